@@ -1,0 +1,22 @@
+// The files in this folder only declare commands. Each loads its code when it is run, which keeps start-up fast.
+import type { Command } from 'commander';
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export interface RunFlag extends JsonFlag {
+  run?: string;
+}
+
+/** A command with `--json` and examples. */
+export const define = (program: Command, usage: string, description: string, ...examples: string[]): Command =>
+  program
+    .command(usage)
+    .description(description)
+    .option('--json', 'print one JSON document and nothing else')
+    .addHelpText('after', `\nExample:\n${examples.map((example) => `  execgraph ${example}`).join('\n')}`);
+
+/** A command about one run. */
+export const defineOnRun = (...args: Parameters<typeof define>): Command =>
+  define(...args).option('--run <id>', 'the run (default: the only open one, else the latest)');

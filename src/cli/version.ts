@@ -1,0 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { packageFile } from '../services/paths';
+
+export const version = (): string =>
+  (JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string }).version;

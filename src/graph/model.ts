@@ -1,0 +1,158 @@
+/** A graph after loading: validated, with defaults filled in. Plain JSON, as a run stores it. Durations are in ms. */
+export interface Graph {
+  project: Project;
+  policy: ExecutionPolicy;
+  agents: { implementer?: AgentSpec; reviewer?: AgentSpec };
+  /** A shell command that gets the status on stdin. */
+  notify?: string;
+  workspace: { setup: Setup[]; copy: string[] };
+  /** Whole-tree checks: they guard every landing, and the end of the run. */
+  checks: Check[];
+  manualChecks: ManualCheck[];
+  /** In the order of the file. */
+  nodes: GraphNode[];
+}
+
+export interface Project {
+  id: string;
+  outcome?: string;
+  /** The path of the approved plan, and its SHA-256 when it was imported. */
+  source?: string;
+  sourceHash?: string;
+  /** Text that every node's agent gets, or the path of a file that holds it. */
+  context?: string;
+  /** Empty: no boundary. */
+  boundary: string[];
+  protect: string[];
+}
+
+export interface ExecutionPolicy {
+  /** Only as written: the default depends on what is authorised. */
+  maxActiveGroups?: number;
+  requireHumanActivation: boolean;
+  parallelExecution: 'explicit_only' | 'allowed' | 'never';
+  reviews: Review[];
+  scope: 'gate' | 'report';
+  maxFixRounds: number;
+  /** How many checks may run at once on one host. */
+  maxConcurrentChecks?: number;
+  budget: Budget;
+}
+
+export interface Budget {
+  usd?: number;
+  tokens?: number;
+}
+
+/** Names are unique. A built-in review is named after its kind. */
+export type Review =
+  | { kind: 'spec' | 'quality' | 'combined' | 'self'; name: string }
+  | { kind: 'specialist'; name: string; focus: string };
+
+export const TIERS = ['fast', 'standard', 'capable'] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command'] as const;
+export type AgentName = (typeof AGENT_NAMES)[number];
+
+export interface AgentSpec {
+  use: AgentName;
+  /** The program and its arguments. `command` and `acp` need it; for the others it replaces the usual program. */
+  command?: string[];
+  models?: Partial<Record<Tier, string>>;
+  args?: string[];
+  env?: Record<string, string>;
+  /** How long it may print nothing. */
+  silence?: number;
+}
+
+export interface Setup {
+  run: string;
+  /** Skipped while these are absent, and run again when they change. Empty: once per workspace. */
+  inputs: string[];
+  timeout?: number;
+}
+
+export interface Check {
+  run: string;
+  /** Defaults to the command. */
+  name: string;
+  timeout?: number;
+  stage?: number;
+  resources: string[];
+}
+
+export interface ManualCheck {
+  manual: string;
+  when: 'landing' | 'end';
+}
+
+export interface GraphNode {
+  id: string;
+  title?: string;
+  source?: string;
+  commitMessage?: string;
+  state: 'planned' | 'done' | 'cut';
+  dependsOn: string[];
+  goalCondition: string;
+  contextPacket?: string;
+  executionContract?: string;
+  /** Empty: a writing node may write anywhere. */
+  files: string[];
+  reads: string[];
+  resources: string[];
+  access: 'write' | 'read';
+  questions: string[];
+  exclusive: boolean;
+  idempotent: boolean;
+  landsWith?: string;
+  acceptance: string[];
+  returnToPlanningIf: string[];
+  checks: Check[];
+  manualChecks: ManualCheck[];
+  estimate?: number;
+  timeout?: number;
+  tier?: Tier;
+  agent?: AgentSpec;
+  requireHumanActivation?: boolean;
+}
+
+/** What independence is judged on, once dependencies are set aside. */
+export interface Footprint {
+  /** Patterns include the lock files that their manifests imply. */
+  writes: 'nothing' | 'anywhere' | string[];
+  reads: string[];
+  resources: string[];
+  exclusive: boolean;
+  idempotent: boolean;
+}
+
+/** What is scheduled and landed as one: a single node, or the nodes that `lands_with` ties together. */
+export interface Unit {
+  /** The id of its last member. */
+  id: string;
+  /** In the order of work. Done and cut nodes are always alone. */
+  members: GraphNode[];
+  state: GraphNode['state'];
+  /** Ids of units. */
+  dependsOn: string[];
+  footprint: Footprint;
+}
+
+/** The flags of `plan` and `run` that bear on overlap. */
+export interface OverlapFlags {
+  parallel?: true | number;
+  sequential?: boolean;
+  optimistic?: boolean;
+}
+
+/** Who may overlap: all independent nodes, only those named in one `activate`, or none. */
+export interface Authority {
+  overlap: 'all' | 'named' | 'none';
+  cap: number;
+  optimistic: boolean;
+  /** The policy or flag that this rests on, as a sentence. */
+  justification: string;
+}
+
+export type Strategy = 'SEQUENTIAL' | 'PARALLEL' | 'HYBRID';

@@ -1,0 +1,68 @@
+import type { Tier } from '../graph/model';
+import type { Ending, Usage } from './endings';
+import type { Citation, Role } from './reports';
+
+/** How a node's work went: what the report says of it. All text is cut to a bounded length. */
+export interface Account {
+  /** The implementer's own words, passed on to dependents. */
+  summary: string;
+  concerns: string[];
+  assumptions: string[];
+  /** For a read node: every question, answered or not. */
+  answers: Answer[];
+  calls: Call[];
+  /** Fix rounds in all, those before a person's `retry` included. */
+  rounds: number;
+  /** Set once the orchestrator had to make the last attempt itself. */
+  delegationFailed: boolean;
+  /** The names of the checks that passed on the tree that landed. Empty on a done writing node: unchecked. */
+  checks: string[];
+  /** Checks that failed and then passed on the same tree. */
+  flakes: string[];
+  /** The names of the reviews that approved. */
+  reviews: string[];
+  findings: SettledFinding[];
+  /** Files written outside the node's `files`. */
+  extraFiles: string[];
+  testChanges: TestChange[];
+  /** Anything else worth knowing, such as a reviewer whose edits were thrown away. */
+  notes: string[];
+}
+
+export interface Answer {
+  question: string;
+  /** Null: unanswered. */
+  answer: string | null;
+  evidence?: Citation;
+}
+
+export interface Call extends Usage {
+  role: Role;
+  /** For a review, its name. */
+  review?: string;
+  agent: string;
+  tier: Tier;
+  ending: Ending<unknown>['kind'];
+  startedAt: number;
+  endedAt: number;
+}
+
+export interface Finding extends Citation {
+  severity: 'blocking' | 'minor';
+  claim: string;
+  /** `verified` and `inferred` have evidence: a place that exists, or a command and its output. */
+  basis: 'verified' | 'inferred' | 'assumed';
+  field?: string;
+  /** The reviews that made this one observation. */
+  by: string[];
+}
+
+export interface SettledFinding extends Finding {
+  /** `open`: still standing. `noted`: minor or without evidence, so not acted on. */
+  fate: 'open' | 'fixed' | 'noted' | 'overruled_by_arbiter' | 'overruled_by_person';
+}
+
+export interface TestChange {
+  kind: 'test_removed' | 'test_skipped' | 'check_config_changed';
+  file: string;
+}

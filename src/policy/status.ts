@@ -1,0 +1,113 @@
+// The status of a run, as `--json` prints it. Its fields are a public contract. Times are ISO 8601.
+import type { Budget, Strategy } from '../graph/model';
+
+export interface Status {
+  run: string;
+  project: string;
+  /** `waiting`: only a person can move it. */
+  state: 'running' | 'waiting' | 'paused' | 'done' | 'cancelled' | 'failed';
+  /** Why it failed, was cancelled, or starts nothing new. */
+  reason: string | null;
+  /** The run's own work under way, if any: checks on the base, or checks and the review at the end. */
+  step: 'base' | 'final' | null;
+  strategy: Strategy;
+  /** The hash of the stored plan in force. */
+  plan: string;
+  branch: string;
+  base: string;
+  tip: string;
+  workflow_id: string;
+  ui: string | null;
+  started_at: string;
+  updated_at: string;
+  ended_at: string | null;
+  cost: Cost;
+  budget: Budget;
+  /** Agents that a limit or an outage holds back. */
+  waits: { agent: string; reason: string; until: string }[];
+  /** In the graph's order. */
+  nodes: NodeStatus[];
+  gates: GateStatus[];
+  /** Whole-tree checks that already failed on the base and have not passed since. */
+  excused_checks: string[];
+  /** What people sent and what came of it, oldest first. Plain activations are kept only while recent. */
+  decisions: Receipt[];
+}
+
+export interface NodeStatus {
+  id: string;
+  state: 'planned' | 'ready' | 'active' | 'blocked' | 'done' | 'cut';
+  outcome: 'done' | 'human_gate' | 'retry_or_block' | 'return_to_planning' | null;
+  /** The commit that landed. */
+  commit: string | null;
+  /** Counted from 1; null for a node that was done or cut in the graph. */
+  phase: number | null;
+  step: Activity | null;
+  /** The last saved commit of work that has not landed. */
+  work: string | null;
+  /** The node that this one is worked and landed with, under whose id gates and the account are kept. */
+  lands_with?: string;
+  delegation_failed?: true;
+  cost: Cost;
+  /** When it was active: from, to (null while it is). */
+  spans: [string, string | null][];
+}
+
+export type Activity = 'implement' | 'fix' | 'verify' | 'arbitrate' | 'land';
+
+export type GateKind =
+  | 'activation'
+  | 'question'
+  | 'scope'
+  | 'dispute'
+  | 'manual'
+  | 'dependency'
+  | 'blocked'
+  | 'planning'
+  | 'base'
+  | 'budget'
+  | 'final';
+
+export type Action = 'activate' | 'answer' | 'approve' | 'reject' | 'retry' | 'cut';
+
+export interface GateStatus {
+  /** `<node>/<n>` or `run/<n>`. */
+  id: string;
+  node: string | null;
+  kind: GateKind;
+  /** What is asked, with its evidence. It may have several lines. */
+  question: string;
+  /** The commit shown: an approval holds for it alone. */
+  commit: string | null;
+  /** The values of `action` that a `decide` signal may carry. */
+  actions: Action[];
+  commands: string[];
+  opened_at: string;
+}
+
+/** Null is unknown. With `partial`, some calls reported no figure, so the total is a lower bound. */
+export interface Cost {
+  usd: number | null;
+  tokens: number | null;
+  calls: number;
+  partial: boolean;
+}
+
+export interface Receipt {
+  /** The signal's own id. */
+  id: string | null;
+  by: string | null;
+  at: string;
+  /** The action of a decision, or else the name of the signal. */
+  action: string;
+  gate?: string;
+  kind?: GateKind;
+  nodes?: string[];
+  commit?: string;
+  text?: string;
+  /** Why the signal had no effect. */
+  ignored?: string;
+}
+
+export const hasEnded = ({ state }: Pick<Status, 'state'>): boolean =>
+  state === 'done' || state === 'cancelled' || state === 'failed';

@@ -1,0 +1,18 @@
+/** The start of a text, within `limit` characters. */
+export const head = (text: string, limit: number): string =>
+  text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+
+/** The end of a text, within `limit` characters: where a command's output says what went wrong. */
+export const tail = (text: string, limit: number): string =>
+  text.length <= limit ? text : `…${text.slice(1 - limit).replace(/^[\udc00-\udfff]/, '')}`;
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : nouns}`;
+
+/** "a, b, c and 4 more". */
+export function someOf(items: readonly string[], limit = 10, total = items.length): string {
+  const shown = items.slice(0, limit);
+  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
+}
