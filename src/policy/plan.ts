@@ -1,0 +1,37 @@
+import type { Analysis } from '../graph/analysis';
+import type { AgentSpec, Graph, OverlapFlags } from '../graph/model';
+
+/** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
+export interface Plan {
+  format: 1;
+  run: string;
+  workflowId: string;
+  /** Where a person sees the run in Temporal's UI. */
+  ui: string | null;
+  base: string;
+  /** With the text of every context file in place of its path. */
+  graph: Graph;
+  analysis: Analysis;
+  agents: { implementer: AgentSpec; reviewer: AgentSpec };
+  options: RunOptions;
+  /** For a run that goes on from an ended one: what it takes over. */
+  inherited?: Inheritance;
+}
+
+export interface RunOptions extends OverlapFlags {
+  /** Activates every node, and answers nothing else. */
+  yes?: boolean;
+  /** Agents make and record the most reversible assumption rather than ask. */
+  unattended?: boolean;
+  allowRedBase?: boolean;
+  /** From `--agent`: it outlasts a replan. */
+  agent?: AgentSpec['use'];
+}
+
+export interface Inheritance {
+  from: string;
+  /** Nodes that need nothing more. */
+  done: { id: string; commit: string | null }[];
+  /** Commits to go on from: unfinished work, or for `sync` finished work that only has to land again. */
+  work: { id: string; base: string; commit: string; finished: boolean }[];
+}

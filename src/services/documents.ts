@@ -1,0 +1,34 @@
+// The JSON files that make up a run's records.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { failed, hasCode } from '../errors';
+
+export const FORMAT = 1;
+
+export function parseDocument<T>(text: string, place: string): T {
+  const document = JSON.parse(text) as T & { format?: number };
+  if (document.format !== FORMAT) {
+    throw failed(
+      `${place} has format ${document.format}, and this execgraph reads format ${FORMAT}. Upgrade execgraph.`,
+    );
+  }
+  return document;
+}
+
+export function readDocumentFile<T>(path: string): T | undefined {
+  try {
+    return parseDocument<T>(readFileSync(path, 'utf8'), path);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return undefined;
+    throw error;
+  }
+}
+
+export const documentText = (content: object): string => JSON.stringify({ format: FORMAT, ...content });
+
+/** Readers see the old file or the new one, whole, also after a crash. */
+export async function writeDocumentFile(path: string, content: object): Promise<void> {
+  const { default: writeFileAtomic } = await import('write-file-atomic');
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFileAtomic(path, documentText(content), { mode: 0o600 });
+}
