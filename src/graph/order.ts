@@ -1,0 +1,68 @@
+// Walks over dependencies. None recurses, since a chain may be thousands long.
+import type { Unit } from './model';
+
+export interface Linked {
+  id: string;
+  dependsOn: readonly string[];
+}
+
+/** Each item after all that it depends on, and otherwise in the order given. Ids outside the list are passed over. */
+export function topological<Item extends Linked>(items: readonly Item[]): Item[] {
+  const unseen = new Map(items.map((item) => [item.id, item]));
+  const sorted: Item[] = [];
+  for (const root of items) {
+    if (!unseen.delete(root.id)) continue;
+    const trail = [{ item: root, next: 0 }];
+    for (let top = trail.at(-1); top; top = trail.at(-1)) {
+      const id = top.item.dependsOn[top.next++];
+      if (id === undefined) {
+        sorted.push(trail.pop()!.item);
+        continue;
+      }
+      const item = unseen.get(id);
+      if (item && unseen.delete(id)) trail.push({ item, next: 0 });
+    }
+  }
+  return sorted;
+}
+
+function dependentsOf(items: readonly Linked[]): Map<string, string[]> {
+  const dependents = new Map(items.map(({ id }): [string, string[]] => [id, []]));
+  for (const { id, dependsOn } of items) for (const other of dependsOn) dependents.get(other)?.push(id);
+  return dependents;
+}
+
+/** The ids, grouped so that all in a group depend on each other, directly or not (Kosaraju's algorithm). */
+export function knotsOf(items: readonly Linked[]): Set<string>[] {
+  const dependents = dependentsOf(items);
+  const unseen = new Set(dependents.keys());
+  const knots: Set<string>[] = [];
+  for (const { id } of topological(items).reverse()) {
+    if (!unseen.delete(id)) continue;
+    const knot = new Set([id]);
+    for (const member of knot) for (const other of dependents.get(member)!) if (unseen.delete(other)) knot.add(other);
+    knots.push(knot);
+  }
+  return knots;
+}
+
+/** The time that each unit has left. A node with no estimate counts as the average of those with one, else as 1. */
+export function weightsOf(units: readonly Unit[]): Map<string, number> {
+  const left = units.filter(({ state }) => state === 'planned');
+  const known = left.flatMap(({ members }) => members.flatMap(({ estimate }) => estimate ?? []));
+  const usual = Math.round(known.reduce((sum, estimate) => sum + estimate, 0) / known.length) || 1;
+  const weightOf = ({ state, members }: Unit): number =>
+    state === 'planned' ? members.reduce((sum, { estimate }) => sum + (estimate ?? usual), 0) : 0;
+  return new Map(units.map((unit) => [unit.id, weightOf(unit)]));
+}
+
+/** For each unit, the length of the longest chain of work that starts with it. The highest goes first. */
+export function prioritiesOf(units: readonly Unit[]): Map<string, number> {
+  const priorities = weightsOf(units);
+  const dependents = dependentsOf(units);
+  for (const { id } of topological(units).reverse()) {
+    const longest = dependents.get(id)!.reduce((most, other) => Math.max(most, priorities.get(other)!), 0);
+    priorities.set(id, priorities.get(id)! + longest);
+  }
+  return priorities;
+}

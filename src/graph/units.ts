@@ -1,0 +1,67 @@
+import { lockFilesOf } from './lock-files';
+import type { Footprint, Graph, GraphNode, Unit } from './model';
+import { knotsOf, topological } from './order';
+
+const unique = (items: string[]): string[] => [...new Set(items)];
+
+function writesOf(members: GraphNode[]): Footprint['writes'] {
+  const writers = members.filter(({ access }) => access === 'write');
+  if (writers.length === 0) return 'nothing';
+  if (writers.some(({ files }) => files.length === 0)) return 'anywhere';
+  const files = writers.flatMap((node) => node.files);
+  return unique([...files, ...files.flatMap(lockFilesOf)]);
+}
+
+const footprintOf = (members: GraphNode[]): Footprint => ({
+  writes: writesOf(members),
+  reads: unique(members.flatMap((node) => node.reads)),
+  resources: unique(members.flatMap((node) => node.resources)),
+  exclusive: members.some((node) => node.exclusive),
+  idempotent: members.every((node) => node.idempotent),
+});
+
+/** A tie is an edge both ways, so the two nodes and all between them form one knot. */
+function tiedGroups(nodes: GraphNode[]): GraphNode[][] {
+  const planned = new Set(nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
+  const edges = new Map(nodes.map(({ id, dependsOn }) => [id, [...dependsOn]]));
+  for (const { id, landsWith } of nodes) {
+    if (landsWith === undefined || !planned.has(id) || !planned.has(landsWith)) continue;
+    edges.get(id)!.push(landsWith);
+    edges.get(landsWith)!.push(id);
+  }
+  const places = new Map(nodes.map(({ id }, place) => [id, place]));
+  return knotsOf([...edges].map(([id, dependsOn]) => ({ id, dependsOn }))).map((knot) =>
+    topological(
+      [...knot]
+        .map((id) => places.get(id)!)
+        .sort((a, b) => a - b)
+        .map((place) => nodes[place]!),
+    ),
+  );
+}
+
+/** In the graph's order, each unit at the place of the node that it is named after. */
+export function unitsOf({ nodes }: Pick<Graph, 'nodes'>): Unit[] {
+  const groups = tiedGroups(nodes);
+  // What waiting for a node means. One that is done or cut amid tied nodes stays alone, and comes before them.
+  const waitsFor = new Map<string, string[]>();
+  for (const group of groups) {
+    const lead = group.findLast(({ state }) => state === 'planned') ?? group[0]!;
+    for (const { id, state } of group) waitsFor.set(id, state === 'planned' ? [lead.id] : [id, lead.id]);
+  }
+  const units = new Map<string, Unit>();
+  for (const group of groups) {
+    const inside = new Set(group.map(({ id }) => id));
+    const add = (members: GraphNode[], after: GraphNode[]): void => {
+      const { id, state } = members.at(-1)!;
+      const outside = members.flatMap((node) => node.dependsOn).filter((other) => !inside.has(other));
+      const dependsOn = unique([...outside.flatMap((other) => waitsFor.get(other)!), ...after.map((node) => node.id)]);
+      units.set(id, { id, members, state, dependsOn, footprint: footprintOf(members) });
+    };
+    const finished = group.filter(({ state }) => state !== 'planned');
+    const left = group.filter(({ state }) => state === 'planned');
+    for (const node of finished) add([node], []);
+    if (left.length > 0) add(left, finished);
+  }
+  return nodes.flatMap(({ id }) => units.get(id) ?? []);
+}
