@@ -1,0 +1,46 @@
+// Keeps the environment's secrets out of text that is stored or shown.
+
+const SECRET_NAME =
+  /SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|API_?KEY|(^|_)(KEYS?|PASS|PAT|PIN|AUTH|COOKIE|DSN)(_|$)|._PWD$/i;
+/** Names that sound secret, but hold a count, a path or a setting. */
+const ABOUT_A_SECRET = /_TOKENS$|_(SOCK|FILE|PATH|DIR)$|^GIT_CONFIG_KEY_\d+$/i;
+const HARMLESS_NAMES = [
+  /^(\w*PATH|HOME|PWD|OLDPWD|TMPDIR|SHELL|USER|USERNAME|LOGNAME|HOSTNAME|EDITOR|VISUAL|PAGER|DISPLAY|TZ|_)$/,
+  /^(LANG|LANGUAGE|LC_\w+|TERM|TERM_\w+|COLORTERM|XDG_\w+|NODE_ENV|\w+_VERSION|\w+_MODEL)$/,
+  /^(GIT_(AUTHOR|COMMITTER)_\w+|EXECGRAPH_(RUN|NODE|ROLE|TIER))$/,
+  /^npm_(package_\w+|lifecycle_\w+|command|config_user_agent)$/,
+];
+const ABSOLUTE_PATH = /^(\/[\p{L}\p{N}_.@ -]+)+\/?$/u;
+/** Longer runs of letters are more likely generated than spoken. */
+const ORDINARY_WORD = /^[a-z]{1,15}$/;
+
+function couldBeSecret(name: string, value: string): boolean {
+  if (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) return value.length >= 4 && !/^(true|false)$/i.test(value);
+  if (value.length < 8 || HARMLESS_NAMES.some((pattern) => pattern.test(name))) return false;
+  return !ABSOLUTE_PATH.test(value) && !ORDINARY_WORD.test(value);
+}
+
+/** Replaces each value that could be a secret by `[$NAME]`. Redact before cutting a text: half a value isn't found. */
+export function redactor(env: Readonly<Record<string, string | undefined>>): (text: string) => string {
+  const names = new Map<string, string>();
+  for (const [name, untrimmed = ''] of Object.entries(env)) {
+    const value = untrimmed.trim();
+    if (!couldBeSecret(name, value)) continue;
+    // Agents print JSON, in which a value's quotes and newlines are escaped.
+    for (const form of [value, JSON.stringify(value).slice(1, -1)]) names.set(form, name);
+  }
+  // The longest comes first, since one value may hold another.
+  const values = [...names.keys()].sort((a, b) => b.length - a.length);
+
+  // A split per value, since a regular expression can't be as long as a value can. Marks are never searched again.
+  function redact(text: string, from: number): string {
+    const index = values.findIndex((value, at) => at >= from && text.includes(value));
+    const value = values[index];
+    if (value === undefined) return text;
+    return text
+      .split(value)
+      .map((piece) => redact(piece, index + 1))
+      .join(`[$${names.get(value)}]`);
+  }
+  return (text) => redact(text, 0);
+}
