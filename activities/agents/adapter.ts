@@ -1,0 +1,95 @@
+// What execgraph needs to know about one kind of agent. Adapters load no heavy library: `logs` imports them all.
+import type { AgentSpec, Tier } from '../../src/graph/model';
+import type { Diagnosis } from '../../src/policy/diagnosis';
+import type { Mishap, Usage } from '../../src/policy/endings';
+import type { Role } from '../../src/policy/reports';
+import type { JobEnd } from '../jobs/job';
+
+export type Access = 'write' | 'read';
+export type Env = Record<string, string>;
+
+export interface Capabilities {
+  resumes: boolean;
+  reportsUsd: boolean;
+  reportsTokens: boolean;
+  takesBudget: boolean;
+}
+
+export interface Adapter {
+  /** Absent where the graph must give a `command`. */
+  program?: { name: string; install: string };
+  capabilities: Capabilities;
+  /** Variables by which the agent tells that it runs inside itself. */
+  nestingMarkers?: string[];
+  /** How long it may print nothing, unless the graph says otherwise. */
+  silenceMs?: number;
+  launch(request: Request): Launch;
+  /** Depends on the job's files alone, so that reading again after a crash gives the same answer. */
+  read(output: Output): Promise<Reading>;
+  /** What it says, runs and edits, from one event. Absent where its output is plain text. */
+  narrate?(event: unknown): string[];
+  /** Its login and settings, each under a subject such as `login`. Makes no model request. */
+  examine?(site: Site): Promise<Diagnosis[]>;
+}
+
+export interface Request {
+  /** The program and its leading arguments. */
+  command: string[];
+  args: string[];
+  access: Access;
+  tier: Tier;
+  models: AgentSpec['models'];
+  env: Env;
+  dir: string;
+  prompt: string;
+  /** The report's JSON Schema. */
+  schema: string;
+  conversationId?: string;
+  budgetUsd?: number;
+}
+
+export interface Launch {
+  argv: string[];
+  stdin: string;
+  /** Defaults: a variable that the user has set stays as it is. */
+  env?: Env;
+  /** Files to put in the job's folder first, by name. */
+  files?: Record<string, string>;
+}
+
+export interface Output {
+  role: Role;
+  cwd: string;
+  end: JobEnd;
+  /** The lines of stdout that are JSON objects. */
+  events: AsyncIterable<unknown>;
+  /** The end of stderr. */
+  stderr: string;
+  /** The text of the file at `EXECGRAPH_REPORT`, cut a little past the limit on reports. */
+  reportFile(): Promise<string | undefined>;
+}
+
+/** What an agent's output shows, before its report is validated. */
+export interface Reading {
+  /** Text that should hold the report. */
+  report?: string;
+  /** A failure that the agent itself named. */
+  mishap?: Mishap;
+  /** Why its edits were refused, if all of them were. */
+  editsDenied?: string;
+  conversationId?: string;
+  /** It did nothing, because it could not take up the conversation. */
+  unresumable?: boolean;
+  usage?: Usage & { covers: 'call' | 'conversation' };
+}
+
+export interface Site {
+  command: string[];
+  args: string[];
+  cwd: string;
+  env: Env;
+  access: Access;
+}
+
+/** A streaming agent is quiet only while it waits for one model request or one command. */
+export const STREAMING_SILENCE_MS = 30 * 60_000;
