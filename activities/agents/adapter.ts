@@ -80,7 +80,10 @@ export interface Reading {
   conversationId?: string;
   /** It did nothing, because it could not take up the conversation. */
   unresumable?: boolean;
-  usage?: Usage & { covers: 'call' | 'conversation' };
+  /** What this call used. */
+  spent?: Partial<Usage>;
+  /** What the whole conversation has used, for an agent that counts across resumes. */
+  total?: Partial<Usage>;
 }
 
 export interface Site {

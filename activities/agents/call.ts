@@ -50,7 +50,7 @@ export interface AgentResult<R extends Role> {
 export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: AbortSignal): Promise<AgentResult<R>> {
   const resume = ADAPTERS[call.agent.use].capabilities.resumes ? call.resume : undefined;
   const end = await start({ ...call, resume }, signal);
-  const stderr = await outputTail(call.dir, 'stderr', STDERR_BYTES);
+  const stderr = outputTail(call.dir, 'stderr', STDERR_BYTES);
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   return {

@@ -75,9 +75,10 @@ async function read({ events, stderr, cwd }: Output): Promise<Reading> {
         break;
       }
       case 'result':
-        reading.usage = usageOf(event);
+        reading.total = usageOf(event);
         if (at(event, 'is_error') === true) reading.mishap = mishapOf(event, apiError, resetsAt);
-        else reading.report = JSON.stringify(at(event, 'structured_output')) ?? reading.report ?? textAt(event, 'result');
+        else
+          reading.report = JSON.stringify(at(event, 'structured_output')) ?? reading.report ?? textAt(event, 'result');
     }
   }
   const unresumable = reading.conversationId === undefined && /No conversation found|--resume requires/.test(stderr);
@@ -98,7 +99,8 @@ class Edits {
       if (!this.pending.delete(at(block, 'tool_use_id'))) continue;
       const answer = textAt(block, 'content') ?? '';
       if (at(block, 'is_error') !== true) this.succeeded = true;
-      else if (/permission|denied|No such tool/i.test(answer)) this.refusal = answer.replace(/<\/?tool_use_error>/g, '');
+      else if (/permission|denied|No such tool/i.test(answer))
+        this.refusal = answer.replace(/<\/?tool_use_error>/g, '');
     }
   }
 
@@ -112,13 +114,13 @@ class Edits {
   }
 }
 
-function usageOf(result: unknown): Reading['usage'] {
+function usageOf(result: unknown): Reading['total'] {
   const byModel = at(result, 'modelUsage');
   const counts = ['inputTokens', 'outputTokens', 'cacheReadInputTokens', 'cacheCreationInputTokens'];
   const tokens = isObject(byModel)
     ? (sum(Object.values(byModel).flatMap((model) => counts.map((count) => amountAt(model, count)))) ?? 0)
     : null;
-  return { covers: 'conversation', usd: amountAt(result, 'total_cost_usd') ?? null, tokens };
+  return { usd: amountAt(result, 'total_cost_usd'), tokens };
 }
 
 /** `apiError` is that of the last assistant event: a failed request's result has the subtype "success". */

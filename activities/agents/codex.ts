@@ -71,7 +71,7 @@ async function read({ events, stderr, end }: Output): Promise<Reading> {
         // The schema shapes its remarks along the way too, so only the last one of a whole turn is a report.
         reading.report = lastMessage;
         const tokens = sum(['input_tokens', 'output_tokens'].map((count) => amountAt(event, 'usage', count)));
-        reading.usage = { covers: 'conversation', usd: null, tokens };
+        reading.total = { tokens };
         break;
       }
       case 'turn.failed':

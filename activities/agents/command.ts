@@ -21,9 +21,9 @@ export const command: Adapter = {
     }
     const fields = parseJson(report);
     const mishap = mishapIn(fields);
-    const usd = amountAt(fields, 'usage', 'usd') ?? null;
-    const tokens = amountAt(fields, 'usage', 'tokens') ?? null;
-    return { ...(mishap ? { mishap } : { report }), usage: { covers: 'call', usd, tokens } };
+    const usd = amountAt(fields, 'usage', 'usd');
+    const tokens = amountAt(fields, 'usage', 'tokens');
+    return { ...(mishap ? { mishap } : { report }), spent: { usd, tokens } };
   },
 };
 

@@ -12,6 +12,6 @@ export const opencode: Adapter = {
 
   launch: (request) => ({
     ...launchClient(request, [...request.command, 'acp', '--pure', ...request.args], request.models?.[request.tier]),
-    env: request.access === 'read' ? { OPENCODE_PERMISSION: ASK_FIRST } : {},
+    env: request.access === 'read' ? { OPENCODE_PERMISSION: ASK_FIRST } : undefined,
   }),
 };

@@ -1,24 +1,22 @@
 import type { Conversation, Usage } from '../../src/policy/endings';
 import type { Reading } from './adapter';
 
-const UNKNOWN: Usage = { usd: null, tokens: null };
-
 /** What this call alone used, and the totals to subtract at the next. */
 export function accountFor(
-  { conversationId, usage: reported }: Reading,
+  { conversationId, spent, total }: Reading,
   resumed?: Conversation,
 ): { usage: Usage; conversation?: Conversation } {
-  const before = resumed?.total ?? UNKNOWN;
-  const { usd, tokens } = reported ?? UNKNOWN;
-  const usage =
-    reported?.covers === 'conversation'
-      ? { usd: since(before.usd, usd), tokens: since(before.tokens, tokens) }
-      : { usd, tokens };
+  const usage = eachUnit((unit) => spent?.[unit] ?? since(resumed?.total[unit] ?? 0, total?.[unit] ?? null));
   const id = conversationId ?? resumed?.id;
   if (id === undefined) return { usage };
-  return { usage, conversation: { id, total: { usd: usd ?? before.usd, tokens: tokens ?? before.tokens } } };
+  return { usage, conversation: { id, total: eachUnit((unit) => total?.[unit] ?? resumed?.total[unit] ?? null) } };
 }
 
+const eachUnit = (amount: (unit: keyof Usage) => number | null): Usage => ({
+  usd: amount('usd'),
+  tokens: amount('tokens'),
+});
+
 /** A total that fell was counted again from zero. */
-const since = (before: number | null, now: number | null): number | null =>
-  now === null || before === null || now < before ? now : now - before;
+const since = (before: number, now: number | null): number | null =>
+  now === null || now < before ? now : now - before;

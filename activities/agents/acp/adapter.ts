@@ -18,7 +18,11 @@ export const acp: Adapter = {
   narrate: (event) => narrate(event as ClientEvent),
 };
 
-export function launchClient({ access, conversationId, prompt, schema }: Request, argv: string[], model?: string): Launch {
+export function launchClient(
+  { access, conversationId, prompt, schema }: Request,
+  argv: string[],
+  model?: string,
+): Launch {
   const options: ClientOptions = { argv, access, sessionId: conversationId, model };
   return {
     argv: [process.execPath, packageFile('dist/acp-client.js'), JSON.stringify(options)],
@@ -28,8 +32,6 @@ export function launchClient({ access, conversationId, prompt, schema }: Request
 
 async function read({ events }: Output): Promise<Reading> {
   const reading: Reading = {};
-  let usd: number | null = null;
-  let tokens: number | null = null;
   let edited = false;
   let refusal: string | undefined;
   for await (const event of events as AsyncIterable<ClientEvent>) {
@@ -49,11 +51,12 @@ async function read({ events }: Output): Promise<Reading> {
         else if (/denied|policy|prevents you/i.test(event.output ?? '')) refusal = event.output;
         break;
       case 'cost':
-        usd = event.usd;
+        reading.total = { usd: event.usd };
         break;
       case 'stopped':
-        tokens = event.tokens ?? null;
-        if (event.reason !== 'end_turn') reading.mishap = { kind: 'died', detail: `The agent stopped: ${event.reason}.` };
+        reading.spent = { tokens: event.tokens };
+        if (event.reason !== 'end_turn')
+          reading.mishap = { kind: 'died', detail: `The agent stopped: ${event.reason}.` };
         break;
       case 'failed':
         reading.mishap = mishapOf(event);
@@ -64,7 +67,6 @@ async function read({ events }: Output): Promise<Reading> {
   }
   return {
     ...reading,
-    usage: { covers: 'call', usd, tokens },
     editsDenied: refusal && !edited ? `The agent's settings refused its edits: ${refusal}` : undefined,
   };
 }
