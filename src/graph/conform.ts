@@ -1,0 +1,163 @@
+// Fits YAML as people type it to a zod schema, and says in their terms where it doesn't fit.
+import type { z } from 'zod';
+import { quote, suggest, type KeyPath, type Problem, type Report } from './problems';
+import { isMapping, YamlSource, type Mapping } from './yaml-source';
+
+type Schema = z.core.$ZodType;
+
+const BOOLEANS = new Map([
+  ...['true', 'yes', 'y', 'on'].map((word) => [word, true] as const),
+  ...['false', 'no', 'n', 'off'].map((word) => [word, false] as const),
+]);
+
+const isBlank = (value: unknown): boolean => value === null || (typeof value === 'string' && value.trim() === '');
+
+function definitionOf(schema: Schema): z.core.$ZodTypes['_zod']['def'] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if ('innerType' in def) return definitionOf(def.innerType);
+  return def.type === 'pipe' ? definitionOf(def.in) : def;
+}
+
+/** The option of a union that a value was meant as: one of its kind, and of mappings the one that knows most keys. */
+function meantOption(options: readonly Schema[], value: unknown): Schema {
+  const fit = (option: Schema): number => {
+    const def = definitionOf(option);
+    if (def.type === 'array') return Number(Array.isArray(value));
+    if (def.type !== 'object') return Number(typeof value === 'string');
+    return isMapping(value) ? 1 + Object.keys(value).filter((key) => key.toLowerCase() in def.shape).length : 0;
+  };
+  return options.reduce((best, option) => (fit(option) > fit(best) ? option : best));
+}
+
+/** Turns text into what the schema expects there. What can't be turned is left for the schema to refuse. */
+function tidy(schema: Schema, value: unknown, path: KeyPath, report: Report): unknown {
+  const def = definitionOf(schema);
+  const word = typeof value === 'string' && def.type !== 'string' ? value.trim().toLowerCase() : '';
+  switch (def.type) {
+    case 'boolean':
+      return BOOLEANS.get(word) ?? value;
+    case 'number':
+      return /^[+-]?[\d_]*\.?\d+(e\+?\d+)?$/.test(word.slice(0, 40)) ? Number(word.replaceAll('_', '')) : value;
+    case 'enum':
+      return Object.values(def.entries).find((entry) => entry === word.replace(/[- ]/g, '_')) ?? value;
+    case 'array':
+      return (Array.isArray(value) ? value : [value]).map((item, i) => tidy(def.element, item, [...path, i], report));
+    case 'union':
+      return tidy(meantOption(def.options, value), value, path, report);
+    case 'record':
+      if (!isMapping(value)) return value;
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [key, tidy(def.valueType, item ?? '', [...path, key], report)]),
+      );
+    case 'object':
+      return isMapping(value) ? tidyKeys(def.shape, value, path, report) : value;
+    default:
+      return value;
+  }
+}
+
+function tidyKeys(shape: z.core.$ZodShape, mapping: Mapping, path: KeyPath, report: Report): Mapping {
+  const tidied: Mapping = {};
+  for (const [written, value] of Object.entries(mapping)) {
+    const key = Object.hasOwn(shape, written) ? written : written.toLowerCase();
+    if (!Object.hasOwn(shape, key)) {
+      const prose = /\s.*\s/.test(written.slice(0, 200)) || /["']/.test(written);
+      const fix = prose ? 'Text that holds ": " needs quotes.' : suggest(written, Object.keys(shape));
+      report([...path, written], `Unknown key ${quote(written)}. ${fix}`);
+    } else if (key in tidied) {
+      report([...path, written], `Duplicate key ${quote(key)}, in another letter case. Remove one.`);
+    } else if (!isBlank(value)) {
+      tidied[key] = tidy(shape[key]!, value, [...path, key], report);
+    }
+  }
+  return tidied;
+}
+
+const EXPECTED: Record<string, string> = {
+  string: 'text',
+  number: 'a number, in plain digits',
+  int: 'a whole number',
+  boolean: 'true or false',
+  object: 'a mapping of keys to values',
+  record: 'a mapping of keys to values',
+  array: 'a list',
+};
+
+function shown(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  return isMapping(value) ? 'a mapping' : quote(String(value));
+}
+
+function complaint(issue: z.core.$ZodIssue): string {
+  switch (issue.code) {
+    case 'invalid_type': {
+      if (issue.input === undefined) return 'is missing.';
+      const fix = issue.expected === 'string' && isMapping(issue.input) ? ' Text that holds ": " needs quotes.' : '';
+      return `must be ${EXPECTED[issue.expected] ?? issue.expected}, not ${shown(issue.input)}.${fix}`;
+    }
+    case 'invalid_value':
+      if (issue.input === undefined) return 'is missing.';
+      return `must be one of ${issue.values.map(String).join(', ')}; not ${shown(issue.input)}.`;
+    case 'too_small':
+      if (issue.origin === 'string' || issue.origin === 'array') return 'must not be empty.';
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}.`;
+    case 'too_big':
+      return `must be at most ${issue.maximum}${issue.origin === 'string' ? ' characters long' : ''}.`;
+    default:
+      return issue.message;
+  }
+}
+
+/** A union's complaints are those of the option that came closest. */
+function flatten(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
+  const distance = (issues: z.core.$ZodIssue[]): number =>
+    issues.reduce((sum, { path, code }) => sum + (path.length > 0 ? 1 : code === 'invalid_type' ? 1000 : 100), 0);
+  const closest = issue.errors.reduce((best, issues) => (distance(issues) < distance(best) ? issues : best));
+  return closest.flatMap(flatten).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+function reportIssues(error: z.ZodError, base: KeyPath, report: Report): void {
+  for (const issue of error.issues.flatMap(flatten)) {
+    const path = [...base, ...issue.path];
+    const name = path.filter((key) => typeof key === 'string').join('.') || 'The file';
+    report(path, `${name} ${complaint(issue)}`);
+  }
+}
+
+/**
+ * Reports what doesn't fit, and returns the keys that do, so that later checks can still add their problems.
+ * Every key of the schema must be optional.
+ */
+export function conform<Shape extends z.ZodObject>(
+  schema: Shape,
+  value: unknown,
+  path: KeyPath,
+  report: Report,
+): z.output<Shape> {
+  const tidied = tidy(schema, value ?? {}, path, report);
+  const result = schema.safeParse(tidied);
+  if (result.success) return result.data;
+  // Asking for the inputs slows zod down, so only a failure does.
+  reportIssues(schema.safeParse(tidied, { reportInput: true }).error!, path, report);
+  const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
+  const rest = Object.entries(isMapping(tidied) ? tidied : {}).filter(([key]) => !faulty.has(key));
+  return schema.parse(Object.fromEntries(rest));
+}
+
+export type Parsed<Value> = { kind: 'value'; value: Value } | { kind: 'invalid'; problems: Problem[] };
+
+/** Reads any YAML file as forgivingly as a graph, and with the same messages. An empty file is an empty mapping. */
+export function parseYaml<Shape extends z.ZodType>(
+  text: string,
+  fileName: string,
+  schema: Shape,
+): Parsed<z.output<Shape>> {
+  const source = new YamlSource(text, fileName);
+  if (source.readable) {
+    const result = schema.safeParse(tidy(schema, source.value ?? {}, [], source.report), { reportInput: true });
+    if (!result.success) reportIssues(result.error, [], source.report);
+    else if (source.problems.length === 0) return { kind: 'value', value: result.data };
+  }
+  return { kind: 'invalid', problems: source.problems };
+}

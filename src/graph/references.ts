@@ -1,0 +1,93 @@
+// Ids, and the places that name them. `edges` and `runtime_state` are folded into the nodes here.
+import { nearest, quote, type KeyPath, type Report } from './problems';
+import type { WrittenNode, WrittenSettings } from './schema';
+
+const MAX_ID_LENGTH = 100;
+/** Each suggestion looks at every id. */
+const MAX_SUGGESTIONS = 500;
+
+export type WrittenNodes = Map<string, WrittenNode>;
+type Resolve = (name: string, path: KeyPath) => string | undefined;
+
+function idFault(id: string): string | undefined {
+  if (id.trim() === '') return 'is empty';
+  if (id === 'run') return "is reserved for the run's own gates";
+  if (/[\p{Cc}\p{Cs}]/u.test(id)) return 'holds a control character';
+  return [...id].length > MAX_ID_LENGTH ? `is longer than ${MAX_ID_LENGTH} characters` : undefined;
+}
+
+/** Checks the ids, and gives a way to find a node however its accents were typed. */
+function resolverFor(ids: string[], report: Report): Resolve {
+  const byNormalForm = new Map<string, string>();
+  for (const id of ids) {
+    const twin = byNormalForm.has(id.normalize())
+      ? 'differs from another only in how its accents are encoded'
+      : undefined;
+    const fault = idFault(id) ?? twin;
+    if (fault) report(['nodes', id], `The id ${quote(id)} ${fault}. Rename the node.`);
+    byNormalForm.set(id.normalize(), id);
+  }
+  let suggestions = 0;
+  return (name, path) => {
+    const id = byNormalForm.get(name.normalize());
+    if (id !== undefined) return id;
+    let fix = '';
+    if (name.includes(',')) fix = ' For several, write a list: [one, two].';
+    else if (suggestions++ < MAX_SUGGESTIONS) {
+      const others = ids.filter((other) => path[0] !== 'nodes' || other !== path[1]);
+      if (others.length > 0) fix = ` Did you mean ${quote(nearest(name, others))}?`;
+    }
+    report(path, `Unknown node ${quote(name)}.${fix}`);
+    return undefined;
+  };
+}
+
+function foldEdges({ edges = [] }: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Report): void {
+  const stated = new Map([...nodes].map(([id, node]) => [id, node.depends_on && new Set(node.depends_on)]));
+  edges.forEach((edge, index) => {
+    const from = resolve(edge.from, ['edges', index, 'from']);
+    const to = resolve(edge.to, ['edges', index, 'to']);
+    if (from === undefined || to === undefined) return;
+    const dependencies = stated.get(to);
+    if (!dependencies) (nodes.get(to)!.depends_on ??= []).push(from);
+    else if (!dependencies.has(from)) {
+      report(
+        ['edges', index],
+        `This edge says that ${quote(to)} depends on ${quote(from)}, but its depends_on does not. Make them agree.`,
+      );
+    }
+  });
+}
+
+function foldStates(
+  { runtime_state: lists = {} }: WrittenSettings,
+  nodes: WrittenNodes,
+  resolve: Resolve,
+  report: Report,
+): void {
+  for (const [list, names = []] of Object.entries(lists)) {
+    const state = list === 'done' || list === 'cut' ? list : 'planned';
+    names.forEach((name, index) => {
+      const path = ['runtime_state', list, index];
+      const id = resolve(name, path);
+      if (id === undefined) return;
+      const node = nodes.get(id)!;
+      if ((node.state ??= state) !== state) {
+        report(path, `runtime_state lists ${quote(id)} as ${list}, but its state is ${node.state}. Make them agree.`);
+      }
+    });
+  }
+}
+
+/** Afterwards the nodes name only nodes that exist, each by its id as written. */
+export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes, report: Report): void {
+  const resolve = resolverFor([...nodes.keys()], report);
+  for (const [id, node] of nodes) {
+    node.depends_on &&= node.depends_on.flatMap(
+      (name, index) => resolve(name, ['nodes', id, 'depends_on', index]) ?? [],
+    );
+    node.lands_with &&= resolve(node.lands_with, ['nodes', id, 'lands_with']);
+  }
+  foldEdges(settings, nodes, resolve, report);
+  foldStates(settings, nodes, resolve, report);
+}

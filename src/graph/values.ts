@@ -1,0 +1,89 @@
+// The kinds of value that a graph holds. A message here continues a sentence that starts with the key's name.
+import ms from 'ms';
+import { z } from 'zod';
+import { alternativesOf, MAX_ALTERNATIVES } from './patterns';
+import { quote } from './problems';
+
+const MAX_PATH = 1000;
+/** Longer timers overflow, and fire at once. */
+const MAX_DURATION = ms('24d');
+
+export const text = z
+  .string()
+  .trim()
+  .min(1)
+  .refine((value) => !value.includes('\0'), 'must not hold a NUL character.');
+
+/** Ids are compared as written, spaces included. */
+export const nodeId = z.string().min(1);
+
+const SEVERAL = 'looks like several in one. Write a list: [one, two].';
+
+export const resource = text.refine((name) => !name.includes(', '), SEVERAL).transform((name) => name.normalize());
+
+function refuse(context: z.RefinementCtx, value: string, reason: string): never {
+  context.addIssue({ code: 'custom', message: `has ${quote(value)}, which ${reason}` });
+  return z.NEVER;
+}
+
+export const duration = text.max(100).transform((value, context) => {
+  const parts = value.split(/(?<=[a-z])\s*(?=\d)/i);
+  const total = parts.reduce((sum, part) => sum + (/^[\d.].*[a-z]$/i.test(part) ? ms(part as ms.StringValue) : NaN), 0);
+  if (!(total >= 1)) return refuse(context, value, 'is not a duration. Give a unit, as in 90s, 20m or 1h30m.');
+  return total <= MAX_DURATION ? Math.round(total) : refuse(context, value, 'is longer than the limit of 24 days.');
+});
+
+/** Beside slashes, a backslash before a bracket is an escape, which patterns don't need; otherwise it is Windows's slash. */
+const withSlashes = (path: string): string =>
+  (path.includes('/') ? path.replace(/\\([[\]()])/g, '$1') : path).replaceAll('\\', '/');
+
+/** The path in its plainest form; nothing when it leaves the repository. */
+function inside(path: string): string | undefined {
+  if (/^(\/|~\/|~$|[a-z]:\/)/i.test(path)) return undefined;
+  const names: string[] = [];
+  for (const name of path.split('/')) {
+    if (name === '..' && /\*\*|^$/.test(names.pop() ?? '')) return undefined;
+    if (!['', '.', '..'].includes(name)) names.push(name);
+  }
+  return names.join('/') || '.';
+}
+
+const LEAVES = 'leaves the repository. Give a path inside it, from its root.';
+
+function pathFault(path: string): string | undefined {
+  const alternatives = alternativesOf(path);
+  if (!alternatives) return `has more than ${MAX_ALTERNATIVES} alternatives in braces. Use a wildcard.`;
+  if (alternatives.some((one) => inside(one) === undefined)) return LEAVES;
+  if (/, |\n/.test(path)) return path.includes('{') ? 'has a space after a comma in braces. Remove it.' : SEVERAL;
+  if (/^!|[@!+*?]\(.*\||!\(|\{\w+\.\.\w+\}/.test(path)) {
+    return 'uses negation, an extglob or a range. Patterns have only *, **, ?, [abc] and {a,b}.';
+  }
+  return undefined;
+}
+
+export const repositoryPath = text.max(MAX_PATH).transform((value, context) => {
+  const fault = pathFault(withSlashes(value));
+  return fault ? refuse(context, value, fault) : inside(withSlashes(value))!;
+});
+
+export const pattern = text.max(MAX_PATH).transform((value, context) => {
+  const written = withSlashes(value);
+  const fault = pathFault(written);
+  if (fault) return refuse(context, value, fault);
+  const path = inside(written)!;
+  if (path === '.') return '**';
+  // A closing slash says "folder", which a glob or a name like `next.js` does not say alone.
+  return written.endsWith('/') && /[*?]|[^/]\.[^/]*$/.test(path) && !path.endsWith('**') ? `${path}/**` : path;
+});
+
+/** The plan may be kept anywhere: it is only compared with its hash. */
+export const planPath = text.transform((value) => withSlashes(value).replace(/^(\.\/)+/, ''));
+
+/** Text, or the path of a file that holds it. */
+export const textOrPath = text.transform((value, context) => {
+  const pathLike = /^(\S+|(\.\.?|~|[a-z]:)?[/\\].*\.\w+)$/i.test(value) && value.length <= MAX_PATH;
+  if (!pathLike || value.includes('://')) return value;
+  const path = inside(withSlashes(value));
+  if (path === undefined) return refuse(context, value, LEAVES);
+  return /\.\w+$/.test(path) ? path : value;
+});
