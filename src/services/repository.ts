@@ -1,10 +1,11 @@
 // Every command loads this, `status` too: it stays light, with one git process.
 import { execFile } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { badInput, failed, hasCode } from '../errors';
+import { createOnce } from './create-once';
 import { homeDir } from './paths';
 
 export interface Repository {
@@ -27,25 +28,34 @@ export const hostQueue = (repo: Repository): string => `execgraph-${repo.key}`;
 export const sharedQueue = (id: string): string => `execgraph-shared-${id}`;
 
 export async function openRepository(cwd = process.cwd()): Promise<Repository> {
-  const [root = '', commonDir = ''] = (await locate(cwd)).split('\n');
+  const repo = await repositoryIfAny(cwd);
+  if (repo) return repo;
+  throw badInput(`${cwd} is not in a git repository. Go to one, or make one with \`git init\` and commit to it.`);
+}
+
+/** For commands that also work outside a repository. */
+export async function repositoryIfAny(cwd = process.cwd()): Promise<Repository | undefined> {
+  const [root, commonDir] = await locate(cwd);
+  if (!root || !commonDir) return undefined;
   const gitDir = realpathSync(resolve(realpathSync(cwd), commonDir));
   const hash = createHash('sha256').update(`${homeId()}\0${gitDir}`).digest('hex').slice(0, 10);
   const key = `${readableName(gitDir)}-${hash}`;
   return { root, gitDir, key, dir: join(repositoriesDir(), key) };
 }
 
-async function locate(cwd: string): Promise<string> {
+async function locate(cwd: string): Promise<string[]> {
   // A git hook that calls us sets these, and they would outrank the folder.
   const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR, ...inherited } = process.env;
   const options = { cwd, env: { ...inherited, LC_ALL: 'C' } };
   try {
-    return (await promisify(execFile)('git', ['rev-parse', '--show-toplevel', '--git-common-dir'], options)).stdout;
+    const { stdout } = await promisify(execFile)('git', ['rev-parse', '--show-toplevel', '--git-common-dir'], options);
+    return stdout.split('\n');
   } catch (error) {
     if (!existsSync(cwd)) throw badInput(`There is no folder ${cwd}.`);
     if (hasCode(error, 'ENOENT')) throw failed('git is not on PATH. Install it, then try again.');
     const { stderr = '' } = error as { stderr?: string };
-    if (!stderr.includes('not a git repository')) throw badInput(`git cannot work in ${cwd}: ${stderr.trim()}`);
-    throw badInput(`${cwd} is not in a git repository. Go to one, or make one with \`git init\` and commit to it.`);
+    if (stderr.includes('not a git repository')) return [];
+    throw badInput(`git cannot work in ${cwd}: ${stderr.trim()}`);
   }
 }
 
@@ -58,18 +68,6 @@ function readableName(gitDir: string): string {
 /** Tells this home from all others, on any host. A host's name would not do: a laptop's changes with its network. */
 function homeId(): string {
   const file = join(homeDir(), 'id');
-  if (!existsSync(file)) {
-    const id = randomUUID();
-    const draft = `${file}.${id}`;
-    mkdirSync(homeDir(), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, id, { mode: 0o600 });
-    try {
-      linkSync(draft, file);
-    } catch (error) {
-      if (!hasCode(error, 'EEXIST')) throw error;
-    } finally {
-      rmSync(draft);
-    }
-  }
+  if (!existsSync(file)) createOnce(file, randomUUID());
   return readFileSync(file, 'utf8');
 }

@@ -1,0 +1,57 @@
+// Finding the server is light enough for `status`. Temporal's client takes a third of a second to load, so it is
+// loaded only to connect.
+import type { Client } from '@temporalio/client';
+import { runningServer, SEARCH_ATTRIBUTES, type ServerRecord } from './server/record';
+
+export interface Server {
+  address: string;
+  namespace: string;
+  /** The embedded server's process, or `null` for an external server. */
+  pid: number | null;
+  ui: string | null;
+}
+
+export interface Connected {
+  client: Client;
+  close: () => Promise<void>;
+}
+
+export const embeddedServer = ({ process, ports }: ServerRecord): Server => ({
+  address: `127.0.0.1:${ports.grpc}`,
+  namespace: 'default',
+  pid: process.pid,
+  ui: `http://127.0.0.1:${ports.ui}`,
+});
+
+/** The server that the user has configured, if any. It may be unreachable. */
+export async function externalServer(): Promise<Server | undefined> {
+  const settings = (await import('./settings')).externalSettings();
+  if (!settings) return undefined;
+  const ui = process.env.EXECGRAPH_UI_URL?.replace(/\/+$/, '') || null;
+  return { address: settings.address, namespace: settings.namespace, pid: null, ui };
+}
+
+/** The configured server, else the embedded one if it is up. Starts nothing. */
+export async function findServer(): Promise<Server | undefined> {
+  const external = await externalServer();
+  if (external) return external;
+  const record = runningServer();
+  return record?.state === 'ready' ? embeddedServer(record) : undefined;
+}
+
+export const connect = async (server: Server): Promise<Connected> => (await import('./client')).openClient(server);
+
+export const workflowPage = ({ ui, namespace }: Server, workflowId: string): string | null =>
+  ui && `${ui}/namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(workflowId)}`;
+
+/** Asks with a query, since a hosted Temporal doesn't let its users list search attributes. */
+export async function hasSearchAttributes(client: Client, server: Server): Promise<boolean> {
+  if (server.pid !== null) return true;
+  const terms = Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => `${name} = ${type === 'Bool' ? true : '"x"'}`);
+  return client
+    .withDeadline(Date.now() + 5000, () => client.workflow.count(terms.join(' AND ')))
+    .then(
+      () => true,
+      () => false,
+    );
+}

@@ -1,0 +1,48 @@
+import { connect, externalServer, findServer, type Server } from './connection';
+import type { Repository } from './repository';
+import { ensureServer } from './server/embedded';
+import { type Progress, temporalProgram } from './server/program';
+import { ensureWorker, suitableWorker } from './worker/background';
+import { serveRemote } from './worker/control';
+import { serverName, type WorkerRecord } from './worker/record';
+
+export interface Services {
+  server: Server;
+  workers: { pid: number }[];
+}
+
+/**
+ * Starts whatever is missing in the background: the embedded server, unless a Temporal is configured, and the
+ * repository's worker. When both are up it only reads a few files.
+ */
+export async function ensureServices(
+  repo: Repository,
+  { remote, progress }: { remote?: string; progress?: Progress } = {},
+): Promise<Services> {
+  const external = await externalServer();
+  let server = await findServer();
+  let worker = suitableWorker(repo, serverName(external));
+  if (!server || worker?.state !== 'ready') [server, worker] = await start(repo, external, progress);
+  if (remote !== undefined) await serveRemote(repo, remote);
+  return { server, workers: [{ pid: worker.process.pid }] };
+}
+
+/** The server alone, known to answer. */
+export async function reachServer(progress?: Progress): Promise<Server> {
+  const external = await externalServer();
+  if (!external) return ensureServer(progress);
+  await (await connect(external)).close();
+  return external;
+}
+
+async function start(repo: Repository, external?: Server, progress?: Progress): Promise<[Server, WorkerRecord]> {
+  // What is most likely to fail comes before anything is started.
+  if (external) await reachServer();
+  else if (!(await findServer())) await temporalProgram(progress);
+
+  const noServer = new AbortController();
+  const server = Promise.resolve(external ?? ensureServer(progress));
+  const worker = ensureWorker(repo, serverName(external), { progress, signal: noServer.signal });
+  await Promise.allSettled([server.catch(() => noServer.abort()), worker]);
+  return [await server, await worker];
+}
