@@ -1,0 +1,33 @@
+// Texts kept as blobs under a run's refs: its plans, status and accounts.
+import { askGit, gitIn, type RunRefs } from './git';
+import { fetchRefs, push } from './remote';
+import { isRunId, refOf, updateRefs } from './store';
+import { inTurn } from './turns';
+
+export function storeDocument(refs: RunRefs, name: string, text: string): Promise<void> {
+  const ref = refOf(refs, name);
+  return inTurn(`document ${refs.gitDir} ${ref}`, async () => {
+    const blob = await gitIn(refs, ['hash-object', '-w', '--stdin'], { input: text });
+    await push(refs, [`${blob}:${ref}`]);
+    await updateRefs(refs, [`update ${ref} ${blob}`]);
+  });
+}
+
+async function readHere(refs: RunRefs, name: string): Promise<string | undefined> {
+  const { output } = await askGit(refs.root, ['cat-file', '--batch'], {
+    env: refs.env,
+    input: `${refOf(refs, name)}\n`,
+  });
+  const header = /^\w+ blob \d+\n/.exec(output);
+  return header ? output.slice(header[0].length, -1) : undefined;
+}
+
+/** With a remote, a document that is missing here is fetched. `fresh` fetches it in any case. */
+export async function readDocument(refs: RunRefs, name: string, { fresh = false } = {}): Promise<string | undefined> {
+  // A name may come from a workflow's input, and must not reach past the run's refs as revision syntax.
+  if (!/^[\w./-]+$/.test(name) || name.includes('..') || !isRunId(refs.run)) return undefined;
+  const known = fresh ? undefined : await readHere(refs, name);
+  if (known !== undefined || (!fresh && refs.remote === undefined)) return known;
+  await fetchRefs(refs, [name]);
+  return readHere(refs, name);
+}
