@@ -135,8 +135,12 @@ export async function readConfig(
   repository: Repository,
   pattern: string,
   source: string[] = [],
+  options: GitOptions = {},
 ): Promise<Map<string, string>> {
-  const output = await gitIn(repository, ['config', ...source, '-z', '--get-regexp', pattern], { answers: [1] });
+  const output = await gitIn(repository, ['config', ...source, '-z', '--get-regexp', pattern], {
+    ...options,
+    answers: [1],
+  });
   return new Map(
     records(output).map((setting) => {
       const [name = '', ...value] = setting.split('\n');
