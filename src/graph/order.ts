@@ -26,7 +26,7 @@ export function topological<Item extends Linked>(items: readonly Item[]): Item[]
   return sorted;
 }
 
-function dependentsOf(items: readonly Linked[]): Map<string, string[]> {
+export function dependentsOf(items: readonly Linked[]): Map<string, string[]> {
   const dependents = new Map(items.map(({ id }): [string, string[]] => [id, []]));
   for (const { id, dependsOn } of items) for (const other of dependsOn) dependents.get(other)?.push(id);
   return dependents;

@@ -1,0 +1,33 @@
+import { dirname } from 'node:path';
+import { badInput } from '../../errors';
+import { analyse } from '../../graph/analysis';
+import type { OverlapFlags } from '../../graph/model';
+import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../services/graph-file';
+import { openRepository } from '../../services/repository';
+import { planMarkdown, planMermaid, planText } from '../../views/plan';
+import { print, printJson, warn } from '../output';
+import type { JsonFlag } from '../usage/define';
+
+const VIEWS = { text: planText, markdown: planMarkdown, mermaid: planMermaid };
+
+export interface PlanFlags extends OverlapFlags, JsonFlag {
+  format?: keyof typeof VIEWS;
+}
+
+/** Where the graph's paths start: `plan` needs no repository. */
+const rootOf = (file: string): Promise<string> =>
+  openRepository(dirname(file)).then(
+    ({ root }) => root,
+    () => dirname(file),
+  );
+
+export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise<void> {
+  if (flags.json && flags.format) throw badInput('--json and --format contradict each other. Give one of them.');
+  const { graph, warnings } = await loadGraph(file);
+  const analysis = analyse(graph, flags);
+  const changed = graph.project.sourceHash && (await sourceWarning(graph, await rootOf(file)));
+  if (changed) warnings.push(changed);
+  for (const warning of warnings) warn(`Warning: ${warning}`);
+  if (flags.json) printJson({ ...analysis, warnings });
+  else print(VIEWS[flags.format ?? 'text'](graph, analysis, process.stdout.columns || 80));
+}

@@ -1,0 +1,126 @@
+// The record that `plan` prints and `run` keeps before any work starts. Its keys are the JSON contract's.
+import { someOf } from '../text/excerpt';
+import { authorityOf } from './authority';
+import { clashesOf, groupsOf, rivalsOf, type Clash, type ConflictGroup } from './conflicts';
+import { criticalPathOf, speedupOf } from './forecast';
+import type { Authority, Graph, GraphNode, OverlapFlags, Strategy, Unit } from './model';
+import { phasesOf } from './phases';
+import { nodesIn, placesIn, relationsOf, setOf, type Relations, type UnitSet } from './relations';
+import { unitsOf } from './units';
+
+export interface Analysis {
+  strategy: Strategy;
+  /** Why this strategy and, when a run would not use the overlap that it offers, why not. */
+  justification: string;
+  authority: Authority;
+  /** Every node left to do. */
+  phases: { nodes: string[]; strategy: Strategy }[];
+  conflicts: ConflictGroup[];
+  nodes: { id: string; title?: string; state: GraphNode['state']; depends_on: string[]; files: string[] }[];
+  /** The nodes that `lands_with` makes one. */
+  tied: string[][];
+  critical_path: string[];
+  /** Over one node at a time, with what is authorised. */
+  expected_speedup: number;
+  /** The same with `--parallel`, where the policy permits it. */
+  possible_speedup: number;
+  /** If nothing needs a retry or a fix. */
+  agent_calls: number;
+  suggestions: string[];
+  /** Writing nodes that would land with no check. */
+  unchecked: string[];
+}
+
+function strategyOf(relations: Relations, independent: UnitSet[], set: UnitSet): Strategy {
+  const places = placesIn(set);
+  const count = nodesIn(relations, set).length;
+  if (places.every((place) => (independent[place]! & set) === 0n)) return 'SEQUENTIAL';
+  const allIndependent =
+    count === places.length && places.every((place) => (independent[place]! & set) === (set ^ setOf(place)));
+  return allIndependent ? 'PARALLEL' : 'HYBRID';
+}
+
+function reasonFor(strategy: Strategy, count: number, canOverlap: boolean): string {
+  if (count === 0) return 'Nothing is left to do.';
+  if (count === 1) return 'Only one node is left to do.';
+  if (count === 2)
+    return `Only two nodes are left to do${canOverlap ? '; they are independent, so they may still overlap' : ''}.`;
+  const nodes = `the ${count} nodes left to do`;
+  if (strategy === 'PARALLEL') return `All of ${nodes} are independent.`;
+  if (strategy === 'HYBRID') return `Some of ${nodes} are independent; others depend on or conflict with each other.`;
+  return `No two of ${nodes} are independent: each pair has a dependency or a conflict.`;
+}
+
+/** Files that are all that keeps several nodes apart. */
+function suggestionsFor(relations: Relations, clashes: Clash[], twice: UnitSet[]): string[] {
+  return clashes.flatMap(({ sharedFile, these }) => {
+    if (sharedFile === undefined) return [];
+    const freed = placesIn(these).reduce(
+      (set, place) => set | (these & relations.unordered[place]! & ~twice[place]!),
+      0n,
+    );
+    if (freed === 0n) return [];
+    return `Only ${sharedFile} keeps ${someOf(nodesIn(relations, freed), 5)} from overlapping. Change it first in a node of its own, and let them depend on that.`;
+  });
+}
+
+const writes = ({ footprint }: Unit): boolean => footprint.writes !== 'nothing';
+
+function agentCallsOf({ policy }: Graph, left: Unit[]): number {
+  const reviewers = policy.reviews.filter(({ kind }) => kind !== 'self').length;
+  const reviews = reviewers * left.filter(writes).length;
+  const finalReview = Math.min(reviews, 1);
+  return left.length + reviews + finalReview;
+}
+
+function uncheckedOf(graph: Graph, left: Unit[]): string[] {
+  if (graph.checks.length > 0) return [];
+  const isChecked = ({ checks, manualChecks }: Graph | GraphNode): boolean =>
+    checks.length > 0 || manualChecks.some(({ when }) => when === 'landing');
+  return left.filter((unit) => writes(unit) && ![graph, ...unit.members].some(isChecked)).flatMap(idsOf);
+}
+
+const idsOf = ({ members }: Unit): string[] => members.map(({ id }) => id);
+
+export function analyse(graph: Graph, flags: OverlapFlags): Analysis {
+  const authority = authorityOf(graph.policy, flags);
+  const units = unitsOf(graph);
+  const relations = relationsOf(units);
+  const { left, all, unordered } = relations;
+  const clashes = clashesOf(relations, authority.optimistic);
+  const { rivals, twice } = rivalsOf(relations, clashes);
+  const independent = unordered.map((set, place) => set & ~rivals[place]!);
+
+  const count = nodesIn(relations, all).length;
+  const canOverlap = independent.some((set) => set !== 0n);
+  const strategy = count <= 2 ? 'SEQUENTIAL' : strategyOf(relations, independent, all);
+  const reason = reasonFor(strategy, count, canOverlap);
+  const mayBeLifted = authority.overlap !== 'all' && graph.policy.parallelExecution !== 'never';
+  const { cap } = mayBeLifted ? authorityOf(graph.policy, { parallel: true }) : authority;
+  const speedup = canOverlap ? speedupOf(units, relations, rivals, cap) : 1;
+
+  return {
+    strategy,
+    justification: canOverlap ? `${reason} ${authority.justification}` : reason,
+    authority,
+    phases: phasesOf(relations).map((set) => ({
+      nodes: nodesIn(relations, set),
+      strategy: strategyOf(relations, independent, set),
+    })),
+    conflicts: groupsOf(relations, clashes),
+    nodes: graph.nodes.map(({ id, title, state, dependsOn, files }) => ({
+      id,
+      ...(title && { title }),
+      state,
+      depends_on: dependsOn,
+      files,
+    })),
+    tied: left.filter(({ members }) => members.length > 1).map(idsOf),
+    critical_path: criticalPathOf(units),
+    expected_speedup: authority.overlap === 'all' ? speedup : 1,
+    possible_speedup: speedup,
+    agent_calls: agentCallsOf(graph, left),
+    suggestions: suggestionsFor(relations, clashes, twice),
+    unchecked: uncheckedOf(graph, left),
+  };
+}

@@ -1,0 +1,54 @@
+// How long the work should take, by its estimates.
+import type { Unit } from './model';
+import { dependentsOf, prioritiesOf, weightsOf } from './order';
+import { setOf, type Relations, type UnitSet } from './relations';
+
+/** The longest chain of nodes left to do. */
+export function criticalPathOf(units: Unit[]): string[] {
+  const priorities = prioritiesOf(units);
+  const dependents = dependentsOf(units);
+  const byId = new Map(units.map((unit) => [unit.id, unit]));
+  const path: string[] = [];
+  for (let choices = [...byId.keys()]; choices.length > 0;) {
+    const id = choices.reduce((best, choice) => (priorities.get(choice)! > priorities.get(best)! ? choice : best));
+    const { state, members } = byId.get(id)!;
+    if (state === 'planned') path.push(...members.map((node) => node.id));
+    choices = dependents.get(id)!;
+  }
+  return path;
+}
+
+/** Plays the schedule through, longest remaining chain first, and compares it with one node at a time. */
+export function speedupOf(
+  units: Unit[],
+  { left, all, earlier, later }: Relations,
+  rivals: UnitSet[],
+  cap: number,
+): number {
+  if (cap === 1 || left.length === 0) return 1;
+  const weights = weightsOf(units);
+  const priorities = prioritiesOf(units);
+  const priorityAt = left.map(({ id }) => priorities.get(id)!);
+  const queue = new Set([...left.keys()].sort((a, b) => priorityAt[b]! - priorityAt[a]!));
+  const own = left.map((_, place) => setOf(place));
+  let active: { place: number; end: number }[] = [];
+  let unstarted = all;
+  let unfinished = all;
+  let now = 0;
+  while (unfinished !== 0n) {
+    let open = active.reduce((set, { place }) => set & ~(rivals[place]! | later[place]!), unstarted);
+    for (const place of queue) {
+      if (active.length === cap || open === 0n) break;
+      if ((open & own[place]!) === 0n || (earlier[place]! & unfinished) !== 0n) continue;
+      active.push({ place, end: now + weights.get(left[place]!.id)! });
+      queue.delete(place);
+      unstarted ^= own[place]!;
+      open &= ~(own[place]! | rivals[place]! | later[place]!);
+    }
+    now = Math.min(...active.map(({ end }) => end));
+    for (const { place, end } of active) if (end === now) unfinished ^= own[place]!;
+    active = active.filter(({ end }) => end > now);
+  }
+  const total = [...weights.values()].reduce((sum, weight) => sum + weight, 0);
+  return Math.round((total / now) * 100) / 100;
+}

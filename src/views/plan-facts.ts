@@ -1,0 +1,52 @@
+// What every form of the plan says, as plain text.
+import type { Analysis } from '../graph/analysis';
+import type { Graph, GraphNode } from '../graph/model';
+import { head, oneLine, plural, someOf } from '../text/excerpt';
+
+const PATH_SHOWN = 12;
+const MAX_LABEL = 300;
+
+export const labelOf = ({ title, goalCondition }: GraphNode): string =>
+  head(oneLine(title ?? goalCondition), MAX_LABEL);
+
+export const headingOf = ({ project }: Graph): string =>
+  oneLine(project.outcome ? `${project.id}: ${project.outcome}` : project.id);
+
+export function phasesWithNodes(graph: Graph, analysis: Analysis): { name: string; nodes: GraphNode[] }[] {
+  const byId = new Map(graph.nodes.map((node) => [node.id, node]));
+  return analysis.phases.map(({ nodes, strategy }, index) => ({
+    name: `Phase ${index + 1}: ${strategy.toLowerCase()}, ${plural(nodes.length, 'node')}`,
+    nodes: nodes.map((id) => byId.get(id)!),
+  }));
+}
+
+function pathOf(ids: string[]): string {
+  if (ids.length <= PATH_SHOWN) return ids.join(' → ');
+  return `${[...ids.slice(0, PATH_SHOWN - 2), '…', ids.at(-1)].join(' → ')} (${ids.length} nodes)`;
+}
+
+/** Names and values. Those with nothing to say are left out. */
+export function factsOf(analysis: Analysis): [string, string][] {
+  const { expected_speedup: expected, possible_speedup: possible } = analysis;
+  const inState = (state: GraphNode['state']): string =>
+    someOf(analysis.nodes.filter((node) => node.state === state).map(({ id }) => id));
+  const facts: [string, string][] = [
+    ['Critical path', pathOf(analysis.critical_path)],
+    ['Speed-up', `${expected}× expected${possible > expected ? `; ${possible}× with --parallel` : ''}`],
+    ['Agent calls', `${analysis.agent_calls}, if nothing needs a retry or a fix`],
+    ['Landed as one', someOf(analysis.tied.map((ids) => ids.join(' + ')))],
+    ['Unchecked', someOf(analysis.unchecked)],
+    ['Done', inState('done')],
+    ['Cut', inState('cut')],
+  ];
+  return facts.filter(([, value]) => value !== '');
+}
+
+/** Titled lists. Empty ones are left out. */
+export function listsOf({ conflicts, suggestions }: Analysis): [string, string[]][] {
+  const lists: [string, string[]][] = [
+    ['Conflicts', conflicts.map(({ nodes, reason }) => `${someOf(nodes)}: ${reason}`)],
+    ['Suggestions', suggestions],
+  ];
+  return lists.filter(([, items]) => items.length > 0);
+}

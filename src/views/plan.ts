@@ -1,0 +1,3 @@
+export { planMarkdown } from './plan-markdown';
+export { planMermaid } from './plan-mermaid';
+export { planText } from './plan-text';
