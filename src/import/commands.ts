@@ -1,0 +1,91 @@
+// Which of a plan's shell commands can serve as checks: those that end, change nothing and fail when the work is bad.
+
+export type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
+
+const CHECKING =
+  /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile)(?![a-z])/i;
+
+const OBJECTIONS: [RegExp, string][] = [
+  [
+    /(?:^|[\s='"])(?:~\/|\/(?:Users|home|root|mnt|Volumes|workspaces?|path)\/|[A-Z]:\\)/,
+    'it names a path outside the repository',
+  ],
+  [/<[\w -]+>|\s\.\.\.(?:\s|$)|…/, 'it holds a placeholder'],
+  [/\|/, 'its exit status would not be that of the check'],
+  [
+    /--watch(?!\w*=false)|:watch|--ui\b|&$|\b(?:npm|pnpm|yarn|bun|make)(?: run)? (?:dev|start|serve|preview)\b/,
+    'it does not end',
+  ],
+  [
+    /--(?:fix|write|update)\b|\b(?:fmt|gofmt|format)\b(?!.*check)(?<!-format)|\b(?:install|add|tidy|generate)(?= |$)(?<=^\S+ (?:\S+ )?\w+)|^npm (?:i|ci)\b/,
+    'it changes files',
+  ],
+];
+
+/** Programs that show or change things, whatever their arguments mention. */
+const NOT_CHECKING =
+  /^(?:git (?!diff .*--(?:check|exit-code|quiet))|(?:grep|rg) (?!-\w*q)|(?:cat|ls|head|tail|echo|wc|find|tree|sed|awk|open|curl|gh|rm|mv|cp|mkdir|touch|chmod|sudo|kill|sleep|if|then|else|fi|for|do|done|while)\b)/;
+const PREPARING = /^(?:cd|export|source|\.) /;
+
+/** `passes`: the plan says in so many words that the command should pass. */
+export function judge(written: string, passes = false): Verdict {
+  if (written.length > 2000) return { kind: 'other', because: 'it is too long' };
+  // Trimming the output helps a reader, and hides the exit status.
+  const command = written.replace(/(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: -?\d+)?$/, '');
+  const steps = command
+    .replace(/(["']).*?\1/g, (quoted) => quoted.replace(/[|&;]/g, ' '))
+    .split(/&&|;/)
+    .map((step) => step.trim());
+  const because = OBJECTIONS.find(([pattern]) => steps.some((step) => pattern.test(step)))?.[1];
+  const working = steps.filter((step) => !PREPARING.test(step));
+  if (working.some((step) => NOT_CHECKING.test(step)) || !working.some((step) => passes || CHECKING.test(step))) {
+    return { kind: 'other', because: 'it is not a test, build or lint command' };
+  }
+  return because ? { kind: 'other', because } : { kind: 'check', command };
+}
+
+/** The commands of a script, each with the `cd` and `export` lines that it relies on. */
+export function commandsOf(script: string): string[] {
+  if (script.includes('<<')) return [script.trim()];
+  const lines = script
+    .replace(/\\\n\s*/g, '')
+    .split('\n')
+    .map((line) =>
+      line
+        .trim()
+        .replace(/^\$ /, '')
+        .replace(/\s#\s[^'"]*$/, '')
+        .trim(),
+    )
+    .filter((line) => line && !line.startsWith('#'));
+  let prepared = '';
+  return lines.flatMap((line) => {
+    const command = prepared + line;
+    const steps = line.split('&&').map((step) => step.trim());
+    const preparing = steps.filter((step) => PREPARING.test(step));
+    // A later `cd x && …` is written as if from the root, so only a line of its own carries over.
+    if (preparing.length < steps.length) return [command];
+    prepared = `${command} && `;
+    return [];
+  });
+}
+
+/** The check in a text that is a command and nothing more, such as "Run `npm test`." */
+export function checksIn(text: string): string[] {
+  const command =
+    /^(?:run:? )?`([^`\n]+)`(?: passes)?\.?$/i.exec(text.trim())?.[1] ??
+    /^(?:npm (?:run \S+|test)|(?:pnpm|yarn|make|go|cargo) [\w:-]+|pytest)(?: (?:-|\S*[/.][\w./])\S*)*$/.exec(
+      text.trim(),
+    )?.[0];
+  const verdict = command === undefined ? undefined : judge(command);
+  return verdict?.kind === 'check' ? [verdict.command] : [];
+}
+
+/** The message of each `git commit` in a script. */
+export function commitMessagesIn(script: string): string[] {
+  const commit =
+    /\bgit commit\b[^\n"']{0,80}(?:"\$\(cat <<-? ?['"]?(\w+)['"]?\n([^]{1,4000}?)\n\s*\1\b|"((?:[^"\\]|\\[^]){1,4000})"|'([^']{1,4000})')/g;
+  return [...script.matchAll(commit)].map((match) =>
+    (match[2] ?? match[3]?.replace(/\\(["`$\\])/g, '$1') ?? match[4]!).trim(),
+  );
+}

@@ -1,0 +1,32 @@
+import { beads } from './formats/beads';
+import { dumplink } from './formats/dumplink';
+import { kiro } from './formats/kiro';
+import { list } from './formats/list';
+import { specKit } from './formats/spec-kit';
+import { superpowers } from './formats/superpowers';
+import { taskMaster } from './formats/taskmaster';
+import type { Format } from './plan';
+import { Source } from './source';
+
+/** The most distinctive first: nearly any Markdown plan would pass for a list. */
+export const FORMATS: Format[] = [beads, taskMaster, dumplink, specKit, superpowers, kiro, list];
+
+/** Also true of a graph with mistakes in it, whose YAML would otherwise pass for a Markdown list. */
+export function isGraph(source: Source): boolean {
+  if (source.isJson) return /"nodes"\s*:\s*[{[]/.test(source.text) && !/"(tasks|issue_type)"\s*:/.test(source.text);
+  const { blocks, lines } = source.markdown;
+  const outside = [...lines];
+  for (const block of blocks) if (block.kind === 'fence' && !block.parent) outside.fill('', block.line - 1, block.end);
+  return outside.some((line) =>
+    /^["']?(nodes|execution_policy)["']? ?:|^(project|verification):\s*$|^version: 1\s*$/.test(line),
+  );
+}
+
+export const formatOf = (source: Source): Format | undefined =>
+  isGraph(source) ? undefined : FORMATS.find((format) => format.recognises(source));
+
+/** The format of another tool's plan, judged by its content. Never matches an execution graph. */
+export function detectFormat(text: string): { name: string; label: string } | undefined {
+  const format = formatOf(new Source(text));
+  return format && { name: format.name, label: format.label };
+}

@@ -1,0 +1,193 @@
+// beads' issues.jsonl: a backlog with one issue on each line. The issues with no children are the work.
+import { someOf } from '../../text/excerpt';
+import { asList, asText, isFields, lineOf, parseJson, type Fields } from '../json';
+import { newTask, type Format, type Notify, type Part, type Reference } from '../plan';
+import { acceptanceIn, listed, paragraphs, titleOf, unique } from '../prose';
+import { readStatus } from '../status';
+import { Unreadable } from '../unreadable';
+
+/** Links that say nothing about readiness. */
+const INFORMATIVE =
+  /^(related|relates-to|discovered-from|duplicates|supersedes|replies-to|caused-by|tracks|validates)$/;
+
+interface Issue {
+  id: string;
+  line: number;
+  title: string;
+  fields: Fields;
+  parents: Issue[];
+  children: Issue[];
+  blockers: string[];
+}
+
+export const beads: Format = {
+  name: 'beads',
+  label: 'beads',
+  expects: 'one JSON object on each line, like {"id": "app-1", "title": "…", "status": "open"}',
+  options: ['epic', 'label'],
+
+  recognises({ isJson, text }) {
+    const isIssue = /^ *\{(?=.*"id" ?:)(?=.*"title" ?:).*\}\s*$/m.test(text) && /^\s*\{.*\}[ \t]*(\n|$)/.test(text);
+    return isJson && !/"tasks"\s*:\s*\[/.test(text) && (isIssue || /"issue_type"\s*:/.test(text));
+  },
+
+  read({ text }, note, part) {
+    const issues = issuesOf(text, note);
+    link(issues, note);
+    const isPicked = picker([...issues.values()], part);
+    const groups = new Map(
+      [...issues.values()].map((issue) => [issue, { id: issue.id, title: issue.title, line: issue.line }]),
+    );
+    const leaves = [...issues.values()].filter((issue) => issue.children.length === 0);
+    const picked = new Set(leaves.filter(isPicked));
+    const tasks = leaves.map((issue) => {
+      const { id, line, title, fields, parents } = issue;
+      const above = reachable(issue, 'parents').reverse();
+      const description = asText(fields.description);
+      return newTask({
+        id,
+        line,
+        state: readStatus(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
+        goal: title,
+        title: titleOf(title),
+        details: paragraphs(
+          textOf(fields),
+          ...above.map(
+            (parent) => textOf(parent.fields) && `## About ${parent.id}, as a whole\n\n${textOf(parent.fields)}`,
+          ),
+        ),
+        needs: needsOf(issue, issues),
+        acceptance: [
+          ...listed(asText(fields.acceptance_criteria)),
+          ...acceptanceIn(description.replace(/^#+ (.*[^:\n])$/gm, '$1:')),
+        ].map((one) => one.replace(/^\[[ x]\] /i, '')),
+        group: parents[0] && groups.get(parents[0]),
+        headings: above.map((parent) => `${parent.id}: ${parent.title}`),
+      });
+    });
+    if (!part.epic && !part.label) noteEpics(leaves, note);
+    return {
+      title: part.epic?.[0],
+      context: '',
+      tasks,
+      picked: tasks.filter((_, index) => picked.has(leaves[index]!)),
+      stages: [],
+    };
+  },
+};
+
+function issuesOf(text: string, note: Notify): Map<string, Issue> {
+  // `bd list --json` prints the same records as one array.
+  const records = /^\s*\[/.test(text)
+    ? asList(parseJson(text)).map((record) => ({ record, line: isFields(record) ? lineOf(record) : 1 }))
+    : text
+        .split('\n')
+        .flatMap((json, index) => (json.trim() ? [{ record: parseJson(json, index + 1), line: index + 1 }] : []));
+  const issues = new Map<string, Issue>();
+  for (const { record, line } of records) {
+    const fields = isFields(record) ? record : {};
+    const [id, title] = [asText(fields.id), asText(fields.title)];
+    const earlier = issues.get(id);
+    if (!id || !title) note(line, 'This record has no id or no title, and is left out.');
+    else issues.set(id, { id, line, title, fields, parents: [], children: [], blockers: [] });
+    if (earlier && title) note(earlier.line, `${id} is written again on line ${line}, which replaces this.`);
+  }
+  return issues;
+}
+
+function link(issues: Map<string, Issue>, note: Notify): void {
+  for (const issue of issues.values()) {
+    for (const entry of asList(issue.fields.dependencies)) {
+      const dependency = isFields(entry) ? entry : { depends_on_id: entry };
+      const id = asText(dependency.depends_on_id ?? dependency.id);
+      const type =
+        asText(dependency.type ?? dependency.dependency_type)
+          .toLowerCase()
+          .replace('_', '-') || 'blocks';
+      const other = issues.get(id);
+      if (type === 'blocks') {
+        if (other?.fields.status === 'tombstone')
+          note(issue.line, `${issue.id} is blocked by ${id}, which was deleted. The link is left out.`);
+        else issue.blockers.push(id);
+      } else if (type !== 'parent-child') {
+        if (!INFORMATIVE.test(type))
+          note(issue.line, `The "${type}" link from ${issue.id} to ${id} has no equivalent here, and is left out.`);
+      } else if (!other || other === issue || reachable(other, 'parents').includes(issue)) {
+        note(
+          issue.line,
+          `The parent of ${issue.id}, ${id}, is ${other ? 'also its child' : 'not in the file'}. The link is left out.`,
+        );
+      } else {
+        issue.parents.push(other);
+        other.children.push(issue);
+      }
+    }
+  }
+}
+
+/** Ancestors or descendants, nearest first. */
+function reachable(issue: Issue, direction: 'parents' | 'children'): Issue[] {
+  const found = new Set(issue[direction]);
+  for (const one of found) for (const next of one[direction]) found.add(next);
+  return [...found];
+}
+
+/** What blocks a parent blocks its children, and to wait for a parent is to wait for all of them. */
+function needsOf(issue: Issue, issues: Map<string, Issue>): Reference[] {
+  const above = reachable(issue, 'parents');
+  return [issue, ...above].flatMap((blocked) =>
+    blocked.blockers.flatMap((id) => {
+      const blocker = issues.get(id);
+      if (!blocker) return [{ id, line: blocked.line }];
+      // A link between a parent and its own child only restates that it is one.
+      if (above.includes(blocker) || reachable(blocker, 'parents').includes(blocked)) return [];
+      const leaves = [blocker, ...reachable(blocker, 'children')].filter((one) => one.children.length === 0);
+      return leaves.map((leaf) => ({ id: leaf.id, line: blocked.line }));
+    }),
+  );
+}
+
+const labelsOf = (issue: Issue): string[] => asList(issue.fields.labels).map(asText);
+
+function picker(issues: Issue[], { epic, label }: Part): (issue: Issue) => boolean {
+  const demand = (wanted: string[] | undefined, kind: string, known: string[]): void => {
+    const missing = wanted?.find((one) => !known.includes(one));
+    if (missing !== undefined)
+      throw new Unreadable(
+        undefined,
+        `There is no ${kind} "${missing}". The file has: ${someOf(known, 20) || 'none'}.`,
+      );
+  };
+  demand(
+    epic,
+    'epic',
+    issues.filter((issue) => issue.children.length > 0 || issue.fields.issue_type === 'epic').map((issue) => issue.id),
+  );
+  demand(label, 'label', unique(issues.flatMap(labelsOf)));
+  return (issue) => {
+    const lineage = [issue, ...reachable(issue, 'parents')];
+    return (
+      (!epic || lineage.some((one) => epic.includes(one.id))) &&
+      (!label || lineage.flatMap(labelsOf).some((one) => label.includes(one)))
+    );
+  };
+}
+
+function noteEpics(leaves: Issue[], note: Notify): void {
+  const epics = unique(leaves.filter((leaf) => leaf.fields.status !== 'closed').flatMap((leaf) => leaf.parents));
+  if (epics.length > 1)
+    note(
+      1,
+      `This is the whole backlog. --epic picks a part (${someOf(epics.map((epic) => epic.id))}), and so does --label.`,
+    );
+}
+
+function textOf(fields: Fields): string {
+  const comments = asList(fields.comments).map((comment) => asText(isFields(comment) ? comment.text : comment));
+  const sections = Object.entries({
+    Design: asText(fields.design),
+    Notes: asText(fields.notes),
+    Comments: paragraphs(...comments),
+  });
+  return paragraphs(asText(fields.description), ...sections.map(([name, text]) => text && `${name}:\n${text}`));
+}

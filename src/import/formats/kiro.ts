@@ -1,0 +1,171 @@
+// Kiro's tasks.md: numbered checkboxes, of which the leaves are the work.
+import { asList, asText, isFields, parseJson } from '../json';
+import {
+  detailsOf,
+  holders,
+  isTicked,
+  noteStrays,
+  textOutside,
+  type Block,
+  type Item,
+  type Markdown,
+} from '../markdown';
+import { pathsIn } from '../paths';
+import { placer } from '../phases';
+import { newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
+import { acceptanceIn, paragraphs, plain, titleOf, withoutProgress } from '../prose';
+import { Ids } from '../references';
+
+const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
+// "3 retries are too few" is no task number, so one without a dot needs other punctuation.
+const OPENING =
+  /^(\\?\*\s+)?(?:\*\*)?(?:task )?(\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):]\D))[.):]?(\\?\*(?= ))?(?:\*\*)?\s*/i;
+
+interface Entry {
+  item: Item;
+  id: string;
+  goal: string;
+  details: string;
+  parent?: Entry;
+}
+
+export const kiro: Format = {
+  name: 'kiro',
+  label: 'Kiro',
+  expects: 'numbered checkboxes like "- [ ] 1.1 Create the model"',
+
+  recognises({ markdown: { items } }) {
+    const outermost = items.filter((item) => item.box !== undefined && !item.parent);
+    return items.some(isNumbered) && items.filter(isNumbered).length * 3 >= outermost.length;
+  },
+
+  read({ markdown }, note) {
+    const entries = entriesOf(markdown);
+    const parents = new Set(entries.map((entry) => entry.parent));
+    const leaves = entries.filter((entry) => !parents.has(entry));
+    const ids = new Ids(
+      ID,
+      entries.map((entry) => entry.id),
+    );
+    const leavesOf = (id: string): string[] => {
+      const found = leaves.filter((leaf) => lineage(leaf).some((entry) => entry.id === id));
+      return found.length > 0 ? found.map((leaf) => leaf.id) : [id];
+    };
+    const place = placer(markdown);
+    const groups = new Map<Entry, Group>();
+    const parallel = new Map<Task, Entry | undefined>();
+    const tasks = leaves.map((leaf) => {
+      const { item, id, goal, details } = leaf;
+      const above = lineage(leaf).slice(0, -1);
+      const [root] = above;
+      if (root && !groups.has(root)) groups.set(root, { id: root.id, title: root.goal, line: root.item.line });
+      const opening = OPENING.exec(item.text)!;
+      if (!isTicked(item) && (opening[1] ?? opening[3]))
+        note(item.line, `${id} is optional, and is kept. To skip it, set its state to cut.`);
+      if (!isTicked(item) && above.some((entry) => isTicked(entry.item)))
+        note(item.line, `${id} is not ticked though its parent is, and is taken as not done.`);
+      const task = newTask({
+        id,
+        line: item.line,
+        state: isTicked(item) ? 'done' : 'planned',
+        goal,
+        title: titleOf(goal),
+        details: paragraphs(
+          details,
+          ...above.map((entry) => entry.details && `For all of task ${entry.id}:\n${entry.details}`),
+        ),
+        needs: lineage(leaf)
+          .flatMap((entry) => ids.neededBy(dependencyLines(entry), entry.item.line))
+          .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
+        files: pathsIn(paragraphs(goal, details)),
+        acceptance: acceptanceIn(details),
+        group: root && groups.get(root),
+        headings: [...place(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
+      });
+      if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent);
+      return task;
+    });
+
+    for (const item of markdown.items) {
+      if (item.box === undefined || [item, ...holders(item)].some(isNumbered)) continue;
+      note(item.line, 'A checkbox with no number is not a task; it is kept as shared context.');
+    }
+    noteStrays(
+      markdown,
+      (line) => OPENING.exec(/^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '')?.[2],
+      entries.map((entry) => entry.id),
+      note,
+    );
+    const waves = markdown.blocks.find((block) => block.kind === 'fence' && /^\s*\{[^]*"waves"/.test(block.text));
+    return {
+      title: markdown.title && plain(markdown.title.text).replace(/^implementation (plan|tasks)\b[ :–—-]*/i, ''),
+      context: textOutside(markdown, [...entries.map((entry) => entry.item), ...(waves ? [waves] : [])]),
+      tasks,
+      stages: waves
+        ? stagesOfWaves(waves, tasks, leavesOf, note)
+        : stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b)),
+    };
+  },
+};
+
+const isNumbered = (item: Item): boolean => item.box !== undefined && OPENING.test(item.text);
+
+const lineage = (entry: Entry): Entry[] => [...(entry.parent ? lineage(entry.parent) : []), entry];
+
+/** Bare numbers are everywhere in prose, so only those after a plain statement of dependency count. */
+const dependencyLines = ({ goal, details }: Entry): string =>
+  (`${goal}\n${details}`.match(/(?:depend(?:s|encies)(?: on)?[*_]*:|depends on tasks?|blocked by).*/gi) ?? []).join(
+    '; ',
+  );
+
+/** The number tells a task's parent: children are often not indented. */
+function entriesOf(markdown: Markdown): Entry[] {
+  const items = markdown.items.filter(isNumbered);
+  const nested = new Map<Item, Item[]>(items.map((item) => [item, []]));
+  for (const item of items) for (const holder of holders(item)) nested.get(holder)?.push(item);
+  const latest = new Map<string, Entry>();
+  return items.map((item) => {
+    const id = OPENING.exec(item.text)![2]!;
+    const [first = '', ...more] = item.text.replace(OPENING, '').split('\n');
+    const entry = {
+      item,
+      id,
+      goal: withoutProgress([first.replace(/^([^*]*)\*\*$/, '$1'), ...more].join(' ').replace('(P)', '')),
+      details: detailsOf(markdown, item, nested.get(item)),
+      parent: id.includes('.') ? latest.get(id.replace(/\.\w+$/, '')) : undefined,
+    };
+    latest.set(id, entry);
+    return entry;
+  });
+}
+
+/** A task in no wave, such as a checkpoint, runs alone once all that is listed before it is done. */
+function stagesOfWaves(fence: Block, tasks: Task[], leavesOf: (id: string) => string[], note: Notify): Task[][] {
+  const json = parseJson(fence.text, fence.line + 1);
+  const known = new Set(tasks.map((task) => task.id));
+  const waveOf = new Map<string, number>();
+  const waves = asList(isFields(json) ? json.waves : undefined);
+  for (const [index, wave] of waves.entries()) {
+    for (const member of asList(isFields(wave) ? wave.tasks : wave)) {
+      const named = asText(isFields(member) ? member.id : member);
+      for (const id of leavesOf(new RegExp(ID).exec(named)?.[0] ?? named)) {
+        if (!known.has(id)) note(fence.line, `A wave names "${id}", which is not a task.`);
+        // A leaf's own wave stands, whichever its parent is in.
+        if (id === named || !waveOf.has(id)) waveOf.set(id, index);
+      }
+    }
+  }
+  const slots = [[], ...waves].map(() => ({ together: [] as Task[], after: [] as Task[][] }));
+  let reached = 0;
+  for (const task of tasks) {
+    const wave = waveOf.get(task.id);
+    if (wave === undefined) {
+      note(task.line, `${task.id} is in no wave, so it follows the tasks listed before it.`);
+      slots[reached]!.after.push([task]);
+    } else {
+      slots[wave + 1]!.together.push(task);
+      reached = Math.max(reached, wave + 1);
+    }
+  }
+  return slots.flatMap(({ together, after }) => [together, ...after]);
+}

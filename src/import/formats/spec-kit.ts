@@ -1,0 +1,179 @@
+// Spec Kit's tasks.md: phases of `- [ ] T001 [P] [US1] text with a path`.
+import { oneLine } from '../../text/excerpt';
+import { blocksIn, detailsOf, holders, isTicked, noteStrays, textOf, textOutside } from '../markdown';
+import type { Block, Heading, Markdown, Span } from '../markdown';
+import { pathsIn } from '../paths';
+import { isPhase, placer } from '../phases';
+import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
+import { acceptanceIn, labelledValues, paragraphs, plain, saysDone, titleOf, withoutProgress } from '../prose';
+import { Ids } from '../references';
+
+const ID = String.raw`\bT-?\d+(?:\.\d+)*(?:-?[a-z](?![a-z0-9]))?\b`;
+const OPENING = new RegExp(
+  String.raw`^(?:task )?[^\p{L}\p{N}]{0,8}(?:\[P\] )?(${ID})(?![-–,/] ?T-?\d)[*_\]\x60~]{0,4}[:.：]?`,
+  'iu',
+);
+const LEADING_TAGS = /^(?:\s*(?:\*\*)?(?:\[[^\]\n]{1,30}\](?!\()|[-–—:](?= ))(?:\*\*)?)*/;
+const DEFERRED = /[[(](?:deferred|skipped|cancell?ed)\b[^()[\]]{0,80}[\])]/i;
+/** Closing sections that restate the order or count the tasks. */
+const DISCUSSION = /dependenc|execution order|parallel|implementation strategy|summary|progress|^format\b|next steps/i;
+
+/** A task as it is written: an item, a heading or a table's row. */
+interface Entry extends Span {
+  block: Block;
+  id: string;
+  text: string;
+  details: string;
+  state: Task['state'];
+}
+
+export const specKit: Format = {
+  name: 'spec-kit',
+  label: 'Spec Kit',
+  expects: 'lines like "- [ ] T001 Create src/app.ts"',
+
+  recognises({ markdown }) {
+    const found = entriesOf(markdown).some(
+      ({ id, block }) => /\d{3}/.test(id) || (block.kind === 'item' && block.box !== undefined),
+    );
+    const isBlank = markdown.items.every((item) => item.box === undefined) && markdown.headings.some(isPhase);
+    return found || (isBlank && /^tasks:/i.test(markdown.title?.text ?? ''));
+  },
+
+  read({ markdown }, note) {
+    const entries = entriesOf(markdown);
+    const ids = new Ids(
+      ID,
+      entries.map((entry) => entry.id),
+    );
+    const place = placer(markdown);
+    const parallel = new Map<Task, Heading | undefined>();
+    const tasks = entries.map(({ id, line, block, text, details, state }) => {
+      const goal = withoutProgress(text.replace(LEADING_TAGS, '').replaceAll('[P]', '')).replace(/^([^*]*)\*\*$/, '$1');
+      const whole = paragraphs(goal, details);
+      if (state === 'cut') note(line, `${id} is deferred or struck out, so it is cut.`);
+      const task = newTask({
+        id,
+        line,
+        state,
+        goal,
+        title: titleOf(goal),
+        details,
+        needs: ids.neededBy(paragraphs(text, details), line),
+        files: pathsIn(paragraphs(goal, ...labelledValues(details, /files?|paths?|location/i))),
+        acceptance: acceptanceIn(whole),
+        ...place(block),
+      });
+      if (/\[P\]/i.test(block.kind === 'table' ? text : block.text)) parallel.set(task, block.under.at(-1));
+      return task;
+    });
+
+    const discussion = discussionOf(markdown, entries);
+    for (const section of discussion) {
+      addStatedOrder(blocksIn(markdown, section), ids, tasks);
+      note(
+        section.line,
+        `"${plain(section.text)}" is left out${/depend|order/i.test(section.text) ? ', but for sentences like "T005 depends on T003"' : ''}.`,
+      );
+    }
+    noteOtherBoxes(markdown, [...entries, ...discussion], note);
+    noteStrays(
+      markdown,
+      (line) => OPENING.exec(/^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '')?.[1],
+      tasks.map((task) => task.id),
+      note,
+    );
+    return {
+      title: markdown.title && plain(markdown.title.text).replace(/^(implementation )?tasks\b:? */i, ''),
+      context: textOutside(markdown, [...entries, ...discussion]),
+      tasks,
+      stages: stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b)),
+    };
+  },
+};
+
+function entriesOf(markdown: Markdown): Entry[] {
+  const named = markdown.blocks.filter((block) => OPENING.test(block.text));
+  const headed = named.filter((block) => block.kind === 'heading');
+  const items = named.filter((block) => block.kind === 'item');
+  // A checklist that repeats the ids of tasks written as headings only tracks their progress.
+  const headedIds = new Set(headed.map(idOf));
+  const boxed = items.filter((item) => item.box !== undefined && !headedIds.has(idOf(item)));
+  const tickedIds = new Set(items.filter(isTicked).map(idOf));
+  const bare = items.filter(
+    (item) => !item.under.some((heading) => heading.level > 1 && !isPhase(heading) && DISCUSSION.test(heading.text)),
+  );
+  const blocks = headed.length + boxed.length > 0 ? [...headed, ...boxed].sort((a, b) => a.line - b.line) : bare;
+  if (blocks.length === 0) return rowsOf(markdown);
+
+  const chosen = new Set<Block>(blocks);
+  return blocks.map((block) => {
+    const inside = blocksIn(markdown, block);
+    const subtasks = inside.filter((one) => chosen.has(one));
+    const text = oneLine(block.text.replace(OPENING, ''));
+    const entry = { block, id: idOf(block), line: block.line, end: block.end, text };
+    if (block.kind === 'item') {
+      const isDone = block.box === undefined ? saysDone(block.text) : isTicked(block);
+      const isCut = block.box === '~' || block.text.startsWith('~~') || DEFERRED.test(text);
+      return { ...entry, details: detailsOf(markdown, block, subtasks), state: stateOf(isDone, isCut) };
+    }
+    const boxes = inside.filter((one) => one.kind === 'item').filter((item) => item.box !== undefined);
+    const isDone =
+      /\[x\]/i.test(block.text) ||
+      saysDone(text) ||
+      tickedIds.has(entry.id) ||
+      (boxes.length > 0 && boxes.every(isTicked));
+    const details = textOf(markdown, { line: block.line + 1, end: block.end }, subtasks);
+    return { ...entry, details, state: stateOf(isDone, DEFERRED.test(text)) };
+  });
+}
+
+const rowsOf = ({ blocks }: Markdown): Entry[] =>
+  blocks.flatMap((block) =>
+    (block.kind === 'table' ? block.rows : []).flatMap(({ line, cells: [first = '', ...rest] }) => {
+      const id = OPENING.exec(first)?.[1];
+      if (!id) return [];
+      const isTick = (cell: string): boolean => /^(\[x\]|done)$/i.test(cell) || saysDone(cell);
+      const text = rest.filter((cell) => cell && cell !== '[ ]' && !isTick(cell)).join(' – ');
+      return [{ block, id, line, end: line, text, details: '', state: stateOf([first, ...rest].some(isTick), false) }];
+    }),
+  );
+
+const idOf = (block: Block): string => OPENING.exec(block.text)![1]!.replace(/^t/, 'T');
+
+const stateOf = (isDone: boolean, isCut: boolean): Task['state'] => (isDone ? 'done' : isCut ? 'cut' : 'planned');
+
+/** The outermost sections that hold no task and only talk about them. */
+function discussionOf({ headings, title }: Markdown, entries: Entry[]): Heading[] {
+  const holding = new Set(entries.flatMap(({ block }) => [block, ...block.under]));
+  const isLoose = (heading: Heading): boolean => heading.under.every((above) => above === title);
+  return headings.filter((heading) => !holding.has(heading) && isLoose(heading) && DISCUSSION.test(heading.text));
+}
+
+/** Reads "T005 depends on T003" and "T003 blocks T005". */
+function addStatedOrder(blocks: Block[], ids: Ids, tasks: Task[]): void {
+  const verbs = '(?:(depends? on|requires?|after)|blocks?|before|must (?:be )?completed? before)';
+  const sentence = new RegExp(
+    String.raw`(${ids.list})\)?(?: \([^()]{0,60}\))? \(?${verbs} (?:[a-z]+ \()?(${ids.list})`,
+    'gi',
+  );
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  for (const { kind, text, line } of blocks) {
+    if (kind === 'fence') continue;
+    for (const [, left = '', needs, right = ''] of plain(text).matchAll(sentence)) {
+      const [later, earlier] = needs ? [ids.in(left), ids.in(right)] : [ids.in(right), ids.in(left)];
+      for (const id of later) byId.get(id)?.needs.push(...earlier.map((other) => ({ id: other, line })));
+    }
+  }
+}
+
+function noteOtherBoxes({ items, lines }: Markdown, read: Span[], note: Notify): void {
+  const isRead = new Array<boolean>(lines.length + 1);
+  for (const span of read) isRead.fill(true, span.line, span.end + 1);
+  for (const item of items) {
+    if (item.box === undefined || isRead[item.line] || holders(item).some((holder) => holder.box !== undefined))
+      continue;
+    if (!OPENING.test(item.text))
+      note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');
+  }
+}

@@ -1,0 +1,214 @@
+// A superpowers plan: `### Task N: name` sections, done one after another.
+import { head, oneLine } from '../../text/excerpt';
+import { commandsOf, commitMessagesIn, judge } from '../commands';
+import { blocksIn, isTicked, noteStrays, textOf, textOutside } from '../markdown';
+import type { Block, Heading, Markdown, Span } from '../markdown';
+import { cleanPath, pathsIn } from '../paths';
+import { placer } from '../phases';
+import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
+import { acceptanceIn, labelled, labelledValues, plain, saysDone, titleOf, unique, withoutProgress } from '../prose';
+import { Ids } from '../references';
+
+const ID = String.raw`[A-Z]?\d+(?:\.\d+)*[a-z]?\b`;
+const OPENING = new RegExp(
+  String.raw`^(?:\[.\] )?[^\p{L}\p{N}]{0,6}(?:task|任务) ?#?(${ID})(?:\*\*)?\s*[:.：)–—-]?\s*`,
+  'iu',
+);
+
+/** A `Run:` line's command, and what the plan expects of it. */
+interface Run {
+  line: number;
+  command: string;
+  expected: 'pass' | 'fail' | 'unsaid';
+}
+
+export const superpowers: Format = {
+  name: 'superpowers',
+  label: 'superpowers',
+  expects: 'headings like "### Task 1: Add the parser"',
+
+  recognises({ markdown: { headings, items }, text }) {
+    // Kiro's numbered checkboxes are sometimes set under such headings too.
+    const isKiro =
+      items.some((item) => item.box !== undefined && /^\d+\.\d/.test(item.text)) && !/\*\*files/i.test(text);
+    return (headings.some((heading) => OPENING.test(heading.text)) && !isKiro) || text.includes('REQUIRED SUB-SKILL');
+  },
+
+  read({ markdown }, note) {
+    const sections = sectionsOf(markdown);
+    const ids = new Ids(
+      ID,
+      sections.map(({ heading }) => idOf(heading.text)!),
+    );
+    const place = placer(markdown);
+    const runs = new Map<Task, Run[]>();
+    const tasks = sections.map(({ heading, span }) => {
+      const blocks = blocksIn(markdown, heading, span);
+      const boxes = blocks.filter((block) => block.kind === 'item').filter((item) => item.box !== undefined);
+      const isDone = boxes.length > 0 ? boxes.every(isTicked) : saysDone(heading.text) || /^\[x\]/i.test(heading.text);
+      const body = { line: heading.line + 1, end: span.end };
+      const details = textOf(markdown, body);
+      const prose = textOf(
+        markdown,
+        body,
+        blocks.filter((block) => block.kind === 'fence'),
+      ).replace(/^#+ (.*[^:\n])$/gm, '$1:');
+      const goal =
+        withoutProgress(heading.text.replace(OPENING, '')).replace(/^([^*]*)\*\*$/, '$1') || plain(heading.text);
+      const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
+      const ran = runsIn(blocks);
+      const task = newTask({
+        id: idOf(heading.text)!,
+        line: heading.line,
+        state: isDone ? 'done' : 'planned',
+        goal,
+        title: titleOf(goal),
+        details,
+        needs: dependencies.flatMap((value) =>
+          ids.neededBy(`needs ${value.replace(/(?<=.)\btasks? /gi, '')}`, heading.line),
+        ),
+        files: filesIn(prose, heading.line, note),
+        acceptance: acceptanceIn(prose),
+        checks: checksOf(ran, note),
+        commitMessage: commitMessageOf(blocks, heading.line, note),
+        ...place(heading),
+      });
+      runs.set(task, ran);
+      return task;
+    });
+    tieUnfinished(tasks, runs);
+    const headed = markdown.headings.flatMap((heading) => idOf(heading.text) ?? []);
+    noteStrays(markdown, (line) => idOf(/^#+ ?(.*)/.exec(line)?.[1] ?? ''), headed, note);
+
+    // The note that tells an agent to work through the whole plan with a skill would mislead one that has a single task.
+    const skillNotes = markdown.blocks.filter(
+      (block) => block.kind === 'paragraph' && block.text.includes('REQUIRED SUB-SKILL'),
+    );
+    const context = textOutside(markdown, [...sections.map(({ span }) => span), ...skillNotes]);
+    return {
+      title: markdown.title && plain(markdown.title.text).replace(/[ :–—-]{0,3}implementation plan$/i, ''),
+      outcome: labelledValues(context, /goal/i)[0],
+      context,
+      tasks,
+      stages: stagesOf(tasks),
+    };
+  },
+};
+
+const idOf = (heading: string): string | undefined => OPENING.exec(heading)?.[1];
+
+/** A task with tasks under it is their phase. Steps belong to their task, also when headed at its own level. */
+function sectionsOf({ headings }: Markdown): { heading: Heading; span: Span }[] {
+  const isTask = (heading: Heading): boolean => OPENING.test(heading.text);
+  const parents = new Set(headings.filter(isTask).flatMap((heading) => heading.under));
+  const sections: { heading: Heading; span: Span }[] = [];
+  for (const heading of headings) {
+    const span = sections.at(-1)?.span;
+    if (isTask(heading) && !parents.has(heading))
+      sections.push({ heading, span: { line: heading.line, end: heading.end } });
+    else if (span?.end === heading.line - 1 && !parents.has(heading) && /^\W*(step \d|files\b)/i.test(heading.text))
+      span.end = heading.end;
+  }
+  return sections;
+}
+
+function filesIn(prose: string, line: number, note: Notify): string[] {
+  const entries = labelledValues(prose, /files?(?: to \w+| touched| changed)?/i);
+  const written = entries.filter((entry) => !/^\W*(read|reference|see|none|no )/i.test(entry));
+  return unique(
+    written.flatMap((entry) => {
+      // What follows the paths is a remark, which may quote code.
+      const [named = ''] = entry.split(/ [(—–] ?| --? /);
+      const quoted = [...named.matchAll(/`([^`]+)`/g)].map((match) => match[1]!).filter((code) => !/\(\)|=/.test(code));
+      const paths = quoted.length > 0 ? quoted.flatMap(cleanPath) : pathsIn(entry);
+      if (paths.length === 0) note(line, `No path in the repository was found in "${head(entry, 80)}".`);
+      return paths;
+    }),
+  );
+}
+
+/** A command follows `Run:` on its line or in a fence below; a fence with `Expected:` after it needs no `Run:`. */
+function runsIn(blocks: Block[]): Run[] {
+  const runs: Run[] = [];
+  let pending: Run[] = [];
+  let step = '';
+  let announced = false;
+  let loose: Block | undefined;
+  const add = (script: string, line: number): void => {
+    const commands = commandsOf(script).filter((command) => !/^git (add|commit)\b/.test(command));
+    const expected = /\b(?:red|fails?|failing)\b/i.test(step) && !/pass|green/i.test(step) ? 'fail' : 'unsaid';
+    const added = (
+      script.includes('git commit') ? commands.filter((command) => judge(command).kind === 'check') : commands
+    ).map((command): Run => ({ line, command, expected }));
+    pending = pending.concat(added);
+    for (const run of added) runs.push(run);
+  };
+  for (const block of blocks) {
+    if (block.kind === 'fence') {
+      if (announced) add(block.text, block.line + 1);
+      [loose, announced] = [announced ? undefined : block, false];
+      continue;
+    }
+    for (const [offset, text] of block.text.split('\n').entries()) {
+      const run = labelled(text, /(?:then |re-?)?run(?: .*)?|verify|command/i);
+      const expected = /\bexpect(?:ed)?(?: \w+)?[*_]{0,2}:[*_]{0,2}(.*)/i.exec(text)?.[1];
+      if (/^\W*step \d/i.test(text)) [step, pending] = [text, []];
+      const quoted = [...(run?.split(/expect/i)[0] ?? '').matchAll(/(?:^|(?:,|and|then) )`([^`]+)`/g)];
+      for (const [, command = ''] of quoted) add(command, block.line + offset);
+      if (run && /^[a-z.][^`]*[^.:`]$/.test(run) && /^\W*run\W*:/i.test(text)) add(run, block.line + offset);
+      if (expected !== undefined) {
+        if (loose && pending.length === 0) add(loose.text, loose.line + 1);
+        for (const one of pending) one.expected = expectationOf(expected) ?? one.expected;
+        pending = [];
+      }
+      announced = run === '' || /^\W*step \d+\W+(?:run|verify)\b/i.test(text);
+      loose = undefined;
+    }
+  }
+  return runs;
+}
+
+function expectationOf(text: string): Run['expected'] | undefined {
+  const said = plain(head(text, 300));
+  if (/^\W*(?:(?:all|both|the)\b[\w ]{0,30})?pass/i.test(said) && !/\bFAIL/.test(said)) return 'pass';
+  const affirmed = said.replace(/\b(?:no|0|zero|without|not)\b[\w /-]{0,30}/gi, '');
+  if (
+    /\bfail|\berrors?\b|\bred\b|non-?zero|exits? (?:with )?(?:code )?[1-9]/i.test(affirmed) ||
+    /not (?:yet )?(?:compile|build)/i.test(said)
+  )
+    return 'fail';
+  return /pass|succe/i.test(said) ? 'pass' : undefined;
+}
+
+/** The last word on a command stands: most are run once to fail, and again to pass. */
+function checksOf(runs: Run[], note: Notify): string[] {
+  const last = new Map(runs.map((run) => [run.command, run]));
+  return unique(
+    [...last.values()].flatMap(({ line, command, expected }) => {
+      const verdict =
+        expected === 'fail'
+          ? { kind: 'other' as const, because: 'it is expected to fail' }
+          : judge(command, expected === 'pass');
+      if (verdict.kind === 'check') return [verdict.command];
+      note(line, `\`${head(oneLine(command), 80)}\` is not taken as a check: ${verdict.because}.`);
+      return [];
+    }),
+  );
+}
+
+function commitMessageOf(blocks: Block[], line: number, note: Notify): string | undefined {
+  const messages = unique(blocks.flatMap((block) => commitMessagesIn(block.text)));
+  if (messages.length > 1)
+    note(line, `This task commits ${messages.length} times and lands once, with its last message.`);
+  return messages.at(-1);
+}
+
+/** A task that ends with a failing check lands with the first in which that command passes, or else with the next. */
+function tieUnfinished(tasks: Task[], runs: Map<Task, Run[]>): void {
+  for (const [index, task] of tasks.entries()) {
+    const last = runs.get(task)!.findLast((run) => judge(run.command).kind === 'check');
+    if (last?.expected !== 'fail') continue;
+    const later = tasks.slice(index + 1);
+    task.landsWith = later.find((other) => other.checks.includes(last.command)) ?? later[0];
+  }
+}

@@ -1,0 +1,156 @@
+// Task Master's tasks.json: `{ tasks }`, or one of those under each tag.
+import { someOf } from '../../text/excerpt';
+import { checksIn } from '../commands';
+import { asList, asText, isFields, LINE, lineOf, parseJson, type Fields } from '../json';
+import { newTask, type Format, type Notify, type Task } from '../plan';
+import { listed, paragraphs, titleOf } from '../prose';
+import { readStatus, stateOf } from '../status';
+import { Unreadable } from '../unreadable';
+
+const READ = [
+  LINE,
+  'id',
+  'title',
+  'description',
+  'details',
+  'testStrategy',
+  'acceptanceCriteria',
+  'status',
+  'dependencies',
+  'subtasks',
+];
+/** The tracker's own records, which say nothing about the work. */
+const BOOKKEEPING =
+  /^(priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?Id|previousStatus|\w+(At|_at))$/;
+
+export const taskMaster: Format = {
+  name: 'taskmaster',
+  label: 'Task Master',
+  expects: 'JSON like {"master": {"tasks": [{"id": 1, "title": "…"}]}}',
+  options: ['tag'],
+
+  recognises: ({ isJson, text }) => isJson && /"tasks"\s*:\s*\[/.test(text),
+
+  read({ text }, note, { tag }) {
+    const chosen = pickTag(parseJson(text), tag, note);
+    const tasks = asList(chosen.tasks).flatMap((task, index) => {
+      if (isFields(task) && (asText(task.title) || asText(task.description))) return [taskOf(task, index, note)];
+      note(
+        lineOf(isFields(task) ? task : chosen),
+        `Entry ${index + 1} of "tasks" has no title or description, and is left out.`,
+      );
+      return [];
+    });
+    const ids = new Set(tasks.map((task) => task.id));
+    for (const task of tasks) {
+      for (const need of task.needs) {
+        const [parent = ''] = need.id.split('.');
+        if (ids.has(need.id) || !ids.has(parent)) continue;
+        note(task.line, `${task.id} depends on the subtask ${need.id}, so it waits for all of ${parent}.`);
+        need.id = parent;
+      }
+    }
+    const metadata = isFields(chosen.metadata) ? chosen.metadata : {};
+    const description = asText(metadata.description).replace(/^Tasks for \S+ context$/, '');
+    const sourceFile = asText(metadata.sourceFile);
+    return {
+      title: asText(metadata.projectName) || tag,
+      context: paragraphs(description, sourceFile && `The tasks were drawn from ${sourceFile}.`),
+      tasks,
+      stages: [],
+    };
+  },
+};
+
+function pickTag(json: unknown, wanted: string | undefined, note: Notify): Fields {
+  const root = isFields(json) ? json : {};
+  const entries = Array.isArray(root.tasks) ? Object.entries({ master: root, ...root }) : Object.entries(root);
+  const tags = new Map(
+    entries.flatMap(([name, tag]) => (isFields(tag) && Array.isArray(tag.tasks) ? [[name, tag] as const] : [])),
+  );
+  const names = [...tags.keys()];
+  const name = wanted ?? (tags.has('master') ? 'master' : names[0]);
+  if (name === undefined) return {};
+  const chosen = tags.get(name);
+  if (!chosen) throw new Unreadable(undefined, `There is no tag "${name}". The tags are: ${someOf(names)}.`);
+  const others = [...tags].filter(([other, tag]) => other !== name && asList(tag.tasks).length > 0);
+  if (asList(chosen.tasks).length === 0 && others.length > 0) {
+    throw new Unreadable(
+      lineOf(chosen),
+      `The tag "${name}" has no tasks. Pick another with --tag: ${someOf(others.map(([other]) => other))}.`,
+    );
+  }
+  if (wanted === undefined)
+    for (const [other, tag] of others) note(lineOf(tag), `The tag "${other}" is left out; --tag picks it.`);
+  return chosen;
+}
+
+function taskOf(fields: Fields, index: number, note: Notify): Task {
+  const [id, line] = [asText(fields.id) || String(index + 1), lineOf(fields)];
+  const [title, description, strategy] = [
+    asText(fields.title),
+    asText(fields.description),
+    asText(fields.testStrategy),
+  ];
+  const state = readStatus(asText(fields.status), { id, line }, note);
+  const subtasks = asList(fields.subtasks).map((entry, place) => {
+    const subtask = isFields(entry) ? entry : { title: entry };
+    const own = asText(subtask.id) || String(place + 1);
+    return {
+      subtask,
+      id: own.includes('.') ? own : `${id}.${own}`,
+      state: stateOf(asText(subtask.status)) ?? 'planned',
+    };
+  });
+  const idsIn = (wanted: Task['state']): string[] =>
+    subtasks.filter((one) => one.state === wanted).map((one) => one.id);
+  if (state === 'done' && idsIn('planned').length > 0)
+    note(line, `${id} is done, so its open subtasks (${someOf(idsIn('planned'))}) will not be worked on.`);
+  if (state === 'planned' && idsIn('cut').length > 0)
+    note(line, `The cancelled or deferred subtasks of ${id} (${someOf(idsIn('cut'))}) are left out.`);
+  const checks = checksIn(strategy);
+  return newTask({
+    id,
+    line,
+    state,
+    title: titleOf(title || description),
+    goal: description || title,
+    details: paragraphs(
+      asText(fields.details),
+      otherFields(fields, note),
+      ...subtasks.filter((one) => one.state !== 'cut').map((one) => subtaskText(one.id, one.subtask, note)),
+    ),
+    needs: asList(fields.dependencies)
+      .flatMap((need) => asText(isFields(need) ? need.id : need).split(','))
+      .map((need) => ({ id: need.trim(), line }))
+      .filter((need) => need.id),
+    acceptance: [...listed(asText(fields.acceptanceCriteria)), ...(strategy && checks.length === 0 ? [strategy] : [])],
+    checks,
+    doneParts: idsIn('done'),
+  });
+}
+
+function subtaskText(id: string, subtask: Fields, note: Notify): string {
+  const after = asList(subtask.dependencies).map(asText).join(', ');
+  const tests = paragraphs(asText(subtask.testStrategy), asText(subtask.acceptanceCriteria));
+  return paragraphs(
+    `## Subtask ${id}: ${asText(subtask.title)}${after && ` (after ${after})`}`,
+    asText(subtask.description),
+    asText(subtask.details),
+    otherFields(subtask, note),
+    tests && `To verify: ${tests}`,
+  );
+}
+
+/** Fields that people added: the agent gets those that are text. */
+function otherFields(fields: Fields, note: Notify): string {
+  const others = Object.entries(fields).filter(([name]) => !READ.includes(name) && !BOOKKEEPING.test(name));
+  return paragraphs(
+    ...others.map(([name, value]) => {
+      const text = typeof value === 'boolean' ? String(value) : asText(value);
+      if (!text && asList(value).some(isFields))
+        note(lineOf(fields), `The field "${name}" is not text, and is left out.`);
+      return text && `${name}:${Array.isArray(value) ? '\n' : ' '}${text}`;
+    }),
+  );
+}

@@ -1,0 +1,40 @@
+// Reading records whose fields may be missing or of any type.
+import { messageOf } from '../errors';
+import { Unreadable } from './unreadable';
+
+export type Fields = Record<string, unknown>;
+
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
+
+/** A string or number as it is, and a list of them as a Markdown list. */
+export function asText(value: unknown): string {
+  if (typeof value === 'string' || typeof value === 'number') return String(value).replaceAll('\r\n', '\n').trim();
+  const items = Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
+  return items.map((item) => `- ${item}`).join('\n');
+}
+
+/** The field in which `parseJson` gives each object's line. */
+export const LINE = '@line';
+
+/** Numbers with a dot stay text, since `1.10` is an id and not `1.1`. `firstLine` is where the text starts in its file. */
+export function parseJson(text: string, firstLine = 1): unknown {
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    const position = /position (\d+)/.exec(messageOf(error))?.[1];
+    const line = firstLine + (position ? text.slice(0, Number(position)).split('\n').length - 1 : 0);
+    throw new Unreadable(line, `This is not valid JSON (${messageOf(error)}). Repair it, or export the plan again.`);
+  }
+  let line = firstLine;
+  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{(?=\s*")|\n|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '\n') line++;
+    if (token === '{') return `{"${LINE}":${line},`;
+    return /^-?\d+\./.test(token) ? `"${token}"` : token;
+  });
+  return JSON.parse(marked);
+}
+
+export const lineOf = (fields: Fields, fallback = 1): number => Number(fields[LINE]) || fallback;

@@ -1,0 +1,180 @@
+// A Markdown file as a flat list of blocks that know their lines.
+import MarkdownIt, { type Token } from 'markdown-it';
+import type { Notify } from './plan';
+
+/** The lines from `line` to `end`, both included, counted from 1. */
+export interface Span {
+  line: number;
+  end: number;
+}
+
+interface Placed extends Span {
+  /** The first paragraph of an item without its box, or the content of any other block. */
+  text: string;
+  /** The headings above it, outermost first. */
+  under: Heading[];
+  /** The list item that holds it. */
+  parent?: Item;
+}
+
+/** A heading spans its whole section. */
+export interface Heading extends Placed {
+  kind: 'heading';
+  level: number;
+}
+
+export interface Item extends Placed {
+  kind: 'item';
+  /** What stands in its checkbox, in lower case. */
+  box?: string;
+  /** The last line of its first paragraph. */
+  textEnd: number;
+}
+
+export interface Row {
+  line: number;
+  cells: string[];
+}
+
+export interface Table extends Placed {
+  kind: 'table';
+  /** The first is the header. */
+  rows: Row[];
+}
+
+export type Block = Heading | Item | Table | (Placed & { kind: 'paragraph' | 'fence' | 'html' });
+
+export interface Markdown {
+  /** As written, but without checkboxes and front matter. */
+  lines: string[];
+  blocks: Block[];
+  headings: Heading[];
+  items: Item[];
+  title?: Heading;
+}
+
+// In a plan, deep indentation is a sloppy list far more often than it is code.
+const parser = new MarkdownIt({ html: true }).disable(['code', 'reference', 'inline']);
+
+const FRONT_MATTER = /^---\n(?=[\w-]+:)[^]*?\n---(?=\n|$)/;
+const BOX = /^\[ ?([^\]\w]?|x|✔️) ?\](?!\()\s*/iu;
+
+export function parseMarkdown(file: string): Markdown {
+  const text = file.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''));
+  const lines = text.split('\n');
+  const blocks: Block[] = [];
+  const open: Item[] = [];
+  let under: Heading[] = [];
+  const tokens = parser.parse(text, {});
+  for (const [index, token] of tokens.entries()) {
+    if (token.type === 'list_item_close') open.pop();
+    const last = blocks.at(-1);
+    const content = tokens[index + 1]?.type === 'inline' ? tokens[index + 1]!.content : token.content;
+    if (last?.kind === 'table' && /^t[hd]_open$/.test(token.type)) last.rows.at(-1)?.cells.push(content);
+    if (!token.map) continue;
+    const placed = { line: token.map[0] + 1, end: token.map[1], text: content, under, parent: open.at(-1) };
+    switch (isRuledParagraph(token, content) ? 'paragraph_open' : token.type) {
+      case 'heading_open': {
+        const level = Number(token.tag.slice(1));
+        for (const heading of under) if (heading.level >= level) heading.end = placed.line - 1;
+        const above = under.filter((heading) => heading.level < level);
+        const heading: Heading = { ...placed, kind: 'heading', level, under: above, end: lines.length };
+        under = [...above, heading];
+        blocks.push(heading);
+        break;
+      }
+      case 'list_item_open':
+        open.push({ ...placed, kind: 'item', textEnd: placed.line });
+        blocks.push(open.at(-1)!);
+        break;
+      case 'paragraph_open':
+        if (last?.kind === 'item' && tokens[index - 1]?.type === 'list_item_open') fillItem(last, placed, lines);
+        else blocks.push({ ...placed, kind: 'paragraph' });
+        break;
+      case 'table_open':
+        blocks.push({ ...placed, kind: 'table', rows: [] });
+        break;
+      case 'tr_open':
+        if (last?.kind === 'table') last.rows.push({ line: placed.line, cells: [] });
+        break;
+      case 'fence':
+      case 'html_block':
+        blocks.push({ ...placed, kind: token.type === 'fence' ? 'fence' : 'html' });
+    }
+  }
+  const headings = blocks.filter((block) => block.kind === 'heading');
+  const items = blocks.filter((block) => block.kind === 'item');
+  const title = headings.find((heading) => heading.level === 1 && !/^\W*(phase|task) \d/i.test(heading.text));
+  return { lines, blocks, headings, items, title };
+}
+
+/** A sentence with `---` right below it is a heading to Markdown, but not to its writer. */
+const isRuledParagraph = (token: Token, content: string): boolean =>
+  token.type === 'heading_open' && token.markup === '-' && /^[*[]|\n|\.$/.test(content);
+
+function fillItem(item: Item, paragraph: Placed, lines: string[]): void {
+  const box = BOX.exec(paragraph.text);
+  item.text = paragraph.text.slice(box?.[0].length);
+  item.textEnd = paragraph.end;
+  if (!box) return;
+  item.box = box[1]!.trim().toLowerCase();
+  lines[paragraph.line - 1] = lines[paragraph.line - 1]!.replace(box[0], '');
+}
+
+export const isTicked = (item: Item): boolean => /[x✓✔✅]/u.test(item.box ?? '');
+
+/** The items that hold a block, innermost first. */
+export const holders = (block: Block): Item[] => (block.parent ? [block.parent, ...holders(block.parent)] : []);
+
+/** The blocks that start after `block` does and within `span`. */
+export function blocksIn({ blocks }: Markdown, block: Block, span: Span = block): Block[] {
+  let [low, high] = [0, blocks.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (blocks[middle]!.line <= block.line) low = middle + 1;
+    else high = middle;
+  }
+  while (high < blocks.length && blocks[high]!.line <= span.end) high++;
+  return blocks.slice(low, high);
+}
+
+/** The text of a span without its `holes`, its common indentation or a rule at its end. */
+export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): string {
+  const slots: (string | undefined)[] = lines.slice(span.line - 1, span.end);
+  for (const hole of holes) {
+    slots.fill(undefined, Math.max(0, hole.line - span.line), Math.max(0, hole.end + 1 - span.line));
+  }
+  const kept = slots.filter((line) => line !== undefined).map((line) => line.trimEnd());
+  while (kept.length > 0 && /^(-{3,}|\*{3,})?$/.test(kept.at(-1)!)) kept.pop();
+  const indent = kept.reduce((least, line) => (line ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return kept
+    .map((line) => line.slice(indent))
+    .join('\n')
+    .replace(/^\n+/, '');
+}
+
+/** What an item says below its first paragraph. */
+export const detailsOf = (markdown: Markdown, item: Item, holes?: Span[]): string =>
+  textOf(markdown, { line: item.textEnd + 1, end: item.end }, holes);
+
+/** All that the file says outside these spans, less its comments. Nothing, if only headings remain. */
+export function textOutside(markdown: Markdown, spans: Span[]): string {
+  const comments = markdown.blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'));
+  const text = textOf(markdown, { line: 1, end: markdown.lines.length }, [...spans, ...comments]);
+  return /^[^#\n-]|^- /m.test(text) ? text.replace(/^-{3,}$/gm, '').replace(/\n{3,}/g, '\n\n') : '';
+}
+
+/** Reports lines that look like a task and gave none, as after a code fence that was never closed. */
+export function noteStrays(
+  markdown: Markdown,
+  idOf: (line: string) => string | undefined,
+  ids: string[],
+  note: Notify,
+): void {
+  const known = new Set(ids);
+  for (const [index, line] of markdown.lines.entries()) {
+    const id = idOf(line.trim());
+    if (id === undefined || known.has(id)) continue;
+    note(index + 1, `${id} looks like a task but was not read as one: it is in a code fence or HTML, or malformed.`);
+  }
+}

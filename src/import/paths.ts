@@ -1,0 +1,62 @@
+// The paths that a task names. They are hints: the imported graph reports, and does not stop, a write elsewhere.
+import { unique } from './prose';
+
+const EXTENSION =
+  /[^./]\.(?:[cm]?[jt]sx?|py|pyi|ipynb|go|rs|rb|java|kts?|scala|swift|dart|cs|csproj|sln|fs|c|cc|cpp|h|hpp|php|exs?|lua|zig|sh|ps1|sql|prisma|proto|graphql|vue|svelte|astro|html|s?css|less|a?xaml|razor|jsonc?|ya?ml|toml|ini|cfg|conf|xml|gradle|tf|mdx?|rst|txt|csv|svg|png|lock|mod|sum|example)$/i;
+const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes)$/;
+const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests|docs|scripts|\.github)\//;
+const NOT_A_FILE =
+  /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
+/** Tasks cite these, and do not write them. */
+const PLAN_DOCUMENT = /^(?:plan|spec|tasks|research|data-model|quickstart|design|requirements)\.md$/;
+
+const WORD = /(?:[\p{L}\p{M}\p{N}_./\\@*~$:<>[\]+-]|\{[^{}\n]{1,200}\}|(?<=\/)\([\w-]{1,40}\)(?=\/)){1,500}/gu;
+const UNSPACED_SCRIPT =
+  /^[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+(?=[a-z.])|(?<=[a-z/])[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+$/giu;
+
+/** A path as a graph takes it, or nothing if it cannot be one in the repository. */
+export function cleanPath(written: string): string[] {
+  const path = written
+    .replaceAll('\\', '/')
+    .replace(/(?::{1,2}[\w~+, :–-]*|#L[\dL-]+)$/, '')
+    .replace(/^(\.\/)+/, '');
+  if (!path || path.length > 300 || /^[/~!]|[$:<>|"\p{Cc}]|\/\/|(^|\/)\.+(\/|$)/u.test(path)) return [];
+  const braces = /\{([^{}]*,[^{}]*)\}/.exec(path);
+  const paths = braces ? braces[1]!.split(',').map((one) => path.replace(braces[0], () => one.trim())) : [path];
+  return paths.filter((one) => one && !/[{}]/.test(one));
+}
+
+export function pathsIn(text: string): string[] {
+  const prose = text.replace(/^ *```[^]*?^ *```/gm, '');
+  const paths = [...prose.matchAll(WORD)].flatMap(({ 0: word, index }) => {
+    const isCode = prose[index - 1] === '`' && prose[index + word.length] === '`';
+    return cleanPath(isCode ? word : trim(word)).filter((path) => looksLikePath(path, isCode));
+  });
+  return unique(paths);
+}
+
+/** Takes off the sentence's punctuation, and the marks of emphasis or of a link. */
+const trim = (word: string): string =>
+  word
+    .replace(/[.:]+$/, '')
+    .replace(/^(\*{1,2}|_)(.+)\1$/, '$2')
+    .replace(/^\[([^[\]]+)\]$/, '$1')
+    .replace(UNSPACED_SCRIPT, '');
+
+function looksLikePath(path: string, isCode: boolean): boolean {
+  if (NOT_A_FILE.test(path) || PLAN_DOCUMENT.test(path) || path.startsWith('@') || !/[a-z]/i.test(path)) return false;
+  if (EXTENSION.test(path) || WELL_KNOWN.test(path.split('/').at(-1)!) || SOURCE_FOLDER.test(path)) return true;
+  return /[\p{L}\p{N}]\/\**$/u.test(path) || (isCode && /\/.*\.\w+$/.test(path));
+}
+
+/** The name of what a test file tests, or nothing for any other file. */
+export function testedName(path: string): string | undefined {
+  const name = path.split('/').at(-1)!;
+  const match =
+    /^test[_-](.+)\.\w+$/.exec(name) ??
+    /^(.+?)(?:[._-](?:test|spec)|Tests?)\.\w+$/.exec(name) ??
+    (/(^|\/)(?:tests?|__tests__)\/(?!fixtures|helpers|setup|conftest|__init__)/.test(path)
+      ? /^(.+)\.(?:[cm]?[jt]sx?|py|rs|sh)$/.exec(name)
+      : null);
+  return match?.[1]!.toLowerCase();
+}

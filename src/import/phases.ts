@@ -1,0 +1,25 @@
+import type { Block, Heading, Markdown } from './markdown';
+import type { Group, Task } from './plan';
+import { plain, slug, withoutProgress } from './prose';
+
+const PHASE = /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|fase|阶段|フェーズ) ?(\d+(?:\.\d+)?[a-z]?\b|[a-z]\b)/iu;
+
+export const isPhase = (heading: Heading): boolean => PHASE.test(heading.text);
+
+/** Tells where a task stands: its phase is the nearest heading that calls itself one, else the outermost. */
+export function placer({ title }: Markdown): (block: Block) => Pick<Task, 'group' | 'headings'> {
+  const groups = new Map<Heading, Group>();
+  const textOf = (heading: Heading): string => withoutProgress(plain(heading.text));
+  return (block) => {
+    const above = block.under.filter(
+      (heading) => heading !== title && !/^(implementation )?tasks$/i.test(heading.text),
+    );
+    const phase = above.findLast(isPhase) ?? above[0];
+    if (phase && !groups.has(phase)) {
+      const numbered = PHASE.exec(phase.text);
+      const id = numbered ? `${numbered[1]}-${numbered[2]}`.toLowerCase() : slug(textOf(phase));
+      groups.set(phase, { id, title: textOf(phase), line: phase.line });
+    }
+    return { group: phase && groups.get(phase), headings: above.map(textOf) };
+  };
+}

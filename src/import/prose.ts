@@ -1,0 +1,75 @@
+// Small readings of the sentences in a plan.
+import { head, oneLine } from '../text/excerpt';
+
+/** One line without the marks of bold, struck or code text. Globs keep their stars. */
+export const plain = (text: string): string =>
+  oneLine(text.replace(/`([^`]*)`|(?<![/*])\*\*(?![/*])|~~/g, (_, code?: string) => code ?? ''));
+
+const PROGRESS = /[✅✓✔☑]\ufe0f?(?: ?(?:DONE|COMPLETED?)\b)?|[[(](?:done|completed?)[\])]/giu;
+
+export const saysDone = (text: string): boolean => text.search(PROGRESS) >= 0;
+export const withoutProgress = (text: string): string => oneLine(text.replace(PROGRESS, ''));
+
+/** The first sentence, short enough for a commit's subject. */
+export function titleOf(text: string): string {
+  const [sentence = ''] = plain(head(text, 400)).split(/(?<!\be\.g|\bi\.e)\. |。/);
+  const title = sentence.replace(/[.:]$/, '');
+  return title.length <= 72 ? title : `${title.slice(0, 71).replace(/[ ,;:(]+\S{0,20}$|[\ud800-\udbff]$/, '')}…`;
+}
+
+/** Words for an id, in any script. */
+export const slug = (text: string, words = 5): string =>
+  [
+    ...(
+      head(text, 200)
+        .toLowerCase()
+        .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? []
+    )
+      .slice(0, words)
+      .join('-'),
+  ]
+    .slice(0, 40)
+    .join('')
+    .replace(/-$/, '');
+
+/** The value in a line such as `**Goal:** value`, where `label` matches the whole label. */
+export function labelled(line: string, label: RegExp): string | undefined {
+  const match = /^(?:[-*+] )?[*_]{0,2}([^:：*_\n]{1,40})[*_]{0,2} ?[:：](?:\*\*|__)?([^]*)$/.exec(line.trim());
+  const name = match?.[1]!.trim();
+  return name !== undefined && label.exec(name)?.[0] === name ? match![2]!.trim() : undefined;
+}
+
+/** What stands under each such label: the rest of its line, and the list or the lines that continue it. */
+export function labelledValues(text: string, label: RegExp): string[] {
+  const values: string[] = [];
+  let open: { indent: number; isItem: boolean } | undefined;
+  for (const line of text.split('\n')) {
+    const indent = line.search(/\S/);
+    const item = /^(?:[-*+]|\d+[.)]) +(.*)/.exec(line.trim())?.[1];
+    const value = labelled(line, label);
+    if (value !== undefined) {
+      open = { indent, isItem: item !== undefined };
+      values.push(value);
+    } else if (!open || indent < 0) {
+      if (values.at(-1)) open = undefined;
+    } else if (item !== undefined && (indent > open.indent || !open.isItem)) values.push(item);
+    else if (item === undefined && !/^(\*\*|#|```|[A-Z][\w ]{0,30}:)/.test(line.trim()))
+      values.push(`${values.pop()} ${line}`);
+    else open = undefined;
+  }
+  return values.map(oneLine).filter(Boolean);
+}
+
+const ACCEPTANCE = /AC|acceptance(?: criteria| criterion)?|done when|definition of done|success criteria/i;
+
+export const acceptanceIn = (text: string): string[] => labelledValues(text, ACCEPTANCE);
+
+/** The items of a text that is a list and nothing else, or the text as one item. */
+export function listed(text: string): string[] {
+  const [before = '', ...items] = text.split(/^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?/m);
+  return (before.trim() ? [text] : items).map((item) => item.trim()).filter(Boolean);
+}
+
+export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+export const unique = <T>(items: T[]): T[] => [...new Set(items)];

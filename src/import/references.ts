@@ -1,0 +1,49 @@
+// Task ids in sentences: "T003, T005 and T009-T014".
+import type { Reference } from './plan';
+
+/** How one format writes its ids, and which of them a plan has. */
+export class Ids {
+  /** Matches one or more ids, as a list or as ranges. */
+  readonly list: string;
+  readonly #range: RegExp;
+  readonly #places: Map<string, number>;
+
+  constructor(
+    pattern: string,
+    private readonly known: string[],
+  ) {
+    const to = String.raw` ?(?:[-–—~～]|\.{2,3}|…|to|through) ?`;
+    const range = `${pattern}(?:${to}${pattern})?`;
+    this.list = String.raw`${range}(?:(?: \([^()]{0,80}\))?(?: ?[,/+&、，] ?(?:and )?| and | )${range}){0,200}`;
+    this.#range = new RegExp(`(${pattern})(?:${to}(${pattern}))?`, 'gi');
+    this.#places = new Map(known.map((id, place) => [keyOf(id), place] as const).reverse());
+  }
+
+  /** The ids in a text, spelled as their tasks spell them. An unknown one stays, so that it is reported. */
+  in(text: string): string[] {
+    return [...text.matchAll(this.#range)].flatMap(([, first = '', last = first]) => {
+      const ends = [first, last].map((id) => this.known[this.#places.get(keyOf(id)) ?? -1] ?? id);
+      if (first === last) return ends.slice(1);
+      const between = this.known.filter((id) => order(first, id) < 0 && order(id, last) < 0);
+      return [ends[0]!, ...between, ends[1]!];
+    });
+  }
+
+  /** What a task's own text says that it depends on. */
+  neededBy(text: string, line: number): Reference[] {
+    const phrase = String.raw`\b(?:depends?(?: on)?|dependenc(?:y|ies)|deps?|requires|needs|blocked by|prerequisites?|after)|依赖于?|依存`;
+    const stated = new RegExp(`(?:${phrase})[:：]? ?[[(]?(?:tasks? )?(${this.list})`, 'gi');
+    const sentence = text.replace(/[*_`]/g, '').replace(/\s+/g, ' ');
+    return [...sentence.matchAll(stated)].flatMap((match) => this.in(match[1]!)).map((id) => ({ id, line }));
+  }
+}
+
+/** `T-01`, `t1` and `T001` are one id, and so are `Task 2` and `2`. */
+const keyOf = (id: string): string =>
+  id
+    .toLowerCase()
+    .replace(/^\D+/, '')
+    .replace(/^0+(?=\d)/, '');
+
+const collator = new Intl.Collator('en', { numeric: true });
+const order = (a: string, b: string): number => collator.compare(keyOf(a), keyOf(b));
