@@ -1,5 +1,5 @@
 import type { Analysis } from '../graph/analysis';
-import type { AgentSpec, Graph, OverlapFlags } from '../graph/model';
+import type { AgentName, AgentSpec, Budget, Graph, OverlapFlags } from '../graph/model';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
@@ -24,8 +24,12 @@ export interface RunOptions extends OverlapFlags {
   /** Agents make and record the most reversible assumption rather than ask. */
   unattended?: boolean;
   allowRedBase?: boolean;
-  /** From `--agent`: it outlasts a replan. */
-  agent?: AgentSpec['use'];
+  /** These two override the graph, also after a replan. */
+  agent?: AgentName;
+  budget?: Budget;
+  /** The git remote through which hosts share the run, and how long one may be silent, in ms. */
+  remote?: string;
+  hostTimeout?: number;
 }
 
 export interface Inheritance {

@@ -1,0 +1,52 @@
+// Which checks run, and in what order.
+import type { Check, GraphNode } from '../graph/model';
+import { head, oneLine } from '../text/excerpt';
+
+export interface PlannedCheck extends Check {
+  of: 'own' | 'whole_tree';
+}
+
+/** Checks that share one clean checkout, since a later one may need what an earlier one built. */
+export interface Suite {
+  of: PlannedCheck['of'];
+  stages: PlannedCheck[][];
+}
+
+/** Each plain check is a stage of its own. Numbered stages take the places of their first checks, lowest first. */
+export function stagesOf<C extends Check>(checks: readonly C[]): C[][] {
+  const numbers = [...new Set(checks.flatMap(({ stage }) => stage ?? []))];
+  const ascending = [...numbers].sort((a, b) => a - b);
+  return checks.flatMap((check, position) => {
+    if (check.stage === undefined) return [[check]];
+    if (checks.findIndex(({ stage }) => stage === check.stage) < position) return [];
+    return [checks.filter(({ stage }) => stage === ascending[numbers.indexOf(check.stage as number)])];
+  });
+}
+
+/** Results are known by name, so names are made short and distinct. */
+function named(checks: readonly Check[]): Check[] {
+  const names = checks.map(({ name }) => head(oneLine(name), 200));
+  return checks.map((check, position) => {
+    const name = names[position] ?? '';
+    const earlier = names.slice(0, position).filter((other) => other === name).length;
+    return { ...check, name: earlier > 0 ? `${name} (${earlier + 1})` : name };
+  });
+}
+
+export function suitesOf(members: readonly GraphNode[], wholeTree: readonly Check[]): Suite[] {
+  const runs = (checks: readonly Check[], { run }: Check): boolean => checks.some((check) => check.run === run);
+  const own = members.reduce<Check[]>((all, { checks }) => [...all, ...checks.filter((check) => !runs(all, check))], []);
+  // Own checks that the whole-tree ones repeat run once, there, and nothing excuses them.
+  const repeated = own.every((check) => runs(wholeTree, check));
+  const ownChecks = named(repeated ? [] : own).map((check): PlannedCheck => ({ ...check, of: 'own' }));
+  const others = named(wholeTree).map((check): PlannedCheck => ({ ...check, of: runs(own, check) ? 'own' : 'whole_tree' }));
+  const suites: Suite[] = [
+    { of: 'own', stages: stagesOf(ownChecks) },
+    { of: 'whole_tree', stages: stagesOf(others) },
+  ];
+  return suites.filter(({ stages }) => stages.length > 0);
+}
+
+/** A failure that may be the neighbours' fault, or chance, runs once more, alone, before an agent is blamed. */
+export const deservesSecondRun = (check: Check, overlapped: boolean, passedBefore: readonly string[]): boolean =>
+  overlapped || passedBefore.includes(check.name);

@@ -1,0 +1,87 @@
+import type { Graph, GraphNode, Review } from '../graph/model';
+import { prioritiesOf, topological } from '../graph/order';
+import { unitsOf } from '../graph/units';
+import type { Outline, OutlineUnit } from './outline';
+import type { Plan } from './plan';
+
+type Hash = (value: unknown) => string;
+
+const DEFAULT_HOST_TIMEOUT_MS = 120_000;
+
+/** What a node asks for. Its label, state, place in the source and the means of doing it may change freely. */
+export function substanceOf(node: GraphNode): unknown[] {
+  const { goalCondition, contextPacket, executionContract, acceptance, questions, returnToPlanningIf } = node;
+  const { dependsOn, files, reads, resources, access, exclusive, idempotent, landsWith, checks, manualChecks } = node;
+  return [
+    [goalCondition, contextPacket, executionContract, acceptance, questions, returnToPlanningIf],
+    [[...dependsOn].sort(), files, reads, resources, access, exclusive, idempotent, landsWith, checks, manualChecks],
+  ];
+}
+
+function outlineUnits({ graph, analysis, agents, options }: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> {
+  const units = unitsOf(graph);
+  const priorities = prioritiesOf(units);
+  const positions = new Map(units.map((unit, position) => [unit.id, position]));
+  const places = new Map(graph.nodes.map((node, place) => [node.id, place]));
+  const phases = new Map(analysis.phases.flatMap(({ nodes }, index) => nodes.map((id) => [id, index + 1] as const)));
+  const positionsOf = (ids: string[]): number[] => ids.flatMap((id) => positions.get(id) ?? []);
+  const needsActivation = (node: GraphNode): boolean =>
+    node.requireHumanActivation ?? graph.policy.requireHumanActivation;
+  return {
+    order: positionsOf(topological(units).map((unit) => unit.id)),
+    units: units.map(
+      ({ id, members, state, dependsOn, footprint }): OutlineUnit => ({
+        id,
+        members: members.map((node) => ({
+          id: node.id,
+          place: places.get(node.id) ?? 0,
+          hash: hash(substanceOf(node)),
+          agent: (node.agent ?? agents.implementer).use,
+          tier: node.tier ?? 'standard',
+        })),
+        state,
+        dependsOn: positionsOf(dependsOn),
+        footprint,
+        priority: priorities.get(id) ?? 0,
+        phase: phases.get(id) ?? null,
+        needsActivation: !options.yes && members.some(needsActivation),
+        hasChecks: members.some((node) => node.checks.length > 0),
+        hasManualChecks: members.some((node) => node.manualChecks.some(({ when }) => when === 'landing')),
+      }),
+    ),
+  };
+}
+
+const guardsOf = ({ checks, workspace }: Graph, hash: Hash): string | null =>
+  checks.length + workspace.setup.length > 0 ? hash([checks, workspace]) : null;
+
+const namesOf = (reviews: Review[]): Outline['rules']['reviews'] => reviews.map(({ name, kind }) => ({ name, kind }));
+
+export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
+  const { graph, analysis, options } = plan;
+  return {
+    run: plan.run,
+    plan: planHash,
+    project: graph.project.id,
+    workflowId: plan.workflowId,
+    ui: plan.ui,
+    base: plan.base,
+    strategy: analysis.strategy,
+    authority: analysis.authority,
+    rules: {
+      reviews: namesOf(graph.policy.reviews),
+      reviewer: plan.agents.reviewer.use,
+      scope: graph.policy.scope,
+      maxFixRounds: graph.policy.maxFixRounds,
+      hasWholeTreeChecks: graph.checks.length > 0,
+      unattended: options.unattended ?? false,
+    },
+    budget: { ...graph.policy.budget, ...options.budget },
+    allowRedBase: options.allowRedBase ?? false,
+    guards: guardsOf(graph, hash),
+    hostTimeout: options.remote === undefined ? null : (options.hostTimeout ?? DEFAULT_HOST_TIMEOUT_MS),
+    ...outlineUnits(plan, hash),
+    phases: analysis.phases.length,
+    inherited: plan.inherited,
+  };
+}

@@ -1,0 +1,72 @@
+// All that workflows know of a plan: ids, edges, locks and hashes, never its prose or its commands.
+import type { Authority, Budget, Footprint, GraphNode, Review, Strategy, Tier } from '../graph/model';
+import type { Inheritance } from './plan';
+
+export interface Outline {
+  run: string;
+  /** The hash of the stored plan. */
+  plan: string;
+  project: string;
+  workflowId: string;
+  ui: string | null;
+  base: string;
+  strategy: Strategy;
+  authority: Authority;
+  rules: Rules;
+  budget: Budget;
+  allowRedBase: boolean;
+  /** A hash of the setup and the whole-tree checks; null when there are none. */
+  guards: string | null;
+  /** For a run that hosts share: how long one may be silent before its work moves, in ms. */
+  hostTimeout: number | null;
+  /** In the graph's order. */
+  units: OutlineUnit[];
+  /** Positions in `units`, every dependency before its dependents. */
+  order: number[];
+  phases: number;
+  inherited?: Inheritance;
+}
+
+/** What a node's work needs to know of the plan as a whole. */
+export interface Rules {
+  reviews: Pick<Review, 'name' | 'kind'>[];
+  reviewer: string;
+  scope: 'gate' | 'report';
+  maxFixRounds: number;
+  hasWholeTreeChecks: boolean;
+  unattended: boolean;
+}
+
+export interface OutlineUnit {
+  id: string;
+  members: Member[];
+  state: GraphNode['state'];
+  /** Positions in `units`. */
+  dependsOn: number[];
+  footprint: Footprint;
+  priority: number;
+  /** Counted from 1; null when there was nothing left to do. */
+  phase: number | null;
+  needsActivation: boolean;
+  hasChecks: boolean;
+  hasManualChecks: boolean;
+}
+
+export interface Member {
+  id: string;
+  /** Its position in the graph. */
+  place: number;
+  /** Of what it asks for, so that a replan can tell whether it changed. */
+  hash: string;
+  agent: string;
+  tier: Tier;
+}
+
+export const isReadOnly = (unit: OutlineUnit): boolean => unit.footprint.writes === 'nothing';
+
+/** An element that must exist: anything else is a bug, not a case to handle. */
+export function at<T>(items: readonly T[], position: number): T {
+  const item = items[position];
+  if (item === undefined) throw new RangeError(`Nothing at position ${position}`);
+  return item;
+}

@@ -1,0 +1,94 @@
+// The kinds of gate, what answers each, and the ones that follow from the state alone.
+import { shellWord } from '../../text/escape';
+import { someOf } from '../../text/excerpt';
+import { budgetText } from '../cost';
+import { at } from '../outline';
+import type { Action, GateKind } from '../status';
+import { agentWanted, dependenciesMet, isOverBudget, queued } from './scheduler';
+import { type Gate, nodeOf, type RunState, withNode } from './state';
+
+export const ACTIONS: Record<GateKind, Action[]> = {
+  activation: ['activate', 'cut'],
+  question: ['answer', 'cut'],
+  scope: ['approve', 'reject', 'cut'],
+  dispute: ['approve', 'reject', 'cut'],
+  manual: ['approve', 'reject', 'cut'],
+  dependency: ['approve', 'cut'],
+  blocked: ['retry', 'cut'],
+  planning: ['retry', 'cut'],
+  base: ['approve', 'retry'],
+  budget: ['approve'],
+  final: ['approve', 'retry'],
+};
+
+/** Overruling a conflict with the plan, like an answer or a rejection, is nothing without its words. */
+export const needsText = (kind: GateKind, action: Action): boolean =>
+  action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
+
+/** The commands that answer a gate, ready to paste. */
+export function commandsFor({ id, node, kind }: Gate, run: string): string[] {
+  const onRun = `--run ${shellWord(run)}`;
+  const command = (action: Action): string => {
+    const target = action === 'activate' ? (node ?? id) : id;
+    const text = !needsText(kind, action) ? '' : action === 'answer' ? " '<answer>'" : " -m '<why>'";
+    const word = shellWord(target);
+    if (!target.startsWith('-')) return `execgraph ${action} ${word}${text} ${onRun}`;
+    // After `--`, an id that starts with a dash is not taken for a flag.
+    return `execgraph ${action} ${onRun}${action === 'answer' ? ` -- ${word}${text}` : `${text} -- ${word}`}`;
+  };
+  const others = kind === 'planning' ? ['replan'] : node === null ? ['replan', 'cancel'] : [];
+  const own = ACTIONS[kind].map(command);
+  const rest = others.map((name) => `execgraph ${name} ${onRun}`);
+  return kind === 'planning' ? [...rest, ...own] : [...own, ...rest];
+}
+
+export function openGate(state: RunState, ask: Omit<Gate, 'id' | 'openedAt'>): RunState {
+  const gateCount = (ask.node === null ? state : nodeOf(state, ask.node)).gateCount + 1;
+  const counted = ask.node === null ? { ...state, gateCount } : withNode(state, ask.node, { gateCount });
+  const gate = { ...ask, id: `${ask.node ?? 'run'}/${gateCount}`, openedAt: state.updatedAt };
+  return { ...counted, gates: [...state.gates, gate] };
+}
+
+export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): RunState =>
+  state.gates.some(closes) ? { ...state, gates: state.gates.filter((gate) => !closes(gate)) } : state;
+
+/** The cut dependencies that nobody has yet let this node go on without. */
+export function missedDependencies({ outline, nodes }: RunState, position: number): string[] {
+  const missed: string[] = [];
+  for (const dependency of at(outline.units, position).dependsOn) {
+    const { id, progress } = at(nodes, dependency);
+    if (progress.kind === 'cut' && !progress.keepDependents && !at(nodes, position).goesOnWithout.includes(id)) missed.push(id);
+  }
+  return missed;
+}
+
+function openNodeGates(before: RunState): RunState {
+  const met = dependenciesMet(before);
+  const gated = new Set(before.gates.map(({ node }) => node));
+  let state = before;
+  before.nodes.forEach(({ id, progress, activated }, position) => {
+    if (progress.kind !== 'open' || gated.has(id)) return;
+    const missed = missedDependencies(before, position);
+    if (missed.length > 0) {
+      const question = `It depends on ${someOf(missed)}, which was cut. Approve to go on without.`;
+      state = openGate(state, { node: id, kind: 'dependency', question, commit: null });
+    } else if (met[position] && !activated && at(before.outline.units, position).needsActivation) {
+      state = openGate(state, { node: id, kind: 'activation', question: 'It is ready to start.', commit: null });
+    }
+  });
+  return state;
+}
+
+function settleBudgetGate(state: RunState): RunState {
+  const wanted =
+    isOverBudget(state) &&
+    (state.final?.next.kind === 'wait' || queued(state).some((position) => agentWanted(state, position) !== undefined));
+  if (!wanted) return closeGates(state, ({ kind }) => kind === 'budget');
+  if (state.gates.some(({ kind }) => kind === 'budget')) return state;
+  const question = `The budget of ${budgetText(state.budget)} is spent. Approve to allow as much again, or set a new cap with --budget.`;
+  return openGate(state, { node: null, kind: 'budget', question, commit: null });
+}
+
+/** Opens the gates that no event asks for by name: `activation`, `dependency` and `budget`. */
+export const settleGates = (state: RunState): RunState =>
+  state.stage === 'base' ? state : settleBudgetGate(openNodeGates(state));

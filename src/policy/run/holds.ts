@@ -1,0 +1,13 @@
+// A limit that one call runs into holds back every call to that agent.
+import type { Hold } from '../work/work';
+import type { RunState } from './state';
+
+export function withHold(state: RunState, hold: Hold | undefined): RunState {
+  if (!hold || state.holds.some(({ agent, until }) => agent === hold.agent && until >= hold.until)) return state;
+  return { ...state, holds: [...state.holds.filter(({ agent }) => agent !== hold.agent), hold] };
+}
+
+export const withoutExpiredHolds = (state: RunState, now: number): RunState =>
+  state.holds.some(({ until }) => until <= now) ? { ...state, holds: state.holds.filter(({ until }) => until > now) } : state;
+
+export const nextRelease = ({ holds }: RunState): number => Math.min(...holds.map(({ until }) => until));

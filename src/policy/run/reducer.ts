@@ -1,0 +1,162 @@
+// The one function that changes a run's state.
+import { addSpend, type Spend, spendOf } from '../cost';
+import type { Outline } from '../outline';
+import type { Activity } from '../status';
+import { type CheckResult, goTo, isEmpty, newWork, pendingStep, type Step, type Stop, type Work } from '../work/work';
+import { applySignal } from './decisions';
+import { afterBaseChecks, afterFinalWork } from './ends';
+import { openGate, settleGates } from './gates';
+import { withHold, withoutExpiredHolds } from './holds';
+import { applyReplan } from './replan';
+import { currentPhase } from './scheduler';
+import type { NumberedSignal } from './signals';
+import { isActive, isOver, type NodeState, nodeOf, positionOf, type Progress, type RunState, withNode } from './state';
+import { trespasses } from './train';
+
+export interface Landed {
+  commit: string;
+  nodes: string[];
+}
+
+export type Event =
+  | ({ kind: 'signal' } & NumberedSignal)
+  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> }
+  | { kind: 'started'; node: string }
+  | { kind: 'progressed'; node: string; stretch: number; step: Activity; spend: Spend }
+  /** A stretch, or a landing that failed, came to this. */
+  | { kind: 'returned'; node: string; work: Work }
+  | { kind: 'built'; node: string; parent: string; candidate: string }
+  | { kind: 'landed'; node: string; work: Work; tip: string }
+  /** The true tip is ahead of this state, as after a reset in Temporal. */
+  | { kind: 'tip_found'; tip: string; landed: Landed[] }
+  | { kind: 'time_passed' }
+  | { kind: 'replanned'; outline: Outline | string }
+  | { kind: 'finally_verified'; work: Work }
+  | { kind: 'ended'; stage: 'cancelled' | 'failed'; reason: string };
+
+export function reduce(before: RunState, event: Event, now: number): RunState {
+  if (isOver(before)) return before;
+  const timed = withoutExpiredHolds({ ...before, updatedAt: Math.max(now, before.updatedAt + 1) }, now);
+  const state = apply(timed, event);
+  if (isOver(state)) return { ...state, gates: [], holds: [] };
+  const finished = state.stage === 'nodes' && currentPhase(state) === undefined;
+  return settleGates(finished ? { ...state, stage: 'final' } : state);
+}
+
+function apply(state: RunState, event: Event): RunState {
+  switch (event.kind) {
+    case 'signal':
+      return applySignal(state, event);
+    case 'base_checked':
+      return afterBaseChecks(state, event.checks);
+    case 'started':
+      return start(state, nodeOf(state, event.node));
+    case 'progressed':
+      return progress(state, event);
+    case 'returned':
+      return takeOutcome(withWork(state, event.node, event.work), event.node, event.work);
+    case 'built': {
+      const { node, parent, candidate } = event;
+      return { ...state, train: state.train.map((car) => (car.node === node ? { node, built: { parent, candidate } } : car)) };
+    }
+    case 'landed': {
+      const excused = state.excused.filter((name) => !event.work.account.checks.includes(name));
+      const commit = event.tip === state.tip ? null : event.tip;
+      return { ...finish(withWork(state, event.node, event.work), event.node, commit), tip: event.tip, excused };
+    }
+    case 'tip_found':
+      return { ...event.landed.reduce(takeLanded, state), tip: event.tip };
+    case 'time_passed':
+      return state;
+    case 'replanned':
+      return applyReplan(state, event.outline);
+    case 'finally_verified':
+      return afterFinalWork(state, event.work);
+    case 'ended': {
+      const stopped = state.nodes.filter(isActive).reduce((all, { id }) => release(all, id, { kind: 'open' }), state);
+      return { ...stopped, stage: event.stage, reason: event.reason };
+    }
+  }
+}
+
+export function activityOf(next: Step | Stop): Activity {
+  if (next.kind === 'gate' || next.kind === 'wait') return activityOf(next.then);
+  if (next.kind !== 'implement') return next.kind;
+  return next.brief.kind === 'fix' || next.brief.kind === 'put_back' ? 'fix' : 'implement';
+}
+
+function start(state: RunState, node: NodeState): RunState {
+  const queuedWork = node.work ?? newWork();
+  const work = queuedWork.next.kind === 'wait' ? goTo(queuedWork, pendingStep(queuedWork)) : queuedWork;
+  const step = activityOf(work.next);
+  const started = withNode(state, node.id, {
+    progress: { kind: 'active', step },
+    work,
+    stretches: node.stretches + 1,
+    spans: [...node.spans, [state.updatedAt, null]],
+  });
+  return step === 'land' ? { ...started, train: [...state.train, { node: node.id }] } : started;
+}
+
+function withSpend(state: RunState, id: string, spend: Spend): RunState {
+  const { spend: known } = nodeOf(state, id);
+  // After a stretch was terminated, its calls are missing from the account, but they were made.
+  if (spend.calls <= known.calls) return state;
+  return { ...withNode(state, id, { spend }), spend: addSpend(state.spend, addSpend(spend, known, -1)) };
+}
+
+function progress(state: RunState, { node: id, stretch, step, spend }: Extract<Event, { kind: 'progressed' }>): RunState {
+  const node = state.nodes[positionOf(state, id)];
+  if (node?.progress.kind !== 'active' || node.stretches !== stretch || node.progress.step === 'land') return state;
+  return withNode(withSpend(state, id, spend), id, { progress: { ...node.progress, step } });
+}
+
+const withWork = (state: RunState, id: string, work: Work): RunState =>
+  withNode(withSpend(state, id, spendOf(work.account.calls)), id, {
+    work,
+    delegationFailed: work.account.delegationFailed || undefined,
+  });
+
+const leaveTrain = (state: RunState, id: string): RunState => ({ ...state, train: state.train.filter(({ node }) => node !== id) });
+
+/** The node gives up its slot and its locks. */
+function release(state: RunState, id: string, progress: Progress): RunState {
+  const spans = nodeOf(state, id).spans.map(([from, to]): [number, number] => [from, to ?? state.updatedAt]);
+  return withNode(leaveTrain(state, id), id, { progress, spans });
+}
+
+const finish = (state: RunState, id: string, commit: string | null): RunState =>
+  withNode(release(state, id, { kind: 'done', commit }), id, { work: undefined, groups: [] });
+
+function takeLanded(state: RunState, { commit, nodes }: Landed): RunState {
+  const id = nodes.find((one) => positionOf(state, one) >= 0);
+  if (id === undefined) return state;
+  const unit = nodeOf(state, id).id;
+  return finish({ ...state, gates: state.gates.filter(({ node }) => node !== unit) }, unit, commit);
+}
+
+function takeOutcome(state: RunState, id: string, work: Work): RunState {
+  const { progress, stretches } = nodeOf(state, id);
+  if (progress.kind !== 'active') return state;
+  if (progress.cutting) return release(state, id, progress.cutting);
+  const { next, saved } = work;
+  switch (next.kind) {
+    case 'land':
+      if (trespasses(state, id, work)) {
+        const sentBack: Work = { ...work, trespassed: true, next: { kind: 'verify' } };
+        return takeOutcome(withWork(state, id, sentBack), id, sentBack);
+      }
+      return { ...withNode(state, id, { progress: { kind: 'active', step: 'land' } }), train: [...state.train, { node: id }] };
+    case 'wait':
+      return withHold(release(state, id, { kind: 'open' }), next.hold);
+    case 'gate': {
+      const byHand = next.gate === 'blocked' || next.gate === 'manual';
+      const question = next.question + (byHand && saved?.workspace ? `\nIts workspace: ${saved.workspace}` : '');
+      const commit = saved && !isEmpty(saved) ? saved.commit : null;
+      return openGate(release(state, id, { kind: 'open' }), { node: id, kind: next.gate, question, commit });
+    }
+    default:
+      // It keeps its slot and goes on in a new stretch, as after a landing that failed.
+      return withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: activityOf(next) }, stretches: stretches + 1 });
+  }
+}

@@ -1,0 +1,76 @@
+// Taking up a new plan. Done nodes can't change; unchanged nodes keep their state; changed ones keep only their work.
+import { someOf } from '../../text/excerpt';
+import { at, type Outline, type OutlineUnit } from '../outline';
+import { afterChange, underNewPlan } from '../work/resume';
+import { withReceipt } from './decisions';
+import { finalAnew } from './ends';
+import { type Gate, newNode, type NodeState, positionOf, type RunState } from './state';
+
+export const alteredDoneNodes = (ids: readonly string[]): string =>
+  `The new plan changes or removes what is already done: ${someOf(ids)}. Put that back, and add a node for the change.`;
+
+const signature = ({ members }: OutlineUnit): string => JSON.stringify(members.map(({ id, hash }) => [id, hash]));
+
+/** Whether this run, rather than the graph's own word, made the node done. */
+const wasDoneHere = ({ outline, nodes }: RunState, position: number): boolean =>
+  position >= 0 && at(nodes, position).progress.kind === 'done' && at(outline.units, position).state !== 'done';
+
+function refusal(state: RunState, outline: Outline): string | undefined {
+  const hashes = new Map(outline.units.flatMap(({ members }) => members.map(({ id, hash }) => [id, hash])));
+  const changed = state.outline.units
+    .filter((_, position) => wasDoneHere(state, position))
+    .flatMap(({ members }) => members.filter(({ id, hash }) => hashes.get(id) !== hash));
+  const tiedToNew = outline.units.flatMap(({ members }) => {
+    const done = members.filter(({ id }) => wasDoneHere(state, positionOf(state, id)));
+    return done.length < members.length ? done : [];
+  });
+  const ids = [...changed, ...tiedToNew].map(({ id }) => id);
+  return ids.length > 0 ? alteredDoneNodes(ids) : undefined;
+}
+
+function carryOver(state: RunState, unit: OutlineUnit): { node: NodeState; keepsGate: boolean } {
+  const position = positionOf(state, unit.id);
+  const [old, oldUnit] = [state.nodes[position], state.outline.units[position]];
+  const fresh = newNode(unit);
+  if (old && wasDoneHere(state, position)) {
+    return { node: old.id === unit.id ? old : { ...fresh, progress: old.progress }, keepsGate: false };
+  }
+  if (old && oldUnit && signature(oldUnit) === signature(unit) && oldUnit.state === unit.state) {
+    return { node: { ...old, work: old.work && underNewPlan(old.work) }, keepsGate: true };
+  }
+  const past = old?.id === unit.id ? old : state.removed.find(({ id }) => id === unit.id);
+  if (!past) return { node: fresh, keepsGate: false };
+  const { gateCount, stretches, spend, spans, work } = past;
+  return { node: { ...fresh, gateCount, stretches, spend, spans, work: work && afterChange(work) }, keepsGate: false };
+}
+
+function takeUp(state: RunState, outline: Outline): RunState {
+  const carried = outline.units.map((unit) => carryOver(state, unit));
+  const ids = new Set(outline.units.map(({ id }) => id));
+  const keeping = new Set(carried.filter(({ keepsGate }) => keepsGate).map(({ node }) => node.id));
+  // The replan answers the run's gates and the planning ones. Activation and dependency gates reopen where they apply.
+  const stays = ({ node, kind }: Gate): boolean =>
+    node !== null && keeping.has(node) && kind !== 'planning' && kind !== 'dependency' && kind !== 'activation';
+  const budgetChanged = JSON.stringify(outline.budget) !== JSON.stringify(state.outline.budget);
+  return {
+    ...state,
+    outline: { ...outline, inherited: undefined },
+    // New guards are tried on the tip first, as they were on the base.
+    stage: state.stage === 'base' || outline.guards !== state.outline.guards ? 'base' : 'nodes',
+    nodes: carried.map(({ node }) => node),
+    removed: [...state.removed, ...state.nodes].filter(({ id }) => !ids.has(id)),
+    gates: state.gates.filter(stays),
+    budget: budgetChanged ? outline.budget : state.budget,
+    final: state.final && finalAnew(state.final),
+  };
+}
+
+/** `found` is the new plan's outline, or why it could not be read. A refusal leaves the run as it was. */
+export function applyReplan(before: RunState, found: Outline | string): RunState {
+  if (!before.replan) return before;
+  const { receipt } = before.replan;
+  const state = { ...before, replan: undefined };
+  if (typeof found === 'string') return withReceipt(state, { ...receipt, ignored: found });
+  const ignored = refusal(state, found);
+  return ignored ? withReceipt(state, { ...receipt, ignored }) : withReceipt(takeUp(state, found), receipt);
+}

@@ -1,0 +1,94 @@
+// Which nodes start now: ready ones, longest remaining chain first, as far as locks, authority and the cap allow.
+import { conflictBetween } from '../../graph/independence';
+import { addSpend, isSpent, remainder, type Spend } from '../cost';
+import { at } from '../outline';
+import type { Allowance } from '../work/attempts';
+import { isActive, isFinished, type NodeState, type RunState } from './state';
+
+const readiness = new WeakMap<NodeState[], boolean[]>();
+
+/** By position: whether everything that a node depends on, directly or through finished nodes, is finished. */
+export function dependenciesMet({ outline, nodes }: RunState): boolean[] {
+  let met = readiness.get(nodes);
+  if (met) return met;
+  const known = (met = new Array<boolean>(nodes.length).fill(false));
+  for (const position of outline.order) {
+    known[position] = at(outline.units, position).dependsOn.every((one) => known[one] && isFinished(at(nodes, one)));
+  }
+  readiness.set(nodes, met);
+  return met;
+}
+
+/** The positions of the nodes that need nothing more from their dependencies or from a person. */
+export function queued(state: RunState): number[] {
+  const met = dependenciesMet(state);
+  const gated = new Set(state.gates.map(({ node }) => node));
+  const positions: number[] = [];
+  state.nodes.forEach(({ id, progress }, position) => {
+    if (progress.kind === 'open' && met[position] && !gated.has(id)) positions.push(position);
+  });
+  return positions;
+}
+
+/** The agent that this node will call first, if it is known to need one. */
+export function agentWanted(state: RunState, position: number): string | undefined {
+  const { work } = at(state.nodes, position);
+  const { members } = at(state.outline.units, position);
+  if (work?.next.kind === 'wait') return work.next.agent;
+  const callsImplementer = !work || (work.next.kind === 'implement' && !(work.stale && work.finished));
+  return callsImplementer ? at(members, work?.member ?? 0).agent : undefined;
+}
+
+export const isOverBudget = ({ budget, spend }: RunState): boolean => isSpent(remainder(budget, spend));
+
+export const isHeld = (state: RunState, agent: string | undefined): boolean =>
+  agent !== undefined && (isOverBudget(state) || state.holds.some((hold) => hold.agent === agent));
+
+/** What is left for a caller that has itself spent `own`. */
+export const allowanceOf = (state: RunState, own: Spend): Allowance => ({
+  budget: remainder(state.budget, addSpend(state.spend, own, -1)),
+  heldAgents: state.holds.map(({ agent }) => agent),
+});
+
+/** Why nothing new may start, if that is so. */
+export function standstill({ paused, replan, gates }: RunState): string | undefined {
+  if (paused) return 'It is paused.';
+  if (replan) return 'A new plan waits for active work to end.';
+  return gates.some(({ kind }) => kind === 'planning') ? 'A node conflicts with the plan.' : undefined;
+}
+
+function mayOverlap({ outline, nodes }: RunState, a: number, b: number): boolean {
+  const { overlap, optimistic } = outline.authority;
+  const namedTogether = at(nodes, a).groups.some((group) => at(nodes, b).groups.includes(group));
+  if (overlap === 'none' || (overlap === 'named' && !namedTogether)) return false;
+  return !conflictBetween(at(outline.units, a).footprint, at(outline.units, b).footprint, optimistic);
+}
+
+/** The ids of the nodes of this phase to start now. */
+export function nodesToStart(state: RunState, phase: number): string[] {
+  const { units, authority } = state.outline;
+  const busy = state.nodes.flatMap((node, position) => (isActive(node) ? [position] : []));
+  if (state.stage !== 'nodes' || busy.length >= authority.cap || standstill(state)) return [];
+  const candidates = queued(state)
+    .filter((position) => phaseOf(state, position) === phase && !isHeld(state, agentWanted(state, position)))
+    .sort((a, b) => at(units, b).priority - at(units, a).priority || a - b);
+  const started: string[] = [];
+  for (const position of candidates) {
+    if (busy.length >= authority.cap) break;
+    if (!busy.every((other) => mayOverlap(state, position, other))) continue;
+    busy.push(position);
+    started.push(at(units, position).id);
+  }
+  return started;
+}
+
+const phaseOf = ({ outline }: RunState, position: number): number => at(outline.units, position).phase ?? 1;
+
+/** The first phase that has work left. */
+export function currentPhase(state: RunState): number | undefined {
+  const first = state.nodes.reduce(
+    (least, node, position) => (isFinished(node) ? least : Math.min(least, phaseOf(state, position))),
+    Infinity,
+  );
+  return Number.isFinite(first) ? first : undefined;
+}

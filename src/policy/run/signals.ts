@@ -1,0 +1,103 @@
+// Signals come from anyone, in any shape. They are read by hand because a schema library would be loaded anew for
+// every workflow that starts.
+import type { Budget } from '../../graph/model';
+import type { Action } from '../status';
+
+export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] as const;
+export const MAX_TEXT = 20_000;
+
+export interface Sender {
+  /** A repeat is ignored. */
+  id?: string;
+  by?: string;
+}
+
+export interface Decision {
+  /** A gate's id. Only `cut` may name a `node` instead, since a node need not be at a gate to be cut. */
+  gate?: string;
+  node?: string;
+  action: Action;
+  text?: string;
+  budget?: Budget;
+  keep_dependents?: boolean;
+}
+
+/** What each signal carries besides its sender. */
+export interface Payloads {
+  activate: { nodes: string[] } | { all: true };
+  decide: Decision;
+  pause: object;
+  resume: object;
+  replan: { plan: string };
+}
+
+export type Signal = Sender &
+  (
+    | { [Name in keyof Payloads]: { name: Name } & Payloads[Name] }[keyof Payloads]
+    | { name: 'malformed'; sentAs: string; problem: string }
+  );
+
+export interface NumberedSignal {
+  number: number;
+  signal: Signal;
+}
+
+type Fields = Record<string, unknown>;
+
+const ACTION_NAMES: readonly unknown[] = ['activate', 'answer', 'approve', 'reject', 'retry', 'cut'] satisfies Action[];
+const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isName = (value: unknown): value is string | number =>
+  typeof value === 'number' || (typeof value === 'string' && value.length > 0 && value.length <= 250);
+const nameOf = (value: unknown): string | undefined => (isName(value) ? String(value) : undefined);
+const isCap = (value: unknown): value is number | undefined => value === undefined || (typeof value === 'number' && value > 0);
+
+function readActivate({ nodes, all }: Fields): Payloads['activate'] | string {
+  if (all === true || nodes === 'all') return { all: true };
+  const named: unknown[] = Array.isArray(nodes) ? nodes : [nodes];
+  const valid = named.length > 0 && named.length <= 2000 && named.every(isName);
+  return valid ? { nodes: named.map(String) } : 'it needs "nodes", a list of ids, or "all": true';
+}
+
+function readDecide({ gate, node, action, text, budget, keep_dependents }: Fields): Decision | string {
+  if (!ACTION_NAMES.includes(action)) return `its "action" must be one of ${ACTION_NAMES.join(', ')}`;
+  if (!isName(gate) && !(action === 'cut' && isName(node))) return 'it needs "gate", the id of an open gate';
+  if (text != null && (typeof text !== 'string' || text.length > MAX_TEXT)) {
+    return `its "text" must be a string of at most ${MAX_TEXT} characters`;
+  }
+  const { usd, tokens } = isFields(budget) ? budget : ({} as Fields);
+  if (!isCap(usd) || !isCap(tokens) || (budget != null && (usd ?? tokens) === undefined)) {
+    return 'its "budget" must be like {"usd": 40}';
+  }
+  return {
+    gate: nameOf(gate),
+    node: nameOf(node),
+    action: action as Action,
+    text: text?.trim() || undefined,
+    budget: budget == null ? undefined : { ...(usd && { usd }), ...(tokens && { tokens }) },
+    keep_dependents: keep_dependents === true,
+  };
+}
+
+function readPayload(name: string, fields: Fields): object | string {
+  switch (name) {
+    case 'activate':
+      return readActivate(fields);
+    case 'decide':
+      return readDecide(fields);
+    case 'pause':
+    case 'resume':
+      return {};
+    case 'replan':
+      return isName(fields.plan) ? { plan: String(fields.plan) } : 'it needs "plan", which `execgraph replan` stores';
+    default:
+      return `the signals are ${SIGNAL_NAMES.join(', ')}`;
+  }
+}
+
+export function readSignal(name: string, argument: unknown): Signal {
+  const fields = isFields(argument) ? argument : {};
+  const sender = { id: nameOf(fields.id), by: nameOf(fields.by) };
+  const payload = argument == null || isFields(argument) ? readPayload(name, fields) : 'it must be a JSON object';
+  if (typeof payload === 'string') return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
+  return { ...sender, ...payload, name } as Signal;
+}

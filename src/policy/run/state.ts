@@ -1,0 +1,129 @@
+// The run's state: one plain value, changed by one pure reducer, and held by one workflow at a time.
+import type { Budget } from '../../graph/model';
+import { NO_SPEND, type Spend } from '../cost';
+import { at, type Outline, type OutlineUnit } from '../outline';
+import type { Activity, GateKind, Receipt } from '../status';
+import type { Hold, Task, Work } from '../work/work';
+
+export interface RunState {
+  outline: Outline;
+  stage: 'base' | 'nodes' | 'final' | 'done' | 'cancelled' | 'failed';
+  /** Why it ended before its time. */
+  reason?: string;
+  tip: string;
+  paused: boolean;
+  /** One for each of the outline's units, in the same order. */
+  nodes: NodeState[];
+  /** Nodes that a replan removed. Should one return, its gates and jobs must not reuse old numbers. */
+  removed: NodeState[];
+  gates: Gate[];
+  /** The nodes that are landing, in order. */
+  train: Car[];
+  /** Whole-tree checks that failed on the base, and can't block a landing until they have passed once. */
+  excused: string[];
+  holds: Hold[];
+  budget: Budget;
+  spend: Spend;
+  /** The checks and the review at the end. */
+  final?: Work;
+  /** The run's own gates so far. */
+  gateCount: number;
+  /** A new plan that waits for active work to end. */
+  replan?: { plan: string; receipt: Receipt };
+  /** The number of the last signal applied, and the ids of recent ones. */
+  consumed: number;
+  seen: string[];
+  receipts: Receipt[];
+  startedAt: number;
+  /** It rises with every change, so the later of two snapshots can always be told. */
+  updatedAt: number;
+}
+
+export interface NodeState {
+  id: string;
+  progress: Progress;
+  activated: boolean;
+  /** The numbers of the `activate` signals that named it with others: it may overlap with those. */
+  groups: number[];
+  /** Cut dependencies that a person let it go on without. */
+  goesOnWithout: string[];
+  gateCount: number;
+  stretches: number;
+  /** Absent before its first stretch and after its last, when its account is on disk. */
+  work?: Work;
+  spend: Spend;
+  spans: [from: number, to: number | null][];
+  delegationFailed?: true;
+}
+
+export type Progress =
+  | { kind: 'open' }
+  | { kind: 'active'; step: Activity; cutting?: Cut }
+  | { kind: 'done'; commit: string | null }
+  | Cut;
+
+export interface Cut {
+  kind: 'cut';
+  keepDependents: boolean;
+}
+
+export interface Gate {
+  id: string;
+  node: string | null;
+  kind: GateKind;
+  question: string;
+  commit: string | null;
+  openedAt: number;
+}
+
+/** A node's place in the train. Once built, `candidate` is its commit on top of `parent`. */
+export interface Car {
+  node: string;
+  built?: { parent: string; candidate: string };
+}
+
+export const newNode = ({ id, state }: OutlineUnit): NodeState => ({
+  id,
+  progress: (
+    {
+      planned: { kind: 'open' },
+      done: { kind: 'done', commit: null },
+      cut: { kind: 'cut', keepDependents: false },
+    } as const
+  )[state],
+  activated: false,
+  groups: [],
+  goesOnWithout: [],
+  gateCount: 0,
+  stretches: 0,
+  spend: NO_SPEND,
+  spans: [],
+});
+
+export const isActive = ({ progress }: NodeState): boolean => progress.kind === 'active';
+export const isFinished = ({ progress }: NodeState): boolean => progress.kind === 'done' || progress.kind === 'cut';
+export const isOver = ({ stage }: RunState): boolean => stage === 'done' || stage === 'cancelled' || stage === 'failed';
+
+const positions = new WeakMap<Outline, Map<string, number>>();
+
+/** The position of the unit that has this node as a member, or -1. */
+export function positionOf({ outline }: RunState, id: string): number {
+  let known = positions.get(outline);
+  if (!known) {
+    known = new Map(outline.units.flatMap(({ members }, position) => members.map((member) => [member.id, position])));
+    positions.set(outline, known);
+  }
+  return known.get(id) ?? -1;
+}
+
+export const nodeOf = (state: RunState, id: string): NodeState => at(state.nodes, positionOf(state, id));
+
+export const taskOf = (state: RunState, id: string): Task => ({
+  unit: at(state.outline.units, positionOf(state, id)),
+  rules: state.outline.rules,
+});
+
+export const withNode = (state: RunState, id: string, change: Partial<NodeState>): RunState => ({
+  ...state,
+  nodes: state.nodes.with(positionOf(state, id), { ...nodeOf(state, id), ...change }),
+});

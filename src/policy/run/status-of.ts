@@ -1,0 +1,97 @@
+import { costOf, NO_SPEND } from '../cost';
+import { at } from '../outline';
+import type { GateKind, GateStatus, NodeStatus, Status } from '../status';
+import { isEmpty } from '../work/work';
+import { ACTIONS, commandsFor } from './gates';
+import { agentWanted, dependenciesMet, isOverBudget, queued, standstill } from './scheduler';
+import { isActive, isOver, type NodeState, positionOf, type RunState } from './state';
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** Whether the run's own checks or review are held up by one of its gates. */
+export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
+
+function movesByItself(state: RunState): boolean {
+  if (state.replan || state.nodes.some(isActive)) return true;
+  if (state.stage !== 'nodes') return !atRunGate(state);
+  if (standstill(state)) return false;
+  return queued(state).some((position) => !isOverBudget(state) || agentWanted(state, position) === undefined);
+}
+
+export function runStateOf(state: RunState): Status['state'] {
+  const { stage } = state;
+  if (stage === 'done' || stage === 'cancelled' || stage === 'failed') return stage;
+  if (state.paused) return 'paused';
+  return movesByItself(state) ? 'running' : 'waiting';
+}
+
+function standing({ progress }: NodeState, gate: GateKind | undefined, ready: boolean): Pick<NodeStatus, 'state' | 'outcome'> {
+  if (progress.kind !== 'open') return { state: progress.kind, outcome: progress.kind === 'done' ? 'done' : null };
+  if (gate === undefined || gate === 'activation') return { state: ready ? 'ready' : 'planned', outcome: null };
+  const outcome = gate === 'blocked' ? 'retry_or_block' : gate === 'planning' ? 'return_to_planning' : 'human_gate';
+  return { state: 'blocked', outcome };
+}
+
+function nodeStatuses(state: RunState): NodeStatus[] {
+  const met = dependenciesMet(state);
+  const gates = new Map(state.gates.map(({ node, kind }) => [node, kind]));
+  const statuses: NodeStatus[] = [];
+  state.nodes.forEach((node, position) => {
+    const { members, phase } = at(state.outline.units, position);
+    const { progress, work } = node;
+    for (const { id, place } of members) {
+      statuses[place] = {
+        id,
+        ...standing(node, gates.get(node.id), at(met, position)),
+        commit: progress.kind === 'done' ? progress.commit : null,
+        phase,
+        step: progress.kind === 'active' ? progress.step : null,
+        work: work?.saved && !isEmpty(work.saved) ? work.saved.commit : null,
+        lands_with: id === node.id ? undefined : node.id,
+        delegation_failed: node.delegationFailed,
+        cost: costOf(id === node.id ? node.spend : NO_SPEND),
+        spans: node.spans.map(([from, to]) => [iso(from), to === null ? null : iso(to)]),
+      };
+    }
+  });
+  return statuses;
+}
+
+/** In the graph's order, the run's own first. */
+export function gateStatuses(state: RunState): GateStatus[] {
+  const place = (node: string | null): number => (node === null ? -1 : positionOf(state, node));
+  return [...state.gates]
+    .sort((a, b) => place(a.node) - place(b.node))
+    .map((gate) => {
+      const { openedAt, ...shown } = gate;
+      return { ...shown, actions: ACTIONS[gate.kind], commands: commandsFor(gate, state.outline.run), opened_at: iso(openedAt) };
+    });
+}
+
+export function statusOf(state: RunState): Status {
+  const { outline, stage } = state;
+  return {
+    run: outline.run,
+    project: outline.project,
+    state: runStateOf(state),
+    reason: (isOver(state) ? state.reason : standstill(state)) ?? null,
+    step: (stage === 'base' || stage === 'final') && !atRunGate(state) ? stage : null,
+    strategy: outline.strategy,
+    plan: outline.plan,
+    branch: `execgraph/${outline.run}`,
+    base: outline.base,
+    tip: state.tip,
+    workflow_id: outline.workflowId,
+    ui: outline.ui,
+    started_at: iso(state.startedAt),
+    updated_at: iso(state.updatedAt),
+    ended_at: isOver(state) ? iso(state.updatedAt) : null,
+    cost: costOf(state.spend),
+    budget: state.budget,
+    waits: state.holds.map(({ agent, reason, until }) => ({ agent, reason, until: iso(until) })),
+    nodes: nodeStatuses(state),
+    gates: gateStatuses(state),
+    excused_checks: state.excused,
+    decisions: state.receipts,
+  };
+}

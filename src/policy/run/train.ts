@@ -1,0 +1,64 @@
+// The train: each waiting commit is checked on top of those ahead of it, all at once, and the tip moves in order.
+import { at, isReadOnly } from '../outline';
+import { blocked, fixRound } from '../work/rounds';
+import { owns } from '../work/scope';
+import { afterFailures, blockingFailures, withChecks } from '../work/verify';
+import { type CheckResult, savedOf, type Task, withAccount, type Work } from '../work/work';
+import { isActive, type RunState } from './state';
+
+/** A node's commit, put on a parent. With nothing to add, `commit` is that parent. */
+export type Candidate =
+  | { kind: 'built'; commit: string; tree: string }
+  | { kind: 'conflict'; files: string[] }
+  | { kind: 'forbidden'; files: string[] };
+
+/** What the node's commit must be put on now; undefined while a car ahead of it has yet to be built or rebuilt. */
+export function parentOf({ train, tip }: RunState, node: string): string | undefined {
+  let parent = tip;
+  for (const car of train) {
+    if (car.node === node) return parent;
+    if (car.built?.parent !== parent) return undefined;
+    parent = car.built.candidate;
+  }
+  return undefined;
+}
+
+export const isFirst = ({ train }: RunState, node: string): boolean => train[0]?.node === node;
+
+/** Work that already sits on the parent is its own candidate. */
+export function readyCandidate(work: Work, parent: string): Candidate | undefined {
+  const { base, commit, tree } = savedOf(work);
+  return base === parent && tree !== '' ? { kind: 'built', commit, tree } : undefined;
+}
+
+/** The result that already stands for this very tree, if nothing more needs to run on it. */
+export function standingChecks({ unit, rules }: Task, { checks }: Work, tree: string): CheckResult | undefined {
+  const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit);
+  if (!unit.hasChecks && !wholeTree) return { tree, wholeTree, passed: [], failures: [], flakes: [] };
+  return checks?.tree === tree && (checks.wholeTree || !wholeTree) ? checks : undefined;
+}
+
+/** The work as it lands, or as it is sent back. */
+export function afterLandingChecks(task: Task, before: Work, checks: CheckResult, excused: readonly string[]): Work {
+  const work = withChecks(before, checks);
+  const failures = blockingFailures(checks.failures, excused);
+  // The failure was on another tree than the work's own, whose result is no longer worth keeping.
+  if (failures.length > 0) return afterFailures(task, { ...work, checks: undefined }, failures);
+  return withAccount(work, { checks: checks.passed });
+}
+
+export function afterUnfitCandidate(task: Task, work: Work, { kind, files }: Exclude<Candidate, { kind: 'built' }>): Work {
+  if (kind === 'conflict') return fixRound(task, work, [{ kind, files }]);
+  return blocked(work, `On the new tip it would change what may never land: ${files.join(', ')}.`);
+}
+
+/** Whether it wrote, with nobody's leave, a file that another active node owns. In doubt, it did. */
+export function trespasses(state: RunState, node: string, work: Work): boolean {
+  const { stray, strayCount, commit } = savedOf(work);
+  if (strayCount === 0 || work.approved.scope === commit) return false;
+  return state.nodes.some((other, position) => {
+    if (!isActive(other) || other.id === node) return false;
+    const { footprint } = at(state.outline.units, position);
+    return strayCount > stray.length || stray.some((path) => owns(footprint, path));
+  });
+}

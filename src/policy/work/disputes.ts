@@ -1,0 +1,52 @@
+// When both sides have evidence, an arbiter rereads the place. If that doesn't settle it, a person does.
+import type { Ending } from '../endings';
+import { at } from '../outline';
+import type { ArbitrationReport, Citation } from '../reports';
+import { recover } from './attempts';
+import { overrule } from './findings';
+import { citationText, findingText } from './wording';
+import { type Called, type Dispute, FIRST_ATTEMPT, gate, goTo, halted, remember, type Step, withCall, type Work } from './work';
+
+export interface Arbitrated extends Called {
+  ending: Ending<Pick<ArbitrationReport, 'verdict' | 'reason'> & { evidence?: Citation }>;
+}
+
+const afterFirst = (disputes: Dispute[]): Step =>
+  disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
+
+/** Settles the first of the disputes. A finding that is upheld stands, and can't be disputed again. */
+export function settleDispute(work: Work, disputes: Dispute[], ruling: 'upheld' | 'overruled', by: 'arbiter' | 'person'): Work {
+  const { finding } = at(disputes, 0);
+  const settled =
+    ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
+  return goTo(
+    { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT },
+    afterFirst(disputes),
+  );
+}
+
+function askPerson(work: Work, disputes: Dispute[], arbiter: string): Work {
+  const { finding, reason, evidence } = at(disputes, 0);
+  const question = [
+    `The reviewer: ${findingText(finding)}`,
+    `The implementer: ${reason} (rests on ${citationText(evidence)})`,
+    arbiter,
+    'Approve to overrule the finding; reject to have it fixed.',
+  ].join('\n');
+  return halted(work, gate('dispute', question), { kind: 'arbitrate', disputes });
+}
+
+export function afterArbitrating(before: Work, disputes: Dispute[], { ending, call }: Arbitrated): Work {
+  const work = withCall(before, call);
+  if (ending.kind !== 'finished') {
+    const { attempts, halt } = recover(work.attempts, ending, 'The arbiter', call);
+    if (halt?.kind === 'gate') return askPerson(work, disputes, halt.question);
+    return halt ? halted({ ...work, attempts }, halt) : { ...work, attempts };
+  }
+  const { verdict, reason, evidence } = ending.report;
+  if (verdict === 'UNSETTLED' || !evidence) {
+    const how = verdict === 'UNSETTLED' ? 'could not settle it' : `said ${verdict}, but with no evidence`;
+    return askPerson(work, disputes, `The arbiter ${how}. ${reason}`.trim());
+  }
+  return settleDispute(work, disputes, verdict === 'UPHELD' ? 'upheld' : 'overruled', 'arbiter');
+}

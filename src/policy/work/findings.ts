@@ -1,0 +1,81 @@
+// Findings are settled by evidence, never by votes.
+import type { Finding, SettledFinding } from '../account';
+import type { Rules } from '../outline';
+import type { Citation, ReviewReport } from '../reports';
+import { union, withAccount, type Work } from './work';
+
+/** The parts of a citation that count: a place that exists, and a command that comes with its output. */
+export function evidenceOf({ file, line, command, output }: Citation, linesInFile?: number): Citation | undefined {
+  const placeExists = file !== undefined && line !== undefined && line >= 1 && line <= (linesInFile ?? 0);
+  const wasRun = Boolean(command?.trim() && output?.trim());
+  return placeExists || wasRun ? { ...(placeExists && { file, line }), ...(wasRun && { command, output }) } : undefined;
+}
+
+/** A reviewer may call its own finding weaker than its evidence, never stronger. */
+export function markFinding(raw: ReviewReport['findings'][number], review: string, evidence?: Citation): Finding {
+  const { severity, claim, field, basis: stated = 'verified', ...cited } = raw;
+  const basis = !evidence ? 'assumed' : stated === 'verified' ? 'verified' : 'inferred';
+  return { severity, claim, field, basis, by: [review], ...(evidence ?? cited) };
+}
+
+export const hasEvidence = ({ basis }: Finding): boolean => basis !== 'assumed';
+export const isBlocking = (finding: Finding): boolean => finding.severity === 'blocking' && hasEvidence(finding);
+
+const placeOf = ({ file, line, command }: Citation): string => JSON.stringify(file ? [file, line] : [command]);
+export const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(b);
+
+/** Several reviewers citing one place are one observation. One blocking finding is enough. */
+export function observations(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
+  const specialists = new Set(reviews.filter(({ kind }) => kind === 'specialist').map(({ name }) => name));
+  const places = new Map<string, Finding[]>();
+  for (const finding of findings.filter(hasEvidence)) {
+    places.set(placeOf(finding), [...(places.get(placeOf(finding)) ?? []), finding]);
+  }
+  return [...places.values()].flatMap((group) => {
+    // A specialist outranks a generalist on what this evidence means in its field. Its silence outranks nothing.
+    const outranked = ({ field, by }: Finding): boolean =>
+      field !== undefined &&
+      specialists.has(field) &&
+      !by.some((name) => specialists.has(name)) &&
+      group.some((other) => other.by.includes(field));
+    const heard = group.filter((finding) => !outranked(finding));
+    const blocking = heard.filter(isBlocking);
+    const deciding = blocking.length > 0 ? blocking : heard;
+    const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
+    const claim = union([], deciding.map((finding) => finding.claim)).join(' / ');
+    return lead ? [{ ...lead, claim, by: union([], group.flatMap(({ by }) => by)) }] : [];
+  });
+}
+
+const isOverruled = ({ fate }: SettledFinding): boolean => fate.startsWith('overruled');
+export const overruledFindings = (work: Work): SettledFinding[] => work.account.findings.filter(isOverruled);
+
+/** What the reviews' last verdicts come to, less what has been overruled. */
+export function standingFindings(work: Work, reviews: Rules['reviews']): Finding[] {
+  const overruled = overruledFindings(work);
+  const raisedAgain = (finding: Finding): boolean =>
+    overruled.some((old) => samePlace(old, finding) && old.claim.includes(finding.claim));
+  const found = work.reviews.flatMap(({ name, verdict }) =>
+    reviews.some((review) => review.name === name) ? (verdict?.findings ?? []) : [],
+  );
+  const fresh = found.filter((finding) => !raisedAgain(finding));
+  return [...observations(fresh, reviews), ...fresh.filter((finding) => !hasEvidence(finding))];
+}
+
+/** Brings the account up to date: what was open and no longer stands has been fixed. */
+export function withFindings(work: Work, standing: readonly Finding[]): Work {
+  const stands = (old: Finding): boolean => standing.some((now) => samePlace(now, old) && now.claim === old.claim);
+  const past = work.account.findings
+    .filter((old) => isOverruled(old) || !stands(old))
+    .map((old): SettledFinding => (old.fate === 'open' ? { ...old, fate: 'fixed' } : old));
+  const present = standing.map((now): SettledFinding => ({ ...now, fate: isBlocking(now) ? 'open' : 'noted' }));
+  return withAccount(work, { findings: [...past, ...present] });
+}
+
+export const overrule = (work: Work, finding: Finding, by: 'arbiter' | 'person'): Work =>
+  withAccount(work, {
+    findings: [
+      ...work.account.findings.filter((old) => old.fate !== 'open' || !samePlace(old, finding)),
+      { ...finding, fate: `overruled_by_${by}` },
+    ],
+  });

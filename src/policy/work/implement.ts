@@ -1,0 +1,168 @@
+// What follows the implementer's call.
+import type { Tier } from '../../graph/model';
+import { someOf } from '../../text/excerpt';
+import type { Answer } from '../account';
+import type { Ending } from '../endings';
+import { at, isReadOnly } from '../outline';
+import type { Citation, ImplementReport } from '../reports';
+import { isLastAttempt, recover, type Shortfall, tierAbove } from './attempts';
+import { blocked, callAgain, fixRound, fruitlessRound } from './rounds';
+import { findingId } from './wording';
+import {
+  type Brief,
+  type Called,
+  type Dispute,
+  FIRST_ATTEMPT,
+  gate,
+  goTo,
+  halted,
+  isEmpty,
+  pendingStep,
+  type Problem,
+  remember,
+  type Saved,
+  savedOf,
+  type Step,
+  type Task,
+  union,
+  withAccount,
+  withCall,
+  withConversation,
+  type Work,
+} from './work';
+
+/** The implementer's report, cut to size and with its citations confirmed. */
+export interface Reported extends Omit<ImplementReport, 'answers' | 'disputes'> {
+  /** One for each of a read node's questions. */
+  answers: Answer[];
+  disputes: { finding: string; reason: string; evidence?: Citation }[];
+}
+
+export interface Implemented extends Called {
+  ending: Ending<Reported>;
+  saved: Saved;
+  changedFiles: boolean;
+}
+
+export const implementerTier = ({ unit }: Task, work: Work): Tier =>
+  isLastAttempt(work.attempts) ? 'capable' : (work.raisedTier ?? at(unit.members, work.member).tier);
+
+const implement = (brief: Brief): Step => ({ kind: 'implement', brief });
+
+export function afterImplementing(task: Task, before: Work, brief: Brief, result: Implemented): Work {
+  const { ending, saved } = result;
+  // A setup that failed kept the agent from being called at all.
+  const called = ending.kind === 'setup_failed' ? before : withCall(withConversation(before, result), result.call);
+  const work = { ...called, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
+  if (ending.kind !== 'finished') return retry(task, work, brief, ending, result);
+
+  const heard = withReport(task, work, ending.report);
+  const unanswered = heard.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
+  if (claimsComplete(ending.report) && unanswered.length > 0) {
+    const detail = `no answer with evidence to:\n${unanswered.map((question) => `- ${question}`).join('\n')}`;
+    return retry(task, heard, brief, { kind: 'incomplete', detail }, result);
+  }
+  return afterReport(task, { ...heard, attempts: FIRST_ATTEMPT }, brief, ending.report);
+}
+
+const claimsComplete = ({ status }: Reported): boolean =>
+  status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
+
+function retry(task: Task, before: Work, brief: Brief, shortfall: Shortfall, { call }: Called): Work {
+  const { attempts, halt } = recover(before.attempts, shortfall, 'The implementer', call);
+  const cause = attempts.cause ?? '';
+  const work = { ...(cause ? remember(before, cause) : before), attempts };
+  const { idempotent } = task.unit.footprint;
+  if (halt && (halt.kind === 'gate' || idempotent)) return halted(work, halt, implement(brief));
+  const delegationFailed = work.account.delegationFailed || isLastAttempt(attempts);
+  return callAgain(task, withAccount(work, { delegationFailed }), implement(brief), cause);
+}
+
+function withReport({ unit }: Task, work: Work, report: Reported): Work {
+  const { account } = work;
+  const { id } = at(unit.members, work.member);
+  const said = unit.members.length > 1 && report.summary ? `${id}: ${report.summary}` : report.summary;
+  // A fix's summary speaks of the fix alone, and dependents need to hear of the whole.
+  const addsToSummary = claimsComplete(report) && (!work.finished || !account.summary);
+  const earlier = work.member > 0 ? account.summary : '';
+  return withAccount(remember(work, `The implementer reported ${report.status}. ${said}`), {
+    summary: addsToSummary ? [earlier, said].filter(Boolean).join('\n') : account.summary,
+    concerns: union(account.concerns, report.concerns),
+    assumptions: union(account.assumptions, report.assumptions),
+    answers: report.answers.map((answer, index) => (account.answers[index]?.answer ? account.answers[index] : answer)),
+  });
+}
+
+function afterReport(task: Task, work: Work, brief: Brief, report: Reported): Work {
+  const explanation = [report.summary, report.advice].filter(Boolean).join('\n') || 'It gave no reason.';
+  switch (report.status) {
+    case 'NEEDS_CONTEXT':
+      return ask(task, work, report.question || explanation);
+    case 'BLOCKED':
+      return escalate(task, work, explanation);
+    case 'PLAN_CONFLICT':
+      return halted(work, gate('planning', explanation), implement({ kind: 'replanned' }));
+    case 'DONE':
+    case 'DONE_WITH_CONCERNS':
+    case 'NO_CHANGE':
+      return work.member + 1 < task.unit.members.length
+        ? { ...work, member: work.member + 1, raisedTier: undefined, next: implement({ kind: 'start' }) }
+        : complete(task, { ...work, finished: true }, brief, report);
+  }
+}
+
+function ask({ rules, unit }: Task, work: Work, question: string): Work {
+  const assume = implement({ kind: 'assume', question });
+  if (!rules.unattended || work.tried.includes('assume') || !unit.footprint.idempotent) {
+    return halted(work, gate('question', question), assume);
+  }
+  const assumptions = union(work.account.assumptions, [`Left to the agent, as nobody was there to ask: ${question}`]);
+  return { ...withAccount(work, { assumptions }), tried: [...work.tried, 'assume'], next: assume };
+}
+
+function escalate(task: Task, work: Work, advice: string): Work {
+  const why = `The implementer is blocked. ${advice}`;
+  const raisedTier = work.raisedTier ? undefined : tierAbove(implementerTier(task, work));
+  if (!raisedTier) return blocked(work, why);
+  return callAgain(task, { ...work, raisedTier }, implement({ kind: 'escalate', advice }), why);
+}
+
+function complete(task: Task, work: Work, brief: Brief, report: Reported): Work {
+  if (isReadOnly(task.unit)) return goTo(work, { kind: 'verify' });
+  const saved = savedOf(work);
+  const problems = brief.kind === 'fix' ? brief.problems : [];
+  const disputes = disputesOf(problems, report);
+  if (disputes.length > 0) return goTo(work, { kind: 'arbitrate', disputes });
+  if (!work.roundChangedFiles && problems.some((problem) => needsChange(problem, saved, report))) {
+    return fruitlessRound(work, problems);
+  }
+  if (saved.dirtySubmodules.length > 0) {
+    return blocked(work, `Changes inside a submodule can't land: ${someOf(saved.dirtySubmodules)}.`);
+  }
+  if (isEmpty(saved) && report.status !== 'NO_CHANGE') return fixRound(task, work, [{ kind: 'empty_diff' }]);
+  return goTo(work, { kind: 'verify' });
+}
+
+/** Whether this problem still stands when no file has changed. */
+function needsChange(problem: Problem, saved: Saved, { status }: Reported): boolean {
+  if (problem.kind === 'conflict') return saved.conflicts.length > 0;
+  return problem.kind !== 'empty_diff' || status !== 'NO_CHANGE';
+}
+
+/** Only a dispute with evidence is heard: evidence outranks reasoning. */
+const disputesOf = (problems: Problem[], report: Reported): Dispute[] =>
+  problems.flatMap((problem, position) => {
+    const dispute = report.disputes.find(({ finding }) => finding.trim().toUpperCase() === findingId(position));
+    return problem.kind === 'finding' && problem.disputable && dispute?.evidence
+      ? [{ finding: problem.finding, reason: dispute.reason, evidence: dispute.evidence }]
+      : [];
+  });
+
+/** A person's edits to finished work are checked as they are; unfinished work goes back to the agent with them. */
+export function afterTakingUp(work: Work, saved: Saved): Work {
+  const then = pendingStep(work);
+  const edited = work.saved !== null && work.saved.tree !== '' && saved.tree !== work.saved.tree;
+  const hasNote = then.kind === 'implement' && then.brief.kind === 'retried' && then.brief.note !== undefined;
+  const taken = { ...(edited ? remember(work, 'A person edited the workspace.') : work), saved, stale: false };
+  return goTo(taken, edited && work.finished && !hasNote ? { kind: 'verify' } : then);
+}

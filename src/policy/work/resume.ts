@@ -1,0 +1,60 @@
+// How a person's decision, or a new plan, sets stopped work going again.
+import type { Action } from '../status';
+import { settleDispute } from './disputes';
+import { startRound } from './rounds';
+import { FIRST_ATTEMPT, goTo, newWork, pendingStep, remember, savedOf, type Step, type Work } from './work';
+
+export function afterDecision(work: Work, action: Action, text: string | undefined): Work {
+  if (work.next.kind !== 'gate') return work;
+  const { gate, question, then } = work.next;
+  if (action === 'retry') return retried(work, then, question, text);
+  if (action === 'answer') {
+    const answer = text ?? '';
+    const answered = remember(work, `Asked: ${question}\nA person answered: ${answer}`);
+    return goTo(answered, { kind: 'implement', brief: { kind: 'answer', question, answer } });
+  }
+  const disputes = disputesAt(then);
+  if (action === 'reject') {
+    const judged = disputes ? settleDispute(work, disputes, 'upheld', 'person') : work;
+    const upheld = (disputes ?? []).slice(0, 1).map(({ finding }) => ({ kind: 'finding', finding, disputable: false }) as const);
+    return startRound(judged, [...upheld, { kind: 'rejected', reason: text ?? '' }]);
+  }
+  if (disputes) return settleDispute(work, disputes, 'overruled', 'person');
+  return goTo({ ...work, approved: { ...work.approved, [gate]: savedOf(work).commit } }, then);
+}
+
+const disputesAt = (step: Step): Extract<Step, { kind: 'arbitrate' }>['disputes'] | undefined =>
+  step.kind === 'arbitrate' ? step.disputes : undefined;
+
+/** A `retry` resets the counts, forgets what failed, and takes up edits made by hand. */
+function retried(work: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
+  const step: Step = note === undefined ? then : { kind: 'implement', brief: { kind: 'retried', stoppedBy, note } };
+  return {
+    ...remember(work, `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
+    next: step,
+    stale: true,
+    attempts: FIRST_ATTEMPT,
+    rounds: 0,
+    tried: [],
+    raisedTier: undefined,
+    checks: work.checks?.failures.length === 0 ? work.checks : undefined,
+    reviews: work.reviews.map((review) => ({ ...review, attempts: FIRST_ATTEMPT })),
+  };
+}
+
+/** A changed node loses its counts and verdicts, but not its work. */
+export const afterChange = ({ saved, host, history, account }: Work): Work => ({
+  ...newWork(),
+  next: { kind: 'implement', brief: { kind: 'replanned' } },
+  saved,
+  host,
+  history,
+  account: { ...account, answers: [] },
+});
+
+/** An unchanged node stays where it is, but the new plan may guard and bound it differently. */
+export function underNewPlan(before: Work): Work {
+  const work = { ...before, checks: undefined, stale: true } as const;
+  const keepsGate = work.next.kind === 'gate' && work.next.gate !== 'planning';
+  return keepsGate ? work : goTo(work, pendingStep(work));
+}

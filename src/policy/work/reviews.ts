@@ -1,0 +1,90 @@
+// Each review keeps its own state, so that it is retried alone and nothing that passed runs again.
+import type { Finding } from '../account';
+import type { Ending } from '../endings';
+import { isReadOnly, type Rules } from '../outline';
+import type { ReviewReport } from '../reports';
+import { recover, type Shortfall } from './attempts';
+import { hasEvidence, isBlocking } from './findings';
+import {
+  type Called,
+  FIRST_ATTEMPT,
+  type Halt,
+  implementerOf,
+  type ReviewState,
+  savedOf,
+  type Task,
+  withCall,
+  withConversation,
+  withNote,
+  type Work,
+} from './work';
+
+export type Reviewer = Rules['reviews'][number] & { agent: string };
+
+export interface Reviewed extends Called {
+  ending: Ending<{ verdict: ReviewReport['verdict']; findings: Finding[] }>;
+  /** It changed a file. The change was thrown away. */
+  wrote: boolean;
+}
+
+export const reviewersOf = (task: Task, work: Work): Reviewer[] =>
+  (isReadOnly(task.unit) ? [] : task.rules.reviews).map((review) => ({
+    ...review,
+    agent: review.kind === 'self' ? implementerOf(task, work) : task.rules.reviewer,
+  }));
+
+export const reviewState = (work: Work, name: string): ReviewState =>
+  work.reviews.find((review) => review.name === name) ?? { name, attempts: FIRST_ATTEMPT, unevidenced: [] };
+
+const withReview = (work: Work, state: ReviewState): Work => ({
+  ...work,
+  reviews: [...work.reviews.filter(({ name }) => name !== state.name), state].sort((a, b) => (a.name < b.name ? -1 : 1)),
+});
+
+/** A verdict stands only for the tree that it was given on. */
+export function reviewIsDue(work: Work, { name }: Reviewer): boolean {
+  const { verdict, halt } = reviewState(work, name);
+  return !halt && verdict?.tree !== savedOf(work).tree;
+}
+
+/** The commit after which a reviewer who approved need read, if the work still sits on the same base. */
+export function approvedCommit({ verdict }: ReviewState, base: string): string | undefined {
+  return verdict?.base === base && !verdict.findings.some(isBlocking) ? verdict.commit : undefined;
+}
+
+export const haltReview = (work: Work, { name }: Reviewer, halt: Halt): Work =>
+  withReview(work, { ...reviewState(work, name), halt });
+
+/** Takes what held up the reviews, a gate before a wait, and leaves them free to go on afterwards. */
+export function takeHalt(work: Work): { work: Work; halt?: Halt } {
+  const halts = work.reviews.flatMap(({ halt }) => halt ?? []);
+  const halt = halts.find((one) => one.kind === 'gate') ?? halts.find((one) => 'hold' in one) ?? halts[0];
+  return { work: { ...work, reviews: work.reviews.map(({ halt, ...review }) => review) }, halt };
+}
+
+function shortfallOf({ ending, wrote }: Reviewed): Shortfall | undefined {
+  if (ending.kind !== 'finished') return ending;
+  if (wrote) return { kind: 'incomplete', detail: 'it changed files, so its verdict was thrown away' };
+  const { verdict, findings } = ending.report;
+  if (findings.some(isBlocking)) return undefined;
+  const objects = findings.some(({ severity }) => severity === 'blocking');
+  if (objects || (verdict === 'NEEDS_CHANGES' && !findings.some(hasEvidence))) {
+    return { kind: 'incomplete', detail: 'it objected, but cited no place that exists and no command with its output' };
+  }
+  return undefined;
+}
+
+export function afterReviewing(before: Work, { name, kind }: Reviewer, result: Reviewed): Work {
+  const state = reviewState(before, name);
+  let work = withCall(kind === 'self' ? withConversation(before, result) : before, result.call);
+  if (result.wrote) work = withNote(work, `The ${name} reviewer changed files. Its edits were thrown away.`);
+  const findings = result.ending.kind === 'finished' ? result.ending.report.findings : [];
+  const shortfall = shortfallOf(result);
+  if (shortfall) {
+    const recovery = recover(state.attempts, shortfall, `The ${name} reviewer`, result.call);
+    const unevidenced = findings.length > 0 ? findings.filter((one) => !hasEvidence(one)) : state.unevidenced;
+    return withReview(work, { ...state, ...recovery, unevidenced });
+  }
+  const { base, commit, tree } = savedOf(work);
+  return withReview(work, { name, attempts: FIRST_ATTEMPT, unevidenced: [], verdict: { base, commit, tree, findings } });
+}

@@ -1,0 +1,35 @@
+// Fix rounds: bounded, counted per node, and never repeated without a change.
+import { plural } from '../../text/excerpt';
+import { problemsText } from './wording';
+import { FIRST_ATTEMPT, gate, goTo, halted, type Problem, remember, type Step, type Task, withAccount, type Work } from './work';
+
+/** Stops for a person, whose `retry` will put these words before the implementer. */
+export const blocked = (work: Work, why: string): Work =>
+  halted(work, gate('blocked', why), { kind: 'implement', brief: { kind: 'retried', stoppedBy: why } });
+
+/** Calls the implementer again, which for a node that is not idempotent only a person may do. */
+export const callAgain = ({ unit }: Task, work: Work, step: Step, why: string): Work =>
+  unit.footprint.idempotent
+    ? goTo(work, step)
+    : halted(work, gate('blocked', `${why}\nIt is not idempotent, so only a person may start it again.`), step);
+
+/** A round that no limit holds back, because a person asked for it. */
+export function startRound(work: Work, problems: Problem[]): Work {
+  const started = remember(work, `Fix round: ${problemsText(problems)}`);
+  return {
+    ...withAccount(started, { rounds: work.account.rounds + 1 }),
+    next: { kind: 'implement', brief: { kind: 'fix', problems } },
+    attempts: FIRST_ATTEMPT,
+    rounds: work.rounds + 1,
+    roundChangedFiles: false,
+  };
+}
+
+export function fixRound(task: Task, work: Work, problems: Problem[]): Work {
+  const what = problemsText(problems);
+  if (work.rounds >= task.rules.maxFixRounds) return blocked(work, `After ${plural(work.rounds, 'fix round')}:\n${what}`);
+  return callAgain(task, startRound(work, problems), { kind: 'implement', brief: { kind: 'fix', problems } }, what);
+}
+
+export const fruitlessRound = (work: Work, problems: Problem[]): Work =>
+  blocked(work, `A fix round changed nothing.\n${problemsText(problems)}`);

@@ -1,0 +1,100 @@
+// What follows the checks and the reviews of one commit, and what a person must still confirm before it lands.
+import { someOf } from '../../text/excerpt';
+import { isReadOnly } from '../outline';
+import { isBlocking, samePlace, standingFindings, withFindings } from './findings';
+import { reviewersOf, takeHalt } from './reviews';
+import { blocked, callAgain, fixRound } from './rounds';
+import { failureText } from './wording';
+import {
+  type CheckFailure,
+  type CheckResult,
+  gate,
+  goTo,
+  halted,
+  type Problem,
+  remember,
+  savedOf,
+  type Task,
+  union,
+  withAccount,
+  type Work,
+} from './work';
+
+const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.trespassed === true;
+
+/** What must be mended before checks and reviews are worth their cost, if anything. */
+export function beforeVerifying(task: Task, work: Work): Work | undefined {
+  const { stray, forbidden, conflicts, commit } = savedOf(work);
+  if (conflicts.length > 0) return fixRound(task, work, [{ kind: 'conflict', files: conflicts }]);
+  const unwanted = scopeIsGated(task, work) && work.approved.scope !== commit ? stray : [];
+  if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {
+    const why = `It wrote outside its scope: ${someOf([...forbidden, ...unwanted])}.`;
+    const warned: Work = { ...remember(work, why), tried: [...work.tried, 'put_back'] };
+    return callAgain(task, warned, { kind: 'implement', brief: { kind: 'put_back', stray: unwanted, forbidden } }, why);
+  }
+  if (forbidden.length === 0) return undefined;
+  return blocked(work, `These are protected or outside the project's boundary, and never land: ${someOf(forbidden)}.`);
+}
+
+/**
+ * Which checks run now. The whole-tree ones run at the landing in any case, so they come early only where that
+ * costs no time or spares a person: beside reviews, and before a gate.
+ */
+export function checksDue(task: Task, work: Work): { wholeTree: boolean } | undefined {
+  const { unit, rules } = task;
+  const { tree, strayCount } = savedOf(work);
+  const asksPerson = unit.hasManualChecks || (strayCount > 0 && scopeIsGated(task, work));
+  const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit) && (rules.reviews.length > 0 || asksPerson);
+  const known = work.checks?.tree === tree && (work.checks.wholeTree || !wholeTree);
+  return known || !(unit.hasChecks || wholeTree) ? undefined : { wholeTree };
+}
+
+export const withChecks = (work: Work, checks: CheckResult): Work => ({
+  ...withAccount(work, { flakes: union(work.account.flakes, checks.flakes) }),
+  checks,
+});
+
+export const blockingFailures = (failures: readonly CheckFailure[], excused: readonly string[]): CheckFailure[] =>
+  failures.filter(({ of, name }) => of !== 'whole_tree' || !excused.includes(name));
+
+/** A failed setup is for a person to mend; any other failure is for a fix round. */
+export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
+  const setup = failures.find(({ of }) => of === 'setup');
+  if (setup) return halted(work, gate('blocked', failureText(setup)), { kind: 'verify' });
+  if (isReadOnly(task.unit)) return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });
+  return fixRound(task, work, [...failures.map((failure): Problem => ({ kind: 'check', failure })), ...others]);
+}
+
+export function afterVerifying(task: Task, before: Work, excused: readonly string[]): Work {
+  const { work: reviewed, halt } = takeHalt(before);
+  if (halt) return halted(reviewed, halt);
+
+  const reviewers = reviewersOf(task, reviewed);
+  const findings = standingFindings(reviewed, reviewers);
+  const work = withFindings(reviewed, findings);
+  const { tree, stray, testChanges } = savedOf(work);
+  const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, excused) : [];
+  const objections = findings.filter(isBlocking).map(
+    (finding): Problem => ({
+      kind: 'finding',
+      finding,
+      disputable: !work.upheld.some((upheld) => samePlace(upheld, finding)),
+    }),
+  );
+  if (failures.length + objections.length > 0) return afterFailures(task, work, failures, objections);
+  const reviews = reviewers.map(({ name }) => name);
+  return beforeLanding(task, withAccount(work, { reviews, extraFiles: stray, testChanges }));
+}
+
+/** A person is asked last, about a commit that is otherwise ready, since the approval holds for that commit alone. */
+function beforeLanding(task: Task, work: Work): Work {
+  const { commit, stray, strayCount, manual } = savedOf(work);
+  if (strayCount > 0 && scopeIsGated(task, work) && work.approved.scope !== commit) {
+    const question = `It wrote outside its files: ${someOf(stray, 20, strayCount)}.\nApprove to let this commit land.`;
+    return halted(work, gate('scope', question));
+  }
+  if (manual.length > 0 && work.approved.manual !== commit) {
+    return halted(work, gate('manual', ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n')));
+  }
+  return goTo(work, { kind: 'land' });
+}

@@ -1,0 +1,39 @@
+// How problems and evidence are put into words, for gates and prompts alike.
+import { someOf } from '../../text/excerpt';
+import type { Finding } from '../account';
+import type { Citation } from '../reports';
+import type { CheckFailure, Problem } from './work';
+
+export const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
+
+export function citationText({ file, line, command, output }: Citation): string {
+  const place = file === undefined ? [] : [line === undefined ? file : `${file}:${line}`];
+  const run = command === undefined ? [] : [`\`${command}\`${output ? `, which printed: ${output}` : ''}`];
+  return [...place, ...run].join('; ') || 'no evidence';
+}
+
+export const findingText = (finding: Finding): string =>
+  `${finding.claim} (${finding.by.join(', ')}; ${finding.basis}: ${citationText(finding)})`;
+
+export const failureText = ({ name, of, how, output }: CheckFailure): string =>
+  `The ${of === 'setup' ? 'setup' : 'check'} \`${name}\` ${how}${output.trim() ? `:\n${indent(output)}` : '.'}`;
+
+export function problemText(problem: Problem): string {
+  switch (problem.kind) {
+    case 'check':
+      return failureText(problem.failure);
+    case 'finding':
+      return `A blocking finding: ${findingText(problem.finding)}`;
+    case 'conflict':
+      return `It conflicts with work that has landed since, in ${someOf(problem.files)}.`;
+    case 'empty_diff':
+      return 'The work was reported done, but no file has changed.';
+    case 'rejected':
+      return `A person rejected it: ${problem.reason}`;
+  }
+}
+
+export const problemsText = (problems: readonly Problem[]): string => problems.map(problemText).join('\n');
+
+/** The id by which an implementer disputes the problem at this position. */
+export const findingId = (position: number): string => `F${position + 1}`;

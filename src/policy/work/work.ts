@@ -1,0 +1,249 @@
+// A node's work in progress: one plain value, handed from stretch to stretch. Its `next` says what follows.
+import type { Tier } from '../../graph/model';
+import { head } from '../../text/excerpt';
+import type { Account, Call, Finding, TestChange } from '../account';
+import type { Conversation } from '../endings';
+import { at, type OutlineUnit, type Rules } from '../outline';
+import type { Citation } from '../reports';
+import type { GateKind } from '../status';
+
+/** The node as the plan has it. */
+export interface Task {
+  unit: OutlineUnit;
+  rules: Rules;
+}
+
+export interface Work {
+  next: Step | Stop;
+  /** What was last saved; null before the first call. */
+  saved: Saved | null;
+  /** Set when `saved` must be read anew, because a person may have edited the workspace or changed the plan. */
+  stale: boolean;
+  /** Which of the unit's members is being worked on. */
+  member: number;
+  /** Whether the implementer has reported the whole unit complete. */
+  finished: boolean;
+  /** The tier after an escalation. */
+  raisedTier?: Tier;
+  conversation?: Conversation & { agent: string };
+  /** The queue of the host that has its workspace, in a run that hosts share. */
+  host?: string;
+  /** Of the implementer's or the arbiter's current call. */
+  attempts: Attempts;
+  rounds: number;
+  roundChangedFiles: boolean;
+  /** Set when it wrote a file that an active node owns: `scope: report` then no longer covers it. */
+  trespassed?: true;
+  /** What is tried only once before a person is asked. */
+  tried: ('put_back' | 'assume')[];
+  checks?: CheckResult;
+  reviews: ReviewState[];
+  /** Findings that were disputed in vain. */
+  upheld: Finding[];
+  /** The commit that a person approved, by kind of gate. */
+  approved: { scope?: string; manual?: string };
+  /** What has happened, for an agent that has no memory of it. */
+  history: string[];
+  account: Account;
+}
+
+/** What a stretch does by itself. */
+export type Step =
+  | { kind: 'implement'; brief: Brief }
+  | { kind: 'verify' }
+  | { kind: 'arbitrate'; disputes: Dispute[] };
+
+/** What ends a stretch: its outcome. */
+export type Stop = { kind: 'land' } | (Halt & { then: Step });
+
+export type Halt =
+  | { kind: 'gate'; gate: GateKind; question: string }
+  /** Until the agent may be called again. A `hold` is new: this call ran into it. */
+  | { kind: 'wait'; agent: string; hold?: Hold };
+
+export interface Hold {
+  agent: string;
+  reason: string;
+  until: number;
+}
+
+/** Why the implementer is called. */
+export type Brief =
+  | { kind: 'start' }
+  | { kind: 'answer'; question: string; answer: string }
+  | { kind: 'assume'; question: string }
+  | { kind: 'escalate'; advice: string }
+  | { kind: 'fix'; problems: Problem[] }
+  | { kind: 'put_back'; stray: string[]; forbidden: string[] }
+  | { kind: 'retried'; stoppedBy: string; note?: string }
+  | { kind: 'replanned' };
+
+export type Problem =
+  | { kind: 'check'; failure: CheckFailure }
+  | { kind: 'finding'; finding: Finding; disputable: boolean }
+  | { kind: 'conflict'; files: string[] }
+  | { kind: 'empty_diff' }
+  | { kind: 'rejected'; reason: string };
+
+export interface Attempts {
+  retries: number;
+  /** Jobs that vanished. They are nobody's fault, so they use no retry, but they are bounded too. */
+  losses: number;
+  /** What cut the last attempt short. */
+  cause?: string;
+  waiting?: { since: number; times: number };
+}
+
+/** The work as one commit, with what its diff shows. Lists are cut to a bounded length. */
+export interface Saved {
+  base: string;
+  /** Equal to `base` when nothing has changed. */
+  commit: string;
+  tree: string;
+  files: string[];
+  /** Outside the node's `files`, and how many there are in all. */
+  stray: string[];
+  strayCount: number;
+  /** Outside the boundary, or protected. */
+  forbidden: string[];
+  /** Files that still hold the markers of a conflict with the tip. */
+  conflicts: string[];
+  dirtySubmodules: string[];
+  testChanges: TestChange[];
+  /** What a person is to confirm before it lands. */
+  manual: string[];
+  workspace: string | null;
+}
+
+export interface CheckResult {
+  tree: string;
+  wholeTree: boolean;
+  passed: string[];
+  failures: CheckFailure[];
+  flakes: string[];
+}
+
+export interface CheckFailure {
+  name: string;
+  /** `own` checks always block; a whole-tree one may be excused; `setup` is no fault of the agent's. */
+  of: 'own' | 'whole_tree' | 'setup';
+  /** Such as "exited with 1". */
+  how: string;
+  output: string;
+}
+
+export interface ReviewState {
+  name: string;
+  attempts: Attempts;
+  /** Its last verdict: the findings that it stands on, or none. */
+  verdict?: Pick<Saved, 'base' | 'commit' | 'tree'> & { findings: Finding[] };
+  /** Blocking findings from the last attempt that had no evidence. */
+  unevidenced: Finding[];
+  halt?: Halt;
+}
+
+export interface Dispute {
+  finding: Finding;
+  reason: string;
+  evidence: Citation;
+}
+
+/** What every call to an agent reports, whatever its role. */
+export interface Called {
+  call: Call;
+  conversation?: Conversation;
+}
+
+export const FIRST_ATTEMPT: Attempts = { retries: 0, losses: 0 };
+
+export const newWork = (): Work => ({
+  next: { kind: 'implement', brief: { kind: 'start' } },
+  saved: null,
+  stale: false,
+  member: 0,
+  finished: false,
+  attempts: FIRST_ATTEMPT,
+  rounds: 0,
+  roundChangedFiles: false,
+  tried: [],
+  reviews: [],
+  upheld: [],
+  approved: {},
+  history: [],
+  account: {
+    summary: '',
+    concerns: [],
+    assumptions: [],
+    answers: [],
+    calls: [],
+    rounds: 0,
+    delegationFailed: false,
+    checks: [],
+    flakes: [],
+    reviews: [],
+    findings: [],
+    extraFiles: [],
+    testChanges: [],
+    notes: [],
+  },
+});
+
+/** Work that is already one commit, whose facts are yet to be read from its diff. */
+export const bareSaved = (base: string, commit: string): Saved => ({
+  base,
+  commit,
+  tree: '',
+  files: [],
+  stray: [],
+  strayCount: 0,
+  forbidden: [],
+  conflicts: [],
+  dirtySubmodules: [],
+  testChanges: [],
+  manual: [],
+  workspace: null,
+});
+
+export const isStop = (next: Step | Stop): next is Stop =>
+  next.kind === 'land' || next.kind === 'gate' || next.kind === 'wait';
+
+/** The step that the work goes on with, whatever holds it up now. */
+export const pendingStep = ({ next }: Work): Step =>
+  next.kind === 'land' ? { kind: 'verify' } : isStop(next) ? next.then : next;
+
+export function savedOf(work: Work): Saved {
+  if (!work.saved) throw new RangeError('No work has been saved yet');
+  return work.saved;
+}
+
+export const isEmpty = ({ base, commit }: Saved): boolean => commit === base;
+
+export const implementerOf = ({ unit }: Task, work: Work): string => at(unit.members, work.member).agent;
+
+export const goTo = (work: Work, next: Step | Stop): Work => ({ ...work, next });
+
+export const halted = (work: Work, halt: Halt, then: Step = pendingStep(work)): Work => goTo(work, { ...halt, then });
+
+export const gate = (kind: GateKind, question: string): Halt => ({ kind: 'gate', gate: kind, question });
+
+const KEPT = 30;
+
+export const remember = (work: Work, event: string): Work => ({
+  ...work,
+  history: [...work.history, head(event, 1500)].slice(-KEPT),
+});
+
+export const withAccount = (work: Work, change: Partial<Account>): Work => ({
+  ...work,
+  account: { ...work.account, ...change },
+});
+
+export const union = (old: readonly string[], added: readonly string[]): string[] => [...new Set([...old, ...added])];
+
+export const withNote = (work: Work, note: string): Work =>
+  withAccount(work, { notes: union(work.account.notes, [note]) });
+
+export const withCall = (work: Work, call: Call): Work => withAccount(work, { calls: [...work.account.calls, call] });
+
+export const withConversation = (work: Work, { call, conversation }: Called): Work =>
+  conversation ? { ...work, conversation: { ...conversation, agent: call.agent } } : work;
