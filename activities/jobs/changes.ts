@@ -1,4 +1,4 @@
-// Waiting for something to happen in a folder.
+// Waiting for a job's records to change.
 import { watch, type FSWatcher } from 'node:fs';
 
 /** Not every change is reported, and a process's death is none. */
@@ -13,7 +13,8 @@ export class Changes {
     private readonly signal?: AbortSignal,
   ) {
     try {
-      this.watcher = watch(dir, this.notify).on('error', this.notify);
+      // Output changes far too often to wake anyone for.
+      this.watcher = watch(dir, (_event, name) => name?.endsWith('.json') && this.notify()).on('error', this.notify);
     } catch {
       // The system has run out of watches; the poll alone will do.
     }

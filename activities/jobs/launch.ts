@@ -1,6 +1,5 @@
 // Starts a job's supervisor.
 import { spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { join, resolve } from 'node:path';
 import { homeDir, packageFile } from '../../src/services/paths';
@@ -11,17 +10,18 @@ export type SupervisorExit = { kind: 'killed' } | { kind: 'exited'; complaint: s
 
 /** Resolves when the supervisor is gone, but does not keep this process alive for that. */
 export function launch(spec: JobSpec): Promise<SupervisorExit> {
-  const tag = TAG_PREFIX + randomUUID().replaceAll('-', '');
+  const tag = TAG_PREFIX + crypto.randomUUID().replaceAll('-', '');
   const order: Order = {
     spec: { ...spec, dir: resolve(spec.dir), cwd: resolve(spec.cwd) },
     tag,
     slotsDir: join(homeDir(), 'slots'),
   };
+  // None of the user's variables but those that Node may need to load: NODE_OPTIONS and the like are for the job.
+  const { LD_LIBRARY_PATH, EXECGRAPH_PROCESS_TABLE } = process.env;
   return new Promise((settle) => {
     const child = spawn(process.execPath, [packageFile('dist/supervisor.js')], {
       cwd: '/',
-      // None of the user's variables, since NODE_OPTIONS and the like are meant for the job.
-      env: { ...tagsIn(process.env), [tag]: '1', EXECGRAPH_PROCESS_TABLE: process.env.EXECGRAPH_PROCESS_TABLE },
+      env: { ...tagsIn(process.env), [tag]: '1', LD_LIBRARY_PATH, EXECGRAPH_PROCESS_TABLE },
       stdio: ['pipe', 'ignore', 'pipe'],
       detached: true,
     });

@@ -9,7 +9,7 @@ export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
 
 /** A longer line is cut here, and ends in `…`. */
-export const MAX_LINE_LENGTH = 4 * 1024 * 1024;
+const MAX_LINE_LENGTH = 4 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 const POLL_MS = 50;
 

@@ -1,7 +1,7 @@
 // Holds a running job to its limits and clears up after it: the supervisor's work, or a follower's once that is dead.
 import { statSync } from 'node:fs';
 import { CAP_BYTES, trim } from './cap';
-import { note, readRecord, recordEnd, stopRequested } from './folder';
+import { hasStarted, note, readRecord, recordEnd, stopRequested } from './folder';
 import type { Claim, Ending, JobEnd } from './model';
 import { outputFile, STREAMS } from './output';
 import type { ProcessTree } from './tree';
@@ -50,7 +50,8 @@ export async function oversee(dir: string, claim: Claim, tree: ProcessTree, prog
   }
 
   function reasonToEnd(): Ending | undefined {
-    if (stopRequested(dir)) return { kind: 'stopped' };
+    // Nobody could find or stop a job whose folder has been deleted.
+    if (stopRequested(dir) || !hasStarted(dir)) return { kind: 'stopped' };
     if (awakeMs >= claim.timeoutMs) return { kind: 'timed_out' };
     if (awakeMs - heard.at >= (claim.silenceMs ?? Infinity)) return { kind: 'silent' };
     return undefined;

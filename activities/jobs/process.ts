@@ -16,12 +16,13 @@ export interface Process extends ProcessId {
   parent: number;
   group: number;
   paused: boolean;
-  hasVariable(name: string): boolean;
 }
+
+type TaggedProcess = Process & { tagged: boolean };
 
 interface ProcessTable {
   one(pid: number): Process | undefined;
-  all(): Process[];
+  since(start: number, tag: string): TaggedProcess[];
 }
 
 let knownBoot: string | undefined;
@@ -35,36 +36,68 @@ const bootId = (): string =>
 /** Empty if the process has gone or is another user's. Any other failure must not pass for a death. */
 function procFile(pid: number, name: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
     throw error;
   }
 }
 
+/** Fields are numbered as in proc(5). Undefined for the dead. */
+function procStat(pid: number): { state: string; field(number: number): number } | undefined {
+  const stat = procFile(pid, 'stat');
+  // The fields follow the program's name, which may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state] = fields;
+  return !state || /[ZX]/.test(state) ? undefined : { state, field: (number) => Number(fields[number - 3]) };
+}
+
+const STAT = { parent: 4, group: 5, start: 22, memory: 23, codeStart: 26, environStart: 50, environEnd: 51 };
+const MAX_EXEC_WAIT_MS = 200;
+const MAX_LISTINGS = 20;
+
+/** An environment reads as empty or cut short during `exec`, which is just where a new daemon tends to be. */
+function hasVariable(pid: number, name: string): boolean {
+  for (let waited = 0; waited < MAX_EXEC_WAIT_MS; waited++) {
+    const environ = procFile(pid, 'environ');
+    if (environ.includes(`${name}=`)) return true;
+    const stat = procStat(pid);
+    if (!stat?.field(STAT.memory)) return false;
+    const loading = stat.field(STAT.codeStart) === 0 && /[RD]/.test(stat.state);
+    const cutShort = environ.length < stat.field(STAT.environEnd) - stat.field(STAT.environStart);
+    if (!loading && !cutShort) return false;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+  return false;
+}
+
 const proc: ProcessTable = {
   one(pid) {
-    const stat = procFile(pid, 'stat');
-    // The fields follow the program's name, which may itself hold spaces and brackets.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const [state, parent, group] = fields;
-    if (!state || state === 'Z' || state === 'X') return undefined;
-    return {
-      boot: bootId(),
-      pid,
-      start: Number(fields[19]),
-      parent: Number(parent),
-      group: Number(group),
-      paused: state === 'T',
-      hasVariable: (name) => procFile(pid, 'environ').includes(`${name}=`),
-    };
+    const stat = procStat(pid);
+    if (!stat) return undefined;
+    const [start, parent, group] = [stat.field(STAT.start), stat.field(STAT.parent), stat.field(STAT.group)];
+    return { boot: bootId(), pid, start, parent, group, paused: stat.state === 'T' };
   },
-  all: () => readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (proc.one(Number(name)) ?? []) : [])),
+  since(start, tag) {
+    const seen = new Set<string>();
+    const found: TaggedProcess[] = [];
+    // A process may fork and exit between being listed and being read, so list until nothing is new.
+    for (let listings = 0; listings < MAX_LISTINGS; listings++) {
+      const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
+      if (fresh.length === 0) break;
+      for (const name of fresh) {
+        seen.add(name);
+        const each = proc.one(Number(name));
+        if (each && each.start >= start) found.push({ ...each, tagged: hasVariable(each.pid, tag) });
+      }
+    }
+    return found;
+  },
 };
 
 const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +([^Z\s])\S* +(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
 
-function runPs(selection: string[]): Process[] {
+function runPs(selection: string[], tag?: string): TaggedProcess[] {
   const withEnvironment = process.platform === 'linux' ? 'e' : '-E';
   const columns = ['pid', 'ppid', 'pgid', 'state', 'lstart', 'command'].flatMap((column) => ['-o', `${column}=`]);
   const { stdout, error, signal } = spawnSync('ps', [...selection, '-ww', ...columns, withEnvironment], {
@@ -80,17 +113,22 @@ function runPs(selection: string[]): Process[] {
     parent: Number(parent),
     group: Number(group),
     paused: state === 'T',
-    hasVariable: (name) => command.includes(`${name}=`),
+    tagged: tag !== undefined && command.includes(`${tag}=`),
   }));
 }
 
-const ps: ProcessTable = { one: (pid) => runPs(['-p', String(pid)])[0], all: () => runPs(['-A']) };
+const ps: ProcessTable = {
+  one: (pid) => runPs(['-p', String(pid)])[0],
+  since: (start, tag) => runPs(['-A'], tag).filter((each) => each.start >= start),
+};
 
 /** `EXECGRAPH_PROCESS_TABLE=ps` takes macOS's path on Linux, so that it can be tested there. */
 const table = (): ProcessTable =>
   process.platform === 'linux' && process.env.EXECGRAPH_PROCESS_TABLE !== 'ps' ? proc : ps;
 
-export const allProcesses = (): Process[] => table().all();
+/** The processes that are no older than `first`, and whether each has the environment variable `tag`. */
+export const processesSince = (first: ProcessId, tag: string): TaggedProcess[] =>
+  first.boot === bootId() ? table().since(first.start, tag) : [];
 
 export function identify(pid: number): ProcessId | undefined {
   const found = table().one(pid);

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readRecord } from './folder';
 import type { Claim } from './model';
-import { allProcesses, isAlive, sendSignal, type Process, type ProcessId } from './process';
+import { isAlive, processesSince, sendSignal, type Process, type ProcessId } from './process';
 
 const PAUSE_WAIT_MS = 500;
 
@@ -27,13 +27,11 @@ export class ProcessTree {
   /** Oldest first. */
   members(): Process[] {
     const { supervisor, tag } = this.claim;
-    const candidates = allProcesses().filter(
-      ({ boot, pid, start }) => boot === supervisor.boot && start >= supervisor.start && pid !== process.pid,
-    );
+    const candidates = processesSince(supervisor, tag).filter(({ pid }) => pid !== process.pid);
     const starts = new Map(candidates.map(({ pid, start }) => [pid, start]));
     // A member that has just died still names its group, unless a stranger has its pid by now.
     const pids = new Set(this.known.filter(({ pid, start }) => (starts.get(pid) ?? start) === start).map((p) => p.pid));
-    for (const each of candidates) if (!pids.has(each.pid) && each.hasVariable(tag)) pids.add(each.pid);
+    for (const { pid, tagged } of candidates) if (tagged) pids.add(pid);
     for (let before = 0; before < pids.size;) {
       before = pids.size;
       for (const { pid, parent, group } of candidates) if (pids.has(parent) || pids.has(group)) pids.add(pid);
@@ -54,7 +52,14 @@ export class ProcessTree {
 
   /** Kills until a look finds nobody, since a member may fork between a look and its death. */
   async sweep(): Promise<void> {
-    while (this.signal('SIGKILL').length > 0) await sleep(2);
+    const refused = new Set<number>();
+    for (;;) {
+      const members = this.members().filter(({ pid }) => !refused.has(pid));
+      if (members.length === 0) return;
+      // One that runs as another user can't be killed, and must not hold us for ever.
+      for (const member of members) if (!sendSignal(member, 'SIGKILL')) refused.add(member.pid);
+      await sleep(2);
+    }
   }
 
   async whilePaused(action: () => void): Promise<void> {
