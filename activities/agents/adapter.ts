@@ -19,8 +19,6 @@ export interface Adapter {
   /** Absent where the graph must give a `command`. */
   program?: { name: string; install: string };
   capabilities: Capabilities;
-  /** Variables by which the agent tells that it runs inside itself. */
-  nestingMarkers?: string[];
   /** How long it may print nothing, unless the graph says otherwise. */
   silenceMs?: number;
   launch(request: Request): Launch;

@@ -7,11 +7,11 @@ import writeFileAtomic from 'write-file-atomic';
 import type { AgentSpec, Tier } from '../../src/graph/model';
 import type { Conversation, Ending, Usage } from '../../src/policy/endings';
 import type { ReportOf, Role } from '../../src/policy/reports';
+import { redactor } from '../../src/text/redact';
 import { runJob, type JobEnd, type JobLabel } from '../jobs/job';
 import { outputLines, outputTail } from '../jobs/output';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
-import { agentEnv } from './environment';
 import { isObject, parseJson } from './json';
 import { ADAPTERS, commandOf } from './registry';
 import { REPORT_LIMIT_BYTES, strictSchema } from './report';
@@ -54,7 +54,7 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   return {
-    ending: endingOf({ ...call, end, stderr, reading }),
+    ending: endingOf({ ...call, end, stderr, reading, redact: redactor({ ...call.env, ...call.agent.env }) }),
     ...accountFor(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,
@@ -65,7 +65,8 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
   const { dir, agent, role, tier, resume } = call;
   const adapter = ADAPTERS[agent.use];
   const env = {
-    ...agentEnv(agent, call.env),
+    ...call.env,
+    ...agent.env,
     EXECGRAPH_ROLE: role,
     EXECGRAPH_TIER: tier,
     EXECGRAPH_REPORT: reportPath(dir),

@@ -1,6 +1,4 @@
 // Claude Code, through its own command line.
-import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import type { Diagnosis } from '../../src/policy/diagnosis';
 import type { Mishap } from '../../src/policy/endings';
@@ -9,6 +7,7 @@ import { providerFailure } from './failures';
 import { amountAt, at, isObject, listAt, parseJson, sum, textAt } from './json';
 import { does, says } from './narration';
 import { probe } from './programs';
+import { homeOf, readSettings } from './settings';
 
 const MODELS = { fast: 'haiku', standard: 'sonnet', capable: 'opus' };
 const EDIT_TOOLS = ['Edit', 'Write'];
@@ -23,7 +22,6 @@ const PERMISSIONS = {
 export const claude: Adapter = {
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
   capabilities: { resumes: true, reportsUsd: true, reportsTokens: true, takesBudget: true },
-  nestingMarkers: ['CLAUDECODE', 'CLAUDE_CODE_ENTRYPOINT', 'CLAUDE_CODE_SESSION_ID', 'CLAUDE_CODE_SSE_PORT'],
   silenceMs: STREAMING_SILENCE_MS,
 
   launch: ({ command, args, access, tier, models, prompt, schema, conversationId, budgetUsd }) => ({
@@ -200,11 +198,11 @@ const MANAGED_SETTINGS = [
 
 /** A `deny` or `ask` rule outranks the permission that the command line grants. */
 async function checkSettings({ cwd, env }: Site): Promise<Diagnosis[]> {
-  const userFolder = env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude');
+  const userFolder = env.CLAUDE_CONFIG_DIR || join(homeOf(env), '.claude');
   const files = [...MANAGED_SETTINGS, join(userFolder, 'settings.json'), join(cwd, '.claude', 'settings.json')];
   const found: Diagnosis[] = [];
   for (const file of new Set(files)) {
-    const settings = parseJson(await readFile(file).then((bytes) => new TextDecoder().decode(bytes), String));
+    const settings = parseJson(await readSettings(file));
     for (const list of ['deny', 'ask']) {
       for (const rule of listAt(settings, 'permissions', list).map(String)) {
         const tool = /^(Edit|Write|Bash)(\((\.?\/)?\*\*?(\/\*)?\))?$/.exec(rule)?.[1];

@@ -2,11 +2,13 @@
 import { join } from 'node:path';
 import type { Diagnosis } from '../../src/policy/diagnosis';
 import type { Mishap } from '../../src/policy/endings';
+import { oneLine, tail } from '../../src/text/excerpt';
 import { STREAMING_SILENCE_MS, type Adapter, type Output, type Reading, type Site } from './adapter';
 import { providerFailure } from './failures';
 import { amountAt, at, listAt, sum, textAt } from './json';
 import { does, says } from './narration';
 import { probe } from './programs';
+import { homeOf, readSettings } from './settings';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
 const EFFORTS = { fast: 'low', standard: 'medium', capable: 'high' };
@@ -26,7 +28,6 @@ const SETTINGS = [
 export const codex: Adapter = {
   program: { name: 'codex', install: 'npm install -g @openai/codex' },
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true, takesBudget: false },
-  nestingMarkers: ['CODEX_THREAD_ID', 'CODEX_SANDBOX', 'CODEX_SANDBOX_NETWORK_DISABLED'],
   silenceMs: STREAMING_SILENCE_MS,
 
   launch({ command, args, access, tier, models, dir, prompt, schema, conversationId }) {
@@ -47,7 +48,7 @@ export const codex: Adapter = {
 
   read,
   narrate,
-  examine: async (site) => [await checkLogin(site)],
+  examine: async (site) => [await checkLogin(site), ...(choosesSandbox(site.args) ? [] : [await checkSandbox(site)])],
 };
 
 const choosesSandbox = (args: string[]): boolean => args.some((arg) => SANDBOX_FLAG.test(arg));
@@ -135,7 +136,38 @@ function narrateItem(item: unknown): string[] {
 }
 
 async function checkLogin(site: Site): Promise<Diagnosis> {
-  const subject = 'login';
-  const { ok } = await probe(site, 'login', 'status');
-  return { subject, level: ok ? 'ok' : 'warning', detail: ok ? 'Logged in.' : 'Codex is not logged in.' };
+  const billed = (whom: string): Diagnosis => ({ subject: 'login', level: 'ok', detail: `Billed to ${whom}.` });
+  const config = await readSettings(join(site.env.CODEX_HOME || join(homeOf(site.env), '.codex'), 'config.toml'));
+  const [topLevel] = config.split(/^\s*\[/m, 1);
+  const provider = /^[ \t]*model_provider[ \t]*=[ \t]*["']?([\w.-]+)/m.exec([...site.args, topLevel].join('\n'))?.[1];
+  if (provider && provider !== 'openai') return billed(`its model provider "${provider}"`);
+  if (site.env.CODEX_API_KEY) return billed('the API key from CODEX_API_KEY, not to a subscription');
+  // The answer holds part of the key, so none of it is passed on.
+  const { ok, stdout, stderr } = await probe(site, 'login', 'status');
+  if (ok) return billed(/ChatGPT/.test(stdout + stderr) ? 'your ChatGPT login' : 'the API key that it has stored');
+  return {
+    subject: 'login',
+    // A profile or a local model may need no login.
+    level: site.args.some((arg) => /^(-p|--profile|--oss)/.test(arg)) ? 'warning' : 'failure',
+    detail: 'Codex is not logged in.',
+    fix: 'Run `codex login`, or set CODEX_API_KEY: it ignores OPENAI_API_KEY.',
+  };
+}
+
+/** Where the sandbox can't start, as in many containers, every command and edit fails. */
+async function checkSandbox(site: Site): Promise<Diagnosis> {
+  const subject = 'sandbox';
+  const mode = SANDBOXES[site.access];
+  const test = ['test', site.access === 'write' ? '-w' : '-r', '.'];
+  const { ok, stderr } = await probe(site, 'sandbox', '-c', `sandbox_mode="${mode}"`, '--', ...test);
+  if (ok) return { subject, level: 'ok', detail: `Works in ${mode} mode.` };
+  if (/^Usage:/m.test(stderr)) {
+    return { subject, level: 'warning', detail: 'This version cannot test its sandbox.', fix: 'Update Codex.' };
+  }
+  return {
+    subject,
+    level: 'failure',
+    detail: `It cannot ${site.access} here in ${mode} mode. ${tail(oneLine(stderr), 300)}`.trim(),
+    fix: 'Allow user namespaces or, on a machine that is itself isolated, give it `args: [-s, danger-full-access]`.',
+  };
 }

@@ -14,17 +14,20 @@ interface Evidence<R extends Role> {
   end: JobEnd;
   stderr: string;
   reading: Reading;
+  /** An ending goes into the run's history, and an agent may repeat what is in its environment. */
+  redact: (text: string) => string;
 }
 
 export function endingOf<R extends Role>(evidence: Evidence<R>): Ending<ReportOf<R>> {
-  const ending = classify(evidence);
-  return ending.kind === 'finished' ? ending : { ...ending, detail: head(ending.detail, DETAIL_LIMIT) };
+  const { stderr, redact } = evidence;
+  const ending = classify({ ...evidence, stderr: redact(stderr) });
+  return ending.kind === 'finished' ? ending : { ...ending, detail: head(redact(ending.detail), DETAIL_LIMIT) };
 }
 
-function classify<R extends Role>({ role, access, end, stderr, reading }: Evidence<R>): Ending<ReportOf<R>> {
+function classify<R extends Role>({ role, access, end, stderr, reading, redact }: Evidence<R>): Ending<ReportOf<R>> {
   // An agent whose edits were all refused still exits 0, and may well claim to be done.
   if (access === 'write' && reading.editsDenied) return { kind: 'writes_denied', detail: reading.editsDenied };
-  const reported = reading.report === undefined ? undefined : parseReport(role, reading.report);
+  const reported = reading.report === undefined ? undefined : parseReport(role, reading.report, redact);
   if (reported?.kind === 'finished') return reported;
   // What an agent prints as it is being ended, such as "aborted", is not the cause.
   if (end.kind !== 'exited') return interruption(end, stderr);

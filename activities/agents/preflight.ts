@@ -1,8 +1,8 @@
 import type { AgentSpec } from '../../src/graph/model';
 import type { Diagnosis } from '../../src/policy/diagnosis';
 import { oneLine, tail } from '../../src/text/excerpt';
+import { redactor } from '../../src/text/redact';
 import type { Access, Env, Site } from './adapter';
-import { agentEnv } from './environment';
 import { findProgram, probe } from './programs';
 import { ADAPTERS, commandOf } from './registry';
 
@@ -12,7 +12,7 @@ export async function checkAgent(
   { cwd, env, access }: { cwd: string; env: Env; access: Access },
 ): Promise<Diagnosis[]> {
   const adapter = ADAPTERS[spec.use];
-  const site: Site = { command: commandOf(spec), args: spec.args ?? [], cwd, env: agentEnv(spec, env), access };
+  const site: Site = { command: commandOf(spec), args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
   const program = await checkProgram(spec, site);
   const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(site) : [];
   return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));
@@ -39,6 +39,6 @@ async function checkProgram(spec: AgentSpec, site: Site): Promise<Diagnosis> {
   if (!usual) return { subject, level: 'ok', detail: path };
 
   const { ok, stdout, stderr } = await probe(site, '--version');
-  if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(stderr || stdout), 300)}`);
+  if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(redactor(site.env)(stderr || stdout)), 300)}`);
   return { subject, level: 'ok', detail: `${tail(oneLine(stdout), 100)} at ${path}` };
 }

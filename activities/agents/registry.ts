@@ -23,5 +23,9 @@ export const defaultAgent = (env: Record<string, string | undefined>): AgentName
 /** Empty if the agent has no usual program and none is given. */
 export function commandOf(spec: AgentSpec): string[] {
   const { program } = ADAPTERS[spec.use];
-  return spec.command ?? (program ? [program.name] : []);
+  const words = spec.command ?? (program ? [program.name] : []);
+  const [shell, flag, script] = words;
+  const isScript = words.length === 3 && shell === 'sh' && flag === '-c';
+  // A command that was written as one string would never see the arguments that follow it.
+  return isScript && (program || spec.args?.length) ? [shell, flag, `${script?.trimEnd()} "$@"`, shell] : words;
 }

@@ -7,6 +7,8 @@ import { isObject, parseJson } from './json';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
 
+type Redact = (text: string) => string;
+
 interface Schema {
   type?: string | string[];
   description?: string;
@@ -40,11 +42,11 @@ function strict({ type, description, enum: values, properties, required = [], it
 
 const nullable = ({ description, ...schema }: Schema): Schema => ({ description, anyOf: [schema, { type: 'null' }] });
 
-export function parseReport<R extends Role>(role: R, text: string): Ending<ReportOf<R>> {
+export function parseReport<R extends Role>(role: R, text: string, redact: Redact): Ending<ReportOf<R>> {
   if (Buffer.byteLength(text) > REPORT_LIMIT_BYTES) return invalid('is over the limit of 1 MB');
   const value = objectIn(text);
-  if (!value) return invalid(`is not a JSON object: ${head(oneLine(text), 200) || 'it is empty'}`);
-  const parsed = REPORTS[role].safeParse(tidy(value, schemaOf(role)));
+  if (!value) return invalid(`is not a JSON object: ${head(oneLine(redact(text)), 200) || 'it is empty'}`);
+  const parsed = REPORTS[role].safeParse(tidy(value, schemaOf(role), redact));
   if (parsed.success) return { kind: 'finished', report: parsed.data as ReportOf<R> };
   const faults = parsed.error.issues.map((issue) => `${z.core.toDotPath(issue.path)}: ${issue.message}`);
   return invalid(`does not fit its schema: ${someOf(faults, 5)}`);
@@ -60,12 +62,13 @@ function objectIn(text: string): Record<string, unknown> | undefined {
 }
 
 /** Drops nulls and respells the values of enums. It follows the schema, so deep nesting in a report costs nothing. */
-function tidy(value: unknown, { enum: values, items, properties }: Schema): unknown {
+function tidy(value: unknown, { enum: values, items, properties }: Schema, redact: Redact): unknown {
   if (values && typeof value === 'string') return values.find((known) => spelling(known) === spelling(value)) ?? value;
-  if (items && Array.isArray(value)) return value.map((item) => tidy(item, items));
+  if (typeof value === 'string') return redact(value);
+  if (items && Array.isArray(value)) return value.map((item) => tidy(item, items, redact));
   if (!properties || !isObject(value)) return value;
   const present = Object.entries(properties).filter(([key]) => value[key] !== null && value[key] !== undefined);
-  return Object.fromEntries(present.map(([key, property]) => [key, tidy(value[key], property)]));
+  return Object.fromEntries(present.map(([key, property]) => [key, tidy(value[key], property, redact)]));
 }
 
 const spelling = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');

@@ -32,8 +32,6 @@ export function launchClient(
 
 async function read({ events }: Output): Promise<Reading> {
   const reading: Reading = {};
-  let edited = false;
-  let refusal: string | undefined;
   for await (const event of events as AsyncIterable<ClientEvent>) {
     switch (event.type) {
       case 'session':
@@ -45,11 +43,6 @@ async function read({ events }: Output): Promise<Reading> {
       case 'tool':
         reading.report = undefined;
         break;
-      case 'tool_ended':
-        if (event.kind !== 'edit') break;
-        if (event.ok) edited = true;
-        else if (/denied|policy|prevents you/i.test(event.output ?? '')) refusal = event.output;
-        break;
       case 'cost':
         reading.total = { usd: event.usd };
         break;
@@ -60,15 +53,14 @@ async function read({ events }: Output): Promise<Reading> {
         break;
       case 'failed':
         reading.mishap = mishapOf(event);
+        // The agent lived to say that its turn failed, so what it had said by then was no report.
+        if (event.code !== undefined) reading.report = undefined;
         reading.unresumable = event.stage === 'load';
         break;
       default:
     }
   }
-  return {
-    ...reading,
-    editsDenied: refusal && !edited ? `The agent's settings refused its edits: ${refusal}` : undefined,
-  };
+  return reading;
 }
 
 function mishapOf({ stage, message, code }: Extract<ClientEvent, { type: 'failed' }>): Mishap {
@@ -89,8 +81,8 @@ function narrate(event: ClientEvent): string[] {
       if (event.kind === 'read') return does('reads', subject);
       return ['edit', 'delete', 'move'].includes(event.kind) ? does('edits', subject) : does('uses', event.title);
     }
-    case 'tool_ended':
-      return event.ok ? [] : does('error', event.output);
+    case 'tool_failed':
+      return does('error', event.output);
     case 'refused':
       return does('error', `refused, as this call may only read: ${event.title}`);
     case 'stopped':

@@ -14,10 +14,12 @@ import { Transcript } from './transcript';
 
 /** How long the agent gets to save its session and exit. The job's supervisor ends whatever remains. */
 const EXIT_WAIT_MS = 3000;
+const QUIET_MS = 250;
 
 const options = JSON.parse(process.argv[2] ?? '') as ClientOptions;
 const transcript = new Transcript();
 let stage: Stage = 'spawn';
+let replayed = 0;
 
 async function main(): Promise<void> {
   const [program = '', ...args] = options.argv;
@@ -34,8 +36,11 @@ async function main(): Promise<void> {
   const conversation = acp
     .client({ name: 'execgraph' })
     .onRequest('session/request_permission', ({ params }) => answerPermission(params, options.access, transcript))
-    // Loading a session replays its old messages, which must not pass for this call's report.
-    .onNotification('session/update', ({ params }) => void (stage === 'prompt' && transcript.update(params.update)))
+    .onNotification('session/update', ({ params }) => {
+      // Loading a session replays its old messages, which must not pass for this call's report.
+      if (stage === 'prompt') transcript.update(params.update);
+      else replayed++;
+    })
     .connectWith(acp.ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout)), (connection) =>
       converse(connection, acp.PROTOCOL_VERSION, prompt),
     );
@@ -75,7 +80,13 @@ async function openSession(
   stage = sessionId === undefined ? 'session' : 'load';
   if (sessionId === undefined) return connection.request('session/new', place);
   if (!canLoad) throw new Error('The agent cannot load a session.');
-  return { ...(await connection.request('session/load', { ...place, sessionId })), sessionId };
+  const loaded = await connection.request('session/load', { ...place, sessionId });
+  // The protocol has the replay end before the answer, but not every agent waits for that.
+  do {
+    replayed = 0;
+    await sleep(QUIET_MS);
+  } while (replayed > 0);
+  return { ...loaded, sessionId };
 }
 
 async function chooseModel(

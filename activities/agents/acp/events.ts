@@ -16,7 +16,7 @@ export type ClientEvent =
   /** Text as the agent streams it, gathered into whole lines. */
   | { type: 'text'; text: string }
   | { type: 'tool'; kind: string; title: string; paths: string[] }
-  | { type: 'tool_ended'; kind: string; ok: boolean; output?: string }
+  | { type: 'tool_failed'; output: string }
   | { type: 'refused'; title: string }
   /** A sign of life while the model thinks or a tool runs. */
   | { type: 'progress' }

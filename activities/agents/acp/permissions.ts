@@ -10,7 +10,7 @@ const READING_KINDS = ['read', 'search', 'think'];
 const READING_COMMAND = /^git (diff|log|show|status|blame)( [\w@%+=:,./^~-]+)*$/;
 const WRITING_FLAG = / --(ou|ext)/;
 
-export const mayRead = (kind: string, command = ''): boolean =>
+const mayRead = (kind: string, command = ''): boolean =>
   READING_KINDS.includes(kind) || (kind === 'execute' && READING_COMMAND.test(command) && !WRITING_FLAG.test(command));
 
 /** Nobody is there to ask: a writing call may do anything, and a reading one only look. */

@@ -53,9 +53,10 @@ export class Transcript {
     if (!tool.announced) this.print({ type: 'tool', kind: tool.kind, title: tool.title, paths: tool.paths });
     tool.announced = true;
     if (update.status === 'in_progress') return tool;
-    const ok = update.status === 'completed';
-    const output = update.content?.map((part) => textAt(part, 'content', 'text') ?? '').join('\n') ?? '';
-    this.print({ type: 'tool_ended', kind: tool.kind, ok, output: ok ? undefined : head(output, DETAIL_LIMIT) });
+    if (update.status === 'failed') {
+      const output = update.content?.map((part) => textAt(part, 'content', 'text') ?? '').join('\n') ?? '';
+      this.print({ type: 'tool_failed', output: head(output, DETAIL_LIMIT) });
+    }
     this.tools.delete(update.toolCallId);
     return tool;
   }
