@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { MAX_NODES } from './load';
+import { nodeSchema, settingsSchema } from './schema';
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+/** Adds the forms that loading accepts, so that an editor doesn't mark them: blanks, numbers as text, a list's one item. */
+function widen(schema: JsonSchema): JsonSchema {
+  const { description, ...rest } = schema;
+  const inner = (child: unknown): JsonSchema => widen(child as JsonSchema);
+  if (rest.anyOf) rest.anyOf = rest.anyOf.flatMap((option) => inner(option).anyOf ?? inner(option));
+  if (typeof rest.additionalProperties === 'object') rest.additionalProperties = inner(rest.additionalProperties);
+  if (rest.properties) {
+    const entries = Object.entries(rest.properties).map(
+      ([key, child]) => [key, rest.required?.includes(key) ? inner(child) : orBlank(inner(child))] as const,
+    );
+    rest.properties = Object.fromEntries(entries);
+  }
+  if (rest.type === 'array') {
+    const items = inner(rest.items);
+    return { description, anyOf: [{ ...rest, items }, items] };
+  }
+  if (rest.type === 'string' && !rest.enum)
+    return { description, anyOf: [rest, { type: 'number' }, { type: 'boolean' }] };
+  return { description, ...rest };
+}
+
+function orBlank({ description, ...schema }: JsonSchema): JsonSchema {
+  return { description, anyOf: [...(schema.anyOf ?? [schema]), { type: 'null' }] };
+}
+
+/** What `npm run schema` writes to schema/execution-graph.schema.json. */
+export function jsonSchemaText(): string {
+  const goal = nodeSchema.shape.goal_condition;
+  const node = nodeSchema.extend({ goal_condition: goal.unwrap().describe(goal.description!) });
+  const nodes = z
+    .record(z.string(), node)
+    .meta({ description: 'The work, by id.', minProperties: 1, maxProperties: MAX_NODES });
+  const schema = z.toJSONSchema(settingsSchema.extend({ nodes }), { io: 'input', target: 'draft-7' });
+  return `${JSON.stringify({ title: 'Execution graph', ...widen(schema), patternProperties: { '^x-': {} } }, null, 2)}\n`;
+}
