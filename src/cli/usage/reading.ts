@@ -1,5 +1,76 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import ms from 'ms';
+import { define, defineOnRun, type JsonFlag, type RunFlag } from './define';
+
+export interface WatchFlags extends JsonFlag {
+  until?: 'gate';
+  /** In ms. */
+  timeout?: number;
+}
+
+export interface LogsFlags extends RunFlag {
+  follow?: boolean;
+  raw?: boolean;
+}
+
+export interface ReportFlags extends RunFlag {
+  html?: boolean;
+}
+
+/** Node's timers count no further. */
+const LONGEST_TIMEOUT = '24d';
+
+function parseTimeout(text: string): number {
+  const duration = /^[\d.]*$/.test(text) ? Number(text) * 1000 : ms(text as ms.StringValue);
+  if (duration > 0 && duration <= ms(LONGEST_TIMEOUT)) return duration;
+  throw new InvalidArgumentError(`Give a duration such as 90s, 10m or 2h, of at most ${LONGEST_TIMEOUT}.`);
+}
+
+export const addWatchFlags = (command: Command): Command =>
+  command
+    .addOption(new Option('--until <event>', 'exit 3 as soon as a gate is open').choices(['gate']))
+    .option('--timeout <duration>', 'stop following after this long; the run goes on', parseTimeout);
 
 export function readingCommands(program: Command): void {
-  void program;
+  defineOnRun(
+    program,
+    'status',
+    'Show where a run stands, and its open gates.',
+    'status',
+    'status --run shop-1 --json',
+  ).action(async (flags: RunFlag) => (await import('../commands/status')).status(flags));
+
+  define(program, 'list', "List this repository's runs, newest first.", 'list').action(async (flags: JsonFlag) =>
+    (await import('../commands/list')).list(flags),
+  );
+
+  defineOnRun(program, 'logs', "Show what a node's agents and checks said, ran and edited.", 'logs api -f', 'logs run')
+    .argument('<node>', 'a node, or "run" for the checks on the base and at the end')
+    .addOption(new Option('-f, --follow', 'go on until the node is finished').conflicts('json'))
+    .option('--raw', "the agents' own output, not put into words")
+    .action(async (node: string, flags: LogsFlags) => (await import('../commands/logs')).logs(node, flags));
+
+  defineOnRun(
+    program,
+    'diff',
+    "Show all that a run has landed, or one node's change, landed or not.",
+    'diff',
+    'diff api',
+  )
+    .argument('[node]', 'a node or an open gate')
+    .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/diff')).diff(node, flags));
+
+  defineOnRun(
+    program,
+    'report',
+    "Print the run's account as Markdown, fit for a pull request.",
+    'report',
+    'report --html > report.html',
+  )
+    .addOption(new Option('--html', 'one self-contained page, with the graph and a timeline').conflicts('json'))
+    .action(async (flags: ReportFlags) => (await import('../commands/report')).report(flags));
+
+  defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI.", 'ui', 'ui api')
+    .argument('[node]', 'a node that has started')
+    .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/ui')).ui(node, flags));
 }

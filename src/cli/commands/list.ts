@@ -1,0 +1,19 @@
+import { hasEnded } from '../../policy/status';
+import { readStatus } from '../../services/records';
+import { openRepository } from '../../services/repository';
+import { listRuns } from '../../services/runs';
+import { workerIsUp } from '../../services/worker/record';
+import { listText, summaryOf } from '../../views/list';
+import { NO_WORKER } from '../../views/status';
+import { printJson, warn } from '../output';
+import { show, stdoutScreen } from '../screen';
+import type { JsonFlag } from '../usage/define';
+
+export async function list({ json }: JsonFlag): Promise<void> {
+  const repo = await openRepository();
+  const newestFirst = (await listRuns(repo)).reverse();
+  const runs = await Promise.all(newestFirst.map(async (run) => summaryOf(await readStatus(run))));
+  if (json) printJson({ runs });
+  else show(listText(runs, Date.now(), stdoutScreen()));
+  if (!runs.every(hasEnded) && !workerIsUp(repo)) warn(NO_WORKER);
+}

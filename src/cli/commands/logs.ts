@@ -1,0 +1,110 @@
+import { readableLines } from '../../../activities/agents/readable';
+import { listJobs, type Job } from '../../../activities/jobs/job';
+import { outputLines, STREAMS, type Stream } from '../../../activities/jobs/output';
+import { hasEnded, type Status } from '../../policy/status';
+import { followStatus } from '../../services/records';
+import { jobsDir, type Run } from '../../services/runs';
+import { redactor } from '../../text/redact';
+import { endText, jobFooting, jobHeading } from '../../views/logs';
+import { print, printJson, warn } from '../output';
+import { leadNode, readRun } from '../reading';
+import { show, stdoutScreen } from '../screen';
+import type { LogsFlags } from '../usage/reading';
+
+const jobsOf = (run: Run, node: string | null): Job[] =>
+  listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
+
+async function* linesOf({ dir, label }: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
+  const redact = redactor(process.env);
+  for await (const line of outputLines(dir, stream, { follow })) {
+    if (raw) yield line;
+    else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
+    else yield* readableLines(label.agent ?? '', redact(line));
+  }
+}
+
+async function jobDocument(job: Job, raw?: boolean): Promise<object> {
+  const { label, startedAt, end } = job;
+  const lines: string[] = [];
+  for (const stream of STREAMS) for await (const line of linesOf(job, stream, raw)) lines.push(line);
+  const times = { started_at: new Date(startedAt), ended_at: end ? new Date(end.endedAt) : null };
+  return {
+    kind: label.kind,
+    title: label.title,
+    agent: label.agent ?? null,
+    ...times,
+    end: end ? endText(end) : null,
+    lines,
+  };
+}
+
+/** Prints jobs' lines, with a heading whenever they come from another job. With `raw`, stdout is theirs alone. */
+class Printer {
+  private current?: string;
+  private readonly screen = stdoutScreen();
+
+  constructor(private readonly raw?: boolean) {}
+
+  async job(job: Job, follow?: AbortSignal): Promise<void> {
+    this.turnTo(job);
+    const pour = async (stream: Stream): Promise<void> => {
+      for await (const line of linesOf(job, stream, this.raw, follow)) {
+        this.turnTo(job);
+        (this.raw && stream === 'stderr' ? warn : print)(line);
+      }
+    };
+    if (follow) await Promise.all(STREAMS.map(pour));
+    else for (const stream of STREAMS) await pour(stream);
+  }
+
+  end(job: Job): void {
+    if (!job.end || this.raw) return;
+    this.turnTo(job);
+    show(jobFooting(job.end, this.screen));
+  }
+
+  private turnTo(job: Job): void {
+    if (this.raw || this.current === job.dir) return;
+    show(`${this.current ? '\n' : ''}${jobHeading(job, this.screen)}`);
+    this.current = job.dir;
+  }
+}
+
+const isFinished = (status: Status, node: string | null): boolean =>
+  hasEnded(status) || status.nodes.some(({ id, state }) => id === node && (state === 'done' || state === 'cut'));
+
+/** Prints each job once, and with `follow` goes on with live and new ones until the node is finished. */
+async function printJobs(run: Run, node: string | null, { follow, raw }: LogsFlags): Promise<number> {
+  const printer = new Printer(raw);
+  const printed = new Set<string>();
+  const following = new Map<string, { stop: AbortController; drained: Promise<void> }>();
+  for await (const status of followStatus(run)) {
+    const last = !follow || isFinished(status, node);
+    for (const job of jobsOf(run, node).filter(({ dir }) => !printed.has(dir))) {
+      const followed = following.get(job.dir);
+      if (job.end || last) {
+        followed?.stop.abort();
+        await (followed?.drained ?? printer.job(job));
+        printer.end(job);
+        printed.add(job.dir);
+      } else if (!followed) {
+        const stop = new AbortController();
+        following.set(job.dir, { stop, drained: printer.job(job, stop.signal) });
+      }
+    }
+    if (last) break;
+  }
+  return printed.size;
+}
+
+export async function logs(id: string, flags: LogsFlags): Promise<void> {
+  const { run, status } = await readRun(flags);
+  const node = id === 'run' ? null : leadNode(status, id).id;
+  if (flags.json) {
+    const jobs = await Promise.all(jobsOf(run, node).map((job) => jobDocument(job, flags.raw)));
+    printJson({ run: run.id, node, jobs });
+  } else if ((await printJobs(run, node, flags)) === 0) {
+    const elsewhere = run.record.remote ? ' Logs stay on the host that did the work.' : '';
+    warn(`No agent or check has run for ${node ?? 'the run itself'} on this machine.${elsewhere}`);
+  }
+}

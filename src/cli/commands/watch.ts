@@ -1,0 +1,97 @@
+import { EXIT, messageOf } from '../../errors';
+import { hasEnded, type Status } from '../../policy/status';
+import { followStatus, readStatus } from '../../services/records';
+import type { Run } from '../../services/runs';
+import { elapsedText } from '../../views/words';
+import { warn } from '../output';
+import { openRun } from '../reading';
+import { onTerminal } from '../screen';
+import type { RunFlag } from '../usage/define';
+import type { WatchFlags } from '../usage/reading';
+import { plainDisplay, type Display } from '../watch/display';
+import { printStatus } from './status';
+
+const REVIVE_MS = 5000;
+/** What shells report for a program that Ctrl-C ended. */
+const INTERRUPTED = 130;
+
+type Departure = 'interrupted' | 'timed_out';
+
+const onlyPersonCanMove = ({ state, step, nodes }: Status): boolean =>
+  state === 'waiting' || (state === 'paused' && !step && nodes.every((node) => node.state !== 'active'));
+
+/** The exit code, if this status ends the watch. */
+function verdictOn(status: Status, { until }: WatchFlags, asks: boolean): number | undefined {
+  if (hasEnded(status)) return status.state === 'done' ? EXIT.ok : EXIT.failed;
+  if (until === 'gate' && status.gates.length > 0) return EXIT.waiting;
+  return !asks && onlyPersonCanMove(status) ? EXIT.waiting : undefined;
+}
+
+/** Starts again any service that dies, until `signal` aborts. */
+function keepAlive(revive: () => Promise<void>, display: Display, signal: AbortSignal): void {
+  const again = async (): Promise<void> => {
+    const trouble = await revive().then(() => undefined, messageOf);
+    if (signal.aborted) return;
+    display.trouble(trouble);
+    timer.refresh();
+  };
+  const timer = setTimeout(() => void again(), REVIVE_MS);
+  signal.addEventListener('abort', () => clearTimeout(timer));
+}
+
+/** Returns the exit code, or nothing if `stop` was aborted first. */
+async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Promise<[Status, number?]> {
+  const live = onTerminal() && !flags.json;
+  // A run's own agent may have a terminal too, and gates are not its to answer.
+  const asks = live && Boolean(process.stdin.isTTY) && process.env.EXECGRAPH_NODE === undefined && !flags.until;
+  const { revive } = await import('../../api/steer');
+  await revive(run, warn);
+  const leave = (): void => stop.abort('interrupted' satisfies Departure);
+  const display = live ? new (await import('../watch/live')).LiveDisplay(run, asks, leave) : plainDisplay(!!flags.json);
+  try {
+    if (!stop.signal.aborted) keepAlive(() => revive(run), display, stop.signal);
+    for await (const status of followStatus(run, stop.signal)) {
+      const code = verdictOn(status, flags, asks);
+      if (code !== undefined) return [status, code];
+      display.update(status);
+    }
+    const status = await readStatus(run);
+    return [status, hasEnded(status) ? verdictOn(status, flags, asks) : undefined];
+  } finally {
+    await display.close();
+  }
+}
+
+/** Follows a run until it ends or needs a person who is not there, prints its status, and sets the exit code. */
+export async function watchRun(run: Run, flags: WatchFlags): Promise<void> {
+  const stop = new AbortController();
+  const depart = (how: Departure) => (): void => stop.abort(how);
+  const interrupt = depart('interrupted');
+  const timer = flags.timeout === undefined ? undefined : setTimeout(depart('timed_out'), flags.timeout);
+  process.once('SIGINT', interrupt);
+  try {
+    const first = await readStatus(run);
+    const [status, code] = hasEnded(first)
+      ? [first, verdictOn(first, flags, false)]
+      : await followRun(run, flags, stop);
+    await printStatus(run, status, flags);
+    process.exitCode = code ?? farewell(status, stop.signal.reason as Departure, flags);
+  } finally {
+    stop.abort();
+    clearTimeout(timer);
+    process.off('SIGINT', interrupt);
+  }
+}
+
+/** Says that the run outlives the watch, and returns the exit code. */
+function farewell(status: Status, departure: Departure, { timeout = 0 }: WatchFlags): number {
+  const after = departure === 'timed_out' ? ` after ${elapsedText(timeout)}` : '';
+  warn(
+    `\nStopped watching${after}. The run goes on.\n` +
+      `Follow it with \`execgraph watch --run ${status.run}\`, or end it with \`execgraph cancel --run ${status.run}\`.`,
+  );
+  if (departure === 'interrupted') return INTERRUPTED;
+  return status.gates.length > 0 ? EXIT.waiting : EXIT.failed;
+}
+
+export const watch = async (flags: WatchFlags & RunFlag): Promise<void> => watchRun(await openRun(flags), flags);

@@ -1,0 +1,28 @@
+// What the commands that only read have in common. None of them starts a service.
+import { badInput } from '../errors';
+import { hasEnded, type NodeStatus, type Status } from '../policy/status';
+import { readStatus } from '../services/records';
+import { openRepository } from '../services/repository';
+import { pickRun, type Run } from '../services/runs';
+import { workerIsUp } from '../services/worker/record';
+import { someOf } from '../text/excerpt';
+import { NO_WORKER } from '../views/status';
+import { warn } from './output';
+import type { RunFlag } from './usage/define';
+
+export const openRun = async ({ run }: RunFlag): Promise<Run> => pickRun(await openRepository(), run);
+
+/** The run and its status, with a warning if the run is open and nothing is moving it. */
+export async function readRun(flags: RunFlag): Promise<{ run: Run; status: Status }> {
+  const run = await openRun(flags);
+  const status = await readStatus(run);
+  if (!hasEnded(status) && !workerIsUp(run.repo)) warn(NO_WORKER);
+  return { run, status };
+}
+
+/** The node under whose id the work of `id` is kept: itself, unless it lands with another. */
+export function leadNode({ run, nodes }: Status, id: string): NodeStatus {
+  const node = nodes.find((other) => other.id === id);
+  if (!node) throw badInput(`The run ${run} has no node "${id}". It has ${someOf(nodes.map((other) => other.id))}.`);
+  return nodes.find((other) => other.id === node.lands_with) ?? node;
+}

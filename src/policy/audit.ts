@@ -1,0 +1,171 @@
+// What really overlapped, held against what the recorded analysis allowed and expected.
+import { conflictBetween } from '../graph/independence';
+import type { Authority, Strategy, Unit } from '../graph/model';
+import type { NodeStatus, Receipt } from './status';
+
+export interface AuditInput {
+  strategy: Strategy;
+  authority: Authority;
+  units: Unit[];
+  nodes: Pick<NodeStatus, 'id' | 'spans'>[];
+  decisions: Receipt[];
+  /** Whether a unit had to wait for a person's `activate`. */
+  needsActivation: (unit: Unit) => boolean;
+  /** When spans that are still open are taken to end, in ms since the epoch. */
+  end: number;
+}
+
+export interface Audit {
+  strategy: Strategy;
+  authority: string;
+  /** The most nodes that were active at once. */
+  peak: number;
+  /** The time that nodes were active, summed, and the time during which any was. */
+  work_ms: number;
+  elapsed_ms: number;
+  /** Pairs, in the graph's order. */
+  overlaps: [string, string][];
+  differences: Difference[];
+}
+
+export interface Difference {
+  kind: DifferenceKind;
+  nodes: string[];
+  explanation: string;
+}
+
+const OVERLAPPED = 'These overlapped';
+const RAN_ALONE = 'These ran alone, although independent work was under way while they were ready';
+
+const EXPLANATIONS = {
+  conflicting: `${OVERLAPPED}, although the plan now in force does not hold them independent.`,
+  unauthorised: `${OVERLAPPED}, and no policy, flag or recorded activation authorises that.`,
+  named_together: `${OVERLAPPED}, because a person named them in one activate.`,
+  optimistic: `${OVERLAPPED} without proof of independence, because of --optimistic.`,
+  small_plan: `${OVERLAPPED} under SEQUENTIAL: two independent nodes may, where overlap is authorised.`,
+  not_authorised: `${RAN_ALONE}: overlap was not authorised.`,
+  no_slot: `${RAN_ALONE}: every slot was taken.`,
+  activation: `${RAN_ALONE}: they started only once a person had activated them.`,
+  paused: `${RAN_ALONE}: the run was paused or replanned.`,
+  held_back: `${RAN_ALONE}. The records do not say why; a gate of the run or an agent's limit can hold a node back.`,
+};
+
+type DifferenceKind = keyof typeof EXPLANATIONS;
+
+interface Span {
+  unit: Unit;
+  from: number;
+  to: number;
+  /** The most spans that were open at any moment of this one. */
+  crowd: number;
+}
+
+function spansOf({ units, nodes, end }: AuditInput): Span[] {
+  const byId = new Map(nodes.map(({ id, spans }) => [id, spans]));
+  return units
+    .flatMap((unit) =>
+      (byId.get(unit.id) ?? []).map(([from, to]) => ({
+        unit,
+        from: Date.parse(from),
+        to: to ? Date.parse(to) : end,
+        crowd: 1,
+      })),
+    )
+    .sort((a, b) => a.from - b.from || a.to - b.to);
+}
+
+/** Finds each unit's partners and each span's crowd. Spans that only touch do not overlap. */
+function sweep(spans: Span[]): { partners: Map<Unit, Set<Unit>>; elapsed: number } {
+  const partners = new Map(spans.map(({ unit }) => [unit, new Set<Unit>()]));
+  let open: Span[] = [];
+  let [elapsed, covered] = [0, -Infinity];
+  for (const span of spans) {
+    open = [...open.filter(({ to }) => to > span.from), span];
+    for (const other of open) {
+      other.crowd = Math.max(other.crowd, open.length);
+      if (other.unit === span.unit) continue;
+      partners.get(span.unit)!.add(other.unit);
+      partners.get(other.unit)!.add(span.unit);
+    }
+    elapsed += Math.max(span.to - Math.max(span.from, covered), 0);
+    covered = Math.max(covered, span.to);
+  }
+  return { partners, elapsed };
+}
+
+function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: AuditInput): DifferenceKind | undefined {
+  const dependent = a.dependsOn.includes(b.id) || b.dependsOn.includes(a.id);
+  if (dependent || conflictBetween(a.footprint, b.footprint, authority.optimistic)) return 'conflicting';
+  if (authority.overlap !== 'all') {
+    const namesBoth = ({ action, nodes = [], ignored }: Receipt): boolean =>
+      action === 'activate' && !ignored && [a, b].every(({ members }) => members.some(({ id }) => nodes.includes(id)));
+    return authority.overlap === 'named' && decisions.some(namesBoth) ? 'named_together' : 'unauthorised';
+  }
+  if (conflictBetween(a.footprint, b.footprint, false)) return 'optimistic';
+  return strategy === 'SEQUENTIAL' ? 'small_plan' : undefined;
+}
+
+/** For a unit that overlapped nothing. `ready` is when its last dependency ended. */
+function whyAlone(first: Span, ready: number, spans: Span[], input: AuditInput): DifferenceKind | undefined {
+  const { authority, decisions, needsActivation } = input;
+  const { unit, from: start } = first;
+  const missed = spans.find(
+    (other) =>
+      other.from < start &&
+      other.to > ready &&
+      !conflictBetween(unit.footprint, other.unit.footprint, authority.optimistic),
+  );
+  if (!missed) return undefined;
+  if (authority.overlap !== 'all') return 'not_authorised';
+  if (missed.crowd >= authority.cap) return 'no_slot';
+  if (needsActivation(unit)) return 'activation';
+  const held = ({ action, at, ignored }: Receipt): boolean =>
+    (action === 'pause' || action === 'replan') && !ignored && Date.parse(at) <= start;
+  return decisions.some(held) ? 'paused' : 'held_back';
+}
+
+export function auditOf(input: AuditInput): Audit {
+  const { strategy, authority, units } = input;
+  const spans = spansOf(input);
+  const { partners, elapsed } = sweep(spans);
+  const places = new Map(units.map((unit, place) => [unit, place]));
+  const inOrder = (some: Iterable<Unit>): Unit[] => [...some].sort((a, b) => places.get(a)! - places.get(b)!);
+  const pairs = units.flatMap((unit, place) =>
+    inOrder(partners.get(unit) ?? []).flatMap((other): [Unit, Unit][] =>
+      places.get(other)! > place ? [[unit, other]] : [],
+    ),
+  );
+
+  const concerned = new Map<DifferenceKind, Set<Unit>>();
+  const note = (kind: DifferenceKind | undefined, unit: Unit): void => {
+    if (kind) concerned.set(kind, (concerned.get(kind) ?? new Set<Unit>()).add(unit));
+  };
+  for (const pair of pairs) {
+    const kind = whyTogether(...pair, input);
+    for (const unit of pair) note(kind, unit);
+  }
+  if (strategy !== 'SEQUENTIAL') {
+    const ends = new Map(spans.map(({ unit, to }) => [unit.id, to]));
+    const firsts = new Map(spans.toReversed().map((span) => [span.unit, span]));
+    for (const [unit, first] of firsts) {
+      const ready = unit.dependsOn.reduce((last, id) => Math.max(last, ends.get(id) ?? last), -Infinity);
+      if (partners.get(unit)!.size === 0) note(whyAlone(first, ready, spans, input), unit);
+    }
+  }
+
+  return {
+    strategy,
+    authority: authority.justification,
+    peak: spans.reduce((most, { crowd }) => Math.max(most, crowd), 0),
+    work_ms: spans.reduce((sum, { from, to }) => sum + to - from, 0),
+    elapsed_ms: elapsed,
+    overlaps: pairs.map(([a, b]) => [a.id, b.id]),
+    differences: (Object.keys(EXPLANATIONS) as DifferenceKind[])
+      .filter((kind) => concerned.has(kind))
+      .map((kind) => ({
+        kind,
+        nodes: inOrder(concerned.get(kind)!).map(({ id }) => id),
+        explanation: EXPLANATIONS[kind],
+      })),
+  };
+}

@@ -1,0 +1,123 @@
+// Where a run departed from its plan: what has to be carried back to it.
+import type { GraphNode } from '../graph/model';
+import { someOf } from '../text/excerpt';
+import type { Account } from './account';
+import type { GateKind, NodeStatus, Receipt } from './status';
+
+export interface Deviation {
+  kind:
+    | 'cut'
+    | 'dropped_dependency'
+    | 'widened_scope'
+    | 'overruled_finding'
+    | 'overruled_plan_conflict'
+    | 'red_base'
+    | 'raised_budget'
+    | 'overruled_final'
+    | 'replanned';
+  /** Null: the run as a whole. */
+  node: string | null;
+  description: string;
+  /** Who decided it, when, and what they wrote, where a decision is on record. */
+  by: string | null;
+  at: string | null;
+  text: string | null;
+}
+
+export interface DeviationsInput {
+  planned: Pick<GraphNode, 'id' | 'state' | 'dependsOn'>[];
+  nodes: Pick<NodeStatus, 'id' | 'state' | 'spans' | 'lands_with'>[];
+  decisions: Receipt[];
+  accounts: ReadonlyMap<string, Pick<Account, 'extraFiles' | 'findings'>>;
+}
+
+type Departure = Pick<Deviation, 'kind' | 'description'>;
+
+/** The node at whose gate a decision was made. */
+export function nodeOfGate(gate: string | undefined): string | null {
+  const node = gate?.slice(0, gate.lastIndexOf('/'));
+  return node === undefined || node === 'run' ? null : node;
+}
+
+const deviation = (node: string | null, departure: Departure, receipt?: Receipt): Deviation => ({
+  ...departure,
+  node,
+  by: receipt?.by ?? null,
+  at: receipt?.at ?? null,
+  text: receipt?.text ?? null,
+});
+
+function approval(
+  kind: GateKind | undefined,
+  account?: Pick<Account, 'extraFiles' | 'findings'>,
+): Departure | undefined {
+  const naming = (items: string[] = []): string => (items.length > 0 ? `: ${someOf(items)}` : '.');
+  switch (kind) {
+    case 'scope':
+      return {
+        kind: 'widened_scope',
+        description: `Writes outside its files were approved${naming(account?.extraFiles)}`,
+      };
+    case 'dispute': {
+      const claims = account?.findings.filter(({ fate }) => fate === 'overruled_by_person').map(({ claim }) => claim);
+      return { kind: 'overruled_finding', description: `A blocking finding was overruled${naming(claims)}` };
+    }
+    case 'base':
+      return { kind: 'red_base', description: 'It went on from a base whose checks fail.' };
+    case 'budget':
+      return { kind: 'raised_budget', description: 'It went on past its budget.' };
+    case 'final':
+      return {
+        kind: 'overruled_final',
+        description: 'It was accepted although the final checks or review did not pass.',
+      };
+    default:
+      return undefined;
+  }
+}
+
+function decided(receipt: Receipt, { accounts }: DeviationsInput): Departure | undefined {
+  const { action, kind, gate } = receipt;
+  if (action === 'approve') return approval(kind, accounts.get(nodeOfGate(gate) ?? 'run'));
+  if (action === 'replan') return { kind: 'replanned', description: 'Its graph was changed by a replan.' };
+  if (action !== 'retry' || kind !== 'planning') return undefined;
+  return {
+    kind: 'overruled_plan_conflict',
+    description: 'Its agent saw a conflict with the plan, and was told to go on.',
+  };
+}
+
+/** Those of nodes in the graph's order, then those of the run. */
+export function deviationsOf(input: DeviationsInput): Deviation[] {
+  const decisions = input.decisions.filter(({ ignored }) => !ignored);
+  const statuses = new Map(input.nodes.map((node) => [node.id, node]));
+  const lastDecision = (action: string, id: string, kind?: GateKind): Receipt | undefined => {
+    const lead = statuses.get(id)?.lands_with ?? id;
+    return decisions.findLast(
+      (receipt) =>
+        receipt.action === action &&
+        (!kind || receipt.kind === kind) &&
+        (nodeOfGate(receipt.gate) === lead || receipt.nodes?.includes(id)),
+    );
+  };
+
+  // A cut needs no gate and may be answered ahead for dependents, so these two are read from what became of the nodes.
+  const cutInRun = new Set(
+    input.planned.filter(({ id, state }) => state !== 'cut' && statuses.get(id)?.state === 'cut').map(({ id }) => id),
+  );
+  const fromStates = input.planned.flatMap(({ id, dependsOn }): Deviation[] => {
+    if (cutInRun.has(id)) return [deviation(id, { kind: 'cut', description: 'It was cut.' }, lastDecision('cut', id))];
+    const dropped = dependsOn.filter((other) => statuses.get(other)?.state === 'cut');
+    if (dropped.length === 0 || !statuses.get(id)?.spans.length) return [];
+    const description = `It went ahead without what it depends on: ${someOf(dropped)}`;
+    return [deviation(id, { kind: 'dropped_dependency', description }, lastDecision('approve', id, 'dependency'))];
+  });
+  const fromDecisions = decisions.flatMap((receipt) => {
+    const departure = decided(receipt, input);
+    return departure ? [deviation(nodeOfGate(receipt.gate), departure, receipt)] : [];
+  });
+
+  const places = new Map<string | null, number>(input.planned.map(({ id }, place) => [id, place]));
+  const placeOf = ({ node }: Deviation): number => places.get(node) ?? places.size;
+  return [...fromStates, ...fromDecisions].sort((a, b) => placeOf(a) - placeOf(b));
+}

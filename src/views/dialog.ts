@@ -1,0 +1,108 @@
+// The conversation at `watch`'s prompt: which gate is asked, and what each key does.
+import type { Action, GateStatus } from '../policy/status';
+
+/** What is asked at once: one gate, or all the nodes that wait for activation. */
+export type Topic =
+  { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
+
+export interface Dialog {
+  topic: Topic;
+  /** An action or a node. Nothing is chosen at first for a gate, so that a stray Enter approves nothing. */
+  cursor: string | null;
+  /** Nodes to activate together. */
+  marked: string[];
+  /** Set while the text for an action is being typed. */
+  typing: { action: Action; text: string } | null;
+  /** How many pages of the question and the diff have been turned. */
+  page: number;
+}
+
+export type Order =
+  { kind: 'activate'; nodes: string[] } | { kind: 'decide'; gate: GateStatus; action: Action; text: string };
+
+export interface Key {
+  /** As Node's readline names it. */
+  name: string;
+  /** The line being edited, after the key. */
+  line: string;
+}
+
+export function topicsOf(gates: GateStatus[]): Topic[] {
+  const nodes = gates.flatMap(({ kind, node }) => (kind === 'activation' && node !== null ? [node] : []));
+  return [
+    ...gates.filter(({ kind }) => kind !== 'activation').map((gate): Topic => ({ kind: 'gate', id: gate.id, gate })),
+    ...(nodes.length > 0 ? [{ kind: 'activation', id: 'activation', nodes } as const] : []),
+  ];
+}
+
+export const choicesOf = (topic: Topic): string[] => (topic.kind === 'gate' ? topic.gate.actions : topic.nodes);
+
+/** The text that goes with an action, if any. */
+export function textFor({ kind }: GateStatus, action: Action): { label: string; optional?: true } | undefined {
+  if (action === 'answer') return { label: 'Your answer' };
+  if (action === 'reject') return { label: 'What must change' };
+  if (action === 'retry') return { label: 'Advice for the agent, if any', optional: true };
+  return kind === 'budget' && action === 'approve' ? { label: 'The new budget' } : undefined;
+}
+
+function open(topic: Topic): Dialog {
+  const typing =
+    topic.kind === 'gate' && topic.gate.kind === 'question' ? ({ action: 'answer', text: '' } as const) : null;
+  return { topic, cursor: topic.kind === 'activation' ? topic.nodes[0]! : null, marked: [], typing, page: 0 };
+}
+
+/** Keeps the dialog while its gate is open, and else goes on to the next. */
+export function follow(dialog: Dialog | undefined, topics: Topic[]): Dialog | undefined {
+  const topic = topics.find(({ id }) => id === dialog?.topic.id);
+  if (dialog && topic) {
+    const choices = new Set(choicesOf(topic));
+    const cursor = dialog.cursor !== null && choices.has(dialog.cursor) ? dialog.cursor : null;
+    return { ...dialog, topic, cursor, marked: dialog.marked.filter((node) => choices.has(node)) };
+  }
+  if (!topics[0]) return undefined;
+  // The gate was answered elsewhere: keys that were meant for it must not answer the next.
+  return dialog ? { ...open(topics[0]), cursor: null, typing: null } : open(topics[0]);
+}
+
+function move(dialog: Dialog, step: 1 | -1): Dialog {
+  const choices = choicesOf(dialog.topic);
+  const from = dialog.cursor === null ? (step === 1 ? -1 : 0) : choices.indexOf(dialog.cursor);
+  return { ...dialog, cursor: choices.at((from + step) % choices.length) ?? null };
+}
+
+function mark(dialog: Dialog, nodes: string[]): Dialog {
+  const [marked, toggled] = [new Set(dialog.marked), new Set(nodes)];
+  const on = nodes.some((node) => !marked.has(node));
+  return { ...dialog, marked: choicesOf(dialog.topic).filter((node) => (toggled.has(node) ? on : marked.has(node))) };
+}
+
+function confirm(dialog: Dialog): Dialog | Order {
+  const { topic, cursor, marked, typing } = dialog;
+  if (topic.kind === 'activation') {
+    if (marked.length > 0) return { kind: 'activate', nodes: marked };
+    return cursor === null ? dialog : { kind: 'activate', nodes: [cursor] };
+  }
+  const { gate } = topic;
+  const action = typing?.action ?? gate.actions.find((choice) => choice === cursor);
+  if (!action) return dialog;
+  const wanted = textFor(gate, action);
+  const text = typing?.text.trim() ?? '';
+  if (wanted && (!typing || (text === '' && !wanted.optional))) return { ...dialog, typing: { action, text: '' } };
+  return { kind: 'decide', gate, action, text };
+}
+
+/** The dialog after a key, or the order that the key gives. `pages` is how many the question and the diff take. */
+export function press(dialog: Dialog, { name, line }: Key, topics: Topic[], pages: number): Dialog | Order {
+  const { topic, cursor, typing, page } = dialog;
+  if (name === 'return' || name === 'enter') return confirm(dialog);
+  if (name === 'pagedown') return { ...dialog, page: Math.min(page + 1, pages - 1) };
+  if (name === 'pageup') return { ...dialog, page: Math.max(page - 1, 0) };
+  if (name === 'tab' && topics.length > 1) {
+    return open(topics[(topics.findIndex(({ id }) => id === topic.id) + 1) % topics.length]!);
+  }
+  if (typing) return { ...dialog, typing: name === 'escape' ? null : { ...typing, text: line } };
+  if (name === 'down' || name === 'up') return move(dialog, name === 'down' ? 1 : -1);
+  if (topic.kind !== 'activation') return dialog;
+  if (name === 'a') return mark(dialog, topic.nodes);
+  return name === 'space' && cursor !== null ? mark(dialog, [cursor]) : dialog;
+}

@@ -1,0 +1,62 @@
+import type { GateKind, GateStatus } from '../policy/status';
+import { shellWord } from '../text/escape';
+import { plural, someOf } from '../text/excerpt';
+import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
+
+const MEANINGS: Record<GateKind, string> = {
+  activation: 'is ready to start',
+  question: 'has a question',
+  scope: 'wrote outside its files',
+  dispute: 'has a disputed finding',
+  manual: 'needs a manual check',
+  dependency: 'depends on a node that was cut',
+  blocked: 'is blocked',
+  planning: 'conflicts with the plan',
+  base: 'has checks that fail on its base',
+  budget: 'has reached its budget',
+  final: 'did not pass at the end',
+};
+
+export const gateSentence = ({ node, kind }: Pick<GateStatus, 'node' | 'kind'>): string =>
+  `${node ?? 'The run'} ${MEANINGS[kind]}`;
+
+export const gateHeading = (gate: GateStatus, { colors }: Screen): string =>
+  `${colors.yellow(colors.bold(`? ${inline(gateSentence(gate))}`))} ${colors.dim(`(${gate.kind} gate ${inline(gate.id)})`)}`;
+
+export const questionLines = ({ question }: GateStatus, { width }: Screen): string[] =>
+  linesOf(question).flatMap((line) => wrap(line, width, '  '));
+
+/** Never wrapped or cut, so that they can be pasted. */
+export const commandLines = (commands: string[], { colors }: Screen): string[] =>
+  commands.map((command) => `    ${colors.cyan(linesOf(command).join(' '))}`);
+
+const gateLines = (gate: GateStatus, screen: Screen): string[] => [
+  ...wrap(gateHeading(gate, screen), screen.width),
+  ...questionLines(gate, screen),
+  ...commandLines(gate.commands, screen),
+];
+
+/** A wide graph opens hundreds of these at once, so they are told as one. */
+function activationLines(gates: GateStatus[], screen: Screen): string[] {
+  const { colors, width } = screen;
+  const [first] = gates;
+  if (!first || gates.length === 1) return first ? gateLines(first, screen) : [];
+  const ids = gates.map(({ node }) => node ?? '');
+  // The gate's own command carries whatever picks the run.
+  const one = first.commands[0] ?? `execgraph activate ${shellWord(ids[0]!)}`;
+  const all = one.replace(`activate ${shellWord(ids[0]!)}`, 'activate --all');
+  return [
+    `${colors.yellow(colors.bold(`? ${plural(gates.length, 'node')} are ready to start`))} ${colors.dim('(activation gates)')}`,
+    ...wrap(inline(someOf(ids, 30)), width, '  '),
+    ...commandLines([one, all], screen),
+  ];
+}
+
+export function gatesLines(gates: GateStatus[], screen: Screen): string[] {
+  const activations = gates.filter(({ kind }) => kind === 'activation');
+  const others = gates.filter(({ kind }) => kind !== 'activation');
+  return spaced(...others.map((gate) => gateLines(gate, screen)), activationLines(activations, screen));
+}
+
+/** Open gates, each with its question and the commands that answer it. */
+export const gatesText = (gates: GateStatus[], screen = PLAIN): string => gatesLines(gates, screen).join('\n');

@@ -1,0 +1,69 @@
+// Every stop says which command comes next.
+import { hasEnded, type Status } from '../policy/status';
+import { shellWord } from '../text/escape';
+import { plural, someOf } from '../text/excerpt';
+import { shortCommit } from './words';
+
+export interface NextStep {
+  purpose: string;
+  commands: string[];
+}
+
+/** What only the repository can tell about a run. */
+export interface Surroundings {
+  /** Whether the checkout already has the run's commits, or has gone on from the base without them. */
+  checkout?: 'has_commits' | 'moved_on';
+  /** The branch is not at the tip, since a person checked it out or moved it. */
+  branchLags?: boolean;
+  /** The nodes that have saved work which did not land. */
+  unlanded?: string[];
+}
+
+const workRefs = (run: string): string => `refs/execgraph/runs/${run}/work/`;
+
+function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags }: Surroundings): NextStep[] {
+  const report = `execgraph report --run ${run}`;
+  if (tip === base) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
+  const head = shellWord(branch);
+  const sync = {
+    purpose: 'The base has moved. Replay the commits on it, and check them again:',
+    commands: [`execgraph sync --run ${run}`],
+  };
+  const merge = { purpose: 'Merge it:', commands: [`git merge ${branchLags ? shortCommit(tip) : head}`] };
+  return [
+    { purpose: 'Review it:', commands: [report, `execgraph diff --run ${run}`] },
+    ...(checkout === 'moved_on' ? [sync] : []),
+    ...(checkout === 'has_commits' ? [] : [merge]),
+    {
+      purpose: 'Open a pull request:',
+      commands: [
+        `git push origin ${branchLags ? `${shortCommit(tip)}:refs/heads/${head}` : head}`,
+        `${report} |`,
+        `  gh pr create --head ${head} --title ${run} --body-file -`,
+      ],
+    },
+  ];
+}
+
+function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: Surroundings): NextStep[] {
+  const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = surroundings;
+  const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
+  const kept = {
+    purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${someOf(unlanded)}) is kept under ${workRefs(run)}`,
+    commands: [`execgraph diff ${shellWord(unlanded[0] ?? '')} --run ${run}`],
+  };
+  return [
+    ...(tip === base ? [] : [landed]),
+    ...(unlanded.length > 0 ? [kept] : []),
+    { purpose: 'Go on from here in a new run:', commands: [`execgraph run --from ${run}`] },
+  ];
+}
+
+export function nextSteps(status: Status, surroundings: Surroundings): NextStep[] {
+  if (status.state === 'done') return afterSuccess(status, surroundings);
+  if (hasEnded(status)) return afterStop(status, surroundings);
+  if (status.state !== 'paused') return [];
+  return [
+    { purpose: 'Nothing new starts until the run is resumed:', commands: [`execgraph resume --run ${status.run}`] },
+  ];
+}

@@ -1,0 +1,110 @@
+// The top of the report: how the run stands, what needs a person, and what a reviewer should not miss.
+import type { SettledFinding, TestChange } from '../../policy/account';
+import { hasEnded } from '../../policy/status';
+import { markdownText } from '../../text/escape';
+import { plural, someOf } from '../../text/excerpt';
+import { gateSentence } from '../gates';
+import { costText, elapsedText, progressOf, runTime, shortCommit } from '../words';
+import { citationText, code, list, nestedCode, paragraph, signature, subject, type Section } from './markup';
+import type { Evidence, Report } from './model';
+
+const STATES: Record<Report['state'], string> = {
+  running: 'Still running',
+  waiting: 'Waiting for a person',
+  paused: 'Paused',
+  done: 'Done',
+  cancelled: 'Cancelled',
+  failed: 'Failed',
+};
+
+const TEST_CHANGES: Record<TestChange['kind'], string> = {
+  test_removed: 'a test was removed from',
+  test_skipped: 'a test is skipped in',
+  check_config_changed: 'the configuration of checks changed in',
+};
+
+export const findingText = (finding: SettledFinding): string =>
+  `${markdownText(finding.claim)}${citationText(finding)}, ${finding.basis} by ${markdownText(finding.by.join(', '))}`;
+
+/** An item for each thing that `pick` finds, in every node's evidence and then the run's own. */
+function across({ nodes, final }: Report, pick: (evidence: Evidence) => string[]): string[] {
+  return [...nodes, { id: null, evidence: final }].flatMap(({ id, evidence }) =>
+    (evidence ? pick(evidence) : []).map((item) => `${subject(id)}: ${item}`),
+  );
+}
+
+function overview(report: Report): Section {
+  const { run, project, outcome, state, reason, nodes, branch, base, from, cost } = report;
+  const { done, total } = progressOf(nodes);
+  const cut = nodes.length - total;
+  const figures = [
+    `${done} of ${plural(total, 'node')} done${cut > 0 ? `, ${cut} cut` : ''}`,
+    elapsedText(runTime(report, Date.parse(report.as_of))),
+    costText(cost),
+  ];
+  const origin = from === null ? '' : ` It went on from ${code(from)}.`;
+  return {
+    title: `# ${markdownText(outcome ?? project)}`,
+    blocks: [
+      paragraph(`**${STATES[state]}.** ${figures.filter(Boolean).join(' · ')}`),
+      paragraph(reason ? `Why: ${markdownText(reason)}` : ''),
+      paragraph(`Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(base)}.${origin}`),
+    ],
+  };
+}
+
+function needsPerson(report: Report): Section {
+  const { run, gates, nodes, checklist, excused_checks: excused } = report;
+  const ready = gates.filter(({ kind }) => kind === 'activation').map(({ node }) => node ?? '');
+  const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
+  const items = [
+    ...gates
+      .filter(({ kind }) => kind !== 'activation')
+      .map(
+        (gate) =>
+          `Gate ${code(gate.id)}: ${markdownText(gateSentence(gate))}.\n${nestedCode([gate.question, '', ...gate.commands].join('\n'))}`,
+      ),
+    ...(ready.length > 0 ? [`Waiting for ${code('execgraph activate')}: ${markdownText(someOf(ready))}`] : []),
+    ...(report.state === 'paused' ? [`Nothing new starts until ${code(`execgraph resume --run ${run}`)}.`] : []),
+    ...(hasEnded(report) && unfinished.length > 0
+      ? [`Not done: ${markdownText(someOf(unfinished))}. ${code(`execgraph run --from ${run}`)} goes on with the rest.`]
+      : []),
+    ...excused.map((check) => `${code(check)} failed on the base and has not passed since.`),
+    ...across(report, ({ findings, answers }) => [
+      ...findings.filter(({ fate }) => fate === 'open').map((finding) => `a finding stands: ${findingText(finding)}`),
+      ...answers.filter(({ answer }) => answer === null).map(({ question }) => `unanswered: ${markdownText(question)}`),
+    ]),
+    ...checklist.map(({ node, check }) => `[ ] ${subject(node)}: ${markdownText(check)}`),
+  ];
+  const nothing = hasEnded(report) ? 'Nothing.' : 'Nothing so far.';
+  return { title: '## Needs a person', blocks: [items.length > 0 ? list(items) : paragraph(nothing)] };
+}
+
+export const openingSections = (report: Report): Section[] => [overview(report), needsPerson(report)];
+
+export function cautionSections(report: Report): Section[] {
+  const deviations = report.deviations.map(
+    (deviation) =>
+      `${subject(deviation.node)}: ${markdownText(deviation.description)}` +
+      `${deviation.text ? ` “${markdownText(deviation.text)}”` : ''}${signature(deviation)}`,
+  );
+  const cautions = {
+    'Deviations from the plan': deviations,
+    Assumptions: across(report, ({ assumptions }) => assumptions.map(markdownText)),
+    Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
+    'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
+    'Changed tests': across(report, ({ test_changes }) =>
+      test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),
+    ),
+    'Unchecked nodes': report.nodes
+      .filter(({ unchecked }) => unchecked)
+      .map(({ id }) => `${subject(id)}: no check ran on it`),
+    'Failed delegations': across(report, ({ delegation_failed }) =>
+      delegation_failed ? ['delegation failed, so the orchestrator made the last attempt itself'] : [],
+    ),
+    Flakes: across(report, ({ flakes }) =>
+      flakes.map((check) => `${code(check)} failed, then passed on the same tree`),
+    ),
+  };
+  return Object.entries(cautions).map(([title, items]) => ({ title: `## ${title}`, blocks: [list(items)] }));
+}

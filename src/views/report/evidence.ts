@@ -1,0 +1,135 @@
+// The body of the report: what each node did and what proves it, who decided what, the audit and the cost.
+import type { SettledFinding } from '../../policy/account';
+import { nodeOfGate } from '../../policy/deviations';
+import type { Cost } from '../../policy/status';
+import { markdownText } from '../../text/escape';
+import { plural, someOf } from '../../text/excerpt';
+import { activeTime, costCell, costText, dollarsText, elapsedText, shortCommit, tokensText } from '../words';
+import { findingText } from './attention';
+import { citationText, code, list, paragraph, signature, subject, table, type Section } from './markup';
+import type { Evidence, Report, ReportNode } from './model';
+
+const MOST_NAMED = 20;
+
+const FATES: Record<SettledFinding['fate'], string> = {
+  open: 'Standing',
+  fixed: 'Found and fixed',
+  noted: 'Noted',
+  overruled_by_arbiter: 'Overruled by the arbiter',
+  overruled_by_person: 'Overruled by a person',
+};
+
+function evidenceItems({ summary, answers, checks, reviews, findings, notes }: Evidence): string[] {
+  return [
+    ...(summary.trim() ? [`Reported: ${markdownText(summary)}`] : []),
+    ...answers.map(({ question, answer, evidence }) => {
+      const found =
+        answer === null ? '**Unanswered.**' : `**Answer:** ${markdownText(answer)}${citationText(evidence)}`;
+      return `Asked: ${markdownText(question)} ${found}`;
+    }),
+    ...(checks.length > 0 ? [`Checks passed: ${checks.map(code).join(', ')}`] : []),
+    ...(reviews.length > 0 ? [`Reviews approved: ${markdownText(reviews.join(', '))}`] : []),
+    ...findings.map((finding) => `${FATES[finding.fate]}: ${findingText(finding)}`),
+    ...notes.map((note) => `Note: ${markdownText(note)}`),
+  ];
+}
+
+function nodeItem({ id, title, goal, commit, lands_with, evidence }: ReportNode): string[] {
+  const shared = lands_with && lands_with !== id ? [`Worked and landed with ${subject(lands_with)}`] : [];
+  const items = evidence ? evidenceItems(evidence) : shared;
+  const heading = `${subject(id)}${commit ? ` ${shortCommit(commit)}` : ''}: ${markdownText(title ?? goal)}`;
+  return items.length > 0 ? [[heading, ...items].join('\n  - ')] : [];
+}
+
+function nodeRow(node: ReportNode, end: number): string[] {
+  const { id, state, commit, spans, evidence, cost } = node;
+  const worked = spans.length > 0;
+  const remark = worked || node.lands_with ? (commit ? '' : ', no change') : ' before this run';
+  return [
+    markdownText(id),
+    state === 'done' ? `done${remark}` : state,
+    shortCommit(commit ?? ''),
+    evidence ? String(evidence.fix_rounds) : '',
+    worked ? elapsedText(activeTime(node, end)) : '',
+    costCell(cost),
+  ];
+}
+
+function decisionItems({ decisions }: Report): string[] {
+  return decisions
+    .filter(({ action, ignored }) => action !== 'activate' && !ignored)
+    .map((receipt) => {
+      const { action, gate, kind, nodes, commit, text } = receipt;
+      const place = gate && kind ? ` at the ${kind} gate ${code(gate)}` : '';
+      const details = `${commit ? `, for ${shortCommit(commit)}` : ''}${text ? `: “${markdownText(text)}”` : ''}`;
+      return `${subject(nodeOfGate(gate) ?? nodes?.join(', ') ?? null)}: ${markdownText(action)}${place}${details}${signature(receipt)}`;
+    });
+}
+
+function auditSection({ audit }: Report): Section {
+  const { strategy, authority, peak, work_ms, elapsed_ms, overlaps, differences } = audit;
+  const pairs = markdownText(
+    someOf(
+      overlaps.map((pair) => pair.join(' with ')),
+      MOST_NAMED,
+    ),
+  );
+  const seen =
+    peak > 1
+      ? `Up to ${peak} nodes were active at once: ${elapsedText(work_ms)} of work took ${elapsedText(elapsed_ms)}. Overlapped: ${pairs}.`
+      : 'No two nodes were active at once.';
+  const explained = differences.map(
+    ({ nodes, explanation }) => `${subject(someOf(nodes, MOST_NAMED))}: ${markdownText(explanation)}`,
+  );
+  return {
+    title: '## Audit',
+    blocks: [
+      paragraph(`The recorded strategy is ${strategy}. ${markdownText(authority)}`),
+      paragraph(seen),
+      explained.length > 0 ? list(explained) : paragraph('Nothing differs from the record.'),
+    ],
+  };
+}
+
+function totalOf(calls: Evidence['calls'], figure: 'usd' | 'tokens', inWords: (sum: number) => string): string {
+  const known = calls.flatMap((call) => call[figure] ?? []);
+  if (known.length === 0) return 'unknown';
+  return `${known.length < calls.length ? 'at least ' : ''}${inWords(known.reduce((sum, part) => sum + part))}`;
+}
+
+const costSentence = (cost: Cost): string =>
+  cost.calls === 0 ? 'No agent was called.' : `${plural(cost.calls, 'agent call')} in all: ${costText(cost)}.`;
+
+function costSection({ nodes, final, cost }: Report): Section {
+  const calls = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
+  const groups = [...new Map(calls.map(({ agent, role }) => [`${role} ${agent}`, { agent, role }])).values()];
+  const rows = groups.map(({ agent, role }) => {
+    const some = calls.filter((call) => call.agent === agent && call.role === role);
+    return [
+      role,
+      markdownText(agent),
+      String(some.length),
+      totalOf(some, 'tokens', tokensText),
+      totalOf(some, 'usd', dollarsText),
+    ];
+  });
+  return {
+    title: '## Cost',
+    blocks: [paragraph(costSentence(cost)), table(['Role', 'Agent', 'Calls', 'Use', 'Cost'], rows)],
+  };
+}
+
+export function evidenceSections(report: Report): Section[] {
+  const { nodes, final, as_of } = report;
+  const rows = nodes.map((node) => nodeRow(node, Date.parse(as_of)));
+  return [
+    {
+      title: '## Nodes',
+      blocks: [table(['Node', 'State', 'Commit', 'Fix rounds', 'Time', 'Cost'], rows), list(nodes.flatMap(nodeItem))],
+    },
+    { title: '## The whole change', blocks: [list(final ? evidenceItems(final) : [])] },
+    { title: '## Decisions', blocks: [list(decisionItems(report))] },
+    auditSection(report),
+    costSection(report),
+  ];
+}

@@ -1,0 +1,87 @@
+import { graphlib, layout } from '@dagrejs/dagre';
+import stringWidth from 'string-width';
+import { NODE_STATES } from '../states';
+import type { ReportNode } from './model';
+import { CHARACTER_WIDTH, element, htmlText, labelOf, PAGE_WIDTH, picture, tooltip } from './svg';
+
+/** Past these a drawing tells nothing, and takes long to lay out. */
+const MOST_NODES = 200;
+const MOST_EDGES = 400;
+const BOX_HEIGHT = 30;
+const PADDING = 12;
+
+const ARROWHEAD = element(
+  'marker',
+  { id: 'arrow', viewBox: '0 0 8 8', refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' },
+  element('path', { d: 'M0 0L8 4L0 8z' }),
+);
+
+const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].mark} ${labelOf(id)}`;
+
+// The library keeps nodes in a plain object, where an id such as `constructor` would not be safe.
+const keyOf = (id: string): string => `node ${id}`;
+
+function laidOut(nodes: ReportNode[], rankdir: 'LR' | 'TB'): graphlib.Graph {
+  const graph = new graphlib.Graph().setGraph({
+    rankdir,
+    nodesep: 14,
+    edgesep: 10,
+    ranksep: 40,
+    marginx: 2,
+    marginy: 2,
+  });
+  for (const node of nodes) {
+    graph.setNode(keyOf(node.id), {
+      width: stringWidth(captionOf(node)) * CHARACTER_WIDTH + 2 * PADDING,
+      height: BOX_HEIGHT,
+    });
+  }
+  for (const { id, depends_on } of nodes) for (const other of depends_on) graph.setEdge(keyOf(other), keyOf(id), {});
+  layout(graph);
+  return graph;
+}
+
+const widthOf = (graph: graphlib.Graph): number => graph.graph().width ?? 0;
+
+/** A smooth line that bends at the inner points. */
+function curve(points: { x: number; y: number }[]): string {
+  const at = (x: number, y: number): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const steps = points.map(({ x, y }, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${at(x, y)}`;
+    return `Q${at(x, y)} ${at((x + next.x) / 2, (y + next.y) / 2)}`;
+  });
+  return steps.join('');
+}
+
+export function graphPicture(nodes: ReportNode[]): string {
+  if (nodes.length > MOST_NODES || nodes.flatMap(({ depends_on }) => depends_on).length > MOST_EDGES) {
+    return element(
+      'p',
+      {},
+      `A graph is drawn up to ${MOST_NODES} nodes and ${MOST_EDGES} dependencies. This one is larger.`,
+    );
+  }
+  const across = laidOut(nodes, 'LR');
+  const down = widthOf(across) > PAGE_WIDTH ? laidOut(nodes, 'TB') : across;
+  const graph = widthOf(down) < widthOf(across) ? down : across;
+  const edges = graph.edges().map((edge) => element('path', { class: 'edge', d: curve(graph.edge(edge).points) }));
+  const boxes = nodes.map((node) => {
+    const { x, y, width, height } = graph.node(keyOf(node.id));
+    return element(
+      'g',
+      { class: `node ${node.state}` },
+      tooltip(`${node.id} (${node.state}): ${node.title ?? node.goal}`),
+      element('rect', { x: x - width / 2, y: y - height / 2, width, height, rx: 6 }),
+      element('text', { x, y, 'text-anchor': 'middle' }, htmlText(captionOf(node))),
+    );
+  });
+  return picture(
+    'The graph',
+    widthOf(graph),
+    graph.graph().height ?? 0,
+    element('defs', {}, ARROWHEAD),
+    ...edges,
+    ...boxes,
+  );
+}

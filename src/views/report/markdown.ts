@@ -1,0 +1,19 @@
+import { cautionSections, openingSections } from './attention';
+import { evidenceSections } from './evidence';
+import { code, sectionsText } from './markup';
+import type { Report } from './model';
+
+/** GitHub refuses a pull request whose body has more than 65,536 characters. */
+const LONGEST_BODY = 65_000;
+
+export function markdownReport(report: Report): string {
+  const sections = [...openingSections(report), ...cautionSections(report), ...evidenceSections(report)];
+  const whole = code(`execgraph report --html --run ${report.run}`);
+  let text = sectionsText(sections);
+  let most = Math.max(...sections.flatMap(({ blocks }) => blocks.map(({ lines }) => lines.length)));
+  while (text.length > LONGEST_BODY && most > 1) {
+    most = Math.floor(most * 0.8);
+    text = `${sectionsText(sections, most)}\n\nLong lists are cut short to fit a pull request. ${whole} has them whole.`;
+  }
+  return text;
+}

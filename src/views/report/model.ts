@@ -1,0 +1,120 @@
+// The report as one value: `--json` prints it, and the Markdown and the page are drawn from it.
+import type { GraphNode, ManualCheck } from '../../graph/model';
+import { unitsOf } from '../../graph/units';
+import type { Account, Answer, Call, SettledFinding, TestChange } from '../../policy/account';
+import { auditOf, type Audit } from '../../policy/audit';
+import { deviationsOf, type Deviation } from '../../policy/deviations';
+import type { Plan } from '../../policy/plan';
+import type { NodeStatus, Status } from '../../policy/status';
+import { endOf } from '../words';
+
+export interface Report extends Omit<Status, 'nodes'> {
+  /** What the plan set out to do. */
+  outcome: string | null;
+  /** The run that this one went on from. */
+  from: string | null;
+  /** The moment described: the run's end, or the time of writing. */
+  as_of: string;
+  /** Manual checks that were left for the end. */
+  checklist: { node: string | null; check: string }[];
+  deviations: Deviation[];
+  nodes: ReportNode[];
+  /** Of the checks and the review at the end. */
+  final: Evidence | null;
+  audit: Audit;
+}
+
+export interface ReportNode extends NodeStatus {
+  title: string | null;
+  goal: string;
+  depends_on: string[];
+  /** It changed the tree, or may have, and no check proved it. */
+  unchecked: boolean;
+  /** Null: it was not worked in this run, or its evidence is under the node that it lands with. */
+  evidence: Evidence | null;
+}
+
+export interface Evidence {
+  summary: string;
+  concerns: string[];
+  assumptions: string[];
+  answers: Answer[];
+  checks: string[];
+  flakes: string[];
+  reviews: string[];
+  findings: SettledFinding[];
+  fix_rounds: number;
+  extra_files: string[];
+  test_changes: TestChange[];
+  delegation_failed: boolean;
+  notes: string[];
+  calls: (Omit<Call, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
+}
+
+const isoTime = (time: number): string => new Date(time).toISOString();
+
+function evidenceOf(account: Account | undefined): Evidence | null {
+  if (!account) return null;
+  const { rounds, extraFiles, testChanges, delegationFailed, calls, ...rest } = account;
+  return {
+    ...rest,
+    fix_rounds: rounds,
+    extra_files: extraFiles,
+    test_changes: testChanges,
+    delegation_failed: delegationFailed,
+    calls: calls.map(({ startedAt, endedAt, ...call }) => ({
+      ...call,
+      started_at: isoTime(startedAt),
+      ended_at: isoTime(endedAt),
+    })),
+  };
+}
+
+const leftForEnd = (node: string | null, checks: ManualCheck[]): Report['checklist'] =>
+  checks.filter(({ when }) => when === 'end').map(({ manual }) => ({ node, check: manual }));
+
+/** `accounts` are by node, with the run's own under `run`. */
+export function reportOf(status: Status, plan: Plan, accounts: ReadonlyMap<string, Account>, now: number): Report {
+  const { graph, options } = plan;
+  const { decisions, strategy } = status;
+  const end = endOf(status, now);
+  const planned = new Map(graph.nodes.map((node) => [node.id, node]));
+  const needsActivation = (node: GraphNode): boolean =>
+    !options.yes && (node.requireHumanActivation ?? graph.policy.requireHumanActivation);
+
+  const nodes = status.nodes.map((node): ReportNode => {
+    const { title, goalCondition, dependsOn, access } = planned.get(node.id)!;
+    const checks = accounts.get(node.lands_with ?? node.id)?.checks;
+    return {
+      ...node,
+      title: title ?? null,
+      goal: goalCondition,
+      depends_on: dependsOn,
+      unchecked: node.state === 'done' && access === 'write' && checks?.length === 0,
+      evidence: evidenceOf(accounts.get(node.id)),
+    };
+  });
+
+  return {
+    ...status,
+    outcome: graph.project.outcome ?? null,
+    from: plan.inherited?.from ?? null,
+    as_of: isoTime(end),
+    checklist: [
+      ...nodes.flatMap(({ id, state }) => (state === 'done' ? leftForEnd(id, planned.get(id)!.manualChecks) : [])),
+      ...leftForEnd(null, graph.manualChecks),
+    ],
+    deviations: deviationsOf({ planned: graph.nodes, nodes, decisions, accounts }),
+    nodes,
+    final: evidenceOf(accounts.get('run')),
+    audit: auditOf({
+      strategy,
+      authority: plan.analysis.authority,
+      units: unitsOf(graph),
+      nodes,
+      decisions,
+      needsActivation: ({ members }) => members.some(needsActivation),
+      end,
+    }),
+  };
+}

@@ -1,0 +1,80 @@
+import { hasEnded, type Status } from '../policy/status';
+import { someOf } from '../text/excerpt';
+import { commandLines, gatesLines } from './gates';
+import { nextSteps, type Surroundings } from './next';
+import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
+import { runStateText } from './states';
+import { tableLines } from './table';
+import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shortCommit, tokensText } from './words';
+
+export interface StatusOptions extends Surroundings {
+  screen?: Screen;
+  now?: number;
+  workerUp?: boolean;
+}
+
+export const NO_WORKER = 'No worker is up, so this is the last recorded state. `execgraph watch` starts one.';
+
+const BAR_WIDTH = 20;
+
+const STEPS: Record<NonNullable<Status['step']>, string> = {
+  base: 'Checking the base before any agent starts.',
+  final: 'Checking and reviewing the whole change.',
+};
+
+export function headlines(status: Status, now: number, screen: Screen): string[] {
+  const { colors, width } = screen;
+  const { done, total } = progressOf(status.nodes);
+  const filled = total === 0 ? BAR_WIDTH : Math.floor((BAR_WIDTH * done) / total);
+  const bar = width === Infinity ? '' : colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(BAR_WIDTH - filled));
+  const { usd, tokens } = status.budget;
+  const caps = [usd === undefined ? '' : dollarsText(usd), tokens === undefined ? '' : tokensText(tokens)].filter(
+    Boolean,
+  );
+  const budget = caps.length > 0 ? colors.dim(`(budget ${caps.join(', ')})`) : '';
+  return [
+    [colors.bold(status.run), runStateText(status.state, screen), status.strategy, colors.dim(inline(status.branch))],
+    [bar, `${done}/${total} done`, elapsedText(runTime(status, now)), costText(status.cost), budget],
+  ].flatMap((parts) => wrap(parts.filter(Boolean).join('  '), width));
+}
+
+const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: number): string =>
+  `${agent} is held back until ${dateText(Date.parse(until))} (in ${elapsedText(Date.parse(until) - now)}): ${reason}`;
+
+/** What the run is doing or suffering that no node's row tells. */
+export function noticesOf(status: Status, now: number): string[] {
+  const { step, reason, waits, excused_checks: excused } = status;
+  return [
+    step ? STEPS[step] : '',
+    reason ?? '',
+    ...waits.map((wait) => waitSentence(wait, now)),
+    excused.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(excused)}` : '',
+  ].filter(Boolean);
+}
+
+export const noticeLines = (notices: string[], { width }: Screen): string[] =>
+  notices.flatMap(linesOf).flatMap((line) => wrap(line, width));
+
+export function statusText(status: Status, options: StatusOptions = {}): string {
+  const { screen = PLAIN, now = Date.now(), workerUp, branchLags } = options;
+  const notices = noticesOf(status, now);
+  if (branchLags) {
+    const tip = shortCommit(status.tip);
+    notices.push(
+      `${status.branch} lags the run's tip, ${tip}: it was checked out, moved or deleted. ` +
+        `\`git merge ${tip}\` brings in what has landed.`,
+    );
+  }
+  if (workerUp === false) notices.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
+  const next = nextSteps(status, options).flatMap(({ purpose, commands }) => [
+    ...wrap(inline(purpose), screen.width),
+    ...commandLines(commands, screen),
+  ]);
+  return spaced(
+    headlines(status, now, screen),
+    tableLines(status, status.nodes, now, screen),
+    noticeLines(notices, screen),
+    gatesLines(status.gates, screen),
+    next,
+  ).join('\n');
+}
