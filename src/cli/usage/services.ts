@@ -1,5 +1,27 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { DownFlags } from '../commands/down';
+import type { WorkerFlags } from '../commands/worker';
+import { define, type JsonFlag } from './define';
 
 export function serviceCommands(program: Command): void {
-  void program;
+  define(program, 'up', "Start Temporal's server and this repository's worker in the background.", 'up').action(
+    async (flags: JsonFlag) => (await import('../commands/up')).up(flags),
+  );
+
+  define(program, 'down', "Stop this repository's worker, and the server if no other needs it.", 'down', 'down --all')
+    .option('--all', 'stop the workers of every repository, and the server')
+    .action(async (flags: DownFlags) => (await import('../commands/down')).down(flags));
+
+  define(
+    program,
+    'worker',
+    "Run this repository's worker in the foreground.",
+    'worker',
+    'worker --remote origin --max-nodes 4 --metrics 127.0.0.1:9464',
+  )
+    .option('--remote <name>', 'also work on the runs that are shared through this git remote')
+    .option('--max-nodes <n>', 'work on at most this many nodes of shared runs at once')
+    .option('--metrics <address>', 'serve Prometheus metrics at this port, or IP address and port')
+    .addOption(new Option('--background <root>').hideHelp())
+    .action(async (flags: WorkerFlags) => (await import('../commands/worker')).worker(flags));
 }
