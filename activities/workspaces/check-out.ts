@@ -10,9 +10,23 @@ import { bringCopies } from './copies';
 import { indexesOf, indexOf, partGit, withFreshIndex } from './private-index';
 import { remove, removeStubborn } from './remove';
 import { writeRepository } from './repository';
-import { findSubmodule } from './submodules';
+import { findSubmodule, type Submodule } from './submodules';
 import { intactLayers, productsOf, removeUntracked } from './untracked';
-import { dropRecord, onDisk, type Part, type Pool, readRecord, toRaw, type Workspace, writeRecord } from './workspace';
+import {
+  dropRecord,
+  fromRaw,
+  onDisk,
+  type Part,
+  type Pool,
+  type RawPath,
+  type Ready,
+  readRecord,
+  toRaw,
+  type Workspace,
+  writeRecord,
+} from './workspace';
+
+type Found = Pick<Ready, 'parts' | 'unfilled'>;
 
 async function ensureFolder(path: string): Promise<void> {
   if ((await ifPresent(lstat(path)))?.isDirectory()) return;
@@ -20,48 +34,52 @@ async function ensureFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true });
 }
 
-/** Writes the tracked files of a part and of its submodules. Returns all those parts. */
-async function writePart(pool: Pool, workspace: Workspace, part: Part): Promise<Part[]> {
+/** Removes what git would overlook at a tracked folder: a link in its place, or a repository inside it. */
+async function clearFolder(workspace: Workspace, path: RawPath): Promise<void> {
+  const existing = lstatSync(onDisk(workspace, path), { throwIfNoEntry: false });
+  const intruder = onDisk(workspace, existing?.isDirectory() ? `${path}/.git` : path);
+  if (lstatSync(intruder, { throwIfNoEntry: false })) await remove(intruder);
+}
+
+/** Writes the tracked files of a part and of its submodules. Adds what it wrote to `found`. */
+async function writePart(pool: Pool, workspace: Workspace, part: Part, found: Found): Promise<void> {
   await ensureFolder(join(workspace.path, part.prefix.slice(0, -1)));
-  const writing = withFreshIndex(pool, workspace, part, async (run, index) => {
+  const submodules: Submodule[] = [];
+  for (const entry of records(await partGit(pool, workspace, part)(['ls-tree', '-r', '-d', '-z', part.commit]))) {
+    const [, type, object = '', path = ''] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
+    // Git refuses to check out such a path, and it must not be followed before then.
+    if (/(^|\/)\.\.?(\/|$)/.test(path)) continue;
+    if (type === 'commit') submodules.push({ parent: part, path: fromRaw(path), commit: object });
+    else await clearFolder(workspace, toRaw(part.prefix) + path);
+  }
+  await withFreshIndex(pool, workspace, part, async (run, index) => {
     await run(['read-tree', '--reset', '-u', part.commit]);
     await rename(index, indexOf(workspace, part));
   });
-  const listing = partGit(pool, workspace, part)(['ls-tree', '-r', '-d', '-z', part.commit]);
-  // Git must have stopped writing before a failure is handled.
-  await Promise.allSettled([writing, listing]);
-  await writing;
-  const parts = [part];
-  for (const entry of records(await listing)) {
-    const [, type, object = '', path = ''] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
-    const raw = toRaw(part.prefix) + path;
-    if (type === 'commit') {
-      const submodule = await findSubmodule(pool, part, Buffer.from(path, 'latin1').toString(), object);
-      if (submodule) {
-        parts.push(...(await writePart(pool, workspace, submodule)));
-      } else {
-        await remove(onDisk(workspace, raw));
-        await mkdir(onDisk(workspace, raw));
-      }
-    } else {
-      // Git never lists a `.git` inside a tracked folder as untracked.
-      const nested = onDisk(workspace, `${raw}/.git`);
-      if (lstatSync(nested, { throwIfNoEntry: false })) await remove(nested);
-    }
-  }
+  found.parts.push(part);
+  for (const submodule of submodules) await writeSubmodule(pool, workspace, submodule, found);
   await writeRepository(pool, workspace, part);
-  return parts;
+}
+
+async function writeSubmodule(pool: Pool, workspace: Workspace, submodule: Submodule, found: Found): Promise<void> {
+  const part = await findSubmodule(pool, submodule);
+  if (part) return writePart(pool, workspace, part, found);
+  const path = submodule.parent.prefix + submodule.path;
+  await remove(join(workspace.path, path));
+  await mkdir(join(workspace.path, path));
+  found.unfilled.push(path);
 }
 
 async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<void> {
   await mkdir(indexesOf(workspace), { recursive: true });
-  const parts = await writePart(pool, workspace, { prefix: '', gitDir: pool.refs.gitDir, commit });
+  const found: Found = { parts: [], unfilled: [] };
+  await writePart(pool, workspace, { prefix: '', gitDir: pool.refs.gitDir, commit }, found);
   const recorded = (await readRecord(workspace, 'layers')) ?? [];
   const layers = await intactLayers(workspace, recorded);
   if (layers.length < recorded.length) await writeRecord(workspace, 'layers', layers);
-  await removeUntracked(pool, workspace, parts, productsOf(layers));
+  await removeUntracked(pool, workspace, found.parts, productsOf(layers));
   const copied = await bringCopies(pool, workspace);
-  await writeRecord(workspace, 'ready', { commit, parts, copied, setup: { kind: 'due' } });
+  await writeRecord(workspace, 'ready', { commit, ...found, copied, setup: { kind: 'due' } });
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Setup } from '../../src/graph/model';
 import { ifPresent } from '../git/files';
 import { records } from '../git/git';
 import { partGit } from './private-index';
-import type { Part, Pool, Workspace } from './workspace';
+import { fromRaw, type Part, type Pool, type Workspace } from './workspace';
 
 /** The fingerprint of a step that has inputs, none of which is there. */
 export const ABSENT = 'absent';
@@ -20,7 +20,7 @@ async function expand(pool: Pool, workspace: Workspace, parts: Part[], input: st
   const matches = picomatch([pattern, posix.join(pattern, '**')], { dot: true });
   const listings = parts.map(async (part) => {
     const raw = await partGit(pool, workspace, part)(['ls-files', '-z']);
-    return records(Buffer.from(raw, 'latin1').toString()).map((path) => part.prefix + path);
+    return records(fromRaw(raw)).map((path) => part.prefix + path);
   });
   return (await Promise.all(listings)).flat().filter((path) => path.startsWith(`${pattern}/`) || matches(path));
 }

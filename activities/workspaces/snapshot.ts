@@ -1,5 +1,5 @@
 // What a workspace holds now, as a tree in the user's repository.
-import { lstat } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failed } from '../../src/errors';
 import { ifPresent } from '../git/files';
@@ -44,11 +44,13 @@ function writeTree(pool: Pool, workspace: Workspace, part: Part, excluded: Set<R
   const prefix = toRaw(part.prefix);
   const isWork = (path: RawPath): boolean => !excluded.has(prefix + path);
   return withFreshIndex(pool, workspace, part, async (run) => {
-    const [{ touched, gone }, added] = await Promise.all([
+    const [{ touched, gone }, listed] = await Promise.all([
       trackedChanges(partGit(pool, workspace, part)),
       newFiles(run, isWork),
     ]);
     if (gone.length > 0) await run(['update-index', '-z', '--force-remove', '--stdin'], lines(gone));
+    // Git does not list a repository that has taken a tracked file's place until that file is out of the index.
+    const added = gone.length > 0 ? await newFiles(run, isWork) : listed;
     const present = [...touched, ...added];
     if (present.length > 0)
       await run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], lines(present));
@@ -82,6 +84,9 @@ export function snapshot(pool: Pool, workspace: Workspace): Promise<{ tree: stri
       const path = part.prefix.slice(0, -1);
       if (!(await isFolder(join(workspace.path, path)))) continue;
       if ((await writeTree(pool, workspace, part, excluded)) !== (await treeOf(part))) dirtySubmodules.push(path);
+    }
+    for (const path of ready.unfilled) {
+      if ((await ifPresent(readdir(join(workspace.path, path))))?.length) dirtySubmodules.push(path);
     }
     return { tree: await writeTree(pool, workspace, project, excluded), dirtySubmodules };
   });

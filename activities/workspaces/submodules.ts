@@ -10,6 +10,12 @@ import { git, type GitOptions, isRefusal, readConfig } from '../git/git';
 import { inTurn } from '../git/turns';
 import type { Part, Pool } from './workspace';
 
+export interface Submodule {
+  parent: Part;
+  path: string;
+  commit: string;
+}
+
 // A submodule's git folder may name a work tree that is gone.
 const within = (pool: Pool, gitDir: string): GitOptions => ({
   env: pool.refs.env,
@@ -52,8 +58,8 @@ async function download(pool: Pool, url: string, commit: string): Promise<string
   });
 }
 
-/** The part for a submodule of `parent`, or undefined for one that git itself would leave empty. */
-export async function findSubmodule(pool: Pool, parent: Part, path: string, commit: string): Promise<Part | undefined> {
+/** The part for a submodule, or undefined for one that git itself would leave empty. */
+export async function findSubmodule(pool: Pool, { parent, path, commit }: Submodule): Promise<Part | undefined> {
   const prefix = `${parent.prefix}${path}/`;
   const own = await holderOf(pool, join(pool.refs.root, prefix, '.git'), commit);
   if (own) return { prefix, gitDir: own, commit };

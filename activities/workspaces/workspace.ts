@@ -49,6 +49,8 @@ export interface Pending {
 export interface Ready {
   commit: string;
   parts: Part[];
+  /** Submodules that were left empty. */
+  unfilled: string[];
   copied: RawPath[];
   setup: { kind: 'due' } | ({ kind: 'pending' } & Pending) | { kind: 'done' };
 }
@@ -89,4 +91,5 @@ export async function requireReady(workspace: Workspace): Promise<Ready> {
 }
 
 export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
+export const fromRaw = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
 export const onDisk = ({ path }: Workspace, raw: RawPath): Buffer => Buffer.from(`${toRaw(path)}/${raw}`, 'latin1');
