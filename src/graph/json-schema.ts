@@ -20,12 +20,12 @@ function widen(schema: JsonSchema): JsonSchema {
     const items = inner(rest.items);
     return { description, anyOf: [{ ...rest, items }, items] };
   }
-  if (rest.type === 'string' && !rest.enum)
-    return { description, anyOf: [rest, { type: 'number' }, { type: 'boolean' }] };
+  if (rest.type === 'string' && !rest.enum) return { description, ...rest, type: ['string', 'number', 'boolean'] };
   return { description, ...rest };
 }
 
 function orBlank({ description, ...schema }: JsonSchema): JsonSchema {
+  if (schema.type && !schema.enum) return { description, ...schema, type: [...[schema.type].flat(), 'null'] };
   return { description, anyOf: [...(schema.anyOf ?? [schema]), { type: 'null' }] };
 }
 

@@ -6,6 +6,7 @@ import { badInput, hasCode, messageOf } from '../errors';
 import { describeProblems, parseGraph } from '../graph/load';
 import type { Graph } from '../graph/model';
 import { MAX_BYTES } from '../graph/yaml-source';
+import { shellWord } from '../text/escape';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
 
@@ -31,7 +32,12 @@ export async function loadGraph(path = DEFAULT_GRAPH_FILE): Promise<{ graph: Gra
   });
   const parsed = parseGraph(text, path);
   if (parsed.kind === 'graph') return { graph: parsed.graph, warnings: parsed.warnings };
-  throw badInput(describeProblems(parsed.problems));
+  const format = (await import('../import/detect')).detectFormat(text);
+  if (!format) throw badInput(describeProblems(parsed.problems));
+  throw badInput(
+    `${path} is not an execution graph. It looks like a plan (${format.label}); compile it first:\n` +
+      `  execgraph import ${shellWord(path.replace(/^-/, './-'))} -o ${DEFAULT_GRAPH_FILE}`,
+  );
 }
 
 /** The same for a plan however an editor or git saved it. */
