@@ -1,10 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, externalServer, findServer, type Server } from './connection';
 import type { Repository } from './repository';
 import { ensureServer } from './server/embedded';
 import { type Progress, temporalProgram } from './server/program';
 import { ensureWorker, suitableWorker } from './worker/background';
 import { serveRemote } from './worker/control';
-import { serverName, type WorkerRecord } from './worker/record';
+import { EMBEDDED, serverName, type WorkerRecord } from './worker/record';
+
+const LOOK_EVERY_MS = 250;
 
 export interface Services {
   server: Server;
@@ -37,12 +40,23 @@ export async function reachServer(progress?: Progress): Promise<Server> {
 
 async function start(repo: Repository, external?: Server, progress?: Progress): Promise<[Server, WorkerRecord]> {
   // What is most likely to fail comes before anything is started.
-  if (external) await reachServer();
-  else if (!(await findServer())) await temporalProgram(progress);
+  if (external) return [await reachServer(), await ensureWorker(repo, serverName(external), { progress })];
+  if (!(await findServer())) await temporalProgram(progress);
 
   const noServer = new AbortController();
-  const server = Promise.resolve(external ?? ensureServer(progress));
-  const worker = ensureWorker(repo, serverName(external), { progress, signal: noServer.signal });
-  await Promise.allSettled([server.catch(() => noServer.abort()), worker]);
-  return [await server, await worker];
+  const starting = ensureWorker(repo, EMBEDDED, { progress, signal: noServer.signal });
+  const settled = Promise.allSettled([starting]);
+  try {
+    // The two start side by side. The worker gets ready only with a server, so one that dies meanwhile is revived.
+    do {
+      await ensureServer(progress);
+      // Callers connect next, and here the time to load the client is spare.
+      await import('./client');
+    } while (!(await Promise.race([settled, sleep(LOOK_EVERY_MS, undefined, { ref: false })])));
+  } finally {
+    noServer.abort();
+    await settled;
+  }
+  const worker = await starting;
+  return [await ensureServer(progress), worker];
 }

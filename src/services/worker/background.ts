@@ -11,6 +11,7 @@ import { waitFor } from '../wait';
 import { cliProgram, currentBuild } from './build';
 import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
 
+/** A worker may be killed as it starts, or lose its server just then. */
 const ATTEMPTS = 3;
 const START_LIMIT_MS = 90_000;
 
@@ -39,15 +40,13 @@ export function suitableWorker(repo: Repository, server: string): WorkerRecord |
 export function ensureWorker(
   repo: Repository,
   server: string,
-  options: { progress?: Progress; signal: AbortSignal },
+  options: { progress?: Progress; signal?: AbortSignal },
 ): Promise<WorkerRecord> {
   return withLock(workerFile(repo, 'start-lock'), async () => {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const child = suitableWorker(repo, server) ? undefined : await replace(repo, options.progress);
       const worker = await becomeReady(repo, child, options.signal);
       if (worker) return suitableWorker(repo, server) ?? worker;
-      // One that was killed, or lost the repository to another, is worth a new start. One that gave up would again.
-      if (child?.exitCode) break;
     }
     throw failed(`The worker exits as it starts:\n${lastWords(workerLog(repo))}`);
   });
@@ -76,13 +75,13 @@ async function replace(repo: Repository, progress?: Progress): Promise<ChildProc
 async function becomeReady(
   repo: Repository,
   child: ChildProcess | undefined,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<WorkerRecord | undefined> {
   const outcome = await waitFor(() => {
     const worker = runningWorker(repo);
     if (worker?.state === 'ready') return worker;
     const isStarting = (child && child.exitCode === null && !child.signalCode) || holderOf(workerFile(repo, 'lock'));
-    return isStarting ? signal.aborted && 'abandoned' : 'gone';
+    return isStarting ? signal?.aborted && 'abandoned' : 'gone';
   }, START_LIMIT_MS);
   if (outcome === 'gone') return undefined;
   if (typeof outcome === 'object') return outcome;

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runningServer } from '../server/record';
 
 const LOOK_EVERY_MS = 50;
+const HOLD_LIMIT_MS = 60_000;
 
 /**
  * A fixed address for the embedded server, wherever it listens now. Temporal's connections can't change their address,
@@ -20,7 +21,7 @@ export async function openRelay(): Promise<string> {
 async function forward(caller: Socket): Promise<void> {
   caller.on('error', () => caller.destroy());
   // The caller's end is seen only once what it sent has been read, so a held connection is ended from here.
-  caller.setTimeout(15_000, () => caller.destroy());
+  caller.setTimeout(HOLD_LIMIT_MS, () => caller.destroy());
   while (!caller.destroyed) {
     const server = runningServer();
     if (server?.state === 'ready') {
