@@ -1,6 +1,7 @@
 // The logs of the background services. Their writers append, so a log can be emptied under them.
 import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { hasCode } from '../errors';
 import { tail } from '../text/excerpt';
 
 const LIMIT_BYTES = 5 * 1024 * 1024;
@@ -10,7 +11,12 @@ const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false 
 /** Moves the content of a full log to `<file>.1`, in place of what was there. */
 export function capLog(file: string, limit = LIMIT_BYTES): void {
   if (sizeOf(file) <= limit) return;
-  copyFileSync(file, `${file}.1`);
+  try {
+    copyFileSync(file, `${file}.1`);
+  } catch (error) {
+    // On a full disk, the room matters more than the old lines.
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+  }
   truncateSync(file);
 }
 

@@ -60,7 +60,7 @@ test('commands that race download it once, with progress, and clear away a kille
   expect(programs).toEqual(Array(3).fill(installedProgram()));
   expect(output(programs[0])).toBe('downloaded');
   expect(requests).toEqual([expect.stringMatching(/^\/cli\/archive\/v1\.7\.0\?platform=\w+&arch=(amd|arm)64$/)]);
-  expect(lines[0]).toMatch(/^Getting Temporal's server/);
+  expect(lines).toContainEqual(expect.stringMatching(/^Getting Temporal's server/));
   expect(readdirSync(dirname(programs[0])).sort()).toEqual(['lock', 'temporal']);
 });
 

@@ -43,7 +43,7 @@ test.each([
   ["-My Shop's", 'my-shop-s'],
   ['магазин', 'repo'],
   ['x'.repeat(200), 'x'.repeat(32)],
-])('the key of %s is safe in paths and ids', async (name, start) => {
+])('the key of a folder with an odd name is safe in paths and ids', async (name, start) => {
   expect((await openRepository(init(name))).key).toMatch(new RegExp(`^${start}-[0-9a-f]{10}$`));
 });
 

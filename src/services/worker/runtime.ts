@@ -27,6 +27,8 @@ function logEntry({ level, message, meta = {} }: LogEntry): void {
 }
 
 export function installRuntime(metricsAddress?: string): void {
+  // A log that can't be written is no reason to stop working.
+  process.stderr.on('error', () => {});
   try {
     Runtime.install({
       logger: new DefaultLogger(process.env.EXECGRAPH_DEBUG ? 'DEBUG' : 'WARN', logEntry),
