@@ -10,7 +10,7 @@ import { shellWord } from '../text/escape';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
 
-function whyUnreadable(error: unknown): string {
+export function whyUnreadable(error: unknown): string {
   if (hasCode(error, 'ENOENT')) {
     return 'there is no such file. `execgraph init` writes a starter graph, and `execgraph import` compiles a plan.';
   }
@@ -20,7 +20,7 @@ function whyUnreadable(error: unknown): string {
 }
 
 /** Reads no further than the limit, so that an endless file is refused too. */
-async function readText(path: string): Promise<string> {
+export async function readText(path: string): Promise<string> {
   const bytes = await buffer(createReadStream(path, { end: MAX_BYTES }));
   if (bytes.length > MAX_BYTES) throw new Error('it is larger than the limit of 10 MB.');
   return new TextDecoder('utf-8', { fatal: true }).decode(bytes);

@@ -1,9 +1,52 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { ImportFlags } from '../commands/import';
+import type { InitFlags } from '../commands/init';
 import type { PlanFlags } from '../commands/plan';
 import { define } from './define';
 import { withOverlapFlags } from './overlap';
 
+const FORMAT_NAMES = ['spec-kit', 'taskmaster', 'superpowers', 'kiro', 'beads', 'dumplink', 'list'];
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  if (!value.trim()) throw new InvalidArgumentError('It must not be empty.');
+  return [...earlier, value.trim()];
+}
+
+const commaSeparated = (value: string, earlier: string[] = []): string[] =>
+  value.split(',').reduce((all, one) => repeated(one, all), earlier);
+
+const withNewGraphFlags = (command: Command, defaultOutput: string): Command =>
+  command
+    .option('-o, --output <file>', `where to write the graph (default: ${defaultOutput})`)
+    .option('--force', 'replace that file if it exists')
+    .option('--check <command>', 'a whole-tree check, in place of the proposed ones (repeatable)', repeated);
+
 export function planningCommands(program: Command): void {
+  withNewGraphFlags(
+    define(program, 'init', 'Write a starter graph for this repository', 'init', "init --check 'make test'"),
+    'execution-graph.yaml',
+  ).action(async (flags: InitFlags) => (await import('../commands/init')).init(flags));
+
+  withNewGraphFlags(
+    define(
+      program,
+      'import <file>',
+      "Compile another tool's plan into a graph",
+      'import specs/001-shop/tasks.md --group phase -o execution-graph.yaml',
+      "import .beads/issues.jsonl --epic shop-12 --check 'npm test'",
+    ),
+    'stdout',
+  )
+    .addOption(new Option('--format <format>', "the plan's format (default: by its content)").choices(FORMAT_NAMES))
+    .addOption(new Option('--group <by>', 'make one node of each phase or parent').choices(['phase']))
+    .option('--only <ids>', 'just these tasks or phases, separated by commas', commaSeparated)
+    .option('--tag <tag>', 'Task Master: the tag (default: master, else the first)')
+    .option('--epic <id>', 'beads: just the issues under this epic (repeatable)', commaSeparated)
+    .option('--label <label>', 'beads: just the issues with this label (repeatable)', commaSeparated)
+    .action(async (file: string, flags: ImportFlags) =>
+      (await import('../commands/import')).importCommand(file, flags),
+    );
+
   withOverlapFlags(
     define(
       program,

@@ -7,8 +7,8 @@ import { acceptanceIn, paragraphs, plain, slug, titleOf, withoutProgress } from 
 
 export const list: Format = {
   name: 'list',
-  label: 'problem list',
-  expects: 'a Markdown list with one problem in each top-level bullet',
+  label: 'Markdown list',
+  expects: 'one problem in each top-level bullet',
 
   // An essay or a README has bullets too, but is mostly something else.
   recognises({ markdown }) {

@@ -1,0 +1,86 @@
+// The edges of the graph: every one that the plan states, and as few more as express the order that its format implies.
+import { someOf } from '../text/excerpt';
+import type { Notify, Plan, Task } from './plan';
+
+/** Edges that never form a cycle. Sets of tasks are bits, since a plan may have 2,000. */
+class Order {
+  readonly edges: Map<Task, Set<Task>>;
+  readonly #bit: Map<Task, bigint>;
+  /** All that each task waits for, directly or not. */
+  readonly #before: Map<Task, bigint>;
+
+  constructor(tasks: Task[]) {
+    this.edges = new Map(tasks.map((task) => [task, new Set()]));
+    this.#bit = new Map(tasks.map((task, place) => [task, 1n << BigInt(place)]));
+    this.#before = new Map(tasks.map((task) => [task, 0n]));
+  }
+
+  /** Makes `task` wait for each of `others` that it can, and returns those that wait for it instead. */
+  add(task: Task, others: Task[], which: 'all' | 'needed'): Task[] {
+    const bit = this.#bit.get(task)!;
+    let before = this.#before.get(task)!;
+    const refused: Task[] = [];
+    for (const other of others) {
+      if (which === 'needed' && before & this.#bit.get(other)!) continue;
+      if (other === task || this.#before.get(other)! & bit) {
+        refused.push(other);
+      } else {
+        this.edges.get(task)!.add(other);
+        before |= this.#bit.get(other)! | this.#before.get(other)!;
+      }
+    }
+    if (before === this.#before.get(task)) return refused;
+    for (const [one, its] of this.#before) if (one === task || its & bit) this.#before.set(one, its | before);
+    return refused;
+  }
+
+  /** The edges of a task that its others do not imply. */
+  essential(task: Task): Task[] {
+    const direct = [...this.edges.get(task)!];
+    const indirect = direct.reduce((bits, other) => bits | this.#before.get(other)!, 0n);
+    return direct.filter((other) => !(indirect & this.#bit.get(other)!));
+  }
+}
+
+/** The tasks that each one depends on, in the plan's order. Which tasks are done makes no difference. */
+export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
+  const order = new Order(tasks);
+  const places = new Map(tasks.map((task, place) => [task, place]));
+  const byPlace = (a: Task, b: Task): number => places.get(a)! - places.get(b)!;
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+
+  for (const task of tasks) {
+    for (const { id, line } of task.needs.filter((need) => !byId.has(need.id))) {
+      note(line, `${task.id} depends on ${id}, which is not in the plan. The dependency is left out.`);
+    }
+  }
+  // Of the edges in a cycle, one that points to a later task is the likeliest mistake, so those are added last.
+  for (const pointsForward of [false, true]) {
+    for (const task of tasks) {
+      const named = task.needs.flatMap((need) => byId.get(need.id) ?? []);
+      const others = named.filter((other) => byPlace(other, task) > 0 === pointsForward);
+      for (const other of order.add(task, others, 'all')) {
+        const { line } = task.needs.find((need) => need.id === other.id)!;
+        note(line, `${task.id} depends on ${other.id}, which makes a cycle. The dependency is left out.`);
+      }
+    }
+  }
+  const stated = new Map([...order.edges].map(([task, others]) => [task, [...others]]));
+
+  // Waiting for a cut task would stop the run with a question that the plan has answered.
+  let earlier: Task[] = [];
+  for (const stage of stages.map((all) => all.filter((task) => task.state !== 'cut'))) {
+    for (const task of stage) {
+      const overtaken = order.add(task, earlier, 'needed').map((other) => other.id);
+      if (overtaken.length === 0) continue;
+      note(
+        task.line,
+        `A stated dependency puts ${task.id} before ${someOf(overtaken.reverse(), 3)}, against the listed order.`,
+      );
+    }
+    earlier = [...stage, ...earlier];
+  }
+  return new Map(
+    tasks.map((task) => [task, [...new Set([...stated.get(task)!, ...order.essential(task)])].sort(byPlace)]),
+  );
+}

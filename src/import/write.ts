@@ -1,0 +1,107 @@
+// Graph files for people to read: in a fixed order, with comments, and with nothing that is a default.
+import { Document, isMap, isScalar, isSeq, type Pair } from 'yaml';
+import { printable } from '../text/escape';
+import { oneLine } from '../text/excerpt';
+import type { Task } from './plan';
+import { paragraphs, unique } from './prose';
+import type { Proposals } from './toolchains';
+
+/** A graph file, with comments placed by the path of a key. */
+export class GraphFile {
+  readonly #document = new Document({ version: 1 });
+
+  constructor(private readonly header: string[]) {}
+
+  /** Keys with nothing in them are left out, and so is a section with no key. */
+  section(key: string, values: Record<string, unknown>, comments: Record<string, string> = {}): void {
+    const pair = this.#pair(key, values, comments);
+    if (isMap(pair.value) && pair.value.items.length > 0) this.#document.add(pair);
+  }
+
+  nodes(nodes: { id: string; values: Record<string, unknown>; comment?: string }[], comment?: string): void {
+    const pair = this.#pair('nodes', {}, { '': comment });
+    if (isMap(pair.value))
+      pair.value.items = nodes.map((node, place) => this.#pair(node.id, node.values, { '': node.comment }, place > 0));
+    this.#document.add(pair);
+  }
+
+  /** How workspaces are prepared and checked. `given` checks replace the proposed ones. */
+  proposals({ setup, copy, checks, awaited }: Proposals, given: string[]): void {
+    this.section(
+      'workspace',
+      { setup, copy },
+      {
+        setup: 'Proposed: prepares each workspace. It is skipped while its inputs are absent.',
+        copy: 'Proposed: ignored files that each workspace gets. They are never committed.',
+      },
+    );
+    const proposed =
+      awaited.length > 0
+        ? `Proposed from the plan: each passes until there is something to test.`
+        : 'Proposed from the repository.';
+    this.section(
+      'verification',
+      { required_checks: given.length > 0 ? given : checks },
+      {
+        '': 'Whole-tree checks: they run on the base, and guard every landing.',
+        required_checks: given.length > 0 ? '' : proposed,
+      },
+    );
+  }
+
+  toString(): string {
+    const body = this.#document.toString({ lineWidth: 0, blockQuote: 'literal', flowCollectionPadding: false });
+    return `${this.header.map((line) => `# ${oneLine(printable(line))}\n`).join('')}${body}`;
+  }
+
+  #pair(
+    key: string,
+    values: Record<string, unknown>,
+    comments: Record<string, string | undefined>,
+    spaceBefore = true,
+  ): Pair {
+    const filled = Object.entries(values).filter(
+      ([, value]) => value !== undefined && value !== '' && !(Array.isArray(value) && value.length === 0),
+    );
+    const pair = this.#document.createPair(key, Object.fromEntries(filled), { aliasDuplicateObjects: false });
+    const annotate = ({ key: name }: Pair, comment: string | undefined): void => {
+      if (isScalar(name) && comment) name.commentBefore = printable(comment).replace(/^/gm, ' ');
+    };
+    annotate(pair, comments['']);
+    if (isScalar(pair.key)) pair.key.spaceBefore = spaceBefore;
+    for (const item of isMap(pair.value) ? pair.value.items : []) {
+      const name = String(item.key);
+      annotate(item, comments[name]);
+      if (isSeq(item.value))
+        item.value.flow = name === 'depends_on' || (name === 'files' && item.value.items.length === 1);
+    }
+    return pair;
+  }
+}
+
+export const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
+verification:
+  required_checks: [npm test]`;
+
+/** The keys of a task's node. */
+export function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, unknown> {
+  const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
+  return {
+    title: task.title === task.goal ? undefined : task.title,
+    source: `${source}:${task.line}`,
+    state: task.state === 'planned' ? undefined : task.state,
+    depends_on: dependsOn.map(({ id }) => id),
+    lands_with: task.landsWith?.id,
+    goal_condition: task.goal,
+    files: task.files,
+    acceptance: unique(task.acceptance).filter((condition) => condition.trim()),
+    return_to_planning_if: task.returnToPlanningIf,
+    verification: task.checks.length > 0 ? { required_checks: task.checks } : undefined,
+    commit_message: task.commitMessage,
+    context_packet: asProse(context),
+  };
+}
+
+/** A graph takes a lone word or path as the name of a file to read. */
+export const asProse = (text: string): string =>
+  text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;

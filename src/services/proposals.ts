@@ -1,0 +1,52 @@
+// Looks at the repository that a new graph is for, so that `init` and `import` can propose how to prepare and check it.
+import { readdir, readFile, realpath } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { git } from '../../activities/git/git';
+import type { Surroundings } from '../import/compile';
+import { isManifest } from '../import/toolchains';
+import { repositoryIfAny } from './repository';
+
+/** The files in a folder and in those just below it. One that cannot be read proposes nothing. */
+async function shallowFiles(root: string, prefix = ''): Promise<string[]> {
+  const entries = await readdir(join(root, prefix), { withFileTypes: true }).catch(() => []);
+  const below = entries.filter((entry) => !prefix && entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name));
+  const nested = await Promise.all(below.map((folder) => shallowFiles(root, `${folder.name}/`)));
+  return [
+    ...entries.filter((entry) => !entry.isDirectory()).map((entry) => prefix + entry.name),
+    ...nested.flat(),
+  ].sort();
+}
+
+/** Untracked files that are not ignored count as the project's: they are about to be committed. */
+async function visibleFiles(root: string): Promise<Set<string>> {
+  const listing = await git(root, [
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+    '--',
+    ':(glob)*',
+    ':(glob)*/*',
+  ]);
+  return new Set(listing.split('\0'));
+}
+
+/** Outside a repository, the current folder stands for one. */
+export async function lookAround(): Promise<Surroundings & { root: string }> {
+  const repo = await repositoryIfAny();
+  const root = await realpath(repo?.root ?? process.cwd());
+  const all = await shallowFiles(root);
+  const visible = repo ? await visibleFiles(root) : new Set(all);
+  const files = all.filter((path) => visible.has(path));
+  const read = async (path: string): Promise<[string, string]> => [
+    path,
+    new TextDecoder().decode(await readFile(join(root, path)).catch(() => undefined)),
+  ];
+  const manifests = Object.fromEntries(await Promise.all(files.filter(isManifest).map(read)));
+  return {
+    root,
+    name: basename(root),
+    survey: { files, ignored: all.filter((path) => !visible.has(path)), manifests },
+  };
+}
