@@ -314,6 +314,6 @@ test('the reference names every key, and its graph loads', () => {
     ...[project, execution_policy, workspace].map((section) => section.unwrap()),
   ];
   const keys = sections.flatMap(({ shape }) => Object.keys(shape));
-  expect(keys.filter((key) => !page.includes(`${key}\``))).toEqual([]);
+  expect(keys.filter((key) => !page.includes(`${key}\``) && !page.includes(`\`${key}.`))).toEqual([]);
   expect(load(/```yaml\n(.*?)```/s.exec(page)[1]).warnings).toEqual([]);
 });
