@@ -1,0 +1,158 @@
+// What every agent must do, shown on its real program.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { callAgent } from '../../../activities/agents/call';
+import { checkAgent } from '../../../activities/agents/preflight';
+import { readableLines } from '../../../activities/agents/readable';
+import { capabilities } from '../../../activities/agents/registry';
+import { liveJobs, stopJob } from '../../../activities/jobs/job';
+import { openBench } from './bench';
+import { TOKENS } from './dialects';
+import { KEY, type RealAgent } from './homes';
+import { pause, steps } from './model';
+
+export const WRITE = { write: 'hello.txt', content: 'hello\n' };
+export const DONE = { report: { status: 'DONE', summary: 'Wrote it.' } };
+
+/** A fresh bench for each test of the file. */
+export function useBench(agent: RealAgent) {
+  const bench = {} as Awaited<ReturnType<typeof openBench>>;
+  beforeEach(async () => void Object.assign(bench, await openBench(agent)));
+  afterEach(() => bench.close());
+  return bench;
+}
+type Bench = ReturnType<typeof useBench>;
+
+export function commonContract(agent: RealAgent, bench: Bench, model: string) {
+  const tokensOf = (requests: number) =>
+    capabilities(agent).reportsTokens ? requests * (TOKENS.input + TOKENS.output) : null;
+
+  test('edits and reports, is adopted in mid-call, and resumes without counting twice', async () => {
+    const midway = pause();
+    bench.model.script = steps(WRITE, midway.step, DONE);
+    const call = bench.call({ agent: { use: agent, models: { standard: model } }, prompt: '/context is plain text.' });
+
+    const following = new AbortController();
+    const abandoned = callAgent(call, following.signal);
+    await Promise.race([midway.reached, abandoned]);
+    following.abort();
+    await expect(abandoned).rejects.toThrow();
+    midway.release({ run: 'echo "$EXECGRAPH_ROLE $EXECGRAPH_TIER"' });
+    const first = await callAgent(call);
+
+    expect(first.ending).toMatchObject({ kind: 'finished', report: { ...DONE.report, concerns: [] } });
+    expect(readFileSync(join(bench.cwd, 'hello.txt'), 'utf8')).toBe('hello\n');
+    expect(await callAgent(call)).toEqual(first);
+    expect(bench.model.requests.map(({ results }) => results.length)).toEqual([0, 1, 2]);
+    const { body, url, results } = bench.model.requests[2];
+    expect(results[1]).toContain('implement standard');
+    expect(body.model ?? url).toContain(model.split('/').at(-1));
+    expect(first.usage.tokens).toBe(tokensOf(3));
+    expect(first.usage.usd !== null).toBe(capabilities(agent).reportsUsd);
+
+    const log = readFileSync(join(call.dir, 'stdout'), 'utf8').trim().split('\n');
+    const readable = log.flatMap((line) => readableLines(agent, line)).join('\n');
+    expect(readable).toMatch(/\[edits\] .*hello\.txt\n\[runs\] .*echo.*\n.*Wrote it/);
+
+    bench.model.script = steps(DONE);
+    const resume = { conversation: first.conversation, prompt: 'Now the fix.' };
+    const second = await callAgent(bench.call({ agent: call.agent, prompt: 'The whole history.', resume }));
+    expect(second.ending.kind).toBe('finished');
+    expect(second.conversation.id).toBe(first.conversation.id);
+    expect(bench.model.requests[3].prompt).toContain('Now the fix.');
+    expect(JSON.stringify(bench.model.requests[3].body)).toContain('/context is plain text.');
+    expect(second.usage.tokens).toBe(tokensOf(1));
+    if (capabilities(agent).reportsUsd) expect(second.usage.usd).toBeLessThan(first.usage.usd);
+  });
+
+  test('reviews with git, and cannot write', async () => {
+    const finding = { severity: 'blocking', claim: 'No greeting.', file: 'README.md', line: 1 };
+    const report = { verdict: 'NEEDS_CHANGES', findings: [finding] };
+    bench.model.script = steps(
+      { run: 'git log --oneline' },
+      WRITE,
+      { run: 'touch a.txt' },
+      { run: 'git log > b.txt' },
+      { run: 'git log --output=c.txt' },
+      { report },
+    );
+    const { ending } = await callAgent(bench.call({ role: 'review', access: 'read' }));
+    expect(ending).toEqual({ kind: 'finished', report: { ...report, summary: '' } });
+    expect(bench.model.requests[1].results[0]).toContain('The first commit');
+    expect(readdirSync(bench.cwd).sort()).toEqual(['.git', 'README.md']);
+  });
+
+  test('is cancelled with nothing left running, and goes on from there', async () => {
+    const midway = pause();
+    bench.model.script = steps(WRITE, midway.step);
+    const call = bench.call();
+    const result = callAgent(call);
+    await Promise.race([midway.reached, result]);
+    await stopJob(call.dir);
+    const { ending, conversation } = await result;
+    expect(ending.kind).toBe('lost');
+    expect(liveJobs(join(call.dir, '..'))).toEqual([]);
+
+    bench.model.script = steps(DONE);
+    const resumed = await callAgent(bench.call({ resume: { conversation, prompt: 'Go on.' } }));
+    expect(resumed).toMatchObject({ ending: { kind: 'finished' }, conversation: { id: conversation.id } });
+    expect(JSON.stringify(bench.model.requests.at(-1).body)).toContain('hello.txt');
+  });
+
+  test('starts fresh when its conversation is gone', async () => {
+    bench.model.script = steps(DONE);
+    const conversation = { id: '11111111-1111-4111-8111-111111111111', total: { usd: 0.0001, tokens: 5 } };
+    const call = bench.call({ prompt: 'The whole history.', resume: { conversation, prompt: 'Go on.' } });
+    const result = await callAgent(call);
+    expect(result).toMatchObject({ ending: { kind: 'finished' }, usage: { tokens: tokensOf(1) } });
+    expect(result.conversation.id).not.toBe(conversation.id);
+    expect(await callAgent(call)).toEqual(result);
+    expect(bench.model.requests.map(({ prompt }) => prompt)).toEqual([expect.stringContaining('The whole history.')]);
+  });
+
+  test.each([
+    [401, 'no_login'],
+    [429, 'limit'],
+    [500, 'outage'],
+  ] as const)('takes %d for %s', async (fail, kind) => {
+    bench.model.script = steps({ fail });
+    expect((await callAgent(bench.call())).ending.kind).toBe(kind);
+  });
+
+  test('passes preflight with no model request and no key shown', async () => {
+    const found = await checkAgent({ use: agent }, { cwd: bench.cwd, env: bench.env, access: 'write' });
+    expect(found.filter(({ level }) => level !== 'ok')).toEqual([]);
+    expect(found[0]).toMatchObject({ subject: `${agent} program`, detail: expect.stringMatching(/\d+\.\d+\.\d+/) });
+    expect(JSON.stringify(found)).not.toContain(KEY);
+    expect(bench.model.requests).toEqual([]);
+  });
+}
+
+/** For the agents that have a command line of their own. */
+export function nativeContract(bench: Bench) {
+  test.each([
+    ['prose', { say: 'All done.' }],
+    ['the wrong shape', { report: { status: 'FINE' } }],
+  ])('takes %s for an invalid report', async (_, reply) => {
+    bench.model.script = steps(reply);
+    expect((await callAgent(bench.call())).ending.kind).toBe('invalid_report');
+  });
+
+  test('tells no credit from a limit', async () => {
+    bench.model.script = steps({ fail: 'no_credit' });
+    expect((await callAgent(bench.call())).ending.kind).toBe('no_credit');
+  });
+
+  test('takes an unreachable provider for an outage', async () => {
+    bench.model.stop();
+    expect((await callAgent(bench.call())).ending.kind).toBe('outage');
+  });
+
+  test('passes on a prompt of 1 MB', async () => {
+    bench.model.script = steps(DONE);
+    const prompt = `${'word '.repeat(200_000)}The end.`;
+    const { ending } = await callAgent(bench.call({ prompt }));
+    expect(ending.kind).toBe('finished');
+    expect(bench.model.requests[0].prompt.includes(prompt)).toBe(true);
+  });
+}
