@@ -115,6 +115,7 @@ const reportPath = (dir: string): string => join(dir, 'report.json');
 
 async function readReport(dir: string): Promise<string | undefined> {
   const file = await stat(reportPath(dir)).catch(() => undefined);
+  if (!file) return undefined;
   // Opening a pipe would wait for ever. Reading a few bytes past the limit is enough to have the report refused.
-  return file?.isFile() ? text(createReadStream(reportPath(dir), { end: REPORT_LIMIT_BYTES + 3 })) : undefined;
+  return file.isFile() ? text(createReadStream(reportPath(dir), { end: REPORT_LIMIT_BYTES + 3 })) : '';
 }

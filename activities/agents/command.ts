@@ -1,9 +1,11 @@
 // Any program as an agent: the prompt on stdin, the report in a file.
 import type { Mishap } from '../../src/policy/endings';
 import type { Adapter } from './adapter';
-import { amountAt, at, parseJson, textAt } from './json';
+import { amountAt, at, isObject, parseJson, textAt } from './json';
 
 const MISHAPS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
+const UNITS = ['usd', 'tokens'];
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/i;
 
 export const command: Adapter = {
   capabilities: { resumes: false, reportsUsd: false, reportsTokens: false, takesBudget: false },
@@ -20,12 +22,22 @@ export const command: Adapter = {
       return done ? { report: '{"status":"DONE"}' } : {};
     }
     const fields = parseJson(report);
-    const mishap = mishapIn(fields);
-    const usd = amountAt(fields, 'usage', 'usd');
-    const tokens = amountAt(fields, 'usage', 'tokens');
-    return { ...(mishap ? { mishap } : { report }), spent: { usd, tokens } };
+    const usage = at(fields, 'usage');
+    const mishap = faultIn(usage) ?? mishapIn(fields);
+    const spent = { usd: amountAt(usage, 'usd'), tokens: amountAt(usage, 'tokens') };
+    return mishap ? { mishap, spent } : { report, spent };
   },
 };
+
+const isAbsent = (value: unknown): boolean => value === undefined || value === null;
+
+/** A cost that was quietly dropped would never count against the budget. */
+function faultIn(usage: unknown): Mishap | undefined {
+  const isAmount = (unit: string): boolean =>
+    isAbsent(at(usage, unit)) || (UNITS.includes(unit) && amountAt(usage, unit) !== undefined);
+  if (isAbsent(usage) || (isObject(usage) && Object.keys(usage).every(isAmount))) return undefined;
+  return invalid('`usage` may hold only `usd` and `tokens`, as numbers');
+}
 
 function mishapIn(fields: unknown): Mishap | undefined {
   const ending = textAt(fields, 'ending');
@@ -33,9 +45,10 @@ function mishapIn(fields: unknown): Mishap | undefined {
   const kind = MISHAPS.find((known) => known === ending.toLowerCase());
   if (!kind) return invalid(`\`ending\` must be one of ${MISHAPS.join(', ')}`);
   const detail = textAt(fields, 'detail') ?? `The agent reported ${kind}.`;
-  if (kind !== 'limit' || (at(fields, 'resets_at') ?? null) === null) return { kind, detail };
-  const resetsAt = Date.parse(textAt(fields, 'resets_at') ?? '');
-  return Number.isNaN(resetsAt) ? invalid('`resets_at` must be an ISO 8601 time') : { kind, detail, resetsAt };
+  if (kind !== 'limit' || isAbsent(at(fields, 'resets_at'))) return { kind, detail };
+  const time = textAt(fields, 'resets_at') ?? '';
+  const resetsAt = ISO_TIME.test(time) && Date.parse(time);
+  return resetsAt ? { kind, detail, resetsAt } : invalid('`resets_at` must be an ISO 8601 time');
 }
 
 const invalid = (rule: string): Mishap => ({ kind: 'invalid_report', detail: `The report's ${rule}.` });

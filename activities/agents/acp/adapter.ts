@@ -30,7 +30,7 @@ export function launchClient(
   };
 }
 
-async function read({ events }: Output): Promise<Reading> {
+async function read({ events, stderr }: Output): Promise<Reading> {
   const reading: Reading = {};
   for await (const event of events as AsyncIterable<ClientEvent>) {
     switch (event.type) {
@@ -52,7 +52,7 @@ async function read({ events }: Output): Promise<Reading> {
           reading.mishap = { kind: 'died', detail: `The agent stopped: ${event.reason}.` };
         break;
       case 'failed':
-        reading.mishap = mishapOf(event);
+        reading.mishap = mishapOf(event, stderr);
         // The agent lived to say that its turn failed, so what it had said by then was no report.
         if (event.code !== undefined) reading.report = undefined;
         reading.unresumable = event.stage === 'load';
@@ -63,13 +63,16 @@ async function read({ events }: Output): Promise<Reading> {
   return reading;
 }
 
-function mishapOf({ stage, message, code }: Extract<ClientEvent, { type: 'failed' }>): Mishap {
+function mishapOf({ stage, message, code }: Extract<ClientEvent, { type: 'failed' }>, stderr: string): Mishap {
   if (stage === 'spawn') return { kind: 'no_program', detail: `The agent could not be started: ${message}` };
-  if (code === undefined) return { kind: 'died', detail: message };
+  if (code === undefined) return { kind: 'died', detail: `${message} ${lastLines(stderr)}`.trim() };
   if (code === AUTH_REQUIRED) return { kind: 'no_login', detail: message };
   // Some agents pass on the provider's HTTP status as the error's code.
   return providerFailure(message, code > 0 ? code : undefined);
 }
+
+/** Whole lines, since half a secret would not be redacted. */
+const lastLines = (text: string): string => text.trim().split('\n').slice(-5).join('\n');
 
 function narrate(event: ClientEvent): string[] {
   switch (event.type) {

@@ -48,6 +48,10 @@ async function main(): Promise<void> {
   const death = exit.then(async (how) => Promise.reject(new Error(await sleep(500, `The agent exited with ${how}.`))));
   try {
     await Promise.race([conversation, death]);
+  } catch (error) {
+    // With no code it is not the agent's answer, and how the agent died says more than "connection closed".
+    if (typeof at(error, 'code') !== 'number') await Promise.race([death, sleep(EXIT_WAIT_MS)]);
+    throw error;
   } finally {
     agent.stdin.end();
     await Promise.race([exit, sleep(EXIT_WAIT_MS)]);

@@ -1,0 +1,47 @@
+import { parseReport, strictSchema } from '../../activities/agents/report';
+
+const DONE = '{"status":"DONE"}';
+
+test.each([
+  ['a BOM and CRLF', `\ufeff{\r\n"status": "DONE"\r\n}\r\n`],
+  ['another letter case', '{"status":" done"}'],
+  ['nulls', '{"status":"DONE","summary":null,"answers":null,"question":null}'],
+  ['a fence and prose', `Here it is:\n\`\`\`json\n${DONE}\n\`\`\`\nThat is all.`],
+  ['braces in the prose', `I changed { a, b }.\n${DONE}`],
+  ['deep nesting in an unknown field', `{"status":"DONE","x":${'['.repeat(100_000)}${']'.repeat(100_000)}}`],
+])('a report with %s reads as a clean one', (_, text) => {
+  const clean = parseReport('implement', DONE, String);
+  expect(clean.kind).toBe('finished');
+  expect(parseReport('implement', text, String)).toEqual(clean);
+});
+
+test('findings are tidied too', () => {
+  const text = '{"verdict":"needs changes","findings":[{"severity":"Blocking","claim":"No","file":null}]}';
+  expect(parseReport('review', text, String)).toEqual({
+    kind: 'finished',
+    report: { verdict: 'NEEDS_CHANGES', summary: '', findings: [{ severity: 'blocking', claim: 'No' }] },
+  });
+});
+
+test.each([
+  ['nothing', '', /it is empty/],
+  ['half an object', '{"verdict":"APPR', /not a JSON object/],
+  ['a finding with no claim', '{"verdict":"APPROVED","findings":[{"severity":"minor"}]}', /findings\[0\]\.claim/],
+  ['an unknown verdict', '{"verdict":"LGTM"}', /verdict: .*APPROVED/],
+  ['over 1 MB', `{"verdict":"APPROVED","summary":"${'é'.repeat(600_000)}"}`, /limit of 1 MB/],
+])('%s is refused with the cause', (_, text, cause) => {
+  expect(parseReport('review', text, String)).toEqual({ kind: 'invalid_report', detail: expect.stringMatching(cause) });
+});
+
+// Providers refuse a schema that breaks these rules, which a scripted model would not notice.
+test.each(['implement', 'review', 'arbitrate'] as const)('the schema for %s is strict throughout', (role) => {
+  let objects = 0;
+  const text = JSON.stringify(strictSchema(role), (_, schema) => {
+    if (schema?.type !== 'object') return schema;
+    objects++;
+    expect(schema).toMatchObject({ required: Object.keys(schema.properties), additionalProperties: false });
+    return schema;
+  });
+  expect(objects).toBeGreaterThan(0);
+  expect(text).not.toMatch(/"(default|\$ref|\$schema|oneOf)":/);
+});
