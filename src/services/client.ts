@@ -8,7 +8,7 @@ import { externalSettings, type Settings } from './settings';
 
 /** An embedded server that is alive can only be slow. An external one that is silent is most likely not there. */
 const PATIENCE_MS = { embedded: 30_000, external: 5000 };
-const GRPC = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
+const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a server that has answered for its namespace. */
 export async function openClient(server: Server): Promise<Connected> {
@@ -38,7 +38,10 @@ async function greet({ address, namespace, credentials }: Settings, patienceMs: 
 
 function explain(error: unknown, { address, namespace, pid }: Server): string {
   const { code, details } = isGrpcServiceError(error) ? error : { code: undefined, details: messageOf(error) };
-  const cause = oneLine(details.replace(/Resolution note:.*/s, '')).replace(/\.$/, '');
+  const cause =
+    Number(code) === GRPC.deadlineExceeded
+      ? 'timed out'
+      : oneLine(details.replace(/Resolution note:.*/s, '')).replace(/\.$/, '');
   if (pid !== null) {
     return `The embedded Temporal server at ${address} does not answer (${cause}). Restart it with \`execgraph down --all\` and \`execgraph up\`. Its log is ${serverLog()}`;
   }
