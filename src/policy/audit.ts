@@ -39,7 +39,8 @@ const RAN_ALONE = 'These ran alone, although independent work was under way whil
 
 const EXPLANATIONS = {
   conflicting: `${OVERLAPPED}, although the plan now in force does not hold them independent.`,
-  unauthorised: `${OVERLAPPED}, and no policy, flag or recorded activation authorises that.`,
+  unauthorised: `${OVERLAPPED}, although the plan now in force runs one node at a time.`,
+  unrecorded: `${OVERLAPPED}, and none of the activations that the run still has on record names them together.`,
   named_together: `${OVERLAPPED}, because a person named them in one activate.`,
   optimistic: `${OVERLAPPED} without proof of independence, because of --optimistic.`,
   small_plan: `${OVERLAPPED} under SEQUENTIAL: two independent nodes may, where overlap is authorised.`,
@@ -96,10 +97,11 @@ function sweep(spans: Span[]): { partners: Map<Unit, Set<Unit>>; elapsed: number
 function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: AuditInput): DifferenceKind | undefined {
   const dependent = a.dependsOn.includes(b.id) || b.dependsOn.includes(a.id);
   if (dependent || conflictBetween(a.footprint, b.footprint, authority.optimistic)) return 'conflicting';
-  if (authority.overlap !== 'all') {
+  if (authority.overlap === 'none') return 'unauthorised';
+  if (authority.overlap === 'named') {
     const namesBoth = ({ action, nodes = [], ignored }: Receipt): boolean =>
       action === 'activate' && !ignored && [a, b].every(({ members }) => members.some(({ id }) => nodes.includes(id)));
-    return authority.overlap === 'named' && decisions.some(namesBoth) ? 'named_together' : 'unauthorised';
+    return decisions.some(namesBoth) ? 'named_together' : 'unrecorded';
   }
   if (conflictBetween(a.footprint, b.footprint, false)) return 'optimistic';
   return strategy === 'SEQUENTIAL' ? 'small_plan' : undefined;

@@ -1,4 +1,5 @@
 // The conversation at `watch`'s prompt: which gate is asked, and what each key does.
+import { needsText } from '../policy/run/gates';
 import type { Action, GateStatus } from '../policy/status';
 
 /** What is asked at once: one gate, or all the nodes that wait for activation. */
@@ -37,12 +38,12 @@ export function topicsOf(gates: GateStatus[]): Topic[] {
 
 export const choicesOf = (topic: Topic): string[] => (topic.kind === 'gate' ? topic.gate.actions : topic.nodes);
 
-/** The text that goes with an action, if any. */
-export function textFor({ kind }: GateStatus, action: Action): { label: string; optional?: true } | undefined {
-  if (action === 'answer') return { label: 'Your answer' };
-  if (action === 'reject') return { label: 'What must change' };
-  if (action === 'retry') return { label: 'Advice for the agent, if any', optional: true };
-  return kind === 'budget' && action === 'approve' ? { label: 'The new budget' } : undefined;
+/** What the text that goes with an action is called. Nothing if the action takes none. */
+export function textLabel({ kind, node }: GateStatus, action: Action): string | undefined {
+  if (action === 'answer') return 'Your answer';
+  if (action === 'reject') return 'What must change';
+  if (action === 'retry' && node !== null) return needsText(kind, action) ? 'Why it should go on' : 'Advice, if any';
+  return kind === 'budget' ? 'A new cap, or nothing for as much again' : undefined;
 }
 
 function open(topic: Topic): Dialog {
@@ -85,9 +86,9 @@ function confirm(dialog: Dialog): Dialog | Order {
   const { gate } = topic;
   const action = typing?.action ?? gate.actions.find((choice) => choice === cursor);
   if (!action) return dialog;
-  const wanted = textFor(gate, action);
   const text = typing?.text.trim() ?? '';
-  if (wanted && (!typing || (text === '' && !wanted.optional))) return { ...dialog, typing: { action, text: '' } };
+  const lacksText = typing ? text === '' && needsText(gate.kind, action) : textLabel(gate, action) !== undefined;
+  if (lacksText) return { ...dialog, typing: { action, text: '' } };
   return { kind: 'decide', gate, action, text };
 }
 

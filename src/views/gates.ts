@@ -1,5 +1,4 @@
 import type { GateKind, GateStatus } from '../policy/status';
-import { shellWord } from '../text/escape';
 import { plural, someOf } from '../text/excerpt';
 import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
 
@@ -40,11 +39,11 @@ const gateLines = (gate: GateStatus, screen: Screen): string[] => [
 function activationLines(gates: GateStatus[], screen: Screen): string[] {
   const { colors, width } = screen;
   const [first] = gates;
-  if (!first || gates.length === 1) return first ? gateLines(first, screen) : [];
+  if (!first) return [];
+  if (gates.length === 1) return [...wrap(gateHeading(first, screen), width), ...commandLines(first.commands, screen)];
   const ids = gates.map(({ node }) => node ?? '');
-  // The gate's own command carries whatever picks the run.
-  const one = first.commands[0] ?? `execgraph activate ${shellWord(ids[0]!)}`;
-  const all = one.replace(`activate ${shellWord(ids[0]!)}`, 'activate --all');
+  const [one = ''] = first.commands;
+  const all = `execgraph activate --all${/ --run \S+/.exec(one)?.[0] ?? ''}`;
   return [
     `${colors.yellow(colors.bold(`? ${plural(gates.length, 'node')} are ready to start`))} ${colors.dim('(activation gates)')}`,
     ...wrap(inline(someOf(ids, 30)), width, '  '),

@@ -1,7 +1,7 @@
 // One frame of `watch` on a terminal. It never outgrows the screen, since only what is on it can be redrawn.
 import type { Action, GateStatus, Status } from '../policy/status';
-import { plural } from '../text/excerpt';
-import { choicesOf, textFor, topicsOf, type Dialog } from './dialog';
+import { head, plural } from '../text/excerpt';
+import { choicesOf, textLabel, topicsOf, type Dialog } from './dialog';
 import { paintDiffLine } from './diff';
 import { commandLines, gateHeading, gatesLines, questionLines } from './gates';
 import { fit, inline, linesOf, spaced, wrap, type Screen } from './screen';
@@ -34,13 +34,15 @@ export interface Frame {
 const LEAST_TABLE = 6;
 const MOST_CHOICES = 8;
 const MOST_NOTICES = 4;
+/** In characters. Nobody pages through more, and it is laid out for every frame. */
+const LONGEST_DIFF = 200_000;
 
 const EFFECTS: Record<Action, string> = {
   activate: 'start the node',
   answer: 'send the agent an answer',
   approve: 'accept this and go on',
   reject: 'send it back for a fix',
-  retry: 'try again, with any edits made in its workspace',
+  retry: 'try again',
   cut: 'drop the node from the run',
 };
 
@@ -48,11 +50,16 @@ function choiceLines(dialog: Dialog, titles: Details['titles'], { colors }: Scre
   const { topic, cursor, marked } = dialog;
   const choices = choicesOf(topic);
   const start = Math.max(choices.indexOf(cursor ?? '') - MOST_CHOICES + 1, 0);
-  const lines = choices.slice(start, start + MOST_CHOICES).map((choice) => {
+  const shown = choices.slice(start, start + MOST_CHOICES);
+  const widest = Math.max(...shown.map((choice) => inline(choice).length));
+  const lines = shown.map((choice) => {
     const [label, note] =
       topic.kind === 'gate'
-        ? [choice.padEnd(7), EFFECTS[choice as Action]]
-        : [`[${marked.includes(choice) ? 'x' : ' '}] ${inline(choice)}`, inline(titles?.get(choice) ?? '')];
+        ? [choice.padEnd(widest), EFFECTS[choice as Action]]
+        : [
+            `[${marked.includes(choice) ? 'x' : ' '}] ${inline(choice).padEnd(widest)}`,
+            inline(titles?.get(choice) ?? ''),
+          ];
     return `${choice === cursor ? colors.cyan(`› ${label}`) : `  ${label}`}  ${colors.dim(note)}`;
   });
   const hidden = choices.length - lines.length;
@@ -60,7 +67,7 @@ function choiceLines(dialog: Dialog, titles: Details['titles'], { colors }: Scre
 }
 
 function keysOf({ topic, typing }: Dialog, topics: number): string[] {
-  const others = topics > 1 ? [`Tab next of ${topics} gates`] : [];
+  const others = topics > 1 ? [`Tab next of ${topics}`] : [];
   if (typing) return ['Enter send', 'Esc other choices', ...others];
   return [
     '↑↓ choose',
@@ -69,19 +76,17 @@ function keysOf({ topic, typing }: Dialog, topics: number): string[] {
   ];
 }
 
-/** The question, the commands and the diff, a page at a time. */
+/** The question, the diff and the commands, a page at a time. */
 function evidence(gate: GateStatus, diff: string, page: number, height: number, screen: Screen): [string[], number] {
-  const told = [
-    ...questionLines(gate, screen),
-    ...commandLines(gate.commands, screen).flatMap((line) => wrap(line.trim(), screen.width, '    ')),
-  ];
-  const lines = spaced(told, diff ? linesOf(diff) : []);
-  const paint = (line: string, at: number): string => (at < told.length ? line : `  ${paintDiffLine(line, screen)}`);
-  if (lines.length <= height) return [lines.map(paint), 1];
+  const question = questionLines(gate, screen);
+  const changes = diff ? ['', ...linesOf(head(diff, LONGEST_DIFF)), ''] : [];
+  const commands = commandLines(gate.commands, screen).flatMap((line) => wrap(line.trim(), screen.width, '    '));
+  const lines = [...question, ...changes.map((line) => `  ${paintDiffLine(line, screen)}`), ...commands];
+  if (lines.length <= height) return [lines, 1];
   const size = Math.max(height - 1, 1);
   const pages = Math.ceil(lines.length / size);
   const shown = Math.min(page, pages - 1);
-  const part = lines.slice(shown * size, (shown + 1) * size).map((line, at) => paint(line, shown * size + at));
+  const part = lines.slice(shown * size, (shown + 1) * size);
   return [[...part, screen.colors.dim(`  … page ${shown + 1} of ${pages}: PgDn and PgUp turn it`)], pages];
 }
 
@@ -104,9 +109,7 @@ function footOf({ status, dialog, sending, diff = '', titles }: Scene, height: n
     const note = topic.nodes.length > 1 ? screen.colors.dim(' (those started together may overlap)') : '';
     return { lines: [heading + note, ...choices], keys, pages: 1 };
   }
-  const input = typing
-    ? `${screen.colors.bold(`${textFor(topic.gate, typing.action)?.label}:`)} ${typing.text}`
-    : undefined;
+  const input = typing ? `${screen.colors.bold(`${textLabel(topic.gate, typing.action)}:`)} ${typing.text}` : undefined;
   const typed = input ? wrap(input, screen.width).length : 0;
   const [body, pages] = evidence(topic.gate, diff, page, height - choices.length - typed - 1, screen);
   return { lines: [gateHeading(topic.gate, screen), ...body, ...choices], input, keys, pages };
@@ -116,18 +119,18 @@ export function frameOf(scene: Scene, screen: Screen): Frame {
   const { status, now, message, latestOfRun } = scene;
   const { width, colors } = screen;
   const height = screen.height - 1;
-  const head = headlines(status, now, screen);
+  const top = headlines(status, now, screen);
   const notices = [
     ...noticeLines(noticesOf(status, now), screen).slice(0, MOST_NOTICES),
     ...(latestOfRun ? [colors.dim(`└ ${inline(latestOfRun)}`)] : []),
     ...noticeLines(message ? [message] : [], screen).slice(0, MOST_NOTICES),
   ];
   // Each part is followed by a blank line, and the last line names the keys.
-  const room = height - spaced(head, notices).length - 3;
+  const room = height - spaced(top, notices).length - 3;
   const foot = footOf(scene, room - Math.min(LEAST_TABLE, status.nodes.length + 1), screen);
   const typed = foot.input ? wrap(foot.input, width).length : 0;
   const table = shortTableLines(status, room - foot.lines.length - typed, now, screen, scene);
-  const lines = spaced(head, table, notices, foot.lines)
+  const lines = spaced(top, table, notices, foot.lines)
     .slice(-Math.max(height - typed - 1, 1))
     .map((line) => fit(line, width));
   const leave = foot.keys.length > 0 ? 'Ctrl-C leave' : 'Ctrl-C leaves the run going';

@@ -13,7 +13,7 @@ export interface StatusOptions extends Surroundings {
   workerUp?: boolean;
 }
 
-export const NO_WORKER = 'No worker is up, so this is the last recorded state. `execgraph watch` starts one.';
+export const NO_WORKER = 'No worker is up: this is the last recorded state. `execgraph watch` starts one.';
 
 const BAR_WIDTH = 20;
 
@@ -31,10 +31,16 @@ export function headlines(status: Status, now: number, screen: Screen): string[]
   const caps = [usd === undefined ? '' : dollarsText(usd), tokens === undefined ? '' : tokensText(tokens)].filter(
     Boolean,
   );
-  const budget = caps.length > 0 ? colors.dim(`(budget ${caps.join(', ')})`) : '';
+  const budget = caps.length > 0 ? colors.dim(`budget ${caps.join(', ')}`) : '';
   return [
-    [colors.bold(status.run), runStateText(status.state, screen), status.strategy, colors.dim(inline(status.branch))],
-    [bar, `${done}/${total} done`, elapsedText(runTime(status, now)), costText(status.cost), budget],
+    [
+      colors.bold(status.run),
+      runStateText(status.state, screen),
+      status.strategy,
+      colors.dim(inline(status.branch)),
+      budget,
+    ],
+    [bar, `${done}/${total} done`, elapsedText(runTime(status, now)), costText(status.cost)],
   ].flatMap((parts) => wrap(parts.filter(Boolean).join('  '), width));
 }
 

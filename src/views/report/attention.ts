@@ -47,7 +47,7 @@ function overview(report: Report): Section {
     title: `# ${markdownText(outcome ?? project)}`,
     blocks: [
       paragraph(`**${STATES[state]}.** ${figures.filter(Boolean).join(' · ')}`),
-      paragraph(reason ? `Why: ${markdownText(reason)}` : ''),
+      paragraph(reason ? `Reason: ${markdownText(reason)}` : ''),
       paragraph(`Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(base)}.${origin}`),
     ],
   };

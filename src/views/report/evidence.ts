@@ -35,7 +35,7 @@ function evidenceItems({ summary, answers, checks, reviews, findings, notes }: E
 }
 
 function nodeItem({ id, title, goal, commit, lands_with, evidence }: ReportNode): string[] {
-  const shared = lands_with && lands_with !== id ? [`Worked and landed with ${subject(lands_with)}`] : [];
+  const shared = lands_with ? [`Worked and landed with ${subject(lands_with)}`] : [];
   const items = evidence ? evidenceItems(evidence) : shared;
   const heading = `${subject(id)}${commit ? ` ${shortCommit(commit)}` : ''}: ${markdownText(title ?? goal)}`;
   return items.length > 0 ? [[heading, ...items].join('\n  - ')] : [];
@@ -44,7 +44,7 @@ function nodeItem({ id, title, goal, commit, lands_with, evidence }: ReportNode)
 function nodeRow(node: ReportNode, end: number): string[] {
   const { id, state, commit, spans, evidence, cost } = node;
   const worked = spans.length > 0;
-  const remark = worked || node.lands_with ? (commit ? '' : ', no change') : ' before this run';
+  const remark = worked ? (commit ? '' : ', no change') : ' before this run';
   return [
     markdownText(id),
     state === 'done' ? `done${remark}` : state,

@@ -13,7 +13,7 @@ const DAY_MS = 86_400_000;
 const LEGEND = {
   implement: 'implementing or fixing',
   review: 'review or arbitration',
-  span: 'checks, landing and waits',
+  span: 'otherwise active, as for checks and landing',
 };
 
 interface Bar {
@@ -39,10 +39,12 @@ function tickLength(duration: number): number {
 /** A row for each node that was worked: when it was active, with its agents' calls on top. */
 export function timelinePicture({ nodes, final, started_at, as_of }: Report): string {
   const rows = [
-    ...nodes.map(({ id, spans, evidence }) => {
-      const active = spans.map(([from, to]): Bar => ({ kind: 'span', from, to: to ?? as_of, note: `${id} active` }));
-      return { label: labelOf(id), bars: [...active, ...callBars(evidence)] };
-    }),
+    ...nodes
+      .filter(({ lands_with }) => !lands_with)
+      .map(({ id, spans, evidence }) => {
+        const active = spans.map(([from, to]): Bar => ({ kind: 'span', from, to: to ?? as_of, note: `${id} active` }));
+        return { label: labelOf(id), bars: [...active, ...callBars(evidence)] };
+      }),
     { label: 'whole change', bars: callBars(final) },
   ].filter(({ bars }) => bars.length > 0);
   if (rows.length === 0) return element('p', {}, 'No node has been worked.');
