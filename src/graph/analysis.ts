@@ -70,7 +70,7 @@ function agentCallsOf({ policy }: Graph, left: Unit[]): number {
   const reviewers = policy.reviews.filter(({ kind }) => kind !== 'self').length;
   const reviews = reviewers * left.filter(writes).length;
   const finalReview = Math.min(reviews, 1);
-  return left.length + reviews + finalReview;
+  return left.flatMap(idsOf).length + reviews + finalReview;
 }
 
 function uncheckedOf(graph: Graph, left: Unit[]): string[] {

@@ -8,7 +8,7 @@ type JsonSchema = z.core.JSONSchema.JSONSchema;
 function widen(schema: JsonSchema): JsonSchema {
   const { description, ...rest } = schema;
   const inner = (child: unknown): JsonSchema => widen(child as JsonSchema);
-  if (rest.anyOf) rest.anyOf = rest.anyOf.flatMap((option) => inner(option).anyOf ?? inner(option));
+  if (rest.anyOf) rest.anyOf = rest.anyOf.flatMap((option) => inner(option).anyOf ?? [inner(option)]);
   if (typeof rest.additionalProperties === 'object') rest.additionalProperties = inner(rest.additionalProperties);
   if (rest.properties) {
     const entries = Object.entries(rest.properties).map(

@@ -20,6 +20,8 @@ export interface Relations {
   /** The units left to do, in the graph's order. The lists below go with it. */
   left: Unit[];
   all: UnitSet;
+  /** Their places, each after those that it waits for. */
+  order: number[];
   /** What each waits for, directly or not, also through units that are done or cut. */
   earlier: UnitSet[];
   later: UnitSet[];
@@ -32,6 +34,7 @@ export const nodesIn = ({ left }: Relations, set: UnitSet): string[] =>
 
 export function relationsOf(units: Unit[]): Relations {
   const left = units.filter(({ state }) => state === 'planned');
+  const places = new Map(left.map(({ id }, place) => [id, place]));
   const own = new Map(left.map(({ id }, place) => [id, setOf(place)]));
   const earlier = new Map(units.map(({ id }) => [id, 0n]));
   const later = new Map(earlier);
@@ -44,6 +47,7 @@ export function relationsOf(units: Unit[]): Relations {
   return {
     left,
     all,
+    order: sorted.flatMap(({ id }) => places.get(id) ?? []),
     earlier: left.map(({ id }) => earlier.get(id)!),
     later: left.map(({ id }) => later.get(id)!),
     unordered: left.map(({ id }) => all ^ (earlier.get(id)! | later.get(id)! | own.get(id)!)),

@@ -1,16 +1,11 @@
 // YAML as plain values that remember their places. Every scalar stays text (`1.10` is not `1.1`): only a schema knows
 // what is meant to be a number.
-import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
-import type { CST, ParsedNode, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
+import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from 'js-yaml';
 import { quote, type KeyPath, type Problem } from './problems';
+import { eventsOf, MAX_BYTES, QUOTE_IT } from './yaml-events';
 
-export const MAX_BYTES = 10 * 1024 * 1024;
-const MAX_DEPTH = 50;
-const MAX_TOKENS = 4_000_000;
 /** What a value counts for beyond its text, so that repeating empty ones is bounded too. */
 const VALUE_SIZE = 16;
-
-const QUOTE_IT = 'If it is meant as text, put it in quotes.';
 
 export type Mapping = Record<string, unknown>;
 
@@ -22,25 +17,27 @@ interface Value {
   plain: unknown;
   /** How large it is with its aliases written out. */
   size: number;
-  children?: Map<string, { offset: number; value: Value }>;
+  children?: Map<string, Placed>;
   aliased?: boolean;
+}
+
+type ValueEvent = Extract<Event, { anchorStart: number }>;
+
+interface Placed {
+  offset: number;
+  value: Value;
 }
 
 const blank = (): Value => ({ plain: null, size: VALUE_SIZE });
 
-function explain({ code, message }: YAMLError): string {
-  if (code === 'TAB_AS_INDENT') return 'A tab indents this line. YAML needs spaces.';
-  if (code === 'BLOCK_AS_IMPLICIT_KEY')
-    return 'Text that holds ": " needs quotes; or the next line is indented too far.';
-  if (code === 'MULTILINE_IMPLICIT_KEY') return 'Expected "key: value" here. A title or a note needs a # before it.';
-  if (code === 'BAD_DQ_ESCAPE') return `${message}. Backslashes need single quotes.`;
-  if (code === 'BAD_SCALAR_START') return `${message}. ${QUOTE_IT}`;
-  return `This is not valid YAML. ${message}.`;
-}
-
 export class YamlSource {
   private readonly found = new Map<string, Problem>();
-  private readonly lines = new LineCounter();
+  private readonly text: string;
+  private lineStarts?: number[];
+  /** Those not yet read, the next one last. */
+  private readonly events: Event[];
+  /** Where the latest value that is not a blank starts. */
+  private offset = 0;
   private readonly anchors = new Map<string, Value>();
   private repeated = 0;
   private readonly root: Value;
@@ -51,10 +48,14 @@ export class YamlSource {
     text: string,
     private readonly file: string,
   ) {
-    const contents = this.parse(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'));
-    this.readable = this.found.size === 0;
-    this.root = this.readable ? this.read(contents) : blank();
-    this.readable &&= this.repeated <= MAX_BYTES;
+    this.text = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+    const { events, faults } = eventsOf(this.text);
+    this.events = events.reverse();
+    for (const { offset, message } of faults) this.reportAt(offset, message);
+    const [first, second] = this.documents();
+    if (second) this.reportAt(second.offset, 'A second YAML document starts here. The file may hold only one.');
+    this.root = first?.value ?? blank();
+    this.readable = faults.length === 0 && !second && this.repeated <= MAX_BYTES;
   }
 
   get value(): unknown {
@@ -89,8 +90,14 @@ export class YamlSource {
   readonly report = (path: KeyPath, message: string): void => this.reportAt(this.find(path).offset, message);
 
   private placed(offset: number, message: string): Problem {
-    const { line, col } = this.lines.linePos(offset);
-    return { file: this.file, line, column: col, message };
+    const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (starts[middle]! <= offset) low = middle;
+      else high = middle;
+    }
+    return { file: this.file, line: low + 1, column: offset - starts[low]! + 1, message };
   }
 
   private reportAt(offset: number, message: string): void {
@@ -108,40 +115,39 @@ export class YamlSource {
     return place;
   }
 
-  /** Token by token, to stop at a limit before the stack or the heap does. */
-  private parse(text: string): ParsedNode | null {
-    this.lines.addNewLine(0);
-    const refuse = (offset: number, message: string): null => (this.reportAt(offset, message), null);
-    if (text.length > MAX_BYTES) return refuse(0, 'The file is larger than the limit of 10 MB.');
-    const parser = new Parser(this.lines.addNewLine);
-    const tokens: CST.Token[] = [];
-    let count = 0;
-    for (const lexeme of new Lexer().lex(text)) {
-      tokens.push(...parser.next(lexeme));
-      if (parser.stack.length > MAX_DEPTH) return refuse(parser.offset, `This nests deeper than ${MAX_DEPTH} levels.`);
-      if (++count > MAX_TOKENS) return refuse(parser.offset, 'The file has more than 4 million YAML tokens.');
-      // Past a stray token the parser reports every later one too.
-      if (tokens.at(-1)?.type === 'error') break;
-    }
-    // The library's own check for repeated keys takes quadratic time.
-    const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false });
-    const documents = [...composer.compose([...tokens, ...parser.end()], true, text.length)];
-    const errors = documents.flatMap((document) => document.errors);
-    const firstOnLine = new Map(errors.toReversed().map((error) => [this.lines.linePos(error.pos[0]).line, error]));
-    for (const error of firstOnLine.values()) this.reportAt(error.pos[0], explain(error));
-    const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
-    if (second) return refuse(second.range[0], 'A second YAML document starts here. The file may hold only one.');
-    return first?.contents ?? null;
+  /** Those that are not empty. */
+  private documents(): Placed[] {
+    const documents: Placed[] = [];
+    while (this.events.pop()) documents.push(...this.items());
+    return documents.filter(({ value }) => value.plain !== null);
   }
 
-  private read(node: ParsedNode | null): Value {
-    if (!node) return blank();
-    if (isAlias(node)) return this.repeat(node.source, node.range[0]);
+  /** The values up to the end of the current document, list or mapping. A mapping's keys are every other one. */
+  private items(paired = false): Placed[] {
+    const items: Placed[] = [];
+    for (let event = this.events.pop()!; event.type !== EVENT_ID.POP; event = this.events.pop()!) {
+      items.push(this.read(event as ValueEvent, paired && items.length % 2 === 0));
+    }
+    return items;
+  }
+
+  private read(event: ValueEvent, isKey: boolean): Placed {
+    const anchor = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS)
+      return { offset: event.anchorStart - 1, value: this.repeat(anchor!, event.anchorStart - 1) };
+    const offset = (this.offset = Math.max(
+      this.offset,
+      event.type === EVENT_ID.SCALAR ? event.valueStart : event.start,
+    ));
     // YAML would drop the "!" of `! grep …`, and so turn a check into its opposite.
-    if (node.tag?.startsWith('!')) this.reportAt(node.range[0], `YAML reads "${node.tag}" as a tag. ${QUOTE_IT}`);
-    const value = isMap(node) ? this.mapping(node) : isSeq(node) ? this.list(node) : this.scalar(node);
-    if (node.anchor) this.anchors.set(node.anchor, value);
-    return value;
+    const tag = event.tagStart < 0 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
+    if (tag && !/^!!(str|int|float|bool|seq|map)$/.test(tag))
+      this.reportAt(event.tagStart, `YAML reads ${quote(tag)} as a tag. ${QUOTE_IT}`);
+    let value: Value;
+    if (event.type === EVENT_ID.SCALAR) value = this.scalar(event, isKey);
+    else value = event.type === EVENT_ID.MAPPING ? this.mapping(this.items(true)) : this.list(this.items());
+    if (anchor !== undefined) this.anchors.set(anchor, value);
+    return { offset, value };
   }
 
   private repeat(anchor: string, offset: number): Value {
@@ -160,15 +166,14 @@ export class YamlSource {
     return value;
   }
 
-  private scalar({ source, type }: Scalar.Parsed): Value {
-    if (type === 'PLAIN' && /^(|~|null|Null|NULL)$/.test(source)) return blank();
-    return { plain: source, size: VALUE_SIZE + source.length };
+  private scalar(event: ScalarEvent, isKey: boolean): Value {
+    const text = getScalarValue(this.text, event);
+    if (!isKey && event.style === SCALAR_STYLE.PLAIN && /^(|~|null|Null|NULL)$/.test(text)) return blank();
+    return { plain: text, size: VALUE_SIZE + text.length };
   }
 
-  private list({ items }: YAMLSeq.Parsed): Value {
-    const children = items
-      .map((item) => ({ offset: item.range?.[0] ?? 0, value: this.read(item) }))
-      .filter(({ value }) => value.plain !== null);
+  private list(items: Placed[]): Value {
+    const children = items.filter(({ value }) => value.plain !== null);
     // A lone dash is a blank, not the deliberate `[]`.
     if (items.length > 0 && children.length === 0) return blank();
     return {
@@ -178,14 +183,13 @@ export class YamlSource {
     };
   }
 
-  private mapping({ items, range }: YAMLMap.Parsed): Value {
-    const children: Value['children'] = new Map();
+  private mapping(items: Placed[]): Value {
+    const children = new Map<string, Placed>();
     const own = new Set<string>();
-    for (const pair of items) {
-      const offset = pair.key?.range[0] ?? range[0];
-      const written = this.read(pair.key).plain;
-      const key = isScalar(pair.key) ? pair.key.source : written;
-      const value = this.read(pair.value);
+    for (let at = 0; at < items.length; at += 2) {
+      const { offset } = items[at]!;
+      const key = items[at]!.value.plain;
+      const { value } = items[at + 1]!;
       if (typeof key !== 'string') {
         this.reportAt(offset, `A key must be text. ${QUOTE_IT}`);
       } else if (key === '<<') {
@@ -195,7 +199,7 @@ export class YamlSource {
           for (const [name, child] of merged.flatMap((item) => [...item.children!]))
             children.set(name, children.get(name) ?? child);
       } else if (own.has(key)) {
-        const { line } = this.lines.linePos(children.get(key)!.offset);
+        const { line } = this.placed(children.get(key)!.offset, '');
         this.reportAt(offset, `Duplicate key ${quote(key)}: it is also on line ${line}. Rename or remove one.`);
       } else {
         own.add(key);

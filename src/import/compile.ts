@@ -1,7 +1,7 @@
 // From another tool's plan to the text of a graph. It compiles, and decides nothing that the plan leaves open.
 import { badInput } from '../errors';
 import { MAX_NODES } from '../graph/load';
-import { MAX_BYTES } from '../graph/yaml-source';
+import { MAX_BYTES } from '../graph/yaml-events';
 import { head, plural, someOf } from '../text/excerpt';
 import { FORMATS, formatOf, isGraph } from './detect';
 import { link } from './link';

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { badInput, hasCode, messageOf } from '../errors';
 import { describeProblems, parseGraph } from '../graph/load';
 import type { Graph } from '../graph/model';
-import { MAX_BYTES } from '../graph/yaml-source';
+import { MAX_BYTES } from '../graph/yaml-events';
 import { shellWord } from '../text/escape';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';

@@ -80,6 +80,7 @@ describe('as people type it', () => {
         '\t',
       ),
     ],
+    ['a list over several lines', withNode('files: [', '  src,', ']')],
     ['capitals in keys', clean.replace('nodes', 'Nodes').replace('goal_condition', 'GOAL_CONDITION')],
     ['merge keys', `x-base: &base { files: [src], goal_condition: Other. }\n${withNode('<<: *base')}`],
     ['anchors under a key of their own', `shared: &files [src]\n${withNode('files: *files')}`],
@@ -100,6 +101,10 @@ describe('as people type it', () => {
     ['context_packet: .\\docs\\a.md', 'context_packet: docs/a.md'],
     ['verification: { required_checks: true }', 'verification: { required_checks: ["true"] }'],
   ])('%s reads as %s', (typed, plain) => expect(nodeWith(typed)).toEqual(nodeWith(plain)));
+
+  test('a closing bracket under its key leaves text with such lines as it is', () => {
+    expect(nodeWith('files: [', '  src', ']', 'context_packet: |', '  f() {', '  }').contextPacket).toBe('f() {\n}');
+  });
 
   test('numeric ids stay as written, in the order of the file', () => {
     const { graph } = load(
@@ -190,6 +195,8 @@ describe('problems', () => {
 
   test.each([
     ['an empty file', '# nothing\n', 'is empty'],
+    ['a tab', 'nodes:\n\ta: b', 'A tab indents'],
+    ['a code fence', '```yaml\nnodes: {}\n```', 'code fence'],
     ['prose', 'Some notes.', 'not an execution graph'],
     ['no nodes', 'nodes: {}', 'no nodes'],
     ['a list of nodes', 'nodes: [{ id: a }]', 'not a list'],
