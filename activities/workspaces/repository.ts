@@ -1,11 +1,9 @@
 // The `.git` folder that agents and checks see: a repository of its own that borrows the source's objects. It is
 // what `git clone --shared` makes, less the remote, and is written anew for each checkout without starting git.
-import { copyFile, mkdir, stat, utimes, writeFile } from 'node:fs/promises';
+import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../git/files';
 import { gitIn, readConfig } from '../git/git';
 import { indexOf } from './private-index';
-import { remove } from './remove';
 import { type Part, type Pool, readRecord, type Workspace, writeRecord } from './workspace';
 
 /** Who commits, and how files are turned into blobs. */
@@ -48,16 +46,18 @@ async function seedOf(pool: Pool, workspace: Workspace, part: Part): Promise<Rec
   return seed;
 }
 
+/** The calls are synchronous: they are many and tiny, and a hop to the thread pool costs more than each of them. */
 export async function writeRepository(pool: Pool, workspace: Workspace, part: Part): Promise<void> {
+  const files = { ...(await seedOf(pool, workspace, part)), HEAD: `${part.commit}\n` };
   const folder = join(workspace.path, part.prefix, '.git');
+  rmSync(folder, { recursive: true, force: true });
+  for (const name of ['objects/info', 'refs', 'hooks', 'info']) mkdirSync(join(folder, name), { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  for (const name of ['shallow', 'info/exclude']) {
+    if (existsSync(join(part.gitDir, name))) copyFileSync(join(part.gitDir, name), join(folder, name));
+  }
   const index = indexOf(workspace, part);
-  const [seed, { atime, mtime }] = await Promise.all([seedOf(pool, workspace, part), stat(index), remove(folder)]);
-  await Promise.all(
-    ['objects/info', 'refs', 'hooks', 'info'].map((name) => mkdir(join(folder, name), { recursive: true })),
-  );
-  await Promise.all([
-    ...Object.entries({ ...seed, HEAD: `${part.commit}\n` }).map(([name, text]) => writeFile(join(folder, name), text)),
-    ...['shallow', 'info/exclude'].map((name) => ifPresent(copyFile(join(part.gitDir, name), join(folder, name)))),
-    copyFile(index, join(folder, 'index')).then(() => utimes(join(folder, 'index'), atime, mtime)),
-  ]);
+  const { atime, mtime } = statSync(index);
+  copyFileSync(index, join(folder, 'index'));
+  utimesSync(join(folder, 'index'), atime, mtime);
 }
