@@ -16,10 +16,8 @@ const OBJECTIONS: [RegExp, string][] = [
     /--watch(?!\w*=false)|:watch|--ui\b|&$|\b(?:npm|pnpm|yarn|bun|make)(?: run)? (?:dev|start|serve|preview)\b/,
     'it does not end',
   ],
-  [
-    /--(?:fix|write|update)\b|\b(?:fmt|gofmt|format)\b(?!.*check)(?<!-format)|\b(?:install|add|tidy|generate)(?= |$)(?<=^\S+ (?:\S+ )?\w+)|^npm (?:i|ci)\b/,
-    'it changes files',
-  ],
+  [/--(?:fix|write|update)\b|\b(?:go|cargo|ruff|run|make) (?:fmt|format)\b(?!.*check)/, 'it changes files'],
+  [/^\w+(?: mod| pip)? (?:i|ci|install|add|get|sync|tidy|generate)(?: |$)(?<!^make ci ?)/, 'it changes files'],
 ];
 
 /** Programs that show or change things, whatever their arguments mention. */

@@ -15,11 +15,12 @@ export const FORMATS: Format[] = [beads, taskMaster, dumplink, specKit, superpow
 export function isGraph(source: Source): boolean {
   if (source.isJson) return /"nodes"\s*:\s*[{[]/.test(source.text) && !/"(tasks|issue_type)"\s*:/.test(source.text);
   const { blocks, lines } = source.markdown;
-  const outside = [...lines];
-  for (const block of blocks) if (block.kind === 'fence' && !block.parent) outside.fill('', block.line - 1, block.end);
-  return outside.some((line) =>
-    /^["']?(nodes|execution_policy)["']? ?:|^(project|verification):\s*$|^version: 1\s*$/.test(line),
-  );
+  const written = source.text.split('\n');
+  for (const block of blocks) if (block.kind === 'fence' && !block.parent) written.fill('', block.line - 1, block.end);
+  // A plan's front matter, which `lines` lacks, may have these keys too.
+  const isTelling = (line: string, place: number): boolean =>
+    lines[place] !== '' && /^((project|verification):|version: 1)\s*$/.test(line);
+  return written.some((line, place) => /^["']?(nodes|execution_policy)["']? ?:/.test(line) || isTelling(line, place));
 }
 
 export const formatOf = (source: Source): Format | undefined =>

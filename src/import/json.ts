@@ -11,7 +11,8 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 
 /** A string or number as it is, and a list of them as a Markdown list. */
 export function asText(value: unknown): string {
-  if (typeof value === 'string' || typeof value === 'number') return String(value).replaceAll('\r\n', '\n').trim();
+  if (typeof value === 'string' || typeof value === 'number')
+    return String(value).replace(/\r\n?/g, '\n').replaceAll('\0', '\\0').trim();
   const items = Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
   return items.map((item) => `- ${item}`).join('\n');
 }

@@ -65,7 +65,7 @@ export function parseMarkdown(file: string): Markdown {
   const blocks: Block[] = [];
   const open: Item[] = [];
   let under: Heading[] = [];
-  const tokens = parser.parse(text, {});
+  const tokens = parser.parse(withNestedFences(withListsAtMargin(lines)).join('\n'), {});
   for (const [index, token] of tokens.entries()) {
     if (token.type === 'list_item_close') open.pop();
     const last = blocks.at(-1);
@@ -87,10 +87,12 @@ export function parseMarkdown(file: string): Markdown {
         open.push({ ...placed, kind: 'item', textEnd: placed.line });
         blocks.push(open.at(-1)!);
         break;
-      case 'paragraph_open':
-        if (last?.kind === 'item' && tokens[index - 1]?.type === 'list_item_open') fillItem(last, placed, lines);
-        else blocks.push({ ...placed, kind: 'paragraph' });
+      case 'paragraph_open': {
+        const opensItem = last?.kind === 'item' && tokens[index - 1]?.type === 'list_item_open';
+        const rest = opensItem ? fillItem(last, placed, lines) : placed;
+        if (rest.text) blocks.push({ ...rest, kind: 'paragraph' });
         break;
+      }
       case 'table_open':
         blocks.push({ ...placed, kind: 'table', rows: [] });
         break;
@@ -108,17 +110,55 @@ export function parseMarkdown(file: string): Markdown {
   return { lines, blocks, headings, items, title };
 }
 
+/** To a parser, a list that stands four spaces in below its heading is no list. */
+function withListsAtMargin(lines: string[]): string[] {
+  let indent: string | undefined;
+  return lines.map((line) => {
+    if (!line.trim()) return line;
+    indent ??= /^[ \t]*(?=[-*+] )/.exec(line)?.[0] ?? '';
+    if (indent && line.startsWith(indent)) return line.slice(indent.length);
+    indent = line.startsWith('#') ? undefined : '';
+    return line;
+  });
+}
+
+/**
+ * Plans quote Markdown that has fences of its own. To a parser the first of those to close ends the quotation, and
+ * the quotation's own end then swallows the tasks that follow. So its fence is made longer, as it should have been.
+ */
+function withNestedFences(lines: string[]): string[] {
+  const repaired = [...lines];
+  let open: { place: number; marks: string; isQuotation: boolean; depth: number } | undefined;
+  for (const [place, line] of lines.entries()) {
+    const [, marks, info = ''] = /^(`{3,}) ?([^`]*)$/.exec(line.trim()) ?? [];
+    if (!marks || marks.length < (open?.marks.length ?? 0)) continue;
+    if (!open) open = { place, marks, isQuotation: /^(markdown|md)$/.test(info), depth: 0 };
+    else if (info) open.depth += Number(open.isQuotation);
+    else if (open.depth > 0) open.depth--;
+    else {
+      if (open.isQuotation) for (const end of [open.place, place]) repaired[end] = lines[end]!.replace('`', '``');
+      open = undefined;
+    }
+  }
+  return repaired;
+}
+
 /** A sentence with `---` right below it is a heading to Markdown, but not to its writer. */
 const isRuledParagraph = (token: Token, content: string): boolean =>
   token.type === 'heading_open' && token.markup === '-' && /^[*[]|\n|\.$/.test(content);
 
-function fillItem(item: Item, paragraph: Placed, lines: string[]): void {
+/** Returns what is left of the paragraph: lines like `**File**: x` are details, even with no blank line above. */
+function fillItem(item: Item, paragraph: Placed, lines: string[]): Placed {
   const box = BOX.exec(paragraph.text);
-  item.text = paragraph.text.slice(box?.[0].length);
-  item.textEnd = paragraph.end;
-  if (!box) return;
-  item.box = box[1]!.trim().toLowerCase();
-  lines[paragraph.line - 1] = lines[paragraph.line - 1]!.replace(box[0], '');
+  const text = paragraph.text.slice(box?.[0].length);
+  const label = text.search(/\n[ \t]*[*_]{0,2}[A-Z][\w ]{0,30}[*_]{0,2}:/);
+  item.text = label < 0 ? text : text.slice(0, label);
+  item.textEnd = label < 0 ? paragraph.end : paragraph.line + item.text.split('\n').length - 1;
+  if (box) {
+    item.box = box[1]!.trim().toLowerCase();
+    lines[paragraph.line - 1] = lines[paragraph.line - 1]!.replace(box[0], '');
+  }
+  return { ...paragraph, line: item.textEnd + 1, text: text.slice(item.text.length + 1) };
 }
 
 export const isTicked = (item: Item): boolean => /[x✓✔✅]/u.test(item.box ?? '');

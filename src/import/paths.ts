@@ -1,10 +1,11 @@
 // The paths that a task names. They are hints: the imported graph reports, and does not stop, a write elsewhere.
+import { pattern } from '../graph/values';
 import { unique } from './prose';
 
 const EXTENSION =
   /[^./]\.(?:[cm]?[jt]sx?|py|pyi|ipynb|go|rs|rb|java|kts?|scala|swift|dart|cs|csproj|sln|fs|c|cc|cpp|h|hpp|php|exs?|lua|zig|sh|ps1|sql|prisma|proto|graphql|vue|svelte|astro|html|s?css|less|a?xaml|razor|jsonc?|ya?ml|toml|ini|cfg|conf|xml|gradle|tf|mdx?|rst|txt|csv|svg|png|lock|mod|sum|example)$/i;
 const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes)$/;
-const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests|docs|scripts|\.github)\//;
+const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|docs|scripts|\.github)\//;
 const NOT_A_FILE =
   /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
 /** Tasks cite these, and do not write them. */
@@ -23,7 +24,7 @@ export function cleanPath(written: string): string[] {
   if (!path || path.length > 300 || /^[/~!]|[$:<>|"\p{Cc}]|\/\/|(^|\/)\.+(\/|$)/u.test(path)) return [];
   const braces = /\{([^{}]*,[^{}]*)\}/.exec(path);
   const paths = braces ? braces[1]!.split(',').map((one) => path.replace(braces[0], () => one.trim())) : [path];
-  return paths.filter((one) => one && !/[{}]/.test(one));
+  return paths.filter((one) => !/[{}]/.test(one) && pattern.safeParse(one).success);
 }
 
 export function pathsIn(text: string): string[] {

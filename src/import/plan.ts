@@ -1,5 +1,6 @@
 // What every format is read into, before it is linked and written as a graph.
 import type { GraphNode } from '../graph/model';
+import { titleOf } from './prose';
 import type { Source } from './source';
 
 export interface Format {
@@ -7,6 +8,8 @@ export interface Format {
   label: string;
   /** What a task looks like, for the message when none is found. */
   expects: string;
+  /** The documents that stand beside such a plan, and that its tasks cite. */
+  companions?: string;
   /** The options that pick a part of a plan in this format alone. */
   options?: (keyof Part)[];
   recognises(source: Source): boolean;
@@ -74,19 +77,25 @@ export interface Group {
   line: number;
 }
 
-export const newTask = (task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>): Task => ({
-  state: 'planned',
-  title: task.goal,
-  details: '',
-  needs: [],
-  files: [],
-  acceptance: [],
-  checks: [],
-  returnToPlanningIf: [],
-  headings: [],
-  doneParts: [],
-  ...task,
-});
+export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>): Task {
+  // A task may be a bare id, with all that it says below it.
+  const goal = task.goal || (task.details?.trim().split('\n')[0] ?? '').replace(/^[-*+] /, '');
+  return {
+    state: 'planned',
+
+    details: '',
+    needs: [],
+    files: [],
+    acceptance: [],
+    checks: [],
+    returnToPlanningIf: [],
+    headings: [],
+    doneParts: [],
+    ...task,
+    goal,
+    title: titleOf(task.title || goal) || goal,
+  };
+}
 
 /** Listed order, in which a task shares a stage with the one before it only where `together` says so. */
 export function stagesOf(tasks: Task[], together: (previous: Task, task: Task) => boolean = () => false): Task[][] {
@@ -98,3 +107,9 @@ export function stagesOf(tasks: Task[], together: (previous: Task, task: Task) =
   }
   return stages;
 }
+
+export const isOpen = (task: Task): boolean => task.state === 'planned';
+
+/** The tasks that cannot run, since nothing would check them. */
+export const uncheckedIn = ({ tasks }: Plan, wholeTreeChecks: string[]): Task[] =>
+  wholeTreeChecks.length > 0 ? [] : tasks.filter((task) => isOpen(task) && task.checks.length === 0);

@@ -13,7 +13,8 @@ export const withoutProgress = (text: string): string => oneLine(text.replace(PR
 /** The first sentence, short enough for a commit's subject. */
 export function titleOf(text: string): string {
   const [sentence = ''] = plain(head(text, 400)).split(/(?<!\be\.g|\bi\.e)\. |。/);
-  const title = sentence.replace(/[.:]$/, '');
+  const whole = sentence.replace(/[.:]$/, '');
+  const title = whole.length <= 72 ? whole : whole.replace(/(?<=.{20}) \(.*/, '');
   return title.length <= 72 ? title : `${title.slice(0, 71).replace(/[ ,;:(]+\S{0,20}$|[\ud800-\udbff]$/, '')}…`;
 }
 
@@ -73,3 +74,10 @@ export function listed(text: string): string[] {
 export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
 export const unique = <T>(items: T[]): T[] => [...new Set(items)];
+
+/** What follows a task's id, without the end of any bold text that began before the id. */
+export function after(opening: RegExp, text: string): string {
+  const [matched = ''] = opening.exec(text) ?? [];
+  const rest = text.slice(matched.length);
+  return matched.split('**').length % 2 === 0 ? rest.replace('**', '') : rest;
+}

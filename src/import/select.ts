@@ -1,11 +1,13 @@
 // Settling which tasks there are: their ids, the part that was asked for, and phases as single tasks.
 import { someOf } from '../text/excerpt';
 import { newTask, stagesOf, type Group, type Notify, type Plan, type Reference, type Task } from './plan';
-import { paragraphs, titleOf, unique } from './prose';
+import { paragraphs, unique } from './prose';
 import { Unreadable } from './unreadable';
 
 /** Gives each task an id of its own. A reference to a repeated id means its first task. */
 export function settleIds(tasks: Task[], note: Notify): void {
+  const needs = tasks.flatMap((task) => task.needs);
+  for (const named of [...tasks, ...needs]) named.id = named.id.replace(/\p{Cc}|^<<$/gu, '-');
   const written = new Set(tasks.map((task) => task.id));
   const uses = new Map([
     // Gates of the run as a whole are named `run/<n>`.
@@ -22,12 +24,13 @@ export function settleIds(tasks: Task[], note: Notify): void {
     if (id && task.id !== id) note(task.line, `The id ${id} is taken, so this task is ${task.id}.`);
   }
   const renamed = tasks.find((task) => task.id === 'run-2');
-  for (const need of tasks.flatMap((task) => task.needs)) if (need.id === 'run' && renamed) need.id = renamed.id;
+  for (const need of needs) if (need.id === 'run' && renamed) need.id = renamed.id;
 }
 
 /** Keeps the picked tasks, in the order that held among them. `only` has ids of tasks or of phases. */
 export function select(plan: Plan, only: string[] | undefined, note: Notify): Plan {
-  const picked = plan.picked ?? plan.tasks;
+  for (const { id, line, goal } of plan.tasks) if (!goal) note(line, `${id} does not say what to do, and is left out.`);
+  const picked = (plan.picked ?? plan.tasks).filter((task) => task.goal);
   const namesOf = (task: Task): string[] => [task.id, task.group?.id ?? task.id].map((id) => id.toLowerCase());
   const names = new Set(picked.flatMap(namesOf));
   const unknown = only?.filter((id) => !names.has(id.toLowerCase())) ?? [];
@@ -101,7 +104,7 @@ function merge({ id, title, line }: Group, tasks: Task[], note: Notify): Task {
     id,
     line,
     state,
-    title: titleOf(title),
+    title,
     goal: `Every task of "${title}" is done.`,
     details: paragraphs(...work.map((task) => task.details && `## ${task.id}: ${task.title}\n\n${task.details}`)),
     needs: work.flatMap((task) => task.needs),

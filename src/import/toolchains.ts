@@ -61,7 +61,7 @@ function scriptsOf(manifest: string): Record<string, unknown> {
 
 const node: Toolchain = {
   manifests: ['package.json'],
-  tests: ['*.test.*', '*.spec.*', 'test*.*js', 'test*.ts', '*__tests__/*'],
+  tests: ['*[._]test.*', '*.spec.*', 'test*.*js', 'test*.ts', '*__tests__/*'],
   existing(folder) {
     const manager = NODE_MANAGERS.find(({ lock }) => folder.has(lock));
     const scripts = scriptsOf(folder.read('package.json'));

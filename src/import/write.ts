@@ -2,8 +2,6 @@
 import { Document, isMap, isScalar, isSeq, type Pair } from 'yaml';
 import { printable } from '../text/escape';
 import { oneLine } from '../text/excerpt';
-import type { Task } from './plan';
-import { paragraphs, unique } from './prose';
 import type { Proposals } from './toolchains';
 
 /** A graph file, with comments placed by the path of a key. */
@@ -82,26 +80,3 @@ export class GraphFile {
 export const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
 verification:
   required_checks: [npm test]`;
-
-/** The keys of a task's node. */
-export function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, unknown> {
-  const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
-  return {
-    title: task.title === task.goal ? undefined : task.title,
-    source: `${source}:${task.line}`,
-    state: task.state === 'planned' ? undefined : task.state,
-    depends_on: dependsOn.map(({ id }) => id),
-    lands_with: task.landsWith?.id,
-    goal_condition: task.goal,
-    files: task.files,
-    acceptance: unique(task.acceptance).filter((condition) => condition.trim()),
-    return_to_planning_if: task.returnToPlanningIf,
-    verification: task.checks.length > 0 ? { required_checks: task.checks } : undefined,
-    commit_message: task.commitMessage,
-    context_packet: asProse(context),
-  };
-}
-
-/** A graph takes a lone word or path as the name of a file to read. */
-export const asProse = (text: string): string =>
-  text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;

@@ -2,7 +2,7 @@
 import { someOf } from '../../text/excerpt';
 import { asList, asText, isFields, lineOf, parseJson, type Fields } from '../json';
 import { newTask, type Format, type Notify, type Part, type Reference } from '../plan';
-import { acceptanceIn, listed, paragraphs, titleOf, unique } from '../prose';
+import { acceptanceIn, listed, paragraphs, unique } from '../prose';
 import { readStatus } from '../status';
 import { Unreadable } from '../unreadable';
 
@@ -49,7 +49,6 @@ export const beads: Format = {
         line,
         state: readStatus(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
         goal: title,
-        title: titleOf(title),
         details: paragraphs(
           textOf(fields),
           ...above.map(
@@ -109,7 +108,7 @@ function link(issues: Map<string, Issue>, note: Notify): void {
         if (other?.fields.status === 'tombstone')
           note(issue.line, `${issue.id} is blocked by ${id}, which was deleted. The link is left out.`);
         else issue.blockers.push(id);
-      } else if (type !== 'parent-child') {
+      } else if (!/^parent(-child)?$/.test(type)) {
         if (!INFORMATIVE.test(type))
           note(issue.line, `The "${type}" link from ${issue.id} to ${id} has no equivalent here, and is left out.`);
       } else if (!other || other === issue || reachable(other, 'parents').includes(issue)) {

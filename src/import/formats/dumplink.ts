@@ -2,7 +2,7 @@
 import { checksIn } from '../commands';
 import { textOutside, type Markdown, type Row, type Table } from '../markdown';
 import { newTask, type Format, type Notify, type Task } from '../plan';
-import { labelledValues, paragraphs, plain, titleOf } from '../prose';
+import { labelledValues, paragraphs, plain } from '../prose';
 import { Ids } from '../references';
 
 const GROUP = String.raw`\bTG[- ]?\d+[a-z]?\b`;
@@ -175,7 +175,7 @@ function taskOf(sheet: Sheet, row: Row, dump: Dump, note: Notify): Task[] {
       id: written.replace(' ', '').replace(/^tg/i, 'TG'),
       line: row.line,
       goal,
-      title: titleOf(name || goal),
+      title: name,
       details,
     }),
   ];

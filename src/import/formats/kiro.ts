@@ -13,7 +13,7 @@ import {
 import { pathsIn } from '../paths';
 import { placer } from '../phases';
 import { newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
-import { acceptanceIn, paragraphs, plain, titleOf, withoutProgress } from '../prose';
+import { acceptanceIn, after, paragraphs, plain, withoutProgress } from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
@@ -33,6 +33,7 @@ export const kiro: Format = {
   name: 'kiro',
   label: 'Kiro',
   expects: 'numbered checkboxes like "- [ ] 1.1 Create the model"',
+  companions: 'requirements.md and design.md',
 
   recognises({ markdown: { items } }) {
     const outermost = items.filter((item) => item.box !== undefined && !item.parent);
@@ -69,7 +70,6 @@ export const kiro: Format = {
         line: item.line,
         state: isTicked(item) ? 'done' : 'planned',
         goal,
-        title: titleOf(goal),
         details: paragraphs(
           details,
           ...above.map((entry) => entry.details && `For all of task ${entry.id}:\n${entry.details}`),
@@ -126,11 +126,11 @@ function entriesOf(markdown: Markdown): Entry[] {
   const latest = new Map<string, Entry>();
   return items.map((item) => {
     const id = OPENING.exec(item.text)![2]!;
-    const [first = '', ...more] = item.text.replace(OPENING, '').split('\n');
+
     const entry = {
       item,
       id,
-      goal: withoutProgress([first.replace(/^([^*]*)\*\*$/, '$1'), ...more].join(' ').replace('(P)', '')),
+      goal: withoutProgress(after(OPENING, item.text).replace('(P)', '')),
       details: detailsOf(markdown, item, nested.get(item)),
       parent: id.includes('.') ? latest.get(id.replace(/\.\w+$/, '')) : undefined,
     };

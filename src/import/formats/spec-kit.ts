@@ -1,11 +1,12 @@
 // Spec Kit's tasks.md: phases of `- [ ] T001 [P] [US1] text with a path`.
 import { oneLine } from '../../text/excerpt';
+import { checksIn } from '../commands';
 import { blocksIn, detailsOf, holders, isTicked, noteStrays, textOf, textOutside } from '../markdown';
 import type { Block, Heading, Markdown, Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, labelledValues, paragraphs, plain, saysDone, titleOf, withoutProgress } from '../prose';
+import { acceptanceIn, after, labelledValues, paragraphs, plain, saysDone, withoutProgress } from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`\bT-?\d+(?:\.\d+)*(?:-?[a-z](?![a-z0-9]))?\b`;
@@ -31,6 +32,7 @@ export const specKit: Format = {
   name: 'spec-kit',
   label: 'Spec Kit',
   expects: 'lines like "- [ ] T001 Create src/app.ts"',
+  companions: 'spec.md and plan.md',
 
   recognises({ markdown }) {
     const found = entriesOf(markdown).some(
@@ -49,7 +51,7 @@ export const specKit: Format = {
     const place = placer(markdown);
     const parallel = new Map<Task, Heading | undefined>();
     const tasks = entries.map(({ id, line, block, text, details, state }) => {
-      const goal = withoutProgress(text.replace(LEADING_TAGS, '').replaceAll('[P]', '')).replace(/^([^*]*)\*\*$/, '$1');
+      const goal = withoutProgress(text.replace(LEADING_TAGS, '').replaceAll('[P]', ''));
       const whole = paragraphs(goal, details);
       if (state === 'cut') note(line, `${id} is deferred or struck out, so it is cut.`);
       const task = newTask({
@@ -57,11 +59,11 @@ export const specKit: Format = {
         line,
         state,
         goal,
-        title: titleOf(goal),
         details,
         needs: ids.neededBy(paragraphs(text, details), line),
         files: pathsIn(paragraphs(goal, ...labelledValues(details, /files?|paths?|location/i))),
         acceptance: acceptanceIn(whole),
+        checks: labelledValues(details, /verify|verification/i).flatMap(checksIn),
         ...place(block),
       });
       if (/\[P\]/i.test(block.kind === 'table' ? text : block.text)) parallel.set(task, block.under.at(-1));
@@ -110,21 +112,27 @@ function entriesOf(markdown: Markdown): Entry[] {
   return blocks.map((block) => {
     const inside = blocksIn(markdown, block);
     const subtasks = inside.filter((one) => chosen.has(one));
-    const text = oneLine(block.text.replace(OPENING, ''));
+    const text = oneLine(after(OPENING, block.text));
     const entry = { block, id: idOf(block), line: block.line, end: block.end, text };
     if (block.kind === 'item') {
       const isDone = block.box === undefined ? saysDone(block.text) : isTicked(block);
       const isCut = block.box === '~' || block.text.startsWith('~~') || DEFERRED.test(text);
       return { ...entry, details: detailsOf(markdown, block, subtasks), state: stateOf(isDone, isCut) };
     }
+    const details = textOf(markdown, { line: block.line + 1, end: block.end }, subtasks);
     const boxes = inside.filter((one) => one.kind === 'item').filter((item) => item.box !== undefined);
     const isDone =
       /\[x\]/i.test(block.text) ||
       saysDone(text) ||
       tickedIds.has(entry.id) ||
+      labelledValues(details, /status/i).some((status) => /^\W*(done|complete)/i.test(status)) ||
       (boxes.length > 0 && boxes.every(isTicked));
-    const details = textOf(markdown, { line: block.line + 1, end: block.end }, subtasks);
-    return { ...entry, details, state: stateOf(isDone, DEFERRED.test(text)) };
+
+    return {
+      ...entry,
+      details: details.replace(/^\W*status\W{0,2}:.*\n?/gim, ''),
+      state: stateOf(isDone, DEFERRED.test(text)),
+    };
   });
 }
 

@@ -6,7 +6,7 @@ import type { Block, Heading, Markdown, Span } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
 import { placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, labelled, labelledValues, plain, saysDone, titleOf, unique, withoutProgress } from '../prose';
+import { acceptanceIn, after, labelled, labelledValues, plain, saysDone, unique, withoutProgress } from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`[A-Z]?\d+(?:\.\d+)*[a-z]?\b`;
@@ -53,8 +53,7 @@ export const superpowers: Format = {
         body,
         blocks.filter((block) => block.kind === 'fence'),
       ).replace(/^#+ (.*[^:\n])$/gm, '$1:');
-      const goal =
-        withoutProgress(heading.text.replace(OPENING, '')).replace(/^([^*]*)\*\*$/, '$1') || plain(heading.text);
+      const goal = withoutProgress(after(OPENING, heading.text)) || plain(heading.text);
       const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
       const ran = runsIn(blocks);
       const task = newTask({
@@ -62,7 +61,6 @@ export const superpowers: Format = {
         line: heading.line,
         state: isDone ? 'done' : 'planned',
         goal,
-        title: titleOf(goal),
         details,
         needs: dependencies.flatMap((value) =>
           ids.neededBy(`needs ${value.replace(/(?<=.)\btasks? /gi, '')}`, heading.line),
@@ -97,17 +95,20 @@ export const superpowers: Format = {
 
 const idOf = (heading: string): string | undefined => OPENING.exec(heading)?.[1];
 
-/** A task with tasks under it is their phase. Steps belong to their task, also when headed at its own level. */
-function sectionsOf({ headings }: Markdown): { heading: Heading; span: Span }[] {
+/** A task with tasks under it is their phase, unless it has steps itself. Steps belong to their task, also when headed at its own level. */
+function sectionsOf(markdown: Markdown): { heading: Heading; span: Span }[] {
+  const { headings } = markdown;
   const isTask = (heading: Heading): boolean => OPENING.test(heading.text);
-  const parents = new Set(headings.filter(isTask).flatMap((heading) => heading.under));
+  const firstChildren = new Map<Heading, Heading>();
+  for (const child of headings.filter(isTask).reverse())
+    for (const parent of child.under) firstChildren.set(parent, child);
   const sections: { heading: Heading; span: Span }[] = [];
   for (const heading of headings) {
-    const span = sections.at(-1)?.span;
-    if (isTask(heading) && !parents.has(heading))
-      sections.push({ heading, span: { line: heading.line, end: heading.end } });
-    else if (span?.end === heading.line - 1 && !parents.has(heading) && /^\W*(step \d|files\b)/i.test(heading.text))
-      span.end = heading.end;
+    const previous = sections.at(-1)?.span;
+    const child = firstChildren.get(heading);
+    const span = { line: heading.line, end: child ? child.line - 1 : heading.end };
+    if (isTask(heading) && (!child || /\*\*step \d/i.test(textOf(markdown, span)))) sections.push({ heading, span });
+    else if (previous?.end === heading.line - 1 && /^\W*(step \d|files\b)/i.test(heading.text)) previous.end = span.end;
   }
   return sections;
 }
@@ -119,7 +120,9 @@ function filesIn(prose: string, line: number, note: Notify): string[] {
     written.flatMap((entry) => {
       // What follows the paths is a remark, which may quote code.
       const [named = ''] = entry.split(/ [(—–] ?| --? /);
-      const quoted = [...named.matchAll(/`([^`]+)`/g)].map((match) => match[1]!).filter((code) => !/\(\)|=/.test(code));
+      const quoted = [...named.matchAll(/`([^`]+)`/g)]
+        .map((match) => match[1]!)
+        .filter((code) => !/\(\)|=|^[^/.]* /.test(code));
       const paths = quoted.length > 0 ? quoted.flatMap(cleanPath) : pathsIn(entry);
       if (paths.length === 0) note(line, `No path in the repository was found in "${head(entry, 80)}".`);
       return paths;

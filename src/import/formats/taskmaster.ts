@@ -3,7 +3,7 @@ import { someOf } from '../../text/excerpt';
 import { checksIn } from '../commands';
 import { asList, asText, isFields, LINE, lineOf, parseJson, type Fields } from '../json';
 import { newTask, type Format, type Notify, type Task } from '../plan';
-import { listed, paragraphs, titleOf } from '../prose';
+import { listed, paragraphs } from '../prose';
 import { readStatus, stateOf } from '../status';
 import { Unreadable } from '../unreadable';
 
@@ -21,7 +21,7 @@ const READ = [
 ];
 /** The tracker's own records, which say nothing about the work. */
 const BOOKKEEPING =
-  /^(priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?Id|previousStatus|\w+(At|_at))$/;
+  /^(priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?(Id)?|previousStatus|\w+(At|_at))$/;
 
 export const taskMaster: Format = {
   name: 'taskmaster',
@@ -113,7 +113,7 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
     id,
     line,
     state,
-    title: titleOf(title || description),
+    title,
     goal: description || title,
     details: paragraphs(
       asText(fields.details),

@@ -1,0 +1,69 @@
+// The graph that `import` writes.
+import { isOpen, uncheckedIn, type Format, type Plan, type Task } from './plan';
+import { paragraphs, slug, unique } from './prose';
+import type { Proposals } from './toolchains';
+import { GraphFile, HOW_TO_ADD_CHECKS } from './write';
+
+interface Parts {
+  file: { path: string; hash: string };
+  format: Format;
+  edges: Map<Task, Task[]>;
+  proposals: Proposals;
+  /** Given outright, in place of the proposed ones. */
+  checks: string[];
+}
+
+export function importedGraph(plan: Plan, { file, format, edges, proposals, checks }: Parts): string {
+  const graph = new GraphFile([
+    `Imported from ${file.path} (${format.label}).`,
+    'Review it, then use `execgraph plan` and `execgraph run`.',
+  ]);
+  const companions = format.companions && `Look for ${format.companions} beside ${file.path}.`;
+  const project = {
+    id: slug(plan.title ?? '', 4) || 'plan',
+    outcome: plan.outcome,
+    source: file.path,
+    source_hash: file.hash,
+    context: asProse(paragraphs(companions, plan.context, progressOf(plan))),
+  };
+  graph.section('project', project, { context: "The plan's shared context. Every agent gets it." });
+  const scope = "A plan's file lists are hints: a write outside them lands, and is listed in the report.";
+  graph.section('execution_policy', { scope: 'report' }, { scope });
+  graph.proposals(proposals, checks);
+  const nodes = plan.tasks.map((task, place) => ({
+    id: task.id,
+    values: nodeOf(task, edges.get(task)!, file.path),
+    comment: plan.stages.length > 0 && task.group !== plan.tasks[place - 1]?.group ? task.group?.title : undefined,
+  }));
+  graph.nodes(nodes, uncheckedIn(plan, [...checks, ...proposals.checks]).length > 0 ? HOW_TO_ADD_CHECKS : undefined);
+  return graph.toString();
+}
+
+/** Progress inside a node goes to the shared context, since `replan` would refuse a change to the node itself. */
+function progressOf({ tasks }: Plan): string {
+  const done = tasks.filter(isOpen).flatMap((task) => task.doneParts);
+  return done.length > 0 ? `These parts are done already: ${done.join(', ')}.` : '';
+}
+
+/** The keys of a task's node. */
+function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, unknown> {
+  const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
+  return {
+    title: task.title === task.goal ? undefined : task.title,
+    source: `${source}:${task.line}`,
+    state: task.state === 'planned' ? undefined : task.state,
+    depends_on: dependsOn.map(({ id }) => id),
+    lands_with: task.landsWith?.id,
+    goal_condition: task.goal,
+    files: task.files,
+    acceptance: unique(task.acceptance).filter((condition) => condition.trim()),
+    return_to_planning_if: task.returnToPlanningIf,
+    verification: task.checks.length > 0 ? { required_checks: task.checks } : undefined,
+    commit_message: task.commitMessage,
+    context_packet: asProse(context),
+  };
+}
+
+/** A graph takes a lone word or path as the name of a file to read. */
+const asProse = (text: string): string =>
+  text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;
