@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { identify } from '../../../activities/jobs/process';
 import { withNewLog } from '../log';
 import { homeMark } from './api';
-import { type Ports, recordServer, SEARCH_ATTRIBUTES, serverLog, type ServerRecord } from './record';
-import { TUNING } from './tuning';
+import { type Ports, recordServer, serverLog, type ServerRecord } from './record';
+import { REGISTRATION, TUNING } from './tuning';
 
 /**
  * Starts a server on the database in `folder`. The process is recorded before it becomes the server: a shell waits
@@ -44,6 +44,6 @@ const argumentsFor = (ports: Ports): string[] => [
   '--sqlite-pragma=journal_mode=WAL',
   '--log-level=error',
   `--namespace=${homeMark()}`,
-  ...Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => `--search-attribute=${name}=${type}`),
+  ...REGISTRATION,
   ...TUNING,
 ];

@@ -1,3 +1,5 @@
+import { SEARCH_ATTRIBUTES } from './record';
+
 const DYNAMIC_CONFIG = {
   // By default the server looks for new tasks 20 times a second, and every step of a workflow waits for that.
   'history.transferProcessorMaxPollRPS': 2000,
@@ -13,3 +15,8 @@ const DYNAMIC_CONFIG = {
 
 /** Arguments of `temporal server start-dev`. docs/operations.md has what they gain. */
 export const TUNING = Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${value}`);
+
+/** Arguments that register the search attributes. They take effect when a namespace is made. */
+export const REGISTRATION = Object.entries(SEARCH_ATTRIBUTES).map(
+  ([name, type]) => `--search-attribute=${name}=${type}`,
+);
