@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { sharedId } from '../../activities/git/refs';
 import { hostQueue, sharedQueue } from '../../src/services/repository';
 import { choosePorts } from '../../src/services/server/ports';
+import { recordServer } from '../../src/services/server/record';
 import { waitFor } from '../../src/services/wait';
 import { lendEnvironment, serveRemote } from '../../src/services/worker/control';
 import { workerIsUp, workerLog } from '../../src/services/worker/record';
@@ -26,6 +27,8 @@ const look = (run = 'any', queue = hostQueue(shell.repo)) => execute(server, que
 
 beforeAll(async () => {
   shell = await inRepository(home);
+  // As if an earlier server had had these, so that no other test's server competes for them.
+  await recordServer({ state: 'ready', process: { boot: 'earlier', pid: 1, start: 0 }, ports: await choosePorts({}) });
 });
 
 test('two commands at once get one server and one worker, and a third changes nothing', async () => {
@@ -68,9 +71,10 @@ test('the worker survives a freeze', async () => {
 test('the worker follows a server that comes back on another port', async () => {
   const before = { server, worker };
   await kill(server.pid);
-  const squatter = createServer((socket) => socket.destroy()).listen(Number(server.address.split(':')[1]), '127.0.0.1');
-  // If another test's server was quicker, that serves as well.
-  await once(squatter, 'listening').catch(() => {});
+  const squatter = createServer((socket) => socket.destroy());
+  const port = Number(server.address.split(':')[1]);
+  // A killed process's last threads hold its ports for a moment.
+  await waitFor(() => once(squatter.listen(port, '127.0.0.1'), 'listening').catch(() => false));
   await up().finally(() => squatter.close());
 
   expect(server.address).not.toBe(before.server.address);

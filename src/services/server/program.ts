@@ -1,9 +1,10 @@
 // Getting Temporal's own program: from PATH, from the cache, or once from the network.
 import { execFile } from 'node:child_process';
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { findProgram } from '../../../activities/agents/programs';
 import { failed, messageOf } from '../../errors';
 import { oneLine, tail } from '../../text/excerpt';
 import { holderOf, withLock } from '../lock';
@@ -23,6 +24,7 @@ const FETCH_LIMIT_MS = 15 * 60_000;
 const REMINDER_MS = 10_000;
 
 const run = promisify(execFile);
+const onPath = (name: string): string | undefined => findProgram(name, '.', process.env.PATH);
 const cached = (): string => join(cacheDir(), `temporal-${VERSION}`, 'temporal');
 
 /** The program, if this machine has it already. */
@@ -93,18 +95,4 @@ function officialDownload(): Source {
       return join(folder, 'temporal');
     },
   };
-}
-
-function onPath(name: string): string | undefined {
-  const folders = process.env.PATH?.split(delimiter).filter(Boolean) ?? [];
-  return folders.map((folder) => resolve(folder, name)).find(isProgram);
-}
-
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }
