@@ -1,12 +1,12 @@
 // From another tool's plan to the text of a graph. It compiles, and decides nothing that the plan leaves open.
 import { badInput } from '../errors';
-import { MAX_NODES } from '../graph/load';
 import { MAX_BYTES } from '../graph/yaml-events';
 import { adviceOnChecks, adviceOnSize } from './advice';
 import { FORMATS, formatOf, isGraph } from './detect';
 import { importedGraph } from './imported-graph';
+import { withinLimit } from './limit';
 import { link } from './link';
-import { isOpen, type Format, type Note, type Notify, type Part, type Task } from './plan';
+import { type Format, type Note, type Notify, type Part, type Task } from './plan';
 import { slug } from './prose';
 import { byPhase, select, settleIds } from './select';
 import { Source } from './source';
@@ -69,17 +69,17 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Surroundi
     );
   }
   settleIds(whole.tasks, note);
-  if (whole.stages.length > 0) refuseTooMany(whole.tasks);
   tieTests(whole);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new Unreadable(undefined, 'No task is in the part that you picked.');
   const plan = options.group ? byPhase(part, note) : part;
-  refuseTooMany(plan.tasks);
+  withinLimit(plan.tasks);
 
   const edges = link(plan, note);
+  // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const proposals = propose(
     surroundings.survey,
-    part.tasks.filter(isOpen).flatMap((task) => task.files),
+    part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files)),
   );
   const checks = options.check ?? [];
   const graph = importedGraph(
@@ -135,9 +135,4 @@ function chooseFormat(source: Source, options: ImportOptions): Format {
       );
   }
   return format;
-}
-
-function refuseTooMany(tasks: Task[]): void {
-  if (tasks.length > MAX_NODES)
-    throw new Unreadable(undefined, `It has ${tasks.length} tasks, and the limit is 2,000. Split it, or pick a part.`);
 }

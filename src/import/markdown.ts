@@ -197,11 +197,23 @@ export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): str
 export const detailsOf = (markdown: Markdown, item: Item, holes?: Span[]): string =>
   textOf(markdown, { line: item.textEnd + 1, end: item.end }, holes);
 
-/** All that the file says outside these spans, less its comments. Nothing, if only headings remain. */
+/** A test of whether a line is in any of these spans. */
+export function within({ lines }: Markdown, spans: Span[]): (line: number) => boolean {
+  const covered = new Uint8Array(lines.length + 1);
+  for (const span of spans) covered.fill(1, span.line, span.end + 1);
+  return (line) => covered[line] === 1;
+}
+
+/** All that the file says outside these spans, less its comments and the headings that are left with nothing. */
 export function textOutside(markdown: Markdown, spans: Span[]): string {
-  const comments = markdown.blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'));
-  const text = textOf(markdown, { line: 1, end: markdown.lines.length }, [...spans, ...comments]);
-  return /^[^#\n-]|^- /m.test(text) ? text.replace(/^-{3,}$/gm, '').replace(/\n{3,}/g, '\n\n') : '';
+  const { blocks, headings, lines } = markdown;
+  const holes = [...spans, ...blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'))];
+  const isGone = within(markdown, holes);
+  const kept = blocks.filter((block) => block.kind !== 'heading' && !isGone(block.line));
+  const filled = new Set(kept.flatMap((block) => block.under));
+  const emptied = headings.filter((heading) => !filled.has(heading));
+  const text = textOf(markdown, { line: 1, end: lines.length }, [...holes, ...emptied]);
+  return text.replace(/\n\n-{3,}$/gm, '').replace(/\n{3,}/g, '\n\n');
 }
 
 /** Reports lines that look like a task and gave none, as after a code fence that was never closed. */

@@ -1,13 +1,17 @@
 // Settling which tasks there are: their ids, the part that was asked for, and phases as single tasks.
-import { someOf } from '../text/excerpt';
+import { head, someOf } from '../text/excerpt';
 import { newTask, stagesOf, type Group, type Notify, type Plan, type Reference, type Task } from './plan';
 import { paragraphs, unique } from './prose';
 import { Unreadable } from './unreadable';
 
+/** Within the graph's limit, with room for a suffix. */
+const MAX_ID_LENGTH = 80;
+
 /** Gives each task an id of its own. A reference to a repeated id means its first task. */
 export function settleIds(tasks: Task[], note: Notify): void {
   const needs = tasks.flatMap((task) => task.needs);
-  for (const named of [...tasks, ...needs]) named.id = named.id.replace(/\p{Cc}|^<<$/gu, '-');
+  for (const named of [...tasks, ...needs])
+    named.id = head(named.id, MAX_ID_LENGTH).replace(/[\p{Cc}\p{Cs}]|^<<$/gu, '-');
   const written = new Set(tasks.map((task) => task.id));
   const uses = new Map([
     // Gates of the run as a whole are named `run/<n>`.

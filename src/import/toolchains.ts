@@ -139,7 +139,7 @@ function prefixesOf({ manifests }: Toolchain, files: string[]): string[] {
   return found.includes('') ? [''] : [...new Set(found)];
 }
 
-/** `planned`: the paths that the plan's open tasks name. */
+/** `planned`: the paths that the plan's tasks name. */
 export function propose({ files, ignored, manifests }: Survey, planned: string[] = []): Proposals {
   const proposals: Proposals = { setup: [], copy: ignored.filter(isEnvironmentFile), checks: [], awaited: [] };
   const folderOf = (prefix: string, paths: string[]): Folder => ({

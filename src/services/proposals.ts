@@ -1,6 +1,6 @@
 // Looks at the repository that a new graph is for, so that `init` and `import` can propose how to prepare and check it.
 import { readdir, readFile, realpath } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { git } from '../../activities/git/git';
 import type { Surroundings } from '../import/compile';
 import { isManifest } from '../import/toolchains';
@@ -17,19 +17,10 @@ async function shallowFiles(root: string, prefix = ''): Promise<string[]> {
   ].sort();
 }
 
-/** Untracked files that are not ignored count as the project's: they are about to be committed. */
-async function visibleFiles(root: string): Promise<Set<string>> {
-  const listing = await git(root, [
-    'ls-files',
-    '-z',
-    '--cached',
-    '--others',
-    '--exclude-standard',
-    '--',
-    ':(glob)*',
-    ':(glob)*/*',
-  ]);
-  return new Set(listing.split('\0'));
+async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>> {
+  const listing = await git(root, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  const listed = new Set(listing.split('\0'));
+  return new Set(paths.filter((path) => listed.has(path) || listed.has(`${dirname(path)}/`)));
 }
 
 /** Outside a repository, the current folder stands for one. */
@@ -37,8 +28,8 @@ export async function lookAround(): Promise<Surroundings & { root: string }> {
   const repo = await repositoryIfAny();
   const root = await realpath(repo?.root ?? process.cwd());
   const all = await shallowFiles(root);
-  const visible = repo ? await visibleFiles(root) : new Set(all);
-  const files = all.filter((path) => visible.has(path));
+  const ignored = repo ? await ignoredAmong(root, all) : new Set<string>();
+  const files = all.filter((path) => !ignored.has(path));
   const read = async (path: string): Promise<[string, string]> => [
     path,
     new TextDecoder().decode(await readFile(join(root, path)).catch(() => undefined)),
@@ -47,6 +38,6 @@ export async function lookAround(): Promise<Surroundings & { root: string }> {
   return {
     root,
     name: basename(root),
-    survey: { files, ignored: all.filter((path) => !visible.has(path)), manifests },
+    survey: { files, ignored: [...ignored], manifests },
   };
 }

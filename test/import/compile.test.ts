@@ -162,6 +162,11 @@ describe('checks', () => {
     expect(advice).toEqual(noted(/^No check is known for 2.2, 2.3, 3.*--check/));
   });
 
+  test('proposals for a new project outlast the tick of the task that creates it', () => {
+    const checks = (text) => imported(text, { check: [] }).graph.checks;
+    expect(checks(fixture('spec-kit').replace('[ ] T001', '[x] T001'))).toEqual(checks(fixture('spec-kit')));
+  });
+
   test('given ones may fail before the manifest exists, and the advice says so', () => {
     expect(compile(fixture('spec-kit'), { check: ['npm test'] }).advice).toEqual(noted(/--allow-red-base/));
   });

@@ -122,7 +122,7 @@ const stateOf = (sheet: Sheet, row: Row): 'done' | 'cut' | undefined =>
     (state) =>
       plain(cell(sheet, row, STATE))
         .toLowerCase()
-        .replace(/\(.*\)|[^a-z]/g, '') === state,
+        .replace(/\([^()]*\)|[^a-z]/g, '') === state,
   );
 
 interface Dump {

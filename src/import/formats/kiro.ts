@@ -1,5 +1,6 @@
 // Kiro's tasks.md: numbered checkboxes, of which the leaves are the work.
 import { asList, asText, isFields, parseJson } from '../json';
+import { withinLimit } from '../limit';
 import {
   detailsOf,
   holders,
@@ -43,7 +44,7 @@ export const kiro: Format = {
   read({ markdown }, note) {
     const entries = entriesOf(markdown);
     const parents = new Set(entries.map((entry) => entry.parent));
-    const leaves = entries.filter((entry) => !parents.has(entry));
+    const leaves = withinLimit(entries.filter((entry) => !parents.has(entry)));
     const ids = new Ids(
       ID,
       entries.map((entry) => entry.id),

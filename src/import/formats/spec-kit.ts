@@ -1,7 +1,8 @@
 // Spec Kit's tasks.md: phases of `- [ ] T001 [P] [US1] text with a path`.
 import { oneLine } from '../../text/excerpt';
 import { checksIn } from '../commands';
-import { blocksIn, detailsOf, holders, isTicked, noteStrays, textOf, textOutside } from '../markdown';
+import { withinLimit } from '../limit';
+import { blocksIn, detailsOf, holders, isTicked, noteStrays, textOf, textOutside, within } from '../markdown';
 import type { Block, Heading, Markdown, Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
@@ -43,7 +44,7 @@ export const specKit: Format = {
   },
 
   read({ markdown }, note) {
-    const entries = entriesOf(markdown);
+    const entries = withinLimit(entriesOf(markdown));
     const ids = new Ids(
       ID,
       entries.map((entry) => entry.id),
@@ -175,11 +176,10 @@ function addStatedOrder(blocks: Block[], ids: Ids, tasks: Task[]): void {
   }
 }
 
-function noteOtherBoxes({ items, lines }: Markdown, read: Span[], note: Notify): void {
-  const isRead = new Array<boolean>(lines.length + 1);
-  for (const span of read) isRead.fill(true, span.line, span.end + 1);
-  for (const item of items) {
-    if (item.box === undefined || isRead[item.line] || holders(item).some((holder) => holder.box !== undefined))
+function noteOtherBoxes(markdown: Markdown, read: Span[], note: Notify): void {
+  const isRead = within(markdown, read);
+  for (const item of markdown.items) {
+    if (item.box === undefined || isRead(item.line) || holders(item).some((holder) => holder.box !== undefined))
       continue;
     if (!OPENING.test(item.text))
       note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');

@@ -1,6 +1,7 @@
 // A superpowers plan: `### Task N: name` sections, done one after another.
 import { head, oneLine } from '../../text/excerpt';
 import { commandsOf, commitMessagesIn, judge } from '../commands';
+import { withinLimit } from '../limit';
 import { blocksIn, isTicked, noteStrays, textOf, textOutside } from '../markdown';
 import type { Block, Heading, Markdown, Span } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
@@ -35,7 +36,7 @@ export const superpowers: Format = {
   },
 
   read({ markdown }, note) {
-    const sections = sectionsOf(markdown);
+    const sections = withinLimit(sectionsOf(markdown));
     const ids = new Ids(
       ID,
       sections.map(({ heading }) => idOf(heading.text)!),
