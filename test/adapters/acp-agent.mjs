@@ -25,10 +25,16 @@ function prompt(params) {
   return { result: { stopReason: 'end_turn', usage: { inputTokens: 7, outputTokens: 3 } } };
 }
 
+function load() {
+  const text = { type: 'text', text: 'An earlier prompt.' };
+  if (habit !== 'loads-nothing') update({ sessionUpdate: 'user_message_chunk', content: text });
+  return { result: {} };
+}
+
 const answers = {
   initialize: () => ({ result: { protocolVersion: 1, agentCapabilities: { loadSession: habit !== 'forgets' } } }),
   'session/new': () => ({ result: { sessionId: 's' } }),
-  'session/load': () => ({ result: {} }),
+  'session/load': load,
   'session/prompt': prompt,
 };
 

@@ -17,8 +17,8 @@ test("the report is the last message, and the cost is this call's", async () => 
   });
 });
 
-test('an agent that cannot load a session starts fresh, in a sibling job', async () => {
-  const call = callOf(agent('forgets'), { resume });
+test.each(['forgets', 'loads-nothing'])('an agent that %s starts fresh, in a sibling job', async (habit) => {
+  const call = callOf(agent(habit), { resume });
   expect(await callAgent(call)).toMatchObject({ ending: { report: { summary: 'fresh' } }, usage: { usd: 3 } });
   expect(existsSync(`${call.dir}-fresh`)).toBe(true);
 });

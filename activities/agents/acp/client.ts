@@ -19,7 +19,7 @@ const QUIET_MS = 250;
 const options = JSON.parse(process.argv[2] ?? '') as ClientOptions;
 const transcript = new Transcript();
 let stage: Stage = 'spawn';
-let replayed = 0;
+const replayed: string[] = [];
 
 async function main(): Promise<void> {
   const [program = '', ...args] = options.argv;
@@ -39,7 +39,7 @@ async function main(): Promise<void> {
     .onNotification('session/update', ({ params }) => {
       // Loading a session replays its old messages, which must not pass for this call's report.
       if (stage === 'prompt') transcript.update(params.update);
-      else replayed++;
+      else replayed.push(params.update.sessionUpdate);
     })
     .connectWith(acp.ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout)), (connection) =>
       converse(connection, acp.PROTOCOL_VERSION, prompt),
@@ -65,7 +65,6 @@ async function converse(connection: ClientContext, protocolVersion: number, prom
   stage = 'session';
   if (options.model) await chooseModel(connection, sessionId, configOptions ?? [], options.model);
 
-  process.on('SIGINT', () => void connection.notify('session/cancel', { sessionId }).catch(() => undefined));
   stage = 'prompt';
   const response = await connection.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
   // Usage is not in the stable protocol yet, but agents send it.
@@ -86,10 +85,9 @@ async function openSession(
   if (!canLoad) throw new Error('The agent cannot load a session.');
   const loaded = await connection.request('session/load', { ...place, sessionId });
   // The protocol has the replay end before the answer, but not every agent waits for that.
-  do {
-    replayed = 0;
-    await sleep(QUIET_MS);
-  } while (replayed > 0);
+  for (let seen = -1; seen < replayed.length; await sleep(QUIET_MS)) seen = replayed.length;
+  // Some agents drop a prompt that got no answer, and the shorter one would then come with no task.
+  if (!replayed.includes('user_message_chunk')) throw new Error('The session is empty.');
   return { ...loaded, sessionId };
 }
 
@@ -111,6 +109,9 @@ function fail(error: unknown): number {
   transcript.print({ type: 'failed', stage, message, code: typeof code === 'number' ? code : undefined });
   return 1;
 }
+
+// The agent gets the signal too. Closing its pipes or sending `session/cancel` would make some forget the whole turn.
+process.on('SIGINT', () => undefined);
 
 void main()
   .then(() => 0, fail)

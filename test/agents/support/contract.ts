@@ -112,11 +112,19 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
 
   test.each([
     [401, 'no_login'],
-    [429, 'limit'],
     [500, 'outage'],
   ] as const)('takes %d for %s', async (fail, kind) => {
     bench.model.script = steps({ fail });
     expect((await callAgent(bench.call())).ending.kind).toBe(kind);
+  });
+
+  test('takes 429 for a limit, and still knows its task afterwards', async () => {
+    bench.model.script = steps({ fail: 429 });
+    const { ending, conversation } = await callAgent(bench.call());
+    expect(ending.kind).toBe('limit');
+    bench.model.script = steps(DONE);
+    await callAgent(bench.call({ resume: { conversation, prompt: 'Go on.' } }));
+    expect(JSON.stringify(bench.model.requests.at(-1).body)).toContain('Write a greeting.');
   });
 
   test('passes preflight with no model request and no key shown', async () => {
