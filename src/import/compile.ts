@@ -120,10 +120,9 @@ function chooseFormat(source: Source, options: ImportOptions): Format {
     );
   if (!format) {
     const expected = FORMATS.map(({ name, expects }) => `  ${name.padEnd(12)} ${expects}`);
-    const problem = source.text.trim() ? 'This is not a plan in a known format' : 'The file is empty';
     throw new Unreadable(
       undefined,
-      [`${problem}. Expected one of these, which --format can also name:`, ...expected].join('\n'),
+      [`${whyUnknown(source)}. Expected one of these, which --format can also name:`, ...expected].join('\n'),
     );
   }
   for (const other of FORMATS.filter((one) => one !== format)) {
@@ -135,4 +134,12 @@ function chooseFormat(source: Source, options: ImportOptions): Format {
       );
   }
   return format;
+}
+
+function whyUnknown({ text }: Source): string {
+  if (!text.trim()) return 'The file is empty';
+  if (text.trimStart().startsWith('```')) return 'The file starts with a code fence, whose content is not read';
+  return /^\s*(\/[/*]|#)/.test(text) && /^\{/m.test(text)
+    ? 'This may be JSON, but has text before its first brace'
+    : 'This is not a plan in a known format';
 }

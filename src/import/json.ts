@@ -1,5 +1,6 @@
 // Reading records whose fields may be missing or of any type.
 import { messageOf } from '../errors';
+import { oneLine } from '../text/excerpt';
 import { Unreadable } from './unreadable';
 
 export type Fields = Record<string, unknown>;
@@ -27,13 +28,17 @@ export function parseJson(text: string, firstLine = 1): unknown {
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const line = firstLine + (position ? text.slice(0, Number(position)).split('\n').length - 1 : 0);
-    throw new Unreadable(line, `This is not valid JSON (${messageOf(error)}). Repair it, or export the plan again.`);
+    const place = position || !text.includes('\n') ? line : undefined;
+    throw new Unreadable(
+      place,
+      `This is not valid JSON (${oneLine(messageOf(error))}). Repair it, or export the plan again.`,
+    );
   }
   let line = firstLine;
   const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{(?=\s*")|\n|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '\n') line++;
     if (token === '{') return `{"${LINE}":${line},`;
-    return /^-?\d+\./.test(token) ? `"${token}"` : token;
+    return /^-?\d+\.0*[1-9]/.test(token) ? `"${token}"` : token;
   });
   return JSON.parse(marked);
 }

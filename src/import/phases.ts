@@ -6,13 +6,16 @@ const PHASE = /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|fase|阶段|フ�
 
 export const isPhase = (heading: Heading): boolean => PHASE.test(heading.text);
 
-/** Tells where a task stands: its phase is the nearest heading that calls itself one, else the outermost. */
-export function placer({ title }: Markdown): (block: Block) => Pick<Task, 'group' | 'headings'> {
+/** Tells where a task stands: its phase is the nearest heading that calls itself one, else the outermost that `counts`. */
+export function placer(
+  { title }: Markdown,
+  counts: (heading: Heading) => boolean = () => true,
+): (block: Block) => Pick<Task, 'group' | 'headings'> {
   const groups = new Map<Heading, Group>();
   const textOf = (heading: Heading): string => withoutProgress(plain(heading.text));
   return (block) => {
     const above = block.under.filter(
-      (heading) => heading !== title && !/^(implementation )?tasks$/i.test(heading.text),
+      (heading) => heading !== title && counts(heading) && !/^(implementation )?tasks$/i.test(heading.text),
     );
     const phase = above.findLast(isPhase) ?? above[0];
     if (phase && !groups.has(phase)) {

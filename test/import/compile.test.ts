@@ -175,6 +175,9 @@ describe('checks', () => {
 test.each([
   ['Some prose.', {}, /not a plan in a known format[^]*spec-kit[^]*list/],
   [' \n', {}, /The file is empty/],
+  ['```json\n{"tasks": []}\n```', {}, /starts with a code fence/],
+  ['// Mine\n{"tasks": []}', {}, /text before its first brace/],
+  ['- [ ] T001', {}, /No tasks were found/],
   ['nodes:\n  a: {}', {}, /an execution graph already/],
   ['{"tasks": []}', {}, /No tasks were found. It was read as Task Master/],
   ['# Tasks: Shop\n## Phase 1\n- [P] means parallel', {}, /No tasks were found. It was read as Spec Kit/],

@@ -4,6 +4,10 @@ import { fixture, FIXTURES, imported, lines, noted } from './support';
 describe('recognising a format', () => {
   test.each(Object.keys(FIXTURES))('%s', (name) => expect(detectFormat(fixture(name))?.name).toBe(name));
 
+  test('a problem that starts like a task id is still in a list', () => {
+    expect(detectFormat('- T800 printers jam\n- The logo is blurred')?.name).toBe('list');
+  });
+
   test.each([
     ['a graph', 'nodes:\n  a:\n    files:\n    - src/a.ts\n    - src/b.ts'],
     [
@@ -128,6 +132,7 @@ describe('superpowers', () => {
       context: expect.stringContaining('No new dependencies.'),
     });
     expect(graph.project.context).not.toContain('SUB-SKILL');
+    expect(node[1].contextPacket).not.toContain('Global Constraints');
   });
 
   test('quoted Markdown with fences of its own does not swallow the next task', () => {
@@ -179,6 +184,12 @@ describe('Task Master', () => {
     const { needs, states, node } = imported(JSON.stringify({ tasks }));
     expect({ needs, states }).toEqual({ needs: { 2: '1' }, states: { 1: 'done' } });
     expect(node[2].contextPacket).toBe('owner: web');
+  });
+
+  test('1.0 is the id 1', () => {
+    expect(
+      imported('{"tasks": [{"id": 1.0, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1]}]}').needs,
+    ).toEqual({ 2: '1' });
   });
 
   test('broken JSON is placed', () => {

@@ -36,11 +36,15 @@ export const specKit: Format = {
   companions: 'spec.md and plan.md',
 
   recognises({ markdown }) {
-    const found = entriesOf(markdown).some(
-      ({ id, block }) => /\d{3}/.test(id) || (block.kind === 'item' && block.box !== undefined),
-    );
-    const isBlank = markdown.items.every((item) => item.box === undefined) && markdown.headings.some(isPhase);
-    return found || (isBlank && /^tasks:/i.test(markdown.title?.text ?? ''));
+    const { items, headings, title } = markdown;
+    const entries = entriesOf(markdown);
+    if (entries.some(({ block }) => block.kind === 'item' && block.box !== undefined)) return true;
+    // Without a checkbox, "T800" may be a printer in a list of problems.
+    const numbered = entries.filter(({ id, block }) => /\d{3}/.test(id) || block.kind === 'heading');
+    const isPhased = headings.some(isPhase);
+    if (numbered.some(({ block }) => block.kind !== 'item' || isPhased) || numbered.length * 2 > items.length)
+      return true;
+    return isPhased && items.every((item) => item.box === undefined) && /^tasks:/i.test(title?.text ?? '');
   },
 
   read({ markdown }, note) {

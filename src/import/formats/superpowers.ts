@@ -5,7 +5,7 @@ import { withinLimit } from '../limit';
 import { blocksIn, isTicked, noteStrays, textOf, textOutside } from '../markdown';
 import type { Block, Heading, Markdown, Span } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
-import { placer } from '../phases';
+import { isPhase, placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
 import { acceptanceIn, after, labelled, labelledValues, plain, saysDone, unique, withoutProgress } from '../prose';
 import { Ids } from '../references';
@@ -41,7 +41,8 @@ export const superpowers: Format = {
       ID,
       sections.map(({ heading }) => idOf(heading.text)!),
     );
-    const place = placer(markdown);
+    // Tasks often stand a level below whichever section came last, such as the constraints.
+    const place = placer(markdown, (heading) => isPhase(heading) || OPENING.test(heading.text));
     const runs = new Map<Task, Run[]>();
     const tasks = sections.map(({ heading, span }) => {
       const blocks = blocksIn(markdown, heading, span);
