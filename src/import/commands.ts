@@ -1,6 +1,6 @@
 // Which of a plan's shell commands can serve as checks: those that end, change nothing and fail when the work is bad.
 
-export type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
+type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
 
 const CHECKING =
   /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile)(?![a-z])/i;

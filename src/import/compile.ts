@@ -22,7 +22,7 @@ export interface ImportOptions extends Part {
   check?: string[];
 }
 
-export interface PlanFile {
+interface PlanFile {
   /** As the user named it, for messages. */
   name: string;
   /** From the repository's root, for the graph. */

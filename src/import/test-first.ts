@@ -1,10 +1,9 @@
 // A test that is written before its code fails until that code exists, so the two have to land as one.
 import { testedName } from './paths';
-import type { Plan, Task } from './plan';
+import type { Group, Plan, Task } from './plan';
 
 const FAILS_AT_FIRST =
   /\bfailing (?:\w+ ){0,2}tests?\b|\b(?:must|should|will|to|they|it) fail(?= (?:before|first|until|initially|on unfixed)|\W*$)|\btests?[- ]first\b|\(red\)|\bred phase\b/im;
-const ABOUT_TESTS = /\btests?\b|测试|テスト/i;
 const TEST_HEADING = /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}tests?\b(?! (?:infra|setup|fixture))/iu;
 /** These exercise more than the file that they are named after. */
 const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
@@ -20,62 +19,68 @@ function isTest({ goal, files, headings }: Task): boolean {
   );
 }
 
-const saysItFails = ({ goal, details, headings }: Task): boolean =>
-  FAILS_AT_FIRST.test(`${goal}\n${details}`) ||
-  headings.some((text) => FAILS_AT_FIRST.test(text) || /\bTDD\b/.test(text));
+const squeezed = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
-/** The last of `code` that is known to make this test pass. */
-function codeFor(test: Task, code: Task[]): Task | undefined {
-  const stated = code.findLast((task) => task.needs.some((need) => need.id === test.id));
-  if (stated || BROAD.test(test.goal)) return stated;
-  const squeezed = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
-  const names = test.files.flatMap((file) => testedName(file) ?? []).map(squeezed);
-  return code.findLast((task) => task.files.some((file) => names.includes(squeezed(file.replace(/^.*\/|\..*$/g, '')))));
+/** The last of `code` that writes the file which this test is named after. */
+function namesake(test: Task, code: Task[]): Task | undefined {
+  const names = BROAD.test(test.goal) ? [] : test.files.flatMap((file) => testedName(file) ?? []).map(squeezed);
+  return code.findLast(({ files }) => files.some((file) => names.includes(squeezed(file.replace(/^.*\/|\..*$/g, '')))));
 }
+
+const dependent = (test: Task, code: Task[]): Task | undefined =>
+  code.findLast((task) => task.needs.some((need) => need.id === test.id));
 
 /** Sets `landsWith` on tests that come before their code. */
 export function tieTests({ tasks, stages }: Plan): void {
-  const live = tasks.filter((task) => task.state !== 'cut');
-  if (stages.length > 0)
-    return tieInOrder(
-      stages.flat().filter((task) => task.state !== 'cut'),
-      stages,
-    );
-  for (const test of live.filter(
-    (task) => ABOUT_TESTS.test(task.title) && FAILS_AT_FIRST.test(task.title) && isTest({ ...task, goal: task.title }),
-  )) {
-    test.landsWith = live.find((task) => task.needs.some((need) => need.id === test.id));
+  const isLive = (task: Task): boolean => task.state !== 'cut';
+  if (stages.length > 0) return tieInOrder(stages.flat().filter(isLive), stages);
+  const live = tasks.filter(isLive);
+  for (const test of live.filter((task) => FAILS_AT_FIRST.test(task.title) && isTest({ ...task, goal: task.title }))) {
+    test.landsWith = dependent(test, live);
   }
 }
 
-function tieInOrder(tasks: Task[], stages: Task[][]): void {
-  const runs: { isTest: boolean; tasks: Task[] }[] = [];
+/** Neighbours in one phase that are all tests, or all code. */
+interface Batch {
+  kind: 'tests' | 'code';
+  group?: Group;
+  tasks: Task[];
+}
+
+function batchesOf(tasks: Task[]): Batch[] {
+  const batches: Batch[] = [];
   for (const task of tasks) {
     // One that has checks of its own is expected to pass them.
-    const kind = task.checks.length === 0 && isTest(task);
-    const last = runs.at(-1);
-    if (last?.isTest === kind && last.tasks[0]!.group === task.group) last.tasks.push(task);
-    else runs.push({ isTest: kind, tasks: [task] });
+    const kind = task.checks.length === 0 && isTest(task) ? 'tests' : 'code';
+    const last = batches.at(-1);
+    if (last?.kind === kind && last.group === task.group) last.tasks.push(task);
+    else batches.push({ kind, group: task.group, tasks: [task] });
   }
-  for (const [index, run] of runs.entries()) {
-    const next = runs.slice(index + 1).find((other) => !other.isTest);
-    if (!run.isTest || !next) continue;
-    const { group } = run.tasks[0]!;
-    const known = run.tasks.map((test) => codeFor(test, next.tasks));
-    const previous = runs[index - 1];
-    const followsCode = previous !== undefined && previous.tasks[0]!.group === group;
-    const isNamesake = run.tasks.some((test) => codeFor({ ...test, id: '' }, next.tasks));
-    const sharesPhase = next.tasks[0]!.group === group;
-    const isFirst = sharesPhase
-      ? !followsCode || isNamesake || run.tasks.some(saysItFails)
-      : !followsCode && (isNamesake || run.tasks.some(saysItFails));
-    if (!isFirst) continue;
-    const needed = known.every(Boolean) ? next.tasks.filter((task) => known.includes(task)) : next.tasks;
+  return batches;
+}
+
+/** Whether these tests are written for the code after them, rather than for the code before. */
+function comeFirst(tests: Batch, before: Batch | undefined, after: Batch): boolean {
+  if (tests.tasks.some(({ goal, details }) => FAILS_AT_FIRST.test(`${goal}\n${details}`))) return true;
+  const opensPhase = !before || before.group !== tests.group;
+  const sharesPhase = after.group === tests.group;
+  const isHinted = tests.tasks.some(
+    (test) =>
+      namesake(test, after.tasks) ?? test.headings.some((text) => FAILS_AT_FIRST.test(text) || /\bTDD\b/.test(text)),
+  );
+  return [opensPhase, sharesPhase, isHinted].filter(Boolean).length >= 2;
+}
+
+function tieInOrder(tasks: Task[], stages: Task[][]): void {
+  const batches = batchesOf(tasks);
+  for (const [index, tests] of batches.entries()) {
+    const code = batches.slice(index).find((batch) => batch.kind === 'code');
+    if (tests.kind === 'code' || !code || !comeFirst(tests, batches[index - 1], code)) continue;
+    const known = tests.tasks.map((test) => dependent(test, code.tasks) ?? namesake(test, code.tasks));
+    const needed = known.every(Boolean) ? code.tasks.filter((task) => known.includes(task)) : code.tasks;
     const last = needed.at(-1)!;
     // What runs beside the last is not between it and the tests, so it takes a tie of its own.
-    const beside = stages
-      .find((stage) => stage.includes(last))!
-      .filter((task) => task !== last && needed.includes(task));
-    for (const task of [...run.tasks, ...beside]) task.landsWith ??= last;
+    const beside = stages.find((stage) => stage.includes(last))!.filter((task) => needed.includes(task));
+    for (const task of [...tests.tasks, ...beside]) if (task !== last) task.landsWith ??= last;
   }
 }

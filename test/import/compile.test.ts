@@ -87,6 +87,17 @@ describe('tests that come first', () => {
     expect(units(JSON.stringify(plan))).toEqual(['1+2']);
   });
 
+  test('may close a phase, if they say that they fail', () => {
+    const text = tasks(
+      '## Phase 1',
+      'T001 Set up',
+      'T002 Write a failing test of carts',
+      '## Phase 2',
+      'T003 Add carts',
+    );
+    expect(units(text)).toEqual(['T001', 'T002+T003']);
+  });
+
   test('a test that follows its code lands alone', () => {
     const text = tasks('T001 Write src/cart.py', 'T002 Write tests in tests/test_cart.py', 'T003 Write src/pay.py');
     expect(units(text)).toEqual(['T001', 'T002', 'T003']);
