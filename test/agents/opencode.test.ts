@@ -1,4 +1,6 @@
 import { commonContract, useBench } from './support/contract';
 
-const bench = useBench('opencode');
-commonContract('opencode', bench, 'scripted/chosen');
+// Only its Linux builds are pinned.
+(process.platform === 'linux' ? describe : describe.skip)('opencode', () => {
+  commonContract('opencode', useBench('opencode'), 'scripted/chosen');
+});
