@@ -1,1 +1,3 @@
-export {};
+export { nodeWorkflow as node } from './node';
+export { phaseWorkflow as phase } from './phase';
+export { runWorkflow as run } from './run';

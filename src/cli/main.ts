@@ -7,6 +7,7 @@ import { readingCommands } from './usage/reading';
 import { runningCommands } from './usage/running';
 import { serviceCommands } from './usage/services';
 import { steeringCommands } from './usage/steering';
+import { upkeepCommands } from './usage/upkeep';
 import { version } from './version';
 
 function exitCodeOf(error: unknown): number {
@@ -20,7 +21,14 @@ async function main(): Promise<void> {
     .version(version())
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
-  for (const add of [planningCommands, runningCommands, readingCommands, steeringCommands, serviceCommands]) {
+  for (const add of [
+    planningCommands,
+    runningCommands,
+    readingCommands,
+    steeringCommands,
+    serviceCommands,
+    upkeepCommands,
+  ]) {
     add(program);
   }
   try {

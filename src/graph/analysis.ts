@@ -67,8 +67,7 @@ function suggestionsFor(relations: Relations, clashes: Clash[], twice: UnitSet[]
 const writes = ({ footprint }: Unit): boolean => footprint.writes !== 'nothing';
 
 function agentCallsOf({ policy }: Graph, left: Unit[]): number {
-  const reviewers = policy.reviews.filter(({ kind }) => kind !== 'self').length;
-  const reviews = reviewers * left.filter(writes).length;
+  const reviews = policy.reviews.length * left.filter(writes).length;
   const finalReview = Math.min(reviews, 1);
   return left.flatMap(idsOf).length + reviews + finalReview;
 }

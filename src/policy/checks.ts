@@ -35,11 +35,17 @@ function named(checks: readonly Check[]): Check[] {
 
 export function suitesOf(members: readonly GraphNode[], wholeTree: readonly Check[]): Suite[] {
   const runs = (checks: readonly Check[], { run }: Check): boolean => checks.some((check) => check.run === run);
-  const own = members.reduce<Check[]>((all, { checks }) => [...all, ...checks.filter((check) => !runs(all, check))], []);
+  const own = members.reduce<Check[]>(
+    (all, { checks }) => [...all, ...checks.filter((check) => !runs(all, check))],
+    [],
+  );
   // Own checks that the whole-tree ones repeat run once, there, and nothing excuses them.
   const repeated = own.every((check) => runs(wholeTree, check));
   const ownChecks = named(repeated ? [] : own).map((check): PlannedCheck => ({ ...check, of: 'own' }));
-  const others = named(wholeTree).map((check): PlannedCheck => ({ ...check, of: runs(own, check) ? 'own' : 'whole_tree' }));
+  const others = named(wholeTree).map((check): PlannedCheck => ({
+    ...check,
+    of: runs(own, check) ? 'own' : 'whole_tree',
+  }));
   const suites: Suite[] = [
     { of: 'own', stages: stagesOf(ownChecks) },
     { of: 'whole_tree', stages: stagesOf(others) },

@@ -29,26 +29,24 @@ function outlineUnits({ graph, analysis, agents, options }: Plan, hash: Hash): P
     node.requireHumanActivation ?? graph.policy.requireHumanActivation;
   return {
     order: positionsOf(topological(units).map((unit) => unit.id)),
-    units: units.map(
-      ({ id, members, state, dependsOn, footprint }): OutlineUnit => ({
-        id,
-        members: members.map((node) => ({
-          id: node.id,
-          place: places.get(node.id) ?? 0,
-          hash: hash(substanceOf(node)),
-          agent: (node.agent ?? agents.implementer).use,
-          tier: node.tier ?? 'standard',
-        })),
-        state,
-        dependsOn: positionsOf(dependsOn),
-        footprint,
-        priority: priorities.get(id) ?? 0,
-        phase: phases.get(id) ?? null,
-        needsActivation: !options.yes && members.some(needsActivation),
-        hasChecks: members.some((node) => node.checks.length > 0),
-        hasManualChecks: members.some((node) => node.manualChecks.some(({ when }) => when === 'landing')),
-      }),
-    ),
+    units: units.map(({ id, members, state, dependsOn, footprint }): OutlineUnit => ({
+      id,
+      members: members.map((node) => ({
+        id: node.id,
+        place: places.get(node.id) ?? 0,
+        hash: hash(substanceOf(node)),
+        agent: (node.agent ?? agents.implementer).use,
+        tier: node.tier ?? 'standard',
+      })),
+      state,
+      dependsOn: positionsOf(dependsOn),
+      footprint,
+      priority: priorities.get(id) ?? 0,
+      phase: phases.get(id) ?? null,
+      needsActivation: !options.yes && members.some(needsActivation),
+      hasChecks: members.some((node) => node.checks.length > 0),
+      hasManualChecks: [graph, ...members].some((holder) => holder.manualChecks.some(({ when }) => when === 'landing')),
+    })),
   };
 }
 

@@ -13,6 +13,8 @@ export interface Status {
   strategy: Strategy;
   /** The hash of the stored plan in force. */
   plan: string;
+  /** The hash of a new plan that waits for active work to end. */
+  next_plan?: string;
   branch: string;
   base: string;
   tip: string;

@@ -12,6 +12,8 @@ export interface RunRecord {
   workflowId: string;
   /** ISO 8601. */
   createdAt: string;
+  /** The checkout that it was started from, which may be one of several worktrees: `copy` files come from there. */
+  checkout?: string;
   /** The graph's file, from the root of the repository: what `replan` reads by default. */
   graphFile?: string;
   /** The git remote through which several hosts share the run. */
@@ -36,7 +38,8 @@ export const jobsDir = (run: Run): string => join(run.dir, 'jobs');
 export const statusFile = (run: Run): string => join(run.dir, 'status.json');
 
 function runOf(repo: Repository, id: string, record: RunRecord): Run {
-  const refs = { root: repo.root, gitDir: repo.gitDir, run: id, remote: record.remote };
+  const root = record.checkout !== undefined && existsSync(record.checkout) ? record.checkout : repo.root;
+  const refs = { root, gitDir: repo.gitDir, run: id, remote: record.remote };
   return { repo, id, dir: join(runsDir(repo), id), record, refs };
 }
 

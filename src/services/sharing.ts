@@ -16,7 +16,7 @@ export function rememberRemote(repo: Repository, remote: string): void {
 }
 
 export async function shareRun(run: Run): Promise<void> {
-  const { remote, ...record } = run.record;
+  const { remote, checkout, ...record } = run.record;
   if (remote === undefined) return;
   rememberRemote(run.repo, remote);
   await storeDocument(run.refs, 'record', documentText(record));

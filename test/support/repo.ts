@@ -11,7 +11,14 @@ export type Files = Record<string, string | Buffer | null>;
 export const ISOLATED_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 
 const folders: string[] = [];
-afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 })));
+const closers: (() => Promise<unknown>)[] = [];
+afterAll(async () => {
+  for (const close of closers) await close();
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+});
+
+/** For stopping what still uses the folders. */
+export const beforeRemoval = (close: () => Promise<unknown>) => void closers.push(close);
 
 export function tempDir(): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'execgraph-test-')));

@@ -1,5 +1,48 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { AGENT_NAMES } from '../../graph/model';
+import type { RunFlags } from '../commands/run';
+import type { SyncFlags } from '../commands/sync';
+import { define, defineOnRun } from './define';
+import { withOverlapFlags } from './overlap';
+import { addWatchFlags } from './reading';
+
+/** The options of every command that starts a run. */
+const starting = (command: Command): Command =>
+  addWatchFlags(command)
+    .option('--detach', 'start it and return, without watching')
+    .option('--id <id>', "the run's id, and the end of its branch's name")
+    .addOption(new Option('--agent <name>', "the implementers' agent").choices(AGENT_NAMES))
+    .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)')
+    .option('--allow-red-base', 'go on if whole-tree checks already fail on the base');
 
 export function runningCommands(program: Command): void {
-  void program;
+  const run = define(
+    program,
+    'run [file]',
+    'Start a run of a graph, then watch it',
+    'run',
+    'run shop.yaml --unattended --parallel 3 --budget 40',
+  );
+  withOverlapFlags(starting(run))
+    .option('-y, --yes', 'activate every node; this answers no other gate, and authorises no overlap')
+    .option('--unattended', 'as --yes, and agents record the most reversible assumption rather than ask')
+    .option('--base <ref>', "the commit to start from (default: the checkout's HEAD)")
+    .option('--from <run>', "go on from an ended run's branch, without repeating its done nodes")
+    .option('--remote <name>', 'share the run with the workers of other hosts, through this git remote')
+    .option(
+      '--host-timeout <duration>',
+      'with --remote: how long a host may be silent before its nodes move (default: 2m)',
+    )
+    .action(async (file: string | undefined, flags: RunFlags) => (await import('../commands/run')).run(file, flags));
+
+  starting(
+    defineOnRun(
+      program,
+      'sync',
+      "Land an ended run's commits again on a base that has moved",
+      'sync --onto origin/main',
+    ),
+  )
+    .option('--onto <ref>', "the new base (default: the checkout's HEAD)")
+    .action(async (flags: SyncFlags) => (await import('../commands/sync')).sync(flags));
 }

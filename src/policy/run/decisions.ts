@@ -19,7 +19,11 @@ export function applySignal(before: RunState, { number, signal }: NumberedSignal
   if (number <= before.consumed) return before;
   const { id } = signal;
   if (id !== undefined && before.seen.includes(id)) return { ...before, consumed: number };
-  const state = { ...before, consumed: number, seen: id === undefined ? before.seen : [...before.seen, id].slice(-SEEN_IDS) };
+  const state = {
+    ...before,
+    consumed: number,
+    seen: id === undefined ? before.seen : [...before.seen, id].slice(-SEEN_IDS),
+  };
   const receipt = receiptFor(signal, state.updatedAt);
   // Its receipt comes when the plan is taken up or refused.
   if (signal.name === 'replan' && !state.replan) return { ...state, replan: { plan: signal.plan, receipt } };
@@ -43,7 +47,10 @@ const isRoutine = ({ ignored, action }: Receipt): boolean =>
 export function withReceipt(state: RunState, receipt: Receipt): RunState {
   const receipts = [...state.receipts, receipt];
   const routine = receipts.filter(isRoutine);
-  return { ...state, receipts: routine.length > ROUTINE_RECEIPTS ? receipts.filter((one) => one !== routine[0]) : receipts };
+  return {
+    ...state,
+    receipts: routine.length > ROUTINE_RECEIPTS ? receipts.filter((one) => one !== routine[0]) : receipts,
+  };
 }
 
 function effectOf(state: RunState, signal: Signal, number: number): Effect {
@@ -86,9 +93,14 @@ function decide(state: RunState, decision: Decision): Effect {
   const gate = state.gates.find(({ id }) => id === decision.gate);
   if (!gate) return { ignored: `The gate ${decision.gate} is not open.` };
   const { kind, node, commit } = gate;
-  if (!ACTIONS[kind].includes(action)) return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
+  if (!ACTIONS[kind].includes(action))
+    return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
-  const effect = answer(closeGates(state, (open) => open === gate), gate, decision);
+  const effect = answer(
+    closeGates(state, (open) => open === gate),
+    gate,
+    decision,
+  );
   const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined };
   return 'ignored' in effect ? effect : { ...effect, noted: { ...noted, ...effect.noted } };
 }

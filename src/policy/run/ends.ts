@@ -4,7 +4,17 @@ import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { type Reviewer, takeHalt } from '../work/reviews';
 import { failureText, findingText } from '../work/wording';
-import { bareSaved, type CheckResult, FIRST_ATTEMPT, goTo, halted, newWork, withAccount, withNote, type Work } from '../work/work';
+import {
+  bareSaved,
+  type CheckResult,
+  FIRST_ATTEMPT,
+  goTo,
+  halted,
+  newWork,
+  withAccount,
+  withNote,
+  type Work,
+} from '../work/work';
 import { openGate } from './gates';
 import { withHold } from './holds';
 import type { RunState } from './state';
@@ -14,7 +24,8 @@ export const WHOLE_CHANGE_REVIEW = 'whole-change';
 export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult, 'failures'>): RunState {
   const excused = failures.filter(({ of }) => of !== 'setup').map(({ name }) => name);
   const setupFailed = excused.length < failures.length;
-  if (failures.length === 0 || (state.outline.allowRedBase && !setupFailed)) return { ...state, excused, stage: 'nodes' };
+  if (failures.length === 0 || (state.outline.allowRedBase && !setupFailed))
+    return { ...state, excused, stage: 'nodes' };
   const advice = setupFailed
     ? 'Mend the setup and replan, or retry.'
     : "Approve to go on: such a check can't block a landing until it has passed once.";
@@ -29,13 +40,18 @@ export function finalWork({ final, outline, tip }: RunState): Work {
   return { ...(final ?? newWork()), saved, next: { kind: 'verify' } };
 }
 
-export const finalReviewers = ({ outline, tip }: RunState): Reviewer[] =>
-  outline.rules.reviews.length > 0 && tip !== outline.base
+/** There is nothing to read if nothing landed, and nothing new if no agent worked, as in a clean `sync`. */
+export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
+  outline.rules.reviews.length > 0 && tip !== outline.base && nodes.some(({ spend }) => spend.calls > 0)
     ? [{ name: WHOLE_CHANGE_REVIEW, kind: 'combined', agent: outline.rules.reviewer }]
     : [];
 
 export function afterFinalWork(before: RunState, done: Work): RunState {
-  const spend = addSpend(addSpend(before.spend, spendOf(done.account.calls)), spendOf(before.final?.account.calls ?? []), -1);
+  const spend = addSpend(
+    addSpend(before.spend, spendOf(done.account.calls)),
+    spendOf(before.final?.account.calls ?? []),
+    -1,
+  );
   const { work, halt } = takeHalt(done);
   if (halt?.kind === 'wait') return withHold({ ...before, spend, final: halted(work, halt) }, halt.hold);
 
@@ -52,14 +68,18 @@ export function afterFinalWork(before: RunState, done: Work): RunState {
   const excused = before.excused.filter((name) => !work.checks?.passed.includes(name));
   const state = { ...before, spend, final, excused };
   if (problems.length === 0) return { ...state, stage: 'done' };
-  const question = ['At the end of the run:', ...problems, 'Approve to finish as it is, or replan to mend it.'].join('\n');
+  const question = ['At the end of the run:', ...problems, 'Approve to finish as it is, or replan to mend it.'].join(
+    '\n',
+  );
   return openGate(state, { node: null, kind: 'final', question, commit: state.tip });
 }
 
 function approvedAsItIs(work: Work): Work {
   const open = work.account.findings.filter(({ fate }) => fate === 'open');
   const overruled = open.reduce((all, finding) => overrule(all, finding, 'person'), work);
-  const notes = (work.checks?.failures ?? []).map(({ name }) => `A person let the run finish with \`${name}\` failing.`);
+  const notes = (work.checks?.failures ?? []).map(
+    ({ name }) => `A person let the run finish with \`${name}\` failing.`,
+  );
   return notes.reduce(withNote, overruled);
 }
 
@@ -74,5 +94,7 @@ export const finalAnew = (work: Work): Work => ({
 export function afterRunDecision(state: RunState, action: Action): RunState {
   const { stage, final } = state;
   if (action === 'retry') return { ...state, final: final && finalAnew(final) };
-  return stage === 'base' ? { ...state, stage: 'nodes' } : { ...state, stage: 'done', final: final && approvedAsItIs(final) };
+  return stage === 'base'
+    ? { ...state, stage: 'nodes' }
+    : { ...state, stage: 'done', final: final && approvedAsItIs(final) };
 }

@@ -57,7 +57,8 @@ export function missedDependencies({ outline, nodes }: RunState, position: numbe
   const missed: string[] = [];
   for (const dependency of at(outline.units, position).dependsOn) {
     const { id, progress } = at(nodes, dependency);
-    if (progress.kind === 'cut' && !progress.keepDependents && !at(nodes, position).goesOnWithout.includes(id)) missed.push(id);
+    if (progress.kind === 'cut' && !progress.keepDependents && !at(nodes, position).goesOnWithout.includes(id))
+      missed.push(id);
   }
   return missed;
 }

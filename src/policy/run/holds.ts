@@ -8,6 +8,8 @@ export function withHold(state: RunState, hold: Hold | undefined): RunState {
 }
 
 export const withoutExpiredHolds = (state: RunState, now: number): RunState =>
-  state.holds.some(({ until }) => until <= now) ? { ...state, holds: state.holds.filter(({ until }) => until > now) } : state;
+  state.holds.some(({ until }) => until <= now)
+    ? { ...state, holds: state.holds.filter(({ until }) => until > now) }
+    : state;
 
 export const nextRelease = ({ holds }: RunState): number => Math.min(...holds.map(({ until }) => until));

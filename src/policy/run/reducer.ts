@@ -25,6 +25,8 @@ export type Event =
   | { kind: 'progressed'; node: string; stretch: number; step: Activity; spend: Spend }
   /** A stretch, or a landing that failed, came to this. */
   | { kind: 'returned'; node: string; work: Work }
+  /** A stretch was cut short because the run is being cancelled. */
+  | { kind: 'interrupted'; node: string; work: Work }
   | { kind: 'built'; node: string; parent: string; candidate: string }
   | { kind: 'landed'; node: string; work: Work; tip: string }
   /** The true tip is ahead of this state, as after a reset in Temporal. */
@@ -54,10 +56,15 @@ function apply(state: RunState, event: Event): RunState {
     case 'progressed':
       return progress(state, event);
     case 'returned':
-      return takeOutcome(withWork(state, event.node, event.work), event.node, event.work);
+      return isActive(nodeOf(state, event.node)) ? takeOutcome(state, event.node, event.work) : state;
+    case 'interrupted':
+      return withWork(state, event.node, event.work);
     case 'built': {
       const { node, parent, candidate } = event;
-      return { ...state, train: state.train.map((car) => (car.node === node ? { node, built: { parent, candidate } } : car)) };
+      return {
+        ...state,
+        train: state.train.map((car) => (car.node === node ? { node, built: { parent, candidate } } : car)),
+      };
     }
     case 'landed': {
       const excused = state.excused.filter((name) => !event.work.account.checks.includes(name));
@@ -70,8 +77,11 @@ function apply(state: RunState, event: Event): RunState {
       return state;
     case 'replanned':
       return applyReplan(state, event.outline);
-    case 'finally_verified':
-      return afterFinalWork(state, event.work);
+    case 'finally_verified': {
+      const verified = afterFinalWork(state, event.work);
+      // A new plan that came meanwhile may have more to do.
+      return state.replan ? { ...verified, stage: 'final' } : verified;
+    }
     case 'ended': {
       const stopped = state.nodes.filter(isActive).reduce((all, { id }) => release(all, id, { kind: 'open' }), state);
       return { ...stopped, stage: event.stage, reason: event.reason };
@@ -95,7 +105,7 @@ function start(state: RunState, node: NodeState): RunState {
     stretches: node.stretches + 1,
     spans: [...node.spans, [state.updatedAt, null]],
   });
-  return step === 'land' ? { ...started, train: [...state.train, { node: node.id }] } : started;
+  return step === 'land' ? joinTrain(started, node.id) : started;
 }
 
 function withSpend(state: RunState, id: string, spend: Spend): RunState {
@@ -105,7 +115,10 @@ function withSpend(state: RunState, id: string, spend: Spend): RunState {
   return { ...withNode(state, id, { spend }), spend: addSpend(state.spend, addSpend(spend, known, -1)) };
 }
 
-function progress(state: RunState, { node: id, stretch, step, spend }: Extract<Event, { kind: 'progressed' }>): RunState {
+function progress(
+  state: RunState,
+  { node: id, stretch, step, spend }: Extract<Event, { kind: 'progressed' }>,
+): RunState {
   const node = state.nodes[positionOf(state, id)];
   if (node?.progress.kind !== 'active' || node.stretches !== stretch || node.progress.step === 'land') return state;
   return withNode(withSpend(state, id, spend), id, { progress: { ...node.progress, step } });
@@ -117,7 +130,12 @@ const withWork = (state: RunState, id: string, work: Work): RunState =>
     delegationFailed: work.account.delegationFailed || undefined,
   });
 
-const leaveTrain = (state: RunState, id: string): RunState => ({ ...state, train: state.train.filter(({ node }) => node !== id) });
+const joinTrain = (state: RunState, node: string): RunState => ({ ...state, train: [...state.train, { node }] });
+
+const leaveTrain = (state: RunState, id: string): RunState => ({
+  ...state,
+  train: state.train.filter(({ node }) => node !== id),
+});
 
 /** The node gives up its slot and its locks. */
 function release(state: RunState, id: string, progress: Progress): RunState {
@@ -135,18 +153,16 @@ function takeLanded(state: RunState, { commit, nodes }: Landed): RunState {
   return finish({ ...state, gates: state.gates.filter(({ node }) => node !== unit) }, unit, commit);
 }
 
-function takeOutcome(state: RunState, id: string, work: Work): RunState {
+function takeOutcome(before: RunState, id: string, work: Work): RunState {
+  const state = withWork(before, id, work);
   const { progress, stretches } = nodeOf(state, id);
-  if (progress.kind !== 'active') return state;
-  if (progress.cutting) return release(state, id, progress.cutting);
+  if (progress.kind === 'active' && progress.cutting) return release(state, id, progress.cutting);
   const { next, saved } = work;
   switch (next.kind) {
     case 'land':
-      if (trespasses(state, id, work)) {
-        const sentBack: Work = { ...work, trespassed: true, next: { kind: 'verify' } };
-        return takeOutcome(withWork(state, id, sentBack), id, sentBack);
-      }
-      return { ...withNode(state, id, { progress: { kind: 'active', step: 'land' } }), train: [...state.train, { node: id }] };
+      if (trespasses(state, id, work))
+        return takeOutcome(state, id, { ...work, trespassed: true, next: { kind: 'verify' } });
+      return joinTrain(withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: 'land' } }), id);
     case 'wait':
       return withHold(release(state, id, { kind: 'open' }), next.hold);
     case 'gate': {
@@ -157,6 +173,9 @@ function takeOutcome(state: RunState, id: string, work: Work): RunState {
     }
     default:
       // It keeps its slot and goes on in a new stretch, as after a landing that failed.
-      return withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: activityOf(next) }, stretches: stretches + 1 });
+      return withNode(leaveTrain(state, id), id, {
+        progress: { kind: 'active', step: activityOf(next) },
+        stretches: stretches + 1,
+      });
   }
 }

@@ -45,11 +45,13 @@ export interface NumberedSignal {
 type Fields = Record<string, unknown>;
 
 const ACTION_NAMES: readonly unknown[] = ['activate', 'answer', 'approve', 'reject', 'retry', 'cut'] satisfies Action[];
-const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isName = (value: unknown): value is string | number =>
   typeof value === 'number' || (typeof value === 'string' && value.length > 0 && value.length <= 250);
 const nameOf = (value: unknown): string | undefined => (isName(value) ? String(value) : undefined);
-const isCap = (value: unknown): value is number | undefined => value === undefined || (typeof value === 'number' && value > 0);
+const isCap = (value: unknown): value is number | undefined =>
+  value === undefined || (typeof value === 'number' && value > 0);
 
 function readActivate({ nodes, all }: Fields): Payloads['activate'] | string {
   if (all === true || nodes === 'all') return { all: true };
@@ -98,6 +100,7 @@ export function readSignal(name: string, argument: unknown): Signal {
   const fields = isFields(argument) ? argument : {};
   const sender = { id: nameOf(fields.id), by: nameOf(fields.by) };
   const payload = argument == null || isFields(argument) ? readPayload(name, fields) : 'it must be a JSON object';
-  if (typeof payload === 'string') return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
+  if (typeof payload === 'string')
+    return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
   return { ...sender, ...payload, name } as Signal;
 }

@@ -6,7 +6,9 @@ import { newNode, type NodeState, type RunState } from './state';
 
 function inheritedWork({ members }: OutlineUnit, { base, commit, finished }: Inheritance['work'][number]): Work {
   const work = { ...newWork(), saved: bareSaved(base, commit) };
-  return finished ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } } : { ...work, stale: true };
+  return finished
+    ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } }
+    : { ...work, stale: true };
 }
 
 function startingNodes({ units, inherited }: Outline): NodeState[] {

@@ -57,10 +57,7 @@ export interface NodeState {
 }
 
 export type Progress =
-  | { kind: 'open' }
-  | { kind: 'active'; step: Activity; cutting?: Cut }
-  | { kind: 'done'; commit: string | null }
-  | Cut;
+  { kind: 'open' } | { kind: 'active'; step: Activity; cutting?: Cut } | { kind: 'done'; commit: string | null } | Cut;
 
 export interface Cut {
   kind: 'cut';

@@ -25,7 +25,11 @@ export function runStateOf(state: RunState): Status['state'] {
   return movesByItself(state) ? 'running' : 'waiting';
 }
 
-function standing({ progress }: NodeState, gate: GateKind | undefined, ready: boolean): Pick<NodeStatus, 'state' | 'outcome'> {
+function standing(
+  { progress }: NodeState,
+  gate: GateKind | undefined,
+  ready: boolean,
+): Pick<NodeStatus, 'state' | 'outcome'> {
   if (progress.kind !== 'open') return { state: progress.kind, outcome: progress.kind === 'done' ? 'done' : null };
   if (gate === undefined || gate === 'activation') return { state: ready ? 'ready' : 'planned', outcome: null };
   const outcome = gate === 'blocked' ? 'retry_or_block' : gate === 'planning' ? 'return_to_planning' : 'human_gate';
@@ -64,7 +68,12 @@ export function gateStatuses(state: RunState): GateStatus[] {
     .sort((a, b) => place(a.node) - place(b.node))
     .map((gate) => {
       const { openedAt, ...shown } = gate;
-      return { ...shown, actions: ACTIONS[gate.kind], commands: commandsFor(gate, state.outline.run), opened_at: iso(openedAt) };
+      return {
+        ...shown,
+        actions: ACTIONS[gate.kind],
+        commands: commandsFor(gate, state.outline.run),
+        opened_at: iso(openedAt),
+      };
     });
 }
 
@@ -78,6 +87,7 @@ export function statusOf(state: RunState): Status {
     step: (stage === 'base' || stage === 'final') && !atRunGate(state) ? stage : null,
     strategy: outline.strategy,
     plan: outline.plan,
+    next_plan: state.replan?.plan,
     branch: `execgraph/${outline.run}`,
     base: outline.base,
     tip: state.tip,

@@ -47,7 +47,11 @@ export function afterLandingChecks(task: Task, before: Work, checks: CheckResult
   return withAccount(work, { checks: checks.passed });
 }
 
-export function afterUnfitCandidate(task: Task, work: Work, { kind, files }: Exclude<Candidate, { kind: 'built' }>): Work {
+export function afterUnfitCandidate(
+  task: Task,
+  work: Work,
+  { kind, files }: Exclude<Candidate, { kind: 'built' }>,
+): Work {
   if (kind === 'conflict') return fixRound(task, work, [{ kind, files }]);
   return blocked(work, `On the new tip it would change what may never land: ${files.join(', ')}.`);
 }

@@ -75,7 +75,8 @@ function waitOut(attempts: Attempts, mishap: Mishap, { agent, endedAt: now }: Ca
 /** The last retry is the orchestrator's own: top tier, a fresh conversation and the whole history. */
 export const isLastAttempt = ({ retries }: Attempts): boolean => retries >= MAX_RETRIES;
 
-export const tierAbove = (tier: Tier): Tier | undefined => ({ fast: 'standard', standard: 'capable' } as const)[tier as 'fast'];
+export const tierAbove = (tier: Tier): Tier | undefined =>
+  (({ fast: 'standard', standard: 'capable' }) as const)[tier as 'fast'];
 
 /** What the rest of the run leaves to one node. */
 export interface Allowance {

@@ -5,7 +5,18 @@ import type { ArbitrationReport, Citation } from '../reports';
 import { recover } from './attempts';
 import { overrule } from './findings';
 import { citationText, findingText } from './wording';
-import { type Called, type Dispute, FIRST_ATTEMPT, gate, goTo, halted, remember, type Step, withCall, type Work } from './work';
+import {
+  type Called,
+  type Dispute,
+  FIRST_ATTEMPT,
+  gate,
+  goTo,
+  halted,
+  remember,
+  type Step,
+  withCall,
+  type Work,
+} from './work';
 
 export interface Arbitrated extends Called {
   ending: Ending<Pick<ArbitrationReport, 'verdict' | 'reason'> & { evidence?: Citation }>;
@@ -15,10 +26,14 @@ const afterFirst = (disputes: Dispute[]): Step =>
   disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
 
 /** Settles the first of the disputes. A finding that is upheld stands, and can't be disputed again. */
-export function settleDispute(work: Work, disputes: Dispute[], ruling: 'upheld' | 'overruled', by: 'arbiter' | 'person'): Work {
+export function settleDispute(
+  work: Work,
+  disputes: Dispute[],
+  ruling: 'upheld' | 'overruled',
+  by: 'arbiter' | 'person',
+): Work {
   const { finding } = at(disputes, 0);
-  const settled =
-    ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
+  const settled = ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
   return goTo(
     { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT },
     afterFirst(disputes),

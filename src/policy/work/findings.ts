@@ -42,8 +42,22 @@ export function observations(findings: readonly Finding[], reviews: Rules['revie
     const blocking = heard.filter(isBlocking);
     const deciding = blocking.length > 0 ? blocking : heard;
     const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
-    const claim = union([], deciding.map((finding) => finding.claim)).join(' / ');
-    return lead ? [{ ...lead, claim, by: union([], group.flatMap(({ by }) => by)) }] : [];
+    const claim = union(
+      [],
+      deciding.map((finding) => finding.claim),
+    ).join(' / ');
+    return lead
+      ? [
+          {
+            ...lead,
+            claim,
+            by: union(
+              [],
+              group.flatMap(({ by }) => by),
+            ),
+          },
+        ]
+      : [];
   });
 }
 

@@ -16,7 +16,9 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   const disputes = disputesAt(then);
   if (action === 'reject') {
     const judged = disputes ? settleDispute(work, disputes, 'upheld', 'person') : work;
-    const upheld = (disputes ?? []).slice(0, 1).map(({ finding }) => ({ kind: 'finding', finding, disputable: false }) as const);
+    const upheld = (disputes ?? [])
+      .slice(0, 1)
+      .map(({ finding }) => ({ kind: 'finding', finding, disputable: false }) as const);
     return startRound(judged, [...upheld, { kind: 'rejected', reason: text ?? '' }]);
   }
   if (disputes) return settleDispute(work, disputes, 'overruled', 'person');
@@ -43,11 +45,12 @@ function retried(work: Work, then: Step, stoppedBy: string, note: string | undef
 }
 
 /** A changed node loses its counts and verdicts, but not its work. */
-export const afterChange = ({ saved, host, history, account }: Work): Work => ({
+export const afterChange = ({ saved, host, moves, history, account }: Work): Work => ({
   ...newWork(),
   next: { kind: 'implement', brief: { kind: 'replanned' } },
   saved,
   host,
+  moves,
   history,
   account: { ...account, answers: [] },
 });

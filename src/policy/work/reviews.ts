@@ -38,7 +38,9 @@ export const reviewState = (work: Work, name: string): ReviewState =>
 
 const withReview = (work: Work, state: ReviewState): Work => ({
   ...work,
-  reviews: [...work.reviews.filter(({ name }) => name !== state.name), state].sort((a, b) => (a.name < b.name ? -1 : 1)),
+  reviews: [...work.reviews.filter(({ name }) => name !== state.name), state].sort((a, b) =>
+    a.name < b.name ? -1 : 1,
+  ),
 });
 
 /** A verdict stands only for the tree that it was given on. */
@@ -86,5 +88,10 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
     return withReview(work, { ...state, ...recovery, unevidenced });
   }
   const { base, commit, tree } = savedOf(work);
-  return withReview(work, { name, attempts: FIRST_ATTEMPT, unevidenced: [], verdict: { base, commit, tree, findings } });
+  return withReview(work, {
+    name,
+    attempts: FIRST_ATTEMPT,
+    unevidenced: [],
+    verdict: { base, commit, tree, findings },
+  });
 }

@@ -1,7 +1,18 @@
 // Fix rounds: bounded, counted per node, and never repeated without a change.
 import { plural } from '../../text/excerpt';
 import { problemsText } from './wording';
-import { FIRST_ATTEMPT, gate, goTo, halted, type Problem, remember, type Step, type Task, withAccount, type Work } from './work';
+import {
+  FIRST_ATTEMPT,
+  gate,
+  goTo,
+  halted,
+  type Problem,
+  remember,
+  type Step,
+  type Task,
+  withAccount,
+  type Work,
+} from './work';
 
 /** Stops for a person, whose `retry` will put these words before the implementer. */
 export const blocked = (work: Work, why: string): Work =>
@@ -27,7 +38,8 @@ export function startRound(work: Work, problems: Problem[]): Work {
 
 export function fixRound(task: Task, work: Work, problems: Problem[]): Work {
   const what = problemsText(problems);
-  if (work.rounds >= task.rules.maxFixRounds) return blocked(work, `After ${plural(work.rounds, 'fix round')}:\n${what}`);
+  if (work.rounds >= task.rules.maxFixRounds)
+    return blocked(work, `After ${plural(work.rounds, 'fix round')}:\n${what}`);
   return callAgain(task, startRound(work, problems), { kind: 'implement', brief: { kind: 'fix', problems } }, what);
 }
 

@@ -6,7 +6,8 @@ const CHECK_CONFIG =
   /(^|\/)(\.?(jest|vitest|playwright|cypress|karma|eslint|babel)\.conf(ig)?\.[^/]+|\.(eslint|mocha|nyc)rc[^/]*|\.eslintignore|tsconfig[^/]*\.json|biome\.jsonc?|pytest\.ini|tox\.ini|conftest\.py|\.?ruff\.toml|mypy\.ini|\.coveragerc|\.golangci\.ya?ml|\.?clippy\.toml|\.rspec|phpunit\.xml[^/]*)$|^\.(github\/workflows|ci|circleci)\//;
 /** Files that hold much else, with the lines in them that configure checks. */
 const SHARED_CONFIG = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|Makefile)$/;
-const CHECK_SETTING = /^\s*"?((pre|post)?(test|lint|check|typecheck)[\w:-]*|jest|addopts|testpaths|test\w+Patterns?)"?\s*[:=]/;
+const CHECK_SETTING =
+  /^\s*"?((pre|post)?(test|lint|check|typecheck)[\w:-]*|jest|addopts|testpaths|test\w+Patterns?)"?\s*[:=]/;
 const TEST_CASE = /^\s*((it|test)(\.\w+)*\s*[(`]|(async\s+)?def test|func Test|#\[(\w+::)?test\b|@Test\b|it\s+['"])/;
 const SKIP =
   /\b(it|test|describe|suite)\.(skip|only|todo)\b|\bx(it|test|describe)\s*\(|\bskip:\s*true|pytest\.(mark\.)?(skip|xfail)|unittest\.skip|\bt\.Skip|#\[ignore|@(Disabled|Ignore)\b/;
@@ -23,7 +24,9 @@ export const bearsOnChecks = (path: string, commands: readonly string[]): boolea
   [TEST_FILE, CHECK_CONFIG, SHARED_CONFIG, /\.rs$/].some((pattern) => pattern.test(path)) || isRunBy(commands, path);
 
 const isRunBy = (commands: readonly string[], path: string): boolean =>
-  commands.some((command) => /^(\.\/|(ba)?sh |node |python3? )/.test(command) && command.split(/\s+(?:\.\/)?|^\.\//).includes(path));
+  commands.some(
+    (command) => /^(\.\/|(ba)?sh |node |python3? )/.test(command) && command.split(/\s+(?:\.\/)?|^\.\//).includes(path),
+  );
 
 export function testChangesOf({ path, deleted, added, removed }: FileDiff, commands: readonly string[]): TestChange[] {
   const count = (lines: string[], pattern: RegExp): number => lines.filter((line) => pattern.test(line)).length;
@@ -37,5 +40,7 @@ export function testChangesOf({ path, deleted, added, removed }: FileDiff, comma
       (SHARED_CONFIG.test(path) && count(removed, CHECK_SETTING) > 0) ||
       (!isTest && removed.length > 0 && isRunBy(commands, path)),
   };
-  return (Object.keys(found) as TestChange['kind'][]).filter((kind) => found[kind]).map((kind) => ({ kind, file: path }));
+  return (Object.keys(found) as TestChange['kind'][])
+    .filter((kind) => found[kind])
+    .map((kind) => ({ kind, file: path }));
 }

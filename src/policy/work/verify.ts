@@ -61,7 +61,8 @@ export const blockingFailures = (failures: readonly CheckFailure[], excused: rea
 export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
   const setup = failures.find(({ of }) => of === 'setup');
   if (setup) return halted(work, gate('blocked', failureText(setup)), { kind: 'verify' });
-  if (isReadOnly(task.unit)) return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });
+  if (isReadOnly(task.unit))
+    return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });
   return fixRound(task, work, [...failures.map((failure): Problem => ({ kind: 'check', failure })), ...others]);
 }
 
@@ -74,13 +75,11 @@ export function afterVerifying(task: Task, before: Work, excused: readonly strin
   const work = withFindings(reviewed, findings);
   const { tree, stray, testChanges } = savedOf(work);
   const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, excused) : [];
-  const objections = findings.filter(isBlocking).map(
-    (finding): Problem => ({
-      kind: 'finding',
-      finding,
-      disputable: !work.upheld.some((upheld) => samePlace(upheld, finding)),
-    }),
-  );
+  const objections = findings.filter(isBlocking).map((finding): Problem => ({
+    kind: 'finding',
+    finding,
+    disputable: !work.upheld.some((upheld) => samePlace(upheld, finding)),
+  }));
   if (failures.length + objections.length > 0) return afterFailures(task, work, failures, objections);
   const reviews = reviewers.map(({ name }) => name);
   return beforeLanding(task, withAccount(work, { reviews, extraFiles: stray, testChanges }));
@@ -94,7 +93,10 @@ function beforeLanding(task: Task, work: Work): Work {
     return halted(work, gate('scope', question));
   }
   if (manual.length > 0 && work.approved.manual !== commit) {
-    return halted(work, gate('manual', ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n')));
+    return halted(
+      work,
+      gate('manual', ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n')),
+    );
   }
   return goTo(work, { kind: 'land' });
 }

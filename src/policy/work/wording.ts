@@ -2,7 +2,7 @@
 import { someOf } from '../../text/excerpt';
 import type { Finding } from '../account';
 import type { Citation } from '../reports';
-import type { CheckFailure, Problem } from './work';
+import type { Attempts, Brief, CheckFailure, Problem } from './work';
 
 export const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
 
@@ -37,3 +37,24 @@ export const problemsText = (problems: readonly Problem[]): string => problems.m
 
 /** The id by which an implementer disputes the problem at this position. */
 export const findingId = (position: number): string => `F${position + 1}`;
+
+const REASONS: Record<Brief['kind'], string> = {
+  start: 'implement',
+  answer: "go on with a person's answer",
+  assume: 'go on with an assumption',
+  escalate: 'try again, one tier up',
+  fix: 'fix',
+  put_back: 'put back what is out of scope',
+  retried: "try again at a person's word",
+  replanned: 'go on under the new plan',
+};
+
+/** Why the implementer is called, in a few words. */
+export function reasonFor({ brief, attempts }: { brief: Brief; attempts: Attempts }): string {
+  const problems = brief.kind === 'fix' ? brief.problems : [];
+  const what = problems.map((problem) =>
+    problem.kind === 'check' ? problem.failure.name : problem.kind.replace('_', ' '),
+  );
+  const again = attempts.retries > 0 ? ` (retry ${attempts.retries})` : attempts.cause ? ' (resumed)' : '';
+  return `${REASONS[brief.kind]}${again}${what.length > 0 ? `: ${someOf([...new Set(what)], 3)}` : ''}`;
+}

@@ -28,6 +28,8 @@ export interface Work {
   conversation?: Conversation & { agent: string };
   /** The queue of the host that has its workspace, in a run that hosts share. */
   host?: string;
+  /** How often it has lost its host. A workspace from before the last time is out of date. */
+  moves: number;
   /** Of the implementer's or the arbiter's current call. */
   attempts: Attempts;
   rounds: number;
@@ -49,9 +51,7 @@ export interface Work {
 
 /** What a stretch does by itself. */
 export type Step =
-  | { kind: 'implement'; brief: Brief }
-  | { kind: 'verify' }
-  | { kind: 'arbitrate'; disputes: Dispute[] };
+  { kind: 'implement'; brief: Brief } | { kind: 'verify' } | { kind: 'arbitrate'; disputes: Dispute[] };
 
 /** What ends a stretch: its outcome. */
 export type Stop = { kind: 'land' } | (Halt & { then: Step });
@@ -161,6 +161,7 @@ export const newWork = (): Work => ({
   saved: null,
   stale: false,
   member: 0,
+  moves: 0,
   finished: false,
   attempts: FIRST_ATTEMPT,
   rounds: 0,

@@ -17,10 +17,6 @@ export class Queues {
     return [...this.queueOfRemote.keys()];
   }
 
-  remoteOf(taskQueue: string): string | undefined {
-    return this.remotes().find((remote) => this.queueOfRemote.get(remote) === taskQueue);
-  }
-
   pollHost(): Promise<void> {
     return this.poll(hostQueue(this.repo));
   }

@@ -59,7 +59,6 @@ async function start(
     client,
     maxNodes,
     environmentOf: (run) => environments.get(run) ?? process.env,
-    remoteOf: (taskQueue) => queues.remoteOf(taskQueue),
     remotes: () => queues.remotes(),
   });
 

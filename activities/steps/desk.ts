@@ -1,0 +1,74 @@
+// A desk is a leased workspace with a note of what it holds. The note is there only while the files are whole, so
+// after any crash it tells whether they may be trusted.
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { CheckFailure } from '../../src/policy/work/work';
+import { readDocumentFile, writeDocumentFile } from '../../src/services/documents';
+import type { Errand } from '../host/errands';
+import { checkOut, lease, leased, type Pool, release, setUp, type Workspace } from '../workspaces';
+import { readRecord } from '../workspaces/workspace';
+import { failureOf, MAX_LOSSES, runShell, succeeded, vanished } from './shell';
+
+export interface Desk {
+  pool: Pool;
+  holder: string;
+  /** Whose setup jobs these are. */
+  node: string | null;
+}
+
+const noteFile = ({ home }: Workspace): string => join(home, 'note.json');
+
+export function noteOn<Note>(workspace: Workspace, holder: string): Note | undefined {
+  const found = readDocumentFile<{ holder: string; note: Note }>(noteFile(workspace));
+  return found?.holder === holder ? found.note : undefined;
+}
+
+export async function findDesk<Note>({
+  pool,
+  holder,
+}: Desk): Promise<{ workspace: Workspace; note: Note } | undefined> {
+  const workspace = await leased(pool, holder);
+  const note = workspace && noteOn<Note>(workspace, holder);
+  return workspace && note !== undefined ? { workspace, note } : undefined;
+}
+
+async function runSetup(errand: Errand, { pool, node }: Desk, workspace: Workspace): Promise<CheckFailure | undefined> {
+  for (let losses = 0; ; losses++) {
+    const failed = await setUp(pool, workspace, async (command, key) => {
+      const dir = errand.job(key);
+      const end = await runShell(errand, {
+        dir,
+        command,
+        cwd: workspace.path,
+        label: { node, kind: 'setup', title: command.run },
+      });
+      return succeeded(end)
+        ? undefined
+        : { end, failure: failureOf(errand, { name: command.run, of: 'setup' }, dir, end) };
+    });
+    if (!failed || !vanished(failed.end) || losses === MAX_LOSSES) return failed?.failure;
+  }
+}
+
+/** Brings the desk to a commit and sets it up. What was on it is lost. */
+export async function layDesk(
+  errand: Errand,
+  desk: Desk,
+  commit: string,
+): Promise<{ workspace: Workspace; failure?: CheckFailure }> {
+  const workspace = await lease(desk.pool, desk.holder);
+  await rm(noteFile(workspace), { force: true });
+  // A setup that an earlier worker started may still be writing here.
+  if ((await readRecord(workspace, 'ready'))?.setup.kind === 'pending') await runSetup(errand, desk, workspace);
+  await checkOut(desk.pool, workspace, commit);
+  return { workspace, failure: await runSetup(errand, desk, workspace) };
+}
+
+export const leaveNote = (workspace: Workspace, { holder }: Desk, note: unknown): Promise<void> =>
+  writeDocumentFile(noteFile(workspace), { holder, note });
+
+export async function clearDesk({ pool, holder }: Desk): Promise<void> {
+  const workspace = await leased(pool, holder);
+  if (workspace) await rm(noteFile(workspace), { force: true });
+  await release(pool, holder);
+}

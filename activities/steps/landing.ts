@@ -1,0 +1,79 @@
+// Putting a node's commit on the tip, and moving the tip.
+import type { Account } from '../../src/policy/account';
+import type { Landed } from '../../src/policy/run/reducer';
+import type { Candidate } from '../../src/policy/run/train';
+import { writeAccount } from '../../src/services/records';
+import { changesBetween, keepCandidate, replay, treeOf } from '../git/commits';
+import { landedBetween, moveTip, readTip } from '../git/refs';
+import { needCommits, type OnPlan, type RunContext, unitOf } from '../host/context';
+import { atDesk, checksDesk } from './checks';
+import { clearDesk } from './desk';
+import { scopeOf, workDesk } from './save';
+
+export interface CandidateOrder extends OnPlan {
+  node: string;
+  base: string;
+  commit: string;
+  parent: string;
+}
+
+export interface LandingOrder extends OnPlan {
+  node: string;
+  from: string;
+  to: string;
+  account: Account;
+}
+
+/** The true tip, and what landed since the one that the workflow knew. */
+export interface TipFound {
+  tip: string;
+  landed: Landed[];
+}
+
+const LISTED = 100;
+
+export async function buildCandidate(
+  context: RunContext,
+  { node, base, commit, parent }: CandidateOrder,
+): Promise<Candidate> {
+  const { refs } = context.run;
+  await needCommits(context, base, commit, parent);
+  const replayed = commit === base ? undefined : await replay(refs, commit, parent);
+  if (!replayed || replayed.kind === 'empty')
+    return { kind: 'built', commit: parent, tree: await treeOf(refs, parent) };
+  if (replayed.kind === 'conflict') return { kind: 'conflict', files: replayed.files.slice(0, LISTED) };
+  // A merge follows renames, so it can change a file that the node's own commit did not.
+  const { boundary, protect } = context.graph.project;
+  const changes = boundary.length + protect.length > 0 ? await changesBetween(refs, parent, replayed.commit) : [];
+  const { forbidden } = scopeOf(context, unitOf(context, node), changes);
+  if (forbidden.length > 0) return { kind: 'forbidden', files: forbidden.slice(0, LISTED) };
+  await keepCandidate(refs, node, replayed.commit);
+  return { kind: 'built', commit: replayed.commit, tree: replayed.tree };
+}
+
+export async function findTip(context: RunContext, known: string): Promise<TipFound> {
+  await needCommits(context, known);
+  const tip = await readTip(context.run.refs);
+  return { tip, landed: tip === known ? [] : await landedBetween(context.run.refs, known, tip) };
+}
+
+/** Returns nothing when the node has landed. */
+export async function land(
+  context: RunContext,
+  { node, from, to, account }: LandingOrder,
+): Promise<TipFound | undefined> {
+  await needCommits(context, from, to);
+  // Dependents read the account as soon as the tip has moved.
+  await writeAccount(context.run, node, account);
+  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node });
+  if (move.kind === 'elsewhere') return findTip(context, from);
+  await freeDesks(context, node);
+  return undefined;
+}
+
+export async function freeDesks(context: RunContext, node: string): Promise<void> {
+  const checks = checksDesk(context, node);
+  // A setup may still be warming that one, and nothing need wait for it.
+  atDesk(checks, () => clearDesk(checks)).catch(() => {});
+  await clearDesk(workDesk(context, node));
+}

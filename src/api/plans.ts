@@ -1,0 +1,65 @@
+// From a graph to the plan that a run stores: agents chosen, context files read, the analysis made.
+import { defaultAgent } from '../../activities/agents/registry';
+import { readCheckoutFile } from '../../activities/git/checkout';
+import { badInput, failed } from '../errors';
+import { analyse } from '../graph/analysis';
+import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
+import type { Plan, RunOptions } from '../policy/plan';
+import { type Config, loadConfig } from '../services/config';
+
+export type Draft = Pick<Plan, 'graph' | 'analysis' | 'agents' | 'options'>;
+
+const MAX_PATH_LENGTH = 1024;
+
+/** A flag outranks the graph, which outranks the user's config, which outranks what is found on PATH. */
+export function chooseAgents(written: Graph['agents'], config: Config, flag?: AgentName): Plan['agents'] {
+  const preferred = written.implementer ?? config.agents.implementer;
+  const use = flag ?? preferred?.use ?? defaultAgent(process.env);
+  if (use === undefined) {
+    const names = AGENT_NAMES.filter((name) => name !== 'acp' && name !== 'command').join(', ');
+    throw failed(
+      `No coding agent was found on PATH. Install one of ${names}, or set \`agents.implementer\` in the graph.`,
+    );
+  }
+  const implementer: AgentSpec = preferred?.use === use ? preferred : { use };
+  return { implementer, reviewer: written.reviewer ?? config.agents.reviewer ?? implementer };
+}
+
+async function withContextFiles(graph: Graph, root: string): Promise<Graph> {
+  const read = async (text: string | undefined): Promise<string | undefined> => {
+    const mayBePath = text !== undefined && text.length <= MAX_PATH_LENGTH && !text.trim().includes('\n');
+    return (mayBePath ? await readCheckoutFile(root, text.trim()) : undefined) ?? text;
+  };
+  const nodes: GraphNode[] = [];
+  for (const node of graph.nodes) {
+    nodes.push({
+      ...node,
+      contextPacket: await read(node.contextPacket),
+      executionContract: await read(node.executionContract),
+    });
+  }
+  return { ...graph, project: { ...graph.project, context: await read(graph.project.context) }, nodes };
+}
+
+export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({
+  ...graph,
+  nodes: graph.nodes.map((node) => (ids.has(node.id) ? { ...node, state } : node)),
+});
+
+/** The analysis is of what is left to do, so it leaves out the nodes that are `done` already. */
+export async function draftPlan(
+  graph: Graph,
+  root: string,
+  options: RunOptions,
+  done: ReadonlySet<string>,
+): Promise<Draft> {
+  if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
+    throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
+  }
+  return {
+    analysis: analyse(withStates(graph, 'done', done), options),
+    graph: await withContextFiles(graph, root),
+    agents: chooseAgents(graph.agents, await loadConfig(), options.agent),
+    options,
+  };
+}

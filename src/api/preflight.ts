@@ -1,0 +1,95 @@
+// What is checked before any agent starts, so that a run that can't work fails now and not in the night.
+import { statfs } from 'node:fs/promises';
+import { checkAgent } from '../../activities/agents/preflight';
+import { capabilities } from '../../activities/agents/registry';
+import { diagnoseGit } from '../../activities/git/checkout';
+import { jobEnvironment } from '../../activities/jobs/environment';
+import { missingCopies } from '../../activities/workspaces/copies';
+import { failed } from '../errors';
+import type { AgentSpec } from '../graph/model';
+import type { Diagnosis } from '../policy/diagnosis';
+import { loadConfig, withDefaults } from '../services/config';
+import { homeDir } from '../services/paths';
+import type { Draft } from './plans';
+
+export interface Employed {
+  spec: AgentSpec;
+  access: 'write' | 'read';
+}
+
+const GIB = 1024 ** 3;
+
+/** Each agent that the plan may call, once. */
+export function employedBy({ graph, agents }: Draft): Employed[] {
+  const left = graph.nodes.filter(({ state }) => state === 'planned');
+  const workers = left.map(({ agent, access }): Employed => ({ spec: agent ?? agents.implementer, access }));
+  const all =
+    graph.policy.reviews.length > 0 ? [...workers, { spec: agents.reviewer, access: 'read' as const }] : workers;
+  // A writer is checked for all that a reader is, so it comes last and takes the reader's place.
+  const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
+  return [...new Map(readersFirst.map((employed) => [JSON.stringify(employed.spec), employed])).values()];
+}
+
+export async function diagnoseAgents(employed: Employed[], cwd: string): Promise<Diagnosis[]> {
+  const [config, env] = [await loadConfig(), jobEnvironment(process.env)];
+  return (
+    await Promise.all(employed.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { cwd, env, access })))
+  ).flat();
+}
+
+export async function diagnoseDisk(): Promise<Diagnosis> {
+  const { bavail, bsize } = await statfs(homeDir());
+  const free = (bavail * bsize) / GIB;
+  const found = { subject: 'disk', detail: `${free.toFixed(1)} GiB free for ${homeDir()}` };
+  if (free >= 1) return { ...found, level: 'ok' };
+  const fix =
+    'Free some space (`execgraph clean` removes old logs), or set EXECGRAPH_HOME to a folder on another disk.';
+  return { ...found, level: free < 0.05 ? 'failure' : 'warning', fix };
+}
+
+function diagnoseBudget(draft: Draft): Diagnosis[] {
+  const { usd, tokens } = { ...draft.graph.policy.budget, ...draft.options.budget };
+  return [...new Set(employedBy(draft).map(({ spec }) => spec.use))].flatMap((agent): Diagnosis[] => {
+    const { reportsUsd, reportsTokens } = capabilities(agent);
+    const blind = [usd !== undefined && !reportsUsd && 'dollar', tokens !== undefined && !reportsTokens && 'token'];
+    return blind.filter(Boolean).map((unit) => ({
+      subject: 'budget',
+      level: 'warning',
+      detail: `The ${agent} agent may report no ${unit === 'dollar' ? 'cost' : 'tokens'}, and the ${unit} cap counts only what is reported.`,
+      fix: unit === 'dollar' && reportsTokens ? 'Cap its tokens too: --budget 20M-tokens.' : undefined,
+    }));
+  });
+}
+
+async function diagnoseCopies({ graph }: Draft, root: string): Promise<Diagnosis[]> {
+  return (await missingCopies(root, graph.workspace.copy)).map((entry) => ({
+    subject: 'workspace',
+    level: 'warning',
+    detail: `\`copy\` names ${entry}, which is not in the checkout, so workspaces won't have it.`,
+    fix: 'Create it, or take it out of `workspace.copy`.',
+  }));
+}
+
+export async function diagnosePlan(draft: Draft, root: string): Promise<Diagnosis[]> {
+  const found = await Promise.all([
+    diagnoseGit(root),
+    diagnoseAgents(employedBy(draft), root),
+    diagnoseDisk(),
+    diagnoseCopies(draft, root),
+  ]);
+  return [...found.flat(), ...diagnoseBudget(draft)];
+}
+
+export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
+  [`${subject}:`, detail, fix].filter(Boolean).join(' ');
+
+/** Throws if anything failed. Otherwise tells of warnings, and of who is billed. */
+export async function preflight(draft: Draft, root: string, tell: (line: string) => void): Promise<void> {
+  const found = await diagnosePlan(draft, root);
+  const failures = found.filter(({ level }) => level === 'failure');
+  if (failures.length > 0) throw failed(['The run cannot start.', ...failures.map(diagnosisText)].join('\n'));
+  for (const one of found) {
+    if (one.level === 'warning') tell(`Warning: ${diagnosisText(one)}`);
+    else if (one.subject.endsWith(' login')) tell(diagnosisText(one));
+  }
+}

@@ -1,0 +1,60 @@
+// Looking after runs with no worker: closing one, and removing what ended ones have left.
+import { existsSync } from 'node:fs';
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { listWork } from '../../activities/git/refs';
+import { deleteRefs, listRefs, refOf } from '../../activities/git/store';
+import { closeRun } from '../../activities/host/closing';
+import { Contexts, workspacesDir } from '../../activities/host/context';
+import { resultsDir } from '../../activities/host/errands';
+import { stopJobs } from '../../activities/steps/stop';
+import { endedStatus } from '../policy/run/closing';
+import type { Status } from '../policy/status';
+import { readStatus } from '../services/records';
+import { jobsDir, type Run } from '../services/runs';
+
+export async function closeHere(run: Run, reason: string): Promise<Status> {
+  const status = await readStatus(run);
+  const contexts = new Contexts({ repo: run.repo, environmentOf: () => process.env, remotes: () => [] });
+  return closeRun(
+    await contexts.open({ run: run.id, plan: status.plan }),
+    endedStatus(status, 'cancelled', reason, Date.now()),
+  );
+}
+
+export interface Leftovers {
+  run: string;
+  folders: { kind: 'workspaces' | 'logs'; path: string; bytes: number }[];
+  /** The refs of work that never landed. */
+  unlanded: string[];
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  let bytes = 0;
+  for (const name of await readdir(path).catch(() => [])) bytes += await sizeOf(join(path, name));
+  return bytes;
+}
+
+export async function leftoversOf(run: Run): Promise<Leftovers> {
+  const folders: Leftovers['folders'] = [];
+  for (const [kind, path] of [
+    ['workspaces', workspacesDir(run)],
+    ['logs', jobsDir(run)],
+  ] as const) {
+    if (existsSync(path)) folders.push({ kind, path, bytes: await sizeOf(path) });
+  }
+  return { run: run.id, folders, unlanded: (await listWork(run.refs)).map(({ ref }) => ref) };
+}
+
+/** For an ended run. Its branch, its status and its accounts stay, so `report` still works. */
+export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolean }): Promise<void> {
+  // Closing saves what the workspaces hold before it removes them.
+  if (existsSync(workspacesDir(run))) await closeHere(run, '');
+  await stopJobs(run, () => true);
+  for (const dir of [jobsDir(run), resultsDir(run)]) await rm(dir, { recursive: true, force: true });
+  if (!unlanded) return;
+  const refs = await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'candidates/')]);
+  await deleteRefs(run.refs, [...refs.keys()]);
+}

@@ -1,0 +1,60 @@
+// A run's workflow, from the outside.
+import type { Client } from '@temporalio/client';
+import { sharedId } from '../../activities/git/refs';
+import type { RunInput } from '../../workflows/run';
+import type { Status } from '../policy/status';
+import { connect, hasSearchAttributes, type Server } from '../services/connection';
+import { readPlan } from '../services/records';
+import { hostQueue, type Repository, sharedQueue } from '../services/repository';
+import type { Run } from '../services/runs';
+import { markdownText } from '../text/escape';
+import { head } from '../text/excerpt';
+import { planMarkdown } from '../views/plan-markdown';
+
+/** The server takes 20,000 bytes of details, and a character may take several. */
+const DETAILS_BYTES = 18_000;
+
+export const queueOf = async (repo: Repository, remote: string | undefined): Promise<string> =>
+  remote === undefined ? hostQueue(repo) : sharedQueue(await sharedId(repo.root, remote));
+
+/** The queue is unique to the repository, so the id is too. */
+export const workflowIdOf = (run: string, queue: string): string => `${run}@${queue.replace(/^execgraph-/, '')}`;
+
+export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
+  const { client, close } = await connect(server);
+  try {
+    return await use(client);
+  } finally {
+    await close();
+  }
+}
+
+export const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
+
+function fitted(markdown: string): string {
+  let text = markdown;
+  while (Buffer.byteLength(JSON.stringify(text)) > DETAILS_BYTES) text = head(text, Math.floor(text.length * 0.8));
+  return text;
+}
+
+/** Starts the workflow of a run that has been recorded. Doing so twice is harmless. */
+export async function startWorkflow(client: Client, server: Server, run: Run, status: Status): Promise<void> {
+  const [{ graph, analysis }, taskQueue, searchable] = await Promise.all([
+    readPlan(run, status.plan),
+    queueOf(run.repo, run.record.remote),
+    hasSearchAttributes(client, server),
+  ]);
+  const input: RunInput = { run: run.id, plan: status.plan, startedAt: Date.parse(status.started_at), searchable };
+  try {
+    await client.workflow.start('run', {
+      workflowId: run.record.workflowId,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      taskQueue,
+      args: [input],
+      staticSummary: markdownText(head(`${run.id}: ${graph.project.outcome ?? `${graph.nodes.length} nodes`}`, 90)),
+      staticDetails: fitted(planMarkdown(graph, analysis)),
+    });
+  } catch (error) {
+    if (!isNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
+  }
+}

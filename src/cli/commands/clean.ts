@@ -1,0 +1,57 @@
+import { createInterface } from 'node:readline/promises';
+import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/upkeep';
+import { badInput } from '../../errors';
+import { hasEnded } from '../../policy/status';
+import { readStatus } from '../../services/records';
+import { openRepository } from '../../services/repository';
+import { listRuns, pickRun, type Run } from '../../services/runs';
+import { shellWord } from '../../text/escape';
+import { print, printJson } from '../output';
+import type { RunFlag } from '../usage/define';
+
+export interface CleanFlags extends RunFlag {
+  yes?: boolean;
+  dryRun?: boolean;
+  unlanded?: boolean;
+}
+
+const sizeText = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+
+const leftoversLines = ({ run, folders, unlanded }: Leftovers, flags: CleanFlags): string[] => [
+  ...folders.map(({ kind, bytes, path }) => `remove  ${run}: ${kind}, ${sizeText(bytes)}, in ${path}`),
+  ...unlanded.map((ref) => `${flags.unlanded ? 'DELETE' : 'keep  '}  ${run}: unlanded work at ${ref}`),
+];
+
+async function endedRuns(id: string | undefined): Promise<Run[]> {
+  const repo = await openRepository();
+  const ended = [];
+  for (const run of id === undefined ? await listRuns(repo) : [await pickRun(repo, id)]) {
+    if (hasEnded(await readStatus(run))) ended.push(run);
+    else if (id !== undefined)
+      throw badInput(`The run ${id} is still open. End it first with \`execgraph cancel --run ${shellWord(id)}\`.`);
+  }
+  return ended;
+}
+
+async function agreed({ yes, dryRun, json }: CleanFlags): Promise<boolean> {
+  if (dryRun || yes || json || !process.stdin.isTTY) return Boolean(yes) && !dryRun;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '');
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export async function clean(flags: CleanFlags): Promise<void> {
+  const runs = await endedRuns(flags.run);
+  const found = [];
+  for (const run of runs) found.push(await leftoversOf(run));
+  const anything = found.some(({ folders, unlanded }) => folders.length > 0 || (flags.unlanded && unlanded.length > 0));
+  const lines = found.flatMap((leftovers) => leftoversLines(leftovers, flags));
+  if (!flags.json && lines.length > 0) print(lines.join('\n'));
+  const removed = anything && (await agreed(flags));
+  if (removed) for (const run of runs) await removeLeftovers(run, { unlanded: flags.unlanded ?? false });
+  if (flags.json) printJson({ removed, runs: found });
+  else if (!anything) print('There is nothing to remove.');
+  else print(removed ? 'Removed. Branches and reports remain.' : 'Nothing was removed. To remove it, add --yes.');
+}

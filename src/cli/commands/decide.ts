@@ -1,0 +1,39 @@
+// `answer`, `approve`, `reject`, `retry` and `cut`: one decision at one gate.
+import * as steer from '../../api/steer';
+import type { Action } from '../../policy/status';
+import { decisionFor } from '../../policy/targets';
+import { parseBudget } from '../budget';
+import { warn } from '../output';
+import { confirm, openRun } from '../steering';
+import type { RunFlag } from '../usage/define';
+
+export interface GateFlags extends RunFlag {
+  message?: string;
+  budget?: string;
+  keepDependents?: boolean;
+}
+
+const DONE = { answer: 'Answered', approve: 'Approved', reject: 'Rejected', retry: 'Retrying', cut: 'Cut' };
+
+export async function decide(
+  action: Exclude<Action, 'activate'>,
+  target: string | undefined,
+  flags: GateFlags,
+): Promise<void> {
+  const budget = flags.budget === undefined ? undefined : parseBudget(flags.budget);
+  const { run, status } = await openRun(flags);
+  const decision = decisionFor(status, target, {
+    action,
+    text: flags.message,
+    budget,
+    keep_dependents: flags.keepDependents,
+  });
+  const gate = status.gates.find(({ id }) => id === decision.gate);
+  const after = await steer.decide(run, decision, { tell: warn });
+  const what = action === 'cut' || action === 'retry' ? (gate?.node ?? decision.node ?? gate?.id) : gate?.id;
+  confirm(
+    flags,
+    after,
+    `${DONE[action]} ${what}${action === 'approve' && gate?.commit ? ` for the commit ${gate.commit.slice(0, 8)}` : ''}.`,
+  );
+}

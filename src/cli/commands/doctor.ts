@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { diagnoseGit } from '../../../activities/git/checkout';
+import { chooseAgents, draftPlan } from '../../api/plans';
+import { diagnoseAgents, diagnoseDisk, diagnosePlan, diagnosisText } from '../../api/preflight';
+import { EXIT, isUserError } from '../../errors';
+import type { AgentName } from '../../graph/model';
+import type { Diagnosis } from '../../policy/diagnosis';
+import { loadConfig } from '../../services/config';
+import { connect, findServer } from '../../services/connection';
+import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
+import { openRepository } from '../../services/repository';
+import { installedProgram } from '../../services/server/program';
+import { graphFrom } from '../graph';
+import { print, printJson } from '../output';
+import type { JsonFlag } from '../usage/define';
+
+export interface DoctorFlags extends JsonFlag {
+  agent?: AgentName;
+}
+
+const MARKS = { ok: 'ok     ', warning: 'warning', failure: 'FAILED ' };
+
+/** What would stop another command is one more finding here. */
+const examine = (subject: string, look: () => Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
+  look().catch((error: unknown) => {
+    if (!isUserError(error)) throw error;
+    return [{ subject, level: 'failure', detail: error.message }];
+  });
+
+function diagnoseProgram(): Diagnosis {
+  const program = installedProgram();
+  if (program) return { subject: 'Temporal', level: 'ok', detail: `${program} is started when a run needs it.` };
+  return {
+    subject: 'Temporal',
+    level: 'warning',
+    detail: 'Its server is not installed yet.',
+    fix: 'The first run fetches it, or `execgraph up` does now.',
+  };
+}
+
+async function diagnoseTemporal(): Promise<Diagnosis[]> {
+  const server = await findServer();
+  if (!server) return [diagnoseProgram()];
+  await (await connect(server)).close();
+  return [
+    {
+      subject: 'Temporal',
+      level: 'ok',
+      detail: `${server.pid === null ? 'The' : 'The embedded'} server answers at ${server.address}.`,
+    },
+  ];
+}
+
+async function diagnoseWithoutGraph(agent: AgentName | undefined): Promise<Diagnosis[]> {
+  const git = await examine('git', async () => diagnoseGit((await openRepository()).root));
+  const agents = await examine('agent', async () => {
+    const { implementer, reviewer } = chooseAgents({}, await loadConfig(), agent);
+    const others = reviewer === implementer ? [] : [{ spec: reviewer, access: 'read' as const }];
+    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], process.cwd());
+  });
+  return [...git, ...agents, await diagnoseDisk()];
+}
+
+export async function doctor(named: string | undefined, { agent, json }: DoctorFlags): Promise<void> {
+  const file = named ?? (existsSync(DEFAULT_GRAPH_FILE) ? DEFAULT_GRAPH_FILE : undefined);
+  const found = await Promise.all([
+    file === undefined
+      ? diagnoseWithoutGraph(agent)
+      : examine('run', async () => {
+          const { root } = await openRepository();
+          return diagnosePlan(await draftPlan(await graphFrom(file), root, { agent }, new Set()), root);
+        }),
+    examine('Temporal', diagnoseTemporal),
+  ]);
+  const checks = found.flat();
+  const ok = checks.every(({ level }) => level !== 'failure');
+  if (json) printJson({ ok, checks });
+  else print(checks.map((check) => `${MARKS[check.level]} ${diagnosisText(check)}`).join('\n'));
+  if (!ok) process.exitCode = EXIT.failed;
+}

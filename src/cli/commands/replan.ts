@@ -1,0 +1,39 @@
+import { resolve } from 'node:path';
+import * as api from '../../api/replan';
+import type { Difference } from '../../policy/difference';
+import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
+import { graphFrom } from '../graph';
+import { print, printJson, warn } from '../output';
+import { confirm, openRun } from '../steering';
+import type { RunFlag } from '../usage/define';
+
+const differenceText = ({ added, removed, changed, settings }: Difference): string =>
+  [
+    ...added.map((id) => `+ ${id}`),
+    ...removed.map((id) => `- ${id}`),
+    ...changed.map(({ id, keys }) => `~ ${id}: ${keys.join(', ')}`),
+    ...settings.map((key) => `~ ${key}`),
+  ].join('\n') || 'The graph is unchanged.';
+
+export async function replan(file: string | undefined, flags: RunFlag & { dryRun?: boolean }): Promise<void> {
+  const { run } = await openRun(flags);
+  const graph = await graphFrom(file ?? resolve(run.refs.root, run.record.graphFile ?? DEFAULT_GRAPH_FILE));
+  let difference: Difference | undefined;
+  const status = await api.replan(run, graph, {
+    tell: warn,
+    review(found) {
+      difference = found;
+      if (!flags.json) print(differenceText(found));
+      return !flags.dryRun;
+    },
+  });
+  if (flags.json) return printJson({ ...status, difference });
+  if (flags.dryRun) return;
+  confirm(
+    flags,
+    status,
+    status.next_plan
+      ? 'Nothing new starts, and the new plan takes over when active work has ended.'
+      : `${run.id} now follows the new plan (${status.strategy}).`,
+  );
+}

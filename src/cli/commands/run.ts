@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import ms from 'ms';
+import { startFrom } from '../../api/go-on';
+import { type StartOptions, startRun } from '../../api/start';
+import { badInput } from '../../errors';
+import type { Graph, OverlapFlags } from '../../graph/model';
+import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
+import { openRepository } from '../../services/repository';
+import { pickRun, type Run } from '../../services/runs';
+import { graphFrom } from '../graph';
+import { followStarted, type StartFlags, startOptionsOf } from '../starting';
+
+export interface RunFlags extends StartFlags, OverlapFlags {
+  yes?: boolean;
+  unattended?: boolean;
+  base?: string;
+  from?: string;
+  remote?: string;
+  hostTimeout?: string;
+}
+
+function hostTimeoutOf({ hostTimeout, remote }: RunFlags): number | undefined {
+  if (hostTimeout === undefined) return undefined;
+  if (remote === undefined) throw badInput('--host-timeout is for a run that hosts share. Add --remote <name>.');
+  const duration = hostTimeout && ms(hostTimeout as ms.StringValue);
+  if (!duration || duration < 1000)
+    throw badInput(`"${hostTimeout}" is not a duration of a second or more, such as 30s or 5m.`);
+  return duration;
+}
+
+/** With no file named, it reads the earlier run's again, or if that is gone the graph as the run stored it. */
+async function goOn(from: string, file: string | undefined, options: StartOptions): Promise<Run> {
+  const earlier = await pickRun(await openRepository(), from);
+  const { graphFile } = earlier.record;
+  const own = graphFile === undefined ? undefined : resolve(earlier.refs.root, graphFile);
+  const path = file ?? (own !== undefined && existsSync(own) ? own : undefined);
+  const graph: Graph | undefined = path === undefined ? undefined : await graphFrom(path);
+  return startFrom(earlier, graph, { ...options, file: path });
+}
+
+export async function run(file: string | undefined, flags: RunFlags): Promise<void> {
+  const { parallel, sequential, optimistic, unattended, base, remote, from } = flags;
+  const options: StartOptions = {
+    ...startOptionsOf(flags),
+    ...{ parallel, sequential, optimistic, unattended, base, remote },
+    yes: flags.yes ?? unattended,
+    hostTimeout: hostTimeoutOf(flags),
+  };
+  const path = file ?? DEFAULT_GRAPH_FILE;
+  const started =
+    from === undefined
+      ? await startRun(await graphFrom(path), { ...options, file: path })
+      : await goOn(from, file, options);
+  await followStarted(started, flags);
+}

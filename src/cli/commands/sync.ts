@@ -1,0 +1,22 @@
+import { startSync } from '../../api/go-on';
+import { readStatus } from '../../services/records';
+import { openRepository } from '../../services/repository';
+import { pickRun } from '../../services/runs';
+import { print, printJson } from '../output';
+import { followStarted, type StartFlags, startOptionsOf } from '../starting';
+import type { RunFlag } from '../usage/define';
+
+export interface SyncFlags extends StartFlags, RunFlag {
+  onto?: string;
+}
+
+export async function sync(flags: SyncFlags): Promise<void> {
+  const earlier = await pickRun(await openRepository(), flags.run);
+  const started = await startSync(earlier, flags.onto, startOptionsOf(flags));
+  if (started) return followStarted(started, flags);
+  if (flags.json) printJson(await readStatus(earlier));
+  else
+    print(
+      `There is nothing to move: ${earlier.id} has no commit that is not on ${flags.onto ?? 'HEAD'} or in it already.`,
+    );
+}

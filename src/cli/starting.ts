@@ -1,0 +1,35 @@
+// What `run` and `sync` share.
+import type { StartOptions } from '../api/start';
+import type { AgentName } from '../graph/model';
+import { readPlan, readStatus } from '../services/records';
+import type { Run } from '../services/runs';
+import { shellWord } from '../text/escape';
+import { parseBudget } from './budget';
+import { watchRun } from './commands/watch';
+import { print, printJson, warn } from './output';
+import type { WatchFlags } from './usage/reading';
+
+export interface StartFlags extends WatchFlags {
+  detach?: boolean;
+  id?: string;
+  agent?: AgentName;
+  budget?: string;
+  allowRedBase?: boolean;
+}
+
+export const startOptionsOf = ({ id, agent, budget, allowRedBase }: StartFlags): StartOptions => ({
+  ...{ id, agent, allowRedBase, tell: warn },
+  budget: budget === undefined ? undefined : parseBudget(budget),
+});
+
+export async function followStarted(run: Run, flags: StartFlags): Promise<void> {
+  const status = await readStatus(run);
+  if (!flags.json) {
+    const { analysis } = await readPlan(run, status.plan);
+    print(`Started ${run.id} on the branch ${status.branch}.\n${analysis.strategy}: ${analysis.justification}`);
+    if (status.ui) print(`Temporal: ${status.ui}`);
+  }
+  if (!flags.detach) return watchRun(run, flags);
+  if (flags.json) printJson(status);
+  else print(`Follow it with: execgraph watch --run ${shellWord(run.id)}`);
+}

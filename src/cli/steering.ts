@@ -1,0 +1,20 @@
+// What the commands that steer a run share.
+import { openStatus, refuseInsideRun } from '../api/steer';
+import type { Status } from '../policy/status';
+import { openRepository } from '../services/repository';
+import { pickRun, type Run } from '../services/runs';
+import { gatesText } from '../views/gates';
+import { print, printJson } from './output';
+import type { JsonFlag, RunFlag } from './usage/define';
+
+export async function openRun(flags: RunFlag): Promise<{ run: Run; status: Status }> {
+  refuseInsideRun();
+  const run = await pickRun(await openRepository(), flags.run);
+  return { run, status: await openStatus(run) };
+}
+
+/** Says what took effect, and what it leaves for a person to do. */
+export function confirm(flags: JsonFlag, status: Status, sentence: string): void {
+  if (flags.json) return printJson(status);
+  print(status.state === 'waiting' ? `${sentence}\n\n${gatesText(status.gates)}` : sentence);
+}

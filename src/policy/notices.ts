@@ -1,0 +1,20 @@
+// When a person is told: a gate opens, a long wait begins, or the run ends.
+import { hasEnded, type Status } from './status';
+
+export interface Notice {
+  event: 'gate' | 'wait' | 'end';
+  /** What it is about. A notice about the same thing is given once. */
+  about: string;
+}
+
+const LONG_WAIT_MS = 10_000;
+
+export function noticeOf(before: Status | undefined, status: Status): Notice | undefined {
+  if (hasEnded(status)) return { event: 'end', about: status.state };
+  const known = new Set(before?.gates.map(({ id }) => id));
+  const opened = status.gates.filter(({ id }) => !known.has(id));
+  if (opened.length > 0) return { event: 'gate', about: opened.map(({ id }) => id).join(' ') };
+  const wait = status.waits.find(({ until }) => Date.parse(until) - Date.parse(status.updated_at) > LONG_WAIT_MS);
+  // An outage is tried again every few minutes, and one notice for each hour is enough.
+  return wait && { event: 'wait', about: `${wait.agent} ${wait.until.slice(0, 'YYYY-MM-DDTHH'.length)}` };
+}

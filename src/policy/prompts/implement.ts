@@ -1,0 +1,235 @@
+// The implementer's context packet.
+import type { Graph, GraphNode, Unit } from '../../graph/model';
+import { someOf } from '../../text/excerpt';
+import type { Account } from '../account';
+import { at } from '../outline';
+import { isLastAttempt } from '../work/attempts';
+import type { ImplementOrder } from '../work/orders';
+import { findingId, problemText } from '../work/wording';
+import type { Brief, Problem } from '../work/work';
+import { bullets, EVIDENCE, goalOf, list, nameOf, paragraphs, projectOf, reportedBy, section } from './parts';
+
+export interface Packet {
+  graph: Graph;
+  unit: Unit;
+  order: ImplementOrder;
+  unattended: boolean;
+  dependencies: { node: GraphNode; cut: boolean; account?: Account }[];
+  /** Whether the work was just moved onto a newer tip, and the files that hold conflict markers. */
+  moved: boolean;
+  conflicts: string[];
+}
+
+const LISTED = 30;
+const nodeOf = ({ unit, order }: Packet): GraphNode => at(unit.members, order.member);
+
+function tiedWith({ unit, order }: Packet): string {
+  if (unit.members.length === 1) return '';
+  const later = unit.members.slice(order.member + 1);
+  return section(
+    'Tasks that land together with this one',
+    list(
+      'Already worked on, in this workspace:',
+      unit.members.slice(0, order.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`),
+    ),
+    list(
+      'Still to come, so leave them alone:',
+      later.map((node) => `${nameOf(node)}: ${node.goalCondition}`),
+    ),
+    later.length > 0 && 'The checks run after the last of them, so a test that awaits their code may fail for now.',
+  );
+}
+
+function bounds({ graph, unit }: Packet): string {
+  const { writes, reads, resources } = unit.footprint;
+  const { boundary, protect } = graph.project;
+  const own = unit.members.flatMap(({ files }) => files);
+  const others = graph.nodes.filter((node) => node.state === 'planned' && !unit.members.includes(node));
+  const theirs = (pick: (node: GraphNode) => string[], mine: string[]): string =>
+    someOf(
+      [...new Set(others.flatMap(pick))].filter((item) => !mine.includes(item)),
+      LISTED,
+    );
+  const [theirFiles, theirResources] = [theirs(({ files }) => files, own), theirs((node) => node.resources, resources)];
+  return section(
+    'Your bounds',
+    bullets([
+      Array.isArray(writes) && `You own these files, and the lock files of any manifest among them: ${own.join(', ')}`,
+      Array.isArray(writes) &&
+        graph.policy.scope === 'report' &&
+        'Write elsewhere only where the goal needs it. Such files are reported.',
+      Array.isArray(writes) &&
+        graph.policy.scope === 'gate' &&
+        'A write anywhere else stops the work until a person has looked at it.',
+      reads.length > 0 && `You rely on these, so read them first: ${reads.join(', ')}`,
+      boundary.length > 0 && `Nothing outside these ever lands: ${boundary.join(', ')}`,
+      protect.length > 0 && `Never change these: ${protect.join(', ')}`,
+      theirFiles && `Other tasks own these files, and may be changing them now: ${theirFiles}`,
+      resources.length > 0 && `These shared resources are yours for now: ${resources.join(', ')}`,
+      theirResources && `Leave these shared resources alone: ${theirResources}`,
+      'Keep scratch files inside this workspace, and remove them. Other agents share this machine: use no fixed path under /tmp, and derive any port from $EXECGRAPH_SLOT.',
+      'Do not push, and leave no process running. You need not commit: what the workspace holds when you finish becomes one commit, without its git-ignored files.',
+    ]),
+  );
+}
+
+function method({ graph, unit }: Packet): string {
+  const checks = [...new Set([...unit.members.flatMap((node) => node.checks), ...graph.checks].map(({ run }) => run))];
+  return section(
+    'How to work',
+    bullets([
+      'Read the code around the change first, and follow its conventions.',
+      'Where behaviour changes, write the test first, see it fail, then make it pass.',
+      'Do what the goal asks and no more. Never weaken, skip or delete a test or a check to get past it.',
+      'Before you report, review your own diff against the goal and each condition.',
+    ]),
+    list(
+      'These checks will be run on your commit, in a clean copy. Run them yourself first:',
+      checks.map((run) => `\`${run}\``),
+    ),
+  );
+}
+
+function questions(packet: Packet): string {
+  const open = nodeOf(packet).questions.flatMap((question, position) =>
+    packet.order.answered.includes(position) ? [] : [`${position + 1}. ${question}`],
+  );
+  return section(
+    'The questions',
+    open.join('\n'),
+    'This task only reads: nothing that you write is kept. Put each answer in `answers`, with the number of its `question` and its evidence. If you cannot find out, leave the answer out rather than guess.',
+    EVIDENCE,
+  );
+}
+
+function fixes(problems: Problem[]): string {
+  const isDisputable = (problem: Problem): boolean => problem.kind === 'finding' && problem.disputable;
+  return paragraphs(
+    'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
+    bullets(
+      problems.map(
+        (problem, position) => (isDisputable(problem) ? `[${findingId(position)}] ` : '') + problemText(problem),
+      ),
+    ),
+    problems.some(({ kind }) => kind === 'empty_diff') &&
+      'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
+    problems.some(isDisputable) &&
+      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
+  );
+}
+
+function reason(brief: Brief): string {
+  switch (brief.kind) {
+    case 'start':
+      return '';
+    case 'answer':
+      return `You asked: ${brief.question}\n\nA person answered: ${brief.answer}\n\nGo on with the task.`;
+    case 'assume':
+      return `You asked: ${brief.question}\n\nNobody is there to answer. Make the assumption that is easiest to reverse, list it in \`assumptions\`, and go on.`;
+    case 'escalate':
+      return `An earlier attempt reported that it was blocked: ${brief.advice}\n\nLook at it afresh, and find a way within your bounds if there is one.`;
+    case 'fix':
+      return fixes(brief.problems);
+    case 'put_back':
+      return paragraphs(
+        list(
+          'These may never change. Restore each as it was before your work, or delete it if it is new:',
+          brief.forbidden,
+        ),
+        list(
+          'These are not among your files. Put them back too, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
+          brief.stray,
+        ),
+      );
+    case 'retried':
+      return paragraphs(
+        `The work had stopped: ${brief.stoppedBy}`,
+        'A person has asked for another try, and may have edited the workspace.',
+        brief.note && `They say: ${brief.note}`,
+      );
+    case 'replanned':
+      return 'The plan has been revised since this task was last worked on. Earlier work is in the workspace: bring it in line with the task as it now stands.';
+  }
+}
+
+function whatNow({ order, moved, conflicts }: Packet): string {
+  const { brief, attempts, written } = order;
+  return section(
+    'What to do now',
+    reason(brief),
+    moved && 'Other tasks have landed meanwhile, and the work has been moved on top of theirs.',
+    list(
+      'These files conflict with what has landed. Resolve each so that both changes hold, and leave no conflict markers:',
+      conflicts,
+    ),
+    attempts.cause && `The last attempt did not finish. ${attempts.cause}`,
+    attempts.cause &&
+      (list(
+        'It had written these files, which are still in place. Check them, then do only what is missing:',
+        written,
+      ) ||
+        'It left no files changed.'),
+    isLastAttempt(attempts) &&
+      'This is the last attempt before a person is asked. Do the work directly, in small steps, and avoid what stopped the earlier ones.',
+  );
+}
+
+function report(packet: Packet): string {
+  const conditions = packet.unit.members.flatMap((node) => node.returnToPlanningIf);
+  return section(
+    'When to stop, and your report',
+    'End with a report: a `status`, and a `summary` of what you did and what later tasks need to know.',
+    bullets([
+      'DONE: the goal is met.',
+      'DONE_WITH_CONCERNS: it is met, but you have doubts. List them in `concerns`.',
+      'NO_CHANGE: it held already, and you changed nothing.',
+      packet.unattended
+        ? 'Nobody is there to ask. Where something is unclear, make the assumption that is easiest to reverse, and list it in `assumptions`.'
+        : 'NEEDS_CONTEXT: only a person can tell you something that you need. Ask it in `question`.',
+      'BLOCKED: you cannot do it. Say in `advice` what would help, such as how to split the task.',
+      'PLAN_CONFLICT: the plan itself is wrong, or the goal needs work that it does not allow. Say why in `advice`. Never widen the task yourself.',
+    ]),
+    list('Stop at once with PLAN_CONFLICT if any of these proves true:', conditions),
+  );
+}
+
+/** For an agent that knows nothing yet. */
+export function implementPrompt(packet: Packet): string {
+  const node = nodeOf(packet);
+  const writes = node.access === 'write';
+  return paragraphs(
+    `# Task ${nameOf(node)}`,
+    'You are carrying out one task of an approved plan. The current directory is a copy of the repository that is yours alone.',
+    section('The goal', goalOf(node)),
+    section('Context', node.contextPacket),
+    section('The contract', node.executionContract),
+    projectOf(packet.graph),
+    section(
+      'What this task builds on',
+      bullets(
+        packet.dependencies.map(({ node, cut, account }) =>
+          cut ? `${nameOf(node)} was cut from the plan, so do without it.` : reportedBy(node, account),
+        ),
+      ),
+    ),
+    tiedWith(packet),
+    writes ? paragraphs(bounds(packet), method(packet)) : questions(packet),
+    section('What has happened so far', bullets(packet.order.history)),
+    whatNow(packet),
+    report(packet),
+  );
+}
+
+/** For an agent whose conversation goes on. A task that is new to it, or changed, is given in full. */
+export function followUpPrompt(packet: Packet): string {
+  const { brief, attempts } = packet.order;
+  if (brief.kind === 'replanned' || (brief.kind === 'start' && !attempts.cause)) return implementPrompt(packet);
+  const node = nodeOf(packet);
+  return paragraphs(
+    `# Task ${nameOf(node)}, continued`,
+    section('The goal, as before', goalOf(node)),
+    whatNow(packet),
+    node.access === 'read' && questions(packet),
+    'Your bounds are unchanged. End with a report in the same form as before.',
+  );
+}

@@ -1,0 +1,56 @@
+// This folder holds every word that execgraph says to an agent. These are the parts that the prompts share.
+import type { Account } from '../account';
+import type { Graph, GraphNode } from '../../graph/model';
+import { citationText } from '../work/wording';
+
+type Part = string | false | undefined;
+
+export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join('\n\n');
+
+/** A section with nothing in it is left out. */
+export function section(title: string, ...parts: Part[]): string {
+  const body = paragraphs(...parts);
+  return body && `## ${title}\n\n${body}`;
+}
+
+export const bullets = (items: readonly Part[]): string =>
+  items.flatMap((item) => (item ? `- ${item.trim().replaceAll('\n', '\n  ')}` : [])).join('\n');
+
+export const list = (lead: string, items: readonly Part[]): string => bullets(items) && `${lead}\n${bullets(items)}`;
+
+/** The fence is longer than any run of backticks inside, so that the text can't end it. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+export const nameOf = ({ id, title }: GraphNode): string => (title ? `${id} (${title})` : id);
+
+export const goalOf = (node: GraphNode): string =>
+  paragraphs(node.goalCondition, list('It is accepted only if:', node.acceptance));
+
+export const projectOf = ({ project }: Graph): string =>
+  section(
+    'The project',
+    project.outcome && `The plan as a whole is to achieve this: ${project.outcome}`,
+    project.source && `The approved plan is ${project.source}. It is not yours to edit.`,
+    project.context,
+  );
+
+export const reportedBy = (node: GraphNode, account: Account | undefined): string =>
+  paragraphs(
+    `${nameOf(node)}: ${account?.summary || node.goalCondition}`,
+    bullets(
+      (account?.answers ?? []).map(
+        ({ question, answer, evidence }) =>
+          `${question}\n${answer === null ? 'Unanswered.' : `${answer} (${citationText(evidence ?? {})})`}`,
+      ),
+    ),
+  );
+
+export const EVIDENCE =
+  'Evidence is a `file` (from the root of the repository) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';
+
+export const READ_ONLY =
+  'Change nothing: create, edit and delete no file. The workspace is compared afterwards, and a change voids your answer.';

@@ -1,0 +1,33 @@
+// The last status of a run, made true by what git holds. After a terminate no workflow is left to do that.
+import { keyOf } from '../../text/key';
+import { hasEnded, type NodeStatus, type Status } from '../status';
+import type { Landed } from './reducer';
+
+export interface Remains {
+  tip: string;
+  /** What landed after the status was taken. */
+  landed: Landed[];
+  /** Unlanded commits, by their node's key. */
+  work: { key: string; commit: string }[];
+}
+
+/** The status of a run whose workflow was ended from outside. */
+export function endedStatus(status: Status, state: 'cancelled' | 'failed', reason: string, now: number): Status {
+  if (hasEnded(status)) return status;
+  const at = new Date(Math.max(now, Date.parse(status.updated_at) + 1)).toISOString();
+  return { ...status, state, reason, step: null, gates: [], waits: [], updated_at: at, ended_at: at };
+}
+
+export function closingStatus(status: Status, { tip, landed, work }: Remains): Status {
+  const commits = new Map(landed.flatMap(({ commit, nodes }) => nodes.map((id) => [id, commit])));
+  const saved = new Map(work.map(({ key, commit }) => [key, commit]));
+  const close = (node: NodeStatus): NodeStatus => {
+    const spans = node.spans.map(([from, to]): NodeStatus['spans'][number] => [from, to ?? status.updated_at]);
+    const commit = commits.get(node.id);
+    if (commit) return { ...node, state: 'done', outcome: 'done', commit, step: null, work: null, spans };
+    if (node.state === 'done') return node;
+    const state = node.state === 'active' ? 'ready' : node.state;
+    return { ...node, state, step: null, work: saved.get(keyOf(node.lands_with ?? node.id)) ?? node.work, spans };
+  };
+  return { ...status, tip, nodes: status.nodes.map(close) };
+}

@@ -1,0 +1,84 @@
+// A phase's care of one active node: its stretches, each a child workflow, and its landings.
+import { CancellationScope, ChildWorkflowCancellationType, condition, startChild } from '@temporalio/workflow';
+import { at } from '../src/policy/outline';
+import { allowanceOf } from '../src/policy/run/scheduler';
+import { nodeOf, taskOf } from '../src/policy/run/state';
+import type { Allowance } from '../src/policy/work/attempts';
+import type { Work } from '../src/policy/work/work';
+import { keyOf } from '../src/text/key';
+import { afterError, ignore } from './failures';
+import type { Holder } from './holder';
+import { callsOn, summaryOf } from './hosts';
+import { land } from './landing';
+import { allowSignal } from './messages';
+import type { nodeWorkflow } from './node';
+import { asLongAs } from './scopes';
+
+/** Takes an active node through stretches and landings, until it is done or gives up its slot. */
+export async function carry(holder: Holder, node: string): Promise<void> {
+  const scope = CancellationScope.current();
+  for (;;) {
+    const { progress, work } = nodeOf(holder.state, node);
+    if (progress.kind !== 'active' || !work || scope.consideredCancelled) return;
+    try {
+      await (work.next.kind === 'land' ? land(holder, node, work) : stretch(holder, node, work));
+    } catch (error) {
+      if (!scope.consideredCancelled)
+        holder.apply({ kind: 'returned', node, work: afterError(taskOf(holder.state, node), work, error) });
+    }
+  }
+}
+
+async function stretch(holder: Holder, node: string, before: Work): Promise<void> {
+  const wanted = (): boolean => {
+    const { progress } = nodeOf(holder.state, node);
+    return progress.kind === 'active' && !progress.cutting;
+  };
+  const work = (await asLongAs(wanted, () => runChild(holder, node, before))) ?? before;
+  // A cancelled node keeps what it has done, and opens no gate.
+  if (CancellationScope.current().consideredCancelled) return holder.apply({ kind: 'interrupted', node, work });
+  if (!wanted()) await callsOn(holder.state.outline, work.host)('setAside', `stop ${node} and save its work`, { node });
+  holder.apply({ kind: 'returned', node, work });
+}
+
+async function runChild(holder: Holder, node: string, work: Work): Promise<Work> {
+  const { outline, tip, excused, nodes } = holder.state;
+  const { run, plan, hostTimeout } = outline;
+  const { stretches } = nodeOf(holder.state, node);
+  const task = taskOf(holder.state, node);
+  const cut = task.unit.dependsOn
+    .map((position) => at(nodes, position))
+    .filter(({ progress }) => progress.kind === 'cut');
+  const allowanceNow = (): Allowance => allowanceOf(holder.state, nodeOf(holder.state, node).spend);
+  let allowance = allowanceNow();
+  const child = await startChild<typeof nodeWorkflow>('node', {
+    workflowId: `${outline.workflowId}/node/${keyOf(node)}${stretches > 1 ? `/${stretches}` : ''}`,
+    workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+    cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+    staticSummary: summaryOf(stretches > 1 ? `${node}, stretch ${stretches}` : node),
+    args: [
+      {
+        run,
+        plan,
+        hostTimeout,
+        ...task,
+        stretch: stretches,
+        tip,
+        work,
+        allowance,
+        excused,
+        cut: cut.map(({ id }) => id),
+      },
+    ],
+  });
+  let ended = false;
+  const keepAllowance = async (): Promise<void> => {
+    for (;;) {
+      await condition(() => ended || JSON.stringify(allowanceNow()) !== JSON.stringify(allowance));
+      if (ended) return;
+      await child.signal(allowSignal, (allowance = allowanceNow()));
+    }
+  };
+  keepAllowance().catch(ignore);
+  return child.result().finally(() => (ended = true));
+}

@@ -1,0 +1,48 @@
+// What the run shows in Temporal: its status query, its current details and its search attributes.
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { condition, setCurrentDetails, setHandler, upsertSearchAttributes } from '@temporalio/workflow';
+import { runDetails } from '../src/policy/run/details';
+import type { RunState } from '../src/policy/run/state';
+import { runStateOf, statusOf } from '../src/policy/run/status-of';
+import { ignore } from './failures';
+import type { Holder } from './holder';
+import { statusQuery } from './messages';
+
+const PROJECT = defineSearchAttributeKey('ExecgraphProject', 'KEYWORD');
+const STATE = defineSearchAttributeKey('ExecgraphState', 'KEYWORD');
+const WAITING = defineSearchAttributeKey('ExecgraphWaiting', 'BOOL');
+
+export class Display {
+  private shown?: RunState;
+  private indexed = '';
+
+  /** Search attributes are set only where the server has them: an unknown one would stall the run. */
+  constructor(
+    private readonly holder: Holder,
+    private readonly searchable: boolean,
+  ) {}
+
+  keepUp(): void {
+    setHandler(statusQuery, () => statusOf(this.holder.state));
+    const follow = async (): Promise<void> => {
+      for (;;) {
+        this.refresh();
+        await condition(() => this.holder.state !== this.shown);
+      }
+    };
+    follow().catch(ignore);
+  }
+
+  refresh(): void {
+    const state = (this.shown = this.holder.state);
+    setCurrentDetails(runDetails(statusOf(state)));
+    const attributes = [
+      { key: PROJECT, value: state.outline.project },
+      { key: STATE, value: runStateOf(state) },
+      { key: WAITING, value: state.gates.length > 0 },
+    ];
+    if (!this.searchable || JSON.stringify(attributes) === this.indexed) return;
+    this.indexed = JSON.stringify(attributes);
+    upsertSearchAttributes(attributes);
+  }
+}

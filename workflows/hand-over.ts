@@ -1,0 +1,53 @@
+// The run hands the state to a phase, forwards signals to it, and takes the state back.
+import { ChildWorkflowCancellationType, type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
+import { currentPhase } from '../src/policy/run/scheduler';
+import { ignore } from './failures';
+import { historyIsLong } from './history';
+import type { Holder } from './holder';
+import { summaryOf } from './hosts';
+import type { Inbox } from './inbox';
+import { deliverSignal, handBackSignal } from './messages';
+import type { phaseWorkflow } from './phase';
+
+type Phase = ChildWorkflowHandle<typeof phaseWorkflow>;
+
+/** Few enough for one payload, even if each carries the longest text allowed. */
+const BATCH = 5;
+
+export async function runPhase(holder: Holder, inbox: Inbox): Promise<void> {
+  const { state } = holder;
+  const phase = currentPhase(state) ?? 1;
+  const nodes = state.outline.units.filter((unit) => unit.phase === phase).map(({ id }) => id);
+  let returned = false;
+  holder.holding = false;
+  try {
+    const child = await startChild<typeof phaseWorkflow>('phase', {
+      workflowId: `${state.outline.workflowId}/phase/${phase}`,
+      // After a reset in Temporal, the child of the earlier history may still be there.
+      workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+      cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+      staticSummary: summaryOf(`Phase ${phase} of ${state.outline.phases}: ${nodes.slice(0, 20).join(', ')}`),
+      args: [{ phase, state }],
+    });
+    forwardSignals(child, inbox, state.consumed, () => returned).catch(ignore);
+    askBackWhenLong(child, () => returned).catch(ignore);
+    holder.state = await child.result();
+  } finally {
+    returned = holder.holding = true;
+  }
+}
+
+async function forwardSignals(child: Phase, inbox: Inbox, consumed: number, returned: () => boolean): Promise<void> {
+  for (let sent = consumed; ;) {
+    await condition(() => returned() || inbox.hasAfter(sent));
+    if (returned()) return;
+    const signals = inbox.after(sent).slice(0, BATCH);
+    sent += signals.length;
+    await child.signal(deliverSignal, signals);
+  }
+}
+
+async function askBackWhenLong(child: Phase, returned: () => boolean): Promise<void> {
+  await condition(() => returned() || historyIsLong());
+  if (!returned()) await child.signal(handBackSignal);
+}

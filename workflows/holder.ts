@@ -1,0 +1,93 @@
+// The workflow that holds the run's state changes it through the reducer alone, and keeps others posted.
+import { condition, proxyLocalActivities, sleep } from '@temporalio/workflow';
+import type { Activities, Snapshot } from '../activities';
+import type { Account } from '../src/policy/account';
+import { nextRelease } from '../src/policy/run/holds';
+import { type Event, reduce } from '../src/policy/run/reducer';
+import { isActive, isOver, type RunState } from '../src/policy/run/state';
+import { runStateOf, statusOf } from '../src/policy/run/status-of';
+import { ignore } from './failures';
+
+// A local activity's input is not kept in the history, and a status can be large.
+const { saveSnapshot } = proxyLocalActivities<Activities>({
+  startToCloseTimeout: '1 minute',
+  retry: { maximumAttempts: 3 },
+});
+
+/** Up to this many nodes, a snapshot is cheap enough to take at every change. */
+const SMALL_GRAPH = 50;
+const SNAPSHOT_RETRY_MS = 10_000;
+
+/** Whether a person may be waiting to hear of this change. */
+const isNews = (told: RunState, state: RunState): boolean =>
+  told.consumed !== state.consumed ||
+  told.gates !== state.gates ||
+  told.holds !== state.holds ||
+  runStateOf(told) !== runStateOf(state);
+
+export class Holder {
+  private readonly written = new WeakSet<Account>();
+  /** While a child holds the state, this one has only a copy to show. */
+  holding = true;
+
+  constructor(public state: RunState) {}
+
+  apply(event: Event): void {
+    this.state = reduce(this.state, event, Date.now());
+  }
+
+  snapshot(): Snapshot {
+    const { outline, nodes, final } = this.state;
+    // An active node's account is written when it lands, and an older one must not replace that.
+    const resting = nodes.filter((node) => node.work && !isActive(node));
+    const works = [...resting.map(({ id, work }) => [id, work] as const), ['run', final] as const];
+    const accounts = works.flatMap(([id, work]): Snapshot['accounts'] =>
+      work && !this.written.has(work.account) ? [[id, work.account]] : [],
+    );
+    return { run: outline.run, plan: outline.plan, status: statusOf(this.state), accounts };
+  }
+
+  /** Calls `tell` as the state changes: at once for news, else at most once in `intervalMs`. */
+  keepPosted(intervalMs: number, tell: (state: RunState) => Promise<unknown>): void {
+    const post = async (): Promise<void> => {
+      for (let told: RunState | undefined; ;) {
+        // The end is told only by `closeRun`, once it is true that nothing is left running.
+        await condition(() => this.holding && this.state !== told && !isOver(this.state));
+        const state = (told = this.state);
+        await tell(state);
+        if (intervalMs > 0)
+          await condition(() => isNews(state, this.state), intervalMs, { summary: 'between updates' });
+      }
+    };
+    post().catch(ignore);
+  }
+
+  keepSnapshots(): void {
+    const { length } = this.state.nodes;
+    this.keepPosted(length <= SMALL_GRAPH ? 0 : 1000 + length, async () => {
+      // A full disk must not end the run.
+      while (!(await this.trySnapshot())) await sleep(SNAPSHOT_RETRY_MS, { summary: 'the status could not be saved' });
+    });
+  }
+
+  private async trySnapshot(): Promise<boolean> {
+    const snapshot = this.snapshot();
+    try {
+      await saveSnapshot(snapshot);
+    } catch {
+      return false;
+    }
+    for (const [, account] of snapshot.accounts) this.written.add(account);
+    return true;
+  }
+
+  /** Waits until `wake` is true, or until an agent that was held back is free again. */
+  async until(wake: () => boolean): Promise<void> {
+    const { holds } = this.state;
+    const changed = (): boolean => wake() || this.state.holds !== holds;
+    if (holds.length === 0) return condition(changed);
+    const summary = holds.map(({ agent, reason }) => `${agent}: ${reason}`).join(', ');
+    const woken = await condition(changed, Math.max(1, nextRelease(this.state) - Date.now()), { summary });
+    if (!woken) this.apply({ kind: 'time_passed' });
+  }
+}

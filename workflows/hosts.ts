@@ -1,0 +1,49 @@
+// Calling activities: on the run's own queue, or in a shared run on the host that has the node's workspace.
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  type ActivityOptions,
+  scheduleActivity,
+  TimeoutFailure,
+} from '@temporalio/workflow';
+import type { Activities, OnPlan } from '../activities';
+import type { Outline } from '../src/policy/outline';
+import { markdownText } from '../src/text/escape';
+import { head } from '../src/text/excerpt';
+
+export type Call = <Name extends keyof Activities>(
+  name: Name,
+  summary: string,
+  input: Omit<Parameters<Activities[Name]>[0], keyof OnPlan>,
+) => ReturnType<Activities[Name]>;
+
+/** The run, its plan, and how long a host may be silent if the run is shared. */
+export type Site = Pick<Outline, 'run' | 'plan' | 'hostTimeout'>;
+
+const OPTIONS: ActivityOptions = {
+  // Jobs enforce their own timeouts, in awake time. Temporal's only serve to notice a dead worker.
+  startToCloseTimeout: '365 days',
+  heartbeatTimeout: '3 seconds',
+  retry: { initialInterval: '100 milliseconds', maximumInterval: '500 milliseconds' },
+  // The default would let clean-up race a live agent.
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+};
+
+/** Temporal's UI reads a summary as Markdown, of at most 400 bytes. */
+export const summaryOf = (text: string): string => markdownText(head(text, 90));
+
+export function callsOn({ run, plan, hostTimeout }: Site, host?: string): Call {
+  const where = host === undefined ? {} : { taskQueue: host, scheduleToStartTimeout: hostTimeout ?? undefined };
+  return (name, summary, input) =>
+    scheduleActivity(name, [{ run, plan, ...input }], { ...OPTIONS, ...where, summary: summaryOf(summary) }) as never;
+}
+
+/** The host that has the node's workspace, else any with room. In a run that is not shared there is no choice. */
+export const hostFor = async (site: Site, node: string, known: string | undefined): Promise<string | undefined> =>
+  site.hostTimeout === null ? undefined : (known ?? callsOn(site)('claimHost', `find a host for ${node}`, { node }));
+
+/** No worker took the activity from the host's queue in time. */
+export const isHostLost = (error: unknown): boolean =>
+  error instanceof ActivityFailure &&
+  error.cause instanceof TimeoutFailure &&
+  error.cause.timeoutType === 'SCHEDULE_TO_START';

@@ -1,0 +1,33 @@
+// The run takes every signal and numbers it, so that none is lost or applied twice as the state changes hands.
+import { setDefaultSignalHandler, setHandler, defineSignal } from '@temporalio/workflow';
+import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
+
+export interface InboxContents {
+  signals: NumberedSignal[];
+  count: number;
+}
+
+export class Inbox {
+  constructor(readonly contents: InboxContents = { signals: [], count: 0 }) {}
+
+  /** Signals that came before this are taken now, in the order that they came. */
+  open(): void {
+    const take = (name: string, argument: unknown): void =>
+      void this.contents.signals.push({ number: ++this.contents.count, signal: readSignal(name, argument) });
+    setDefaultSignalHandler(take);
+    // Naming them makes Temporal's UI offer them.
+    for (const name of SIGNAL_NAMES) setHandler(defineSignal<[unknown]>(name), (argument) => take(name, argument));
+  }
+
+  hasAfter(number: number): boolean {
+    return this.contents.count > number;
+  }
+
+  after(number: number): NumberedSignal[] {
+    return this.contents.signals.filter((signal) => signal.number > number);
+  }
+
+  forgetUpTo(number: number): void {
+    this.contents.signals = this.after(number);
+  }
+}

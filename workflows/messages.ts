@@ -1,0 +1,20 @@
+// What the three workflows say to each other. People's signals are in src/policy/run/signals.ts.
+import { defineQuery, defineSignal } from '@temporalio/workflow';
+import type { Event } from '../src/policy/run/reducer';
+import type { NumberedSignal } from '../src/policy/run/signals';
+import type { RunState } from '../src/policy/run/state';
+import type { Status } from '../src/policy/status';
+import type { Allowance } from '../src/policy/work/attempts';
+
+export const statusQuery = defineQuery<Status>('status');
+
+/** Run to phase: people's signals, numbered. */
+export const deliverSignal = defineSignal<[NumberedSignal[]]>('deliver');
+/** Run to phase: let active work end and return the state, because the run's history is long. */
+export const handBackSignal = defineSignal('handBack');
+/** Phase to run: a copy of the state, for the run to show. */
+export const mirrorSignal = defineSignal<[Omit<RunState, 'outline'>]>('mirror');
+/** Node to phase: the step that it is at, and what it has spent. */
+export const progressSignal = defineSignal<[Extract<Event, { kind: 'progressed' }>]>('progress');
+/** Phase to node: what it may still spend, and which agents it may not call. */
+export const allowSignal = defineSignal<[Allowance]>('allow');
