@@ -45,7 +45,7 @@ export function openPrompt({ onKey, onLeave }: Listeners): Prompt {
   });
   return {
     draw: ({ above, below }) => closing.signal.aborted || redraw(`${above.join('\n')}\0${below.join('\n')}`),
-    setLine: (text) => setLine(text),
+    setLine: (text) => closing.signal.aborted || setLine(text),
     close() {
       closing.abort();
       return closed;
