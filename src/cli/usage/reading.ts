@@ -32,6 +32,16 @@ export const addWatchFlags = (command: Command): Command =>
     .option('--timeout <duration>', 'stop following after this long; the run goes on', parseTimeout);
 
 export function readingCommands(program: Command): void {
+  addWatchFlags(
+    defineOnRun(
+      program,
+      'watch',
+      'Follow a run live, and answer its gates.',
+      'watch',
+      'watch --until gate --timeout 10m --json',
+    ),
+  ).action(async (flags: WatchFlags & RunFlag) => (await import('../commands/watch')).watch(flags));
+
   defineOnRun(
     program,
     'status',

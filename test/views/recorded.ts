@@ -1,0 +1,66 @@
+// A run that exists only as its records, which is all that the reading commands may need.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createRun } from '../../activities/git/refs';
+import { runJob } from '../../activities/jobs/job';
+import { writeDocumentFile } from '../../src/services/documents';
+import { packageFile } from '../../src/services/paths';
+import { storePlan, writeAccount } from '../../src/services/records';
+import { openRepository } from '../../src/services/repository';
+import { jobsDir, recordRun, statusFile } from '../../src/services/runs';
+import { ISOLATED_GIT, makeRepo, tempDir } from '../support/repo';
+import { shop } from './fixtures';
+
+export async function recordedRun() {
+  const home = (process.env.EXECGRAPH_HOME = tempDir());
+  const repo = makeRepo();
+  const base = repo.git('rev-parse', 'HEAD');
+  const repository = await openRepository(repo.root);
+  const run = await recordRun(repository, 'shop-1', { workflowId: 'shop-1', createdAt: new Date().toISOString() });
+  await createRun(run.refs, base);
+
+  repo.git('checkout', '--quiet', 'execgraph/shop-1');
+  const schema = repo.commit({ 'db/orders.sql': 'create table orders;\r\n' });
+  const tip = repo.commit({ 'src/cart.ts': 'export const cart = [];\n' });
+  repo.git('checkout', '--quiet', '--detach');
+  const work = repo.commit({ 'src/api.ts': 'export const red = "\x1b[31m";\n' });
+  repo.git('update-ref', 'refs/execgraph/runs/shop-1/work/api', work);
+  repo.git('checkout', '--quiet', 'main');
+
+  const { plan, status, accounts } = shop();
+  Object.assign(status, { base, tip, plan: await storePlan(run, plan) });
+  [status.nodes[0].commit, status.nodes[3].commit] = [schema, tip];
+  for (const [id, account] of accounts) await writeAccount(run, id, account);
+  const setStatus = (changes = {}) => writeDocumentFile(statusFile(run), { status: Object.assign(status, changes) });
+  await setStatus();
+
+  const env = { PATH: process.env.PATH, HOME: home, EXECGRAPH_HOME: home, ...ISOLATED_GIT };
+  function start(args, variables = {}) {
+    const child = spawn(process.execPath, [packageFile('dist/cli.js'), ...args], {
+      cwd: repo.root,
+      env: { ...env, ...variables },
+    });
+    const seen = { stdout: '', stderr: '' };
+    child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
+    child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));
+    const ended = once(child, 'close').then(([code]) => ({ code, ...seen }));
+    const printed = async (text) => {
+      while (!seen.stdout.includes(text)) await once(child.stdout, 'data');
+    };
+    return { ended, printed };
+  }
+
+  let jobs = 0;
+  const job = (label, script) =>
+    runJob({
+      dir: join(jobsDir(run), `job-${++jobs}`),
+      argv: ['sh', '-c', script],
+      cwd: home,
+      env: { PATH: process.env.PATH! },
+      timeoutMs: 100_000,
+      label: { kind: 'implement', title: 'implement', owner: 'shop-1/node', ...label },
+    });
+
+  return { home, repo, run, status, setStatus, job, start, cli: (...args) => start(args).ended };
+}
