@@ -7,9 +7,8 @@ import writeFileAtomic from 'write-file-atomic';
 import type { AgentSpec, Tier } from '../../src/graph/model';
 import type { Conversation, Ending, Usage } from '../../src/policy/endings';
 import type { ReportOf, Role } from '../../src/policy/reports';
-import { redactor } from '../../src/text/redact';
 import { runJob, type JobEnd, type JobLabel } from '../jobs/job';
-import { outputLines, outputTail } from '../jobs/output';
+import { jobRedactor, outputLines, outputTail } from '../jobs/output';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
 import { isObject, parseJson } from './json';
@@ -54,7 +53,7 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   return {
-    ending: endingOf({ ...call, end, stderr, reading, redact: redactor({ ...call.env, ...call.agent.env }) }),
+    ending: endingOf({ ...call, end, stderr, reading, redact: jobRedactor(call.dir) }),
     ...accountFor(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,

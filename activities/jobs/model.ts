@@ -1,4 +1,5 @@
 // The shapes of a job.
+import type { Checksum } from '../../src/text/checksums';
 import type { ProcessId } from './process';
 
 export interface JobSpec {
@@ -53,6 +54,8 @@ export interface Claim extends Pick<JobSpec, 'label' | 'timeoutMs' | 'silenceMs'
   /** The name of an environment variable that only this job's processes have. */
   tag: string;
   startedAt: number;
+  /** Of the values in its environment that could be secrets. */
+  secrets: Checksum[];
 }
 
 /** What a supervisor reads from its stdin. */

@@ -3,7 +3,10 @@ import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { redactorFrom } from '../../src/text/checksums';
+import type { Redact } from '../../src/text/redact';
 import { HEAD_BYTES, readBytes, readGap, type Gap } from './cap';
+import { readRecord } from './folder';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
@@ -14,6 +17,9 @@ const CHUNK_BYTES = 64 * 1024;
 const POLL_MS = 50;
 
 export const outputFile = (dir: string, stream: Stream): string => join(dir, stream);
+
+/** Hides the environment that the job itself had, whatever this process has. */
+export const jobRedactor = (dir: string): Redact => redactorFrom(readRecord(dir, 'claim')?.secrets ?? []);
 
 /** The last `bytes` of a stream at most; empty if there is none. */
 export function outputTail(dir: string, stream: Stream, bytes: number): string {

@@ -5,6 +5,8 @@ import { once } from 'node:events';
 import { existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../src/errors';
+import { checksumsOf } from '../../src/text/checksums';
+import { secretsIn } from '../../src/text/redact';
 import { tagsIn } from './environment';
 import { claimJob, note, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested } from './folder';
 import type { Claim, Ending, JobSpec, Order } from './model';
@@ -62,10 +64,11 @@ function asProgram(child: ChildProcess): Program {
 }
 
 async function supervise(order: Order): Promise<unknown> {
-  const { dir, label, timeoutMs, silenceMs } = order.spec;
+  const { dir, label, env, timeoutMs, silenceMs } = order.spec;
   const supervisor = identify(process.pid);
   if (!supervisor) throw new Error("this machine's processes can't be listed");
-  const claim: Claim = { supervisor, tag: order.tag, label, timeoutMs, silenceMs, startedAt: Date.now() };
+  const secrets = checksumsOf(secretsIn(env));
+  const claim: Claim = { supervisor, tag: order.tag, label, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
   if (!claimJob(dir, claim)) return;
   // `stopJob` asks and then looks for a claim; we claim and then look for its request. One of us sees the other.
   if (stopRequested(dir)) return recordEnd(dir, { kind: 'stopped' }, claim.startedAt);

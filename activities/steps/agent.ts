@@ -7,7 +7,6 @@ import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
 import { loadConfig, withDefaults } from '../../src/services/config';
 import { head } from '../../src/text/excerpt';
-import { redactor } from '../../src/text/redact';
 import { callAgent } from '../agents/call';
 import { lineCount } from '../git/commits';
 import type { RunContext } from '../host/context';
@@ -73,9 +72,8 @@ export async function ask<R extends Role>(
       errand.signal,
     ),
   );
-  const redactOwn = redactor(agent.env ?? {});
   return {
-    ending: bounded(ending, (text) => errand.redact(redactOwn(text))),
+    ending: bounded(ending, errand.redact),
     conversation,
     call: { role, review, agent: agent.use, tier, ending: ending.kind, startedAt, endedAt, ...usage },
   };

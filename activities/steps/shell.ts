@@ -4,7 +4,7 @@ import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
 import type { Errand } from '../host/errands';
 import { type JobEnd, type JobLabel, runJob } from '../jobs/job';
-import { outputTail } from '../jobs/output';
+import { jobRedactor, outputTail } from '../jobs/output';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const EXCERPT_LENGTH = 3000;
@@ -65,5 +65,8 @@ export const failureOf = (
   of,
   how: redact(howItEnded(end)),
   // More is read than is kept, so that no secret is cut in half before it can be recognised.
-  output: tail(redact(stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH))).trim(), EXCERPT_LENGTH),
+  output: tail(
+    jobRedactor(dir)(stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH))).trim(),
+    EXCERPT_LENGTH,
+  ),
 });

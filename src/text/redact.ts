@@ -7,12 +7,13 @@ const ABOUT_A_SECRET = /_TOKENS$|_(SOCK|FILE|PATH|DIR)$|^GIT_CONFIG_KEY_\d+$/i;
 const HARMLESS_NAMES = [
   /^(\w*PATH|HOME|PWD|OLDPWD|TMPDIR|SHELL|USER|USERNAME|LOGNAME|HOSTNAME|EDITOR|VISUAL|PAGER|DISPLAY|TZ|_)$/,
   /^(LANG|LANGUAGE|LC_\w+|TERM|TERM_\w+|COLORTERM|XDG_\w+|NODE_ENV|\w+_VERSION|\w+_MODEL)$/,
-  /^(GIT_(AUTHOR|COMMITTER)_\w+|EXECGRAPH_(RUN|NODE|ROLE|TIER))$/,
+  /^(GIT_(AUTHOR|COMMITTER)_\w+|EXECGRAPH_(RUN|NODE|ROLE|TIER|REVIEW|REPORT))$/,
   /^npm_(package_\w+|lifecycle_\w+|command|config_user_agent)$/,
 ];
 const ABSOLUTE_PATH = /^(\/[\p{L}\p{N}_.@ -]+)+\/?$/u;
 /** Longer runs of letters are more likely generated than spoken. */
 const ORDINARY_WORD = /^[a-z]{1,15}$/;
+const TELLING_LINE_LENGTH = 16;
 
 function couldBeSecret(name: string, value: string): boolean {
   if (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) return value.length >= 4 && !/^(true|false)$/i.test(value);
@@ -20,15 +21,27 @@ function couldBeSecret(name: string, value: string): boolean {
   return !ABSOLUTE_PATH.test(value) && !ORDINARY_WORD.test(value);
 }
 
-/** Replaces each value that could be a secret by `[$NAME]`. Redact before cutting a text: half a value isn't found. */
-export function redactor(env: Readonly<Record<string, string | undefined>>): (text: string) => string {
-  const names = new Map<string, string>();
+/** The names of variables, by each text that would give their values away. */
+export type Secrets = Map<string, string>;
+export type Redact = (text: string) => string;
+
+export function secretsIn(env: Readonly<Record<string, string | undefined>>): Secrets {
+  const secrets: Secrets = new Map();
   for (const [name, untrimmed = ''] of Object.entries(env)) {
     const value = untrimmed.trim();
     if (!couldBeSecret(name, value)) continue;
+    // Logs are read a line at a time, and a private key has many.
+    const lines = value.split(/\s*\n\s*/).filter((line) => line.length >= TELLING_LINE_LENGTH);
     // Agents print JSON, in which a value's quotes and newlines are escaped.
-    for (const form of [value, JSON.stringify(value).slice(1, -1)]) names.set(form, name);
+    for (const form of [value, JSON.stringify(value).slice(1, -1), ...lines]) secrets.set(form, name);
   }
+  return secrets;
+}
+
+/** Replaces each value that could be a secret by `[$NAME]`. Redact before cutting a text: half a value isn't found. */
+export const redactor = (env: Readonly<Record<string, string | undefined>>): Redact => replacer(secretsIn(env));
+
+export function replacer(names: Secrets): Redact {
   // The longest comes first, since one value may hold another.
   const values = [...names.keys()].sort((a, b) => b.length - a.length);
 

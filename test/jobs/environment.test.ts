@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { jobEnvironment } from '../../activities/jobs/environment';
-import { redactor } from '../../src/text/redact';
+import { checksumsOf, redactorFrom } from '../../src/text/checksums';
+import { redactor, secretsIn } from '../../src/text/redact';
 
 describe('jobEnvironment', () => {
   test.each([
@@ -59,6 +60,23 @@ describe('redactor', () => {
 
   test('hides the longer of two values whole, and leaves its own marks alone', () => {
     expect(redactor({ A_TOKEN: 'TOKEN', B_TOKEN: 'my-TOKEN-2' })('my-TOKEN-2 TOKEN')).toBe('[$B_TOKEN] [$A_TOKEN]');
+  });
+
+  test('hides each line of a private key', () => {
+    const PRIVATE_KEY = '-----BEGIN KEY-----\r\nMIIEvQIBADANBgkqhkiG9w0B\r\n-----END KEY-----';
+    expect(redactor({ PRIVATE_KEY })('MIIEvQIBADANBgkqhkiG9w0B')).toBe('[$PRIVATE_KEY]');
+  });
+
+  test('checksums hide just what the values themselves would', () => {
+    const text = fc.string({ unit: 'grapheme', minLength: 4, maxLength: 40 });
+    fc.assert(
+      fc.property(text, text, text, (A_KEY, B_KEY, other) => {
+        const env = { A_KEY, B_KEY };
+        const printed = `${A_KEY}${other}${JSON.stringify(B_KEY)}${A_KEY.slice(1)} ${B_KEY}`;
+        expect(redactorFrom(checksumsOf(secretsIn(env)))(printed)).toBe(redactor(env)(printed));
+      }),
+      { seed: 1 },
+    );
   });
 
   test('no secret survives, as it is or in JSON', () => {

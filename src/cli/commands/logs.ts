@@ -1,10 +1,9 @@
 import { readableLines } from '../../../activities/agents/readable';
 import { listJobs, type Job } from '../../../activities/jobs/job';
-import { outputLines, STREAMS, type Stream } from '../../../activities/jobs/output';
+import { jobRedactor, outputLines, STREAMS, type Stream } from '../../../activities/jobs/output';
 import { hasEnded, type Status } from '../../policy/status';
 import { followStatus } from '../../services/records';
 import { jobsDir, type Run } from '../../services/runs';
-import { redactor } from '../../text/redact';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import { print, printJson, warn } from '../output';
 import { leadNode, readRun } from '../reading';
@@ -15,9 +14,9 @@ const jobsOf = (run: Run, node: string | null): Job[] =>
   listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
 
 async function* linesOf({ dir, label }: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
-  const redact = redactor(process.env);
+  const redact = jobRedactor(dir);
   for await (const line of outputLines(dir, stream, { follow })) {
-    if (raw) yield line;
+    if (raw) yield redact(line);
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* readableLines(label.agent ?? '', redact(line));
   }

@@ -1,9 +1,8 @@
 import { readableLines } from '../../../activities/agents/readable';
 import { liveJobs, type Job } from '../../../activities/jobs/job';
-import { outputTail } from '../../../activities/jobs/output';
+import { jobRedactor, outputTail } from '../../../activities/jobs/output';
 import { jobsDir, type Run } from '../../services/runs';
 import { head } from '../../text/excerpt';
-import { redactor } from '../../text/redact';
 
 const TAIL_BYTES = 64 * 1024;
 const LONGEST_LINE = 400;
@@ -12,8 +11,9 @@ function lastWords({ dir, label }: Job): string | undefined {
   const tail = outputTail(dir, 'stdout', TAIL_BYTES);
   // The first line may be cut, and the last not yet finished.
   const lines = tail.split('\n').slice(Buffer.byteLength(tail) > TAIL_BYTES - 4 ? 1 : 0, -1);
+  const redact = jobRedactor(dir);
   for (const line of lines.reverse()) {
-    const words = readableLines(label.agent ?? '', line).findLast((part) => part.trim() !== '');
+    const words = readableLines(label.agent ?? '', redact(line)).findLast((part) => part.trim() !== '');
     if (words) return words;
   }
   return undefined;
@@ -21,14 +21,13 @@ function lastWords({ dir, label }: Job): string | undefined {
 
 /** What the newest live job of each node last said or did. The run's own is under `null`. */
 export function latestActions(run: Run): Map<string | null, string> {
-  const redact = redactor(process.env);
   const jobs = liveJobs(jobsDir(run)).filter(({ label }) => label.kind !== 'notify');
   return new Map(
     jobs.map((job) => {
       const { node, kind, title } = job.label;
       const words = lastWords(job);
       const action = !words ? title : kind === 'implement' ? words : `${title}: ${words}`;
-      return [node, head(redact(action), LONGEST_LINE)];
+      return [node, head(action, LONGEST_LINE)];
     }),
   );
 }

@@ -1,0 +1,44 @@
+// Finds secrets in a text without holding them. A job's output may be read by a process with another environment: a
+// worker that was revived from another shell, or `logs`. Each secret leaves only its length and a 32-bit rolling sum.
+import { type Redact, replacer, type Secrets } from './redact';
+
+export interface Checksum {
+  name: string;
+  length: number;
+  sum: number;
+}
+
+/** Odd, so that no character's share of a sum ever vanishes. */
+const BASE = 0x01000193;
+
+const extend = (sum: number, code: number): number => (Math.imul(sum, BASE) + code) | 0;
+
+function sumOf(text: string): number {
+  let sum = 0;
+  for (let at = 0; at < text.length; at++) sum = extend(sum, text.charCodeAt(at));
+  return sum;
+}
+
+export const checksumsOf = (secrets: Secrets): Checksum[] =>
+  [...secrets].map(([value, name]) => ({ name, length: value.length, sum: sumOf(value) }));
+
+/** Rabin and Karp's search: one pass, in which each window's sum follows from the one before. */
+function* matches(text: string, { length, sum: wanted }: Checksum): Iterable<string> {
+  if (length > text.length) return;
+  const leavingWeight = sumOf('\x01'.padEnd(length + 1, '\0'));
+  let sum = sumOf(text.slice(0, length));
+  for (let end = length; ; end++) {
+    if (sum === wanted) yield text.slice(end - length, end);
+    if (end === text.length) return;
+    sum = (extend(sum, text.charCodeAt(end)) - Math.imul(text.charCodeAt(end - length), leavingWeight)) | 0;
+  }
+}
+
+/** Redacts as `redactor` would with the environment that the checksums were taken from. */
+export const redactorFrom =
+  (checksums: Checksum[]): Redact =>
+  (text) => {
+    const found: Secrets = new Map();
+    for (const checksum of checksums) for (const value of matches(text, checksum)) found.set(value, checksum.name);
+    return replacer(found)(text);
+  };
