@@ -36,9 +36,9 @@ async function diagnoseVersion(): Promise<Diagnosis> {
     const [major = 0, minor = 0] = detail.match(/\d+/g)?.map(Number) ?? [];
     return major > OLDEST.major || (major === OLDEST.major && minor >= OLDEST.minor)
       ? { subject, level: 'ok', detail }
-      : { subject, level: 'failure', detail: `${detail} is too old`, fix };
+      : { subject, level: 'failure', detail: `${detail} is too old.`, fix };
   } catch (error) {
-    if (hasCode(error, 'ENOENT')) return { subject, level: 'failure', detail: 'git is not on PATH', fix };
+    if (hasCode(error, 'ENOENT')) return { subject, level: 'failure', detail: 'git is not on PATH.', fix };
     throw error;
   }
 }
@@ -56,7 +56,7 @@ async function diagnoseIdentity(root: string): Promise<Diagnosis> {
     return {
       subject,
       level: 'failure',
-      detail: 'git has no name and email address to commit with',
+      detail: 'git has no name and email address to commit with.',
       fix: 'git config --global user.name "Your Name" && git config --global user.email you@example.com',
     };
   }
@@ -68,7 +68,7 @@ async function diagnoseBranches(root: string): Promise<Diagnosis[]> {
     {
       subject: 'git branches',
       level: 'failure',
-      detail: 'a branch named execgraph keeps git from making the branch execgraph/<run>',
+      detail: 'a branch named execgraph keeps git from making the branch execgraph/<run>.',
       fix: 'git branch -m execgraph execgraph-work',
     },
   ];

@@ -1,5 +1,5 @@
 // What is checked before any agent starts, so that a run that can't work fails now and not in the night.
-import { statfs } from 'node:fs/promises';
+import { mkdir, statfs } from 'node:fs/promises';
 import { checkAgent } from '../../activities/agents/preflight';
 import { capabilities } from '../../activities/agents/registry';
 import { diagnoseGit } from '../../activities/git/checkout';
@@ -38,6 +38,7 @@ export async function diagnoseAgents(employed: Employed[], cwd: string): Promise
 }
 
 export async function diagnoseDisk(): Promise<Diagnosis> {
+  await mkdir(homeDir(), { recursive: true, mode: 0o700 });
   const { bavail, bsize } = await statfs(homeDir());
   const free = (bavail * bsize) / GIB;
   const found = { subject: 'disk', detail: `${free.toFixed(1)} GiB free for ${homeDir()}` };
@@ -81,7 +82,7 @@ export async function diagnosePlan(draft: Draft, root: string): Promise<Diagnosi
 }
 
 export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
-  [`${subject}:`, detail, fix].filter(Boolean).join(' ');
+  `${subject}: ${detail}${fix ? `\n  Fix: ${fix}` : ''}`;
 
 /** Throws if anything failed. Otherwise tells of warnings, and of who is billed. */
 export async function preflight(draft: Draft, root: string, tell: (line: string) => void): Promise<void> {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { diagnoseGit } from '../../../activities/git/checkout';
+import { diagnoseGit, inspectCheckout } from '../../../activities/git/checkout';
 import { chooseAgents, draftPlan } from '../../api/plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan, diagnosisText } from '../../api/preflight';
 import { EXIT, isUserError } from '../../errors';
@@ -8,7 +8,7 @@ import type { Diagnosis } from '../../policy/diagnosis';
 import { loadConfig } from '../../services/config';
 import { connect, findServer } from '../../services/connection';
 import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
-import { openRepository } from '../../services/repository';
+import { openRepository, repositoryIfAny } from '../../services/repository';
 import { installedProgram } from '../../services/server/program';
 import { graphFrom } from '../graph';
 import { print, printJson } from '../output';
@@ -19,6 +19,7 @@ export interface DoctorFlags extends JsonFlag {
 }
 
 const MARKS = { ok: 'ok     ', warning: 'warning', failure: 'FAILED ' };
+const UNMARKED = ' '.repeat(MARKS.ok.length + 1);
 
 /** What would stop another command is one more finding here. */
 const examine = (subject: string, look: () => Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
@@ -51,6 +52,13 @@ async function diagnoseTemporal(): Promise<Diagnosis[]> {
   ];
 }
 
+/** A run needs a commit to start from. Outside a repository, the other checks say so. */
+async function diagnoseBase(): Promise<Diagnosis[]> {
+  const repo = await repositoryIfAny();
+  if (repo) await inspectCheckout(repo.root);
+  return [];
+}
+
 async function diagnoseWithoutGraph(agent: AgentName | undefined): Promise<Diagnosis[]> {
   const git = await examine('git', async () => diagnoseGit((await openRepository()).root));
   const agents = await examine('agent', async () => {
@@ -70,11 +78,17 @@ export async function doctor(named: string | undefined, { agent, json }: DoctorF
           const { root } = await openRepository();
           return diagnosePlan(await draftPlan(await graphFrom(file), root, { agent }, new Set()), root);
         }),
+    examine('base', diagnoseBase),
     examine('Temporal', diagnoseTemporal),
   ]);
   const checks = found.flat();
   const ok = checks.every(({ level }) => level !== 'failure');
   if (json) printJson({ ok, checks });
-  else print(checks.map((check) => `${MARKS[check.level]} ${diagnosisText(check)}`).join('\n'));
+  else
+    print(
+      checks
+        .map((check) => `${MARKS[check.level]} ${diagnosisText(check).replaceAll('\n', `\n${UNMARKED}`)}`)
+        .join('\n'),
+    );
   if (!ok) process.exitCode = EXIT.failed;
 }
