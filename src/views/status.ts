@@ -50,11 +50,15 @@ const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: nu
 /** What the run is doing or suffering that no node's row tells. */
 export function noticesOf(status: Status, now: number): string[] {
   const { step, reason, waits, excused_checks: excused } = status;
+  const undelegated = status.nodes.filter((node) => node.delegation_failed).map(({ id }) => id);
   return [
     step ? STEPS[step] : '',
     reason ?? '',
     ...waits.map((wait) => waitSentence(wait, now)),
     excused.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(excused)}` : '',
+    undelegated.length > 0
+      ? `Delegation failed, so the last attempt was made on the top tier: ${someOf(undelegated)}`
+      : '',
   ].filter(Boolean);
 }
 
