@@ -1,0 +1,7 @@
+# The scripted agent: it sleeps, then writes one file. It notes when it starts and ends by touching files in the folder $1.
+marks="$1/$EXECGRAPH_NODE"
+echo >> "$marks.started"
+read -r seconds < "$marks.seconds"
+[ "$seconds" = 0 ] || sleep "$seconds"
+echo "$EXECGRAPH_NODE" > "$EXECGRAPH_NODE.txt"
+echo >> "$marks.ended"

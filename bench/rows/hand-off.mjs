@@ -1,0 +1,39 @@
+// What lies between two agents: saving, checking, landing, and preparing the next workspace.
+import { median, ms } from '../figures.mjs';
+import { chain } from '../graphs.mjs';
+import { fileAt } from '../site.mjs';
+import { Trial } from '../trial.mjs';
+
+const COUNT = 21;
+const LIMIT = 0.4;
+
+async function bareChildren({ address }) {
+  const { Client } = await import('@temporalio/client');
+  const { DefaultLogger, NativeConnection, Runtime, Worker } = await import('@temporalio/worker');
+  Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
+  const connection = await NativeConnection.connect({ address });
+  const taskQueue = 'bare';
+  const activities = { nothing: async () => {} };
+  const workflowsPath = fileAt('bare-workflows.cjs');
+  const worker = await Worker.create({ connection, taskQueue, activities, workflowsPath });
+  const durations = await worker.runUntil(
+    new Client({ connection }).workflow.execute('parent', { taskQueue, workflowId: 'bare', args: [COUNT] }),
+  );
+  await connection.close();
+  return median(durations) / 1000;
+}
+
+export async function* handOff(site) {
+  const { server } = await site.up();
+  const trial = await new Trial(site, chain(COUNT + 1, 0.3), { width: 1 }).run();
+  const gap = median(
+    trial.nodes.slice(1).map(({ id, after }) => trial.when(id, 'started') - trial.when(after[0], 'ended')),
+  );
+  yield {
+    work: "One agent's exit to its dependent's start, with a check and the landing between",
+    result: ms(gap),
+    target: `at most ${ms(LIMIT)}`,
+    met: gap <= LIMIT,
+    measured: `a bare child workflow with five empty activities, ${ms(await bareChildren(server))}`,
+  };
+}

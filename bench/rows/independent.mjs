@@ -1,0 +1,33 @@
+// One shared queue, longest first, against giving each worker a fixed part of the list.
+import assert from 'node:assert/strict';
+import { s } from '../figures.mjs';
+import { node } from '../graphs.mjs';
+import { Trial } from '../trial.mjs';
+
+const WIDTH = 3;
+const CHUNK = 3;
+/** Two runs of the same graph differ by about this much. */
+const NOISE = 1.05;
+const CASES = [
+  { name: 'skewed', sizes: [1, 1, 1, 1, 2, 4, 1, 3, 6], target: 'faster', allowed: 1 / NOISE },
+  { name: 'even', sizes: new Array(9).fill(2), target: 'no slower, within 5%', allowed: NOISE },
+];
+
+export async function* independent(site) {
+  await site.up();
+  for (const { name, sizes, target, allowed } of CASES) {
+    const nodes = sizes.map((seconds, place) => ({ ...node(`n${place}`, seconds), estimate: `${seconds}s` }));
+    const inChunks = nodes.map((one, place) => ({ ...one, after: place % CHUNK === 0 ? [] : [`n${place - 1}`] }));
+    const queue = await new Trial(site, nodes, { width: WIDTH }).run();
+    const chunks = await new Trial(site, inChunks, { width: WIDTH }).run();
+    // Each trial has checked that its status lists the nodes in the graph's order.
+    assert.equal(queue.tree, chunks.tree);
+    yield {
+      work: `Nine independent nodes of ${name} sizes, three at once`,
+      result: `${s(queue.seconds)}, same tree and order`,
+      target,
+      met: queue.seconds <= chunks.seconds * allowed,
+      measured: `three fixed chunks, run as three chains, ${s(chunks.seconds)}`,
+    };
+  }
+}

@@ -1,0 +1,31 @@
+// Graphs of a usual size. They have no estimates, as imported plans have none.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { mean, times } from '../figures.mjs';
+import { plan } from '../graphs.mjs';
+import { inWaves, lowerBound } from '../schedules.mjs';
+import { Trial } from '../trial.mjs';
+
+const WIDTH = 5;
+const SIZES = [20, 25, 30];
+const LIMIT = 1.12;
+const STAGGER_MS = 3000;
+
+export async function* plans(site) {
+  await site.up();
+  // The runs mostly sleep, so they share the worker to save time. That can only make each slower.
+  const trials = await Promise.all(
+    SIZES.map((size, place) =>
+      sleep(place * STAGGER_MS).then(() => new Trial(site, plan(size, 10), { width: WIDTH }).run()),
+    ),
+  );
+  const ratios = (secondsOf) => trials.map((trial) => secondsOf(trial) / lowerBound(trial.nodes, WIDTH));
+  const text = (values) => `${times(mean(values))} (${values.map((value) => value.toFixed(2)).join(', ')})`;
+  const ours = ratios(({ seconds }) => seconds);
+  yield {
+    work: `Plans of ${SIZES.join(', ')} nodes, skewed times averaging 10 s, five at once`,
+    result: `${text(ours)} the lower bound`,
+    target: `each at most ${times(LIMIT)}`,
+    met: Math.max(...ours) <= LIMIT,
+    simulated: `level-by-level waves with no overhead, ${text(ratios(({ nodes }) => inWaves(nodes, WIDTH)))}`,
+  };
+}

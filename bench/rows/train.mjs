@@ -1,0 +1,35 @@
+// Landing under a slow whole-tree check.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { wide } from '../graphs.mjs';
+import { Trial } from '../trial.mjs';
+
+const CHECK_SECONDS = 4;
+const LIMIT = 2.5;
+
+/** From the last agent's exit to the command's, in check-times. */
+async function landing(site, cap) {
+  const log = join(site.dir, `checked-${cap}`);
+  const trial = await new Trial(site, wide(5, 1), {
+    width: 5,
+    policy: { max_concurrent_checks: cap },
+    verification: { required_checks: [`sleep ${CHECK_SECONDS} && git rev-parse HEAD^{tree} >> '${log}'`] },
+  }).run();
+  const checked = readFileSync(log, 'utf8');
+  const landed = await site.git('log', '--format=%T', `main..${trial.status.branch}`);
+  for (const tree of landed.split('\n')) assert(checked.includes(tree), `the tree ${tree} was checked`);
+  return (trial.finished - Math.max(...trial.nodes.map(({ id }) => trial.when(id, 'ended')))) / CHECK_SECONDS;
+}
+
+export async function* train(site) {
+  await site.up();
+  const together = await landing(site, undefined);
+  yield {
+    work: `Five nodes finish together under a ${CHECK_SECONDS} s whole-tree check, to the run's end`,
+    result: `${together.toFixed(2)} check-times`,
+    target: `at most ${LIMIT}`,
+    met: together <= LIMIT,
+    measured: `one check at a time, ${(await landing(site, 1)).toFixed(2)}`,
+  };
+}
