@@ -22,8 +22,9 @@ export const gateSentence = ({ node, kind }: Pick<GateStatus, 'node' | 'kind'>):
 export const gateHeading = (gate: GateStatus, { colors }: Screen): string =>
   `${colors.yellow(colors.bold(`? ${inline(gateSentence(gate))}`))} ${colors.dim(`(${gate.kind} gate ${inline(gate.id)})`)}`;
 
-export const questionLines = ({ question }: GateStatus, { width }: Screen): string[] =>
-  linesOf(question).flatMap((line) => wrap(line, width, '  '));
+/** A path that is wider than the screen stays whole, so that it can be copied. */
+const questionLines = ({ question }: GateStatus, { width }: Screen): string[] =>
+  linesOf(question).flatMap((line) => wrap(line, width, '  ', { hard: false }));
 
 /** Never wrapped or cut, so that they can be pasted. */
 export const commandLines = (commands: string[], { colors }: Screen): string[] =>

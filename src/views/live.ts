@@ -2,8 +2,8 @@
 import type { Action, GateStatus, Status } from '../policy/status';
 import { head, plural } from '../text/excerpt';
 import { choicesOf, textLabel, topicsOf, type Dialog } from './dialog';
-import { paintDiffLine } from './diff';
-import { commandLines, gateHeading, gatesLines, questionLines } from './gates';
+import { briefDiff, paintDiffLine } from './diff';
+import { commandLines, gateHeading, gatesLines } from './gates';
 import { fit, inline, linesOf, spaced, wrap, type Screen } from './screen';
 import { headlines, noticeLines, noticesOf } from './status';
 import { shortTableLines, type Details } from './table';
@@ -78,8 +78,8 @@ function keysOf({ topic, typing }: Dialog, topics: number): string[] {
 
 /** The question, the diff and the commands, a page at a time. */
 function evidence(gate: GateStatus, diff: string, page: number, height: number, screen: Screen): [string[], number] {
-  const question = questionLines(gate, screen);
-  const changes = diff ? ['', ...linesOf(head(diff, LONGEST_DIFF)), ''] : [];
+  const question = linesOf(gate.question).flatMap((line) => wrap(line, screen.width, '  '));
+  const changes = diff ? ['', ...linesOf(briefDiff(head(diff, LONGEST_DIFF))), ''] : [];
   const commands = commandLines(gate.commands, screen).flatMap((line) => wrap(line.trim(), screen.width, '    '));
   const lines = [...question, ...changes.map((line) => `  ${paintDiffLine(line, screen)}`), ...commands];
   if (lines.length <= height) return [lines, 1];

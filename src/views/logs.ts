@@ -23,7 +23,7 @@ export function endText(end: JobEnd): string {
 
 export function jobHeading({ label: { kind, title, agent }, startedAt }: Job, { colors }: Screen): string {
   const name = title.includes(kind) ? title : `${kind}: ${title}`;
-  return colors.bold(`── ${clockText(startedAt)} ${inline(name)}${agent ? ` (${inline(agent)})` : ''}`);
+  return colors.bold(`── ${clockText(startedAt)} ${inline(name)}${agent ? ` · ${inline(agent)}` : ''}`);
 }
 
 export function jobFooting(end: JobEnd, { colors }: Screen): string {

@@ -23,11 +23,11 @@ export const linesOf = (text: string): string[] => printable(text).replaceAll('\
 
 export const fit = (line: string, width: number): string => (line.length <= width / 2 ? line : truncate(line, width));
 
-export function wrap(line: string, width: number, indent = ''): string[] {
+export function wrap(line: string, width: number, indent = '', { hard = true } = {}): string[] {
   if (width === Infinity) return [(indent + line).trimEnd()];
   const room = Math.max(width - indent.length, 1);
   if (stringWidth(line) <= room) return [(indent + line).trimEnd()];
-  return wrapAnsi(line, room, { hard: true })
+  return wrapAnsi(line, room, { hard })
     .split('\n')
     .map((part) => indent + part);
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { until } from '../support/cli';
 import { at, gate, node } from './fixtures';
 import { recordedRun } from './recorded';
 
@@ -20,11 +21,12 @@ describe('an open run, with no worker up', () => {
   test.each([['status'], ['list'], ['logs', 'api'], ['diff'], ['report']])(
     '%s says so, and starts nothing',
     async (...args) => {
-      const [files, checkout] = [readdirSync(run.home, { recursive: true }), run.repo.state()];
+      const traces = () => [readdirSync(run.home), readdirSync(run.run.repo.dir), run.repo.state()];
+      const before = traces();
       const { code, stdout, stderr } = await run.cli(...args);
       expect(code).toBe(0);
       expect(stdout + stderr).toContain('No worker is up');
-      expect([readdirSync(run.home, { recursive: true }), run.repo.state()]).toEqual([files, checkout]);
+      expect(traces()).toEqual(before);
     },
   );
 
@@ -42,8 +44,8 @@ describe('an open run, with no worker up', () => {
   });
 
   test('logs puts an agent into words, and shows neither control sequences nor secrets', async () => {
-    const { stdout } = await run.start(['logs', 'api'], { API_KEY: 'hunter2hunter2' }).ended;
-    expect(stdout).toMatch(/implement \(claude\)\n\[runs\] npm test\n\[stderr\] grumble\n[^]*check: npm test\n/);
+    const { stdout } = await run.cliWith({ API_KEY: 'hunter2hunter2' }, 'logs', 'api');
+    expect(stdout).toMatch(/implement · claude\n\[runs\] npm test\n\[stderr\] grumble\n[^]*check: npm test\n/);
     expect(stdout).toContain('\\x1b[31mred [$API_KEY]\n── exited 1');
   });
 
@@ -75,7 +77,7 @@ describe('an open run, with no worker up', () => {
 
   test("ui gives a node's own page on a configured server", async () => {
     const server = { TEMPORAL_ADDRESS: '127.0.0.1:1', EXECGRAPH_UI_URL: 'http://127.0.0.1:2' };
-    const { stdout } = await run.start(['ui', 'api'], server).ended;
+    const { stdout } = await run.cliWith(server, 'ui', 'api');
     expect(stdout).toBe('http://127.0.0.1:2/namespaces/default/workflows/shop-1%2Fnode\n');
   });
 
@@ -99,14 +101,16 @@ test('diff shows the commit that a gate shows, not work saved since', async () =
 test('logs -f follows live and new jobs until the node is finished', async () => {
   const run = await recordedRun();
   const first = run.job({ node: 'emails' }, 'echo one; until [ -e go ]; do sleep 0.05; done; echo two');
-  const logs = run.start(['logs', 'emails', '-f']);
-  await logs.printed('one');
+  const logs = run.cli('logs', 'emails', '-f');
+  let printed = '';
+  logs.child.stdout.on('data', (text) => (printed += text));
+  await until(() => printed.includes('one'));
   writeFileSync(join(run.home, 'go'), '');
   await first;
-  await logs.printed('two');
+  await until(() => printed.includes('two'));
   await run.job({ node: 'emails', kind: 'check', title: 'lint' }, 'echo three');
   await run.setStatus({ nodes: [node('emails', 'done')] });
-  const { code, stdout } = await logs.ended;
+  const { code, stdout } = await logs;
   expect([code, stdout.match(/^\w+$|exited 0/gm)]).toEqual([0, ['one', 'two', 'exited 0', 'three', 'exited 0']]);
 });
 

@@ -1,14 +1,12 @@
 // A run that exists only as its records, which is all that the reading commands may need.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { createRun } from '../../activities/git/refs';
 import { runJob } from '../../activities/jobs/job';
 import { writeDocumentFile } from '../../src/services/documents';
-import { packageFile } from '../../src/services/paths';
 import { storePlan, writeAccount } from '../../src/services/records';
 import { openRepository } from '../../src/services/repository';
 import { jobsDir, recordRun, statusFile } from '../../src/services/runs';
+import { CLI, exec } from '../support/cli';
 import { ISOLATED_GIT, makeRepo, tempDir } from '../support/repo';
 import { shop } from './fixtures';
 
@@ -36,20 +34,8 @@ export async function recordedRun() {
   await setStatus();
 
   const env = { PATH: process.env.PATH, HOME: home, EXECGRAPH_HOME: home, ...ISOLATED_GIT };
-  function start(args, variables = {}) {
-    const child = spawn(process.execPath, [packageFile('dist/cli.js'), ...args], {
-      cwd: repo.root,
-      env: { ...env, ...variables },
-    });
-    const seen = { stdout: '', stderr: '' };
-    child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
-    child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));
-    const ended = once(child, 'close').then(([code]) => ({ code, ...seen }));
-    const printed = async (text) => {
-      while (!seen.stdout.includes(text)) await once(child.stdout, 'data');
-    };
-    return { ended, printed };
-  }
+  const cliWith = (variables, ...args) =>
+    exec(process.execPath, [CLI, ...args], { cwd: repo.root, env: { ...env, ...variables } });
 
   let jobs = 0;
   const job = (label, script) =>
@@ -62,5 +48,5 @@ export async function recordedRun() {
       label: { kind: 'implement', title: 'implement', owner: 'shop-1/node', ...label },
     });
 
-  return { home, repo, run, status, setStatus, job, start, cli: (...args) => start(args).ended };
+  return { home, repo, run, status, setStatus, job, cliWith, cli: (...args) => cliWith({}, ...args) };
 }

@@ -123,9 +123,13 @@ describe('the live view', () => {
   });
 
   test("shows a gate's question, diff and commands", () => {
+    const diff =
+      'diff --git a/x.ts b/x.ts\nnew file mode 100644\nindex 0..1\n--- /dev/null\n+++ b/x.ts\n@@ -0,0 +1 @@\n+added\n';
     const gates = [gate('api/1', 'scope', 'It wrote x.ts.', 'd'.repeat(40))];
-    const text = frameLines({ status: status({ gates }), diff: '+added\n' }).join('\n');
-    expect(text).toMatch(/It wrote x\.ts\.[^]*\+added[^]*execgraph approve api\/1[^]*reject +send it back/);
+    const text = frameLines({ status: status({ gates }), diff }).join('\n');
+    expect(text).toMatch(
+      /It wrote x\.ts\.\n\n  diff x\.ts \(new\)\n  @@.*\n  \+added[^]*execgraph approve api\/1[^]*reject +send it back/,
+    );
   });
 
   test('never outgrows the screen', () => {

@@ -12,6 +12,8 @@ import type { Display } from './display';
 import { latestActions } from './latest';
 import { openPrompt, type Prompt } from './prompt';
 
+const REMARK_MS = 10_000;
+
 async function carryOut(run: Run, order: Order): Promise<Status> {
   const { activate, decide } = await import('../../api/steer');
   if (order.kind === 'activate') return activate(run, order.nodes);
@@ -31,7 +33,7 @@ export class LiveDisplay implements Display {
   private pages = 1;
   /** While an order is on its way, nothing more is asked. */
   private sending = false;
-  private outcome?: string;
+  private outcome?: { text: string; until: number };
   private problem?: string;
   private actions: Pick<Scene, 'latest' | 'latestOfRun'> = {};
   private titles?: { plan: string; byNode?: Map<string, string> };
@@ -55,7 +57,7 @@ export class LiveDisplay implements Display {
       const asked = this.dialog?.topic;
       this.dialog = follow(this.dialog, topicsOf(status.gates));
       if (asked?.kind === 'gate' && asked.id !== this.dialog?.topic.id)
-        this.outcome = `${asked.id} was answered elsewhere.`;
+        this.say(`${asked.id} was answered elsewhere.`, REMARK_MS);
     }
     this.draw();
   }
@@ -67,6 +69,11 @@ export class LiveDisplay implements Display {
 
   close(): Promise<void> {
     return this.prompt.close();
+  }
+
+  /** Shown until the next key, or for `ms` at most. */
+  private say(text: string, ms = Infinity): void {
+    this.outcome = { text, until: Date.now() + ms };
   }
 
   private onKey(key: Key): void {
@@ -83,14 +90,14 @@ export class LiveDisplay implements Display {
     const { dialog } = this;
     this.dialog = undefined;
     this.sending = true;
-    this.outcome = `Sending: ${orderText(order)} …`;
+    this.say(`Sending: ${orderText(order)} …`);
     try {
       this.status = await carryOut(this.run, order);
       this.outcome = undefined;
     } catch (error) {
       // What was typed is offered again.
       this.dialog = dialog;
-      this.outcome = messageOf(error);
+      this.say(messageOf(error));
     }
     this.sending = false;
     this.dialog = follow(this.dialog, topicsOf(this.status!.gates));
@@ -109,7 +116,7 @@ export class LiveDisplay implements Display {
   }
 
   private inBackground(loading: Promise<void>): void {
-    void loading.catch((error) => (this.outcome = messageOf(error))).then(() => this.draw());
+    void loading.catch((error) => this.say(messageOf(error))).then(() => this.draw());
   }
 
   private draw(): void {
@@ -118,7 +125,8 @@ export class LiveDisplay implements Display {
     const topic = dialog?.topic;
     if (topic?.kind === 'gate' && this.diff?.gate !== topic.id) this.inBackground(this.loadDiff(status, topic.gate));
     const scene = { status, dialog, sending, now: Date.now(), titles: this.titles?.byNode, diff: this.diff?.text };
-    const frame = frameOf({ ...scene, ...this.actions, message: this.outcome ?? this.problem }, stdoutScreen());
+    const message = this.outcome && scene.now < this.outcome.until ? this.outcome.text : this.problem;
+    const frame = frameOf({ ...scene, ...this.actions, message }, stdoutScreen());
     this.pages = frame.pages;
     this.prompt.setLine(dialog?.typing?.text ?? '');
     this.prompt.draw(frame);

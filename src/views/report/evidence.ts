@@ -115,7 +115,7 @@ function costSection({ nodes, final, cost }: Report): Section {
   });
   return {
     title: '## Cost',
-    blocks: [paragraph(costSentence(cost)), table(['Role', 'Agent', 'Calls', 'Use', 'Cost'], rows)],
+    blocks: [paragraph(costSentence(cost)), table(['Role', 'Agent', 'Calls', 'Usage', 'Cost'], rows)],
   };
 }
 
