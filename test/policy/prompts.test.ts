@@ -1,0 +1,138 @@
+// The prompts are product: a change to one shows up here, to be read before it is accepted.
+import { unitsOf } from '../../src/graph/units';
+import { followUpPrompt, implementPrompt } from '../../src/policy/prompts/implement';
+import { fenced } from '../../src/policy/prompts/parts';
+import { arbitrationPrompt, reviewPrompt } from '../../src/policy/prompts/review';
+import { arbitrationOrder, implementOrder, reviewOrder } from '../../src/policy/work/orders';
+import { newWork, withAccount } from '../../src/policy/work/work';
+import { failure, finding, finished, graphOf, saved, taskFor } from './support';
+
+const graph = graphOf({
+  project: { id: 'shop', outcome: 'Customers can check out.', protect: ['jest.config.js'] },
+  execution_policy: { reviews: ['spec', 'quality', { name: 'security', focus: 'Injection and access control.' }] },
+  verification: { required_checks: ['npm test'] },
+  nodes: {
+    schema: { files: ['db/**'], resources: ['test-db'] },
+    api: {
+      depends_on: ['schema'],
+      goal_condition: 'POST /orders stores an order.',
+      files: ['src/api/**'],
+      acceptance: ['An empty cart is refused with 422.'],
+      return_to_planning_if: ['Payment needs a new outside service.'],
+      verification: { required_checks: ['npm run test:api'] },
+    },
+    survey: { access: 'read', questions: ['Where are prices rounded?', 'What calls that?'] },
+  },
+});
+const [schema, api, survey] = unitsOf(graph);
+const free = { budget: {}, heldAgents: [] };
+
+const packet = (brief, work = {}, more = {}) => ({
+  ...{ graph, unit: api, unattended: false, moved: false, conflicts: [] },
+  dependencies: [
+    {
+      node: schema.members[0],
+      cut: false,
+      account: withAccount(newWork(), { summary: 'Added the table orders.' }).account,
+    },
+  ],
+  order: implementOrder(taskFor(), { ...newWork(), ...work }, brief, free),
+  ...more,
+});
+
+const problems = [
+  { kind: 'check', failure: failure('npm test') },
+  { kind: 'finding', finding: finding(), disputable: true },
+];
+const died = (retries: number) => ({
+  saved: saved(),
+  attempts: { retries, losses: 0, cause: 'The implementer died.' },
+  history: ['The implementer died.'],
+});
+
+test.each([
+  ['the context packet', implementPrompt(packet({ kind: 'start' }))],
+  [
+    'a read node, unattended',
+    implementPrompt(packet({ kind: 'start' }, {}, { unit: survey, unattended: true, dependencies: [] })),
+  ],
+  ['a fix round', followUpPrompt(packet({ kind: 'fix', problems }))],
+  [
+    'a conflict',
+    followUpPrompt(
+      packet({ kind: 'fix', problems: [{ kind: 'conflict', files: ['a'] }] }, {}, { moved: true, conflicts: ['a'] }),
+    ),
+  ],
+  ['putting back', followUpPrompt(packet({ kind: 'put_back', stray: ['README.md'], forbidden: ['jest.config.js'] }))],
+  ['an answer', followUpPrompt(packet({ kind: 'answer', question: 'Which database?', answer: 'PostgreSQL.' }))],
+  ['the narrower retry', followUpPrompt(packet({ kind: 'start' }, died(1)))],
+  ['the last attempt', implementPrompt(packet({ kind: 'start' }, died(2))).replace(/[^]*(?=## What has happened)/, '')],
+])('%s', (_, prompt) => expect(prompt).toMatchSnapshot());
+
+const subject = {
+  graph,
+  nodes: api.members,
+  whole: false,
+  files: ['a.txt'],
+  diff: { text: '+one\n', truncated: false },
+};
+const work = withAccount(finished({ saved: saved({ testChanges: [{ kind: 'test_removed', file: 'a.test.ts' }] }) }), {
+  summary: 'Added the route.',
+  concerns: ['No index.'],
+});
+const order = (name: string, kind = name, of = work) => reviewOrder(of, { name, kind, agent: 'claude' } as any, free);
+const state = (change) => ({
+  ...work,
+  reviews: [{ name: 'spec', attempts: { retries: 0, losses: 0 }, unevidenced: [], ...change }],
+});
+
+test.each([
+  ['the spec review', reviewPrompt(subject, order('spec'))],
+  [
+    'a review of a fix',
+    reviewPrompt(
+      subject,
+      order('spec', 'spec', state({ verdict: { base: 'base', commit: 'c0', tree: 't0', findings: [] } })),
+    ),
+  ],
+  [
+    'a narrower review',
+    reviewPrompt(
+      subject,
+      order(
+        'spec',
+        'spec',
+        state({
+          attempts: { retries: 1, losses: 0, cause: 'It fell short.' },
+          unevidenced: [finding({ basis: 'assumed' })],
+        }),
+      ),
+    ),
+  ],
+  [
+    'the review at the end',
+    reviewPrompt(
+      { ...subject, whole: true, diff: { text: '+one\n', truncated: true } },
+      order('whole-change', 'combined', finished()),
+    ),
+  ],
+  [
+    'the arbiter',
+    arbitrationPrompt(
+      subject,
+      arbitrationOrder(
+        work,
+        [{ finding: finding(), reason: 'It is right.', evidence: { file: 'a.txt', line: 2 } }],
+        free,
+      ),
+    ),
+  ],
+])('%s', (_, prompt) => expect(prompt).toMatchSnapshot());
+
+test.each([['quality'], ['combined'], ['self'], ['security', 'specialist']])(
+  'the charge of the %s review',
+  (...[name, kind]) =>
+    expect(reviewPrompt(subject, order(name, kind)).split('\n\nChange nothing')[0]).toMatchSnapshot(),
+);
+
+test('a diff cannot end its own fence', () => expect(fenced('+````\n')).toBe('`````\n+````\n`````'));
