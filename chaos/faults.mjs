@@ -1,0 +1,83 @@
+// The faults. Each returns what it hit, or nothing if its target was not there, and is then tried again.
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freeze, killAll, processesMarked, send } from './processes.mjs';
+import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
+
+const pidsOf = (processes) => processes.map(({ pid }) => pid);
+
+const killOne =
+  (role) =>
+  async ({ site, random }) => {
+    const all = (await processesMarked(site.mark)).filter((one) => one.role === role);
+    // A script's subshell looks like the script.
+    const victim = random.pick(all.filter(({ parent }) => !pidsOf(all).includes(parent)));
+    return victim && send(victim, 'SIGKILL') && { killed: [victim.pid] };
+  };
+
+async function reboot({ site }) {
+  const killed = await killAll(site.mark);
+  return killed.length > 0 && { killed: pidsOf(killed) };
+}
+
+/** For longer than a heartbeat's timeout: everything, as when a laptop sleeps, or one service alone. */
+async function freezeAndThaw({ site, random }) {
+  const whom = random.pick(['all', 'all', 'worker', 'server']);
+  const frozen = await freeze(site.mark, ({ role }) => whom === 'all' || role === whom);
+  if (frozen.length === 0) return undefined;
+  await sleep(random.between(3200, 4500));
+  for (const one of random.shuffle(frozen)) send(one, 'SIGCONT');
+  return { detail: whom };
+}
+
+/** These two take effect a little later, and whoever carries them out notes the hit. */
+const DEFERRED = { deferred: true };
+
+function armGit({ site, random }) {
+  site.write('arming', `0.00${random.between(0, 4)}\n`);
+  renameSync(join(site.dir, 'arming'), join(site.dir, 'armed'));
+  return DEFERRED;
+}
+
+function doubleNextCommand({ user }) {
+  user.doubles = true;
+  return DEFERRED;
+}
+
+export const FAULTS = {
+  cli: killOne('cli'),
+  worker: killOne('worker'),
+  server: killOne('server'),
+  supervisor: killOne('supervisor'),
+  agent: killOne('agent'),
+  check: killOne('check'),
+  git: armGit,
+  reboot,
+  freeze: freezeAndThaw,
+  'repeated signal': repeatedSignal,
+  'late signal': lateSignal,
+  'malformed signal': malformedSignal,
+  'two CLIs': doubleNextCommand,
+};
+
+const STEPS = ['start', 'end', 'passed', 'failed'];
+const LOOK_MS = 40;
+const RETRY_MS = 200;
+const TRIES = 8;
+
+/** Deals the faults one after another, until they are spent or `signal` aborts. One that finds no target goes last. */
+export async function deal(faults, stage, signal) {
+  const steps = () => stage.site.ledger().filter(({ event }) => STEPS.includes(event)).length;
+  const queue = [...faults];
+  for (let due = 0, fault; !signal.aborted && (fault = queue.shift());) {
+    due += fault.afterSteps;
+    while (!signal.aborted && steps() < due) await sleep(LOOK_MS);
+    await sleep(fault.afterMs);
+    let hit;
+    for (let tries = 0; !signal.aborted && tries < TRIES && !(hit = await FAULTS[fault.kind](stage)); tries++)
+      await sleep(RETRY_MS);
+    if (!hit) queue.push({ ...fault, afterSteps: 1 });
+    else if (!hit.deferred) stage.site.note({ event: 'fault', kind: fault.kind, ...hit });
+  }
+}

@@ -1,0 +1,87 @@
+// `npm run chaos`: seeded runs of random graphs under faults, judged from the outside. See docs/durability.md.
+import { execFileSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { FAULTS } from './faults.mjs';
+import { CLI } from './site.mjs';
+import { runTrial } from './trial.mjs';
+
+function count(text) {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+const options = new Command('npm run chaos --')
+  .option('--seed <n>', 'of the first run; each further run takes the next (default: random)', count)
+  .option('--runs <n>', 'how many runs', count, 40)
+  .option('--at-once <n>', 'how many runs side by side', count, 2)
+  .option('--short', 'two runs on fixed seeds, as in CI')
+  .option('--keep', 'keep the folders of runs that passed too')
+  .parse()
+  .opts();
+
+function installedTemporal() {
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'execgraph');
+  const cached = existsSync(cache) ? readdirSync(cache).map((name) => join(cache, name)) : [];
+  const folders = [...process.env.PATH.split(delimiter), ...cached.sort().reverse()];
+  return folders.map((folder) => join(folder, 'temporal')).find(existsSync);
+}
+
+/** execgraph fetches the program the first time that it starts a server. */
+function fetchTemporal() {
+  const home = mkdtempSync(join(tmpdir(), 'execgraph-chaos-'));
+  const own = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
+  const env = { ...Object.fromEntries(own), XDG_CONFIG_HOME: home, EXECGRAPH_HOME: home };
+  for (const command of ['up', 'down']) execFileSync(process.execPath, [CLI, command], { cwd: home, env });
+  rmSync(home, { recursive: true });
+  return installedTemporal();
+}
+
+const temporal = installedTemporal() ?? fetchTemporal();
+const first = options.seed ?? (options.short ? 1 : randomInt(1, 1e9));
+const seeds = Array.from({ length: options.short ? 2 : options.runs }, (_, place) => first + place);
+const interruption = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
+const secondsSince = (start) => Math.round((Date.now() - start) / 1000);
+const results = [];
+
+async function playSeed(seed) {
+  const start = Date.now();
+  const { dir, evidence, violations } = await runTrial(seed, temporal, interruption.signal);
+  const faults = evidence.ledger.filter(({ event }) => event === 'fault');
+  results.push({ faults, violations, evidence });
+  const facts = `${evidence.status?.state}, ${evidence.commits.length} of ${evidence.nodes.length} nodes landed`;
+  console.log(`seed ${seed}: ${facts}, ${faults.length} faults, ${secondsSince(start)} s`);
+  for (const { rule, detail } of violations) console.log(`  VIOLATED: ${rule}: ${detail}`);
+  if (violations.length > 0) console.log(`  Play it again: npm run chaos -- --seed ${seed} --runs 1`);
+  if (violations.length > 0 || options.keep) console.log(`  Its ledger, logs and repository are in ${dir}`);
+  else rmSync(dir, { recursive: true });
+}
+
+async function lane() {
+  for (let seed; !interruption.signal.aborted && (seed = seeds.shift());) {
+    await playSeed(seed).catch((error) => {
+      process.exitCode = 1;
+      console.log(`seed ${seed}: no verdict: ${interruption.signal.aborted ? 'interrupted' : error.stack}`);
+    });
+  }
+}
+
+const start = Date.now();
+await Promise.all(Array.from({ length: options.atOnce }, lane));
+
+const faults = results.flatMap((result) => result.faults);
+const violations = results.flatMap((result) => result.violations);
+const calls = results.flatMap(({ evidence }) => evidence.ledger.filter(({ event }) => event === 'start'));
+const commits = results.flatMap(({ evidence }) => evidence.commits);
+console.log('\nFaults that hit:');
+for (const kind of Object.keys(FAULTS))
+  console.log(`${String(faults.filter((fault) => fault.kind === kind).length).padStart(5)}  ${kind}`);
+console.log(
+  `\n${results.length} runs from seed ${first}, ${calls.length} agent calls, ${commits.length} commits, ` +
+    `${faults.length} faults, ${violations.length} violations, ${secondsSince(start)} s`,
+);
+if (violations.length > 0) process.exitCode = 1;

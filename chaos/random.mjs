@@ -1,0 +1,18 @@
+// Everything that a seed decides. When each fault lands still depends on the machine.
+import { createHash } from 'node:crypto';
+
+export function randomFrom(seed) {
+  let drawn = 0;
+  const fraction = () => createHash('sha256').update(`${seed} ${drawn++}`).digest().readUInt32BE() / 2 ** 32;
+  const between = (least, most) => least + Math.floor(fraction() * (most - least + 1));
+  return {
+    between,
+    chance: (probability) => fraction() < probability,
+    pick: (items) => items[between(0, items.length - 1)],
+    shuffle: (items) =>
+      items
+        .map((item) => ({ item, place: fraction() }))
+        .sort((a, b) => a.place - b.place)
+        .map(({ item }) => item),
+  };
+}

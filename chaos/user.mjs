@@ -1,0 +1,80 @@
+// The person at the keyboard: starts the run, watches it, answers its gates, and types again when a command dies.
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const ENDED = ['done', 'cancelled', 'failed'];
+const ANSWERS = {
+  activation: ({ node }) => ['activate', node],
+  question: ({ id }) => ['answer', id, 'THE-ANSWER'],
+  manual: ({ id }) => ['approve', id],
+};
+
+export class User {
+  /** The last status that a command printed. */
+  status;
+  /** Gates that were seen open and then closed. */
+  closedGates = [];
+  /** Set from outside: the next command is typed in two terminals at once. */
+  doubles = false;
+  /** Set from outside: the next command is `cancel`. */
+  cancels = false;
+  #attempt = 1;
+
+  constructor(site, signal) {
+    this.site = site;
+    this.signal = signal;
+  }
+
+  get run() {
+    return `r${this.#attempt}`;
+  }
+
+  async #type(...args) {
+    const doubled = this.doubles;
+    this.doubles = false;
+    const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.site.cli(...args));
+    if (doubled) this.site.note({ event: 'fault', kind: 'two CLIs', detail: args[0] });
+    const results = await Promise.all(commands);
+    return results.find(({ code }) => code === 0) ?? results[0];
+  }
+
+  /** A `run` that is killed early leaves no run. It may have used up its id, and then says so. */
+  async #start() {
+    while (!this.signal.aborted) {
+      const { code, stderr } = await this.#type('run', this.site.graphFile, '--id', this.run, '--detach');
+      if (code === 0 || (await this.#exists())) return;
+      if (stderr.includes('needs a new --id')) this.#attempt++;
+    }
+  }
+
+  async #exists() {
+    for (;;) {
+      const { code } = await this.site.cli('status', '--run', this.run);
+      if (code !== null && code !== 1) return code !== 2;
+      if (this.signal.aborted) return false;
+    }
+  }
+
+  async #watch() {
+    const { code, stdout } = await this.#type('watch', '--run', this.run, '--until', 'gate', '--json');
+    if (code === null || stdout === '') return undefined;
+    const status = JSON.parse(stdout);
+    const isOpen = (gate) => status.gates.some(({ id }) => id === gate.id);
+    this.closedGates.push(...(this.status?.gates ?? []).filter((gate) => !isOpen(gate)));
+    return (this.status = status);
+  }
+
+  /** Returns when the run has ended, or stands at a gate that nothing in the scenario calls for. */
+  async seeThrough() {
+    await this.#start();
+    while (!this.signal.aborted) {
+      if (this.cancels) {
+        this.site.note({ event: 'cancel' });
+        await this.#type('cancel', '--run', this.run);
+      }
+      const status = await this.#watch();
+      if (!status) await sleep(50);
+      else if (ENDED.includes(status.state) || status.gates.some(({ kind }) => !ANSWERS[kind])) return;
+      for (const gate of status?.gates ?? []) await this.#type(...ANSWERS[gate.kind](gate), '--run', this.run);
+    }
+  }
+}
