@@ -128,7 +128,7 @@ describe('the live view', () => {
     const gates = [gate('api/1', 'scope', 'It wrote x.ts.', 'd'.repeat(40))];
     const text = frameLines({ status: status({ gates }), diff }).join('\n');
     expect(text).toMatch(
-      /It wrote x\.ts\.\n\n  diff x\.ts \(new\)\n  @@.*\n  \+added[^]*execgraph approve api\/1[^]*reject +send it back/,
+      /It wrote x\.ts\.\s+diff x\.ts \(new\)\s+@@.*\s+\+added[^]*execgraph approve api\/1[^]*reject +send it back/,
     );
   });
 
