@@ -14,7 +14,7 @@ describe('an open run, with no worker up', () => {
   beforeAll(async () => {
     run = await recordedRun();
     await run.job({ node: 'api', agent: 'claude' }, `echo '${CLAUDE_EVENT}'; echo grumble >&2`);
-    await run.job({ node: 'api', kind: 'check', title: 'npm test' }, `printf '\\033[31mred hunter2hunter2\\n'; exit 1`);
+    await run.job({ node: 'api', kind: 'check', title: 'npm test' }, `printf '\\033[31mred %s\\n' "$API_KEY"; exit 1`);
     await run.job({ node: null, kind: 'check', title: 'lint' }, 'echo clean');
   });
 
@@ -44,14 +44,14 @@ describe('an open run, with no worker up', () => {
   });
 
   test('logs puts an agent into words, and shows neither control sequences nor secrets', async () => {
-    const { stdout } = await run.cliWith({ API_KEY: 'hunter2hunter2' }, 'logs', 'api');
+    const { stdout } = await run.cli('logs', 'api');
     expect(stdout).toMatch(/implement · claude\n\[runs\] npm test\n\[stderr\] grumble\n[^]*check: npm test\n/);
     expect(stdout).toContain('\\x1b[31mred [$API_KEY]\n── exited 1');
   });
 
   test("logs --raw keeps stdout for the jobs' own", async () => {
     const { stdout, stderr } = await run.cli('logs', 'api', '--raw');
-    expect(stdout).toBe(`${CLAUDE_EVENT}\n\\x1b[31mred hunter2hunter2\n`);
+    expect(stdout).toBe(`${CLAUDE_EVENT}\n\\x1b[31mred [$API_KEY]\n`);
     expect(stderr).toContain('grumble');
   });
 

@@ -43,7 +43,7 @@ export async function recordedRun() {
       dir: join(jobsDir(run), `job-${++jobs}`),
       argv: ['sh', '-c', script],
       cwd: home,
-      env: { PATH: process.env.PATH! },
+      env: { PATH: process.env.PATH!, API_KEY: 'hunter2hunter2' },
       timeoutMs: 100_000,
       label: { kind: 'implement', title: 'implement', owner: 'shop-1/node', ...label },
     });
