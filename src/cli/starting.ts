@@ -4,9 +4,11 @@ import type { AgentName } from '../graph/model';
 import { readPlan, readStatus } from '../services/records';
 import type { Run } from '../services/runs';
 import { shellWord } from '../text/escape';
+import { wrap } from '../views/screen';
 import { parseBudget } from './budget';
 import { watchRun } from './commands/watch';
 import { print, printJson, warn } from './output';
+import { stdoutScreen } from './screen';
 import type { WatchFlags } from './usage/reading';
 
 export interface StartFlags extends WatchFlags {
@@ -26,7 +28,8 @@ export async function followStarted(run: Run, flags: StartFlags): Promise<void> 
   const status = await readStatus(run);
   if (!flags.json) {
     const { analysis } = await readPlan(run, status.plan);
-    print(`Started ${run.id} on the branch ${status.branch}.\n${analysis.strategy}: ${analysis.justification}`);
+    print(`Started ${run.id} on the branch ${status.branch}.`);
+    print(wrap(`${analysis.strategy}: ${analysis.justification}`, stdoutScreen().width).join('\n'));
     if (status.ui) print(`Temporal: ${status.ui}`);
   }
   if (!flags.detach) return watchRun(run, flags);

@@ -41,8 +41,9 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
 });
 
-const isRoutine = ({ ignored, action }: Receipt): boolean =>
-  ignored !== undefined || action === 'activate' || action === 'pause' || action === 'resume';
+/** An activation of several nodes is kept, since it is the authority for their overlap. */
+const isRoutine = ({ ignored, action, nodes = [] }: Receipt): boolean =>
+  ignored !== undefined || (action === 'activate' && nodes.length < 2) || action === 'pause' || action === 'resume';
 
 export function withReceipt(state: RunState, receipt: Receipt): RunState {
   const receipts = [...state.receipts, receipt];
@@ -83,7 +84,7 @@ function activate(state: RunState, payload: Payloads['activate'], number: number
   );
   return {
     state: closeGates({ ...state, nodes }, ({ kind, node }) => kind === 'activation' && isChosen(node)),
-    noted: named.length > 0 ? { nodes: named.slice(0, 20) } : {},
+    noted: named.length > 0 ? { nodes: named } : {},
   };
 }
 
