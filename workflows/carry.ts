@@ -1,5 +1,11 @@
 // A phase's care of one active node: its stretches, each a child workflow, and its landings.
-import { CancellationScope, ChildWorkflowCancellationType, condition, startChild } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  ChildWorkflowCancellationType,
+  condition,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { at } from '../src/policy/outline';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
@@ -54,6 +60,7 @@ async function runChild(holder: Holder, node: string, work: Work): Promise<Work>
   const child = await startChild<typeof nodeWorkflow>('node', {
     workflowId: `${outline.workflowId}/node/${keyOf(node)}${stretches > 1 ? `/${stretches}` : ''}`,
     workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+    workflowTaskTimeout: workflowInfo().taskTimeoutMs,
     cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
     staticSummary: summaryOf(stretches > 1 ? `${node}, stretch ${stretches}` : node),
     args: [

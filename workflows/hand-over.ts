@@ -1,5 +1,11 @@
 // The run hands the state to a phase, forwards signals to it, and takes the state back.
-import { ChildWorkflowCancellationType, type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
+import {
+  ChildWorkflowCancellationType,
+  type ChildWorkflowHandle,
+  condition,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { currentPhase } from '../src/policy/run/scheduler';
 import { ignore } from './failures';
 import { historyIsLong } from './history';
@@ -25,6 +31,7 @@ export async function runPhase(holder: Holder, inbox: Inbox): Promise<void> {
       workflowId: `${state.outline.workflowId}/phase/${phase}`,
       // After a reset in Temporal, the child of the earlier history may still be there.
       workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+      workflowTaskTimeout: workflowInfo().taskTimeoutMs,
       cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
       staticSummary: summaryOf(`Phase ${phase} of ${state.outline.phases}: ${nodes.slice(0, 20).join(', ')}`),
       args: [{ phase, state }],

@@ -14,6 +14,12 @@ import { planMarkdown } from '../views/plan-markdown';
 /** The server takes 20,000 bytes of details, and a character may take several. */
 const DETAILS_BYTES = 18_000;
 
+/**
+ * A task that a killed worker or server had in hand is lost for this long, and by default that is 10 s. A task that
+ * truly needs longer is only tried again, and the server gives later tries more time. Children take the run's.
+ */
+const taskTimeoutMs = (nodes: number): number => 3000 + 10 * nodes;
+
 export const queueOf = async (repo: Repository, remote: string | undefined): Promise<string> =>
   remote === undefined ? hostQueue(repo) : sharedQueue(await sharedId(repo.root, remote));
 
@@ -50,6 +56,7 @@ export async function startWorkflow(client: Client, server: Server, run: Run, st
       workflowId: run.record.workflowId,
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
       taskQueue,
+      workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
       args: [input],
       staticSummary: markdownText(head(`${run.id}: ${graph.project.outcome ?? `${graph.nodes.length} nodes`}`, 90)),
       staticDetails: fitted(planMarkdown(graph, analysis)),

@@ -3,9 +3,10 @@ import { connect, externalServer, findServer, type Server } from './connection';
 import type { Repository } from './repository';
 import { ensureServer } from './server/embedded';
 import { type Progress, temporalProgram } from './server/program';
+import { runningServer } from './server/record';
 import { ensureWorker, suitableWorker } from './worker/background';
 import { serveRemote } from './worker/control';
-import { EMBEDDED, serverName, type WorkerRecord } from './worker/record';
+import { EMBEDDED, runningWorker, serverName, type WorkerRecord } from './worker/record';
 
 const LOOK_EVERY_MS = 250;
 
@@ -28,6 +29,12 @@ export async function ensureServices(
   if (!server || worker?.state !== 'ready') [server, worker] = await start(repo, external, progress);
   if (remote !== undefined) await serveRemote(repo, remote);
   return { server, workers: [{ pid: worker.process.pid }] };
+}
+
+/** Whether a service has died. It only reads a few files, so it can be asked often. */
+export function serviceIsDown(repo: Repository): boolean {
+  const worker = runningWorker(repo);
+  return !worker || (worker.server === EMBEDDED && !runningServer());
 }
 
 /** The server alone, known to answer. */

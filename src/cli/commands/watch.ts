@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
 import { followStatus, readStatus } from '../../services/records';
@@ -12,6 +13,7 @@ import { plainDisplay, type Display } from '../watch/display';
 import { printStatus } from './status';
 
 const REVIVE_MS = 5000;
+const LOOK_MS = 250;
 /** What shells report for a program that Ctrl-C ended. */
 const INTERRUPTED = 130;
 
@@ -28,15 +30,22 @@ function verdictOn(status: Status, { until }: WatchFlags, asks: boolean): number
 }
 
 /** Starts again any service that dies, until `signal` aborts. */
-function keepAlive(revive: () => Promise<void>, display: Display, signal: AbortSignal): void {
-  const again = async (): Promise<void> => {
-    const trouble = await revive().then(() => undefined, messageOf);
+async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promise<void> {
+  const [{ revive }, { serviceIsDown }] = await Promise.all([
+    import('../../api/steer'),
+    import('../../services/ensure'),
+  ]);
+  let trouble: string | undefined;
+  for (;;) {
+    // A service that would not start is not tried again at once.
+    for (let waited = 0; waited < REVIVE_MS; waited += LOOK_MS) {
+      await sleep(LOOK_MS, undefined, { signal });
+      if (trouble === undefined && serviceIsDown(run.repo)) break;
+    }
+    trouble = await revive(run).then(() => undefined, messageOf);
     if (signal.aborted) return;
     display.trouble(trouble);
-    timer.refresh();
-  };
-  const timer = setTimeout(() => void again(), REVIVE_MS);
-  signal.addEventListener('abort', () => clearTimeout(timer));
+  }
 }
 
 /** Returns the exit code, or nothing if `stop` was aborted first. */
@@ -49,7 +58,9 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
   const leave = (): void => stop.abort('interrupted' satisfies Departure);
   const display = live ? new (await import('../watch/live')).LiveDisplay(run, asks, leave) : plainDisplay(!!flags.json);
   try {
-    if (!stop.signal.aborted) keepAlive(() => revive(run), display, stop.signal);
+    keepAlive(run, display, stop.signal).catch(
+      (error: unknown) => stop.signal.aborted || display.trouble(messageOf(error)),
+    );
     for await (const status of followStatus(run, stop.signal)) {
       const code = verdictOn(status, flags, asks);
       if (code !== undefined) return [status, code];
