@@ -109,8 +109,8 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
       onBehalfOfRun(contexts, input, async (context) => {
         await errands.stop(({ run, node }) => run === input.run && node === input.node);
         await stopJobs(context.run, ({ node }) => node === input.node);
-        await saveLeftovers(context, (node) => node === input.node);
-        await freeDesks(context, input.node);
+        await persist(() => saveLeftovers(context, (node) => node === input.node));
+        await persist(() => freeDesks(context, input.node));
       }),
     saveSnapshot: (input) =>
       onBehalfOfRun(contexts, input, async (context) => {

@@ -3,7 +3,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf } from '../../src/errors';
 import { head } from '../../src/text/excerpt';
 import type { Contexts, OnPlan, RunContext } from './context';
-import type { Underway } from './errands';
+import { persist, type Underway } from './errands';
 
 const HEARTBEAT_MS = 500;
 
@@ -22,7 +22,7 @@ export async function onBehalfOfRun<T>(
   const heartbeat = activity.info.isLocal ? undefined : setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
   let redact = (text: string): string => text;
   try {
-    const context = await contexts.open(on);
+    const context = await persist(() => contexts.open(on));
     redact = context.redact;
     const { workflowId } = context.plan;
     if (owner !== workflowId && !owner.startsWith(`${workflowId}/`))

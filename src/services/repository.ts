@@ -53,7 +53,8 @@ async function locate(cwd: string): Promise<string[]> {
   } catch (error) {
     if (!existsSync(cwd)) throw badInput(`There is no folder ${cwd}.`);
     if (hasCode(error, 'ENOENT')) throw failed('git is not on PATH. Install it, then try again.');
-    const { stderr = '' } = error as { stderr?: string };
+    const { stderr = '', signal } = error as { stderr?: string; signal?: string };
+    if (signal) throw failed(`git was ended by ${signal}. Try again.`);
     if (stderr.includes('not a git repository')) return [];
     throw badInput(`git cannot work in ${cwd}: ${stderr.trim()}`);
   }
