@@ -40,8 +40,8 @@ function armGit({ site, random }) {
   return DEFERRED;
 }
 
-function doubleNextCommand({ user }) {
-  user.doubles = true;
+async function doubleCommands({ user }) {
+  await user.openSecondTerminal();
   return DEFERRED;
 }
 
@@ -58,7 +58,7 @@ export const FAULTS = {
   'repeated signal': repeatedSignal,
   'late signal': lateSignal,
   'malformed signal': malformedSignal,
-  'two CLIs': doubleNextCommand,
+  'two CLIs': doubleCommands,
 };
 
 const STEPS = ['start', 'end', 'passed', 'failed'];

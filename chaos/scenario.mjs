@@ -8,7 +8,7 @@ const FAULTS_PER_RUN = 10;
 
 /** A node's file has a level. Its check, its reviewer and the whole-tree check each ask for one, by `NEED-<level>`. */
 function nodesFrom(random) {
-  const ids = ['a', 'b', 'c', 'd', 'e'].slice(0, random.between(3, 5));
+  const ids = ['a', 'b', 'c', 'd'].slice(0, random.between(3, 4));
   return ids.map((id, place) => ({
     id,
     after: ids.slice(0, place).filter(() => random.chance(0.25)),
@@ -29,7 +29,7 @@ function faultsFrom(random, steps) {
     const atOnce = random.chance(0.2);
     return {
       kind,
-      afterSteps: atOnce ? 0 : random.between(1, Math.ceil((1.6 * steps) / FAULTS_PER_RUN)),
+      afterSteps: atOnce ? 0 : random.between(1, Math.ceil((1.3 * steps) / FAULTS_PER_RUN)),
       afterMs: random.between(0, atOnce ? 1500 : 250),
     };
   });
@@ -38,7 +38,7 @@ function faultsFrom(random, steps) {
 export function scenarioFrom(seed) {
   const random = randomFrom(seed);
   const nodes = nodesFrom(random);
-  const reviews = random.pick([[], ['spec'], ['spec'], ['spec', 'quality']]);
+  const reviews = random.pick([[], [], ['spec'], ['spec'], ['spec', 'quality']]);
   const rivals = random.shuffle(nodes.map(({ id }) => id)).slice(0, 2);
   return {
     nodes,

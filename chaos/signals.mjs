@@ -9,7 +9,7 @@ const MALFORMED = [
   ['decide', { action: 'approve', gate: { id: 'a/1' } }],
   ['decide', { action: 'cut' }],
   ['activate', { nodes: [null] }],
-  ['replan', { plan: 7, nodes: [] }],
+  ['replan', { plan: 'unknown' }],
   ['replan', {}],
   ['finish', { now: true }],
 ];

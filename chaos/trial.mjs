@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { evidenceOf, repositoryOf } from './evidence.mjs';
 import { deal } from './faults.mjs';
 import { judge } from './oracle.cjs';
-import { killAll, processesMarked, send } from './processes.mjs';
+import { killAll, processesMarked } from './processes.mjs';
 import { scenarioFrom } from './scenario.mjs';
 import { Site } from './site.mjs';
 import { User } from './user.mjs';
@@ -23,12 +23,6 @@ async function untilStuck(site, signal) {
   }
 }
 
-/** The user leaves `watch` with Ctrl-C to type `cancel`. */
-async function cancelSoon({ site, user }) {
-  user.cancels = true;
-  for (const one of await processesMarked(site.mark)) if (/cli\.js watch/.test(one.command)) send(one, 'SIGINT');
-}
-
 async function play(site, scenario, interrupted) {
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, interrupted]);
@@ -38,7 +32,7 @@ async function play(site, scenario, interrupted) {
   const [early, late] = [scenario.faults.slice(0, -3), scenario.faults.slice(-3)];
   const faults = scenario.cancelled
     ? deal(early, stage, signal)
-        .then(() => signal.aborted || cancelSoon(stage))
+        .then(() => signal.aborted || user.decideToCancel())
         .then(() => deal(late.map(promptly), stage, signal))
     : deal(scenario.faults, stage, signal);
   await Promise.race([user.seeThrough(), untilStuck(site, signal)]).finally(() => over.abort());

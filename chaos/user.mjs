@@ -1,5 +1,6 @@
 // The person at the keyboard: starts the run, watches it, answers its gates, and types again when a command dies.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { processesMarked, send } from './processes.mjs';
 
 const ENDED = ['done', 'cancelled', 'failed'];
 const ANSWERS = {
@@ -13,10 +14,9 @@ export class User {
   status;
   /** Gates that were seen open and then closed. */
   closedGates = [];
-  /** Set from outside: the next command is typed in two terminals at once. */
-  doubles = false;
-  /** Set from outside: the next command is `cancel`. */
-  cancels = false;
+  /** How many of the next commands are typed in two terminals at once. */
+  #doubles = 0;
+  #cancels = false;
   #attempt = 1;
 
   constructor(site, signal) {
@@ -28,9 +28,24 @@ export class User {
     return `r${this.#attempt}`;
   }
 
+  openSecondTerminal() {
+    this.#doubles = 2;
+    return this.#leaveWatch();
+  }
+
+  decideToCancel() {
+    this.#cancels = true;
+    return this.#leaveWatch();
+  }
+
+  /** Ctrl-C. */
+  async #leaveWatch() {
+    const running = await processesMarked(this.site.mark);
+    for (const one of running) if (/cli\.js watch/.test(one.command)) send(one, 'SIGINT');
+  }
+
   async #type(...args) {
-    const doubled = this.doubles;
-    this.doubles = false;
+    const doubled = this.#doubles-- > 0;
     const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.site.cli(...args));
     if (doubled) this.site.note({ event: 'fault', kind: 'two CLIs', detail: args[0] });
     const results = await Promise.all(commands);
@@ -67,7 +82,7 @@ export class User {
   async seeThrough() {
     await this.#start();
     while (!this.signal.aborted) {
-      if (this.cancels) {
+      if (this.#cancels) {
         this.site.note({ event: 'cancel' });
         await this.#type('cancel', '--run', this.run);
       }
