@@ -34,9 +34,15 @@ export const runShell = ({ env, owner, signal }: Errand, { dir, command, cwd, la
 
 export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.code === 0;
 
+/** How a shell reports that the program it ran got SIGKILL. */
+const KILLED_CHILD = 128 + 9;
+
 /** Ended by a reboot, a cancel or a `kill -9`: that says nothing of the command. */
 export const vanished = (end: JobEnd): boolean =>
-  end.kind === 'lost' || end.kind === 'stopped' || (end.kind === 'signalled' && end.signal === 'SIGKILL');
+  end.kind === 'lost' ||
+  end.kind === 'stopped' ||
+  (end.kind === 'signalled' && end.signal === 'SIGKILL') ||
+  (end.kind === 'exited' && end.code === KILLED_CHILD);
 
 function howItEnded(end: JobEnd): string {
   switch (end.kind) {
