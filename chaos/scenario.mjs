@@ -8,7 +8,7 @@ const FAULTS_PER_RUN = 10;
 
 /** A node's file has a level. Its check, its reviewer and the whole-tree check each ask for one, by `NEED-<level>`. */
 function nodesFrom(random) {
-  const ids = ['a', 'b', 'c', 'd'].slice(0, random.between(3, 4));
+  const ids = ['a', 'b', 'c', 'd'].slice(0, random.between(2, 4));
   return ids.map((id, place) => ({
     id,
     after: ids.slice(0, place).filter(() => random.chance(0.25)),

@@ -59,9 +59,9 @@ export async function runTrial(seed, temporal, interrupted) {
   try {
     const run = await play(site, scenario, interrupted);
     interrupted.throwIfAborted();
-    const { stdout } = await site.cli('status', '--run', run, '--json');
+    const { code, stdout } = await site.cli('status', '--run', run, '--json');
     await site.cli('down');
-    const seen = { run, status: stdout ? JSON.parse(stdout) : null, processesLeft: await survivors(site) };
+    const seen = { run, status: code === 0 ? JSON.parse(stdout) : null, processesLeft: await survivors(site) };
     const evidence = evidenceOf(site, scenario, { ...seen, repositoryBefore });
     site.write('evidence.json', JSON.stringify(evidence));
     return { dir: site.dir, evidence, violations: judge(evidence) };

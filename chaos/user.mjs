@@ -71,8 +71,8 @@ export class User {
 
   async #watch() {
     const { code, stdout } = await this.#type('watch', '--run', this.run, '--until', 'gate', '--json');
-    if (code === null || stdout === '') return undefined;
-    const status = JSON.parse(stdout);
+    const status = code === null || stdout === '' ? undefined : JSON.parse(stdout);
+    if (!status?.state) return undefined;
     const isOpen = (gate) => status.gates.some(({ id }) => id === gate.id);
     this.closedGates.push(...(this.status?.gates ?? []).filter((gate) => !isOpen(gate)));
     return (this.status = status);

@@ -1,0 +1,112 @@
+// The oracle can fail: the evidence of a sound run, doctored in one way at a time, breaks just the rule that it should.
+import { readFileSync } from 'node:fs';
+import { judge, RULES } from '../../chaos/oracle.cjs';
+
+const agent = (pid: number, seat: string, step: string, ...events: string[]) =>
+  events.map((event) => ({ pid, event, node: 'a', seat, step }));
+
+/** One node. Its first agent is killed, its second finishes, and two reviews overlap. */
+function soundRun(): any {
+  const files = { 'a.txt': 'written by 1\nwritten by 2\nlevel 0\n' };
+  return {
+    nodes: ['a'],
+    status: {
+      state: 'done',
+      gates: [],
+      nodes: [{ id: 'a', state: 'done', commit: 'c1' }],
+      decisions: [
+        { id: 's1', action: 'approve', gate: 'a/1' },
+        { id: 'late', action: 'cut', gate: 'a/1', ignored: 'That gate is closed.' },
+      ],
+    },
+    ledger: [
+      ...agent(1, 'implement', 'NEED-0', 'start', 'wrote'),
+      { event: 'fault', kind: 'agent', killed: [1] },
+      ...agent(2, 'implement', 'NEED-0', 'start', 'wrote', 'beat', 'end'),
+      ...agent(3, 'spec', 'sum', 'start'),
+      ...agent(4, 'quality', 'sum', 'start', 'end'),
+      ...agent(3, 'spec', 'sum', 'end'),
+      { event: 'passed', check: 'a', contents: 'x' },
+      { event: 'passed', check: 'tree', contents: 'x' },
+      { event: 'fault', kind: 'late signal', void: 'late' },
+      { event: 'command', args: ['watch'], code: 1, said: 'The server does not answer.' },
+    ],
+    commits: [{ commit: 'c1', nodes: ['a'], files, changed: ['a.txt'], contents: 'x', failingChecks: [] }],
+    kept: [{ ...files }],
+    repository: { before: { '.git/index': 'i' }, after: { '.git/index': 'i' }, sound: true },
+    processesLeft: [],
+    workspacesLeft: [],
+  };
+}
+
+function cancel(run: any): void {
+  run.ledger.push({ event: 'cancel' }, ...agent(5, 'implement', 'NEED-1', 'start'));
+  Object.assign(run.status, { state: 'cancelled', nodes: [{ id: 'a', state: 'ready', commit: null }] });
+  run.commits = [];
+}
+
+const DOCTORED: Record<string, Record<string, (run: any) => unknown>> = {
+  'the run ends as it should': {
+    'it is stuck': (run) => (run.status.state = 'running'),
+    'nobody cancelled it': (run) => (run.status.state = 'cancelled'),
+    'a node is missing': (run) => run.nodes.push('b'),
+  },
+  'a node never has two live agents': {
+    'the first implementer lives on': (run) => run.ledger.splice(4, 0, ...agent(1, 'implement', 'NEED-0', 'beat')),
+    'the implementer outlives the start of a review': (run) => run.ledger.splice(7, 0, ...run.ledger.splice(6, 1)),
+  },
+  'an agent that was left alive gets to finish': {
+    'no fault killed it': (run) => (run.ledger[2].killed = [99]),
+    'it was replaced before a cancel': (run) => (cancel(run), (run.ledger[2].killed = [])),
+  },
+  'no finished call is made again': {
+    'an implementer': (run) => run.ledger.push(...agent(5, 'implement', 'NEED-0', 'start', 'end')),
+    'a review': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
+  },
+  'an agent starts in a workspace that is set up': {
+    'half an install': (run) => run.ledger.splice(4, 0, ...agent(2, 'implement', 'NEED-0', 'unprepared')),
+  },
+  'each done node has exactly one commit, and no other has any': {
+    'it landed twice': (run) => run.commits.push({ ...run.commits[0], commit: 'c2' }),
+    'the status names another': (run) => (run.status.nodes[0].commit = 'c0'),
+    'it changes more than its file': (run) => run.commits[0].changed.push('.env'),
+    'a commit is of no node': (run) => run.commits.push({ ...run.commits[0], commit: 'c2', nodes: [] }),
+  },
+  'checks pass on every commit': { 'one fails': (run) => run.commits[0].failingChecks.push('check.sh a 1') },
+  'execgraph ran the checks on every commit': { 'they ran on another tree': (run) => (run.commits[0].contents = 'y') },
+  'no work is lost': {
+    "a killed agent's edit did not land": (run) => (run.commits[0].files['a.txt'] = 'written by 2\n'),
+    'a cancel kept nothing': (run) => (cancel(run), (run.kept = [])),
+  },
+  'a signal takes effect once at most, and a late or malformed one never': {
+    'a void one did': (run) => (run.status.decisions[1] = { id: 'late', action: 'cut', gate: 'a/0' }),
+    'a repeat did': (run) => run.status.decisions.push({ id: 's1', action: 'pause' }),
+    'a gate was answered twice': (run) => run.status.decisions.push({ id: 's2', action: 'approve', gate: 'a/1' }),
+  },
+  "the user's repository is unchanged": {
+    'its index changed': (run) => (run.repository.after['.git/index'] = 'j'),
+    'a lock was left': (run) => (run.repository.after['.git/index.lock'] = ''),
+    'it is corrupt': (run) => (run.repository.sound = false),
+  },
+  'no process is left': { 'a daemon': (run) => run.processesLeft.push({ pid: 7, command: 'sleep 600' }) },
+  'no workspace is left': { 'a pool': (run) => run.workspacesLeft.push('runs/r1/workspaces/agents') },
+  'no command crashes': { 'a stack trace': (run) => (run.ledger.at(-1).said = 'Error\n    at main (cli.js:1:2)') },
+};
+
+test('a sound run has no violation, whether it is done or cancelled', () => {
+  const cancelled = soundRun();
+  cancel(cancelled);
+  expect([judge(soundRun()), judge(cancelled)]).toEqual([[], []]);
+});
+
+describe.each(Object.keys(RULES))('%s', (rule) => {
+  test.each(Object.entries(DOCTORED[rule]))('is violated if %s', (_, doctor) => {
+    const run = soundRun();
+    doctor(run);
+    expect([...new Set(judge(run).map((violation) => violation.rule))]).toEqual([rule]);
+  });
+});
+
+test('the oracle loads no code', () => {
+  expect(readFileSync(require.resolve('../../chaos/oracle.cjs'), 'utf8')).not.toMatch(/\b(require|import)\s*[({'"]/);
+});
