@@ -58,11 +58,11 @@ export async function withSite(use) {
     rmSync(site.dir, { recursive: true, maxRetries: 3 });
   };
   const interrupt = () => close().finally(() => process.exit(130));
-  process.once('SIGINT', interrupt);
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     return await use(site);
   } finally {
-    process.off('SIGINT', interrupt);
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     await close();
   }
 }
