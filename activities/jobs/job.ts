@@ -13,7 +13,7 @@ import {
   stopRequested,
   unmarkLive,
 } from './folder';
-import { launch, type SupervisorExit } from './launch';
+import { launch, type SupervisorExit, topUpSpares } from './launch';
 import type { Claim, Ending, Job, JobEnd, JobSpec } from './model';
 import { GRACE_MS, oversee } from './oversee';
 import { isAlive, sendSignal } from './process';
@@ -23,6 +23,7 @@ export { hasStarted };
 export type { Job, JobEnd, JobLabel, JobSpec } from './model';
 
 const MAX_LAUNCHES = 3;
+const TOP_UP_MS = 250;
 
 /** The end of a job that never ran. It is not recorded, so a job that met a full disk can be tried again. */
 const neverRan = (ending: Ending): JobEnd => ({ ...ending, startedAt: Date.now(), endedAt: Date.now() });
@@ -36,10 +37,13 @@ export async function runJob(spec: JobSpec, signal?: AbortSignal): Promise<JobEn
     return neverRan({ kind: 'unstartable', reason: messageOf(error) });
   }
   const changes = new Changes(spec.dir, signal);
+  // A job that lasts leaves time for this. After a quick one, the next step needs the processor.
+  const toppingUp = setInterval(topUpSpares, TOP_UP_MS);
   try {
     const refusal = await ensureStarted(spec, changes);
     return refusal ? neverRan(refusal) : await follow(spec.dir, changes);
   } finally {
+    clearInterval(toppingUp);
     changes.close();
   }
 }

@@ -86,7 +86,10 @@ async function supervise(order: Order): Promise<unknown> {
   return oversee(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child));
 }
 
-supervise(JSON.parse(readFileSync(0, 'utf8')) as Order).then(
+// A spare that is dismissed, or whose worker dies, reads nothing.
+const input = readFileSync(0, 'utf8');
+if (input === '') process.exit(0);
+supervise(JSON.parse(input) as Order).then(
   () => process.exit(0),
   (error: unknown) => {
     process.stderr.write(messageOf(error), () => process.exit(1));
