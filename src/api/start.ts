@@ -12,7 +12,7 @@ import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
 import { type Server, workflowPage } from '../services/connection';
 import { writeDocumentFile } from '../services/documents';
-import { ensureServices } from '../services/ensure';
+import { ensureServices, reachServer } from '../services/ensure';
 import { sourceWarning } from '../services/graph-file';
 import { readAccount, storePlan, writeAccount } from '../services/records';
 import { openRepository, type Repository } from '../services/repository';
@@ -22,7 +22,7 @@ import { lendEnvironment } from '../services/worker/control';
 import { plural, someOf } from '../text/excerpt';
 import { type Draft, draftPlan } from './plans';
 import { preflight } from './preflight';
-import { queueOf, startWorkflow, withClient, workflowIdOf } from './workflow';
+import { queueOf, startWorkflow, workflowIdOf } from './workflow';
 
 export interface StartOptions extends RunOptions {
   /** A folder in the repository. Default: the current one. */
@@ -137,20 +137,20 @@ async function launch(run: Run, server: Server, draft: Draft, base: string, inhe
   };
   let recorded = false;
   try {
-    await withClient(server, async (client) => {
-      const [hash] = await Promise.all([
-        storePlan(run, plan),
-        shareRun(run),
-        lendEnvironment(run.repo, run.id),
-        inheritAccounts(run, inherited),
-      ]);
-      const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.parse(createdAt)));
-      // With its status the run exists: should this process die now, `watch` starts the workflow.
-      await writeDocumentFile(statusFile(run), { status });
-      recorded = true;
-      if (remote !== undefined) await shareStatus(run, status);
-      await startWorkflow(client, server, run, status);
-    });
+    // A worker that is up says nothing about an external server.
+    if (server.pid === null) await reachServer();
+    const [hash] = await Promise.all([
+      storePlan(run, plan),
+      shareRun(run),
+      lendEnvironment(run.repo, run.id),
+      inheritAccounts(run, inherited),
+    ]);
+    const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.parse(createdAt)));
+    // With its status the run exists: should this process die now, `watch` starts the workflow.
+    await writeDocumentFile(statusFile(run), { status });
+    recorded = true;
+    if (remote !== undefined) await shareStatus(run, status);
+    await startWorkflow(server, run, status);
   } catch (error) {
     if (!recorded)
       await Promise.allSettled([deleteRun(run.refs, { keepBranch: false }), rm(run.dir, { recursive: true })]);

@@ -31,7 +31,7 @@ async function reach<T>(
     );
     const status = missing ? await readStatus(run) : undefined;
     const neverStarted = status !== undefined && status.updated_at === status.started_at;
-    if (neverStarted) await startWorkflow(client, server, run, status);
+    if (neverStarted) await startWorkflow(server, run, status);
     return use(client, !missing || neverStarted);
   });
 }

@@ -1,5 +1,5 @@
 // A run's workflow, from the outside.
-import type { Client } from '@temporalio/client';
+import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import { sharedId } from '../../activities/git/refs';
 import type { RunInput } from '../../workflows/run';
 import type { Status } from '../policy/status';
@@ -7,6 +7,7 @@ import { connect, hasSearchAttributes, type Server } from '../services/connectio
 import { readPlan } from '../services/records';
 import { hostQueue, type Repository, sharedQueue } from '../services/repository';
 import type { Run } from '../services/runs';
+import { startThroughWorker } from '../services/worker/control';
 import { markdownText } from '../text/escape';
 import { head } from '../text/excerpt';
 import { planMarkdown } from '../views/plan-markdown';
@@ -43,25 +44,31 @@ function fitted(markdown: string): string {
   return text;
 }
 
-/** Starts the workflow of a run that has been recorded. Doing so twice is harmless. */
-export async function startWorkflow(client: Client, server: Server, run: Run, status: Status): Promise<void> {
-  const [{ graph, analysis }, taskQueue, searchable] = await Promise.all([
+async function startOptions(run: Run, status: Status, searchable: boolean): Promise<WorkflowStartOptions> {
+  const [{ graph, analysis }, taskQueue] = await Promise.all([
     readPlan(run, status.plan),
     queueOf(run.repo, run.record.remote),
-    hasSearchAttributes(client, server),
   ]);
   const input: RunInput = { run: run.id, plan: status.plan, startedAt: Date.parse(status.started_at), searchable };
-  try {
-    await client.workflow.start('run', {
-      workflowId: run.record.workflowId,
-      workflowIdReusePolicy: 'REJECT_DUPLICATE',
-      taskQueue,
-      workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
-      args: [input],
-      staticSummary: markdownText(head(`${run.id}: ${graph.project.outcome ?? `${graph.nodes.length} nodes`}`, 90)),
-      staticDetails: fitted(planMarkdown(graph, analysis)),
+  return {
+    workflowId: run.record.workflowId,
+    workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    taskQueue,
+    workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
+    args: [input],
+    staticSummary: markdownText(head(`${run.id}: ${graph.project.outcome ?? `${graph.nodes.length} nodes`}`, 90)),
+    staticDetails: fitted(planMarkdown(graph, analysis)),
+  };
+}
+
+/** Starts the workflow of a run that has been recorded. Doing so twice is harmless. */
+export async function startWorkflow(server: Server, run: Run, status: Status): Promise<void> {
+  // The embedded server has our search attributes. Any other must be asked, and that takes a client.
+  if (server.pid !== null && (await startThroughWorker(run.repo, await startOptions(run, status, true)))) return;
+  await withClient(server, async (client) => {
+    const options = await startOptions(run, status, await hasSearchAttributes(client, server));
+    await client.workflow.start('run', options).catch((error: unknown) => {
+      if (!isNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
     });
-  } catch (error) {
-    if (!isNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
-  }
+  });
 }

@@ -57,8 +57,6 @@ async function start(repo: Repository, external?: Server, progress?: Progress): 
     // The two start side by side. The worker gets ready only with a server, so one that dies meanwhile is revived.
     do {
       await ensureServer(progress);
-      // Callers connect next, and here the time to load the client is spare.
-      await import('./client');
     } while (!(await Promise.race([settled, sleep(LOOK_EVERY_MS, undefined, { ref: false })])));
   } finally {
     noServer.abort();

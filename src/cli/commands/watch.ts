@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
+import { serviceIsDown } from '../../services/ensure';
 import { followStatus, readStatus } from '../../services/records';
 import type { Run } from '../../services/runs';
 import { elapsedText } from '../../views/words';
@@ -31,10 +33,6 @@ function verdictOn(status: Status, { until }: WatchFlags, asks: boolean): number
 
 /** Starts again any service that dies, until `signal` aborts. */
 async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promise<void> {
-  const [{ revive }, { serviceIsDown }] = await Promise.all([
-    import('../../api/steer'),
-    import('../../services/ensure'),
-  ]);
   let trouble: string | undefined;
   for (;;) {
     // A service that would not start is not tried again at once.
@@ -42,6 +40,9 @@ async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promi
       await sleep(LOOK_MS, undefined, { signal });
       if (trouble === undefined && serviceIsDown(run.repo)) break;
     }
+    // A run that moves is known to its server, and asking would load Temporal's client.
+    const moves = Date.now() - Date.parse((await readStatus(run)).updated_at) < REVIVE_MS;
+    if (moves && trouble === undefined && !serviceIsDown(run.repo)) continue;
     trouble = await revive(run).then(() => undefined, messageOf);
     if (signal.aborted) return;
     display.trouble(trouble);
@@ -53,8 +54,6 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
   const live = onTerminal() && !flags.json;
   // A run's own agent may have a terminal too, and gates are not its to answer.
   const asks = live && Boolean(process.stdin.isTTY) && process.env.EXECGRAPH_NODE === undefined && !flags.until;
-  const { revive } = await import('../../api/steer');
-  await revive(run, warn);
   const leave = (): void => stop.abort('interrupted' satisfies Departure);
   const display = live ? new (await import('../watch/live')).LiveDisplay(run, asks, leave) : plainDisplay(!!flags.json);
   try {
@@ -74,7 +73,7 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
 }
 
 /** Follows a run until it ends or needs a person who is not there, prints its status, and sets the exit code. */
-export async function watchRun(run: Run, flags: WatchFlags): Promise<void> {
+export async function watchRun(run: Run, flags: WatchFlags, wake?: () => Promise<void>): Promise<void> {
   const stop = new AbortController();
   const depart = (how: Departure) => (): void => stop.abort(how);
   const interrupt = depart('interrupted');
@@ -82,6 +81,7 @@ export async function watchRun(run: Run, flags: WatchFlags): Promise<void> {
   process.once('SIGINT', interrupt);
   try {
     const first = await readStatus(run);
+    if (!hasEnded(first)) await wake?.();
     const [status, code] = hasEnded(first)
       ? [first, verdictOn(first, flags, false)]
       : await followRun(run, flags, stop);
@@ -105,4 +105,7 @@ function farewell(status: Status, departure: Departure, { timeout = 0 }: WatchFl
   return status.gates.length > 0 ? EXIT.waiting : EXIT.failed;
 }
 
-export const watch = async (flags: WatchFlags & RunFlag): Promise<void> => watchRun(await openRun(flags), flags);
+export async function watch(flags: WatchFlags & RunFlag): Promise<void> {
+  const run = await openRun(flags);
+  await watchRun(run, flags, () => revive(run, warn));
+}

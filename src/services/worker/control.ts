@@ -5,11 +5,15 @@ import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer, type IncomingMessage, request } from 'node:http';
 import { dirname, join } from 'node:path';
 import { json, text } from 'node:stream/consumers';
+import type { WorkflowStartOptions } from '@temporalio/client';
 import { failed, hasCode, isUserError, messageOf, UserError } from '../../errors';
 import type { Repository } from '../repository';
 import { workerFile, workerIsUp } from './record';
 
-export type Request = { kind: 'environment'; run: string; env: NodeJS.ProcessEnv } | { kind: 'remote'; remote: string };
+export type Request =
+  | { kind: 'environment'; run: string; env: NodeJS.ProcessEnv }
+  | { kind: 'remote'; remote: string }
+  | { kind: 'start'; options: WorkflowStartOptions };
 
 /** macOS allows 104 bytes for a socket's path, Linux 108. */
 const MAX_PATH_BYTES = 100;
@@ -17,15 +21,20 @@ const ANSWER_LIMIT_MS = 60_000;
 const STATUS = { ok: 200, badInput: 400, failed: 500 };
 
 /** The run's jobs get this environment for as long as the worker lives. */
-export const lendEnvironment = (repo: Repository, run: string, env = process.env): Promise<void> =>
+export const lendEnvironment = (repo: Repository, run: string, env = process.env): Promise<boolean> =>
   tell(repo, { kind: 'environment', run, env });
 
 /** Returns once the worker takes work from the runs that are shared through this remote. */
-export const serveRemote = (repo: Repository, remote: string): Promise<void> => tell(repo, { kind: 'remote', remote });
+export const serveRemote = (repo: Repository, remote: string): Promise<boolean> =>
+  tell(repo, { kind: 'remote', remote });
 
-/** With no worker there is nobody to tell: the command that starts the next one tells that. */
-async function tell(repo: Repository, message: Request): Promise<void> {
-  if (!workerIsUp(repo)) return;
+/** Whether the worker has started this run's workflow. It has Temporal's client loaded, which takes a command 0.3 s. */
+export const startThroughWorker = (repo: Repository, options: WorkflowStartOptions): Promise<boolean> =>
+  tell(repo, { kind: 'start', options }).catch(() => false);
+
+/** False with no worker to tell: the command that starts the next one tells that. */
+async function tell(repo: Repository, message: Request): Promise<boolean> {
+  if (!workerIsUp(repo)) return false;
   try {
     await withSocketPath(repo, async (socketPath) => {
       const call = request({ socketPath, method: 'POST', agent: false, timeout: ANSWER_LIMIT_MS });
@@ -35,9 +44,10 @@ async function tell(repo: Repository, message: Request): Promise<void> {
       if (response.statusCode === STATUS.ok) return;
       throw new UserError(response.statusCode === STATUS.badInput ? 'badInput' : 'failed', reason);
     });
+    return true;
   } catch (error) {
     if (isUserError(error)) throw error;
-    if (hasCode(error, 'ECONNREFUSED', 'ECONNRESET', 'EPIPE')) return;
+    if (hasCode(error, 'ECONNREFUSED', 'ECONNRESET', 'EPIPE')) return false;
     throw failed(`The worker does not answer (${messageOf(error)}). Run \`execgraph down\`, then try again.`);
   }
 }

@@ -20,6 +20,8 @@ export interface WorkerOptions {
 
 /** How long the server gets to hear of a shutdown. Without that, it notices by a heartbeat's timeout. */
 const FAREWELL_MS = 1500;
+/** After this long, the command that asked for a run's workflow starts it itself. */
+const START_MS = 5000;
 const REMOTE_RETRY_MS = 10_000;
 
 /** Works until a signal, or until there is nothing to serve. The caller holds the repository's worker lock. */
@@ -66,6 +68,10 @@ async function start(
   const recordReady = (): Promise<void> => recordWorker(repo, { ...claim, state: 'ready', remotes: [...remembered] });
   await takeRequests(repo, async (request) => {
     if (request.kind === 'environment') return void environments.set(request.run, request.env);
+    if (request.kind === 'start')
+      return void (await client.withDeadline(Date.now() + START_MS, () =>
+        client.workflow.start('run', request.options),
+      ));
     await queues.pollRemote(request.remote);
     if (remembered.has(request.remote)) return;
     remembered.add(request.remote);
