@@ -25,6 +25,12 @@ const isNews = (told: RunState, state: RunState): boolean =>
   told.holds !== state.holds ||
   runStateOf(told) !== runStateOf(state);
 
+/** No status shows how far the train has been built. */
+const showsChange = (told: RunState, state: RunState): boolean =>
+  Object.entries(state).some(
+    ([key, value]) => key !== 'train' && key !== 'updatedAt' && value !== told[key as keyof RunState],
+  );
+
 export class Holder {
   private readonly written = new WeakSet<Account>();
   /** While a child holds the state, this one has only a copy to show. */
@@ -47,16 +53,16 @@ export class Holder {
     return { run: outline.run, plan: outline.plan, status: statusOf(this.state), accounts };
   }
 
-  /** Calls `tell` as the state changes: at once for news, else at most once in `intervalMs`. */
-  keepPosted(intervalMs: number, tell: (state: RunState) => Promise<unknown>): void {
+  /** Calls `tell` as the state changes: at once for news, else at most once in `intervalMs`. `known` needs no telling. */
+  keepPosted(intervalMs: number, tell: (state: RunState) => Promise<unknown>, known?: RunState): void {
     const post = async (): Promise<void> => {
-      for (let told: RunState | undefined; ;) {
+      for (let told = known; ;) {
+        const last = told;
+        if (last && intervalMs > 0)
+          await condition(() => isNews(last, this.state), intervalMs, { summary: 'between updates' });
         // The end is told only by `closeRun`, once it is true that nothing is left running.
-        await condition(() => this.holding && this.state !== told && !isOver(this.state));
-        const state = (told = this.state);
-        await tell(state);
-        if (intervalMs > 0)
-          await condition(() => isNews(state, this.state), intervalMs, { summary: 'between updates' });
+        await condition(() => this.holding && (!last || showsChange(last, this.state)) && !isOver(this.state));
+        await tell((told = this.state));
       }
     };
     post().catch(ignore);

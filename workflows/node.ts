@@ -1,6 +1,6 @@
 // One stretch of a node's work: implement, then checks beside reviews, then fix, and so on.
 // It never waits for a person. It returns the work, whose `next` is the outcome.
-import { getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
+import { condition, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
 import { activityOf } from '../src/policy/run/reducer';
 import { type Allowance, heldBack } from '../src/policy/work/attempts';
@@ -37,6 +37,9 @@ export interface NodeInput extends Site, Task {
   cut: string[];
 }
 
+/** With no budget to keep, a step is announced only if it lasts this long: a signal takes two workflow tasks. */
+const BRIEF_STEP_MS = 500;
+
 type Stretch = NodeInput & Bench & { node: string };
 
 export async function nodeWorkflow(input: NodeInput): Promise<Work> {
@@ -48,7 +51,7 @@ export async function nodeWorkflow(input: NodeInput): Promise<Work> {
     stretch.work = { ...stretch.work, host };
     if (stretch.work.stale) await takeUp(stretch);
     for (let next = stretch.work.next; !isStop(next); next = stretch.work.next) {
-      if (next !== input.work.next) announce(stretch, next);
+      if (next !== input.work.next) announce(stretch, next).catch(ignore);
       stretch.work = await take(stretch, next);
     }
     return stretch.work;
@@ -121,14 +124,18 @@ async function arbitrate(stretch: Stretch, disputes: Dispute[]): Promise<Work> {
 }
 
 /** Tells the phase, which shows the step and counts the spend against the budget. */
-function announce({ node, stretch, work }: Stretch, step: Step): void {
+async function announce(stretch: Stretch, step: Step): Promise<void> {
+  const { usd, tokens } = stretch.allowance.budget;
+  const isOver = (): boolean => stretch.work.next !== step;
+  if ((usd ?? tokens) === undefined && (await condition(isOver, BRIEF_STEP_MS, { summary: 'before showing the step' })))
+    return;
   const { parent } = workflowInfo();
   const progress = {
     kind: 'progressed',
-    node,
-    stretch,
+    node: stretch.node,
+    stretch: stretch.stretch,
     step: activityOf(step),
-    spend: spendOf(work.account.calls),
+    spend: spendOf(stretch.work.account.calls),
   } as const;
-  if (parent) getExternalWorkflowHandle(parent.workflowId).signal(progressSignal, progress).catch(ignore);
+  if (parent) await getExternalWorkflowHandle(parent.workflowId).signal(progressSignal, progress);
 }

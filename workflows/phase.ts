@@ -66,7 +66,6 @@ function takeSignals(holder: Holder): void {
 
 function keepMirror(holder: Holder, given: RunState): void {
   const run = getExternalWorkflowHandle(given.outline.workflowId);
-  holder.keepPosted(MIRROR_INTERVAL_MS + 5 * given.nodes.length, ({ outline, ...copy }) =>
-    run.signal(mirrorSignal, copy).catch(ignore),
-  );
+  const tell = ({ outline, ...copy }: RunState): Promise<void> => run.signal(mirrorSignal, copy).catch(ignore);
+  holder.keepPosted(MIRROR_INTERVAL_MS + 5 * given.nodes.length, tell, given);
 }
