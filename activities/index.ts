@@ -35,6 +35,7 @@ import {
 import { arbitrate, type ArbitrationInput, arbitrationKey, review, type ReviewInput, reviewKey } from './steps/review';
 import { currentWork } from './steps/save';
 import { stopJobs } from './steps/stop';
+import { warmFirstNodes } from './steps/warm';
 
 export type { OnPlan };
 type OnNode = OnPlan & { node: string };
@@ -100,7 +101,10 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
       await needCommits(context, input.saved?.base, input.saved?.commit);
       return currentWork(context, unitOf(context, input.node), input);
     }),
-    runChecks: errand(checksKey, runChecks),
+    runChecks: errand(checksKey, async (context, order) => {
+      await warmFirstNodes(context, order.next ?? [], order.commit);
+      return runChecks(context, order);
+    }),
     review: errand(reviewKey, review),
     arbitrate: errand(arbitrationKey, arbitrate),
     buildCandidate: errand('candidate', buildCandidate),

@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow';
 import type { OnPlan } from '../activities';
 import { spendOf } from '../src/policy/cost';
-import { finalReviewers, finalWork } from '../src/policy/run/ends';
+import { finalReviewers, finalWork, nodesAfterBase } from '../src/policy/run/ends';
 import { allowanceOf, isHeld } from '../src/policy/run/scheduler';
 import { startingState } from '../src/policy/run/start';
 import { isOver, type RunState } from '../src/policy/run/state';
@@ -118,7 +118,11 @@ async function checkBase(holder: Holder): Promise<void> {
   const checks =
     outline.guards === null
       ? { failures: [] }
-      : await callsOf(holder)('runChecks', 'checks on the base', { ...order, excused: 'all' });
+      : await callsOf(holder)('runChecks', 'checks on the base', {
+          ...order,
+          excused: 'all',
+          next: nodesAfterBase(holder.state),
+        });
   holder.apply({ kind: 'base_checked', checks });
 }
 

@@ -1,5 +1,4 @@
 // Checks run in a workspace that no agent has touched. A pass stands for the tree that it ran on.
-import { readdir } from 'node:fs/promises';
 import { deservesSecondRun, type PlannedCheck, type Suite, suitesOf } from '../../src/policy/checks';
 import { blockingFailures } from '../../src/policy/work/verify';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
@@ -10,7 +9,7 @@ import { needCommits, type OnPlan, poolOf, type RunContext, unitOf } from '../ho
 import { hashOf } from '../host/hash';
 import { type Errand, keep, recall } from '../host/errands';
 import { hasStarted } from '../jobs/job';
-import { lease } from '../workspaces';
+import { isNew, lease } from '../workspaces';
 import { clearDesk, type Desk, findDesk, layDesk, leaveNote } from './desk';
 import { failureOf, MAX_LOSSES, runShell, succeeded, vanished } from './shell';
 import { stopJobs } from './stop';
@@ -26,6 +25,8 @@ export interface ChecksOrder extends OnPlan {
   /** Failures of these stop no later check. On the base none does, so that each red check is known. */
   excused: string[] | 'all';
   passedBefore: string[];
+  /** On the base: the nodes that will start once it has passed. */
+  next?: string[];
 }
 
 type Outcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes'>;
@@ -52,8 +53,8 @@ export function warmChecks(errand: Errand, node: string, commit: string): void {
   errand.meanwhile(`${keyOf(node)}.warm`, (aside) => {
     const desk = checksDesk(aside, node);
     return atDesk(desk, async () => {
-      const isNew = (await readdir((await lease(desk.pool, desk.holder)).path)).length === 0;
-      if (isNew || desk.pool.setup.length > 0) await layDesk(aside, desk, commit);
+      const workspace = await lease(desk.pool, desk.holder);
+      if ((await isNew(workspace)) || desk.pool.setup.length > 0) await layDesk(aside, desk, commit);
     });
   });
 }

@@ -75,5 +75,6 @@ export async function freeDesks(context: RunContext, node: string): Promise<void
   const checks = checksDesk(context, node);
   // A setup may still be warming that one, and nothing need wait for it.
   atDesk(checks, () => clearDesk(checks)).catch(() => {});
-  await clearDesk(workDesk(context, node));
+  const work = workDesk(context, node);
+  await atDesk(work, () => clearDesk(work));
 }

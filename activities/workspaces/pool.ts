@@ -60,6 +60,8 @@ export function lease(pool: Pool, holder: string): Promise<Workspace> {
   });
 }
 
+export const isNew = async ({ path }: Workspace): Promise<boolean> => (await readdir(path)).length === 0;
+
 /** The holder's workspace, once it holds a whole checkout. */
 export async function leased(pool: Pool, holder: string): Promise<Workspace | undefined> {
   const slot = (await slotsOf(pool)).find((each) => each.holder === holder);

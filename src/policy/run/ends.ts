@@ -15,11 +15,16 @@ import {
   withNote,
   type Work,
 } from '../work/work';
-import { openGate } from './gates';
+import { openGate, settleGates } from './gates';
 import { withHold } from './holds';
+import { currentPhase, nodesToStart } from './scheduler';
 import type { RunState } from './state';
 
 export const WHOLE_CHANGE_REVIEW = 'whole-change';
+
+/** The nodes that will start if the base passes. */
+export const nodesAfterBase = (state: RunState): string[] =>
+  nodesToStart(settleGates({ ...state, stage: 'nodes' }), currentPhase(state) ?? 1);
 
 export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult, 'failures'>): RunState {
   const excused = failures.filter(({ of }) => of !== 'setup').map(({ name }) => name);
