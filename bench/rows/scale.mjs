@@ -13,7 +13,7 @@ async function measure(site, nodes) {
   const trial = new Trial(site, nodes, { width: 5 });
   const memory = await peakMemory(worker, () => trial.run());
   const cpu = { worker: cpuOf(worker), server: cpuOf(server) };
-  return { seconds: trial.seconds, memory, cpu, ...(await historiesOn(server)) };
+  return { each: trial.seconds / nodes.length, memory, cpu, ...(await historiesOn(server)) };
 }
 
 const cpuText = ({ worker, server }, count) =>
@@ -21,28 +21,26 @@ const cpuText = ({ worker, server }, count) =>
     ? `; CPU a node: worker ${ms(worker.own / count)}, git and jobs ${ms(worker.children / count)}, server ${ms(server.own / count)}`
     : '';
 
-const scale = (name, shape) =>
-  async function* () {
-    let first;
-    for (const count of SIZES) {
-      // Each size has a new server and worker, so that memory, CPU and histories are its own.
-      const { seconds, memory, cpu, events, longest, payload } = await withSite((site) =>
-        measure(site, shape(count, 0)),
-      );
-      const each = seconds / count;
-      first ??= each;
-      const reached = { growth: each / first, memory, longest, payload };
+/** A row for each size. The smallest is the baseline of the others, and is measured once for all of them. */
+function rowsOf(shape, description) {
+  let smallest;
+  const row = (count) =>
+    async function* (site) {
+      smallest ??= await withSite((other) => measure(other, shape(SIZES[0], 0)));
+      const { each, memory, cpu, events, longest, payload } =
+        count === SIZES[0] ? smallest : await measure(site, shape(count, 0));
+      const reached = { growth: each / smallest.each, memory, longest, payload };
       yield {
-        work: `${count} nodes, ${name}`,
+        work: `${count} nodes, ${description}`,
         result:
           `${ms(each)} a node, ${times(reached.growth)}; ${Math.round(memory)} MB; longest history ${longest} events; ` +
           `largest payload ${Math.ceil(payload / 1024)} KiB; ${Math.round(events / count)} events a node${cpuText(cpu, count)}`,
         target: `${times(LIMITS.growth)}; ${LIMITS.memory} MB; ${LIMITS.longest} events; ${LIMITS.payload / 1024} KiB`,
         met: Object.entries(LIMITS).every(([key, limit]) => reached[key] <= limit),
-        measured: `${SIZES[0]} nodes, ${ms(first)} a node`,
+        measured: `${SIZES[0]} nodes, ${ms(smallest.each)} a node`,
       };
-    }
-  };
+    };
+  return SIZES.map((count) => [`${shape.name}-${count}`, row(count)]);
+}
 
-export const scaleWide = scale('wide, five at once', wide);
-export const scaleChain = scale('one chain', chain);
+export const scale = Object.fromEntries([...rowsOf(wide, 'wide, five at once'), ...rowsOf(chain, 'one chain')]);
