@@ -1,7 +1,17 @@
 // The graph file's keys. The descriptions go into the JSON Schema, and so into editors.
 import { z } from 'zod';
 import { AGENT_NAMES, TIERS, type AgentSpec, type Check, type ManualCheck, type Review, type Setup } from './model';
-import { duration, nodeId, pattern, planPath, repositoryPath, resource, text, textOrPath } from './values';
+import {
+  duration,
+  nodeId,
+  pattern,
+  planPath,
+  repositoryPath,
+  resource,
+  stoppingAtFailure,
+  text,
+  textOrPath,
+} from './values';
 
 export { parseYaml } from './conform';
 
@@ -69,9 +79,10 @@ const check = z
     }),
   ])
   .transform((written): Check | ManualCheck => {
-    if (typeof written === 'string') return { run: written, name: written, resources: [] };
+    if (typeof written === 'string') return { run: stoppingAtFailure(written), name: written, resources: [] };
     if ('manual' in written) return { manual: written.manual, when: written.when ?? 'landing' };
-    return { ...written, name: written.name ?? written.run, resources: written.resources ?? [] };
+    const { run, name = run, resources = [] } = written;
+    return { ...written, run: stoppingAtFailure(run), name, resources };
   });
 
 const verification = z.strictObject({
@@ -87,9 +98,10 @@ const setup = z
       timeout: optional(duration, 'How long it may take.'),
     }),
   ])
-  .transform((written): Setup =>
-    typeof written === 'string' ? { run: written, inputs: [] } : { inputs: [], ...written },
-  );
+  .transform((written): Setup => {
+    const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
+    return { run: stoppingAtFailure(run), inputs: [], ...rest };
+  });
 
 const BUILT_IN_REVIEWS = ['spec', 'quality', 'combined', 'self'] as const;
 

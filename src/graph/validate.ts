@@ -89,7 +89,7 @@ export function validate(graph: Graph, settings: WrittenSettings, source: YamlSo
 
 /** What is allowed, but unlikely to go as its author expects. */
 export function warningsOf({ project, nodes }: Graph, settings: WrittenSettings, source: YamlSource): string[] {
-  const warnings: string[] = [];
+  const warnings = source.doubts.map(describeProblem);
   const warn = (path: string[], message: string): void =>
     void warnings.push(describeProblem(source.problemAt(path, message)));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));

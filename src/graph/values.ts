@@ -14,12 +14,15 @@ export const text = z
   .min(1)
   .refine((value) => !value.includes('\0'), 'must not hold a NUL character.');
 
+/** A shell reports only a script's last line, which would let a check pass after one of its commands had failed. */
+export const stoppingAtFailure = (script: string): string => (script.includes('\n') ? `set -e\n${script}` : script);
+
 /** Ids are compared as written, spaces included. */
 export const nodeId = z.string().min(1);
 
 const SEVERAL = 'looks like several in one. Write a list: [one, two].';
 
-export const resource = text.refine((name) => !name.includes(', '), SEVERAL).transform((name) => name.normalize());
+export const resource = text.refine((name) => !name.includes(','), SEVERAL).transform((name) => name.normalize());
 
 function refuse(context: z.RefinementCtx, value: string, reason: string): never {
   context.addIssue({ code: 'custom', message: `has ${quote(value)}, which ${reason}` });
@@ -55,6 +58,8 @@ function pathFault(path: string): string | undefined {
   if (!alternatives) return `has more than ${MAX_ALTERNATIVES} alternatives in braces. Use a wildcard.`;
   if (alternatives.some((one) => inside(one) === undefined)) return LEAVES;
   if (/, |\n/.test(path)) return path.includes('{') ? 'has a space after a comma in braces. Remove it.' : SEVERAL;
+  // A name may hold a comma or a space, but hardly right after an extension, a slash or a wildcard.
+  if (alternatives.some((one) => /(?:\.[a-z]{1,4}|[/*])(?:[,;]\S| +[\w.*-]*(?:\/|\.\S))/.test(one))) return SEVERAL;
   if (/^!|[@!+*?]\(.*\||!\(|\{\w+\.\.\w+\}/.test(path)) {
     return 'uses negation, an extglob or a range. Patterns have only *, **, ?, [abc] and {a,b}.';
   }

@@ -32,6 +32,8 @@ const blank = (): Value => ({ plain: null, size: VALUE_SIZE });
 
 export class YamlSource {
   private readonly found = new Map<string, Problem>();
+  /** Valid YAML that is unlikely to say what its writer meant. */
+  readonly doubts: Problem[] = [];
   private readonly text: string;
   private lineStarts?: number[];
   /** Those not yet read, the next one last. */
@@ -169,7 +171,21 @@ export class YamlSource {
   private scalar(event: ScalarEvent, isKey: boolean): Value {
     const text = getScalarValue(this.text, event);
     if (!isKey && event.style === SCALAR_STYLE.PLAIN && /^(|~|null|Null|NULL)$/.test(text)) return blank();
+    if (!isKey && event.style === SCALAR_STYLE.PLAIN) this.doubt(event);
     return { plain: text, size: VALUE_SIZE + text.length };
+  }
+
+  private doubt({ valueStart, valueEnd }: ScalarEvent): void {
+    const lost = /^ +(#(?:\d+|[\da-f]{3}|[\da-f]{6}))\b/i.exec(this.text.slice(valueEnd, valueEnd + 20))?.[1];
+    if (lost) {
+      const message = `YAML reads ${quote(lost)} and the rest of the line as a comment. ${QUOTE_IT}`;
+      this.doubts.push(this.placed(valueEnd + 1, message));
+    }
+    const item = this.text.slice(valueStart, valueEnd).search(/\n *- /);
+    if (item >= 0) {
+      const message = 'YAML reads this line as more of the text above, not as an item. Line up its dash, or use "|".';
+      this.doubts.push(this.placed(valueStart + item + 1, message));
+    }
   }
 
   private list(items: Placed[]): Value {

@@ -16,9 +16,25 @@ const OBJECTIONS: [RegExp, string][] = [
     /--watch(?!\w*=false)|:watch|--ui\b|&$|\b(?:npm|pnpm|yarn|bun|make)(?: run)? (?:dev|start|serve|preview)\b/,
     'it does not end',
   ],
-  [/--(?:fix|write|update)\b|\b(?:go|cargo|ruff|run|make) (?:fmt|format)\b(?!.*check)/, 'it changes files'],
+  [
+    /^docker[ -]compose\b.* up\b(?!.*--exit-code-from)|\btsc\b.* -w\b|\b(?:runserver|uvicorn|http\.server)\b/,
+    'it does not end',
+  ],
+  [
+    /--(?:fix|write|update)\b|--updateSnapshot| -update\b|\b(?:jest|vitest|test)\b.* -u\b|\bgofmt\b.* -w\b|\b(?:go|cargo|ruff|run|make) (?:fmt|format)\b(?!.*check)/,
+    'it changes files',
+  ],
   [/^\w+(?: mod| pip)? (?:i|ci|install|add|get|sync|tidy|generate)(?: |$)(?<!^make ci ?)/, 'it changes files'],
 ];
+
+const ACTING =
+  /[ :/](?:install|add|new|init|create|generate|migrate|seed|upgrade|apply|push|deploy|publish)(?:[ :]|\.sh\b|$)/;
+
+/** The first verb tells: `pip install pytest` acts, and `pytest -k install` checks. */
+const acts = (step: string): boolean => {
+  const verb = step.search(ACTING);
+  return verb >= 0 && !CHECKING.test(step.slice(0, verb));
+};
 
 /** Programs that show or change things, whatever their arguments mention. */
 const NOT_CHECKING =
@@ -39,6 +55,7 @@ export function judge(written: string, passes = false): Verdict {
   if (working.some((step) => NOT_CHECKING.test(step)) || !working.some((step) => passes || CHECKING.test(step))) {
     return { kind: 'other', because: 'it is not a test, build or lint command' };
   }
+  if (!because && working.some(acts)) return { kind: 'other', because: 'it changes files, data or a deployment' };
   return because ? { kind: 'other', because } : { kind: 'check', command };
 }
 

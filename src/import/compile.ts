@@ -139,7 +139,7 @@ function chooseFormat(source: Source, options: ImportOptions): Format {
 function whyUnknown({ text }: Source): string {
   if (!text.trim()) return 'The file is empty';
   if (text.trimStart().startsWith('```')) return 'The file starts with a code fence, whose content is not read';
-  return /^\s*(\/[/*]|#)/.test(text) && /^\{/m.test(text)
+  return /^\s*(\/[/*]|#)/.test(text) && /^\{/m.test(text) && text.trimEnd().endsWith('}')
     ? 'This may be JSON, but has text before its first brace'
     : 'This is not a plan in a known format';
 }

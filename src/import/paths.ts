@@ -12,6 +12,7 @@ const NOT_A_FILE =
 const PLAN_DOCUMENT = /^(?:plan|spec|tasks|research|data-model|quickstart|design|requirements)\.md$/;
 
 const WORD = /(?:[\p{L}\p{M}\p{N}_./\\@*~$:<>[\]+-]|\{[^{}\n]{1,200}\}|(?<=\/)\([\w-]{1,40}\)(?=\/)){1,500}/gu;
+const NAME_IN_FOLDER = /(?<=^| )`?([\w.-]{1,100})`? (?:in|under) `?([\w./-]{1,200}\/)`?(?=[.,;]?(?:\s|$))/g;
 const UNSPACED_SCRIPT =
   /^[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+(?=[a-z.])|(?<=[a-z/])[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+$/giu;
 
@@ -28,7 +29,9 @@ export function cleanPath(written: string): string[] {
 }
 
 export function pathsIn(text: string): string[] {
-  const prose = text.replace(/^ *```[^]*?^ *```/gm, '');
+  const prose = text
+    .replace(/^ *```[^]*?^ *```/gm, '')
+    .replace(NAME_IN_FOLDER, (all, name: string, folder: string) => (looksLikePath(name, false) ? folder + name : all));
   const paths = [...prose.matchAll(WORD)].flatMap(({ 0: word, index }) => {
     const isCode = prose[index - 1] === '`' && prose[index + word.length] === '`';
     return cleanPath(isCode ? word : trim(word)).filter((path) => looksLikePath(path, isCode));
@@ -47,6 +50,8 @@ const trim = (word: string): string =>
 function looksLikePath(path: string, isCode: boolean): boolean {
   if (NOT_A_FILE.test(path) || PLAN_DOCUMENT.test(path) || path.startsWith('@') || !/[a-z]/i.test(path)) return false;
   if (EXTENSION.test(path) || WELL_KNOWN.test(path.split('/').at(-1)!) || SOURCE_FOLDER.test(path)) return true;
+  // In running Chinese or Japanese, a slash after a word means "or".
+  if (!isCode && /\p{sc=Han}\/$/u.test(path)) return false;
   return /[\p{L}\p{N}]\/\**$/u.test(path) || (isCode && /\/.*\.\w+$/.test(path));
 }
 

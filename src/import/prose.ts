@@ -5,9 +5,21 @@ import { head, oneLine } from '../text/excerpt';
 export const plain = (text: string): string =>
   oneLine(text.replace(/`([^`]*)`|(?<![/*])\*\*(?![/*])|~~/g, (_, code?: string) => code ?? ''));
 
-const PROGRESS = /[✅✓✔☑]\ufe0f?(?: ?(?:DONE|COMPLETED?)\b)?|[[(](?:done|completed?)[\])]/giu;
+const MARK = String.raw`(?:[✅✓✔☑]\ufe0f?(?: ?(?:DONE|COMPLETED?)\b)?|[[(](?:done|completed?)[\])])`;
+/** A mark tells of progress only before or after what a task says: "Show ✓ beside each file" is no finished task. */
+const PROGRESS = new RegExp(
+  String.raw`(?<=^\P{L}{0,8}|\d[:.)*]{0,3} |\] )${MARK}|${MARK}(?= [-–—] |\P{L}{0,30}(?:\([^()]{0,80}\)\P{L}{0,4})?$)`,
+  'giu',
+);
+const DROPPED = "(?:deferred|skipped|cancell?ed|dropped|won['’]?t[- ]?(?:fix|do))";
+/** The word stands alone or gives its reason: "(deferred loading)" and "(cancelled, paid)" are about the product. */
+const CUT = new RegExp(
+  String.raw`^(?:\[[^\]]{1,30}\] )*~~|[[(]${DROPPED}(?:[\]):]| (?:[-–—]|(?:to|until|because|for now)\b))| [-–—] \**${DROPPED}\**\.?$`,
+  'i',
+);
 
 export const saysDone = (text: string): boolean => text.search(PROGRESS) >= 0;
+export const saysCut = (text: string): boolean => CUT.test(text);
 export const withoutProgress = (text: string): string => oneLine(text.replace(PROGRESS, ''));
 
 /** The first sentence, short enough for a commit's subject. */

@@ -31,10 +31,22 @@ export class Ids {
 
   /** What a task's own text says that it depends on. */
   neededBy(text: string, line: number): Reference[] {
-    const phrase = String.raw`\b(?:depends?(?: on)?|dependenc(?:y|ies)|deps?|requires|needs|blocked by|prerequisites?|after)|依赖于?|依存`;
-    const stated = new RegExp(`(?:${phrase})[:：]? ?[[(]?(?:tasks? )?(${this.list})`, 'gi');
+    const phrase = String.raw`\b(?:depend(?:s|ent)?(?: (?:up)?on)?|dependenc(?:y|ies)|deps?|requires|needs|blocked by|prerequisites?|after)|依赖于?|依存`;
+    return this.#after(phrase, text).map((id) => ({ id, line }));
+  }
+
+  /** What a task's own text says must wait for it. */
+  blockedBy(text: string): string[] {
+    return this.#after(String.raw`\b(?:blocks|(?:required|needed) by|before)`, text);
+  }
+
+  #after(phrase: string, text: string): string[] {
+    const stated = new RegExp(
+      `(?<!(?:\\bnot|n['’]t|no longer) )(?:${phrase})[:：]? ?[[(]?(?:both |completion of )?(?:tasks? )?(${this.list})`,
+      'gi',
+    );
     const sentence = text.replace(/[*_`]/g, '').replace(/\s+/g, ' ');
-    return [...sentence.matchAll(stated)].flatMap((match) => this.in(match[1]!)).map((id) => ({ id, line }));
+    return [...sentence.matchAll(stated)].flatMap((match) => this.in(match[1]!));
   }
 }
 

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { z } from 'zod';
@@ -323,4 +324,39 @@ test('the reference names every key, and its graph loads', () => {
   const keys = sections.flatMap(({ shape }) => Object.keys(shape));
   expect(keys.filter((key) => !page.includes(`${key}\``) && !page.includes(`\`${key}.`))).toEqual([]);
   expect(load(/```yaml\n(.*?)```/s.exec(page)[1]).warnings).toEqual([]);
+});
+
+test.each(
+  [
+    ['files: src/a.ts,src/b.ts'],
+    ['files: src/a.ts src/b.ts'],
+    ['files: src/ test/'],
+    ['files: src/**;test/**'],
+    ['files:', '  a.ts', '  b.ts'],
+    ['resources: db,port'],
+  ].map((lines) => [lines]),
+)('%j is several in one', (lines) => {
+  expect(problemsIn(withNode(...lines))).toEqual([expect.stringContaining('several in one')]);
+});
+
+test.each(['docs/User guide.md', 'My App/a.ts', 'src/{a.ts,b.ts}', 'data/a,b.csv'])('%j is one path', (path) =>
+  expect(nodeWith(`files: "${path}"`).files).toEqual([path]),
+);
+
+test.each([
+  [['title: Fix issue #12 today'], /^g.yaml:5:22: .*"#12".* comment/],
+  [['acceptance:', '  - One', '    - Two'], /^g.yaml:7:1: .*not as an item/],
+])('%j gets a warning', (lines, warning) => {
+  expect(load(withNode(...lines)).warnings).toEqual([expect.stringMatching(warning)]);
+});
+
+test('a real comment, and quoted text, get no warning', () => {
+  expect(load(withNode('title: "Fix #12" #13', 'state: done # 12 May', 'source: |', '  A', '  - b')).warnings).toEqual(
+    [],
+  );
+});
+
+test('a check of several lines fails when any of them does', () => {
+  const [{ run }] = nodeWith('verification:', '  required_checks: |', '    false', '    true').checks;
+  expect(spawnSync('sh', ['-c', run]).status).toBe(1);
 });

@@ -1,4 +1,5 @@
 // A Dumplink plan. Its headings and columns change between revisions, so tables are known by what their columns say.
+import { head } from '../../text/excerpt';
 import { checksIn } from '../commands';
 import { textOutside, type Markdown, type Row, type Table } from '../markdown';
 import { newTask, type Format, type Notify, type Task } from '../plan';
@@ -8,6 +9,7 @@ import { Ids } from '../references';
 const GROUP = String.raw`\bTG[- ]?\d+[a-z]?\b`;
 const OPENING = new RegExp(String.raw`^(${GROUP})[ :.–—-]*(.*)`, 'i');
 const DUMPED = String.raw`\bT-?\d+[a-z]?\b`;
+const ARROW = new RegExp(String.raw`${GROUP}.{0,80}(?:→|->).{0,40}${GROUP}`);
 
 /** A table's rows, with cells found by the title of their column. */
 interface Sheet {
@@ -24,8 +26,10 @@ export const dumplink: Format = {
 
   recognises({ markdown }) {
     const groups = groupSheets(sheetsOf(markdown));
-    return groups.some(
-      (sheet) => sheet.rows.some((row) => groupIn(sheet, row)) || /dumplink/i.test(markdown.title?.text ?? ''),
+    const title = markdown.title?.text ?? '';
+    return (
+      /dumplink plan/i.test(title) ||
+      groups.some((sheet) => sheet.rows.some((row) => groupIn(sheet, row)) || /dumplink/i.test(title))
     );
   },
 
@@ -57,12 +61,17 @@ export const dumplink: Format = {
         } else if (!dump.includes(sheet)) {
           for (const task of named(groupIn(sheet, row)?.[1] ?? '', row.line)) {
             task.needs.push(...needs(cell(sheet, row, /depends|blocked by/)));
-            task.acceptance.push(...[cell(sheet, row, /exit|done when|acceptance/)].filter(Boolean));
-            if (isState(sheet)) task.state = stateOf(sheet, row) ?? task.state;
+            task.acceptance.push(
+              ...[cell(sheet, row, /exit|done when|acceptance|^stop (when|condition)/)].filter(Boolean),
+            );
+            task.state = stateOf(sheet, row, note) ?? task.state;
           }
         }
       }
     }
+    const drawn = markdown.blocks.find((block) => ARROW.test(block.text));
+    if (drawn && tasks.every((task) => task.needs.length === 0))
+      note(drawn.line, 'These arrows are not read, so the groups are independent. Put them in a From/To table.');
     for (const { id, line, isUsed } of dumped.entries)
       if (!isUsed) note(line, `${id} is in no task group, so no node does it.`);
 
@@ -113,17 +122,15 @@ function groupSheets(sheets: Sheet[]): Sheet[] {
     : candidates.filter((sheet) => sheet.rows.some((row) => groupIn(sheet, row))).slice(0, 1);
 }
 
-const STATE = /state|status/;
-const isState = (sheet: Sheet): boolean => has(sheet, STATE);
-
 /** "Done for the inventory, but…" is not done. */
-const stateOf = (sheet: Sheet, row: Row): 'done' | 'cut' | undefined =>
-  (['done', 'cut'] as const).find(
-    (state) =>
-      plain(cell(sheet, row, STATE))
-        .toLowerCase()
-        .replace(/\([^()]*\)|[^a-z]/g, '') === state,
-  );
+function stateOf(sheet: Sheet, row: Row, note: Notify): 'done' | 'cut' | undefined {
+  const written = plain(cell(sheet, row, /state|status/));
+  const word = written.toLowerCase().replace(/\([^()]*\)|[^a-z]/g, '');
+  if (word === 'done' || word === 'cut') return word;
+  if (/^\W*(done|cut|completed?)\b/i.test(written))
+    note(row.line, `The state "${head(written, 60)}" is not plainly done or cut, so this group is still to do.`);
+  return undefined;
+}
 
 interface Dump {
   ids: Ids;
@@ -193,7 +200,7 @@ function addCheck(sheet: Sheet, row: Row, tasks: Task[], note: Notify): void {
 
 /** The handoff packet's stop condition binds the group that it hands off, or all if it names none. */
 function addStopConditions(context: string, tasks: Task[], ids: Ids): void {
-  const handed = ids.in(labelledValues(context, /(?:active )?task group(?: to implement)?/i).join(' '));
+  const handed = ids.in(labelledValues(context, /(?:active |included )?task groups?(?: to implement)?/i).join(' '));
   const conditions = labelledValues(context, /stop conditions?/i);
   for (const task of tasks) if (handed.length === 0 || handed.includes(task.id)) task.returnToPlanningIf = conditions;
 }

@@ -14,13 +14,13 @@ import {
 import { pathsIn } from '../paths';
 import { placer } from '../phases';
 import { newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, paragraphs, plain, withoutProgress } from '../prose';
+import { acceptanceIn, after, paragraphs, plain, saysCut, withoutProgress } from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
 // "3 retries are too few" is no task number, so one without a dot needs other punctuation.
 const OPENING =
-  /^(\\?\*\s+)?(?:\*\*)?(?:task )?(\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):]\D))[.):]?(\\?\*(?= ))?(?:\*\*)?\s*/i;
+  /^(\\?\*\s+)?(?:\*\*|~~)?(?:task )?(\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):]\D))[.):]?(\\?\*(?= ))?(?:\*\*)?\s*/i;
 
 interface Entry {
   item: Item;
@@ -66,10 +66,12 @@ export const kiro: Format = {
         note(item.line, `${id} is optional, and is kept. To skip it, set its state to cut.`);
       if (!isTicked(item) && above.some((entry) => isTicked(entry.item)))
         note(item.line, `${id} is not ticked though its parent is, and is taken as not done.`);
+      const isCut = !isTicked(item) && lineage(leaf).some((entry) => saysCut(entry.item.text) || saysCut(entry.goal));
+      if (isCut) note(item.line, `${id} is deferred or struck out, so it is cut.`);
       const task = newTask({
         id,
         line: item.line,
-        state: isTicked(item) ? 'done' : 'planned',
+        state: isTicked(item) ? 'done' : isCut ? 'cut' : 'planned',
         goal,
         details: paragraphs(
           details,

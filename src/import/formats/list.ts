@@ -2,8 +2,8 @@
 import { detailsOf, isTicked, textOf, textOutside, type Item, type Markdown, type Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
-import { newTask, type Format } from '../plan';
-import { acceptanceIn, paragraphs, plain, slug, withoutProgress } from '../prose';
+import { newTask, type Format, type Notify, type Task } from '../plan';
+import { acceptanceIn, paragraphs, plain, saysCut, saysDone, slug, withoutProgress } from '../prose';
 
 export const list: Format = {
   name: 'list',
@@ -26,16 +26,13 @@ export const list: Format = {
     const problems = problemsOf(markdown);
     const place = placer(markdown);
     const tasks = problems.map((item) => {
-      const struck = /^~~([^]*)~~$/.exec(item.text)?.[1];
-      const goal = withoutProgress(struck ?? item.text);
+      const goal = withoutProgress(item.text.replace(/^~~([^]*?)~~/, '$1'));
       const details = detailsOf(markdown, item);
-
-      if (struck && !isTicked(item)) note(item.line, 'This problem is struck out, so it is cut.');
       return newTask({
         // Not its position, which would change when a problem is added above it.
         id: slug(goal),
         line: item.line,
-        state: isTicked(item) ? 'done' : struck ? 'cut' : 'planned',
+        state: stateOf(item, note),
         goal,
         details,
         files: pathsIn(paragraphs(goal, details)),
@@ -53,5 +50,20 @@ export const list: Format = {
     };
   },
 };
+
+const DONE_SECTION = /^\P{L}*(?:done|fixed|completed|resolved)\P{L}*$/iu;
+const CUT_SECTION = /^\P{L}*(?:out of scope|non-goals|won['’]?t[- ]?(?:fix|do)|deferred)\P{L}*$/iu;
+
+function stateOf(item: Item, note: Notify): Task['state'] {
+  const isUnder = (section: RegExp): boolean => item.under.some((heading) => section.test(heading.text));
+  if (isTicked(item)) return 'done';
+  if (item.box === undefined && (saysDone(item.text) || isUnder(DONE_SECTION))) {
+    note(item.line, 'This problem is marked as done, or listed with those that are, so it is done.');
+    return 'done';
+  }
+  if (!saysCut(item.text) && !isUnder(CUT_SECTION)) return 'planned';
+  note(item.line, 'This problem is struck out, deferred or out of scope, so it is cut.');
+  return 'cut';
+}
 
 const problemsOf = ({ items }: Markdown): Item[] => items.filter((item) => !item.parent);

@@ -7,8 +7,9 @@ import type { Block, Heading, Markdown, Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, labelledValues, paragraphs, plain, saysDone, withoutProgress } from '../prose';
+import { acceptanceIn, after, labelledValues, paragraphs, plain, saysCut, saysDone, withoutProgress } from '../prose';
 import { Ids } from '../references';
+import { addStatedOrder } from '../stated-order';
 
 const ID = String.raw`\bT-?\d+(?:\.\d+)*(?:-?[a-z](?![a-z0-9]))?\b`;
 const OPENING = new RegExp(
@@ -16,7 +17,8 @@ const OPENING = new RegExp(
   'iu',
 );
 const LEADING_TAGS = /^(?:\s*(?:\*\*)?(?:\[[^\]\n]{1,30}\](?!\()|[-–—:](?= ))(?:\*\*)?)*/;
-const DEFERRED = /[[(](?:deferred|skipped|cancell?ed)\b[^()[\]]{0,80}[\])]/i;
+/** Tags that the node's edges, headings and state say already. */
+const READ_TAG = /^\[(?:P|US ?\d+|x| |done|completed?)\]$/i;
 /** Closing sections that restate the order or count the tasks. */
 const DISCUSSION = /dependenc|execution order|parallel|implementation strategy|summary|progress|^format\b|next steps/i;
 
@@ -58,13 +60,14 @@ export const specKit: Format = {
     const tasks = entries.map(({ id, line, block, text, details, state }) => {
       const goal = withoutProgress(text.replace(LEADING_TAGS, '').replaceAll('[P]', ''));
       const whole = paragraphs(goal, details);
+      const tags = (LEADING_TAGS.exec(text)![0].match(/\[.+?\]/g) ?? []).filter((tag) => !READ_TAG.test(tag));
       if (state === 'cut') note(line, `${id} is deferred or struck out, so it is cut.`);
       const task = newTask({
         id,
         line,
         state,
         goal,
-        details,
+        details: paragraphs(details, tags.length > 0 && `Tags: ${tags.join(' ')}`),
         needs: ids.neededBy(paragraphs(text, details), line),
         files: pathsIn(paragraphs(goal, ...labelledValues(details, /files?|paths?|location/i))),
         acceptance: acceptanceIn(whole),
@@ -75,9 +78,16 @@ export const specKit: Format = {
       return task;
     });
 
+    const stages = stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b));
+    const isTask = within(markdown, entries);
+    addStatedOrder(
+      markdown.blocks.filter((block) => !isTask(block.line)),
+      ids,
+      stages,
+    );
+
     const discussion = discussionOf(markdown, entries);
     for (const section of discussion) {
-      addStatedOrder(blocksIn(markdown, section), ids, tasks);
       note(
         section.line,
         `"${plain(section.text)}" is left out${/depend|order/i.test(section.text) ? ', but for sentences like "T005 depends on T003"' : ''}.`,
@@ -94,7 +104,7 @@ export const specKit: Format = {
       title: markdown.title && plain(markdown.title.text).replace(/^(implementation )?tasks\b:? */i, ''),
       context: textOutside(markdown, [...entries, ...discussion]),
       tasks,
-      stages: stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b)),
+      stages,
     };
   },
 };
@@ -121,7 +131,7 @@ function entriesOf(markdown: Markdown): Entry[] {
     const entry = { block, id: idOf(block), line: block.line, end: block.end, text };
     if (block.kind === 'item') {
       const isDone = block.box === undefined ? saysDone(block.text) : isTicked(block);
-      const isCut = block.box === '~' || block.text.startsWith('~~') || DEFERRED.test(text);
+      const isCut = block.box === '~' || saysCut(block.text) || saysCut(text);
       return { ...entry, details: detailsOf(markdown, block, subtasks), state: stateOf(isDone, isCut) };
     }
     const details = textOf(markdown, { line: block.line + 1, end: block.end }, subtasks);
@@ -136,7 +146,7 @@ function entriesOf(markdown: Markdown): Entry[] {
     return {
       ...entry,
       details: details.replace(/^\W*status\W{0,2}:.*\n?/gim, ''),
-      state: stateOf(isDone, DEFERRED.test(text)),
+      state: stateOf(isDone, saysCut(block.text) || saysCut(text)),
     };
   });
 }
@@ -161,23 +171,6 @@ function discussionOf({ headings, title }: Markdown, entries: Entry[]): Heading[
   const holding = new Set(entries.flatMap(({ block }) => [block, ...block.under]));
   const isLoose = (heading: Heading): boolean => heading.under.every((above) => above === title);
   return headings.filter((heading) => !holding.has(heading) && isLoose(heading) && DISCUSSION.test(heading.text));
-}
-
-/** Reads "T005 depends on T003" and "T003 blocks T005". */
-function addStatedOrder(blocks: Block[], ids: Ids, tasks: Task[]): void {
-  const verbs = '(?:(depends? on|requires?|after)|blocks?|before|must (?:be )?completed? before)';
-  const sentence = new RegExp(
-    String.raw`(${ids.list})\)?(?: \([^()]{0,60}\))? \(?${verbs} (?:[a-z]+ \()?(${ids.list})`,
-    'gi',
-  );
-  const byId = new Map(tasks.map((task) => [task.id, task]));
-  for (const { kind, text, line } of blocks) {
-    if (kind === 'fence') continue;
-    for (const [, left = '', needs, right = ''] of plain(text).matchAll(sentence)) {
-      const [later, earlier] = needs ? [ids.in(left), ids.in(right)] : [ids.in(right), ids.in(left)];
-      for (const id of later) byId.get(id)?.needs.push(...earlier.map((other) => ({ id: other, line })));
-    }
-  }
 }
 
 function noteOtherBoxes(markdown: Markdown, read: Span[], note: Notify): void {

@@ -7,7 +7,17 @@ import type { Block, Heading, Markdown, Span } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, labelled, labelledValues, plain, saysDone, unique, withoutProgress } from '../prose';
+import {
+  acceptanceIn,
+  after,
+  labelled,
+  labelledValues,
+  plain,
+  saysCut,
+  saysDone,
+  unique,
+  withoutProgress,
+} from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`[A-Z]?\d+(?:\.\d+)*[a-z]?\b`;
@@ -57,11 +67,13 @@ export const superpowers: Format = {
       ).replace(/^#+ (.*[^:\n])$/gm, '$1:');
       const goal = withoutProgress(after(OPENING, heading.text)) || plain(heading.text);
       const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
-      const ran = runsIn(blocks);
+      const isCut = !isDone && (saysCut(heading.text) || saysCut(goal));
+      if (isCut) note(heading.line, `Task ${idOf(heading.text)} is deferred or struck out, so it is cut.`);
+      const ran = runsIn(markdown, blocks);
       const task = newTask({
         id: idOf(heading.text)!,
         line: heading.line,
-        state: isDone ? 'done' : 'planned',
+        state: isDone ? 'done' : isCut ? 'cut' : 'planned',
         goal,
         details,
         needs: dependencies.flatMap((value) =>
@@ -132,8 +144,16 @@ function filesIn(prose: string, line: number, note: Notify): string[] {
   );
 }
 
-/** A command follows `Run:` on its line or in a fence below; a fence with `Expected:` after it needs no `Run:`. */
-function runsIn(blocks: Block[]): Run[] {
+const RUNNING_STEP = /^\W*step \d+\W+(?:.{0,200}(?:,| and| then) )?(?:run|verify)\b/i;
+
+const isShell = ({ lines }: Markdown, fence: Block): boolean =>
+  /``` ?(?:bash|sh|shell|zsh)\s*$/.test(lines[fence.line - 1]!) && !fence.text.startsWith('#!');
+
+/**
+ * A command follows `Run:` on its line or in a fence below. A fence needs no `Run:` if `Expected:` follows it, or if
+ * its step says to run something.
+ */
+function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
   const runs: Run[] = [];
   let pending: Run[] = [];
   let step = '';
@@ -150,13 +170,15 @@ function runsIn(blocks: Block[]): Run[] {
   };
   for (const block of blocks) {
     if (block.kind === 'fence') {
+      announced ||= RUNNING_STEP.test(step) && isShell(markdown, block);
       if (announced) add(block.text, block.line + 1);
       [loose, announced] = [announced ? undefined : block, false];
       continue;
     }
     for (const [offset, text] of block.text.split('\n').entries()) {
       const run = labelled(text, /(?:then |re-?)?run(?: .*)?|verify|command/i);
-      const expected = /\bexpect(?:ed)?(?: \w+)?[*_]{0,2}:[*_]{0,2}(.*)/i.exec(text)?.[1];
+      const remark = /`[^`]{0,20}?((?:should|must|will|to) fail|FAIL)[^`]*$/.exec(run ?? '')?.[1];
+      const expected = /\bexpect(?:ed)?(?: \w+)?[*_]{0,2}:[*_]{0,2}(.*)/i.exec(text)?.[1] ?? remark;
       if (/^\W*step \d/i.test(text)) [step, pending] = [text, []];
       const quoted = [...(run?.split(/expect/i)[0] ?? '').matchAll(/(?:^|(?:,|and|then) )`([^`]+)`/g)];
       for (const [, command = ''] of quoted) add(command, block.line + offset);
@@ -213,7 +235,7 @@ function tieUnfinished(tasks: Task[], runs: Map<Task, Run[]>): void {
   for (const [index, task] of tasks.entries()) {
     const last = runs.get(task)!.findLast((run) => judge(run.command).kind === 'check');
     if (last?.expected !== 'fail') continue;
-    const later = tasks.slice(index + 1);
+    const later = tasks.slice(index + 1).filter((other) => other.state !== 'cut');
     task.landsWith = later.find((other) => other.checks.includes(last.command)) ?? later[0];
   }
 }

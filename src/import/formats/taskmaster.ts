@@ -108,6 +108,10 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
     note(line, `${id} is done, so its open subtasks (${someOf(idsIn('planned'))}) will not be worked on.`);
   if (state === 'planned' && idsIn('cut').length > 0)
     note(line, `The cancelled or deferred subtasks of ${id} (${someOf(idsIn('cut'))}) are left out.`);
+  // A subtask names a sibling by its bare number, and a part of another task by its whole id.
+  const outside = subtasks
+    .flatMap((one) => (one.state === 'cut' ? [] : dependenciesOf(one.subtask)))
+    .filter((need) => need.includes('.') && !need.startsWith(`${id}.`));
   const checks = checksIn(strategy);
   return newTask({
     id,
@@ -120,18 +124,21 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
       otherFields(fields, note),
       ...subtasks.filter((one) => one.state !== 'cut').map((one) => subtaskText(one.id, one.subtask, note)),
     ),
-    needs: asList(fields.dependencies)
-      .flatMap((need) => asText(isFields(need) ? need.id : need).split(','))
-      .map((need) => ({ id: need.trim(), line }))
-      .filter((need) => need.id),
+    needs: [...dependenciesOf(fields), ...outside].map((need) => ({ id: need, line })),
     acceptance: [...listed(asText(fields.acceptanceCriteria)), ...(strategy && checks.length === 0 ? [strategy] : [])],
     checks,
     doneParts: idsIn('done'),
   });
 }
 
+const dependenciesOf = (fields: Fields): string[] =>
+  asList(fields.dependencies)
+    .flatMap((need) => asText(isFields(need) ? need.id : need).split(','))
+    .map((need) => need.trim())
+    .filter(Boolean);
+
 function subtaskText(id: string, subtask: Fields, note: Notify): string {
-  const after = asList(subtask.dependencies).map(asText).join(', ');
+  const after = dependenciesOf(subtask).join(', ');
   const tests = paragraphs(asText(subtask.testStrategy), asText(subtask.acceptanceCriteria));
   return paragraphs(
     `## Subtask ${id}: ${asText(subtask.title)}${after && ` (after ${after})`}`,

@@ -1,0 +1,145 @@
+// The many ways in which plans say that a task is done, cut, waits for another or is checked.
+import { judge } from '../../src/import/commands';
+import { pathsIn } from '../../src/import/paths';
+import { compile, imported, lines, noted } from './support';
+
+const TASKS = {
+  'spec-kit': (text) => `- [ ] T001 ${text}`,
+  kiro: (text) => `- [ ] 1. ${text}`,
+  superpowers: (text) => `### Task 1: ${text}`,
+  list: (text) => `- ${text}`,
+};
+
+describe.each(Object.keys(TASKS))('a task of %s', (format) => {
+  const read = (text) => imported(TASKS[format](text), { format });
+
+  test.each(['~~Add carts~~', '~~Add carts~~ not needed', 'Add carts (deferred to v2)', 'Add carts - **SKIPPED**'])(
+    'is cut by %j',
+    (text) => {
+      const { graph, notes } = read(text);
+      expect(graph.nodes[0].state).toBe('cut');
+      expect(notes).toEqual(noted(/so it is cut/));
+    },
+  );
+
+  test.each([
+    'Show ✓ beside each file',
+    'Print the result (format: ✅ Added <name>) at the end',
+    'Rename the (done) column',
+    'Filter by status (cancelled, paid)',
+    'Split the bundle (deferred loading)',
+  ])('is left as it is by %j', (text) => {
+    expect(read(text).graph.nodes[0]).toMatchObject({ state: 'planned', goalCondition: text });
+  });
+});
+
+test('a problem is done by its mark or its section, and cut by its section', () => {
+  const plan = lines('- ✅ A', '- B (done)', '- C', '## Fixed', '- D', '- [ ] E', '## Out of scope', '- F');
+  expect(imported(plan).states).toEqual({ a: 'done', b: 'done', d: 'done', f: 'cut' });
+});
+
+describe('of two [P] tasks', () => {
+  const needs = (first, second, ...rest) =>
+    imported(lines('## Phase 1', `- [ ] T001 [P] ${first}`, `- [ ] T002 [P] ${second}`, '', ...rest)).needs;
+
+  test.each([
+    [['A (blocks T002)', 'B']],
+    [['A', 'B, dependent on completion of T001']],
+    [['A', 'B', 'Note: T002 depends on T001.']],
+    [['A', 'B', '## Dependencies', '- **T002**: depends on T001']],
+    [['A', 'B', '## Dependencies', '- T001 → T002 (same file)']],
+    [['A', 'B', '## Dependencies', '```mermaid', 'T001 --> T002', '```']],
+    [['A', 'B', '## Dependencies', '| Task | Depends on |', '|-|-|', '| T002 | T001 |']],
+  ])('one waits, given %j', ([first, second, ...rest]) => {
+    expect(needs(first, second, ...rest)).toEqual({ T002: 'T001' });
+  });
+
+  test('neither waits where that is denied', () => expect(needs('A', 'B (does not depend on T001)')).toEqual({}));
+});
+
+test("a Spec Kit task's other tags reach its agent", () => {
+  expect(imported('- [ ] T001 [P] [US1] [MANUAL] Sign it').node.T001.contextPacket).toBe('Tags: [MANUAL]');
+});
+
+test("a subtask's dependency on another task is an edge", () => {
+  const tasks = [
+    { id: 1, title: 'A', subtasks: [{ id: 1, title: 'a' }] },
+    { id: 2, title: 'B', subtasks: [{ id: 2, title: 'b', dependencies: [1, '2.1'] }] },
+    { id: 3, title: 'C', subtasks: [{ id: 1, title: 'c', dependencies: ['1.1'] }] },
+  ];
+  expect(imported(JSON.stringify({ tasks })).needs).toEqual({ 3: '1' });
+});
+
+test.each([
+  'npm run deploy',
+  'npm run build && npm publish',
+  './scripts/deploy.sh staging',
+  'npx prisma migrate dev',
+  'npm run db:seed',
+  'terraform apply',
+  'python -m pip install pytest',
+  'dotnet new xunit -o tests',
+  'docker compose -f test.yml up',
+  'npx tsc -w',
+  'npx jest -u',
+])('%s is no check, even where the plan expects it to succeed', (command) => {
+  expect(judge(command, true).kind).toBe('other');
+});
+
+test('the commands of a step that says to run them are checks, unless they should fail', () => {
+  const { node } = imported(
+    lines(
+      '### Task 1: Carts',
+      '**Step 1: Write a test**',
+      '',
+      'Run: `go test ./old` (should fail)',
+      '',
+      '**Step 2: Update the tests, run all**',
+      '',
+      'Remove the old ones.',
+      '```go',
+      'func TestCart() { test() }',
+      '```',
+      '```bash',
+      'go test ./cart',
+      '```',
+    ),
+  );
+  expect(node[1].checks.map(({ run }) => run)).toEqual(['go test ./cart']);
+});
+
+test.each([
+  ['Create Parser.swift in Sources/Lib/ now', ['Sources/Lib/Parser.swift']],
+  ['Use Node.js in server/', ['server/']],
+  ['speciesが犬/猫', []],
+])('the paths in %j', (text, paths) => expect(pathsIn(text)).toEqual(paths));
+
+describe('Dumplink', () => {
+  const groups = [
+    '## Task groups',
+    '| ID | Behavior | State |',
+    '|-|-|-|',
+    '| TG1 | A | done but for B |',
+    '| TG2 | B | |',
+    '',
+  ];
+
+  test('a doubtful state, and dependencies that are only drawn, are reported', () => {
+    expect(imported(lines(...groups, 'TG1 → TG2')).notes).toEqual(noted(/not plainly done/, /arrows are not read/));
+  });
+
+  test("a group's own stop condition is acceptance, and the handoff's binds the groups that it includes", () => {
+    const sequence = ['| Order | Task group | Stop when... |', '|-|-|-|', '| 1 | TG2 | It works. |', ''];
+    const { node } = imported(lines(...groups, ...sequence, 'Included task groups: TG1', 'Stop condition: A new API'));
+    expect(node.TG1).toMatchObject({ acceptance: [], returnToPlanningIf: ['A new API'] });
+    expect(node.TG2).toMatchObject({ acceptance: ['It works.'], returnToPlanningIf: [] });
+  });
+
+  test('a plan without its table is not taken for a list', () => {
+    expect(() => compile(lines('# Shop — Dumplink Plan', '- Appetite: a week'))).toThrow(/read as Dumplink/);
+  });
+});
+
+test('a document that quotes JSON is not taken for JSON', () => {
+  expect(() => compile(lines('# Brief', '```json', '{}', '```'))).toThrow(/not a plan in a known format/);
+});
