@@ -87,7 +87,7 @@ test('estimates give the critical path and the speed-up', () => {
 
 test.each([
   [['spec', 'quality'], 10],
-  [['combined', 'self'], 7],
+  [['self'], 7],
   [[], 3],
 ])('three nodes with the reviews %j take %i agent calls', (reviews, calls) => {
   expect(analysisOf(THREE, {}, { execution_policy: { reviews } }).agent_calls).toBe(calls);
