@@ -1,0 +1,75 @@
+// Runs with the real agents, when all goes as it should.
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { checks } from '../support/cli';
+import { emptyRepo } from '../support/repo';
+import { DONE } from './support/contract';
+import { TOKENS } from './support/dialects';
+import { steps } from './support/model';
+import { APPROVE, callsOf, useAgents } from './support/site';
+
+const agents = useAgents();
+const SHOP = join(__dirname, '../../examples/shop');
+
+const write = (content: string) => ({ write: 'a.txt', content });
+const FINDING = { severity: 'blocking', claim: 'It is misspelt.', file: 'a.txt', line: 1, basis: 'verified' };
+
+/** A typo, a review that finds it, and the fix. */
+function scriptFix(review: string): void {
+  agents.scripts = {
+    'Task a': steps(write('helo\n'), DONE),
+    [`Review (${review}) of a`]: steps({ run: 'cat a.txt' }, ({ results }) =>
+      results[0].includes('helo') ? { report: { verdict: 'NEEDS_CHANGES', findings: [FINDING] } } : APPROVE,
+    ),
+    'Task a, continued': steps({ run: 'echo hello > a.txt' }, DONE),
+  };
+}
+
+test.each([
+  ['Claude Code, in a fresh conversation', 'claude', 'combined'],
+  ['Codex', 'codex', 'combined'],
+  ['the implementer itself', 'claude', 'self'],
+])("a review by %s leads to a fix in Claude Code's own conversation", async (_, reviewer, review) => {
+  scriptFix(review);
+  const trial = agents.site.plan({
+    agents: { implementer: 'claude', reviewer },
+    execution_policy: { reviews: [review] },
+    nodes: { a: checks('test -f a.txt') },
+  });
+  const { code, json } = await trial.run();
+  expect([code, trial.landed(), trial.read('a.txt')]).toEqual([0, ['a'], 'hello']);
+  const round = ['claude implement standard finished', `${reviewer} review capable finished`];
+  expect(await callsOf(trial)).toEqual({ a: [...round, ...round] });
+
+  const remembersTask = ({ body }) => JSON.stringify(body).includes('You are carrying out one task');
+  const [fix] = agents.asked('Task a, continued');
+  expect(fix.prompt).toContain(FINDING.claim);
+  expect(remembersTask(fix)).toBe(true);
+  expect(remembersTask(agents.asked(`Review (${review}) of a`)[0])).toBe(review === 'self');
+  // Claude Code reports totals across resumes, and each request still counts once.
+  expect(json.cost).toMatchObject({
+    tokens: agents.requests.length * (TOKENS.input + TOKENS.output),
+    partial: reviewer === 'codex',
+  });
+});
+
+test('the example runs to its end with --agent claude, which makes the edits with its own tools', async () => {
+  const repo = emptyRepo();
+  cpSync(SHOP, repo.root, { recursive: true });
+  repo.commit();
+  const nodes = ['checkout', 'discounts', 'schema', 'shipping', 'tax'];
+  const prepared = (node: string) =>
+    readdirSync(join(SHOP, 'scripted', node), { recursive: true, encoding: 'utf8' })
+      .filter((path) => path.endsWith('.js'))
+      .map((path) => ({ write: path, content: readFileSync(join(SHOP, 'scripted', node, path), 'utf8') }));
+  for (const node of nodes) agents.scripts[`Task ${node}`] = steps(...prepared(node), DONE);
+
+  const site = agents.site.beside(repo);
+  const { code, json, stderr } = await site.cli('run', '--agent', 'claude', '--json');
+  expect({ code, ...json }).toMatchObject({ code: 0, state: 'done', cost: { partial: false } });
+  expect(stderr).toContain('Billed to the API key from ANTHROPIC_API_KEY');
+  expect(repo.git('rev-list', '--count', `main..${json.branch}`)).toBe(String(nodes.length));
+  for (const { write, content } of nodes.flatMap(prepared))
+    expect(repo.git('show', `${json.branch}:${write}`)).toBe(content.trimEnd());
+  expect((await site.cli('logs', 'tax')).stdout).toMatch(/\[edits\] .*src\/tax\.js/);
+});
