@@ -7,14 +7,16 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { at } from '../src/policy/outline';
+import { CHILD_DETAILS } from '../src/policy/run/details';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
 import type { Work } from '../src/policy/work/work';
 import { keyOf } from '../src/text/key';
+import { uiWords } from '../src/text/temporal-ui';
 import { afterError, ignore } from './failures';
 import type { Holder } from './holder';
-import { callsOn, summaryOf } from './hosts';
+import { callsOn } from './hosts';
 import { land } from './landing';
 import { allowSignal } from './messages';
 import type { nodeWorkflow } from './node';
@@ -62,7 +64,8 @@ async function runChild(holder: Holder, node: string, work: Work): Promise<Work>
     workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
     workflowTaskTimeout: workflowInfo().taskTimeoutMs,
     cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-    staticSummary: summaryOf(stretches > 1 ? `${node}, stretch ${stretches}` : node),
+    staticSummary: uiWords(`Node ${node}${stretches > 1 ? `, stretch ${stretches}` : ''}`),
+    staticDetails: CHILD_DETAILS,
     args: [
       {
         run,

@@ -6,11 +6,13 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
+import { CHILD_DETAILS } from '../src/policy/run/details';
 import { currentPhase } from '../src/policy/run/scheduler';
+import { someOf } from '../src/text/excerpt';
+import { uiWords } from '../src/text/temporal-ui';
 import { ignore } from './failures';
 import { historyIsLong } from './history';
 import type { Holder } from './holder';
-import { summaryOf } from './hosts';
 import type { Inbox } from './inbox';
 import { deliverSignal, handBackSignal } from './messages';
 import type { phaseWorkflow } from './phase';
@@ -33,7 +35,8 @@ export async function runPhase(holder: Holder, inbox: Inbox): Promise<void> {
       workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
       workflowTaskTimeout: workflowInfo().taskTimeoutMs,
       cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-      staticSummary: summaryOf(`Phase ${phase} of ${state.outline.phases}: ${nodes.slice(0, 20).join(', ')}`),
+      staticSummary: uiWords(`Phase ${phase} of ${state.outline.phases}: ${someOf(nodes, 5)}`),
+      staticDetails: CHILD_DETAILS,
       args: [{ phase, state }],
     });
     forwardSignals(child, inbox, state.consumed, () => returned).catch(ignore);

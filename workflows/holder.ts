@@ -6,6 +6,7 @@ import { nextRelease } from '../src/policy/run/holds';
 import { type Event, reduce } from '../src/policy/run/reducer';
 import { isActive, isOver, type RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
+import { uiLabel } from '../src/text/temporal-ui';
 import { ignore } from './failures';
 
 // A local activity's input is not kept in the history, and a status can be large.
@@ -59,7 +60,7 @@ export class Holder {
       for (let told = known; ;) {
         const last = told;
         if (last && intervalMs > 0)
-          await condition(() => isNews(last, this.state), intervalMs, { summary: 'between updates' });
+          await condition(() => isNews(last, this.state), intervalMs, { summary: 'pause between status updates' });
         // The end is told only by `closeRun`, once it is true that nothing is left running.
         await condition(() => this.holding && (!last || showsChange(last, this.state)) && !isOver(this.state));
         await tell((told = this.state));
@@ -92,7 +93,7 @@ export class Holder {
     const { holds } = this.state;
     const changed = (): boolean => wake() || this.state.holds !== holds;
     if (holds.length === 0) return condition(changed);
-    const summary = holds.map(({ agent, reason }) => `${agent}: ${reason}`).join(', ');
+    const summary = uiLabel(holds.map(({ agent, reason }) => `wait for ${agent}: ${reason}`).join(', '));
     const woken = await condition(changed, Math.max(1, nextRelease(this.state) - Date.now()), { summary });
     if (!woken) this.apply({ kind: 'time_passed' });
   }

@@ -8,8 +8,7 @@ import {
 } from '@temporalio/workflow';
 import type { Activities, OnPlan } from '../activities';
 import type { Outline } from '../src/policy/outline';
-import { markdownText } from '../src/text/escape';
-import { head } from '../src/text/excerpt';
+import { uiLabel } from '../src/text/temporal-ui';
 
 export type Call = <Name extends keyof Activities>(
   name: Name,
@@ -29,13 +28,10 @@ const OPTIONS: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
-/** Temporal's UI reads a summary as Markdown, of at most 400 bytes. */
-export const summaryOf = (text: string): string => markdownText(head(text, 90));
-
 export function callsOn({ run, plan, hostTimeout }: Site, host?: string): Call {
   const where = host === undefined ? {} : { taskQueue: host, scheduleToStartTimeout: hostTimeout ?? undefined };
   return (name, summary, input) =>
-    scheduleActivity(name, [{ run, plan, ...input }], { ...OPTIONS, ...where, summary: summaryOf(summary) }) as never;
+    scheduleActivity(name, [{ run, plan, ...input }], { ...OPTIONS, ...where, summary: uiLabel(summary) }) as never;
 }
 
 /** The host that has the node's workspace, else any with room. In a run that is not shared there is no choice. */

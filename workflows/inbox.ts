@@ -1,6 +1,7 @@
 // The run takes every signal and numbers it, so that none is lost or applied twice as the state changes hands.
 import { setDefaultSignalHandler, setHandler, defineSignal } from '@temporalio/workflow';
 import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
+import { isMirror, type Mirror, mirrorSignal } from './messages';
 
 export interface InboxContents {
   signals: NumberedSignal[];
@@ -11,11 +12,13 @@ export class Inbox {
   constructor(readonly contents: InboxContents = { signals: [], count: 0 }) {}
 
   /** Signals that came before this are taken now, in the order that they came. */
-  open(): void {
+  open(onMirror: (copy: Mirror) => void): void {
     const take = (name: string, argument: unknown): void =>
       void this.contents.signals.push({ number: ++this.contents.count, signal: readSignal(name, argument) });
-    setDefaultSignalHandler(take);
-    // Naming them makes Temporal's UI offer them.
+    setDefaultSignalHandler((name, argument) =>
+      name === mirrorSignal.name && isMirror(argument) ? onMirror(argument) : take(name, argument),
+    );
+    // Temporal's UI offers the signals that have a handler by name, so only those meant for people do.
     for (const name of SIGNAL_NAMES) setHandler(defineSignal<[unknown]>(name), (argument) => take(name, argument));
   }
 

@@ -79,7 +79,12 @@ async function conclude({ holder, node, work: tried, call }: Landing, parent: st
   if (work.next.kind !== 'land') return holder.apply({ kind: 'returned', node, work });
   // Once the tip may have moved, the state must hear of it.
   const elsewhere = await CancellationScope.nonCancellable(() =>
-    call('land', `land ${node}`, { node, from: parent, to: trial.commit, account: work.account }),
+    call('land', `${node} as ${trial.commit.slice(0, 8)}`, {
+      node,
+      from: parent,
+      to: trial.commit,
+      account: work.account,
+    }),
   );
   holder.apply(elsewhere ? { kind: 'tip_found', ...elsewhere } : { kind: 'landed', node, work, tip: trial.commit });
 }

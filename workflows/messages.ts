@@ -6,6 +6,12 @@ import type { RunState } from '../src/policy/run/state';
 import type { Status } from '../src/policy/status';
 import type { Allowance } from '../src/policy/work/attempts';
 
+export type Mirror = Omit<RunState, 'outline'>;
+
+/** Tells a phase's copy from what a person sent under that name by mistake. */
+export const isMirror = (value: unknown): value is Mirror =>
+  typeof value === 'object' && value !== null && 'consumed' in value && 'train' in value;
+
 export const statusQuery = defineQuery<Status>('status');
 
 /** Run to phase: people's signals, numbered. */
@@ -13,7 +19,7 @@ export const deliverSignal = defineSignal<[NumberedSignal[]]>('deliver');
 /** Run to phase: let active work end and return the state, because the run's history is long. */
 export const handBackSignal = defineSignal('handBack');
 /** Phase to run: a copy of the state, for the run to show. */
-export const mirrorSignal = defineSignal<[Omit<RunState, 'outline'>]>('mirror');
+export const mirrorSignal = defineSignal<[Mirror]>('mirror');
 /** Node to phase: the step that it is at, and what it has spent. */
 export const progressSignal = defineSignal<[Extract<Event, { kind: 'progressed' }>]>('progress');
 /** Phase to node: what it may still spend, and which agents it may not call. */

@@ -6,7 +6,6 @@ import {
   condition,
   isCancellation,
   continueAsNew,
-  setHandler,
 } from '@temporalio/workflow';
 import type { OnPlan } from '../activities';
 import { spendOf } from '../src/policy/cost';
@@ -23,7 +22,6 @@ import { historyIsLong } from './history';
 import { Holder } from './holder';
 import { type Call, callsOn } from './hosts';
 import { Inbox, type InboxContents } from './inbox';
-import { mirrorSignal } from './messages';
 import { type Bench, hear } from './reviews';
 import { all } from './scopes';
 
@@ -43,10 +41,9 @@ export interface RunResult {
 export async function runWorkflow(input: RunInput): Promise<RunResult> {
   const inbox = new Inbox(input.carried?.inbox);
   let holder: Holder | undefined = undefined;
-  setHandler(mirrorSignal, (copy) => {
+  inbox.open((copy) => {
     if (holder?.holding === false) holder.state = { ...copy, outline: holder.state.outline };
   });
-  inbox.open();
   holder = input.carried ? new Holder(input.carried.state) : await CancellationScope.nonCancellable(() => begin(input));
   const display = new Display(holder, input.searchable);
   display.keepUp();

@@ -2,15 +2,16 @@
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import { sharedId } from '../../activities/git/refs';
 import type { RunInput } from '../../workflows/run';
+import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
 import { connect, hasSearchAttributes, type Server } from '../services/connection';
 import { readPlan } from '../services/records';
 import { hostQueue, type Repository, sharedQueue } from '../services/repository';
 import type { Run } from '../services/runs';
 import { startThroughWorker } from '../services/worker/control';
-import { markdownText } from '../text/escape';
-import { head } from '../text/excerpt';
-import { planMarkdown } from '../views/plan-markdown';
+import { head, plural } from '../text/excerpt';
+import { PANE_WIDTH, uiWords } from '../text/temporal-ui';
+import { planText } from '../views/plan-text';
 
 /** The server takes 20,000 bytes of details, and a character may take several. */
 const DETAILS_BYTES = 18_000;
@@ -38,8 +39,8 @@ export async function withClient<T>(server: Server, use: (client: Client) => Pro
 
 export const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
-function fitted(markdown: string): string {
-  let text = markdown;
+function fitted(whole: string): string {
+  let text = whole;
   while (Buffer.byteLength(JSON.stringify(text)) > DETAILS_BYTES) text = head(text, Math.floor(text.length * 0.8));
   return text;
 }
@@ -56,8 +57,8 @@ async function startOptions(run: Run, status: Status, searchable: boolean): Prom
     taskQueue,
     workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
     args: [input],
-    staticSummary: markdownText(head(`${run.id}: ${graph.project.outcome ?? `${graph.nodes.length} nodes`}`, 90)),
-    staticDetails: fitted(planMarkdown(graph, analysis)),
+    staticSummary: uiWords(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
+    staticDetails: fenced(fitted(planText(graph, analysis, PANE_WIDTH))),
   };
 }
 

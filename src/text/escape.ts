@@ -16,6 +16,10 @@ export const markdownText = (text: string): string =>
     .trim()
     .replace(/[\\`*_[\]<>|~&!#]/g, '\\$&');
 
+/** More backticks than any run of them in the text, so that it can't end the code that they mark. */
+export const backticksAround = (text: string, least: number): string =>
+  '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
 /** One word of a shell command that we suggest. */
 export const shellWord = (text: string): string =>
   /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

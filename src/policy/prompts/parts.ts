@@ -1,6 +1,7 @@
 // This folder holds every word that execgraph says to an agent. These are the parts that the prompts share.
 import type { Account } from '../account';
 import type { Graph, GraphNode } from '../../graph/model';
+import { backticksAround } from '../../text/escape';
 import { citationText } from '../work/wording';
 
 type Part = string | false | undefined;
@@ -18,10 +19,8 @@ export const bullets = (items: readonly Part[]): string =>
 
 export const list = (lead: string, items: readonly Part[]): string => bullets(items) && `${lead}\n${bullets(items)}`;
 
-/** The fence is longer than any run of backticks inside, so that the text can't end it. */
 export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
+  const fence = backticksAround(text, 3);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 

@@ -1,49 +1,83 @@
 // What Temporal's UI shows of a run, as Markdown: enough to follow it and answer its gates with no CLI.
-import { markdownText, printable } from '../../text/escape';
-import { head } from '../../text/excerpt';
+import { printable } from '../../text/escape';
+import { head, oneLine, plural } from '../../text/excerpt';
+import { uiWords, wrapped } from '../../text/temporal-ui';
 import { fenced, paragraphs } from '../prompts/parts';
-import type { Action, GateStatus, NodeStatus, Status } from '../status';
+import type { GateStatus, NodeStatus, Status } from '../status';
 import { needsText } from './gates';
 
 const GATES_SHOWN = 20;
 const NODES_SHOWN = 100;
+const QUESTION_SHOWN = 2000;
+const ID_SHOWN = 24;
 
-function signalFor({ id, kind }: GateStatus, action: Action): string {
-  const data = { gate: id, action, ...(needsText(kind, action) && { text: '…' }) };
-  return `To ${action}, send the signal \`decide\` with:\n\n${fenced(printable(JSON.stringify(data)))}`;
+export const CHILD_DETAILS =
+  "The status and the open gates are on the page of the run, at the top of this workflow's parents. Send signals there.";
+
+const HEADLINES: Record<Status['state'], string> = {
+  running: 'Running',
+  waiting: 'Waiting for a person',
+  paused: 'Paused until the signal `resume`',
+  done: 'Done',
+  cancelled: 'Cancelled',
+  failed: 'Failed',
+};
+
+const STEPS = { base: 'Checking the base.', final: 'Checking and reviewing the whole change.' };
+
+function decisionsFor({ id, kind, actions }: GateStatus): object[] {
+  const plain = actions.map((action) => ({ gate: id, action, ...(needsText(kind, action) && { text: '…' }) }));
+  return kind === 'budget' ? [...plain, { gate: id, action: 'approve', budget: { usd: 100 } }] : plain;
 }
 
 const gateDetails = (gate: GateStatus): string =>
   paragraphs(
-    `### Gate ${markdownText(gate.id)}: ${gate.kind}`,
-    fenced(printable(head(gate.question, 2000))),
-    ...gate.actions.map((action) => signalFor(gate, action)),
+    `### ${uiWords(gate.id)} ${gate.kind} gate${gate.commit ? `, for ${gate.commit.slice(0, 8)}` : ''}`,
+    fenced(wrapped(head(gate.question, QUESTION_SHOWN))),
+    'Under More Actions, send the signal `decide` with one of these:',
+    fenced(
+      printable(
+        decisionsFor(gate)
+          .map((decision) => JSON.stringify(decision))
+          .join('\n'),
+      ),
+    ),
   );
 
-function nodeTable(nodes: NodeStatus[]): string {
+/** As code, since the UI leaves no space between the cells of a Markdown table. */
+function nodeTable({ nodes, gates }: Status): string {
   const shown =
     nodes.length > NODES_SHOWN ? nodes.filter(({ state }) => state !== 'done').slice(0, NODES_SHOWN) : nodes;
-  const rows = shown.map(({ id, phase, state, step, commit }) =>
-    [markdownText(id), phase ?? '', state, step ?? '', commit?.slice(0, 8) ?? ''].join(' | '),
-  );
-  const table = ['Node | Phase | State | Step | Commit', '--- | --- | --- | --- | ---', ...rows].map(
-    (row) => `| ${row} |`,
-  );
+  const gateKinds = new Map(gates.map(({ node, kind }) => [node, `${kind} gate`]));
+  const rowOf = ({ id, lands_with, phase, state, step, commit }: NodeStatus): string[] => [
+    String(phase ?? '-'),
+    head(printable(oneLine(id)), ID_SHOWN),
+    state,
+    commit?.slice(0, 8) ?? gateKinds.get(lands_with ?? id) ?? step ?? '',
+  ];
+  const headings = ['PHASE', 'NODE', 'STATE', 'STEP'];
+  const rows = [headings, ...shown.map(rowOf)];
+  const widths = headings.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const lines = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
   return paragraphs(
-    table.join('\n'),
+    fenced(lines.map((line) => line.trimEnd()).join('\n')),
     shown.length < nodes.length && `${nodes.length - shown.length} more are not shown.`,
   );
 }
 
-export function runDetails({ state, reason, nodes, gates, waits, branch }: Status): string {
+export function runDetails(status: Status): string {
+  const { state, step, reason, nodes, gates, waits, branch, decisions } = status;
   const done = nodes.filter((node) => node.state === 'done').length;
-  const headline = state === 'waiting' ? 'Waiting for a person' : state.replace(/^./, (letter) => letter.toUpperCase());
+  // The UI says that a signal was sent, but not what came of it.
+  const ignored = decisions.at(-1)?.ignored;
   return paragraphs(
-    `**${headline}.** ${done} of ${nodes.length} nodes are done, on the branch ${markdownText(branch)}.`,
-    reason !== null && markdownText(reason),
-    ...waits.map(({ agent, reason, until }) => `${agent} is held back until ${until}: ${reason}.`),
+    `**${HEADLINES[state]}.** ${done} of ${plural(nodes.length, 'node')} done, on ${uiWords(branch)}.`,
+    step !== null && STEPS[step],
+    reason !== null && fenced(wrapped(reason)),
+    ignored !== undefined && paragraphs('**The last signal had no effect:**', fenced(wrapped(ignored))),
+    ...waits.map(({ agent, reason, until }) => `${agent} is held back until ${until}: ${uiWords(reason)}`),
     ...gates.slice(0, GATES_SHOWN).map(gateDetails),
     gates.length > GATES_SHOWN && `${gates.length - GATES_SHOWN} more gates are open.`,
-    nodeTable(nodes),
+    nodeTable(status),
   );
 }

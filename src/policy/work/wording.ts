@@ -39,7 +39,7 @@ export const problemsText = (problems: readonly Problem[]): string => problems.m
 export const findingId = (position: number): string => `F${position + 1}`;
 
 const REASONS: Record<Brief['kind'], string> = {
-  start: 'implement',
+  start: 'do the task',
   answer: "go on with a person's answer",
   assume: 'go on with an assumption',
   escalate: 'try again, one tier up',

@@ -1,6 +1,6 @@
 // The pieces of Markdown that the report is made of. Quoted text always follows words of ours, never starts a line.
 import type { Citation } from '../../policy/reports';
-import { markdownText, printable } from '../../text/escape';
+import { backticksAround, markdownText, printable } from '../../text/escape';
 import { head } from '../../text/excerpt';
 import { inline } from '../screen';
 
@@ -18,19 +18,16 @@ export interface Block {
 
 const OUTPUT_LIMIT = 200;
 
-const fenceFor = (text: string, least: number): string =>
-  '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
-
 /** Not for a table's cell, where `|` would end it. */
 export function code(text: string): string {
-  const fence = fenceFor(text, 1);
+  const fence = backticksAround(text, 1);
   const padding = fence.length > 1 || inline(text) === '' ? ' ' : '';
   return fence + padding + inline(text) + padding + fence;
 }
 
 /** A block of code inside a list's item. */
 export function nestedCode(text: string): string {
-  const fence = fenceFor(text, 3);
+  const fence = backticksAround(text, 3);
   return [fence, ...printable(text).trimEnd().split('\n'), fence].map((line) => `  ${line}`).join('\n');
 }
 

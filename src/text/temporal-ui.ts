@@ -1,0 +1,29 @@
+// Text for Temporal's UI. It shows a timeline's labels as they are, and a workflow's summary and details as Markdown.
+// That Markdown also rewrites dashes, quotes, fractions and dollars, whatever is escaped. Only code is left alone.
+import { backticksAround, printable } from './escape';
+import { head, oneLine } from './excerpt';
+
+/** The columns of code that fit in a pane, which does not wrap it. */
+export const PANE_WIDTH = 60;
+
+/** Even at three bytes each, these fit in the 400 bytes that the server allows a summary. */
+const LABEL_LENGTH = 120;
+const PLAIN_WORDS = /^\p{L}(?:[\p{L}\p{N}]|(?:[_'.-]|[,.:;]? )(?=[\p{L}\p{N}]))*\.?$/u;
+
+/** The summary of an activity or a timer. */
+export const uiLabel = (text: string): string => head(printable(oneLine(text)), LABEL_LENGTH);
+
+/** A label that stays what it is in Markdown. Plain words need nothing, so they read well on a timeline too. */
+export function uiWords(text: string): string {
+  const label = uiLabel(text);
+  if (PLAIN_WORDS.test(label)) return label;
+  const ticks = backticksAround(label, 1);
+  return ticks.length > 1 ? `${ticks} ${label} ${ticks}` : ticks + label + ticks;
+}
+
+/** Breaks long lines to fit a pane, at a space where there is one. */
+export const wrapped = (text: string): string =>
+  printable(text)
+    .split('\n')
+    .flatMap((line) => line.match(new RegExp(`.{1,${PANE_WIDTH}}(?: |$)|.{1,${PANE_WIDTH}}`, 'gsu')) ?? [''])
+    .join('\n');
