@@ -1,8 +1,9 @@
 // Putting a node's commit on the tip, and moving the tip.
-import type { Account } from '../../src/policy/account';
+import { type Account, carriedOver } from '../../src/policy/account';
 import type { Landed } from '../../src/policy/run/reducer';
 import type { Candidate } from '../../src/policy/run/train';
-import { writeAccount } from '../../src/services/records';
+import { readAccount, writeAccount } from '../../src/services/records';
+import { findRun } from '../../src/services/runs';
 import { changesBetween, keepCandidate, replay, treeOf } from '../git/commits';
 import { landedBetween, moveTip, readTip } from '../git/refs';
 import { needCommits, type OnPlan, type RunContext, unitOf } from '../host/context';
@@ -57,6 +58,14 @@ export async function findTip(context: RunContext, known: string): Promise<TipFo
   return { tip, landed: tip === known ? [] : await landedBetween(context.run.refs, known, tip) };
 }
 
+/** Work that `sync` lands again keeps the account that it earned in the earlier run. */
+async function wholeAccount({ run, plan }: RunContext, node: string, account: Account): Promise<Account> {
+  if (!plan.inherited?.work.some(({ id, finished }) => id === node && finished)) return account;
+  const earlier = findRun(run.repo, plan.inherited.from);
+  const before = earlier && (await readAccount(earlier, node));
+  return before ? carriedOver(before, account) : account;
+}
+
 /** Returns nothing when the node has landed. */
 export async function land(
   context: RunContext,
@@ -64,7 +73,7 @@ export async function land(
 ): Promise<TipFound | undefined> {
   await needCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
-  await writeAccount(context.run, node, account);
+  await writeAccount(context.run, node, await wholeAccount(context, node, account));
   const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node });
   if (move.kind === 'elsewhere') return findTip(context, from);
   await freeDesks(context, node);

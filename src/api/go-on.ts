@@ -1,9 +1,8 @@
-// New runs that go on from an ended one: with the rest of its plan, or on a base that has moved.
-import { inspectCheckout } from '../../activities/git/checkout';
+// A new run that goes on from an ended one, with the rest of its plan.
 import { gitIn } from '../../activities/git/git';
-import { ensureCommits, landedBetween, listWork, readTip } from '../../activities/git/refs';
+import { ensureCommits, listWork, readTip } from '../../activities/git/refs';
 import { badInput } from '../errors';
-import type { Graph, GraphNode } from '../graph/model';
+import type { Graph } from '../graph/model';
 import type { Inheritance } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { readPlan, readStatus } from '../services/records';
@@ -11,9 +10,9 @@ import type { Run } from '../services/runs';
 import { shellWord } from '../text/escape';
 import { keyOf } from '../text/key';
 import { withStates } from './plans';
-import { type StartOptions, startRun } from './start';
+import { type StartOptions, startRunWith } from './start';
 
-async function endedStatusOf(run: Run): Promise<Status> {
+export async function endedStatusOf(run: Run): Promise<Status> {
   const status = await readStatus(run);
   if (hasEnded(status)) return status;
   const onRun = `--run ${shellWord(run.id)}`;
@@ -22,7 +21,7 @@ async function endedStatusOf(run: Run): Promise<Status> {
   );
 }
 
-async function workOf(
+export async function workOf(
   { refs }: Run,
   id: string,
   commit: string,
@@ -53,47 +52,5 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
   const start = { cwd: earlier.repo.root, ...options, base: await readTip(earlier.refs) };
-  return startRun(withStates(graph, 'cut', cut), start, { inherited: { from: earlier.id, done, work } });
-}
-
-/** The nodes that landed, each waiting for the one that landed before it, so that they land in that order again. */
-function inLandingOrder(graph: Graph, landings: string[][]): GraphNode[] {
-  const byId = new Map(graph.nodes.map((node) => [node.id, node]));
-  const order = landings.flat();
-  return landings.flatMap((members) =>
-    members.flatMap((id) => {
-      const node = byId.get(id);
-      const before = order[order.indexOf(id) - 1];
-      const landsWith = id === members.at(-1) ? undefined : members.at(-1);
-      return node
-        ? [{ ...node, state: 'planned' as const, dependsOn: before === undefined ? [] : [before], landsWith }]
-        : [];
-    }),
-  );
-}
-
-/** Lands an ended run's commits again on `onto`, through the same checks. Returns nothing if they are on it already. */
-export async function startSync(
-  earlier: Run,
-  onto: string | undefined,
-  options: StartOptions = {},
-): Promise<Run | undefined> {
-  const status = await endedStatusOf(earlier);
-  const plan = await readPlan(earlier, status.plan);
-  const [{ base }, tip] = await Promise.all([inspectCheckout(earlier.repo.root, onto), readTip(earlier.refs)]);
-  const commits = new Set(status.nodes.map(({ commit }) => commit));
-  const landed = (await landedBetween(earlier.refs, base, tip)).filter(({ commit }) => commits.has(commit));
-  const work = [];
-  for (const { commit, nodes } of landed) work.push(await workOf(earlier, nodes.at(-1) ?? '', commit, true));
-  if (work.length === 0 || work[0]?.base === base) return undefined;
-  const graph = {
-    ...plan.graph,
-    nodes: inLandingOrder(
-      plan.graph,
-      landed.map(({ nodes }) => nodes),
-    ),
-  };
-  const { agent, unattended } = plan.options;
-  const start = { cwd: earlier.repo.root, agent, unattended, ...options, base, yes: true };
-  return startRun(graph, start, { inherited: { from: earlier.id, done: [], work }, stem: `${earlier.id}-sync` });
+  return startRunWith(withStates(graph, 'cut', cut), start, { inherited: { from: earlier.id, done, work } });
 }

@@ -45,7 +45,9 @@ export interface Legacy {
 }
 
 /** Returns once Temporal has the run. From then on it needs this process no more. */
-export async function startRun(graph: Graph, options: StartOptions = {}, legacy?: Legacy): Promise<Run> {
+export const startRun = (graph: Graph, options: StartOptions = {}): Promise<Run> => startRunWith(graph, options);
+
+export async function startRunWith(graph: Graph, options: StartOptions, legacy?: Legacy): Promise<Run> {
   const { cwd, id, base: baseRef, file, tell = () => {}, ...runOptions } = options;
   if (id !== undefined && !isRunId(id))
     throw badInput(`"${id}" can't be a run's id. Use up to 60 letters, digits, ".", "-" and "_".`);

@@ -81,7 +81,7 @@ function uncheckedOf(graph: Graph, left: Unit[]): string[] {
 
 const idsOf = ({ members }: Unit): string[] => members.map(({ id }) => id);
 
-export function analyse(graph: Graph, flags: OverlapFlags): Analysis {
+export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
   const authority = authorityOf(graph.policy, flags);
   const units = unitsOf(graph);
   const relations = relationsOf(units);

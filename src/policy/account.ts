@@ -66,3 +66,23 @@ export interface TestChange {
   kind: 'test_removed' | 'test_skipped' | 'check_config_changed';
   file: string;
 }
+
+const joined = <T>(...lists: T[][]): T[] => [
+  ...new Map(lists.flat().map((item) => [JSON.stringify(item), item])).values(),
+];
+
+/** The account of work that has landed again on another base. Its checks, calls and rounds are the new run's alone. */
+export const carriedOver = (before: Account, now: Account): Account => ({
+  ...now,
+  summary: [before.summary, now.summary].filter(Boolean).join('\n\n'),
+  concerns: joined(before.concerns, now.concerns),
+  assumptions: joined(before.assumptions, now.assumptions),
+  answers: now.answers.length > 0 ? now.answers : before.answers,
+  delegationFailed: before.delegationFailed || now.delegationFailed,
+  // The earlier approvals were not of what a fix round has made since.
+  reviews: now.rounds > 0 ? now.reviews : before.reviews,
+  findings: joined(before.findings, now.findings),
+  extraFiles: joined(before.extraFiles, now.extraFiles),
+  testChanges: joined(before.testChanges, now.testChanges),
+  notes: joined(before.notes, now.notes),
+});

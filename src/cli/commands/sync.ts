@@ -1,4 +1,4 @@
-import { startSync } from '../../api/go-on';
+import { startSync } from '../../api/sync';
 import { readStatus } from '../../services/records';
 import { openRepository } from '../../services/repository';
 import { pickRun } from '../../services/runs';
@@ -15,8 +15,5 @@ export async function sync(flags: SyncFlags): Promise<void> {
   const started = await startSync(earlier, flags.onto, startOptionsOf(flags));
   if (started) return followStarted(started, flags);
   if (flags.json) printJson(await readStatus(earlier));
-  else
-    print(
-      `There is nothing to move: ${earlier.id} has no commit that is not on ${flags.onto ?? 'HEAD'} or in it already.`,
-    );
+  else print(`There is nothing to move: the commits of ${earlier.id} are on top of ${flags.onto ?? 'HEAD'}, or in it.`);
 }
