@@ -1,0 +1,1 @@
+export const isEmail = (text) => /^[\w.+-]+@[\w-]+(\.[\w-]+)+$/.test(text);
