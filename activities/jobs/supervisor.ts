@@ -64,11 +64,11 @@ function asProgram(child: ChildProcess): Program {
 }
 
 async function supervise(order: Order): Promise<unknown> {
-  const { dir, label, env, timeoutMs, silenceMs } = order.spec;
+  const { dir, label, cwd, env, timeoutMs, silenceMs } = order.spec;
   const supervisor = identify(process.pid);
   if (!supervisor) throw new Error("this machine's processes can't be listed");
   const secrets = checksumsOf(secretsIn(env));
-  const claim: Claim = { supervisor, tag: order.tag, label, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
+  const claim: Claim = { supervisor, tag: order.tag, label, cwd, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
   if (!claimJob(dir, claim)) return;
   // `stopJob` asks and then looks for a claim; we claim and then look for its request. One of us sees the other.
   if (stopRequested(dir)) return recordEnd(dir, { kind: 'stopped' }, claim.startedAt);

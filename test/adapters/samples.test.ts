@@ -135,6 +135,12 @@ describe('readable lines', () => {
     ]);
   });
 
+  test('a file in the workspace is named from its root', () => {
+    const changes = ['/my "work"/src/a.ts', '/my "work" too/b.ts'].map((path) => ({ path }));
+    const line = JSON.stringify({ type: 'item.completed', item: { type: 'file_change', changes } });
+    expect(readableLines('codex', line, '/my "work"')).toEqual(['[edits] src/a.ts', '[edits] /my "work" too/b.ts']);
+  });
+
   test.each([
     ['command', '{"type":"result"}', ['{"type":"result"}']],
     ['constructor', 'text', ['text']],

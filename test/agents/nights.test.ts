@@ -71,6 +71,7 @@ test('a worker killed in mid-call repeats no model request of Claude Code, Codex
   for (const name of names)
     expect(agents.asked(`Task ${name}`).map(({ results }) => results.length)).toEqual([0, 1, 2]);
   expect(agents.requests).toHaveLength(9);
+  for (const name of names) expect((await trial.cli('logs', name)).stdout).toContain(`\n[edits] ${name}.txt\n`);
 });
 
 test("after a reboot in mid-call, `watch` resumes Claude Code's conversation with its edits in place", async () => {

@@ -1,4 +1,4 @@
-import { readableLines } from '../../../activities/agents/readable';
+import { narratorOf } from '../../../activities/agents/readable';
 import { listJobs, type Job } from '../../../activities/jobs/job';
 import { jobRedactor, outputLines, STREAMS, type Stream } from '../../../activities/jobs/output';
 import { hasEnded, type Status } from '../../policy/status';
@@ -13,12 +13,12 @@ import type { LogsFlags } from '../usage/reading';
 const jobsOf = (run: Run, node: string | null): Job[] =>
   listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
 
-async function* linesOf({ dir, label }: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
-  const redact = jobRedactor(dir);
-  for await (const line of outputLines(dir, stream, { follow })) {
+async function* linesOf(job: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
+  const [redact, narrate] = [jobRedactor(job.dir), narratorOf(job)];
+  for await (const line of outputLines(job.dir, stream, { follow })) {
     if (raw) yield redact(line);
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
-    else yield* readableLines(label.agent ?? '', redact(line));
+    else yield* narrate(line);
   }
 }
 

@@ -1,19 +1,19 @@
-import { readableLines } from '../../../activities/agents/readable';
+import { narratorOf } from '../../../activities/agents/readable';
 import { liveJobs, type Job } from '../../../activities/jobs/job';
-import { jobRedactor, outputTail } from '../../../activities/jobs/output';
+import { outputTail } from '../../../activities/jobs/output';
 import { jobsDir, type Run } from '../../services/runs';
 import { head } from '../../text/excerpt';
 
 const TAIL_BYTES = 64 * 1024;
 const LONGEST_LINE = 400;
 
-function lastWords({ dir, label }: Job): string | undefined {
-  const tail = outputTail(dir, 'stdout', TAIL_BYTES);
+function lastWords(job: Job): string | undefined {
+  const tail = outputTail(job.dir, 'stdout', TAIL_BYTES);
   // The first line may be cut, and the last not yet finished.
   const lines = tail.split('\n').slice(Buffer.byteLength(tail) > TAIL_BYTES - 4 ? 1 : 0, -1);
-  const redact = jobRedactor(dir);
+  const narrate = narratorOf(job);
   for (const line of lines.reverse()) {
-    const words = readableLines(label.agent ?? '', redact(line)).findLast((part) => part.trim() !== '');
+    const words = narrate(line).findLast((part) => part.trim() !== '');
     if (words) return words;
   }
   return undefined;
