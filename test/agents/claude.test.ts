@@ -37,11 +37,14 @@ test('is not held up by one refused path or command', async () => {
   expect(await failures()).toEqual([]);
 });
 
-test('stops at the budget that it is given', async () => {
+test('stops at the budget that it is given, and has the whole of the next one when it resumes', async () => {
   bench.model.script = steps({ run: 'true' });
-  const { ending, usage } = await callAgent(bench.call({ budgetUsd: 0.004 }));
-  expect(ending.kind).toBe('over_budget');
-  expect(usage.usd).toBeGreaterThanOrEqual(0.004);
+  const first = await callAgent(bench.call({ budgetUsd: 0.006 }));
+  const resume = { conversation: first.conversation, prompt: 'Go on.' };
+  const second = await callAgent(bench.call({ budgetUsd: 0.006, resume }));
+  expect([first.ending.kind, second.ending.kind]).toEqual(['over_budget', 'over_budget']);
+  expect(first.usage.usd).toBeGreaterThanOrEqual(0.006);
+  expect(second.usage.usd).toBeCloseTo(first.usage.usd, 6);
 });
 
 test("runs none of the repository's hooks", async () => {

@@ -94,7 +94,7 @@ describe('the budget', () => {
     ['usd=5, tokens=10k', { usd: 5, tokens: 1e4 }],
   ])('is read from %s', (text, budget) => expect(parseBudget(text)).toEqual(budget));
 
-  test.each(['', '0', '-1', '20M', '1,000', 'lots'])('is not read from "%s"', (text) =>
+  test.each(['', '0', '-1', '1,500-tokens', '20M', '1,000', 'lots'])('is not read from "%s"', (text) =>
     expect(() => parseBudget(text)).toThrow('not a budget'),
   );
 });

@@ -20,3 +20,6 @@ export const define = (program: Command, usage: string, description: string, ...
 /** A command about one run. */
 export const defineOnRun = (...args: Parameters<typeof define>): Command =>
   define(...args).option('--run <id>', 'the run (default: the only open one, else the latest)');
+
+/** `--budget` given twice sets both caps: keeping only the last would lift the first without a word. */
+export const addCap = (cap: string, earlier?: string): string => (earlier === undefined ? cap : `${earlier}, ${cap}`);

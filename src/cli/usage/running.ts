@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { AGENT_NAMES } from '../../graph/model';
 import type { RunFlags } from '../commands/run';
 import type { SyncFlags } from '../commands/sync';
-import { define, defineOnRun } from './define';
+import { addCap, define, defineOnRun } from './define';
 import { withOverlapFlags } from './overlap';
 import { addWatchFlags } from './reading';
 
@@ -12,7 +12,7 @@ const starting = (command: Command): Command =>
     .option('--detach', 'start it and return, without watching')
     .option('--id <id>', "the run's id, and the end of its branch's name")
     .addOption(new Option('--agent <name>', "the implementers' agent").choices(AGENT_NAMES))
-    .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)')
+    .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)', addCap)
     .option('--allow-red-base', 'go on if whole-tree checks already fail on the base');
 
 export function runningCommands(program: Command): void {

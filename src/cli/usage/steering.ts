@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { GateFlags } from '../commands/decide';
-import { defineOnRun, type RunFlag } from './define';
+import { addCap, defineOnRun, type RunFlag } from './define';
 
 const TARGET = '[node-or-gate]';
 const decisions = (): Promise<typeof import('../commands/decide')> => import('../commands/decide');
@@ -35,7 +35,7 @@ export function steeringCommands(program: Command): void {
     'approve run/1 --budget 80',
   )
     .option('-m, --message <text>', 'a note for the record')
-    .option('--budget <cap>', 'at a budget gate, the new cap')
+    .option('--budget <cap>', 'at a budget gate, the new cap', addCap)
     .action(async (target: string | undefined, flags: GateFlags) =>
       (await decisions()).decide('approve', target, flags),
     );
