@@ -26,7 +26,10 @@ export interface Probe {
   stderr: string;
 }
 
-export function probe({ command: [program = '', ...leading], cwd, env }: Site, ...args: string[]): Promise<Probe> {
+export function probe(
+  { command: [program = '', ...leading], cwd, env }: Pick<Site, 'command' | 'cwd' | 'env'>,
+  ...args: string[]
+): Promise<Probe> {
   return new Promise((settle) => {
     const options = { cwd, env, timeout: PROBE_TIMEOUT_MS };
     const child = execFile(program, [...leading, ...args], options, (error, stdout, stderr) =>

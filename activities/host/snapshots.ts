@@ -20,7 +20,7 @@ async function notify(
   status: Status,
 ): Promise<void> {
   const notice = noticeOf(before, status);
-  const command = notice && (graph.notify ?? (await loadConfig()).notify);
+  const command = notice && (graph.notify ?? (await loadConfig(env)).notify);
   if (!notice || !command) return;
   runJob({
     dir: join(jobsDir(run), `run.notify-${notice.event}.${hashOf(notice.about)}`),

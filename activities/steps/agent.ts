@@ -51,7 +51,7 @@ export async function ask<R extends Role>(
   request: Request<R>,
 ): Promise<Called & { ending: Ending<ReportOf<R>> }> {
   const { role, review, node, title, tier, resources = [] } = request;
-  const agent = withDefaults(request.agent, await loadConfig());
+  const agent = withDefaults(request.agent, await loadConfig(errand.env));
   const dir = errand.job(errand.key);
   errand.job(`${errand.key}-fresh`);
   const need = { dir, holder: `${errand.run.id} ${node}`, holds: resources, resources: [] };

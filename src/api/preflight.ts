@@ -10,6 +10,7 @@ import type { AgentSpec } from '../graph/model';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../services/config';
 import { homeDir } from '../services/paths';
+import { diagnoseNotify } from './notify';
 import type { Draft } from './plans';
 
 export interface Employed {
@@ -57,7 +58,7 @@ function diagnoseBudget(draft: Draft): Diagnosis[] {
       subject: 'budget',
       level: 'warning',
       detail: `The ${agent} agent may report no ${unit === 'dollar' ? 'cost' : 'tokens'}, and the ${unit} cap counts only what is reported.`,
-      fix: unit === 'dollar' && reportsTokens ? 'Cap its tokens too: --budget 20M-tokens.' : undefined,
+      fix: reportsTokens && tokens === undefined ? 'Cap its tokens too: add --budget 20M-tokens.' : undefined,
     }));
   });
 }
@@ -77,6 +78,7 @@ export async function diagnosePlan(draft: Draft, root: string): Promise<Diagnosi
     diagnoseAgents(employedBy(draft), root),
     diagnoseDisk(),
     diagnoseCopies(draft, root),
+    diagnoseNotify(draft.graph.notify, root),
   ]);
   return [...found.flat(), ...diagnoseBudget(draft)];
 }

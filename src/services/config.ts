@@ -1,10 +1,11 @@
 // The user's own defaults, for every repository. The graph and flags override them.
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { badInput, hasCode, messageOf } from '../errors';
+import { badInput, hasCode } from '../errors';
 import { AGENT_NAMES, type AgentName, type AgentSpec } from '../graph/model';
 import { describeProblems } from '../graph/problems';
 import { agentSchema, agentsSchema, notifySchema, parseYaml } from '../graph/schema';
+import { readText, whyUnreadable } from './graph-file';
 import { configFile } from './paths';
 
 type AgentDefaults = Omit<AgentSpec, 'use'>;
@@ -28,12 +29,15 @@ const configSchema = z.strictObject({
   notify: notifySchema.optional(),
 });
 
-/** A missing file sets nothing. */
-export async function loadConfig(): Promise<Config> {
-  const file = configFile();
-  const text = await readFile(file, 'utf8').catch((error: unknown) => {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return '';
-    throw badInput(`Cannot read ${file}: ${messageOf(error)}. Make it a readable file, or remove it.`);
+/** A missing file sets nothing. A worker passes the run's environment, so that it reads the file that `run` did. */
+export async function loadConfig(env = process.env): Promise<Config> {
+  const file = configFile(env);
+  const text = await readText(file).catch((error: unknown) => {
+    if (hasCode(error, 'EISDIR')) throw badInput(`${file} is a folder. Make it a file, or remove it.`);
+    if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw badInput(`Cannot read ${file}: ${whyUnreadable(error)}`);
+    const misnamed = file.replace(/yaml$/, 'yml');
+    if (existsSync(misnamed)) throw badInput(`${misnamed} is not read. Rename it to config.yaml.`);
+    return '';
   });
   const parsed = parseYaml(text, file, configSchema);
   if (parsed.kind === 'invalid') throw badInput(describeProblems(parsed.problems));

@@ -2,13 +2,14 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
-const userFolder = (variable: string, ...fallback: string[]): string =>
-  join(process.env[variable] || join(homedir(), ...fallback), 'execgraph');
+const userFolder = (variable: string, fallback: string, env = process.env): string =>
+  join(env[variable] || join(env.HOME || homedir(), fallback), 'execgraph');
 
 export const homeDir = (): string =>
-  resolve(process.env.EXECGRAPH_HOME || userFolder('XDG_STATE_HOME', '.local', 'state'));
+  resolve(process.env.EXECGRAPH_HOME || userFolder('XDG_STATE_HOME', '.local/state'));
 export const cacheDir = (): string => userFolder('XDG_CACHE_HOME', '.cache');
-export const configFile = (): string => join(userFolder('XDG_CONFIG_HOME', '.config'), 'config.yaml');
+export const configFile = (env = process.env): string =>
+  join(userFolder('XDG_CONFIG_HOME', '.config', env), 'config.yaml');
 
 /** A file of the installed package, such as `dist/supervisor.js`. */
 export const packageFile = (path: string): string => join(dirname(require.resolve('execgraph/package.json')), path);

@@ -1,5 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { diagnoseNotify } from '../../src/api/notify';
 import { loadConfig, withDefaults } from '../../src/services/config';
 import { configFile } from '../../src/services/paths';
 import { tempDir } from '../support/repo';
@@ -8,9 +9,9 @@ beforeEach(() => {
   process.env.XDG_CONFIG_HOME = tempDir();
 });
 
-function load(text: string) {
+function load(text: string | Buffer, file = configFile()) {
   mkdirSync(dirname(configFile()));
-  writeFileSync(configFile(), text);
+  writeFileSync(file, text);
   return loadConfig();
 }
 
@@ -38,6 +39,35 @@ test('a mistake is shown with its place and its fix', async () => {
     kind: 'badInput',
     message: expect.stringMatching(/config\.yaml:3:\d+: Unknown key "model"\. Did you mean "models"\?/),
   });
+});
+
+test.each(['latin1', 'utf16le'] as const)('a file saved as %s is refused, not misread', async (encoding) => {
+  const mark = encoding === 'utf16le' ? '\ufeff' : '';
+  await expect(load(Buffer.from(`${mark}notify: say fertig, schön`, encoding))).rejects.toThrow('Save it as UTF-8');
+});
+
+test('config.yml is not passed over in silence', async () => {
+  await expect(load('notify: say done', configFile().replace(/yaml$/, 'yml'))).rejects.toThrow('Rename it');
+});
+
+test.each([
+  ['echo "$EXECGRAPH_RUN" | cat', 'Set in'],
+  ['if true; then cat; fi', 'Set in'],
+  ['LANG=C "$HOME/tell"', 'Set in'],
+  ['./tell>log', 'Set in'],
+  ['~/tell me', 'Set in'],
+  ['./notes', './notes is missing, or is not executable'],
+  ['no-such-program hello', 'no-such-program is missing'],
+  ['echo\u00a0"done"', 'no-break space'],
+  ["echo it's done", /unterminated|unexpected/i],
+])('the notice `%s` is checked without being run', async (command, detail) => {
+  const cwd = (process.env.HOME = tempDir());
+  writeFileSync(join(cwd, 'tell'), 'touch ran', { mode: 0o755 });
+  writeFileSync(join(cwd, 'notes'), '');
+  expect(await diagnoseNotify(command, cwd)).toMatchObject([
+    { level: detail === 'Set in' ? 'ok' : 'warning', detail: expect.stringMatching(detail) },
+  ]);
+  expect(readdirSync(cwd).sort()).toEqual(['notes', 'tell']);
 });
 
 test('the graph overrides the defaults of its own agent', () => {

@@ -82,14 +82,15 @@ describe('cost', () => {
       { execution_policy: { budget: { usd: 100 } }, nodes: { a: {}, b: {}, c: {} } },
       { a: dollar, b: dollar, c: dollar },
     );
-    const { code, json, stderr } = await trial.run('--budget', '1');
+    const { code, json, stderr } = await trial.run('--budget', '1', '--budget', '1M-tokens');
     expect(stderr).toMatch(/Warning: budget: The command agent may report no cost/);
+    expect(json.budget).toEqual({ usd: 1, tokens: 1e6 });
     expect([code, gates(json), trial.landed(), names(trial)]).toEqual([3, ['run/1 budget'], ['a'], ['a']]);
 
     const tooLow = await trial.cli('approve', '--budget', '0.5');
     expect([tooLow.code, tooLow.stderr]).toEqual([1, expect.stringContaining('already spent')]);
     const again = (await trial.steer('approve')).json;
-    expect([gates(again), again.budget, names(trial)]).toEqual([['run/2 budget'], { usd: 2 }, ['a', 'b']]);
+    expect([gates(again), again.budget.usd, names(trial)]).toEqual([['run/2 budget'], 2, ['a', 'b']]);
     // The last call spends the cap exactly, and nothing is left to ask about.
     expect((await trial.steer('approve', '--budget', '3')).json).toMatchObject({ state: 'done', cost: { usd: 3 } });
   });
@@ -174,6 +175,17 @@ test("a flag outranks the graph, which outranks the user's config", async () => 
   expect(await signed(signing('graph'), '--agent', 'codex')).toContain('codex program: ./our-codex is not');
 });
 
+test("a run reads the config of the shell that started it, not the worker's", async () => {
+  await site.services();
+  const XDG_CONFIG_HOME = tempDir();
+  const trial = site.plan({ nodes: { a: {} } }, { a: [{ sh: 'echo $ONE > a.txt' }] });
+  const config = { agents: { command: { env: { ONE: 'other' } } }, notify: `echo >> '${trial.dir}/notices'` };
+  new Repo(XDG_CONFIG_HOME).write({ 'execgraph/config.yaml': JSON.stringify(config) });
+  await site.cliWith({ XDG_CONFIG_HOME }, 'run', trial.file, '--id', trial.id);
+  expect(trial.read('a.txt')).toBe('other');
+  await until(() => trial.lines('notices').length > 0);
+});
+
 test('agents get the environment of the shell that started or revived their run, and it is hidden after', async () => {
   const sh = 'echo "${WHO-nobody} ${ONCE-unset}" > $EXECGRAPH_NODE.txt';
   const plan = (step: Step = {}) =>
@@ -251,5 +263,6 @@ describe('preflight', () => {
     configure({ notfy: 'true' });
     const { code, stderr } = await site.plan({ nodes: { a: {} } }).run('--detach');
     expect([code, stderr]).toEqual([2, expect.stringMatching(/config\.yaml:1:\d+: .*Did you mean "notify"/)]);
+    expect((await site.cli('doctor')).stdout).toMatch(/^FAILED +config: .*"notify"\?\nok +git:/);
   });
 });

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { diagnoseGit, inspectCheckout } from '../../../activities/git/checkout';
+import { diagnoseNotify } from '../../api/notify';
 import { chooseAgents, draftPlan } from '../../api/plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan, diagnosisText } from '../../api/preflight';
 import { EXIT, isUserError } from '../../errors';
@@ -8,6 +9,7 @@ import type { Diagnosis } from '../../policy/diagnosis';
 import { loadConfig } from '../../services/config';
 import { connect, findServer } from '../../services/connection';
 import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
+import { configFile } from '../../services/paths';
 import { openRepository, repositoryIfAny } from '../../services/repository';
 import { installedProgram } from '../../services/server/program';
 import { graphFrom } from '../graph';
@@ -59,25 +61,41 @@ async function diagnoseBase(): Promise<Diagnosis[]> {
   return [];
 }
 
-async function diagnoseWithoutGraph(agent: AgentName | undefined): Promise<Diagnosis[]> {
-  const git = await examine('git', async () => diagnoseGit((await openRepository()).root));
+async function diagnoseConfig(): Promise<Diagnosis[]> {
+  await loadConfig();
+  const detail = existsSync(configFile()) ? configFile() : `None. Your defaults can go in ${configFile()}`;
+  return [{ subject: 'config', level: 'ok', detail }];
+}
+
+async function diagnoseDefaults(agent: AgentName | undefined): Promise<Diagnosis[]> {
+  const cwd = (await repositoryIfAny())?.root ?? process.cwd();
   const agents = await examine('agent', async () => {
     const { implementer, reviewer } = chooseAgents({}, await loadConfig(), agent);
-    const others = reviewer === implementer ? [] : [{ spec: reviewer, access: 'read' as const }];
-    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], process.cwd());
+    const same = JSON.stringify(reviewer) === JSON.stringify(implementer);
+    const others = same ? [] : [{ spec: reviewer, access: 'read' as const }];
+    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], cwd);
   });
-  return [...git, ...agents, await diagnoseDisk()];
+  return [...agents, ...(await diagnoseNotify(undefined, cwd))];
+}
+
+async function diagnoseRun(file: string | undefined, agent: AgentName | undefined): Promise<Diagnosis[]> {
+  const config = await examine('config', diagnoseConfig);
+  const readable = config.every(({ level }) => level === 'ok');
+  if (readable && file !== undefined) {
+    const plan = await examine('run', async () => {
+      const { root } = await openRepository();
+      return diagnosePlan(await draftPlan(await graphFrom(file), root, { agent }, new Set()), root);
+    });
+    return [...config, ...plan];
+  }
+  const git = await examine('git', async () => diagnoseGit((await openRepository()).root));
+  return [...config, ...git, ...(readable ? await diagnoseDefaults(agent) : []), await diagnoseDisk()];
 }
 
 export async function doctor(named: string | undefined, { agent, json }: DoctorFlags): Promise<void> {
   const file = named ?? (existsSync(DEFAULT_GRAPH_FILE) ? DEFAULT_GRAPH_FILE : undefined);
   const found = await Promise.all([
-    file === undefined
-      ? diagnoseWithoutGraph(agent)
-      : examine('run', async () => {
-          const { root } = await openRepository();
-          return diagnosePlan(await draftPlan(await graphFrom(file), root, { agent }, new Set()), root);
-        }),
+    diagnoseRun(file, agent),
     examine('base', diagnoseBase),
     examine('Temporal', diagnoseTemporal),
   ]);
