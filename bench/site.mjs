@@ -19,8 +19,11 @@ export class Site {
     GIT_CONFIG_NOSYSTEM: '1',
   };
 
+  commands = new AbortController();
+
   async exec(program, args, cwd = this.root) {
-    const { stdout } = await promisify(execFile)(program, args, { cwd, env: this.env, maxBuffer: Infinity });
+    const options = { cwd, env: this.env, maxBuffer: Infinity, signal: this.commands.signal };
+    const { stdout } = await promisify(execFile)(program, args, options);
     return stdout.trimEnd();
   }
 
@@ -45,24 +48,34 @@ export class Site {
     await this.git('add', '--all');
     await this.git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'Add files');
   }
+
+  /** A `run` that is still watching would start the services again, so it is ended first. */
+  async close() {
+    this.commands.abort();
+    this.commands = new AbortController();
+    await this.cli('down');
+    rmSync(this.dir, { recursive: true, maxRetries: 3 });
+  }
+}
+
+const sites = new Set();
+
+// The row that was waiting for a command then fails, and closes its site.
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.on(signal, () => sites.forEach((site) => site.commands.abort()));
 }
 
 export async function withSite(use) {
   const site = new Site();
-  mkdirSync(site.root);
-  writeFileSync(join(site.dir, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
-  await site.git('init', '--quiet', '--initial-branch=main');
-  await site.commit(['README.md']);
-  const close = async () => {
-    await site.cli('down');
-    rmSync(site.dir, { recursive: true, maxRetries: 3 });
-  };
-  const interrupt = () => close().finally(() => process.exit(130));
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  sites.add(site);
   try {
+    mkdirSync(site.root);
+    writeFileSync(join(site.dir, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
+    await site.git('init', '--quiet', '--initial-branch=main');
+    await site.commit(['README.md']);
     return await use(site);
   } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-    await close();
+    sites.delete(site);
+    await site.close();
   }
 }
