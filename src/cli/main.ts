@@ -1,14 +1,8 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { EXIT, hasCode, isUserError, messageOf } from '../errors';
 import { printJson, warn } from './output';
-import { planningCommands } from './usage/planning';
-import { readingCommands } from './usage/reading';
-import { runningCommands } from './usage/running';
-import { serviceCommands } from './usage/services';
-import { steeringCommands } from './usage/steering';
-import { upkeepCommands } from './usage/upkeep';
-import { version } from './version';
+import { commandLine } from './program';
 
 function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
@@ -16,23 +10,8 @@ function exitCodeOf(error: unknown): number {
 }
 
 async function main(): Promise<void> {
-  const program = new Command('execgraph')
-    .description('Carry out an approved plan with coding agents, and get a branch on which every commit was checked.')
-    .version(version())
-    .showHelpAfterError('Add --help to see the usage.')
-    .exitOverride();
-  for (const add of [
-    planningCommands,
-    runningCommands,
-    readingCommands,
-    steeringCommands,
-    serviceCommands,
-    upkeepCommands,
-  ]) {
-    add(program);
-  }
   try {
-    await program.parseAsync();
+    await commandLine().parseAsync();
   } catch (error) {
     process.exitCode = exitCodeOf(error);
     if (!(error instanceof CommanderError)) warn(messageOf(error));

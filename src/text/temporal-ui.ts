@@ -4,7 +4,7 @@ import { backticksAround, printable } from './escape';
 import { head, oneLine } from './excerpt';
 
 /** The columns of code that fit in a pane, which does not wrap it. */
-export const PANE_WIDTH = 60;
+export const PANE_WIDTH = 58;
 
 /** Even at three bytes each, these fit in the 400 bytes that the server allows a summary. */
 const LABEL_LENGTH = 120;
