@@ -1,12 +1,19 @@
 // What the run shows in Temporal: its status query, its current details and its search attributes.
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { condition, setCurrentDetails, setHandler, upsertSearchAttributes } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  setCurrentDetails,
+  setHandler,
+  upsertSearchAttributes,
+} from '@temporalio/workflow';
 import { runDetails } from '../src/policy/run/details';
 import type { RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
 import { ignore } from './failures';
 import type { Holder } from './holder';
-import { statusQuery } from './messages';
+import type { Inbox } from './inbox';
+import { receivedQuery, statusQuery } from './messages';
 
 const PROJECT = defineSearchAttributeKey('ExecgraphProject', 'KEYWORD');
 const STATE = defineSearchAttributeKey('ExecgraphState', 'KEYWORD');
@@ -19,11 +26,14 @@ export class Display {
   /** Search attributes are set only where the server has them: an unknown one would stall the run. */
   constructor(
     private readonly holder: Holder,
+    private readonly inbox: Inbox,
     private readonly searchable: boolean,
   ) {}
 
   keepUp(): void {
     setHandler(statusQuery, () => statusOf(this.holder.state));
+    const root = CancellationScope.current();
+    setHandler(receivedQuery, () => ({ signals: this.inbox.contents.count, cancel: root.consideredCancelled }));
     const follow = async (): Promise<void> => {
       for (;;) {
         this.refresh();

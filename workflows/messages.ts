@@ -14,6 +14,13 @@ export const isMirror = (value: unknown): value is Mirror =>
 
 export const statusQuery = defineQuery<Status>('status');
 
+/** What has reached the run, which the status on disk may not show yet. */
+export interface Received {
+  signals: number;
+  cancel: boolean;
+}
+export const receivedQuery = defineQuery<Received>('received');
+
 /** Run to phase: people's signals, numbered. */
 export const deliverSignal = defineSignal<[NumberedSignal[]]>('deliver');
 /** Run to phase: let active work end and return the state, because the run's history is long. */

@@ -8,22 +8,18 @@ import {
   continueAsNew,
 } from '@temporalio/workflow';
 import type { OnPlan } from '../activities';
-import { spendOf } from '../src/policy/cost';
-import { finalReviewers, finalWork, nodesAfterBase } from '../src/policy/run/ends';
-import { allowanceOf, isHeld } from '../src/policy/run/scheduler';
+import { isHeld } from '../src/policy/run/scheduler';
 import { startingState } from '../src/policy/run/start';
 import { isOver, type RunState } from '../src/policy/run/state';
 import { atRunGate } from '../src/policy/run/status-of';
-import { withChecks } from '../src/policy/work/verify';
 import { Display } from './display';
+import { checkBase, finish, troubleOf } from './ends';
 import { causeOf, ignore } from './failures';
 import { runPhase } from './hand-over';
 import { historyIsLong } from './history';
 import { Holder } from './holder';
 import { type Call, callsOn } from './hosts';
 import { Inbox, type InboxContents } from './inbox';
-import { type Bench, hear } from './reviews';
-import { all } from './scopes';
 
 export interface RunInput extends OnPlan {
   startedAt: number;
@@ -45,7 +41,7 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
     if (holder?.holding === false) holder.state = { ...copy, outline: holder.state.outline };
   });
   holder = input.carried ? new Holder(input.carried.state) : await CancellationScope.nonCancellable(() => begin(input));
-  const display = new Display(holder, input.searchable);
+  const display = new Display(holder, inbox, input.searchable);
   display.keepUp();
   holder.keepSnapshots();
   applySignals(holder, inbox);
@@ -53,6 +49,8 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
   try {
     // A phase may add a whole history's worth of its own, so the run starts afresh well before its limit.
     while (!isOver(holder.state) && !historyIsLong(1 / 3)) await advance(holder, inbox);
+    // The next execution would not hear of a cancel that came after the last wait.
+    if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Cancelled');
   } catch (error) {
     holder.apply(
       isCancellation(error)
@@ -109,55 +107,9 @@ async function advance(holder: Holder, inbox: Inbox): Promise<void> {
   return state.stage === 'base' ? checkBase(holder) : finish(holder);
 }
 
-async function checkBase(holder: Holder): Promise<void> {
-  const { outline, tip: commit, gateCount } = holder.state;
-  const order = { node: null, occasion: `base ${gateCount}`, commit, wholeTree: true, passedBefore: [] };
-  const checks =
-    outline.guards === null
-      ? { failures: [] }
-      : await callsOf(holder)('runChecks', 'checks on the base', {
-          ...order,
-          excused: 'all',
-          next: nodesAfterBase(holder.state),
-        });
-  holder.apply({ kind: 'base_checked', checks });
-}
-
 async function replan(holder: Holder, plan: string): Promise<void> {
   const reading = callsOn({ ...holder.state.outline, plan })('readOutline', 'read the new plan', {});
-  const outline = await reading.catch((error: unknown) => {
-    if (isCancellation(error)) throw error;
-    return causeOf(error);
-  });
-  holder.apply({ kind: 'replanned', outline });
-}
-
-/** All whole-tree checks must pass, and one review reads the whole change. */
-async function finish(holder: Holder): Promise<void> {
-  const { state } = holder;
-  const work = finalWork(state);
-  const call = callsOf(holder);
-  const bench: Bench = {
-    node: null,
-    stretch: state.gateCount,
-    work,
-    call,
-    allowance: allowanceOf(state, spendOf(work.account.calls)),
-  };
-  const check = async (): Promise<void> => {
-    if (!state.outline.rules.hasWholeTreeChecks) return;
-    const order = {
-      node: null,
-      occasion: `end ${state.gateCount}`,
-      commit: state.tip,
-      wholeTree: true,
-      passedBefore: [],
-    };
-    const checks = await call('runChecks', 'checks at the end', { ...order, excused: state.excused });
-    bench.work = withChecks(bench.work, checks);
-  };
-  await all([check(), ...finalReviewers(state).map((reviewer) => hear(bench, reviewer))]);
-  holder.apply({ kind: 'finally_verified', work: bench.work });
+  holder.apply({ kind: 'replanned', outline: await reading.catch(troubleOf) });
 }
 
 async function close(holder: Holder): Promise<RunResult> {

@@ -16,6 +16,7 @@ import { saveWork } from '../git/refs';
 import { needCommits, type OnPlan, unitOf } from '../host/context';
 import { hashOf } from '../host/hash';
 import { type Errand, once } from '../host/errands';
+import { keepFolder } from '../host/leftovers';
 import { hasStarted } from '../jobs/job';
 import type { Workspace } from '../workspaces';
 import { ask, confirm } from './agent';
@@ -55,6 +56,9 @@ async function startOf(errand: Errand, unit: Unit, input: ImplementInput): Promi
     return { ...(await pointOf(errand, saved)), lay: false, moved: false };
   }
   const work = writes ? await currentWork(errand, unit, input) : undefined;
+  const dirty = work?.dirtySubmodules.length ? await findWork(errand, unit.id, input) : undefined;
+  // No commit holds such edits, and the workspace is about to be laid anew.
+  if (dirty) await keepFolder(errand.run, dirty.workspace.home, unit.id);
   const moved = work !== undefined && work.base !== tip;
   const replayed = work && work.commit !== work.base ? await replay(errand.run.refs, work.commit, tip) : undefined;
   if (!work || !replayed || replayed.kind === 'empty') {

@@ -1,5 +1,6 @@
 // Reviewers and the arbiter read one commit. That they changed nothing is verified.
 import { at } from '../../src/policy/outline';
+import { originOf } from '../../src/policy/plan';
 import { arbitrationPrompt, reviewPrompt, type Subject } from '../../src/policy/prompts/review';
 import type { Arbitrated } from '../../src/policy/work/disputes';
 import { markFinding } from '../../src/policy/work/findings';
@@ -36,7 +37,7 @@ async function subjectOf(errand: Errand, node: string | null, from: string, to: 
   const [changes, diff, landed] = await Promise.all([
     changesBetween(run.refs, from, to),
     diffText(run.refs, from, to, { limit: DIFF_LIMIT }),
-    node === null ? landedBetween(run.refs, errand.plan.base, to) : [],
+    node === null ? landedBetween(run.refs, originOf(errand.plan), to) : [],
   ]);
   const ids = new Set(landed.flatMap(({ nodes }) => nodes));
   return {

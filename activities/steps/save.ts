@@ -127,7 +127,8 @@ export async function save(context: RunContext, unit: Unit, workspace: Workspace
 
 /** The node's work as it is now, with whatever was edited in its workspace since it was last saved. */
 export async function currentWork(context: RunContext, unit: Unit, where: Whereabouts): Promise<Saved | undefined> {
-  const found = await findWork(context, unit.id, where);
+  // Whatever is written in a read node's workspace is scratch.
+  const found = unit.footprint.writes === 'nothing' ? undefined : await findWork(context, unit.id, where);
   if (!found) return where.saved ? describe(context, unit, await pointOf(context, where.saved)) : undefined;
   const { base, workspace } = found;
   const last = where.saved?.base === base ? where.saved : { base, commit: base, conflicts: [] };

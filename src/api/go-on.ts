@@ -1,9 +1,10 @@
 // A new run that goes on from an ended one, with the rest of its plan.
+import { changesBetween, filesWithMarkers } from '../../activities/git/commits';
 import { gitIn } from '../../activities/git/git';
 import { ensureCommits, listWork, readTip } from '../../activities/git/refs';
 import { badInput } from '../errors';
 import type { Graph } from '../graph/model';
-import type { Inheritance } from '../policy/plan';
+import { type Inheritance, originOf } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { readPlan, readStatus } from '../services/records';
 import type { Run } from '../services/runs';
@@ -28,7 +29,12 @@ export async function workOf(
   finished: boolean,
 ): Promise<Inheritance['work'][number]> {
   await ensureCommits(refs, [commit]);
-  return { id, commit, base: await gitIn(refs, ['rev-parse', `${commit}^`]), finished };
+  const base = await gitIn(refs, ['rev-parse', `${commit}^`]);
+  // The run may have ended while the markers of a conflict were in this work.
+  const changed = finished ? [] : (await changesBetween(refs, base, commit)).map(({ path }) => path);
+  const marked = await filesWithMarkers(refs, commit, changed);
+  const before = new Set(await filesWithMarkers(refs, base, marked));
+  return { id, commit, base, conflicts: marked.filter((path) => !before.has(path)), finished };
 }
 
 /** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is taken up. */
@@ -38,7 +44,8 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
       '--from starts on the tip of that run, so it takes no --base. `execgraph sync` moves a run to another base.',
     );
   const status = await endedStatusOf(earlier);
-  const planned = (await readPlan(earlier, status.plan)).graph;
+  const plan = await readPlan(earlier, status.plan);
+  const planned = plan.graph;
   const graph = given ?? planned;
   const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
   const here = new Set(graph.nodes.map(({ id }) => id));
@@ -52,5 +59,7 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
   const start = { cwd: earlier.repo.root, ...options, base: await readTip(earlier.refs) };
-  return startRunWith(withStates(graph, 'cut', cut), start, { inherited: { from: earlier.id, done, work } });
+  return startRunWith(withStates(graph, 'cut', cut), start, {
+    inherited: { from: earlier.id, origin: originOf(plan), done, work },
+  });
 }

@@ -7,7 +7,7 @@ import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode
 import type { Plan, RunOptions } from '../policy/plan';
 import { type Config, loadConfig } from '../services/config';
 
-export type Draft = Pick<Plan, 'graph' | 'analysis' | 'agents' | 'options'>;
+export type Draft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 
 const MAX_PATH_LENGTH = 1024;
 
@@ -25,20 +25,33 @@ export function chooseAgents(written: Graph['agents'], config: Config, flag?: Ag
   return { implementer, reviewer: written.reviewer ?? config.agents.reviewer ?? implementer };
 }
 
-async function withContextFiles(graph: Graph, root: string): Promise<Graph> {
+/** A done node keeps the text that it was given, whatever has become of the file since. */
+async function withContextFiles(
+  graph: Graph,
+  root: string,
+  done: ReadonlySet<string>,
+  old?: Plan,
+): Promise<Pick<Plan, 'graph' | 'contextFiles'>> {
   const read = async (text: string | undefined): Promise<string | undefined> => {
     const mayBePath = text !== undefined && text.length <= MAX_PATH_LENGTH && !text.trim().includes('\n');
-    return (mayBePath ? await readCheckoutFile(root, text.trim()) : undefined) ?? text;
+    return mayBePath ? readCheckoutFile(root, text.trim()) : undefined;
   };
-  const nodes: GraphNode[] = [];
-  for (const node of graph.nodes) {
-    nodes.push({
-      ...node,
-      contextPacket: await read(node.contextPacket),
-      executionContract: await read(node.executionContract),
-    });
+  const wasFile = new Set(old?.contextFiles.map((file) => JSON.stringify(file)));
+  const oldNodes = new Map(old?.graph.nodes.map((node) => [node.id, node]));
+  const contextFiles: Plan['contextFiles'] = [];
+  const nodes = graph.nodes.map((node) => ({ ...node }));
+  for (const node of nodes) {
+    for (const key of ['contextPacket', 'executionContract'] as const) {
+      const file = { node: node.id, key, path: node[key] ?? '' };
+      const settled = done.has(node.id) && wasFile.has(JSON.stringify(file));
+      const text = settled ? oldNodes.get(node.id)?.[key] : await read(node[key]);
+      if (text === undefined) continue;
+      contextFiles.push(file);
+      node[key] = text;
+    }
   }
-  return { ...graph, project: { ...graph.project, context: await read(graph.project.context) }, nodes };
+  const context = (await read(graph.project.context)) ?? graph.project.context;
+  return { graph: { ...graph, project: { ...graph.project, context }, nodes }, contextFiles };
 }
 
 export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({
@@ -52,13 +65,14 @@ export async function draftPlan(
   root: string,
   options: RunOptions,
   done: ReadonlySet<string>,
+  old?: Plan,
 ): Promise<Draft> {
   if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
     throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
   }
   return {
     analysis: analyse(withStates(graph, 'done', done), options),
-    graph: await withContextFiles(graph, root),
+    ...(await withContextFiles(graph, root, done, old)),
     agents: chooseAgents(graph.agents, await loadConfig(), options.agent),
     options,
   };

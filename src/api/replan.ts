@@ -1,7 +1,8 @@
 // Carrying a changed graph into an open run.
 import { badInput } from '../errors';
-import type { Graph } from '../graph/model';
+import type { Budget, Graph } from '../graph/model';
 import { differenceOf, type Difference } from '../policy/difference';
+import type { Plan } from '../policy/plan';
 import { alteredDoneNodes } from '../policy/run/replan';
 import type { Status } from '../policy/status';
 import { sourceWarning } from '../services/graph-file';
@@ -16,23 +17,32 @@ export interface ReplanOptions extends SignalOptions {
   review?: (difference: Difference) => boolean;
 }
 
+/** A cap from `--budget` stands until the graph's own is changed, which is the later word. */
+function capsLeft({ graph: old, options }: Plan, graph: Graph): Budget {
+  const stands = ([unit]: [string, number]): boolean =>
+    old.policy.budget[unit as keyof Budget] === graph.policy.budget[unit as keyof Budget];
+  return Object.fromEntries(Object.entries({ ...options.budget }).filter(stands));
+}
+
 export async function replan(run: Run, graph: Graph, { review, ...options }: ReplanOptions = {}): Promise<Status> {
   const tell = options.tell ?? (() => {});
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
   const planned = new Set(old.graph.nodes.filter(({ state }) => state !== 'done').map(({ id }) => id));
   const done = new Set(status.nodes.filter(({ id, state }) => state === 'done' && planned.has(id)).map(({ id }) => id));
-  const draft = await draftPlan(graph, run.refs.root, old.options, done);
+  const flags = { ...old.options, budget: capsLeft(old, graph) };
+  const draft = await draftPlan(graph, run.refs.root, flags, done, old);
   const difference = differenceOf(old.graph, draft.graph);
-  const altered = [
+  const changes = [
     ...difference.removed,
     ...difference.changed.filter(({ substance }) => substance).map(({ id }) => id),
-  ].filter((id) => done.has(id));
+  ];
+  const altered = changes.filter((id) => done.has(id));
   if (altered.length > 0) throw badInput(alteredDoneNodes(altered));
   if (review?.(difference) === false) return status;
 
   const changed = await sourceWarning(graph, run.refs.root);
   if (changed) tell(`Warning: ${changed}`);
   await preflight(draft, run.refs.root, tell);
-  return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft }) }, options);
+  return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft }), changes }, options);
 }

@@ -10,7 +10,7 @@ import { followStatus, readStatus } from '../services/records';
 import type { Run } from '../services/runs';
 import { lendEnvironment } from '../services/worker/control';
 import { shellWord } from '../text/escape';
-import { isNamed, startWorkflow, withClient } from './workflow';
+import { isNamed, isOutdated, startWorkflow, withClient } from './workflow';
 
 type Tell = (line: string) => void;
 
@@ -44,6 +44,15 @@ const unknownToServer = ({ id }: Run): Error =>
 /** Makes sure that the run can move. If it was terminated, the worker then makes its status true. */
 export const revive = (run: Run, tell?: Tell): Promise<void> =>
   reach(run, tell, (_, known) => (known ? Promise.resolve() : Promise.reject(unknownToServer(run))));
+
+/** Whether a status may be acted on. When Temporal can't be asked, it is the best that is known. */
+export const isCurrent = (run: Run, status: Status): Promise<boolean> =>
+  ensureServices(run.repo, { remote: run.record.remote })
+    .then(({ server }) => isOutdated(server, run, status))
+    .then(
+      (outdated) => !outdated,
+      () => true,
+    );
 
 /** A run's agent must not approve its own work by accident. */
 export function refuseInsideRun(): void {

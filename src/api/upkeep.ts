@@ -7,7 +7,9 @@ import { deleteRefs, listRefs, refOf } from '../../activities/git/store';
 import { closeRun } from '../../activities/host/closing';
 import { Contexts, workspacesDir } from '../../activities/host/context';
 import { resultsDir } from '../../activities/host/errands';
+import { keptDir, keptFolders } from '../../activities/host/leftovers';
 import { stopJobs } from '../../activities/steps/stop';
+import { removeStubborn } from '../../activities/workspaces/remove';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus } from '../services/records';
@@ -25,7 +27,7 @@ export async function closeHere(run: Run, reason: string): Promise<Status> {
 export interface Leftovers {
   run: string;
   folders: { kind: 'workspaces' | 'logs'; path: string; bytes: number }[];
-  /** The refs of work that never landed. */
+  /** The refs and the folders of work that never landed. */
   unlanded: string[];
 }
 
@@ -45,7 +47,8 @@ export async function leftoversOf(run: Run): Promise<Leftovers> {
   ] as const) {
     if (existsSync(path)) folders.push({ kind, path, bytes: await sizeOf(path) });
   }
-  return { run: run.id, folders, unlanded: (await listWork(run.refs)).map(({ ref }) => ref) };
+  const refs = (await listWork(run.refs)).map(({ ref }) => ref);
+  return { run: run.id, folders, unlanded: [...refs, ...(await keptFolders(run))] };
 }
 
 /** For an ended run. Its branch, its status and its accounts stay, so `report` still works. */
@@ -55,6 +58,9 @@ export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolea
   await stopJobs(run, () => true);
   for (const dir of [jobsDir(run), resultsDir(run)]) await rm(dir, { recursive: true, force: true });
   if (!unlanded) return;
+  await removeStubborn(keptDir(run));
   const refs = await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'candidates/')]);
   await deleteRefs(run.refs, [...refs.keys()]);
+  // The status must no longer name what is gone.
+  if ((await readStatus(run)).kept_workspaces) await closeHere(run, '');
 }

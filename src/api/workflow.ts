@@ -1,6 +1,7 @@
 // A run's workflow, from the outside.
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import { sharedId } from '../../activities/git/refs';
+import type { Received } from '../../workflows/messages';
 import type { RunInput } from '../../workflows/run';
 import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
@@ -73,3 +74,16 @@ export async function startWorkflow(server: Server, run: Run, status: Status): P
     });
   });
 }
+
+const QUERY_PATIENCE_MS = 30_000;
+
+/** Whether the run has been told something that this status does not show, as while no worker was up. */
+export const isOutdated = (server: Server, run: Run, status: Status): Promise<boolean> =>
+  withClient(server, (client) =>
+    client.withDeadline(Date.now() + QUERY_PATIENCE_MS, async () => {
+      const workflow = client.workflow.getHandle(run.record.workflowId);
+      if ((await workflow.describe()).status.name !== 'RUNNING') return true;
+      const { signals, cancel } = await workflow.query<Received>('received');
+      return cancel || signals > status.signals;
+    }),
+  );

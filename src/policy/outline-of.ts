@@ -2,7 +2,7 @@ import type { Graph, GraphNode, Review } from '../graph/model';
 import { prioritiesOf, topological } from '../graph/order';
 import { unitsOf } from '../graph/units';
 import type { Outline, OutlineUnit } from './outline';
-import type { Plan } from './plan';
+import { originOf, type Plan } from './plan';
 
 type Hash = (value: unknown) => string;
 
@@ -64,6 +64,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     workflowId: plan.workflowId,
     ui: plan.ui,
     base: plan.base,
+    origin: originOf(plan),
     strategy: analysis.strategy,
     authority: analysis.authority,
     rules: {

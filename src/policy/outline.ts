@@ -10,6 +10,8 @@ export interface Outline {
   workflowId: string;
   ui: string | null;
   base: string;
+  /** Where the whole change starts: the base of the first of the runs that this one goes on from. */
+  origin: string;
   strategy: Strategy;
   authority: Authority;
   rules: Rules;

@@ -11,6 +11,7 @@ export interface Plan {
   base: string;
   /** With the text of every context file in place of its path. */
   graph: Graph;
+  contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
   analysis: Analysis;
   agents: { implementer: AgentSpec; reviewer: AgentSpec };
   options: RunOptions;
@@ -24,7 +25,7 @@ export interface RunOptions extends OverlapFlags {
   /** Agents make and record the most reversible assumption rather than ask. */
   unattended?: boolean;
   allowRedBase?: boolean;
-  /** These two override the graph, also after a replan. */
+  /** These two override the graph. */
   agent?: AgentName;
   budget?: Budget;
   /** The git remote through which hosts share the run, and how long one may be silent, in ms. */
@@ -34,8 +35,12 @@ export interface RunOptions extends OverlapFlags {
 
 export interface Inheritance {
   from: string;
+  /** The base of the earlier work, if this run's base holds that work. */
+  origin?: string;
   /** Nodes that need nothing more. */
   done: { id: string; commit: string | null }[];
   /** Commits to go on from: unfinished work, or for `sync` finished work that only has to land again. */
-  work: { id: string; base: string; commit: string; finished: boolean }[];
+  work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
 }
+
+export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;

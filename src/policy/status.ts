@@ -34,6 +34,10 @@ export interface Status {
   excused_checks: string[];
   /** What people sent and what came of it, oldest first. Plain activations are kept only while recent. */
   decisions: Receipt[];
+  /** How many signals have been applied. */
+  signals: number;
+  /** Once it has ended: folders that were left because they could not be saved as commits, or not be removed. */
+  kept_workspaces?: string[];
 }
 
 export interface NodeStatus {

@@ -49,11 +49,14 @@ const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: nu
 
 /** What the run is doing or suffering that no node's row tells. */
 export function noticesOf(status: Status, now: number): string[] {
-  const { step, reason, waits, excused_checks: excused } = status;
+  const { step, reason, waits, excused_checks: excused, kept_workspaces: kept = [] } = status;
+  const refusal = status.decisions.findLast(({ action }) => action === 'replan')?.ignored;
   const undelegated = status.nodes.filter((node) => node.delegation_failed).map(({ id }) => id);
   return [
     step ? STEPS[step] : '',
     reason ?? '',
+    refusal ? `The last replan had no effect. ${refusal}` : '',
+    ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...waits.map((wait) => waitSentence(wait, now)),
     excused.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(excused)}` : '',
     undelegated.length > 0

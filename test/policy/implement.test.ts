@@ -29,7 +29,12 @@ test.each([
   ['DONE_WITH_CONCERNS', report('DONE_WITH_CONCERNS'), {}, 'verify'],
   ['NO_CHANGE', report('NO_CHANGE'), empty, 'verify'],
   ['DONE with an empty diff', report('DONE'), empty, 'fix empty_diff'],
-  ['DONE with a dirty submodule', report('DONE'), { saved: saved({ dirtySubmodules: ['lib'] }) }, 'blocked gate'],
+  [
+    'DONE with only a submodule edited',
+    report('DONE'),
+    { saved: { ...empty.saved, dirtySubmodules: ['lib'] } },
+    'verify',
+  ],
   ['NEEDS_CONTEXT', report('NEEDS_CONTEXT'), {}, 'question gate'],
   ['BLOCKED', report('BLOCKED'), {}, 'escalate'],
   ['PLAN_CONFLICT', report('PLAN_CONFLICT'), {}, 'planning gate'],

@@ -150,3 +150,10 @@ describe('a replan', () => {
     expect(statusOf(state).nodes[0]).toMatchObject({ state: 'done', commit: 'done-commit' });
   });
 });
+
+test('a step that fails at the end opens the final gate, and no review counts as given', () => {
+  const ending = { ...stateOf({ nodes: { a: { state: 'done' } } }), stage: 'final' };
+  const state = apply(ending, { kind: 'finally_verified', work: finished(), trouble: 'The disk is full.' });
+  expect([state.stage, state.final.account.reviews]).toEqual(['final', []]);
+  expect(state.gates).toMatchObject([{ kind: 'final', question: expect.stringContaining('The disk is full.') }]);
+});

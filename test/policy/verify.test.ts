@@ -166,6 +166,7 @@ describe('scope', () => {
     ['report', { forbidden: ['x'] }, {}, 'put_back'],
     ['report', { forbidden: ['x'] }, { tried: ['put_back'], approved: { scope: 'c1' } }, 'blocked gate'],
     ['gate', { conflicts: ['x'] }, {}, 'fix conflict'],
+    ['report', { dirtySubmodules: ['lib'] }, {}, 'blocked gate'],
     ['gate', { manual: ['Look.'] }, {}, 'manual gate'],
     ['gate', { manual: ['Look.'] }, { approved: { manual: 'c1' } }, 'land'],
   ])('under scope: %s, %j with %j', (scope, facts, more, next) => {

@@ -161,27 +161,43 @@ test('PLAN_CONFLICT stops new work until a replan, which repeats no done node an
   ]);
 });
 
-test('a replan lets active work end, and is refused if that work was what it changed', async () => {
+test('a replan lets active work end, but a node that it changes does not land meanwhile', async () => {
   const trial = await site
-    .plan({ nodes: { a: {}, b: { depends_on: ['a'] } } }, { a: [{ usual: true, waitFor: 'go' }] })
+    .plan(
+      { nodes: { a: {}, b: { depends_on: ['a'] } } },
+      { a: [{ usual: true, waitFor: 'go' }, { sh: 'echo more >> a.txt' }] },
+    )
     .start();
   await until(() => trial.calls('a')[0]);
   trial.setGraph({ nodes: { a: { goal_condition: 'Something else.' } } });
   expect((await trial.cli('replan')).stdout).toContain('when active work has ended');
   trial.open('go');
-  const { code, json } = await trial.watch();
-  expect([code, trial.landed(), json.decisions[0].ignored]).toEqual([
-    0,
-    ['a', 'b'],
-    expect.stringContaining('already done: a'),
-  ]);
+  expect([(await trial.watch()).code, trial.landed(), trial.read('a.txt')]).toEqual([0, ['a'], 'a\nmore']);
+  expect(trial.calls('a')[1].prompt).toContain('Something else.');
 });
 
-test('a check that fails beside another but passes alone is a flake, and no agent is blamed', async () => {
-  const crowded = { stage: 1, name: 'crowded', run: 'test -e $DIR/tried || { touch $DIR/tried; false; }' };
-  const trial = site.plan({
-    nodes: { a: checks(crowded, { stage: 1, run: 'while [ ! -e $DIR/tried ]; do sleep 0.05; done' }) },
+test('a replan that is refused later says so in the status', async () => {
+  const trial = site.plan({ execution_policy: { require_human_activation: true }, nodes: { a: {} } });
+  const { json } = await trial.run();
+  await site.temporal('workflow', 'signal', '-w', json.workflow_id, '--name', 'replan', '--input', '{"plan":"none"}');
+  expect((await trial.cli('watch')).stdout).toContain('The last replan had no effect. This repository holds no plan');
+});
+
+test('a replan takes an edited context file to the nodes still to do, and a changed budget over the flag', async () => {
+  site.repo.write({ 'notes.md': 'Old notes.' });
+  const nodes = {
+    a: { context_packet: 'notes.md' },
+    b: { context_packet: 'notes.md', require_human_activation: true },
+  };
+  const trial = site.plan({ nodes });
+  await trial.run('--budget', '5');
+  site.repo.write({ 'notes.md': 'New notes.' });
+  expect((await trial.cli('replan', '--json')).json).toMatchObject({
+    budget: { usd: 5 },
+    difference: { changed: [{ id: 'b' }] },
   });
-  expect([(await trial.run()).code, trial.calls().length]).toEqual([0, 1]);
-  expect(await trial.report()).toMatch(/Flak[^#]*crowded/);
+  trial.setGraph({ nodes, execution_policy: { budget: { usd: 9 } } });
+  expect((await trial.cli('replan', '--json')).json.budget).toEqual({ usd: 9 });
+  await trial.steer('activate', 'b');
+  expect(trial.calls().map(({ prompt }) => /\w+ notes\./.exec(prompt)?.[0])).toEqual(['Old notes.', 'New notes.']);
 });

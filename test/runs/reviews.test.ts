@@ -75,12 +75,14 @@ test.each(['quality', 'self'])(
       { ...reviews(review), nodes: { a: {} } },
       {
         a: [...writes('first'), { sh: 'echo second >> a.txt' }],
-        [`a:${review}`]: [{ write: { 'a.txt': 'meddled\n' }, ...approves }, objects(), approves],
+        [`a:${review}`]: [{ write: { 'a.txt': 'meddled\n' }, ...objects(99) }, objects(), approves],
       },
     );
     expect((await trial.run()).code).toBe(0);
     expect(trial.read('a.txt')).toBe('first\nsecond');
     expect(await trial.report()).toContain('reviewer changed files');
+    // Its verdict was thrown away whole, so the next try reads the whole change.
+    expect(trial.calls(`a:${review}`)[1].prompt).not.toContain('Look only at these claims');
   },
 );
 

@@ -20,7 +20,7 @@ const sizeText = (bytes: number): string =>
 
 const leftoversLines = ({ run, folders, unlanded }: Leftovers, flags: CleanFlags): string[] => [
   ...folders.map(({ kind, bytes, path }) => `remove  ${run}: ${kind}, ${sizeText(bytes)}, in ${path}`),
-  ...unlanded.map((ref) => `${flags.unlanded ? 'DELETE' : 'keep  '}  ${run}: unlanded work at ${ref}`),
+  ...unlanded.map((place) => `${flags.unlanded ? 'DELETE' : 'keep  '}  ${run}: unlanded work at ${place}`),
 ];
 
 async function endedRuns(id: string | undefined): Promise<Run[]> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { revive } from '../../api/steer';
+import { isCurrent, revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
 import { serviceIsDown } from '../../services/ensure';
@@ -62,7 +62,7 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
     );
     for await (const status of followStatus(run, stop.signal)) {
       const code = verdictOn(status, flags, asks);
-      if (code !== undefined) return [status, code];
+      if (code !== undefined && (hasEnded(status) || (await isCurrent(run, status)))) return [status, code];
       display.update(status);
     }
     const status = await readStatus(run);

@@ -18,6 +18,11 @@ export function endedStatus(status: Status, state: 'cancelled' | 'failed', reaso
   return { ...status, state, reason, step: null, gates: [], waits: [], updated_at: at, ended_at: at };
 }
 
+export const withClosingTrouble = (status: Status, cause: string): Status => ({
+  ...closingStatus(status, { tip: status.tip, landed: [], work: [] }),
+  reason: [status.reason, `It could not clean up after itself: ${cause}`].filter(Boolean).join('\n'),
+});
+
 export function closingStatus(status: Status, { tip, landed, work }: Remains): Status {
   const commits = new Map(landed.flatMap(({ commit, nodes }) => nodes.map((id) => [id, commit])));
   const saved = new Map(work.map(({ key, commit }) => [key, commit]));

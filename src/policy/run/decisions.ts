@@ -26,7 +26,8 @@ export function applySignal(before: RunState, { number, signal }: NumberedSignal
   };
   const receipt = receiptFor(signal, state.updatedAt);
   // Its receipt comes when the plan is taken up or refused.
-  if (signal.name === 'replan' && !state.replan) return { ...state, replan: { plan: signal.plan, receipt } };
+  if (signal.name === 'replan' && !state.replan)
+    return { ...state, replan: { plan: signal.plan, changes: signal.changes ?? [], receipt } };
   const effect = effectOf(state, signal, number);
   return 'ignored' in effect
     ? withReceipt(state, { ...receipt, ignored: effect.ignored })

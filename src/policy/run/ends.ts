@@ -3,7 +3,7 @@ import { addSpend, spendOf } from '../cost';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { type Reviewer, takeHalt } from '../work/reviews';
-import { failureText, findingText } from '../work/wording';
+import { failureText, findingText, troubleText } from '../work/wording';
 import {
   bareSaved,
   type CheckResult,
@@ -26,7 +26,12 @@ export const WHOLE_CHANGE_REVIEW = 'whole-change';
 export const nodesAfterBase = (state: RunState): string[] =>
   nodesToStart(settleGates({ ...state, stage: 'nodes' }), currentPhase(state) ?? 1);
 
-export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult, 'failures'>): RunState {
+export function afterBaseChecks(state: RunState, checks: Pick<CheckResult, 'failures'> | string): RunState {
+  if (typeof checks === 'string') {
+    const question = `${troubleText(checks)}\nMend that and retry, or approve to go on with the base unchecked.`;
+    return openGate(state, { node: null, kind: 'base', question, commit: state.tip });
+  }
+  const { failures } = checks;
   const excused = failures.filter(({ of }) => of !== 'setup').map(({ name }) => name);
   const setupFailed = excused.length < failures.length;
   if (failures.length === 0 || (state.outline.allowRedBase && !setupFailed))
@@ -41,17 +46,19 @@ export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult,
 /** The whole change as one piece of work, so that it is checked and reviewed by the same rules as a node's. */
 export function finalWork({ final, outline, tip }: RunState): Work {
   // Verdicts are kept by tree. Here the tip's own id serves, as a tip is never rewritten.
-  const saved = { ...bareSaved(outline.base, tip), tree: tip };
-  return { ...(final ?? newWork()), saved, next: { kind: 'verify' } };
+  const saved = { ...bareSaved(outline.origin, tip), tree: tip };
+  return { ...(final ?? newWork()), saved, checks: undefined, next: { kind: 'verify' } };
 }
 
 /** There is nothing to read if nothing landed, and nothing new if no agent worked, as in a clean `sync`. */
 export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
-  outline.rules.reviews.length > 0 && tip !== outline.base && nodes.some(({ spend }) => spend.calls > 0)
+  outline.rules.reviews.length > 0 &&
+  tip !== outline.origin &&
+  (outline.origin !== outline.base || nodes.some(({ spend }) => spend.calls > 0))
     ? [{ name: WHOLE_CHANGE_REVIEW, kind: 'combined', agent: outline.rules.reviewer }]
     : [];
 
-export function afterFinalWork(before: RunState, done: Work): RunState {
+export function afterFinalWork(before: RunState, done: Work, trouble?: string): RunState {
   const spend = addSpend(
     addSpend(before.spend, spendOf(done.account.calls)),
     spendOf(before.final?.account.calls ?? []),
@@ -67,8 +74,9 @@ export function afterFinalWork(before: RunState, done: Work): RunState {
     ...failures.map(failureText),
     ...findings.filter(isBlocking).map((finding) => `A blocking finding: ${findingText(finding)}`),
     ...(halt ? [halt.question] : []),
+    ...(trouble === undefined ? [] : [troubleText(trouble)]),
   ];
-  const approved = halt || findings.some(isBlocking) ? [] : reviewers.map(({ name }) => name);
+  const approved = halt || trouble !== undefined || findings.some(isBlocking) ? [] : reviewers.map(({ name }) => name);
   const final = withAccount(withFindings(work, findings), { checks: work.checks?.passed ?? [], reviews: approved });
   const excused = before.excused.filter((name) => !work.checks?.passed.includes(name));
   const state = { ...before, spend, final, excused };

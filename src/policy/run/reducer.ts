@@ -7,7 +7,7 @@ import { applySignal } from './decisions';
 import { afterBaseChecks, afterFinalWork } from './ends';
 import { openGate, settleGates } from './gates';
 import { withHold, withoutExpiredHolds } from './holds';
-import { applyReplan } from './replan';
+import { applyReplan, awaitsNewPlan } from './replan';
 import { currentPhase } from './scheduler';
 import type { NumberedSignal } from './signals';
 import { isActive, isOver, type NodeState, nodeOf, positionOf, type Progress, type RunState, withNode } from './state';
@@ -20,7 +20,8 @@ export interface Landed {
 
 export type Event =
   | ({ kind: 'signal' } & NumberedSignal)
-  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> }
+  /** A string here, as in `replanned`, is why the step could not be completed. */
+  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> | string }
   | { kind: 'started'; node: string }
   | { kind: 'progressed'; node: string; stretch: number; step: Activity; spend: Spend }
   /** A stretch, or a landing that failed, came to this. */
@@ -33,7 +34,7 @@ export type Event =
   | { kind: 'tip_found'; tip: string; landed: Landed[] }
   | { kind: 'time_passed' }
   | { kind: 'replanned'; outline: Outline | string }
-  | { kind: 'finally_verified'; work: Work }
+  | { kind: 'finally_verified'; work: Work; trouble?: string }
   | { kind: 'ended'; stage: 'cancelled' | 'failed'; reason: string };
 
 export function reduce(before: RunState, event: Event, now: number): RunState {
@@ -78,7 +79,7 @@ function apply(state: RunState, event: Event): RunState {
     case 'replanned':
       return applyReplan(state, event.outline);
     case 'finally_verified': {
-      const verified = afterFinalWork(state, event.work);
+      const verified = afterFinalWork(state, event.work, event.trouble);
       // A new plan that came meanwhile may have more to do.
       return state.replan ? { ...verified, stage: 'final' } : verified;
     }
@@ -160,6 +161,8 @@ function takeOutcome(before: RunState, id: string, work: Work): RunState {
   const { next, saved } = work;
   switch (next.kind) {
     case 'land':
+      // Once it had landed, the plan that changes it could only be refused.
+      if (awaitsNewPlan(state, id)) return release(state, id, { kind: 'open' });
       if (trespasses(state, id, work))
         return takeOutcome(state, id, { ...work, trespassed: true, next: { kind: 'verify' } });
       return joinTrain(withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: 'land' } }), id);

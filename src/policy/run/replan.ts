@@ -4,10 +4,13 @@ import { at, type Outline, type OutlineUnit } from '../outline';
 import { afterChange, underNewPlan } from '../work/resume';
 import { withReceipt } from './decisions';
 import { finalAnew } from './ends';
-import { type Gate, newNode, type NodeState, positionOf, type RunState } from './state';
+import { type Gate, newNode, type NodeState, positionOf, type RunState, taskOf } from './state';
 
 export const alteredDoneNodes = (ids: readonly string[]): string =>
   `The new plan changes or removes what is already done: ${someOf(ids)}. Put that back, and add a node for the change.`;
+
+export const awaitsNewPlan = (state: RunState, id: string): boolean =>
+  taskOf(state, id).unit.members.some((member) => state.replan?.changes.includes(member.id));
 
 const signature = ({ members }: OutlineUnit): string => JSON.stringify(members.map(({ id, hash }) => [id, hash]));
 

@@ -28,7 +28,8 @@ export interface Payloads {
   decide: Decision;
   pause: object;
   resume: object;
-  replan: { plan: string };
+  /** `changes`: the nodes that the new plan changes or removes, which must not land while it waits. */
+  replan: { plan: string; changes?: string[] };
 }
 
 export type Signal = Sender &
@@ -49,6 +50,8 @@ const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const isName = (value: unknown): value is string | number =>
   typeof value === 'number' || (typeof value === 'string' && value.length > 0 && value.length <= 250);
+const areNames = (value: unknown): value is (string | number)[] =>
+  Array.isArray(value) && value.length <= 2000 && value.every(isName);
 const nameOf = (value: unknown): string | undefined => (isName(value) ? String(value) : undefined);
 const isCap = (value: unknown): value is number | undefined =>
   value === undefined || (typeof value === 'number' && value > 0);
@@ -56,7 +59,7 @@ const isCap = (value: unknown): value is number | undefined =>
 function readActivate({ nodes, all }: Fields): Payloads['activate'] | string {
   if (all === true || nodes === 'all') return { all: true };
   const named: unknown[] = Array.isArray(nodes) ? nodes : [nodes];
-  const valid = named.length > 0 && named.length <= 2000 && named.every(isName);
+  const valid = named.length > 0 && areNames(named);
   return valid ? { nodes: named.map(String) } : 'it needs "nodes", a list of ids, or "all": true';
 }
 
@@ -80,6 +83,13 @@ function readDecide({ gate, node, action, text, budget, keep_dependents }: Field
   };
 }
 
+function readReplan({ plan, changes = [] }: Fields): Payloads['replan'] | string {
+  if (!isName(plan)) return 'it needs "plan", which `execgraph replan` stores';
+  return areNames(changes)
+    ? { plan: String(plan), changes: changes.map(String) }
+    : 'its "changes" must be a list of ids';
+}
+
 function readPayload(name: string, fields: Fields): object | string {
   switch (name) {
     case 'activate':
@@ -90,7 +100,7 @@ function readPayload(name: string, fields: Fields): object | string {
     case 'resume':
       return {};
     case 'replan':
-      return isName(fields.plan) ? { plan: String(fields.plan) } : 'it needs "plan", which `execgraph replan` stores';
+      return readReplan(fields);
     default:
       return `the signals are ${SIGNAL_NAMES.join(', ')}`;
   }

@@ -4,8 +4,11 @@ import type { Inheritance } from '../plan';
 import { bareSaved, newWork, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
 
-function inheritedWork({ members }: OutlineUnit, { base, commit, finished }: Inheritance['work'][number]): Work {
-  const work = { ...newWork(), saved: bareSaved(base, commit) };
+function inheritedWork(
+  { members }: OutlineUnit,
+  { base, commit, conflicts, finished }: Inheritance['work'][number],
+): Work {
+  const work = { ...newWork(), saved: { ...bareSaved(base, commit), conflicts } };
   return finished
     ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } }
     : { ...work, stale: true };

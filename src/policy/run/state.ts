@@ -29,7 +29,7 @@ export interface RunState {
   /** The run's own gates so far. */
   gateCount: number;
   /** A new plan that waits for active work to end. */
-  replan?: { plan: string; receipt: Receipt };
+  replan?: { plan: string; changes: string[]; receipt: Receipt };
   /** The number of the last signal applied, and the ids of recent ones. */
   consumed: number;
   seen: string[];

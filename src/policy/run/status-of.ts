@@ -84,7 +84,7 @@ export function statusOf(state: RunState): Status {
     project: outline.project,
     state: runStateOf(state),
     reason: (isOver(state) ? state.reason : standstill(state)) ?? null,
-    step: (stage === 'base' || stage === 'final') && !atRunGate(state) ? stage : null,
+    step: (stage === 'base' || stage === 'final') && !atRunGate(state) && !state.paused ? stage : null,
     strategy: outline.strategy,
     plan: outline.plan,
     next_plan: state.replan?.plan,
@@ -103,5 +103,6 @@ export function statusOf(state: RunState): Status {
     gates: gateStatuses(state),
     excused_checks: state.excused,
     decisions: state.receipts,
+    signals: state.consumed,
   };
 }

@@ -1,6 +1,5 @@
 // What follows the implementer's call.
 import type { Tier } from '../../graph/model';
-import { someOf } from '../../text/excerpt';
 import type { Answer } from '../account';
 import type { Ending } from '../endings';
 import { at, isReadOnly } from '../outline';
@@ -136,10 +135,8 @@ function complete(task: Task, work: Work, brief: Brief, report: Reported): Work 
   if (!work.roundChangedFiles && problems.some((problem) => needsChange(problem, saved, report))) {
     return fruitlessRound(work, problems);
   }
-  if (saved.dirtySubmodules.length > 0) {
-    return blocked(work, `Changes inside a submodule can't land: ${someOf(saved.dirtySubmodules)}.`);
-  }
-  if (isEmpty(saved) && report.status !== 'NO_CHANGE') return fixRound(task, work, [{ kind: 'empty_diff' }]);
+  const wroteNothing = isEmpty(saved) && saved.dirtySubmodules.length === 0;
+  if (wroteNothing && report.status !== 'NO_CHANGE') return fixRound(task, work, [{ kind: 'empty_diff' }]);
   return goTo(work, { kind: 'verify' });
 }
 

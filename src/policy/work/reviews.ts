@@ -85,7 +85,7 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
   if (shortfall) {
     const recovery = recover(state.attempts, shortfall, `The ${name} reviewer`, result.call);
     const unevidenced = findings.length > 0 ? findings.filter((one) => !hasEvidence(one)) : state.unevidenced;
-    return withReview(work, { ...state, ...recovery, unevidenced });
+    return withReview(work, { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
   }
   const { base, commit, tree } = savedOf(work);
   return withReview(work, {

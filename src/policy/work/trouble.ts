@@ -1,9 +1,9 @@
 // What follows when it is execgraph's own machinery that fails, not the agent or the checks.
 import { callAgain } from './rounds';
+import { troubleText } from './wording';
 import { gate, halted, remember, type Task, type Work } from './work';
 
-export const afterTrouble = (work: Work, cause: string): Work =>
-  halted(work, gate('blocked', `A step could not be completed: ${cause}`));
+export const afterTrouble = (work: Work, cause: string): Work => halted(work, gate('blocked', troubleText(cause)));
 
 /** It starts again elsewhere from its last saved commit. Its workspace and its conversation stay behind. */
 export function afterLosingHost(task: Task, before: Work): Work {

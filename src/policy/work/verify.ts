@@ -24,7 +24,9 @@ const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === '
 
 /** What must be mended before checks and reviews are worth their cost, if anything. */
 export function beforeVerifying(task: Task, work: Work): Work | undefined {
-  const { stray, forbidden, conflicts, commit } = savedOf(work);
+  const { stray, forbidden, conflicts, commit, dirtySubmodules } = savedOf(work);
+  if (dirtySubmodules.length > 0)
+    return blocked(work, `Changes inside a submodule can't land: ${someOf(dirtySubmodules)}.`);
   if (conflicts.length > 0) return fixRound(task, work, [{ kind: 'conflict', files: conflicts }]);
   const unwanted = scopeIsGated(task, work) && work.approved.scope !== commit ? stray : [];
   if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {

@@ -58,3 +58,5 @@ export function reasonFor({ brief, attempts }: { brief: Brief; attempts: Attempt
   const again = attempts.retries > 0 ? ` (retry ${attempts.retries})` : attempts.cause ? ' (resumed)' : '';
   return `${REASONS[brief.kind]}${again}${what.length > 0 ? `: ${someOf([...new Set(what)], 3)}` : ''}`;
 }
+
+export const troubleText = (cause: string): string => `A step could not be completed: ${cause}`;
