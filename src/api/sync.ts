@@ -43,7 +43,11 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   if (work[0] === undefined || work[0].base === base) return undefined;
   // A node with no commit to move is still checked again, on top of the others.
   const moved = new Set(work.map(({ id }) => id));
-  work.push(...done.filter(({ id }) => !moved.has(id)).map(({ id }) => ({ id, base, commit: base, finished: true })));
+  work.push(
+    ...done
+      .filter(({ id }) => !moved.has(id))
+      .map(({ id }) => ({ id, base, commit: base, conflicts: [], finished: true })),
+  );
 
   const leftOut = nodes.filter(({ state }) => state !== 'done').map(({ id }) => id);
   if (leftOut.length > 0)
