@@ -3,7 +3,7 @@
 type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
 
 const CHECKING =
-  /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile)(?![a-z])/i;
+  /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile|node -c|bash -n)(?![a-z])/i;
 
 const OBJECTIONS: [RegExp, string][] = [
   [
@@ -24,7 +24,10 @@ const OBJECTIONS: [RegExp, string][] = [
     /--(?:fix|write|update)\b|--updateSnapshot| -update\b|\b(?:jest|vitest|test)\b.* -u\b|\bgofmt\b.* -w\b|\b(?:go|cargo|ruff|run|make) (?:fmt|format)\b(?!.*check)/,
     'it changes files',
   ],
-  [/^\w+(?: mod| pip)? (?:i|ci|install|add|get|sync|tidy|generate)(?: |$)(?<!^make ci ?)/, 'it changes files'],
+  [
+    /^\w+(?: mod| pip| (?:--prefix|--filter|--dir|-C) \S+)? (?:i|ci|install|add|get|sync|tidy|generate)(?: |$)(?<!^make ci ?)/,
+    'it changes files',
+  ],
 ];
 
 const ACTING =
@@ -41,11 +44,17 @@ const NOT_CHECKING =
   /^(?:git (?!diff .*--(?:check|exit-code|quiet))|(?:grep|rg) (?!-\w*q)|(?:cat|ls|head|tail|echo|wc|find|tree|sed|awk|open|curl|gh|rm|mv|cp|mkdir|touch|chmod|sudo|kill|sleep|if|then|else|fi|for|do|done|while)\b)/;
 const PREPARING = /^(?:cd|export|source|\.) /;
 
+const unsetVariable = (command: string): string | undefined =>
+  [...command.replace(/'[^']*'/g, '').matchAll(/\$\{?([A-Za-z_]\w*)\b(?!:?-)/g)]
+    .map((match) => match[1]!)
+    .find((name) => !/^(?:PWD|HOME|PATH|TMPDIR|USER)$/.test(name) && !command.includes(`${name}=`));
+
 /** `passes`: the plan says in so many words that the command should pass. */
 export function judge(written: string, passes = false): Verdict {
   if (written.length > 2000) return { kind: 'other', because: 'it is too long' };
+  if (written.includes('\n')) return { kind: 'other', because: 'it is a script of several lines' };
   // Trimming the output helps a reader, and hides the exit status.
-  const command = written.replace(/(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: -?\d+)?$/, '');
+  const command = written.replace(/(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: -?\d+)?$/, '').replace(/^cd \.\/? && /, '');
   const steps = command
     .replace(/(["']).*?\1/g, (quoted) => quoted.replace(/[|&;]/g, ' '))
     .split(/&&|;/)
@@ -56,25 +65,38 @@ export function judge(written: string, passes = false): Verdict {
     return { kind: 'other', because: 'it is not a test, build or lint command' };
   }
   if (!because && working.some(acts)) return { kind: 'other', because: 'it changes files, data or a deployment' };
+  const variable = unsetVariable(command);
+  if (!because && variable) return { kind: 'other', because: `it needs $${variable}, which it does not set` };
   return because ? { kind: 'other', because } : { kind: 'check', command };
+}
+
+const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+
+/** A script's lines, but a loop, a condition or a quotation stays whole, and so does all from a here-document on. */
+function statementsOf(script: string): string[] {
+  const statements: string[][] = [];
+  let [depth, quote, isRest] = [0, '', false];
+  for (const written of script.replace(/\\\n\s*/g, '').split('\n')) {
+    const line = written
+      .trim()
+      .replace(/^\$ /, '')
+      .replace(/^#.*|\s#\s[^'"]*$/, '')
+      .trim();
+    if (depth > 0 || quote || isRest) statements.at(-1)!.push(line);
+    else if (line) statements.push([line]);
+    const bare = (quote + line).replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/g, '');
+    quote = /['"]/.exec(bare)?.[0] ?? '';
+    const opened = count(bare, /(?:^|[;&|] )(?:for|while|until|if|case) /g);
+    depth = Math.max(0, depth + opened - count(bare, /(?:^|; ?)(?:done|fi|esac)\b/g));
+    isRest ||= line.includes('<<');
+  }
+  return statements.map((lines) => lines.join('\n').trim());
 }
 
 /** The commands of a script, each with the `cd` and `export` lines that it relies on. */
 export function commandsOf(script: string): string[] {
-  if (script.includes('<<')) return [script.trim()];
-  const lines = script
-    .replace(/\\\n\s*/g, '')
-    .split('\n')
-    .map((line) =>
-      line
-        .trim()
-        .replace(/^\$ /, '')
-        .replace(/\s#\s[^'"]*$/, '')
-        .trim(),
-    )
-    .filter((line) => line && !line.startsWith('#'));
   let prepared = '';
-  return lines.flatMap((line) => {
+  return statementsOf(script).flatMap((line) => {
     const command = prepared + line;
     const steps = line.split('&&').map((step) => step.trim());
     const preparing = steps.filter((step) => PREPARING.test(step));

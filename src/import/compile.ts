@@ -6,6 +6,7 @@ import { FORMATS, formatOf, isGraph } from './detect';
 import { importedGraph } from './imported-graph';
 import { withinLimit } from './limit';
 import { link } from './link';
+import { fromRoot } from './paths';
 import { type Format, type Note, type Notify, type Part, type Task } from './plan';
 import { slug } from './prose';
 import { byPhase, select, settleIds } from './select';
@@ -34,6 +35,7 @@ interface PlanFile {
 /** Where the graph will live. */
 export interface Surroundings {
   name: string;
+  root: string;
   survey: Survey;
 }
 
@@ -58,7 +60,7 @@ export function importPlan(file: PlanFile, options: ImportOptions, surroundings:
 function compile(file: PlanFile, options: ImportOptions, surroundings: Surroundings): Imported {
   const notes = new Map<string, Note>();
   const note: Notify = (line, text) => void notes.set(`${line} ${text}`, { line, text });
-  const source = new Source(file.text);
+  const source = new Source(fromRoot(file.text, surroundings.root, note));
   const format = chooseFormat(source, options);
   const whole = format.read(source, note, options);
   if (whole.tasks.every((task) => !task.goal)) {

@@ -1,20 +1,25 @@
 // The paths that a task names. They are hints: the imported graph reports, and does not stop, a write elsewhere.
+import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
+import type { Notify } from './plan';
 import { unique } from './prose';
 
 const EXTENSION =
   /[^./]\.(?:[cm]?[jt]sx?|py|pyi|ipynb|go|rs|rb|java|kts?|scala|swift|dart|cs|csproj|sln|fs|c|cc|cpp|h|hpp|php|exs?|lua|zig|sh|ps1|sql|prisma|proto|graphql|vue|svelte|astro|html|s?css|less|a?xaml|razor|jsonc?|ya?ml|toml|ini|cfg|conf|xml|gradle|tf|mdx?|rst|txt|csv|svg|png|lock|mod|sum|example)$/i;
 const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes)$/;
+/** These are as likely to be meant at the root as well as in a folder. */
+const ROOT_FILE = /^(?:package\.json|tsconfig\.json|Cargo\.toml|pyproject\.toml|go\.mod|README\.md)$/;
 const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|docs|scripts|\.github)\//;
 const NOT_A_FILE =
   /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
 /** Tasks cite these, and do not write them. */
 const PLAN_DOCUMENT = /^(?:plan|spec|tasks|research|data-model|quickstart|design|requirements)\.md$/;
 
-const WORD = /(?:[\p{L}\p{M}\p{N}_./\\@*~$:<>[\]+-]|\{[^{}\n]{1,200}\}|(?<=\/)\([\w-]{1,40}\)(?=\/)){1,500}/gu;
+const WORD =
+  /(?:[\p{L}\p{M}\p{N}_./\\@*~$:<>[\]+-]|\{(?:[^{}\n]|\{[^{}\n]{1,200}\}){1,200}\}|(?<=\/)\([\w-]{1,40}\)(?=\/)){1,500}/gu;
 const NAME_IN_FOLDER = /(?<=^| )`?([\w.-]{1,100})`? (?:in|under) `?([\w./-]{1,200}\/)`?(?=[.,;]?(?:\s|$))/g;
 const UNSPACED_SCRIPT =
-  /^[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+(?=[a-z.])|(?<=[a-z/])[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+$/giu;
+  /^[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+(?=[a-z.])|(?<=\.[a-z]{1,6})[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}][^/]*$|(?<=[a-z/])[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+$/giu;
 
 /** A path as a graph takes it, or nothing if it cannot be one in the repository. */
 export function cleanPath(written: string): string[] {
@@ -23,8 +28,8 @@ export function cleanPath(written: string): string[] {
     .replace(/(?::{1,2}[\w~+, :–-]*|#L[\dL-]+)$/, '')
     .replace(/^(\.\/)+/, '');
   if (!path || path.length > 300 || /^[/~!]|[$:<>|"\p{Cc}]|\/\/|(^|\/)\.+(\/|$)/u.test(path)) return [];
-  const braces = /\{([^{}]*,[^{}]*)\}/.exec(path);
-  const paths = braces ? braces[1]!.split(',').map((one) => path.replace(braces[0], () => one.trim())) : [path];
+  const paths =
+    alternativesOf(path.replace(/ *([{,}]) */g, (all, mark: string) => (path.includes('{') ? mark : all))) ?? [];
   return paths.filter((one) => !/[{}]/.test(one) && pattern.safeParse(one).success);
 }
 
@@ -36,7 +41,9 @@ export function pathsIn(text: string): string[] {
     const isCode = prose[index - 1] === '`' && prose[index + word.length] === '`';
     return cleanPath(isCode ? word : trim(word)).filter((path) => looksLikePath(path, isCode));
   });
-  return unique(paths);
+  // "Create a Dockerfile in deploy/Dockerfile" names one file.
+  const names = new Set(paths.flatMap((path) => /\/([^/]+)$/.exec(path)?.[1] ?? []));
+  return unique(paths).filter((path) => !names.has(path) || ROOT_FILE.test(path));
 }
 
 /** Takes off the sentence's punctuation, and the marks of emphasis or of a link. */
@@ -65,4 +72,16 @@ export function testedName(path: string): string | undefined {
       ? /^(.+)\.(?:[cm]?[jt]sx?|py|rs|sh)$/.exec(name)
       : null);
   return match?.[1]!.toLowerCase();
+}
+
+/** Agents and checks work in copies, so a path into the checkout would send them to the wrong tree. */
+export function fromRoot(text: string, root: string, note: Notify): string {
+  // One as short as `/app` may as well be a route, or a folder in a container.
+  if (root.split('/').length < 3) return text;
+  const escaped = root.replace(/[^\w/]/g, (char) => (/[ -~]/.test(char) ? `\\${char}` : char));
+  const path = new RegExp(String.raw`(?<=^|[\s'"\x60(=]|\\n)${escaped}(?:(/)(?=[\w.*])|/?(?![\w/-]|\.\w))`, 'g');
+  const first = text.search(path);
+  if (first < 0) return text;
+  note(text.slice(0, first).split('\n').length, `Paths in ${root} are written from its root, here and below.`);
+  return text.replace(path, (_, slash?: string) => (slash ? './' : '.'));
 }

@@ -14,7 +14,7 @@ const PROGRESS = new RegExp(
 const DROPPED = "(?:deferred|skipped|cancell?ed|dropped|won['’]?t[- ]?(?:fix|do))";
 /** The word stands alone or gives its reason: "(deferred loading)" and "(cancelled, paid)" are about the product. */
 const CUT = new RegExp(
-  String.raw`^(?:\[[^\]]{1,30}\] )*~~|[[(]${DROPPED}(?:[\]):]| (?:[-–—]|(?:to|until|because|for now)\b))| [-–—] \**${DROPPED}\**\.?$`,
+  String.raw`^(?:\[[^\]]{1,30}\] )*~~|[[(]${DROPPED}(?:[\]):]| (?:[-–—]|(?:to|until|because|for now)\b))| [-–—] \**${DROPPED}\**\)?\.?$`,
   'i',
 );
 
@@ -72,6 +72,15 @@ export function labelledValues(text: string, label: RegExp): string[] {
   }
   return values.map(oneLine).filter(Boolean);
 }
+
+const STATUS =
+  /^(?:[-*+] )?\*{0,2}status\*{0,2}:\W{0,8}(?:done|completed?|pending|to ?do|open|in.progress|not started)\b.*\n?/gim;
+/** From the first code fence on, such a line may be code. */
+const BEFORE_CODE = /^[^]*?(?=```|$)/;
+
+export const hasDoneStatus = (text: string): boolean =>
+  (BEFORE_CODE.exec(text)![0].match(STATUS) ?? []).some((line) => /^[^:]*:\W*(?:done|complete)/i.test(line));
+export const withoutStatus = (text: string): string => text.replace(BEFORE_CODE, (prose) => prose.replace(STATUS, ''));
 
 const ACCEPTANCE = /AC|acceptance(?: criteria| criterion)?|done when|definition of done|success criteria/i;
 

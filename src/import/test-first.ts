@@ -10,7 +10,10 @@ const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
 
 function isTest({ goal, files, headings }: Task): boolean {
   const heading = headings.at(-1) ?? '';
-  if (/^(?:implement|fix|make|run|verify|configure)\b/i.test(goal)) return false;
+  if (
+    /^(?:implement|fix|make|run|verify|configure|ensure|checkpoint|execute|investigate|review|increase)\b/i.test(goal)
+  )
+    return false;
   if (files.length > 0 && files.every(testedName)) return true;
   if (TEST_HEADING.test(heading) && !/implement(?!ation\))/i.test(heading.replace(/before.*/i, ''))) return true;
   return (

@@ -24,7 +24,7 @@ async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>>
 }
 
 /** Outside a repository, the current folder stands for one. */
-export async function lookAround(): Promise<Surroundings & { root: string }> {
+export async function lookAround(): Promise<Surroundings> {
   const repo = await repositoryIfAny();
   const root = await realpath(repo?.root ?? process.cwd());
   const all = await shallowFiles(root);

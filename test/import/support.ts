@@ -19,6 +19,7 @@ export const fixture = (format: string) => readFileSync(join(__dirname, 'fixture
 export const compile = (text: string, options: ImportOptions = {}) =>
   importPlan({ name: 'plan', path: 'plan', text, hash: 'hash' }, options, {
     name: 'repo',
+    root: '/home/me/repo',
     survey: { files: [], ignored: [], manifests: {} },
   });
 

@@ -111,6 +111,9 @@ test('the commands of a step that says to run them are checks, unless they shoul
 test.each([
   ['Create Parser.swift in Sources/Lib/ now', ['Sources/Lib/Parser.swift']],
   ['Use Node.js in server/', ['server/']],
+  ['Create (app/{src/{a,b}.ts, c.ts})', ['app/src/a.ts', 'app/c.ts', 'app/src/b.ts']],
+  ['Create a Dockerfile in deploy/Dockerfile', ['deploy/Dockerfile']],
+  ['src/models.pyのAnimal', ['src/models.py']],
   ['speciesが犬/猫', []],
 ])('the paths in %j', (text, paths) => expect(pathsIn(text)).toEqual(paths));
 
@@ -142,4 +145,50 @@ describe('Dumplink', () => {
 
 test('a document that quotes JSON is not taken for JSON', () => {
   expect(() => compile(lines('# Brief', '```json', '{}', '```'))).toThrow(/not a plan in a known format/);
+});
+
+describe("a superpowers task's script", () => {
+  const checks = (...body) => imported(lines('### Task 1: Carts', ...body)).node[1].checks.map(({ run }) => run);
+  const script = (...all) => checks('Run:', '```bash', ...all, '```', 'Expected: PASS');
+
+  test.each([
+    [['for s in a b; do', '  npm test a', 'done', 'go vet']],
+    [['node -e "', 'test()', '"', 'go vet']],
+    [['go vet', 'git commit -m "$(cat <<EOF', 'Add a test', 'EOF', ')"']],
+    [['npm test -- $SUITE', 'npm --prefix web ci', 'go vet']],
+  ])('%j has one check', (all) => expect(script(...all)).toEqual(['go vet']));
+
+  test('is not code that stands before "Expected"', () => {
+    expect(checks('```js', 'test(cart)', '```', 'Expected: PASS')).toEqual([]);
+  });
+
+  test('is not expected to fail for saying what to do if it does', () => {
+    expect(checks('Run: `make gates`', 'Expected: all exit 0. If one fails, stop.')).toEqual(['make gates']);
+  });
+
+  test('runs in the workspace, though the plan names the checkout', () => {
+    const { node, notes } = imported(
+      lines(
+        '### Task 1: Carts',
+        '**Files to Create/Modify:** `/home/me/repo/src/a.ts`',
+        '',
+        'Run: `cd /home/me/repo && npm test`, `/home/me/repo/test.sh` and `cd /home/me/repo-2 && make test`',
+      ),
+    );
+    expect(node[1].files).toEqual(['src/a.ts']);
+    expect(node[1].checks.map(({ run }) => run)).toEqual(['npm test', './test.sh']);
+    expect(notes).toEqual(noted(/^2: Paths in/, /outside the repository/));
+  });
+});
+
+test("a task's status line is its state, and no part of its text", () => {
+  const { states, node } = imported(lines('## Task 1: A', '**Status**: Done', '', 'Status: 404', '## Task 2: B'));
+  expect(states).toEqual({ 1: 'done' });
+  expect(node[1].contextPacket.trim()).toBe('Status: 404');
+});
+
+test("Kiro's parents may be headings", () => {
+  const plan = lines('### 1. Store', '- [ ] 1.1 (P) A', '- [ ] 1.2 (P) B', '### 2. Serve', '- [ ] 2.1 (P) C');
+  expect(imported(plan).needs).toEqual({ 2.1: '1.1 1.2' });
+  expect(imported(plan, { group: 'phase' }).ids).toEqual(['1-store', '2-serve']);
 });

@@ -55,7 +55,7 @@ export const kiro: Format = {
     };
     const place = placer(markdown);
     const groups = new Map<Entry, Group>();
-    const parallel = new Map<Task, Entry | undefined>();
+    const parallel = new Map<Task, Entry | Block | undefined>();
     const tasks = leaves.map((leaf) => {
       const { item, id, goal, details } = leaf;
       const above = lineage(leaf).slice(0, -1);
@@ -82,10 +82,10 @@ export const kiro: Format = {
           .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
         files: pathsIn(paragraphs(goal, details)),
         acceptance: acceptanceIn(details),
-        group: root && groups.get(root),
+        group: root ? groups.get(root) : place(item).group,
         headings: [...place(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
       });
-      if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent);
+      if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent ?? item.under.at(-1));
       return task;
     });
 

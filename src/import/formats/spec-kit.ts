@@ -7,7 +7,18 @@ import type { Block, Heading, Markdown, Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
 import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, labelledValues, paragraphs, plain, saysCut, saysDone, withoutProgress } from '../prose';
+import {
+  acceptanceIn,
+  after,
+  hasDoneStatus,
+  labelledValues,
+  paragraphs,
+  plain,
+  saysCut,
+  saysDone,
+  withoutProgress,
+  withoutStatus,
+} from '../prose';
 import { Ids } from '../references';
 import { addStatedOrder } from '../stated-order';
 
@@ -140,12 +151,12 @@ function entriesOf(markdown: Markdown): Entry[] {
       /\[x\]/i.test(block.text) ||
       saysDone(text) ||
       tickedIds.has(entry.id) ||
-      labelledValues(details, /status/i).some((status) => /^\W*(done|complete)/i.test(status)) ||
+      hasDoneStatus(details) ||
       (boxes.length > 0 && boxes.every(isTicked));
 
     return {
       ...entry,
-      details: details.replace(/^\W*status\W{0,2}:.*\n?/gim, ''),
+      details: withoutStatus(details),
       state: stateOf(isDone, saysCut(block.text) || saysCut(text)),
     };
   });

@@ -10,6 +10,8 @@ import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan'
 import {
   acceptanceIn,
   after,
+  hasDoneStatus,
+  withoutStatus,
   labelled,
   labelledValues,
   plain,
@@ -57,14 +59,20 @@ export const superpowers: Format = {
     const tasks = sections.map(({ heading, span }) => {
       const blocks = blocksIn(markdown, heading, span);
       const boxes = blocks.filter((block) => block.kind === 'item').filter((item) => item.box !== undefined);
-      const isDone = boxes.length > 0 ? boxes.every(isTicked) : saysDone(heading.text) || /^\[x\]/i.test(heading.text);
       const body = { line: heading.line + 1, end: span.end };
-      const details = textOf(markdown, body);
+      const details = withoutStatus(textOf(markdown, body));
       const prose = textOf(
         markdown,
         body,
         blocks.filter((block) => block.kind === 'fence'),
       ).replace(/^#+ (.*[^:\n])$/gm, '$1:');
+      const isMarked = saysDone(heading.text) || /^\[x\]/i.test(heading.text) || hasDoneStatus(prose);
+      const isDone = boxes.length > 0 ? boxes.every(isTicked) : isMarked;
+      if (isMarked && !isDone)
+        note(
+          heading.line,
+          `Task ${idOf(heading.text)} is marked as done but has open boxes, and is taken as not done.`,
+        );
       const goal = withoutProgress(after(OPENING, heading.text)) || plain(heading.text);
       const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
       const isCut = !isDone && (saysCut(heading.text) || saysCut(goal));
@@ -128,7 +136,7 @@ function sectionsOf(markdown: Markdown): { heading: Heading; span: Span }[] {
 }
 
 function filesIn(prose: string, line: number, note: Notify): string[] {
-  const entries = labelledValues(prose, /files?(?: to \w+| touched| changed)?/i);
+  const entries = labelledValues(prose, /files?(?: to [\w/ ]+| touched| changed| affected)?/i);
   const written = entries.filter((entry) => !/^\W*(read|reference|see|none|no )/i.test(entry));
   return unique(
     written.flatMap((entry) => {
@@ -146,8 +154,10 @@ function filesIn(prose: string, line: number, note: Notify): string[] {
 
 const RUNNING_STEP = /^\W*step \d+\W+(?:.{0,200}(?:,| and| then) )?(?:run|verify)\b/i;
 
-const isShell = ({ lines }: Markdown, fence: Block): boolean =>
-  /``` ?(?:bash|sh|shell|zsh)\s*$/.test(lines[fence.line - 1]!) && !fence.text.startsWith('#!');
+const SHELL = /^(?:bash|sh|shell|zsh|console)$/;
+
+const languageOf = ({ lines }: Markdown, fence: Block): string =>
+  /[`~]{3} ?(\w+)/.exec(lines[fence.line - 1]!)?.[1]!.toLowerCase() ?? 'text';
 
 /**
  * A command follows `Run:` on its line or in a fence below. A fence needs no `Run:` if `Expected:` follows it, or if
@@ -170,9 +180,11 @@ function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
   };
   for (const block of blocks) {
     if (block.kind === 'fence') {
-      announced ||= RUNNING_STEP.test(step) && isShell(markdown, block);
-      if (announced) add(block.text, block.line + 1);
-      [loose, announced] = [announced ? undefined : block, false];
+      const language = languageOf(markdown, block);
+      const isCode = !(SHELL.test(language) || language === 'text') || block.text.startsWith('#!');
+      announced ||= RUNNING_STEP.test(step) && SHELL.test(language);
+      if (announced && !isCode) add(block.text, block.line + 1);
+      [loose, announced] = [announced || isCode ? undefined : block, false];
       continue;
     }
     for (const [offset, text] of block.text.split('\n').entries()) {
@@ -196,7 +208,8 @@ function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
 }
 
 function expectationOf(text: string): Run['expected'] | undefined {
-  const said = plain(head(text, 300));
+  // What to do if it goes otherwise is not what is expected.
+  const said = plain(head(text, 300)).replace(/[.;(] ?if\b.*/i, '');
   if (/^\W*(?:(?:all|both|the)\b[\w ]{0,30})?pass/i.test(said) && !/\bFAIL/.test(said)) return 'pass';
   const affirmed = said.replace(/\b(?:no|0|zero|without|not)\b[\w /-]{0,30}/gi, '');
   if (
@@ -204,7 +217,7 @@ function expectationOf(text: string): Run['expected'] | undefined {
     /not (?:yet )?(?:compile|build)/i.test(said)
   )
     return 'fail';
-  return /pass|succe/i.test(said) ? 'pass' : undefined;
+  return /pass|succe|exits? (?:with )?(?:code )?0/i.test(said) ? 'pass' : undefined;
 }
 
 /** The last word on a command stands: most are run once to fail, and again to pass. */
