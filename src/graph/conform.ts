@@ -56,13 +56,29 @@ function tidy(schema: Schema, value: unknown, path: KeyPath, report: Report): un
   }
 }
 
+/** Other tools' words for a key, which spelling alone would match to the wrong one. */
+const OTHER_WORDS: [RegExp, string, string?][] = [
+  [/^(needs|after|requires|deps|dependencies|blocked_by)$/i, 'depends_on'],
+  [/^(description|prompt|task)$/i, 'goal_condition'],
+  [
+    /^(checks?|tests?|verify|required_checks)$/i,
+    'verification',
+    'Checks go under "verification:", as "required_checks:".',
+  ],
+];
+
+function meantKey(written: string, shape: z.core.$ZodShape): string {
+  const [, key, fix] = OTHER_WORDS.find(([words, known]) => words.test(written) && known in shape) ?? [];
+  return fix ?? suggest(key ?? written, Object.keys(shape));
+}
+
 function tidyKeys(shape: z.core.$ZodShape, mapping: Mapping, path: KeyPath, report: Report): Mapping {
   const tidied: Mapping = {};
   for (const [written, value] of Object.entries(mapping)) {
     const key = Object.hasOwn(shape, written) ? written : written.toLowerCase();
     if (!Object.hasOwn(shape, key)) {
       const prose = /\s.*\s/.test(written.slice(0, 200)) || /["']/.test(written);
-      const fix = prose ? 'Text that holds ": " needs quotes.' : suggest(written, Object.keys(shape));
+      const fix = prose ? 'Text that holds ": " needs quotes.' : meantKey(written, shape);
       report([...path, written], `Unknown key ${quote(written)}. ${fix}`);
     } else if (key in tidied) {
       report([...path, written], `Duplicate key ${quote(key)}, in another letter case. Remove one.`);

@@ -33,6 +33,7 @@ function resolverFor(ids: string[], report: Report): Resolve {
     if (id !== undefined) return id;
     let fix = '';
     if (name.includes(',')) fix = ' For several, write a list: [one, two].';
+    else if (/^(none|n\/a|-)$/i.test(name)) fix = ' For none, leave the key out.';
     else if (suggestions++ < MAX_SUGGESTIONS) {
       const others = ids.filter((other) => path[0] !== 'nodes' || other !== path[1]);
       if (others.length > 0) fix = ` Did you mean ${quote(nearest(name, others))}?`;

@@ -57,9 +57,13 @@ function pathFault(path: string): string | undefined {
   const alternatives = alternativesOf(path);
   if (!alternatives) return `has more than ${MAX_ALTERNATIVES} alternatives in braces. Use a wildcard.`;
   if (alternatives.some((one) => inside(one) === undefined)) return LEAVES;
+  if (/(?!\n)[\p{Cc}\u2028\u2029]/u.test(path))
+    return 'holds a control character, as a backslash makes in double quotes. Write / between folders.';
+  if (/^[“‘„`].*[”’“`]$/.test(path)) return 'has quotes that YAML does not know. Use straight ones, or none.';
+  if (/\.\w+:\d+(-\d+)?$/.test(path)) return 'ends in a line number. Give only the path.';
   if (/, |\n/.test(path)) return path.includes('{') ? 'has a space after a comma in braces. Remove it.' : SEVERAL;
   // A name may hold a comma or a space, but hardly right after an extension, a slash or a wildcard.
-  if (alternatives.some((one) => /(?:\.[a-z]{1,4}|[/*])(?:[,;]\S| +[\w.*-]*(?:\/|\.\S))/.test(one))) return SEVERAL;
+  if (alternatives.some((one) => /(?:\.[a-z]{1,4}|[/*])(?:[,;，、]\S| +[\w.*-]*(?:\/|\.\S))/.test(one))) return SEVERAL;
   if (/^!|[@!+*?]\(.*\||!\(|\{\w+\.\.\w+\}/.test(path)) {
     return 'uses negation, an extglob or a range. Patterns have only *, **, ?, [abc] and {a,b}.';
   }

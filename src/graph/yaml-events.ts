@@ -20,14 +20,21 @@ const SLIPS: [RegExp, string][] = [
   [/^ *\/\//m, 'A comment starts with #, not //.'],
 ];
 
+/** By what the faulty line looks like. */
+const FIXES: [RegExp, string][] = [
+  [/^ *[\w-]+:\S/, 'A space must follow the colon.'],
+  [/: \[[^"']*[\w/.][[{]/, 'In a list in brackets, an item that holds brackets or braces needs quotes.'],
+  [/: .*: |[:-] [@`%*&]|[:-] \[[^\]]*\] +[^\s#]/, 'Text that holds ": ", or starts with a symbol, needs quotes.'],
+];
+
 function explain(reason: string, line: string): string {
   if (reason.includes('maxDepth')) return `This nests deeper than ${MAX_DEPTH} levels.`;
   if (reason.includes('deficient'))
     return 'Indent this line further, or close the quote or bracket that is open above it.';
   if (reason.includes('escape')) return `This is not valid YAML: ${reason}. Backslashes need single quotes.`;
-  const fix = /: .*: |[:-] [@`%*&]/.test(line)
-    ? 'Text that holds ": ", or starts with a symbol, needs quotes.'
-    : 'Check the indentation, quotes and brackets here and above. A title or a note needs a # before it.';
+  const fix =
+    FIXES.find(([pattern]) => pattern.test(line))?.[1] ??
+    'Check the indentation, quotes and brackets here and above. A title or a note needs a # before it.';
   return `This is not valid YAML: ${reason}. ${fix}`;
 }
 

@@ -176,15 +176,23 @@ export class YamlSource {
   }
 
   private doubt({ valueStart, valueEnd }: ScalarEvent): void {
-    const lost = /^ +(#(?:\d+|[\da-f]{3}|[\da-f]{6}))\b/i.exec(this.text.slice(valueEnd, valueEnd + 20))?.[1];
+    const written = this.text.slice(valueStart, valueEnd);
+    const isInQuotes = / ["'][^"']*$/.test(written.slice(-200));
+    const comment = isInQuotes ? /^ +(#\S*)/ : /^ +(#(?:\d+|[\da-f]{3}|[\da-f]{6}))\b/i;
+    const lost = comment.exec(this.text.slice(valueEnd, valueEnd + 20))?.[1];
     if (lost) {
       const message = `YAML reads ${quote(lost)} and the rest of the line as a comment. ${QUOTE_IT}`;
       this.doubts.push(this.placed(valueEnd + 1, message));
     }
-    const item = this.text.slice(valueStart, valueEnd).search(/\n *- /);
+    const item = written.search(/\n *- /);
     if (item >= 0) {
       const message = 'YAML reads this line as more of the text above, not as an item. Line up its dash, or use "|".';
       this.doubts.push(this.placed(valueStart + item + 1, message));
+    } else if (
+      written.includes('\n') &&
+      /required_checks:\s*$/.test(this.text.slice(Math.max(0, valueStart - 60), valueStart))
+    ) {
+      this.doubts.push(this.placed(valueStart, 'YAML joins these lines into one command. Start each check with "- ".'));
     }
   }
 

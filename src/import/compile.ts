@@ -6,7 +6,7 @@ import { FORMATS, formatOf, isGraph } from './detect';
 import { importedGraph } from './imported-graph';
 import { withinLimit } from './limit';
 import { link } from './link';
-import { fromRoot } from './paths';
+import { completeNames, fromRoot } from './paths';
 import { type Format, type Note, type Notify, type Part, type Task } from './plan';
 import { slug } from './prose';
 import { byPhase, select, settleIds } from './select';
@@ -17,8 +17,6 @@ import { Unreadable } from './unreadable';
 
 export interface ImportOptions extends Part {
   format?: string;
-  only?: string[];
-  group?: 'phase';
   /** Whole-tree checks, in place of the proposed ones. */
   check?: string[];
 }
@@ -71,6 +69,7 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Surroundi
     );
   }
   settleIds(whole.tasks, note);
+  completeNames(whole.tasks, surroundings.survey.files);
   tieTests(whole);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new Unreadable(undefined, 'No task is in the part that you picked.');

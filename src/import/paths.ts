@@ -1,7 +1,7 @@
 // The paths that a task names. They are hints: the imported graph reports, and does not stop, a write elsewhere.
 import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
-import type { Notify } from './plan';
+import type { Notify, Task } from './plan';
 import { unique } from './prose';
 
 const EXTENSION =
@@ -44,6 +44,18 @@ export function pathsIn(text: string): string[] {
   // "Create a Dockerfile in deploy/Dockerfile" names one file.
   const names = new Set(paths.flatMap((path) => /\/([^/]+)$/.exec(path)?.[1] ?? []));
   return unique(paths).filter((path) => !names.has(path) || ROOT_FILE.test(path));
+}
+
+/** A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it gets that path too. */
+export function completeNames(tasks: Task[], existing: string[]): void {
+  const pathsByName = new Map<string, string[]>();
+  for (const path of unique(tasks.flatMap((task) => task.files))) {
+    const name = /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
+    if (name && !ROOT_FILE.test(name) && !pathsByName.get(name)?.push(path)) pathsByName.set(name, [path]);
+  }
+  for (const path of existing) pathsByName.delete(path);
+  const meant = (name: string): string[] => (pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : []);
+  for (const task of tasks) task.files = unique([...task.files, ...task.files.flatMap(meant)]);
 }
 
 /** Takes off the sentence's punctuation, and the marks of emphasis or of a link. */

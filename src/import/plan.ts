@@ -20,6 +20,8 @@ export interface Part {
   tag?: string;
   epic?: string[];
   label?: string[];
+  only?: string[];
+  group?: 'phase';
 }
 
 /** Something that was not understood, dangles or was left out. Lines count from 1. */
@@ -82,7 +84,6 @@ export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>
   const goal = task.goal || (task.details?.trim().split('\n')[0] ?? '').replace(/^[-*+] /, '');
   return {
     state: 'planned',
-
     details: '',
     needs: [],
     files: [],

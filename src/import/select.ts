@@ -1,6 +1,6 @@
 // Settling which tasks there are: their ids, the part that was asked for, and phases as single tasks.
 import { head, someOf } from '../text/excerpt';
-import { newTask, stagesOf, type Group, type Notify, type Plan, type Reference, type Task } from './plan';
+import { isOpen, newTask, stagesOf, type Group, type Notify, type Plan, type Reference, type Task } from './plan';
 import { paragraphs, unique } from './prose';
 import { Unreadable } from './unreadable';
 
@@ -32,11 +32,12 @@ export function settleIds(tasks: Task[], note: Notify): void {
 }
 
 /** Keeps the picked tasks, in the order that held among them. `only` has ids of tasks or of phases. */
-export function select(plan: Plan, only: string[] | undefined, note: Notify): Plan {
+export function select(plan: Plan, written: string[] | undefined, note: Notify): Plan {
   for (const { id, line, goal } of plan.tasks) if (!goal) note(line, `${id} does not say what to do, and is left out.`);
   const picked = (plan.picked ?? plan.tasks).filter((task) => task.goal);
   const namesOf = (task: Task): string[] => [task.id, task.group?.id ?? task.id].map((id) => id.toLowerCase());
   const names = new Set(picked.flatMap(namesOf));
+  const only = written?.flatMap((id) => (names.has(id.toLowerCase()) ? id : (rangeOf(id, picked) ?? id)));
   const unknown = only?.filter((id) => !names.has(id.toLowerCase())) ?? [];
   if (unknown.length > 0) {
     const ids = someOf(picked.map((task) => task.id));
@@ -69,7 +70,35 @@ export function select(plan: Plan, only: string[] | undefined, note: Notify): Pl
     );
     task.landsWith = undefined;
   }
+  noteSkipped(plan, kept, note);
   return { ...plan, tasks: [...kept], stages: plan.stages.map((stage) => stage.filter((task) => kept.has(task))) };
+}
+
+/** "T003-T007" is the tasks listed from the one to the other. An id may hold a dash too. */
+function rangeOf(text: string, tasks: Task[]): string[] | undefined {
+  const ids = tasks.map((task) => task.id.toLowerCase());
+  for (const { index } of text.matchAll(/-/g)) {
+    const [from = -1, to = -1] = [text.slice(0, index), text.slice(index + 1)].map((id) =>
+      ids.indexOf(id.toLowerCase()),
+    );
+    if (from >= 0 && to >= from) return ids.slice(from, to + 1);
+  }
+  return undefined;
+}
+
+/** Work that the listed order puts before the part may be missed, though no task says that it needs it. */
+function noteSkipped({ stages }: Plan, kept: Set<Task>, note: Notify): void {
+  const last = stages.findLastIndex((stage) => stage.some((task) => isOpen(task) && kept.has(task)));
+  const skipped = stages
+    .slice(0, Math.max(last, 0))
+    .flat()
+    .filter((task) => isOpen(task) && task.goal && !kept.has(task));
+  if (skipped.length === 0) return;
+  const ids = someOf(
+    skipped.map((task) => task.id),
+    5,
+  );
+  note(skipped[0]!.line, `Not done, and left out, though listed before a task that you picked: ${ids}.`);
 }
 
 /** One task for each phase or parent. A task that is in none stays as it is. */

@@ -30,16 +30,18 @@ function namesake(test: Task, code: Task[]): Task | undefined {
   return code.findLast(({ files }) => files.some((file) => names.includes(squeezed(file.replace(/^.*\/|\..*$/g, '')))));
 }
 
-const dependent = (test: Task, code: Task[]): Task | undefined =>
-  code.findLast((task) => task.needs.some((need) => need.id === test.id));
+/** By id, the last of `code` that depends on it. */
+const lastDependents = (code: Task[]): Map<string, Task> =>
+  new Map(code.flatMap((task) => task.needs.map(({ id }) => [id, task] as const)));
 
 /** Sets `landsWith` on tests that come before their code. */
 export function tieTests({ tasks, stages }: Plan): void {
   const isLive = (task: Task): boolean => task.state !== 'cut';
   if (stages.length > 0) return tieInOrder(stages.flat().filter(isLive), stages);
   const live = tasks.filter(isLive);
+  const dependents = lastDependents(live);
   for (const test of live.filter((task) => FAILS_AT_FIRST.test(task.title) && isTest({ ...task, goal: task.title }))) {
-    test.landsWith = dependent(test, live);
+    test.landsWith = dependents.get(test.id);
   }
 }
 
@@ -79,7 +81,8 @@ function tieInOrder(tasks: Task[], stages: Task[][]): void {
   for (const [index, tests] of batches.entries()) {
     const code = batches.slice(index).find((batch) => batch.kind === 'code');
     if (tests.kind === 'code' || !code || !comeFirst(tests, batches[index - 1], code)) continue;
-    const known = tests.tasks.map((test) => dependent(test, code.tasks) ?? namesake(test, code.tasks));
+    const dependents = lastDependents(code.tasks);
+    const known = tests.tasks.map((test) => dependents.get(test.id) ?? namesake(test, code.tasks));
     const needed = known.every(Boolean) ? code.tasks.filter((task) => known.includes(task)) : code.tasks;
     const last = needed.at(-1)!;
     // What runs beside the last is not between it and the tests, so it takes a tie of its own.

@@ -345,6 +345,8 @@ test.each(['docs/User guide.md', 'My App/a.ts', 'src/{a.ts,b.ts}', 'data/a,b.csv
 
 test.each([
   [['title: Fix issue #12 today'], /^g.yaml:5:22: .*"#12".* comment/],
+  [['verification:', '  required_checks: grep -q "a #x" f'], /^g.yaml:6:.* comment/],
+  [['verification:', '  required_checks:', '    make lint', '    make test'], /^g.yaml:7:.*into one command/],
   [['acceptance:', '  - One', '    - Two'], /^g.yaml:7:1: .*not as an item/],
 ])('%j gets a warning', (lines, warning) => {
   expect(load(withNode(...lines)).warnings).toEqual([expect.stringMatching(warning)]);
@@ -359,4 +361,20 @@ test('a real comment, and quoted text, get no warning', () => {
 test('a check of several lines fails when any of them does', () => {
   const [{ run }] = nodeWith('verification:', '  required_checks: |', '    false', '    true').checks;
   expect(spawnSync('sh', ['-c', run]).status).toBe(1);
+});
+
+test.each([
+  ['files: "src\\test\\b.ts"', 'Write / between folders'],
+  ['files: [“src/a.ts”]', 'Use straight ones'],
+  ['files: src/a.ts:12', 'line number'],
+  ['files: [src/a.ts，src/b.ts]', 'several in one'],
+  ['files: [src/{a,b}.ts]', 'brackets or braces needs quotes'],
+  ['files: [app/[id]/page.tsx]', 'brackets or braces needs quotes'],
+  ['depends_on:[b]', 'A space must follow the colon'],
+  ['depends_on: none', 'leave the key out'],
+  ['needs: [b]', 'Did you mean "depends_on"?'],
+  ['checks: [make]', 'under "verification:"'],
+  ['acceptance: [ ] It works', 'starts with a symbol'],
+])('%s is answered with its fix', (line, fix) => {
+  expect(problemsIn(withNode(line))).toEqual([expect.stringContaining(fix)]);
 });

@@ -191,4 +191,18 @@ test("Kiro's parents may be headings", () => {
   const plan = lines('### 1. Store', '- [ ] 1.1 (P) A', '- [ ] 1.2 (P) B', '### 2. Serve', '- [ ] 2.1 (P) C');
   expect(imported(plan).needs).toEqual({ 2.1: '1.1 1.2' });
   expect(imported(plan, { group: 'phase' }).ids).toEqual(['1-store', '2-serve']);
+  const mixed = lines('## Work', '- [ ] 1. A', '- [ ] 2. B', '  - [ ] 2.1 C', '- [ ] 3. D');
+  expect(imported(mixed, { group: 'phase' }).needs).toEqual({ 2: '1', 3: '2' });
+});
+
+test('a bare file name is also the one path of that name in the plan', () => {
+  const { node } = imported(lines('- Fix src/cart.ts and web/package.json', '- Tidy cart.ts and package.json'));
+  expect(Object.values(node).at(-1).files).toEqual(['cart.ts', 'package.json', 'src/cart.ts']);
+});
+
+test('--only takes a range, and says which earlier work it leaves undone', () => {
+  const plan = lines('- [x] T-01 A', '- [ ] T-02 B', '- [ ] T-03 C', '- [ ] T-04 D', '- [ ] T-05 E', '- [ ] T-06 F');
+  const { ids, notes } = imported(plan, { only: ['T-03-T-05'] });
+  expect(ids).toEqual(['T-03', 'T-04', 'T-05']);
+  expect(notes).toEqual(noted(/^2: Not done.*: T-02\.$/));
 });

@@ -1,6 +1,7 @@
 // beads' issues.jsonl: a backlog with one issue on each line. The issues with no children are the work.
 import { someOf } from '../../text/excerpt';
 import { asList, asText, isFields, lineOf, parseJson, type Fields } from '../json';
+import { withinLimit } from '../limit';
 import { newTask, type Format, type Notify, type Part, type Reference } from '../plan';
 import { acceptanceIn, listed, paragraphs, unique } from '../prose';
 import { readStatus } from '../status';
@@ -40,6 +41,7 @@ export const beads: Format = {
     );
     const leaves = [...issues.values()].filter((issue) => issue.children.length === 0);
     const picked = new Set(leaves.filter(isPicked));
+    if (!part.only && !part.group) withinLimit([...picked]);
     const tasks = leaves.map((issue) => {
       const { id, line, title, fields, parents } = issue;
       const above = reachable(issue, 'parents').reverse();
@@ -111,7 +113,11 @@ function link(issues: Map<string, Issue>, note: Notify): void {
       } else if (!/^parent(-child)?$/.test(type)) {
         if (!INFORMATIVE.test(type))
           note(issue.line, `The "${type}" link from ${issue.id} to ${id} has no equivalent here, and is left out.`);
-      } else if (!other || other === issue || reachable(other, 'parents').includes(issue)) {
+      } else if (
+        !other ||
+        other === issue ||
+        (issue.children.length > 0 && reachable(other, 'parents').includes(issue))
+      ) {
         note(
           issue.line,
           `The parent of ${issue.id}, ${id}, is ${other ? 'also its child' : 'not in the file'}. The link is left out.`,

@@ -81,7 +81,11 @@ export const dumplink: Format = {
     );
     addStopConditions(context, tasks, ids);
     return {
-      title: markdown.title && plain(markdown.title.text).replace(/[ :–—-]{0,3}dumplink( plan)?[ :–—-]{0,3}/i, ''),
+      title:
+        markdown.title &&
+        plain(markdown.title.text)
+          .replace(/[ :–—-]{0,3}dumplink( plan)?[ :–—-]{0,3}/i, ' ')
+          .trim(),
       outcome: labelledValues(context, /(?:desired |project )?outcome/i)[0],
       context,
       tasks,

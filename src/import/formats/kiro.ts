@@ -54,6 +54,8 @@ export const kiro: Format = {
       return found.length > 0 ? found.map((leaf) => leaf.id) : [id];
     };
     const place = placer(markdown);
+    // Headings stand for parents only where there are none, or a group would have gaps.
+    const isFlat = leaves.length === entries.length;
     const groups = new Map<Entry, Group>();
     const parallel = new Map<Task, Entry | Block | undefined>();
     const tasks = leaves.map((leaf) => {
@@ -82,7 +84,7 @@ export const kiro: Format = {
           .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
         files: pathsIn(paragraphs(goal, details)),
         acceptance: acceptanceIn(details),
-        group: root ? groups.get(root) : place(item).group,
+        group: isFlat ? place(item).group : root && groups.get(root),
         headings: [...place(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
       });
       if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent ?? item.under.at(-1));
