@@ -1,0 +1,130 @@
+// Temporal's own UI in a real browser: a person follows a run and answers its gate with no CLI.
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { findProgram } from '../../activities/agents/programs';
+import { checks, Site, type Trial, until } from '../support/cli';
+
+const MARKUP = '<img src=x> **bold** [link](http://example.com) `code` --flag $x$ \x1b[31m';
+const SHOWN = MARKUP.replace('\x1b', '\\x1b');
+const CHECK = 'grep -q mended my_api.txt && echo "<b>*</b>"';
+
+let browser: Browser;
+let page: Page;
+let trial: Trial;
+let run: { ui: string; workflow_id: string };
+
+function chromiumProgram(): string {
+  const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : ['chromium', 'chromium-browser', 'google-chrome'];
+  const found = names.map((name) => findProgram(name, '.', process.env.PATH)).find(Boolean);
+  if (!found) throw new Error('This test needs Chromium. Put it on PATH, or set CHROMIUM to its program.');
+  return found;
+}
+
+beforeAll(async () => {
+  browser = await chromium.launch({ executablePath: chromiumProgram(), args: ['--disable-gpu', '--disable-quic'] });
+  page = await browser.newPage({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce' });
+  page.setDefaultTimeout(45_000);
+  trial = (await Site.open()).plan(
+    {
+      project: { id: 'shop', outcome: MARKUP },
+      nodes: { my_api: { title: '<i>API</i>', ...checks(CHECK) } },
+    },
+    {
+      my_api: [
+        { report: { status: 'NEEDS_CONTEXT', question: `Which database?\n\`\`\`\n${MARKUP}` } },
+        { usual: true },
+        { write: { 'my_api.txt': 'mended' } },
+      ],
+    },
+  );
+  run = (await trial.run()).json;
+});
+
+afterAll(() => browser?.close());
+
+const tab = (name: string) => page.getByRole('tab', { name }).click();
+const shows = (text: string) => page.getByText(text).filter({ visible: true }).first().waitFor();
+const squeezed = (text: string) => text.replace(/\s+/g, '');
+
+/** The pane of User Metadata with this text, which is reloaded until there is one. */
+const pane = (text: string) =>
+  until(async () => {
+    for (const frame of page.mainFrame().childFrames()) {
+      const main = frame.locator('main', { hasText: text });
+      if (await main.count().catch(() => 0)) return main;
+    }
+    await page.keyboard.press('r');
+    await page.waitForTimeout(500);
+  });
+
+async function send(signal: string, data: string): Promise<string[]> {
+  await page.getByRole('button', { name: 'More Actions' }).click();
+  await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
+  const dialog = page.getByRole('dialog', { name: 'Send a Signal' });
+  await dialog.getByTestId('signal-select-button').click();
+  const offered = await dialog.locator('#signal-select-select li').allInnerTexts();
+  await dialog.locator('#signal-select-select li', { hasText: signal }).click();
+  const editor = dialog.locator('.cm-content');
+  await editor.fill(data);
+  // Once it is left, the editor spreads the JSON over several lines, which moves the button.
+  await editor.blur();
+  await editor.locator('.cm-line').nth(1).waitFor();
+  await dialog.getByRole('button', { name: 'Submit' }).click();
+  await dialog.waitFor({ state: 'hidden' });
+  return offered.map((name) => name.trim());
+}
+
+test('the list of workflows finds the run that waits for a person', async () => {
+  const query = encodeURIComponent('ExecgraphWaiting=true AND ExecgraphProject="shop"');
+  await page.goto(`${run.ui.replace(/\/[^/]+$/, '')}?query=${query}`);
+  await page.getByRole('link', { name: run.workflow_id, exact: true }).click();
+  await page.waitForURL(/timeline/);
+  expect(page.url().startsWith(run.ui)).toBe(true);
+  await shows('Phase 1 of 1: my_api');
+});
+
+test('the summary, the strategy and the question show markup and control sequences as text', async () => {
+  await tab('User Metadata');
+  for (const text of [`${trial.id}:`, 'Strategy: SEQUENTIAL', 'Waiting for a person']) {
+    const main = await pane(text);
+    expect(squeezed(await main.innerText())).toContain(squeezed(SHOWN));
+    expect(await main.locator('img, a, i').count()).toBe(0);
+  }
+});
+
+test("only people's signals are offered, and one that had no effect says why", async () => {
+  const offered = await send('decide', '{"gate": "my_api/7", "action": "cut"}');
+  expect(offered.filter((name) => !name.startsWith('Custom'))).toEqual([
+    'activate',
+    'decide',
+    'pause',
+    'resume',
+    'replan',
+  ]);
+  expect(await (await pane('The last signal had no effect')).innerText()).toContain('my_api/7');
+});
+
+test('the JSON that the gate shows answers it, and the run finishes', async () => {
+  const details = await (await pane('Waiting for a person')).innerText();
+  const answer = details.split('\n').find((line) => line.includes('"action":"answer"'));
+  await send('decide', answer.replace('…', 'Use SQLite.'));
+  expect(await (await pane('Done.')).innerText()).toMatch(/1 +my_api +done +[0-9a-f]{8}/);
+  expect(trial.calls()[1].prompt).toContain('Use SQLite.');
+  expect([(await trial.watch()).code, trial.landed()]).toEqual([0, ['my_api']]);
+  await shows('Completed');
+});
+
+test('the run leads to its phase, and the phase to its node, whose history says why it was called', async () => {
+  for (const child of ['phase/1', 'node/my_api/2']) {
+    await tab('Relationships');
+    await page
+      .getByRole('link', { name: `${run.workflow_id}/${child}`, exact: true })
+      .first()
+      .click();
+    await page.getByRole('heading', { name: `${run.workflow_id}/${child}` }).waitFor();
+    await shows('Completed');
+  }
+  await tab('Timeline');
+  await shows("go on with a person's answer");
+  await shows(`fix: ${CHECK}`);
+  expect(page.url().startsWith((await trial.cli('ui', 'my_api', '--json')).json.ui)).toBe(true);
+});
