@@ -64,9 +64,15 @@ describe.each(routes)('installed from %s', (_, source) => {
 
   test('a TypeScript program compiles against its API, and runs a graph', async () => {
     copyFileSync(join(__dirname, 'consumer.ts'), join(folder, 'consumer.mts'));
+    const [, documented] = /```ts\n(.*?)```/s.exec(readFileSync(join(PROJECT, 'docs/api.md'), 'utf8'));
+    writeFileSync(join(folder, 'documented.mts'), documented);
     const flags = '--strict --target es2023 --lib es2023 --module node16 --types node'.split(' ');
     const types = ['--typeRoots', join(PROJECT, 'node_modules/@types')];
-    await succeed(join(PROJECT, 'node_modules/.bin/tsc'), [...flags, ...types, 'consumer.mts'], folder);
+    await succeed(
+      join(PROJECT, 'node_modules/.bin/tsc'),
+      [...flags, ...types, 'consumer.mts', 'documented.mts'],
+      folder,
+    );
     const { file } = site.plan({ execution_policy: { require_human_activation: true }, nodes: { a: {} } });
     const { json } = await succeed(process.execPath, [join(folder, 'consumer.mjs'), file], site.repo.root, site.env);
     expect(json).toEqual({ strategy: 'SEQUENTIAL', state: 'done' });

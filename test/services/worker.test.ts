@@ -150,7 +150,7 @@ test('down leaves the server to another repository, whose worker ends when that 
   const other = await inRepository(home);
   const [, { workers }] = await Promise.all([up(), json(other, 'up')]);
   const { stdout } = await cli(shell, 'down');
-  expect(stdout).toMatch(/^Stopped 1 worker\.\nThe server stays up.*\nRunning agents carry on/);
+  expect(stdout).toMatch(/^Stopped 1 worker\.\nThe server stays up.*\nIf a run is open, its agents carry on/);
   expect([worker, server.pid, workers[0].pid].map(alive)).toEqual([false, true, true]);
 
   rmSync(other.cwd, { recursive: true });

@@ -25,5 +25,5 @@ export async function down(flags: DownFlags): Promise<void> {
   const stopped = [workers.length > 0 && plural(workers.length, 'worker'), server && 'the server'].filter(Boolean);
   print(stopped.length > 0 ? `Stopped ${stopped.join(' and ')}.` : 'Nothing to stop.');
   if (runningServer()) print('The server stays up for other repositories. `execgraph down --all` stops everything.');
-  if (workers.length > 0) print('Running agents carry on. `execgraph watch` takes their run up again.');
+  if (workers.length > 0) print('If a run is open, its agents carry on, and `execgraph watch` takes it up again.');
 }
