@@ -114,15 +114,15 @@ test('the JSON that the gate shows answers it, and the run finishes', async () =
 });
 
 test('the run leads to its phase, and the phase to its node, whose history says why it was called', async () => {
-  for (const child of ['phase/1', 'node/my_api/2']) {
-    await tab('Relationships');
-    await page
-      .getByRole('link', { name: `${run.workflow_id}/${child}`, exact: true })
-      .first()
-      .click();
-    await page.getByRole('heading', { name: `${run.workflow_id}/${child}` }).waitFor();
-    await shows('Completed');
-  }
+  const child = (name: string) => ({ name: `${run.workflow_id}/${name}`, exact: true });
+  await tab('Relationships');
+  await page.getByRole('link', child('phase/1')).waitFor();
+  // A row opens to show its children.
+  await page.getByText('phase', { exact: true }).click();
+  await page.getByRole('link', child('node/my_api')).waitFor();
+  await page.getByRole('link', child('node/my_api/2')).click();
+  await page.getByRole('heading', { name: child('node/my_api/2').name }).waitFor();
+  await shows('Completed');
   await tab('Timeline');
   await shows("go on with a person's answer");
   await shows(`fix: ${CHECK}`);
