@@ -1,5 +1,6 @@
 // What one host does for the runs of its repository. Activities act and report; they decide nothing.
 import type { Client } from '@temporalio/client';
+import { failed } from '../src/errors';
 import type { Account } from '../src/policy/account';
 import type { Outline } from '../src/policy/outline';
 import { outlineOf } from '../src/policy/outline-of';
@@ -12,16 +13,17 @@ import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import { writeAccount } from '../src/services/records';
 import { hostQueue } from '../src/services/repository';
+import { moveWork } from './git/refs';
 import { closeRun } from './host/closing';
 import { Contexts, needCommits, type OnPlan, type RunContext, type Surroundings, unitOf } from './host/context';
 import { hashOf } from './host/hash';
 import { type Errand, Errands, persist } from './host/errands';
-import { follow, onBehalfOfRun } from './host/follow';
+import { caller, follow, onBehalfOfRun } from './host/follow';
 import { saveLeftovers } from './host/leftovers';
 import { Places } from './host/places';
 import { writeSnapshot } from './host/snapshots';
 import { Turns } from './host/turns';
-import { keepWatch } from './host/watch';
+import { closedAs, keepWatch } from './host/watch';
 import { checksKey, type ChecksOrder, runChecks } from './steps/checks';
 import { implement, type ImplementInput, implementKey } from './steps/implement';
 import {
@@ -45,8 +47,10 @@ export interface Activities {
   readOutline(input: OnPlan): Promise<Outline>;
   /** The true tip, and all that has landed. */
   findTip(input: OnPlan): Promise<TipFound>;
-  /** The queue of a host that will take this node of a shared run. */
-  claimHost(input: OnNode): Promise<string>;
+  /** The queue of a host that will take this node of a shared run, from its last saved commit. */
+  claimHost(input: OnNode & { moves: number; commit: string | null }): Promise<string>;
+  /** The queue of any host. */
+  findHost(input: OnPlan): Promise<string>;
   implement(input: ImplementInput): Promise<Implemented>;
   takeUp(input: OnNode & Whereabouts): Promise<Saved | undefined>;
   runChecks(input: ChecksOrder): Promise<CheckResult>;
@@ -68,14 +72,14 @@ export interface Host {
   keepWatch(signal: AbortSignal): Promise<void>;
 }
 
-async function writeAccounts({ run }: RunContext, { accounts }: Snapshot): Promise<void> {
-  for (const [node, account] of accounts) await writeAccount(run, node, account);
+async function writeAccounts({ run }: RunContext, { accounts, status }: Snapshot): Promise<void> {
+  for (const [node, account] of accounts) await writeAccount(run, node, account, Date.parse(status.updated_at));
 }
 
 export function createHost(options: Surroundings & { client: Client; maxNodes?: number }): Host {
   const contexts = new Contexts(options);
   const errands = new Errands(new Turns());
-  const places = new Places(errands, options.maxNodes);
+  const places = new Places(errands, (workflow) => closedAs(options.client, workflow), options.maxNodes);
 
   /** An activity that is an errand, known by the key of its jobs or else by its whole input. */
   const errand =
@@ -84,19 +88,38 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
       work: (errand: Errand, input: Input) => Promise<Result>,
     ) =>
     (input: Input): Promise<Result> =>
-      onBehalfOfRun(contexts, input, (context, owner) => {
+      onBehalfOfRun(contexts, input, async (context, owner) => {
+        // A host that was frozen wakes with tasks in hand that have long since gone to another.
+        if (context.run.record.remote !== undefined && (await closedAs(options.client, owner)))
+          throw failed('The workflow that asked for this has closed.');
         const name = typeof key === 'string' ? `${key}.${hashOf(input)}` : key(input);
-        return follow(errands.take(context, { key: name, owner, node: input.node ?? null }, (one) => work(one, input)));
+        const { run, node = null } = input;
+        const keepPlace = (): void => void (node !== null && places.keep(run, node, owner));
+        return follow(errands.take(context, { key: name, owner, node }, (one) => work(one, input).finally(keepPlace)));
       });
+
+  async function setAside(context: RunContext, id: string): Promise<void> {
+    await errands.stop(({ run, node }) => run === context.run.id && node === id);
+    await stopJobs(context.run, ({ node }) => node === id);
+    await persist(() => saveLeftovers(context, (node) => node === id));
+    await persist(() => freeDesks(context, id));
+  }
 
   const activities: Activities = {
     readOutline: errand('outline', ({ plan }, input) => Promise.resolve(outlineOf(plan, input.plan, hashOf))),
     findTip: errand('tip', (context) => findTip(context, context.plan.base)),
-    async claimHost(input) {
-      await onBehalfOfRun(contexts, input, () => Promise.resolve());
-      places.claim(input.run, input.node);
+    async claimHost({ node, moves, commit, ...on }) {
+      await places.claim(on.run, node, caller());
+      await onBehalfOfRun(contexts, on, async (context) => {
+        if (moves === 0) return;
+        // This may be the very host that was lost, with its earlier agent still at work.
+        await setAside(context, node);
+        await persist(() => needCommits(context, commit ?? undefined));
+        await persist(() => moveWork(context.run.refs, node, commit, moves));
+      });
       return hostQueue(options.repo);
     },
+    findHost: (input) => onBehalfOfRun(contexts, input, () => Promise.resolve(hostQueue(options.repo))),
     implement: errand(implementKey, implement),
     takeUp: errand('take-up', async (context, input) => {
       await needCommits(context, input.saved?.base, input.saved?.commit);
@@ -110,18 +133,12 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
     arbitrate: errand(arbitrationKey, arbitrate),
     buildCandidate: errand('candidate', buildCandidate),
     land: errand('land', land),
-    setAside: (input) =>
-      onBehalfOfRun(contexts, input, async (context) => {
-        await errands.stop(({ run, node }) => run === input.run && node === input.node);
-        await stopJobs(context.run, ({ node }) => node === input.node);
-        await persist(() => saveLeftovers(context, (node) => node === input.node));
-        await persist(() => freeDesks(context, input.node));
-      }),
+    setAside: (input) => onBehalfOfRun(contexts, input, (context) => setAside(context, input.node)),
     saveSnapshot: (input) =>
-      onBehalfOfRun(contexts, input, async (context) => {
-        await writeAccounts(context, input);
-        await writeSnapshot(context, input.status);
-      }),
+      // With the remote out of reach, the status can at least be read here.
+      onBehalfOfRun(contexts, input, (context) =>
+        writeAccounts(context, input).finally(() => writeSnapshot(context, input.status)),
+      ),
     closeRun: (input) =>
       onBehalfOfRun(contexts, input, async (context) => {
         await errands.stop(({ run }) => run === input.run);

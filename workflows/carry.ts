@@ -16,11 +16,13 @@ import { keyOf } from '../src/text/key';
 import { uiWords } from '../src/text/temporal-ui';
 import { afterError, ignore } from './failures';
 import type { Holder } from './holder';
-import { callsOn } from './hosts';
+import { callsOn, isHostLost } from './hosts';
 import { land } from './landing';
 import { allowSignal } from './messages';
 import type { nodeWorkflow } from './node';
 import { asLongAs } from './scopes';
+
+const SET_ASIDE_MS = 5000;
 
 /** Takes an active node through stretches and landings, until it is done or gives up its slot. */
 export async function carry(holder: Holder, node: string): Promise<void> {
@@ -44,9 +46,21 @@ async function stretch(holder: Holder, node: string, before: Work): Promise<void
   };
   const work = (await asLongAs(wanted, () => runChild(holder, node, before))) ?? before;
   // A cancelled node keeps what it has done, and opens no gate.
-  if (CancellationScope.current().consideredCancelled) return holder.apply({ kind: 'interrupted', node, work });
-  if (!wanted()) await callsOn(holder.state.outline, work.host)('setAside', `stop ${node} and save its work`, { node });
+  if (CancellationScope.current().consideredCancelled) {
+    // The host that closes the run can save only its own workspaces.
+    if (work.host) await CancellationScope.nonCancellable(() => setAside(holder, node, work)).catch(ignore);
+    return holder.apply({ kind: 'interrupted', node, work });
+  }
+  if (!wanted()) await setAside(holder, node, work);
   holder.apply({ kind: 'returned', node, work });
+}
+
+/** A person is waiting for this, and a silent host does it by itself when it is back. */
+async function setAside({ state: { outline } }: Holder, node: string, { host }: Work): Promise<void> {
+  const site = { ...outline, hostTimeout: outline.hostTimeout && Math.min(outline.hostTimeout, SET_ASIDE_MS) };
+  await callsOn(site, host)('setAside', `stop ${node} and save its work`, { node }).catch((error: unknown) => {
+    if (!isHostLost(error)) throw error;
+  });
 }
 
 async function runChild(holder: Holder, node: string, work: Work): Promise<Work> {

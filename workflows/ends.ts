@@ -6,7 +6,7 @@ import { allowanceOf } from '../src/policy/run/scheduler';
 import { withChecks } from '../src/policy/work/verify';
 import { causeOf } from './failures';
 import type { Holder } from './holder';
-import { callsOn } from './hosts';
+import { callsOnOneHost } from './hosts';
 import { type Bench, hear } from './reviews';
 import { all } from './scopes';
 
@@ -21,7 +21,7 @@ export async function checkBase(holder: Holder): Promise<void> {
   if (outline.guards === null) return holder.apply({ kind: 'base_checked', checks: { failures: [] } });
   const order = { node: null, occasion: `base ${gateCount}`, commit, wholeTree: true, passedBefore: [] };
   const next = nodesAfterBase(holder.state);
-  const checking = callsOn(outline)('runChecks', 'checks on the base', { ...order, excused: 'all', next });
+  const checking = callsOnOneHost(outline)('runChecks', 'checks on the base', { ...order, excused: 'all', next });
   holder.apply({ kind: 'base_checked', checks: await checking.catch(troubleOf) });
 }
 
@@ -29,7 +29,7 @@ export async function checkBase(holder: Holder): Promise<void> {
 export async function finish(holder: Holder): Promise<void> {
   const { state } = holder;
   const work = finalWork(state);
-  const call = callsOn(state.outline);
+  const call = callsOnOneHost(state.outline);
   const allowance = allowanceOf(state, spendOf(work.account.calls));
   const bench: Bench = { node: null, stretch: state.gateCount, work, call, allowance };
   const check = async (): Promise<void> => {

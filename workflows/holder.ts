@@ -8,6 +8,7 @@ import { isActive, isOver, type RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
 import { uiLabel } from '../src/text/temporal-ui';
 import { ignore } from './failures';
+import { callsOn, isShared } from './hosts';
 
 // A local activity's input is not kept in the history, and a status can be large.
 const { saveSnapshot } = proxyLocalActivities<Activities>({
@@ -79,8 +80,12 @@ export class Holder {
 
   private async trySnapshot(): Promise<boolean> {
     const snapshot = this.snapshot();
+    const { outline } = this.state;
     try {
-      await saveSnapshot(snapshot);
+      // A shared status must reach the remote even if this host is lost, and nothing should wait for the push.
+      await (isShared(outline)
+        ? callsOn(outline)('saveSnapshot', 'share the status', snapshot)
+        : saveSnapshot(snapshot));
     } catch {
       return false;
     }

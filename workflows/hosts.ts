@@ -8,6 +8,7 @@ import {
 } from '@temporalio/workflow';
 import type { Activities, OnPlan } from '../activities';
 import type { Outline } from '../src/policy/outline';
+import { isEmpty, type Work } from '../src/policy/work/work';
 import { uiLabel } from '../src/text/temporal-ui';
 
 export type Call = <Name extends keyof Activities>(
@@ -28,6 +29,8 @@ const OPTIONS: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
+export const isShared = ({ hostTimeout }: Site): boolean => hostTimeout !== null;
+
 export function callsOn({ run, plan, hostTimeout }: Site, host?: string): Call {
   const where = host === undefined ? {} : { taskQueue: host, scheduleToStartTimeout: hostTimeout ?? undefined };
   return (name, summary, input) =>
@@ -35,11 +38,33 @@ export function callsOn({ run, plan, hostTimeout }: Site, host?: string): Call {
 }
 
 /** The host that has the node's workspace, else any with room. In a run that is not shared there is no choice. */
-export const hostFor = async (site: Site, node: string, known: string | undefined): Promise<string | undefined> =>
-  site.hostTimeout === null ? undefined : (known ?? callsOn(site)('claimHost', `find a host for ${node}`, { node }));
+export async function hostFor(site: Site, node: string, { host, moves, saved }: Work): Promise<string | undefined> {
+  if (!isShared(site)) return undefined;
+  const commit = saved && !isEmpty(saved) ? saved.commit : null;
+  return host ?? callsOn(site)('claimHost', `find a host for ${node}`, { node, moves, commit });
+}
+
+/** For the run's own checks and review. Each keeps to one host, so that a restarted worker adopts its job. */
+export function callsOnOneHost(site: Site): Call {
+  if (!isShared(site)) return callsOn(site);
+  const call = async (...args: Parameters<Call>): Promise<unknown> => {
+    for (;;) {
+      const host = await callsOn(site)('findHost', 'for the run itself', {});
+      try {
+        return await callsOn(site, host)(...args);
+      } catch (error) {
+        if (!isHostLost(error)) throw error;
+      }
+    }
+  };
+  return call as Call;
+}
+
+const timeoutOf = (error: unknown): TimeoutFailure['timeoutType'] =>
+  error instanceof ActivityFailure && error.cause instanceof TimeoutFailure ? error.cause.timeoutType : undefined;
 
 /** No worker took the activity from the host's queue in time. */
-export const isHostLost = (error: unknown): boolean =>
-  error instanceof ActivityFailure &&
-  error.cause instanceof TimeoutFailure &&
-  error.cause.timeoutType === 'SCHEDULE_TO_START';
+export const isHostLost = (error: unknown): boolean => timeoutOf(error) === 'SCHEDULE_TO_START';
+
+/** An activity that was asked to stop is not retried, so if its worker is gone it ends like this. */
+export const wentSilent = (error: unknown): boolean => timeoutOf(error) === 'HEARTBEAT';

@@ -13,7 +13,7 @@ import {
 } from '../src/policy/run/train';
 import { type CheckResult, savedOf, type Work } from '../src/policy/work/work';
 import type { Holder } from './holder';
-import { type Call, callsOn, hostFor } from './hosts';
+import { type Call, callsOn, hostFor, isHostLost } from './hosts';
 import { asLongAs } from './scopes';
 
 interface Landing {
@@ -27,7 +27,7 @@ type Trial = { candidate: Exclude<Candidate, { kind: 'built' }> } | { commit: st
 
 /** Returns once the node has left the train: landed, or sent back. */
 export async function land(holder: Holder, node: string, waiting: Work): Promise<void> {
-  const host = await hostFor(holder.state.outline, node, waiting.host);
+  const host = await hostFor(holder.state.outline, node, waiting);
   const landing = { holder, node, work: { ...waiting, host }, call: callsOn(holder.state.outline, host) };
   const parentNow = (): string | undefined => parentOf(holder.state, node);
   const inTrain = (): boolean =>
@@ -77,13 +77,14 @@ async function conclude({ holder, node, work: tried, call }: Landing, parent: st
     return holder.apply({ kind: 'returned', node, work: afterUnfitCandidate(task, tried, trial.candidate) });
   const work = afterLandingChecks(task, tried, trial.checks, holder.state.excused);
   if (work.next.kind !== 'land') return holder.apply({ kind: 'returned', node, work });
+  const { outline, updatedAt: at } = holder.state;
+  const order = { node, from: parent, to: trial.commit, moves: work.moves, account: work.account, at };
   // Once the tip may have moved, the state must hear of it.
   const elsewhere = await CancellationScope.nonCancellable(() =>
-    call('land', `${node} as ${trial.commit.slice(0, 8)}`, {
-      node,
-      from: parent,
-      to: trial.commit,
-      account: work.account,
+    call('land', `${node} as ${trial.commit.slice(0, 8)}`, order).catch((error: unknown) => {
+      if (!isHostLost(error)) throw error;
+      // The lost host may yet make this move. Any other makes the same one, which leaves it nothing to do.
+      return callsOn(outline)('land', `${node} for a lost host`, order);
     }),
   );
   holder.apply(elsewhere ? { kind: 'tip_found', ...elsewhere } : { kind: 'landed', node, work, tip: trial.commit });

@@ -46,7 +46,7 @@ export async function nodeWorkflow(input: NodeInput): Promise<Work> {
   const stretch: Stretch = { ...input, node: input.unit.id, call: callsOn(input) };
   setHandler(allowSignal, (allowance) => void (stretch.allowance = allowance));
   try {
-    const host = await hostFor(input, stretch.node, input.work.host);
+    const host = await hostFor(input, stretch.node, input.work);
     stretch.call = callsOn(input, host);
     stretch.work = { ...stretch.work, host };
     if (stretch.work.stale) await takeUp(stretch);

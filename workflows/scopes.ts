@@ -1,5 +1,6 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
 import { ignore } from './failures';
+import { wentSilent } from './hosts';
 
 /** Does the work for as long as it is `wanted`. When it no longer is, it is cancelled, and there may be no result. */
 export async function asLongAs<T>(wanted: () => boolean, work: () => Promise<T>): Promise<T | undefined> {
@@ -12,7 +13,8 @@ export async function asLongAs<T>(wanted: () => boolean, work: () => Promise<T>)
   try {
     return await scope.run(work);
   } catch (error) {
-    if (dropped && isCancellation(error) && !CancellationScope.current().consideredCancelled) return undefined;
+    const stopped = isCancellation(error) || wentSilent(error);
+    if (dropped && stopped && !CancellationScope.current().consideredCancelled) return undefined;
     throw error;
   } finally {
     ended = true;

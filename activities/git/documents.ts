@@ -1,7 +1,7 @@
 // Texts kept as blobs under a run's refs: its plans, status and accounts.
 import { askGit, gitIn, type RunRefs } from './git';
-import { fetchRefs, push } from './remote';
-import { isRunId, refOf, updateRefs } from './store';
+import { fetchRefs, push, swapRemote } from './remote';
+import { isRunId, listRefs, refOf, updateRefs } from './store';
 import { inTurn } from './turns';
 
 export function storeDocument(refs: RunRefs, name: string, text: string): Promise<void> {
@@ -10,6 +10,26 @@ export function storeDocument(refs: RunRefs, name: string, text: string): Promis
     const blob = await gitIn(refs, ['hash-object', '-w', '--stdin'], { input: text });
     await push(refs, [`${blob}:${ref}`]);
     await updateRefs(refs, [`update ${ref} ${blob}`]);
+  });
+}
+
+/** For a document that several hosts write. It is replaced only while `isOlder`, so a late host undoes nothing. */
+export function storeIfNewer(
+  refs: RunRefs,
+  name: string,
+  text: string,
+  isOlder: (stored: string) => boolean,
+): Promise<void> {
+  const ref = refOf(refs, name);
+  return inTurn(`document ${refs.gitDir} ${ref}`, async () => {
+    const to = await gitIn(refs, ['hash-object', '-w', '--stdin'], { input: text });
+    // The ref here is the remote's as it was last seen, and is most often still right.
+    let from = (await listRefs(refs, [ref])).get(ref) ?? '';
+    while (from === '' || isOlder(await gitIn(refs, ['cat-file', 'blob', from]))) {
+      if (refs.remote === undefined || (await swapRemote(refs, refs.remote, { ref, from, to })))
+        return updateRefs(refs, [`update ${ref} ${to}`]);
+      from = (await fetchRefs(refs, [name])) ? ((await listRefs(refs, [ref])).get(ref) ?? '') : '';
+    }
   });
 }
 

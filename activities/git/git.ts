@@ -33,7 +33,7 @@ export class GitError extends Error {
   override readonly name = 'GitError';
 
   constructor(
-    command: string | undefined,
+    readonly command: string | undefined,
     /** Null if git was killed. */
     readonly exitCode: number | null,
     readonly stderr: string,
@@ -59,6 +59,9 @@ const CONFIG = [
 ];
 const LOCATING =
   /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|(GRAFT|SHALLOW)_FILE|QUARANTINE_PATH|\w+_PATHSPECS|DIFF_OPTS)$/;
+
+export const isRemoteTrouble = (error: unknown): boolean =>
+  error instanceof GitError && NETWORK_COMMANDS.includes(error.command ?? '');
 
 /** An environment in which git finds the repository from the working folder alone. */
 export const withoutRepository = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>

@@ -1,7 +1,7 @@
 // Everything that a run keeps under refs/execgraph/runs/<run>/.
-export { readDocument, storeDocument } from './documents';
+export { readDocument, storeDocument, storeIfNewer } from './documents';
 export { ensureCommits, sharedId } from './remote';
 export { createRun, deleteRun, listRunIds } from './runs';
 export { branchLags, moveTip, readTip, type TipMove } from './tip';
 export { landedBetween } from './trailers';
-export { dropWork, listWork, saveWork } from './work';
+export { dropWork, listWork, moveWork, saveWork } from './work';

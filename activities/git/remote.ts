@@ -1,11 +1,12 @@
 // A git remote that carries a run between hosts. Only refs under refs/execgraph/ are written, there or here.
 import { randomBytes } from 'node:crypto';
 import { failed } from '../../src/errors';
-import { gitIn, isRefusal, records, type Repository, type RunRefs } from './git';
+import { askGit, gitIn, isRefusal, records, type Repository, type RunRefs } from './git';
 import { despiteLocks, refOf } from './store';
 import { inTurn } from './turns';
 
 const ID_REF = 'refs/execgraph/id';
+const MAX_FETCHES = 10;
 const PUSH = ['push', '--porcelain', '--no-verify', '--no-signed', '--no-follow-tags', '--recurse-submodules=no'];
 const FETCH = ['fetch', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
 
@@ -45,36 +46,45 @@ export async function swapRemote(
   }
 }
 
-/** Copies refs of the run from its remote, if it has one and they are there. A name may end in `*`. */
-export async function fetchRefs(refs: RunRefs, names: string[]): Promise<void> {
+/** Copies refs of the run from its remote. False if it has none, or one of them is not there. */
+export async function fetchRefs(refs: RunRefs, names: string[]): Promise<boolean> {
   const { remote } = refs;
-  if (remote === undefined) return;
+  if (remote === undefined) return false;
   const refspecs = names.map((name) => `+${refOf(refs, name)}:${refOf(refs, name)}`);
-  try {
-    await inTurn(`fetch ${refs.gitDir}`, () =>
-      despiteLocks(refs, () => gitIn(refs, [...FETCH, '--', remote, ...refspecs])),
-    );
-  } catch (error) {
-    if (!isRefusal(error) || !error.stderr.includes("couldn't find remote ref")) throw error;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await inTurn(`fetch ${refs.gitDir} ${refspecs.join(' ')}`, () =>
+        despiteLocks(refs, () => gitIn(refs, [...FETCH, '--', remote, ...refspecs])),
+      );
+      return true;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (error.stderr.includes("couldn't find remote ref")) return false;
+      // A command and the worker may fetch the same ref at once, and the remote's may move as it is read.
+      if (attempt === MAX_FETCHES || !/cannot lock ref|not our ref/.test(error.stderr)) throw error;
+    }
   }
 }
 
-async function missingOf(repository: Repository, objects: string[]): Promise<string[]> {
-  const output = await gitIn(repository, ['cat-file', '--batch-check'], { input: `${objects.join('\n')}\n` });
-  return [...output.matchAll(/^(\w+) missing$/gm)].map(([, object = '']) => object);
+/** A commit arrives before its files, so after a fetch that is under way or was killed, having it is not enough. */
+async function areWhole({ root, env }: Repository, commits: string[]): Promise<boolean> {
+  const args = ['rev-list', '--objects', '--quiet', '--stdin', '--not', '--all'];
+  return (await askGit(root, args, { env, input: `${commits.join('\n')}\n`, answers: [128] })).code === 0;
 }
 
 /** Fetches those of the commits that another host made. */
 export async function ensureCommits(refs: RunRefs, commits: string[]): Promise<void> {
-  if (refs.remote === undefined || commits.length === 0) return;
-  const missing = await missingOf(refs, commits);
-  if (missing.length === 0) return;
+  if (refs.remote === undefined || commits.length === 0 || (await areWhole(refs, commits))) return;
   try {
-    await gitIn(refs, [...FETCH, '--', refs.remote, ...missing]);
+    await gitIn(refs, [...FETCH, '--', refs.remote, ...commits]);
   } catch (error) {
     // Some servers give out commits only by the name of a ref.
-    await fetchRefs(refs, ['tip', 'work/*', 'candidates/*']);
-    if ((await missingOf(refs, missing)).length > 0) throw error;
+    const kept = await listRemote(refs, refs.remote, refOf(refs, '*'));
+    const names = [...kept.keys()].filter((ref) =>
+      /^(tip$|work\/|candidates\/)/.test(ref.slice(refOf(refs, '').length)),
+    );
+    if (names.length > 0) await gitIn(refs, [...FETCH, '--', refs.remote, ...names]);
+    if (!(await areWhole(refs, commits))) throw error;
   }
 }
 

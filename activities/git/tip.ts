@@ -98,13 +98,13 @@ export function moveTip(
   refs: RunRefs,
   from: string,
   to: string,
-  { dropWorkOf }: { dropWorkOf?: string } = {},
+  { dropWorkOf, moves }: { dropWorkOf?: string; moves?: number } = {},
 ): Promise<TipMove> {
   return inTurn(`tip ${refs.gitDir} ${refs.run}`, async (): Promise<TipMove> => {
     if (refs.remote !== undefined) await swapRemote(refs, refs.remote, { ref: refOf(refs, 'tip'), from, to });
     const tip = refs.remote === undefined && (await swapHere(refs, from, to)) ? to : await readTip(refs);
     if (!(await holds(refs, tip, to))) return { kind: 'elsewhere', tip };
-    if (dropWorkOf !== undefined) await dropWork(refs, dropWorkOf);
+    if (dropWorkOf !== undefined) await dropWork(refs, dropWorkOf, moves);
     return { kind: 'moved' };
   });
 }

@@ -1,11 +1,23 @@
-// Refs that keep a node's commits until it has landed.
+// Refs that keep a node's commits until it has landed. Each time that a node loses its host, its work goes on under
+// a new name, so whatever the lost host saves later replaces nothing and is never taken for the node's work.
 import { keyOf } from '../../src/text/key';
-import type { RunRefs } from './git';
-import { fetchRefs, push } from './remote';
+import { gitIn, type RunRefs } from './git';
+import { ensureCommits, listRemote, push, swapRemote } from './remote';
 import { deleteRefs, listRefs, refOf, updateRefs } from './store';
 
-const workRef = (refs: RunRefs, nodeId: string): string => refOf(refs, `work/${keyOf(nodeId)}`);
+export interface KeptWork {
+  /** The `keyOf` its node. */
+  key: string;
+  ref: string;
+  commit: string;
+}
+
+const workRef = (refs: RunRefs, nodeId: string, moves: number): string =>
+  refOf(refs, `work/${keyOf(nodeId)}${moves > 0 ? `@${moves}` : ''}`);
 const candidateRef = (refs: RunRefs, nodeId: string): string => refOf(refs, `candidates/${keyOf(nodeId)}`);
+
+/** The empty blob, which stands for no work. */
+const nothing = (refs: RunRefs): Promise<string> => gitIn(refs, ['hash-object', '-w', '--stdin'], { input: '' });
 
 async function keep(refs: RunRefs, ref: string, commit: string): Promise<void> {
   // The reflog keeps the commits that this one replaces.
@@ -13,15 +25,23 @@ async function keep(refs: RunRefs, ref: string, commit: string): Promise<void> {
   await push(refs, [`${commit}:${ref}`]);
 }
 
-export const saveWork = (refs: RunRefs, nodeId: string, commit: string): Promise<void> =>
-  keep(refs, workRef(refs, nodeId), commit);
+export const saveWork = (refs: RunRefs, nodeId: string, commit: string, moves = 0): Promise<void> =>
+  keep(refs, workRef(refs, nodeId, moves), commit);
+
+/** Opens the new name with the last saved commit, if there is one. A repeat changes nothing, however late. */
+export async function moveWork(refs: RunRefs, nodeId: string, commit: string | null, moves: number): Promise<void> {
+  if (refs.remote === undefined) return;
+  const to = commit ?? (await nothing(refs));
+  await swapRemote(refs, refs.remote, { ref: workRef(refs, nodeId, moves), from: '', to });
+}
 
 /** Keeps the commit that is about to be checked for landing. */
 export const keepCandidate = (refs: RunRefs, nodeId: string, commit: string): Promise<void> =>
   keep(refs, candidateRef(refs, nodeId), commit);
 
-export async function dropWork(refs: RunRefs, nodeId: string): Promise<void> {
-  const names = [workRef(refs, nodeId), candidateRef(refs, nodeId)];
+/** What lost hosts saved has not landed, so it stays. */
+export async function dropWork(refs: RunRefs, nodeId: string, moves = 0): Promise<void> {
+  const names = [workRef(refs, nodeId, moves), candidateRef(refs, nodeId)];
   await push(
     refs,
     names.map((name) => `:${name}`),
@@ -29,12 +49,21 @@ export async function dropWork(refs: RunRefs, nodeId: string): Promise<void> {
   await deleteRefs(refs, names);
 }
 
-/** The unlanded work in this repository, by the `keyOf` its node. `fresh` fetches other hosts' first. */
-export async function listWork(
-  refs: RunRefs,
-  { fresh = false } = {},
-): Promise<{ key: string; ref: string; commit: string }[]> {
-  if (fresh) await fetchRefs(refs, ['work/*']);
+/** Each node's unlanded work in this repository. With `fresh`, that of other hosts too, which is fetched. */
+export async function listWork(refs: RunRefs, { fresh = false } = {}): Promise<KeptWork[]> {
   const folder = refOf(refs, 'work/');
-  return [...(await listRefs(refs, [folder]))].map(([ref, commit]) => ({ key: ref.slice(folder.length), ref, commit }));
+  const remote = fresh ? refs.remote : undefined;
+  const there = remote === undefined ? [] : await listRemote(refs, remote, `${folder}*`);
+  const latest = new Map<string, KeptWork & { moves: number }>();
+  // Only one host writes each name, so what is here is never behind the remote.
+  for (const [ref, commit] of [...there, ...(await listRefs(refs, [folder]))]) {
+    const [key = '', count = '0'] = ref.slice(folder.length).split('@');
+    const moves = Number(count);
+    if (moves >= (latest.get(key)?.moves ?? 0)) latest.set(key, { key, ref, commit, moves });
+  }
+  const none = remote === undefined ? undefined : await nothing(refs);
+  const work = [...latest.values()].filter(({ commit }) => commit !== none).map(({ moves, ...kept }) => kept);
+  const commits = work.map(({ commit }) => commit);
+  if (fresh) await ensureCommits(refs, commits);
+  return work;
 }

@@ -21,9 +21,10 @@ async function tidy(context: RunContext, last: Status): Promise<Status> {
     ...last.nodes.filter(({ state }) => state === 'done').map(({ id }) => id),
     ...found.landed.flatMap(({ nodes }) => nodes),
   ]);
-  await saveLeftovers(context, (node) => !done.has(node));
+  // Where hosts share the run, a done node may have landed from another, without what was done here.
+  await saveLeftovers(context, (node) => !done.has(node) || run.record.remote !== undefined);
   const [work] = await Promise.all([
-    listWork(run.refs),
+    listWork(run.refs, { fresh: true }),
     ...(['agents', 'reviews', 'checks'] as const).map((pool) => removeAll(poolOf(context, pool))),
   ]);
   await rm(workspacesDir(run), { recursive: true, force: true });

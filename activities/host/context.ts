@@ -7,7 +7,7 @@ import type { Plan } from '../../src/policy/plan';
 import { readPlan } from '../../src/services/records';
 import type { Repository } from '../../src/services/repository';
 import { findRun, type Run } from '../../src/services/runs';
-import { joinRun, rememberRemote } from '../../src/services/sharing';
+import { joinRun } from '../../src/services/sharing';
 import { redactor } from '../../src/text/redact';
 import { ensureCommits } from '../git/refs';
 import { jobEnvironment } from '../jobs/environment';
@@ -60,9 +60,7 @@ export class Contexts {
   private async join(id: string): Promise<Run | undefined> {
     for (const remote of this.host.remotes()) {
       const run = await joinRun(this.host.repo, remote, id);
-      if (!run) continue;
-      rememberRemote(this.host.repo, remote);
-      return run;
+      if (run) return run;
     }
     return undefined;
   }

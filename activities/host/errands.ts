@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isUserError } from '../../src/errors';
 import { readDocumentFile, writeDocumentFile } from '../../src/services/documents';
 import { jobsDir, type Run } from '../../src/services/runs';
+import { isRemoteTrouble } from '../git/git';
 import { stopJob } from '../jobs/job';
 import type { RunContext } from './context';
 import type { Turns } from './turns';
@@ -34,17 +35,19 @@ export interface Underway<T = unknown> {
 
 /** A git process may be killed, or a disk be full for a moment. Every step is safe to repeat. */
 const PAUSES_MS = [50, 500, 2000];
+/** A remote gets two minutes, since networks drop out for longer. */
+const REMOTE_PAUSES_MS = [...PAUSES_MS, ...Array<number>(24).fill(5000)];
 
 export async function persist<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  for (const pause of PAUSES_MS) {
+  for (let failures = 0; ; failures++) {
     try {
       return await work();
     } catch (error) {
-      if (signal?.aborted || isUserError(error)) throw error;
-      await sleep(pause);
+      const pause = (isRemoteTrouble(error) ? REMOTE_PAUSES_MS : PAUSES_MS)[failures];
+      if (pause === undefined || signal?.aborted || isUserError(error)) throw error;
+      await sleep(pause, undefined, { signal });
     }
   }
-  return work();
 }
 
 export class Errands {

@@ -11,6 +11,9 @@ const HEARTBEAT_MS = 500;
 const final = (message: string): ApplicationFailure =>
   ApplicationFailure.nonRetryable(head(message, 2000), 'StepFailed');
 
+/** The id of the workflow that scheduled this activity. */
+export const caller = (): string => Context.current().info.workflowExecution?.workflowId ?? '';
+
 /** Runs an activity's body for the run's own workflows, and for no other. */
 export async function onBehalfOfRun<T>(
   contexts: Contexts,
@@ -18,7 +21,7 @@ export async function onBehalfOfRun<T>(
   body: (context: RunContext, owner: string) => Promise<T>,
 ): Promise<T> {
   const activity = Context.current();
-  const owner = activity.info.workflowExecution?.workflowId ?? '';
+  const owner = caller();
   const heartbeat = activity.info.isLocal ? undefined : setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
   let redact = (text: string): string => text;
   try {

@@ -33,12 +33,14 @@ async function saveLeftover(context: RunContext, node: string, workspace: Worksp
   // With no note, nothing was ever worked on here. A workspace that the user removed has nothing to save.
   if (!note || unit?.footprint.writes === 'nothing' || !existsSync(workspace.path)) return true;
   const { tree, dirtySubmodules } = await snapshot(poolOf(context, 'agents'), workspace);
-  const saved = (await listWork(refs)).filter(({ key }) => key === keyOf(node)).map(({ commit }) => commit);
-  const known = await Promise.all([note.base, ...saved].map((commit) => treeOf(refs, commit)));
-  if (!known.includes(tree)) {
+  const saved = (await listWork(refs)).find(({ key }) => key === keyOf(node))?.commit;
+  if (saved !== undefined && tree === (await treeOf(refs, saved))) {
+    // Its push may have been cut short.
+    if (refs.remote !== undefined) await saveWork(refs, node, saved, note.moves);
+  } else if (tree !== (await treeOf(refs, note.base))) {
     const message = unit ? commitMessageOf(unit.members) : 'Work on a node that a replan removed';
     const nodes = unit?.members.map(({ id }) => id) ?? [node];
-    await saveWork(refs, node, await commitTree(refs, { tree, parent: note.base, message, nodes }));
+    await saveWork(refs, node, await commitTree(refs, { tree, parent: note.base, message, nodes }), note.moves);
   }
   return dirtySubmodules.length === 0;
 }

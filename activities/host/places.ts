@@ -1,26 +1,44 @@
 // How many nodes of shared runs this host takes at once.
-import { ApplicationFailure } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
 import type { Errands } from './errands';
 
-/** A node counts from its claim, since its first errand arrives a moment later. */
-const CLAIM_MS = 1500;
+/** No stretch is this long between two errands, unless it has gone to another host. */
+const IDLE_MS = 30_000;
+const OFFER_AGAIN_MS = 300;
 
 export class Places {
-  private readonly claims = new Map<string, number>();
+  /** A node keeps its place between errands, for as long as its stretch lasts. */
+  private readonly stretches = new Map<string, { workflow: string; seenAt: number }>();
 
   constructor(
     private readonly errands: Errands,
+    private readonly hasClosed: (workflow: string) => Promise<unknown>,
     private readonly limit = Infinity,
   ) {}
 
+  keep(run: string, node: string, workflow: string): void {
+    if (this.limit < Infinity && workflow.includes('/node/'))
+      this.stretches.set(`${run} ${node}`, { workflow, seenAt: Date.now() });
+  }
+
   /** A full host refuses, and Temporal offers the node to any host again. */
-  claim(run: string, node: string): void {
-    for (const [name, at] of this.claims) if (Date.now() - at > CLAIM_MS) this.claims.delete(name);
-    const busy = this.errands.all().flatMap((errand) => (errand.node === null ? [] : [`${errand.run} ${errand.node}`]));
-    const others = new Set([...busy, ...this.claims.keys()]);
+  async claim(run: string, node: string, workflow: string): Promise<void> {
+    for (const [name, stretch] of [...this.stretches].filter(([name]) => !this.busy().includes(name))) {
+      const isOver = Date.now() - stretch.seenAt > IDLE_MS || (await this.hasClosed(stretch.workflow));
+      if (isOver && this.stretches.get(name) === stretch) this.stretches.delete(name);
+    }
+    const others = new Set([...this.busy(), ...this.stretches.keys()]);
     others.delete(`${run} ${node}`);
-    if (others.size >= this.limit)
-      throw ApplicationFailure.create({ message: 'This host is full.', type: 'HostFull', nextRetryDelay: 200 });
-    this.claims.set(`${run} ${node}`, Date.now());
+    if (others.size < this.limit) return this.keep(run, node, workflow);
+    throw ApplicationFailure.create({
+      message: 'This host is full.',
+      type: 'HostFull',
+      category: 'BENIGN',
+      nextRetryDelay: OFFER_AGAIN_MS,
+    });
+  }
+
+  private busy(): string[] {
+    return this.errands.all().flatMap(({ run, node }) => (node === null ? [] : [`${run} ${node}`]));
   }
 }

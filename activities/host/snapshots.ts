@@ -1,10 +1,10 @@
 // The status on disk, which lets a run be read with no worker, and the notices that follow from it.
 import { join } from 'node:path';
 import { noticeOf } from '../../src/policy/notices';
-import { hasEnded, type Status } from '../../src/policy/status';
+import type { Status } from '../../src/policy/status';
 import { loadConfig } from '../../src/services/config';
 import { writeDocumentFile } from '../../src/services/documents';
-import { jobsDir, localStatus, type Run, statusFile } from '../../src/services/runs';
+import { jobsDir, localStatus, statusFile } from '../../src/services/runs';
 import { shareStatus } from '../../src/services/sharing';
 import { inTurn } from '../git/turns';
 import { runJob } from '../jobs/job';
@@ -34,17 +34,6 @@ async function notify(
   }).catch(() => {});
 }
 
-/** Pushes whatever is latest when its turn comes, so that a slow remote is never more than one push behind. */
-const unshared = new Set<string>();
-
-function share(run: Run): Promise<void> {
-  unshared.add(run.dir);
-  return inTurn(`share ${run.dir}`, async () => {
-    const status = unshared.delete(run.dir) && localStatus(run);
-    if (status) await shareStatus(run, status);
-  });
-}
-
 /** An older status never replaces a newer one. */
 export async function writeSnapshot(context: RunContext, status: Status): Promise<void> {
   const { run } = context;
@@ -54,7 +43,5 @@ export async function writeSnapshot(context: RunContext, status: Status): Promis
     await notify(context, before, status).catch(() => {});
     await writeDocumentFile(statusFile(run), { status });
   });
-  if (run.record.remote === undefined) return;
-  if (hasEnded(status)) await share(run);
-  else share(run).catch(() => {});
+  if (run.record.remote !== undefined) await shareStatus(run, status);
 }

@@ -7,6 +7,7 @@ import { hasEnded, type Status } from '../../src/policy/status';
 import { readStatus } from '../../src/services/records';
 import type { Repository } from '../../src/services/repository';
 import { jobsDir, localRuns, localStatus, type Run, statusFile } from '../../src/services/runs';
+import { fetchStatus } from '../../src/services/sharing';
 import { liveJobs } from '../jobs/job';
 import { stopJobs } from '../steps/stop';
 import { closeRun } from './closing';
@@ -45,6 +46,8 @@ async function lookAfter({ client, contexts, errands }: Watch, run: Run): Promis
   const closed = await closedAs(client, run.record.workflowId);
   if (closed) {
     await errands.stop((errand) => errand.run === run.id);
+    // Another host may have written how it ended, and a guess must not replace that.
+    if (run.record.remote !== undefined) await fetchStatus(run);
     const status = await readStatus(run);
     await closeRun(await contexts.open({ run: run.id, plan: status.plan }), statusAfter(closed, status));
     return;

@@ -64,7 +64,7 @@ async function startOf(errand: Errand, unit: Unit, input: ImplementInput): Promi
   if (!work || !replayed || replayed.kind === 'empty') {
     return { ...(await pointOf(errand, { base: tip, commit: tip, conflicts: [] })), lay: true, moved };
   }
-  await saveWork(errand.run.refs, unit.id, replayed.commit);
+  await saveWork(errand.run.refs, unit.id, replayed.commit, input.moves);
   const conflicts = [...new Set([...work.conflicts, ...(replayed.kind === 'conflict' ? replayed.files : [])])];
   return { base: tip, commit: replayed.commit, tree: replayed.tree, conflicts, lay: true, moved };
 }
@@ -189,7 +189,7 @@ async function call(errand: Errand, input: ImplementInput): Promise<Implemented>
   const saved =
     unit.footprint.writes === 'nothing'
       ? await describe(errand, unit, point)
-      : await save(errand, unit, workspace, point);
+      : await save(errand, unit, workspace, point, input.moves);
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,

@@ -22,7 +22,10 @@ export interface LandingOrder extends OnPlan {
   node: string;
   from: string;
   to: string;
+  moves: number;
   account: Account;
+  /** When the landing was decided. */
+  at: number;
 }
 
 /** The true tip, and what landed since the one that the workflow knew. */
@@ -69,12 +72,12 @@ async function wholeAccount({ run, plan }: RunContext, node: string, account: Ac
 /** Returns nothing when the node has landed. */
 export async function land(
   context: RunContext,
-  { node, from, to, account }: LandingOrder,
+  { node, from, to, moves, account, at }: LandingOrder,
 ): Promise<TipFound | undefined> {
   await needCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
-  await writeAccount(context.run, node, await wholeAccount(context, node, account));
-  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node });
+  await writeAccount(context.run, node, await wholeAccount(context, node, account), at);
+  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node, moves });
   if (move.kind === 'elsewhere') return findTip(context, from);
   await freeDesks(context, node);
   return undefined;

@@ -1,4 +1,5 @@
 // Saving what a node's workspace holds as one commit, and reading the facts of its diff.
+import { hostname } from 'node:os';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
 import type { TestChange } from '../../src/policy/account';
@@ -106,7 +107,13 @@ export const describe = async (context: RunContext, unit: Unit, point: Point): P
   );
 
 /** While the tree is the same, so is the commit, and an approval of it still holds. */
-export async function save(context: RunContext, unit: Unit, workspace: Workspace, before: Point): Promise<Saved> {
+export async function save(
+  context: RunContext,
+  unit: Unit,
+  workspace: Workspace,
+  before: Point,
+  moves: number,
+): Promise<Saved> {
   const { refs } = context.run;
   const { base } = before;
   const { tree, dirtySubmodules } = await snapshot(poolOf(context, 'agents'), workspace);
@@ -120,9 +127,10 @@ export async function save(context: RunContext, unit: Unit, workspace: Workspace
   const commit = changes.length === 0 ? base : made;
   const [saved] = await Promise.all([
     factsOf(context, unit, { base, commit, tree, conflicts: before.conflicts }, changes),
-    commit !== base && saveWork(refs, unit.id, commit),
+    commit !== base && saveWork(refs, unit.id, commit, moves),
   ]);
-  return { ...saved, dirtySubmodules, workspace: workspace.path };
+  const host = refs.remote === undefined ? '' : `${hostname()}:`;
+  return { ...saved, dirtySubmodules, workspace: host + workspace.path };
 }
 
 /** The node's work as it is now, with whatever was edited in its workspace since it was last saved. */
@@ -132,5 +140,5 @@ export async function currentWork(context: RunContext, unit: Unit, where: Wherea
   if (!found) return where.saved ? describe(context, unit, await pointOf(context, where.saved)) : undefined;
   const { base, workspace } = found;
   const last = where.saved?.base === base ? where.saved : { base, commit: base, conflicts: [] };
-  return save(context, unit, workspace, await pointOf(context, last));
+  return save(context, unit, workspace, await pointOf(context, last), where.moves);
 }

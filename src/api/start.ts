@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { inspectCheckout } from '../../activities/git/checkout';
-import { createRun, deleteRun, listRunIds } from '../../activities/git/refs';
+import { createRun, deleteRun, listRunIds, saveWork } from '../../activities/git/refs';
 import { hashOf } from '../../activities/host/hash';
 import { badInput } from '../errors';
 import type { Graph } from '../graph/model';
@@ -10,7 +10,7 @@ import { outlineOf } from '../policy/outline-of';
 import type { Inheritance, Plan, RunOptions } from '../policy/plan';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
-import { type Server, workflowPage } from '../services/connection';
+import { ONLY_THIS_HOST, type Server, workflowPage } from '../services/connection';
 import { writeDocumentFile } from '../services/documents';
 import { ensureServices, reachServer } from '../services/ensure';
 import { sourceWarning } from '../services/graph-file';
@@ -72,6 +72,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, legacy?:
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 
   const { server } = await ensureServices(repo, { remote: options.remote, progress: tell });
+  if (options.remote !== undefined && server.pid !== null) tell(ONLY_THIS_HOST);
   const run = await claimRun(repo, {
     id,
     stem: legacy?.stem ?? graph.project.id,
@@ -146,6 +147,7 @@ async function launch(run: Run, server: Server, draft: Draft, base: string, inhe
       shareRun(run),
       lendEnvironment(run.repo, run.id),
       inheritAccounts(run, inherited),
+      shareWork(run, inherited),
     ]);
     const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.parse(createdAt)));
     // With its status the run exists: should this process die now, `watch` starts the workflow.
@@ -158,6 +160,12 @@ async function launch(run: Run, server: Server, draft: Draft, base: string, inhe
       await Promise.allSettled([deleteRun(run.refs, { keepBranch: false }), rm(run.dir, { recursive: true })]);
     throw error;
   }
+}
+
+/** Any host may get a node that goes on from an earlier run's commit. */
+async function shareWork({ record, refs }: Run, inherited?: Inheritance): Promise<void> {
+  if (record.remote === undefined) return;
+  for (const { id, commit } of inherited?.work ?? []) await saveWork(refs, id, commit);
 }
 
 /** What done nodes reported is passed on to their dependents in the new run too. */

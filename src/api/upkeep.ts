@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listWork } from '../../activities/git/refs';
 import { deleteRefs, listRefs, refOf } from '../../activities/git/store';
 import { closeRun } from '../../activities/host/closing';
 import { Contexts, workspacesDir } from '../../activities/host/context';
@@ -47,7 +46,7 @@ export async function leftoversOf(run: Run): Promise<Leftovers> {
   ] as const) {
     if (existsSync(path)) folders.push({ kind, path, bytes: await sizeOf(path) });
   }
-  const refs = (await listWork(run.refs)).map(({ ref }) => ref);
+  const refs = (await listRefs(run.refs, [refOf(run.refs, 'work/')])).keys();
   return { run: run.id, folders, unlanded: [...refs, ...(await keptFolders(run))] };
 }
 

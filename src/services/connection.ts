@@ -55,3 +55,6 @@ export async function hasSearchAttributes(client: Client, server: Server): Promi
       () => false,
     );
 }
+
+export const ONLY_THIS_HOST =
+  "Warning: this is the embedded server, which other hosts can't reach. To share runs, set TEMPORAL_ADDRESS to one server on every host.";

@@ -16,7 +16,7 @@ const hashOf = (text: string): string => createHash('sha256').update(text).diges
 const POLL_MS = 1000;
 
 export async function readStatus(run: Run): Promise<Status> {
-  if (run.record.remote) await (await import('./sharing')).fetchStatus(run);
+  if (run.record.remote) await (await import('./sharing')).refreshStatus(run);
   const status = localStatus(run);
   if (!status) throw failed(`The run ${run.id} was never started. Start a new one with \`execgraph run\`.`);
   return status;
@@ -62,10 +62,12 @@ export async function readPlan(run: Run, hash: string): Promise<Plan> {
 const accountName = (node: string): string => `accounts/${keyOf(node)}`;
 const accountFile = (run: Run, node: string): string => join(run.dir, `${accountName(node)}.json`);
 
-/** `node` is a unit's id, or `run` for the checks and the review at the end. */
-export async function writeAccount(run: Run, node: string, account: Account): Promise<void> {
+/** `node` is a unit's id, or `run` for the checks and the review at the end. Of two hosts' accounts, the later `at` stands. */
+export async function writeAccount(run: Run, node: string, account: Account, at = 0): Promise<void> {
   await writeDocumentFile(accountFile(run, node), { account });
-  if (run.record.remote) await (await gitRefs()).storeDocument(run.refs, accountName(node), documentText({ account }));
+  if (!run.record.remote) return;
+  const isOlder = (stored: string): boolean => parseDocument<{ at: number }>(stored, `The account of ${node}`).at < at;
+  await (await gitRefs()).storeIfNewer(run.refs, accountName(node), documentText({ account, at }), isOlder);
 }
 
 export async function readAccount(run: Run, node: string): Promise<Account | undefined> {

@@ -27,6 +27,8 @@ export const hostQueue = (repo: Repository): string => `execgraph-${repo.key}`;
 /** Work that any host with the same remote can take. */
 export const sharedQueue = (id: string): string => `execgraph-shared-${id}`;
 
+export const isSharedQueue = (queue: string): boolean => /^execgraph-shared-[0-9a-f]{16}$/.test(queue);
+
 export async function openRepository(cwd = process.cwd()): Promise<Repository> {
   const repo = await repositoryIfAny(cwd);
   if (repo) return repo;

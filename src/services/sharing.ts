@@ -1,7 +1,9 @@
 // A run that several hosts share keeps a copy of its record and status on the git remote.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listRunIds, readDocument, storeDocument } from '../../activities/git/refs';
+import { isRemoteTrouble } from '../../activities/git/git';
+import { listRunIds, readDocument, storeDocument, storeIfNewer } from '../../activities/git/refs';
+import { fetchRefs } from '../../activities/git/remote';
 import { hasEnded, type Status } from '../policy/status';
 import { documentText, parseDocument, writeDocumentFile } from './documents';
 import type { Repository } from './repository';
@@ -22,30 +24,46 @@ export async function shareRun(run: Run): Promise<void> {
   await storeDocument(run.refs, 'record', documentText(record));
 }
 
+const statusIn = (run: Run, text: string): Status =>
+  parseDocument<{ status: Status }>(text, `The status of the run ${run.id}`).status;
+
 export const shareStatus = (run: Run, status: Status): Promise<void> =>
-  storeDocument(run.refs, 'status', documentText({ status }));
+  storeIfNewer(
+    run.refs,
+    'status',
+    documentText({ status }),
+    (stored) => statusIn(run, stored).updated_at < status.updated_at,
+  );
 
 /** Records here a run that another host started. */
 export async function joinRun(repo: Repository, remote: string, id: string): Promise<Run | undefined> {
   if (!isRunId(id)) return undefined;
-  const text = await readDocument({ root: repo.root, gitDir: repo.gitDir, run: id, remote }, 'record');
+  const refs = { root: repo.root, gitDir: repo.gitDir, run: id, remote };
+  const text = await readDocument(refs, 'record');
   if (text === undefined) return undefined;
+  await fetchRefs(refs, ['base', 'tip']);
   return recordRun(repo, id, { ...parseDocument<RunRecord>(text, `The record of the run ${id}`), remote });
 }
 
-/** Brings the snapshot here up to date. If the remote can't be reached, the last one stands, with its time. */
+/** Brings the snapshot here up to date. */
 export async function fetchStatus(run: Run): Promise<void> {
-  const text = await readDocument(run.refs, 'status', { fresh: true }).catch(() => undefined);
+  const text = await readDocument(run.refs, 'status', { fresh: true });
   if (text === undefined) return;
-  const { status } = parseDocument<{ status: Status }>(text, `The status of the run ${run.id}`);
+  const status = statusIn(run, text);
   if (status.updated_at > (localStatus(run)?.updated_at ?? '')) await writeDocumentFile(statusFile(run), { status });
 }
+
+/** If the remote can't be reached, the last snapshot stands, with its time. */
+export const refreshStatus = (run: Run): Promise<void> =>
+  fetchStatus(run).catch((error: unknown) => {
+    if (!isRemoteTrouble(error)) throw error;
+  });
 
 export async function discoverRuns(repo: Repository): Promise<void> {
   for (const remote of readdirSync(sharedDir(repo)).map(decodeURIComponent)) {
     for (const id of await listRunIds(repo.root, remote).catch(() => [])) {
       const run = findRun(repo, id) ?? (await joinRun(repo, remote, id));
-      if (run?.record.remote && !hasEnded(localStatus(run) ?? { state: 'running' })) await fetchStatus(run);
+      if (run?.record.remote && !hasEnded(localStatus(run) ?? { state: 'running' })) await refreshStatus(run);
     }
   }
 }

@@ -1,4 +1,5 @@
 import { askGit } from '../../../activities/git/git';
+import { readTip } from '../../../activities/git/tip';
 import { listWork } from '../../../activities/git/work';
 import { hasEnded, type Status } from '../../policy/status';
 import { readStatus } from '../../services/records';
@@ -41,6 +42,8 @@ async function afterwards(run: Run, status: Status): Promise<Surroundings> {
 }
 
 export async function printStatus(run: Run, status: Status, { json }: JsonFlag): Promise<void> {
+  // What other hosts landed reaches the branch here. If the remote is out of reach, the branch is said to lag.
+  if (run.record.remote !== undefined) await readTip(run.refs).catch(() => {});
   const [branchHoldsTip, surroundings] = await Promise.all([
     status.tip === status.base || holds(run, `refs/heads/${status.branch}`, status.tip),
     json ? {} : afterwards(run, status),

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { badInput } from '../../errors';
-import { externalServer } from '../../services/connection';
+import { externalServer, ONLY_THIS_HOST } from '../../services/connection';
 import { openRepository } from '../../services/repository';
 import { ensureServer } from '../../services/server/embedded';
 import { claimForForeground, claimIfFree } from '../../services/worker/claim';
@@ -19,7 +19,10 @@ export async function worker(flags: WorkerFlags): Promise<void> {
   const maxNodes = flags.maxNodes === undefined ? undefined : count(flags.maxNodes);
   const metrics = flags.metrics === undefined ? undefined : bindAddress(flags.metrics);
   const repo = await openRepository(flags.background);
-  if (!flags.background && !(await externalServer())) await ensureServer(warn);
+  if (!flags.background && !(await externalServer())) {
+    if (flags.remote !== undefined) warn(ONLY_THIS_HOST);
+    await ensureServer(warn);
+  }
   const claim = await (flags.background ? claimIfFree(repo, 'background') : claimForForeground(repo));
   if (!claim) return;
 

@@ -1,13 +1,21 @@
 // What follows when it is execgraph's own machinery that fails, not the agent or the checks.
 import { callAgain } from './rounds';
 import { troubleText } from './wording';
-import { gate, halted, remember, type Task, type Work } from './work';
+import { gate, halted, remember, type Task, withNote, type Work } from './work';
+
+/** A person is asked after this many losses, and after as many again. */
+const MAX_MOVES = 5;
 
 export const afterTrouble = (work: Work, cause: string): Work => halted(work, gate('blocked', troubleText(cause)));
 
 /** It starts again elsewhere from its last saved commit. Its workspace and its conversation stay behind. */
 export function afterLosingHost(task: Task, before: Work): Work {
   const why = 'The machine that it was being worked on was lost, and with it any work since the last saved commit.';
-  const work = { ...remember(before, why), host: undefined, moves: before.moves + 1, conversation: undefined };
+  const moves = before.moves + 1;
+  const work = {
+    ...withNote(remember(before, why), 'A host was lost. It went on from its last saved commit.'),
+    ...{ host: undefined, moves, conversation: undefined, saved: before.saved && { ...before.saved, workspace: null } },
+  };
+  if (moves % MAX_MOVES === 0) return halted(work, gate('blocked', `It has lost its host ${moves} times.`));
   return work.next.kind === 'implement' ? callAgain(task, work, work.next, why) : work;
 }

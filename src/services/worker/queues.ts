@@ -1,6 +1,7 @@
 import { sharedId } from '../../../activities/git/refs';
 import type { Worker } from '@temporalio/worker';
 import { hostQueue, type Repository, sharedQueue } from '../repository';
+import { rememberRemote } from '../sharing';
 
 /** The task queues that one process polls: its host's, and one for each remote through which runs are shared. */
 export class Queues {
@@ -24,6 +25,7 @@ export class Queues {
   async pollRemote(remote: string): Promise<void> {
     const queue = this.queueOfRemote.get(remote) ?? sharedQueue(await sharedId(this.repo.root, remote));
     this.queueOfRemote.set(remote, queue);
+    rememberRemote(this.repo, remote);
     await this.poll(queue);
   }
 

@@ -5,6 +5,7 @@ import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from 
 import { failed, messageOf } from '../../errors';
 import { printable } from '../../text/escape';
 import { dataConverter } from '../codec';
+import { isSharedQueue } from '../repository';
 import type { Settings } from '../settings';
 import { workflowBundle } from './build';
 
@@ -64,6 +65,9 @@ export async function joinTemporal(settings: Settings): Promise<Temporal> {
         defaultHeartbeatThrottleInterval: '1s',
         // The default grows with the machine's memory. A run needs two, and one for each active node.
         maxCachedWorkflows: 100,
+        // A host that freezes or loses power leaves its polls open, and each swallows a task until that times out.
+        maxConcurrentActivityTaskPolls: 2,
+        ...(isSharedQueue(taskQueue) && { maxConcurrentWorkflowTaskPolls: 2 }),
         // Activities mostly wait for jobs, and the run's own caps limit those.
         maxConcurrentActivityTaskExecutions: 1000,
       }),
