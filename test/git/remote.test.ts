@@ -62,6 +62,45 @@ test('a host that has fallen behind cannot move the tip', async () => {
   expect(here.git('rev-parse', 'execgraph/shop-1')).toBe(landed);
 });
 
+test("after a move, what the lost host saves is kept but is not the node's work", async () => {
+  const { remote, here, there, base, a, b } = await twoHosts();
+  const [saved, late] = [sideCommit(here, base, { a: 'saved' }), sideCommit(here, base, { a: 'late' })];
+  await store.saveWork(a, 'api', saved);
+  await store.ensureCommits(b, [saved]);
+  await store.moveWork(b, 'api', saved, 1);
+  await store.moveWork(b, 'ui', null, 1);
+  for (const node of ['api', 'ui']) await store.saveWork(a, node, late);
+  expect(await store.listWork(a, { fresh: true })).toMatchObject([{ key: 'api', commit: saved }]);
+
+  const next = sideCommit(there, base, { a: 'next' });
+  await store.saveWork(b, 'api', next, 1);
+  await store.moveWork(a, 'api', saved, 1);
+  expect(await store.listWork(a, { fresh: true })).toMatchObject([{ key: 'api', commit: next }]);
+  await store.dropWork(b, 'api', 1);
+  expect(remote.git('rev-parse', 'refs/execgraph/runs/shop-1/work/api')).toBe(late);
+});
+
+test('a late host does not replace a newer document', async () => {
+  const { a, b } = await twoHosts();
+  const write = (refs: typeof a, text: string) => store.storeIfNewer(refs, 'status', text, (stored) => stored < text);
+  await write(a, '1');
+  await write(b, '3');
+  await write(a, '2');
+  expect(await store.readDocument(b, 'status', { fresh: true })).toBe('3');
+  await Promise.all([write(a, '5'), write(b, '4')]);
+  expect(await store.readDocument(b, 'status', { fresh: true })).toBe('5');
+});
+
+test('a commit whose files never arrived is fetched again', async () => {
+  const { here, there, base, a, b } = await twoHosts();
+  const work = sideCommit(here, base, { a: '1' });
+  await store.saveWork(a, 'api', work);
+  there.write({ commit: `${here.git('cat-file', 'commit', work)}\n` });
+  expect(there.git('hash-object', '-w', '-t', 'commit', 'commit')).toBe(work);
+  await store.ensureCommits(b, [work]);
+  expect(there.git('show', `${work}:a`)).toBe('1');
+});
+
 test('a remote that refuses the push is an error, not a tip that is elsewhere', async () => {
   const { remote, here, base, a } = await twoHosts();
   remote.git('config', 'receive.hideRefs', 'refs/execgraph');

@@ -20,11 +20,8 @@ async function twoAtWork() {
   return { ...hosts, run };
 }
 
-test.each([
-  ['the host that started the run', 'first', 'second'],
-  ['a host that joined it', 'second', 'first'],
-])('when %s is killed for good, its node goes on elsewhere from its last saved commit', async (_, gone, left) => {
-  const { remote, run, [gone]: lost, [left]: survivor }: any = await twoAtWork();
+test('when the host that started the run is killed for good, its node goes on from its last saved commit', async () => {
+  const { remote, run, first: lost, second: survivor } = await twoAtWork();
   const [moved, stayed] = [lost, survivor].map((host) => host.calls(run)[0].name);
   await lost.kill();
   rmSync(lost.repo.root, { recursive: true });
@@ -38,6 +35,27 @@ test.each([
   expect([moved, stayed, 'c'].map((id) => run.calls(id).length)).toEqual([3, 2, 1]);
   expect(run.calls(moved)[2].prompt).toContain('was lost');
   expect((await survivor.cli(run, 'report')).stdout).toContain('A host was lost');
+});
+
+test('when a host is killed for good at the head of the train, the commit behind is checked anew', async () => {
+  const { remote, first: survivor, second: lost } = await team();
+  await Promise.all([survivor.start(), lost.start()]);
+  const graph = guarded({ a: {}, b: {} });
+  const onLost = `case "$PWD $EXECGRAPH_NODE" in '${lost.site.env.EXECGRAPH_HOME}'*' '[ab])`;
+  graph.verification.required_checks.unshift(`${onLost} echo >> '$DIR/stuck'; ${awaiting('never')};; esac`);
+  const script = { a: [{ usual: true as const, waitFor: 'a' }], b: [{ usual: true as const, waitFor: 'b' }] };
+  const run = await survivor.site.plan(graph, script).start(...SOON_LOST);
+  await until(() => run.calls().length === 2);
+  const [ahead, behind] = [lost, survivor].map((host) => host.calls(run)[0].name);
+  run.open(ahead);
+  await until(() => run.lines('stuck').length > 0);
+  run.open(behind);
+  await until(() => run.lines('checked').length === 2);
+  expect(survivor.repo.files(run.lines('checked')[1])).toEqual(['README.md', 'a.txt', 'b.txt']);
+  await lost.kill();
+
+  expectProven(remote, run, (await run.watch()).json);
+  expect([run.landed(), run.calls().length]).toEqual([[behind, ahead], 2]);
 });
 
 test('what a frozen host finishes when it comes back is kept, and does not land', async () => {

@@ -66,8 +66,8 @@ export async function joinTemporal(settings: Settings): Promise<Temporal> {
         // The default grows with the machine's memory. A run needs two, and one for each active node.
         maxCachedWorkflows: 100,
         // A host that freezes or loses power leaves its polls open, and each swallows a task until that times out.
-        maxConcurrentActivityTaskPolls: 2,
-        ...(isSharedQueue(taskQueue) && { maxConcurrentWorkflowTaskPolls: 2 }),
+        activityTaskPollerBehavior: { type: 'simple-maximum', maximum: 1 },
+        ...(isSharedQueue(taskQueue) && { workflowTaskPollerBehavior: { type: 'simple-maximum', maximum: 2 } }),
         // Activities mostly wait for jobs, and the run's own caps limit those.
         maxConcurrentActivityTaskExecutions: 1000,
       }),
