@@ -62,27 +62,30 @@ const SETUPS: Record<RealAgent, (home: string, url: string) => Record<string, st
     return { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY };
   },
 
-  opencode: (_home, url) => ({
-    OPENCODE_DISABLE_AUTOUPDATE: '1',
-    OPENCODE_DISABLE_MODELS_FETCH: '1',
-    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
-    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-    npm_config_offline: 'true',
-    npm_config_registry: url,
-    OPENCODE_CONFIG_CONTENT: JSON.stringify({
-      model: 'scripted/usual',
-      small_model: 'scripted/usual',
-      enabled_providers: ['scripted'],
-      share: 'disabled',
-      provider: {
-        scripted: {
-          npm: '@ai-sdk/openai-compatible',
-          options: { baseURL: `${url}/v1`, apiKey: KEY },
-          models: { usual: {}, chosen: {} },
+  opencode(home, url) {
+    put(join(home, '.local/share/opencode/auth.json'), { scripted: { type: 'api', key: KEY } });
+    return {
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      npm_config_offline: 'true',
+      npm_config_registry: url,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        model: 'scripted/usual',
+        small_model: 'scripted/usual',
+        enabled_providers: ['scripted'],
+        share: 'disabled',
+        provider: {
+          scripted: {
+            npm: '@ai-sdk/openai-compatible',
+            options: { baseURL: `${url}/v1` },
+            models: { usual: {}, chosen: {} },
+          },
         },
-      },
-    }),
-  }),
+      }),
+    };
+  },
 };
 
 /** Fills `home` for these agents, and returns a whole environment whose PATH starts with their pinned programs. */
