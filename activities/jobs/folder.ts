@@ -2,6 +2,7 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '../../src/errors';
+import { documentText, parseIfWhole } from '../../src/services/documents';
 import type { Claim, Ending, JobEnd } from './model';
 import type { ProcessId } from './process';
 
@@ -20,7 +21,6 @@ const draftFile = (dir: string, name: keyof Records): string => join(dir, `${nam
 const spareFile = (dir: string): string => join(dir, 'end.spare');
 const stopFile = (dir: string): string => join(dir, 'stop');
 const liveMarker = (dir: string): string => join(dirname(dir), LIVE, basename(dir));
-const encode = (record: object): string => JSON.stringify({ format: 1, ...record });
 
 export function makeFolder(dir: string): void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
@@ -32,12 +32,13 @@ export function namesIn(dir: string): string[] {
 
 /** A record that a power cut left half written counts as absent. */
 export function readRecord<Name extends keyof Records>(dir: string, name: Name): Records[Name] | undefined {
+  const file = recordFile(dir, name);
   try {
-    const record = JSON.parse(readFileSync(recordFile(dir, name), 'utf8')) as Records[Name] & { format?: 1 };
-    delete record.format;
+    const record = parseIfWhole<Records[Name] & { format?: number }>(readFileSync(file, 'utf8'), file);
+    delete record?.format;
     return record;
   } catch (error) {
-    if (error instanceof SyntaxError || hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;
   }
 }
@@ -45,7 +46,7 @@ export function readRecord<Name extends keyof Records>(dir: string, name: Name):
 /** Notes something that only helps a takeover, and so is not worth ending a job for when the disk is full. */
 export function note<Name extends 'program' | 'clock'>(dir: string, name: Name, record: Records[Name]): void {
   try {
-    writeFileSync(draftFile(dir, name), encode(record), { mode: PRIVATE_FILE });
+    writeFileSync(draftFile(dir, name), documentText(record), { mode: PRIVATE_FILE });
     renameSync(draftFile(dir, name), recordFile(dir, name));
   } catch (error) {
     if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'ENOENT')) throw error;
@@ -56,7 +57,7 @@ export function note<Name extends 'program' | 'clock'>(dir: string, name: Name, 
 function publish<Name extends 'claim' | 'end'>(dir: string, name: Name, record: Records[Name]): boolean {
   const draft = draftFile(dir, name);
   try {
-    writeFileSync(draft, encode(record), { mode: PRIVATE_FILE, flag: existsSync(draft) ? 'r+' : 'w' });
+    writeFileSync(draft, documentText(record), { mode: PRIVATE_FILE, flag: existsSync(draft) ? 'r+' : 'w' });
     linkSync(draft, recordFile(dir, name));
     return true;
   } catch (error) {

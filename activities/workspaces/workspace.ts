@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { failed } from '../../src/errors';
 import type { Setup } from '../../src/graph/model';
+import { documentText, parseDocument } from '../../src/services/documents';
 import { ifPresent } from '../git/files';
 import type { RunRefs } from '../git/git';
 
@@ -74,12 +75,13 @@ export async function readRecord<K extends keyof Records>(
   workspace: Workspace,
   name: K,
 ): Promise<Records[K] | undefined> {
-  const text = await ifPresent(readFile(fileOf(workspace, name), 'utf8'));
-  return text === undefined ? undefined : (JSON.parse(text) as { value: Records[K] }).value;
+  const file = fileOf(workspace, name);
+  const text = await ifPresent(readFile(file, 'utf8'));
+  return text === undefined ? undefined : parseDocument<{ value: Records[K] }>(text, file).value;
 }
 
 export const writeRecord = <K extends keyof Records>(workspace: Workspace, name: K, value: Records[K]): Promise<void> =>
-  writeFileAtomic(fileOf(workspace, name), JSON.stringify({ format: 1, value }));
+  writeFileAtomic(fileOf(workspace, name), documentText({ value }));
 
 export const dropRecord = (workspace: Workspace, name: keyof Records): Promise<void> =>
   rm(fileOf(workspace, name), { force: true });

@@ -5,14 +5,26 @@ import { failed, hasCode } from '../errors';
 
 export const FORMAT = 1;
 
-export function parseDocument<T>(text: string, place: string): T {
-  const document = JSON.parse(text) as T & { format?: number };
-  if (document.format !== FORMAT) {
-    throw failed(
-      `${place} has format ${document.format}, and this execgraph reads format ${FORMAT}. Upgrade execgraph.`,
-    );
+function parse<T>(text: string): (T & { format?: unknown }) | undefined {
+  try {
+    return (JSON.parse(text) as (T & { format?: unknown }) | null) ?? undefined;
+  } catch {
+    return undefined;
   }
-  return document;
+}
+
+/** Nothing if the text is damaged. A whole document of another format is refused, never guessed at. */
+export function parseIfWhole<T>(text: string, place: string): T | undefined {
+  const document = parse<T>(text);
+  if (typeof document?.format !== 'number') return undefined;
+  if (document.format === FORMAT) return document;
+  throw failed(`${place} has format ${document.format}, and this execgraph reads format ${FORMAT}. Upgrade execgraph.`);
+}
+
+export function parseDocument<T>(text: string, place: string): T {
+  const document = parseIfWhole<T>(text, place);
+  if (document) return document;
+  throw failed(`${place} is damaged: it is not a record of execgraph's. Restore it, or remove it.`);
 }
 
 export function readDocumentFile<T>(path: string): T | undefined {

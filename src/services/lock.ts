@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { isAlive, type ProcessId } from '../../activities/jobs/process';
 import { hasCode } from '../errors';
 import { createOnce } from './create-once';
-import { documentText, parseDocument } from './documents';
+import { documentText, parseIfWhole } from './documents';
 import { thisProcess } from './processes';
 import { waitFor } from './wait';
 
@@ -15,8 +15,8 @@ const latestClaim = (dir: string): number => Math.max(0, ...claimsIn(dir));
 
 function liveHolder(claim: string): ProcessId | undefined {
   try {
-    const text = readFileSync(claim, 'utf8');
-    const holder = text ? parseDocument<{ holder: ProcessId }>(text, claim).holder : undefined;
+    // A claim is emptied on release, and a power cut may garble one.
+    const holder = parseIfWhole<{ holder: ProcessId }>(readFileSync(claim, 'utf8'), claim)?.holder;
     return holder && isAlive(holder) ? holder : undefined;
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined;
