@@ -19,11 +19,11 @@ import { Contexts, needCommits, type OnPlan, type RunContext, type Surroundings,
 import { hashOf } from './host/hash';
 import { type Errand, Errands, persist } from './host/errands';
 import { caller, follow, onBehalfOfRun } from './host/follow';
-import { saveLeftovers } from './host/leftovers';
+import { saveInPlace, saveLeftovers } from './host/leftovers';
 import { Places } from './host/places';
 import { writeSnapshot } from './host/snapshots';
 import { Turns } from './host/turns';
-import { closedAs, keepWatch } from './host/watch';
+import { closedAs, endStrayPhases, keepWatch } from './host/watch';
 import { checksKey, type ChecksOrder, runChecks } from './steps/checks';
 import { implement, type ImplementInput, implementKey } from './steps/implement';
 import {
@@ -58,7 +58,9 @@ export interface Activities {
   arbitrate(input: ArbitrationInput): Promise<Arbitrated>;
   buildCandidate(input: CandidateOrder): Promise<Candidate>;
   land(input: LandingOrder): Promise<TipFound | undefined>;
-  /** Stops a node that was cut, and saves its work. */
+  /** Stops a node's jobs and saves its work. */
+  secure(input: OnNode): Promise<void>;
+  /** The same for a node that was cut, whose workspaces are then free. */
   setAside(input: OnNode): Promise<void>;
   saveSnapshot(input: Snapshot): Promise<void>;
   closeRun(input: Snapshot): Promise<void>;
@@ -98,9 +100,13 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
         return follow(errands.take(context, { key: name, owner, node }, (one) => work(one, input).finally(keepPlace)));
       });
 
-  async function setAside(context: RunContext, id: string): Promise<void> {
+  async function stopNode(context: RunContext, id: string): Promise<void> {
     await errands.stop(({ run, node }) => run === context.run.id && node === id);
     await stopJobs(context.run, ({ node }) => node === id);
+  }
+
+  async function setAside(context: RunContext, id: string): Promise<void> {
+    await stopNode(context, id);
     await persist(() => saveLeftovers(context, (node) => node === id));
     await persist(() => freeDesks(context, id));
   }
@@ -133,6 +139,11 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
     arbitrate: errand(arbitrationKey, arbitrate),
     buildCandidate: errand('candidate', buildCandidate),
     land: errand('land', land),
+    secure: (input) =>
+      onBehalfOfRun(contexts, input, async (context) => {
+        await stopNode(context, input.node);
+        await persist(() => saveInPlace(context, input.node));
+      }),
     setAside: (input) => onBehalfOfRun(contexts, input, (context) => setAside(context, input.node)),
     saveSnapshot: (input) =>
       // With the remote out of reach, the status can at least be read here.
@@ -141,6 +152,7 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
       ),
     closeRun: (input) =>
       onBehalfOfRun(contexts, input, async (context) => {
+        await endStrayPhases(options.client, input.status);
         await errands.stop(({ run }) => run === input.run);
         await persist(() => writeAccounts(context, input).then(() => closeRun(context, input.status)));
       }),

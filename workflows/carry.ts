@@ -11,10 +11,12 @@ import { CHILD_DETAILS } from '../src/policy/run/details';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
+import { brokeOff } from '../src/policy/work/trouble';
 import type { Work } from '../src/policy/work/work';
 import { keyOf } from '../src/text/key';
 import { uiWords } from '../src/text/temporal-ui';
 import { afterError, ignore } from './failures';
+import { byId, resultOf } from './family';
 import type { Holder } from './holder';
 import { callsOn, isHostLost } from './hosts';
 import { land } from './landing';
@@ -44,7 +46,8 @@ async function stretch(holder: Holder, node: string, before: Work): Promise<void
     const { progress } = nodeOf(holder.state, node);
     return progress.kind === 'active' && !progress.cutting;
   };
-  const work = (await asLongAs(wanted, () => runChild(holder, node, before))) ?? before;
+  const failed = (error: unknown): Work => afterError(taskOf(holder.state, node), before, error);
+  const work = (await asLongAs(wanted, () => runChild(holder, node, before)).catch(failed)) ?? before;
   // A cancelled node keeps what it has done, and opens no gate.
   if (CancellationScope.current().consideredCancelled) {
     // The host that closes the run can save only its own workspaces.
@@ -52,8 +55,13 @@ async function stretch(holder: Holder, node: string, before: Work): Promise<void
     return holder.apply({ kind: 'interrupted', node, work });
   }
   if (!wanted()) await setAside(holder, node, work);
+  else if (brokeOff(work)) await secure(holder, node, work);
   holder.apply({ kind: 'returned', node, work });
 }
+
+/** If this fails too, the work is still in its workspace. */
+const secure = ({ state }: Holder, node: string, { host }: Work): Promise<void> =>
+  callsOn(state.outline, host)('secure', `stop ${node} and save its work`, { node }).catch(ignore);
 
 /** A person is waiting for this, and a silent host does it by itself when it is back. */
 async function setAside({ state: { outline } }: Holder, node: string, { host }: Work): Promise<void> {
@@ -100,9 +108,9 @@ async function runChild(holder: Holder, node: string, work: Work): Promise<Work>
     for (;;) {
       await condition(() => ended || JSON.stringify(allowanceNow()) !== JSON.stringify(allowance));
       if (ended) return;
-      await child.signal(allowSignal, (allowance = allowanceNow()));
+      await byId(child).signal(allowSignal, (allowance = allowanceNow()));
     }
   };
   keepAllowance().catch(ignore);
-  return child.result().finally(() => (ended = true));
+  return resultOf(child).finally(() => (ended = true));
 }

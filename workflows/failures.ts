@@ -1,4 +1,4 @@
-import { isCancellation, rootCause, TemporalFailure } from '@temporalio/workflow';
+import { isCancellation, rootCause, TemporalFailure, TerminatedFailure } from '@temporalio/workflow';
 import { afterLosingHost, afterTrouble } from '../src/policy/work/trouble';
 import type { Task, Work } from '../src/policy/work/work';
 import { isHostLost } from './hosts';
@@ -6,6 +6,7 @@ import { isHostLost } from './hosts';
 /** Why an activity or a child failed. A bug of ours is thrown on, so that the workflow waits for a mended build. */
 export function causeOf(error: unknown): string {
   if (!(error instanceof TemporalFailure)) throw error;
+  if (error.cause instanceof TerminatedFailure) return 'A workflow was terminated in Temporal.';
   return rootCause(error) ?? error.message;
 }
 

@@ -1,23 +1,25 @@
 // The run hands the state to a phase, forwards signals to it, and takes the state back.
 import {
   ChildWorkflowCancellationType,
-  type ChildWorkflowHandle,
   condition,
+  type ExternalWorkflowHandle,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
 import { CHILD_DETAILS } from '../src/policy/run/details';
+import { phaseWorkflowId } from '../src/policy/outline';
 import { currentPhase } from '../src/policy/run/scheduler';
 import { someOf } from '../src/text/excerpt';
 import { uiWords } from '../src/text/temporal-ui';
 import { ignore } from './failures';
+import { byId, resultOf } from './family';
 import { historyIsLong } from './history';
 import type { Holder } from './holder';
 import type { Inbox } from './inbox';
 import { deliverSignal, handBackSignal } from './messages';
 import type { phaseWorkflow } from './phase';
 
-type Phase = ChildWorkflowHandle<typeof phaseWorkflow>;
+type Phase = ExternalWorkflowHandle;
 
 /** Few enough for one payload, even if each carries the longest text allowed. */
 const BATCH = 5;
@@ -30,7 +32,7 @@ export async function runPhase(holder: Holder, inbox: Inbox): Promise<void> {
   holder.holding = false;
   try {
     const child = await startChild<typeof phaseWorkflow>('phase', {
-      workflowId: `${state.outline.workflowId}/phase/${phase}`,
+      workflowId: phaseWorkflowId(state.outline.workflowId, phase),
       // After a reset in Temporal, the child of the earlier history may still be there.
       workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
       workflowTaskTimeout: workflowInfo().taskTimeoutMs,
@@ -39,9 +41,9 @@ export async function runPhase(holder: Holder, inbox: Inbox): Promise<void> {
       staticDetails: CHILD_DETAILS,
       args: [{ phase, state }],
     });
-    forwardSignals(child, inbox, state.consumed, () => returned).catch(ignore);
-    askBackWhenLong(child, () => returned).catch(ignore);
-    holder.state = await child.result();
+    forwardSignals(byId(child), inbox, state.consumed, () => returned).catch(ignore);
+    askBackWhenLong(byId(child), () => returned).catch(ignore);
+    holder.state = await resultOf(child);
   } finally {
     returned = holder.holding = true;
   }

@@ -22,6 +22,7 @@ import {
   type Work,
 } from '../src/policy/work/work';
 import { afterError, ignore } from './failures';
+import { requireParent } from './family';
 import { callsOn, hostFor, type Site } from './hosts';
 import { allowSignal, progressSignal } from './messages';
 import { type Bench, hear } from './reviews';
@@ -43,6 +44,7 @@ const BRIEF_STEP_MS = 500;
 type Stretch = NodeInput & Bench & { node: string };
 
 export async function nodeWorkflow(input: NodeInput): Promise<Work> {
+  requireParent();
   const stretch: Stretch = { ...input, node: input.unit.id, call: callsOn(input) };
   setHandler(allowSignal, (allowance) => void (stretch.allowance = allowance));
   try {

@@ -5,6 +5,7 @@ import type { NumberedSignal } from '../src/policy/run/signals';
 import type { RunState } from '../src/policy/run/state';
 import { carry } from './carry';
 import { ignore } from './failures';
+import { requireParent } from './family';
 import { historyIsLong } from './history';
 import { Holder } from './holder';
 import { deliverSignal, handBackSignal, mirrorSignal, progressSignal } from './messages';
@@ -18,7 +19,9 @@ export interface PhaseInput {
 const MIRROR_INTERVAL_MS = 3000;
 
 /** Returns the state when its nodes are finished, or once active work has ended for a replan or a long history. */
-export async function phaseWorkflow({ phase, state }: PhaseInput): Promise<RunState> {
+export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
+  requireParent();
+  const { phase, state } = input;
   const holder = new Holder(state);
   const running = new Map<string, Promise<void>>();
   let askedBack = false;

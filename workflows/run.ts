@@ -15,6 +15,7 @@ import { atRunGate } from '../src/policy/run/status-of';
 import { Display } from './display';
 import { checkBase, finish, troubleOf } from './ends';
 import { causeOf, ignore } from './failures';
+import { requireOwnInput } from './family';
 import { runPhase } from './hand-over';
 import { historyIsLong } from './history';
 import { Holder } from './holder';
@@ -35,6 +36,7 @@ export interface RunResult {
 }
 
 export async function runWorkflow(input: RunInput): Promise<RunResult> {
+  requireOwnInput(input);
   const inbox = new Inbox(input.carried?.inbox);
   let holder: Holder | undefined = undefined;
   inbox.open((copy) => {

@@ -10,7 +10,7 @@ import { ifPresent } from '../git/files';
 import { listWork, saveWork } from '../git/refs';
 import { noteOn } from '../steps/desk';
 import type { WorkNote } from '../steps/save';
-import { leases, snapshot, type Workspace } from '../workspaces';
+import { leased, leases, snapshot, type Workspace } from '../workspaces';
 import { poolOf, type RunContext } from './context';
 import { persist } from './errands';
 
@@ -43,6 +43,12 @@ async function saveLeftover(context: RunContext, node: string, workspace: Worksp
     await saveWork(refs, node, await commitTree(refs, { tree, parent: note.base, message, nodes }), note.moves);
   }
   return dirtySubmodules.length === 0;
+}
+
+/** For a node that will go on in its workspace, which therefore stays where it is. */
+export async function saveInPlace(context: RunContext, node: string): Promise<void> {
+  const workspace = await leased(poolOf(context, 'agents'), node);
+  if (workspace) await saveLeftover(context, node, workspace);
 }
 
 /** Saves what this node's workspace holds, or every unfinished node's. */

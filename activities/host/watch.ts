@@ -2,11 +2,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { phaseWorkflowId } from '../../src/policy/outline';
 import { endedStatus } from '../../src/policy/run/closing';
 import { hasEnded, type Status } from '../../src/policy/status';
 import { readStatus } from '../../src/services/records';
 import type { Repository } from '../../src/services/repository';
-import { jobsDir, localRuns, localStatus, type Run, statusFile } from '../../src/services/runs';
+import { findRun, jobsDir, localStatus, recordedRunIds, type Run, statusFile } from '../../src/services/runs';
 import { fetchStatus } from '../../src/services/sharing';
 import { liveJobs } from '../jobs/job';
 import { stopJobs } from '../steps/stop';
@@ -16,6 +17,8 @@ import type { Errands } from './errands';
 
 const ROUND_MS = 1000;
 const PATIENCE_MS = 5000;
+/** After a reset, a node's workflow is ended and then started again, and the new one adopts its agent. */
+const SUCCESSION_MS = 4000;
 
 export interface Watch {
   repo: Repository;
@@ -42,9 +45,19 @@ export const statusAfter = (closed: string, status: Status): Status =>
     Date.now(),
   );
 
+/** For a run that is over. After a reset, a phase of the earlier history is nobody's child, and would go on. */
+export async function endStrayPhases(client: Client, { workflow_id, nodes }: Status): Promise<void> {
+  const phases = new Set(nodes.flatMap(({ state, phase }) => (state === 'done' ? [] : (phase ?? []))));
+  const end = (phase: number): Promise<unknown> =>
+    client.workflow.getHandle(phaseWorkflowId(workflow_id, phase)).terminate('Its run has ended.');
+  // Nearly always there is no such workflow.
+  await client.withDeadline(Date.now() + PATIENCE_MS, () => Promise.allSettled([...phases].map(end)));
+}
+
 async function lookAfter({ client, contexts, errands }: Watch, run: Run): Promise<void> {
   const closed = await closedAs(client, run.record.workflowId);
   if (closed) {
+    await endStrayPhases(client, await readStatus(run));
     await errands.stop((errand) => errand.run === run.id);
     // Another host may have written how it ended, and a guess must not replace that.
     if (run.record.remote !== undefined) await fetchStatus(run);
@@ -53,11 +66,14 @@ async function lookAfter({ client, contexts, errands }: Watch, run: Run): Promis
     return;
   }
   const jobs = liveJobs(jobsDir(run)).filter(({ startedAt }) => Date.now() - startedAt > ROUND_MS);
-  for (const owner of new Set(jobs.map(({ label }) => label.owner))) {
-    if (owner === run.record.workflowId || !(await closedAs(client, owner))) continue;
+  const stopIfClosed = async (owner: string): Promise<void> => {
+    if (owner === run.record.workflowId || !(await closedAs(client, owner))) return;
+    await sleep(SUCCESSION_MS, undefined, { ref: false });
+    if (!(await closedAs(client, owner))) return;
     await errands.stop((errand) => errand.owner === owner);
     await stopJobs(run, (label) => label.owner === owner);
-  }
+  };
+  await Promise.all([...new Set(jobs.map(({ label }) => label.owner))].map(stopIfClosed));
 }
 
 export async function keepWatch(watch: Watch, signal: AbortSignal): Promise<void> {
@@ -70,12 +86,14 @@ export async function keepWatch(watch: Watch, signal: AbortSignal): Promise<void
       endedAt.set(run.dir, written);
     return endedAt.get(run.dir) !== written;
   };
+  const visit = async (id: string): Promise<void> => {
+    const run = findRun(watch.repo, id);
+    if (run && needsCare(run)) await lookAfter(watch, run);
+  };
+  const round = async (): Promise<unknown> => Promise.allSettled(recordedRunIds(watch.repo).map(visit));
   while (!signal.aborted) {
-    // Whatever fails is tried again in the next round.
-    const runs = await Promise.resolve()
-      .then(() => localRuns(watch.repo).filter(needsCare))
-      .catch(() => []);
-    await Promise.allSettled(runs.map((run) => lookAfter(watch, run)));
+    // Whatever fails is tried again in the next round, and a run that can't be read holds up no other.
+    await round().catch(() => {});
     await sleep(ROUND_MS, undefined, { signal }).catch(() => {});
   }
 }

@@ -14,14 +14,13 @@ import type { Status } from '../policy/status';
 import { readStatus } from '../services/records';
 import { jobsDir, type Run } from '../services/runs';
 
-export async function closeHere(run: Run, reason: string): Promise<Status> {
-  const status = await readStatus(run);
+async function closeWith(run: Run, status: Status): Promise<Status> {
   const contexts = new Contexts({ repo: run.repo, environmentOf: () => process.env, remotes: () => [] });
-  return closeRun(
-    await contexts.open({ run: run.id, plan: status.plan }),
-    endedStatus(status, 'cancelled', reason, Date.now()),
-  );
+  return closeRun(await contexts.open({ run: run.id, plan: status.plan }), status);
 }
+
+export const closeHere = async (run: Run, reason: string): Promise<Status> =>
+  closeWith(run, endedStatus(await readStatus(run), 'cancelled', reason, Date.now()));
 
 export interface Leftovers {
   run: string;
@@ -61,5 +60,7 @@ export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolea
   const refs = await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'candidates/')]);
   await deleteRefs(run.refs, [...refs.keys()]);
   // The status must no longer name what is gone.
-  if ((await readStatus(run)).kept_workspaces) await closeHere(run, '');
+  const { kept_workspaces, nodes, ...status } = await readStatus(run);
+  if (!kept_workspaces && nodes.every(({ work }) => work === null)) return;
+  await closeWith(run, { ...status, nodes: nodes.map((node) => ({ ...node, work: null })) });
 }

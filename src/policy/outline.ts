@@ -72,3 +72,5 @@ export function at<T>(items: readonly T[], position: number): T {
   if (item === undefined) throw new RangeError(`Nothing at position ${position}`);
   return item;
 }
+
+export const phaseWorkflowId = (runWorkflowId: string, phase: number): string => `${runWorkflowId}/phase/${phase}`;

@@ -105,17 +105,24 @@ export class Site {
     return exec(process.execPath, [CLI, ...args], { cwd: this.repo.root, env: { ...this.env, ...env } });
   }
 
+  /** Commands as a user would paste them. */
+  shell(script: string) {
+    const prelude = `execgraph() { '${process.execPath}' '${CLI}' "$@"; }`;
+    return exec('sh', ['-c', `${prelude}\n${script}`], { cwd: this.repo.root, env: this.env });
+  }
+
   async services(): Promise<{ server: { address: string; pid: number }; workers: { pid: number }[] }> {
     return (await this.cli('up', '--json')).json;
   }
 
   /** Temporal's own CLI, on this site's server. */
   async temporal(...args: string[]) {
-    const { server } = await this.services();
-    return exec(await temporalProgram(), [...args, '--address', server.address], {
-      cwd: this.repo.root,
-      env: this.env,
-    });
+    return this.temporalAt((await this.services()).server.address, ...args);
+  }
+
+  /** The same, starting nothing. */
+  async temporalAt(address: string, ...args: string[]) {
+    return exec(await temporalProgram(), [...args, '--address', address], { cwd: this.repo.root, env: this.env });
   }
 
   /** A graph with the scripted agent, no reviews and no activation, unless it says otherwise. Nothing is started. */

@@ -6,7 +6,11 @@ import { gate, halted, remember, type Task, withNote, type Work } from './work';
 /** A person is asked after this many losses, and after as many again. */
 const MAX_MOVES = 5;
 
-export const afterTrouble = (work: Work, cause: string): Work => halted(work, gate('blocked', troubleText(cause)));
+export const afterTrouble = (work: Work, cause: string): Work =>
+  halted(work, { kind: 'gate', gate: 'blocked', question: troubleText(cause), midStep: true });
+
+/** Whether a job of the node may still be running, and its workspace hold more than was saved. */
+export const brokeOff = ({ next }: Work): boolean => next.kind === 'gate' && next.midStep === true;
 
 /** It starts again elsewhere from its last saved commit. Its workspace and its conversation stay behind. */
 export function afterLosingHost(task: Task, before: Work): Work {

@@ -57,7 +57,7 @@ export type Step =
 export type Stop = { kind: 'land' } | (Halt & { then: Step });
 
 export type Halt =
-  | { kind: 'gate'; gate: GateKind; question: string }
+  | { kind: 'gate'; gate: GateKind; question: string; midStep?: true }
   /** Until the agent may be called again. A `hold` is new: this call ran into it. */
   | { kind: 'wait'; agent: string; hold?: Hold };
 
