@@ -5,7 +5,7 @@ import { badInput, failed } from '../errors';
 import { analyse } from '../graph/analysis';
 import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
 import type { Plan, RunOptions } from '../policy/plan';
-import { type Config, loadConfig } from '../services/config';
+import { agentFor, type Config, loadConfig } from '../services/config';
 
 export type Draft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 
@@ -13,7 +13,7 @@ const MAX_PATH_LENGTH = 1024;
 
 /** A flag outranks the graph, which outranks the user's config, which outranks what is found on PATH. */
 export function chooseAgents(written: Graph['agents'], config: Config, flag?: AgentName): Plan['agents'] {
-  const preferred = written.implementer ?? config.agents.implementer;
+  const preferred = written.implementer ?? agentFor('implementer', config);
   const use = flag ?? preferred?.use ?? defaultAgent(process.env);
   if (use === undefined) {
     const names = AGENT_NAMES.filter((name) => name !== 'acp' && name !== 'command').join(', ');
@@ -22,7 +22,7 @@ export function chooseAgents(written: Graph['agents'], config: Config, flag?: Ag
     );
   }
   const implementer: AgentSpec = preferred?.use === use ? preferred : { use };
-  return { implementer, reviewer: written.reviewer ?? config.agents.reviewer ?? implementer };
+  return { implementer, reviewer: written.reviewer ?? agentFor('reviewer', config) ?? implementer };
 }
 
 /** A done node keeps the text that it was given, whatever has become of the file since. */

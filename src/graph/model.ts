@@ -64,6 +64,8 @@ export interface AgentSpec {
   env?: Record<string, string>;
   /** How long it may print nothing. */
   silence?: number;
+  /** In a stored plan: the role in the user's config whose `env` it gets. */
+  envOf?: 'implementer' | 'reviewer';
 }
 
 export interface Setup {

@@ -44,13 +44,22 @@ export async function loadConfig(env = process.env): Promise<Config> {
   return { agents: {}, ...parsed.value };
 }
 
+/** The config's agent for a role, as a plan stores it. Its `env` may hold keys, so that stays in the file. */
+export function agentFor(role: 'implementer' | 'reviewer', { agents }: Config): AgentSpec | undefined {
+  if (!agents[role]) return undefined;
+  const { env, ...spec } = agents[role];
+  return env ? { ...spec, envOf: role } : spec;
+}
+
 /** `models` and `env` are merged key by key. Any other key of the spec replaces its default whole. */
-export function withDefaults(spec: AgentSpec, config: Config): AgentSpec {
+export function withDefaults({ envOf, ...spec }: AgentSpec, config: Config): AgentSpec {
   const defaults = config.agents[spec.use];
+  const inRole = envOf && config.agents[envOf];
+  const env = { ...defaults?.env, ...(inRole?.use === spec.use && inRole.env), ...spec.env };
   return {
     ...defaults,
     ...spec,
     ...(defaults?.models && { models: { ...defaults.models, ...spec.models } }),
-    ...(defaults?.env && { env: { ...defaults.env, ...spec.env } }),
+    ...(Object.keys(env).length > 0 && { env }),
   };
 }

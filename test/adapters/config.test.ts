@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { diagnoseNotify } from '../../src/api/notify';
+import { chooseAgents } from '../../src/api/plans';
 import { loadConfig, withDefaults } from '../../src/services/config';
 import { configFile } from '../../src/services/paths';
 import { tempDir } from '../support/repo';
@@ -81,4 +82,14 @@ test('the graph overrides the defaults of its own agent', () => {
     silence: 5,
   });
   expect(withDefaults({ use: 'codex' }, config)).toEqual({ use: 'codex' });
+});
+
+test("a role's `env` in the config reaches its agent, but not the stored plan", async () => {
+  const config = await load('agents:\n  implementer: { use: codex, env: { KEY: secret } }\n  reviewer: codex\n');
+  const agents = chooseAgents({}, config);
+  expect(JSON.stringify(agents)).not.toContain('secret');
+  expect([agents.implementer, agents.reviewer].map((spec) => withDefaults(spec, config).env)).toEqual([
+    { KEY: 'secret' },
+    undefined,
+  ]);
 });
