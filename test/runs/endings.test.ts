@@ -32,6 +32,7 @@ test('work that git will not commit is kept as a folder, until `clean --unlanded
 
   expect((await trial.cli('clean', '--yes')).stdout).toContain(`keep    ${trial.id}: unlanded work at ${kept[0]}`);
   expect(existsSync(kept[0])).toBe(true);
+  expect((await trial.cli('logs', 'a')).stderr).toContain('has removed its logs');
   await trial.cli('clean', '--yes', '--unlanded');
   expect([existsSync(kept[0]), (await trial.status()).kept_workspaces]).toEqual([false, undefined]);
 });

@@ -20,7 +20,8 @@ function chromiumProgram(): string {
 }
 
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: chromiumProgram(), args: ['--disable-gpu', '--disable-quic'] });
+  const loopbackOnly = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
+  browser = await chromium.launch({ executablePath: chromiumProgram(), args: ['--disable-gpu', loopbackOnly] });
   page = await browser.newPage({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce' });
   page.setDefaultTimeout(45_000);
   trial = (await Site.open()).plan(
@@ -74,8 +75,10 @@ async function send(signal: string, data: string): Promise<string[]> {
 }
 
 test('the list of workflows finds the run that waits for a person', async () => {
-  const query = encodeURIComponent('ExecgraphWaiting=true AND ExecgraphProject="shop"');
-  await page.goto(`${run.ui.replace(/\/[^/]+$/, '')}?query=${query}`);
+  const query = 'ExecgraphWaiting=true AND ExecgraphProject="shop"';
+  // The server's index lags behind the run, and the list does not reload by itself.
+  await until(async () => (await trial.site.temporal('workflow', 'list', '-q', query)).stdout.includes(trial.id));
+  await page.goto(`${run.ui.replace(/\/[^/]+$/, '')}?query=${encodeURIComponent(query)}`);
   await page.getByRole('link', { name: run.workflow_id, exact: true }).click();
   await page.waitForURL(/timeline/);
   expect(page.url().startsWith(run.ui)).toBe(true);

@@ -104,6 +104,7 @@ export async function logs(id: string, flags: LogsFlags): Promise<void> {
     printJson({ run: run.id, node, jobs });
   } else if ((await printJobs(run, node, flags)) === 0) {
     const elsewhere = run.record.remote ? ' Logs stay on the host that did the work.' : '';
-    warn(`No agent or check has run for ${node ?? 'the run itself'} on this machine.${elsewhere}`);
+    const cleaned = hasEnded(status) ? ', or `execgraph clean` has removed its logs' : '';
+    warn(`No agent or check has run for ${node ?? 'the run itself'} on this machine${cleaned}.${elsewhere}`);
   }
 }
