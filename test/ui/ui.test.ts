@@ -58,6 +58,8 @@ const pane = (text: string) =>
   });
 
 async function send(signal: string, data: string): Promise<string[]> {
+  // A dialog that has been used before keeps some of its state.
+  await page.reload();
   await page.getByRole('button', { name: 'More Actions' }).click();
   await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
   const dialog = page.getByRole('dialog', { name: 'Send a Signal' });
@@ -66,11 +68,14 @@ async function send(signal: string, data: string): Promise<string[]> {
   await dialog.locator('#signal-select-select li', { hasText: signal }).click();
   const editor = dialog.locator('.cm-content');
   await editor.fill(data);
-  // Once it is left, the editor spreads the JSON over several lines, which moves the button.
+  // Once it is left, the editor takes the JSON and spreads it over several lines. That moves the button, hence Enter.
   await editor.blur();
   await editor.locator('.cm-line').nth(1).waitFor();
-  await dialog.getByRole('button', { name: 'Submit' }).click();
-  await dialog.waitFor({ state: 'hidden' });
+  expect(JSON.parse(await editor.innerText())).toEqual(JSON.parse(data));
+  await dialog.getByRole('button', { name: 'Submit' }).press('Enter');
+  await dialog.waitFor({ state: 'hidden' }).catch(async () => {
+    throw new Error(`The signal was not sent:\n${await dialog.innerText()}`);
+  });
   return offered.map((name) => name.trim());
 }
 
