@@ -170,3 +170,20 @@ export function expectProven(remote: Repo, run: Trial, status: any): void {
   );
   expect(run.lines('checked')).toEqual(expect.arrayContaining(commits.map(([, , tree]) => tree)));
 }
+
+/** A node whose first call is saved and fails its check, and whose second is still at work when a host is lost. */
+const mended = (id: string) => checks(`grep -q mended ${id}.txt`);
+const mending = (id: string) => [
+  { write: { [`${id}.txt`]: 'saved\n' } },
+  { waitFor: `second ${id}`, sh: `echo mended by the second call >> ${id}.txt` },
+  { waitFor: `third ${id}`, sh: `echo mended by the third call >> ${id}.txt` },
+];
+
+export async function twoAtWork() {
+  const hosts = await team();
+  await Promise.all([hosts.first.start(), hosts.second.start()]);
+  const graph = guarded({ a: mended('a'), b: mended('b') });
+  const run = await hosts.first.site.plan(graph, { a: mending('a'), b: mending('b') }).start(...SOON_LOST);
+  await until(() => run.calls().length === 4);
+  return { ...hosts, run };
+}
