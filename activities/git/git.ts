@@ -1,6 +1,8 @@
 // The one way that git is run.
 import { spawn } from 'node:child_process';
+import { resolve as absolute } from 'node:path';
 import { tail } from '../../src/text/excerpt';
+import { runInShell } from './shells';
 
 /** Where a run's commits and refs are kept. */
 export interface RunRefs {
@@ -67,6 +69,25 @@ export const isRemoteTrouble = (error: unknown): boolean =>
 export const withoutRepository = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
 
+const usesNetwork = ([command = '']: string[]): boolean => NETWORK_COMMANDS.includes(command);
+
+const argumentsOf = (cwd: string, args: string[], { config = [] }: GitOptions): string[] => [
+  ...['-C', absolute(cwd)],
+  ...[...CONFIG, ...config].flatMap((setting) => ['-c', setting]),
+  ...args,
+];
+
+const environmentOf = ({ env = process.env }: GitOptions): NodeJS.ProcessEnv => ({
+  ...withoutRepository(env),
+  LC_ALL: 'C',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_LITERAL_PATHSPECS: '1',
+});
+
+const isAnswer = (code: number | null, { answers = [] }: GitOptions): code is number =>
+  code !== null && (code === 0 || answers.includes(code));
+
 /** Hands git's output to `take` as it comes, until that returns false. Resolves to the exit code. */
 export function streamGit(
   cwd: string,
@@ -74,17 +95,9 @@ export function streamGit(
   options: GitOptions,
   take: (chunk: Buffer) => boolean,
 ): Promise<number> {
-  const config = [...CONFIG, ...(options.config ?? [])].flatMap((setting) => ['-c', setting]);
-  const network = NETWORK_COMMANDS.includes(args[0] ?? '');
-  const child = spawn('git', ['-C', cwd, ...config, ...args], {
-    env: {
-      ...withoutRepository(options.env ?? process.env),
-      LC_ALL: 'C',
-      GIT_TERMINAL_PROMPT: '0',
-      GIT_OPTIONAL_LOCKS: '0',
-      GIT_LITERAL_PATHSPECS: '1',
-      ...options.variables,
-    },
+  const network = usesNetwork(args);
+  const child = spawn('git', argumentsOf(cwd, args, options), {
+    env: { ...environmentOf(options), ...options.variables },
     // Without a terminal, ssh fails instead of asking for a password.
     detached: network,
     timeout: network ? NETWORK_TIMEOUT_MS : undefined,
@@ -100,8 +113,8 @@ export function streamGit(
     });
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = tail(stderr + text, STDERR_LIMIT)));
     child.on('close', (code) => {
-      if (satisfied || code === 0) resolve(0);
-      else if (code !== null && options.answers?.includes(code)) resolve(code);
+      if (satisfied) resolve(0);
+      else if (isAnswer(code, options)) resolve(code);
       else reject(new GitError(args[0], code, stderr.trim()));
     });
     // If git leaves before it has read its input, its exit code says why.
@@ -115,6 +128,19 @@ export async function askGit(
   args: string[],
   options: GitOptions = {},
 ): Promise<{ code: number; output: string }> {
+  const finished = usesNetwork(args)
+    ? undefined
+    : await runInShell({
+        argv: ['git', ...argumentsOf(cwd, args, options)],
+        env: environmentOf(options),
+        variables: options.variables ?? {},
+        input: Buffer.from(options.input ?? ''),
+      });
+  if (finished) {
+    const { code, stdout, stderr } = finished;
+    if (!isAnswer(code, options)) throw new GitError(args[0], code, tail(stderr, STDERR_LIMIT).trim());
+    return { code, output: stdout.toString(options.encoding) };
+  }
   const chunks: Buffer[] = [];
   const code = await streamGit(cwd, args, options, (chunk) => chunks.push(chunk) > 0);
   return { code, output: Buffer.concat(chunks).toString(options.encoding) };
