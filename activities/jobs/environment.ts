@@ -1,6 +1,6 @@
 // What a job inherits from the user's shell.
 
-/** Each job adds a variable of its own, so a job started inside another carries the tags of both. */
+/** Each supervisor adds a variable of its own, so a job started inside another carries the tags of both. */
 export const TAG_PREFIX = 'EXECGRAPH_JOB_';
 
 const DROPPED = [

@@ -1,55 +1,69 @@
-// Starts a job's supervisor. Node takes as long to start as a quick check takes to run, so spares wait for the next jobs.
+// Hands a job to a supervisor. Node takes longer to start than a quick check takes to run, so a supervisor whose job
+// has ended waits for the next one.
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { homeDir, packageFile } from '../../src/services/paths';
 import { TAG_PREFIX, tagsIn } from './environment';
 import type { JobSpec, Order } from './model';
 
+/** How a supervisor left its job. */
 export type SupervisorExit = { kind: 'killed' } | { kind: 'exited'; complaint: string };
 
 interface Supervisor {
   tag: string;
+  env: NodeJS.ProcessEnv;
   stdin: Socket;
-  exit: Promise<SupervisorExit>;
+  /** Called when it is free again, or gone. */
+  leave?: (how: SupervisorExit) => void;
 }
 
 const MAX_SPARES = 6;
-const SPARE_MS = 1000;
+const SPARE_MS = 3000;
 
 const spares = new Set<Supervisor>();
 let busy = 0;
 let dismissal: NodeJS.Timeout | undefined;
 
-function startSupervisor(): Supervisor {
-  const tag = TAG_PREFIX + crypto.randomUUID().replaceAll('-', '');
-  // None of the user's variables but those that Node may need to load: NODE_OPTIONS and the like are for the job.
+/** None of the user's variables but those that Node may need to load: NODE_OPTIONS and the like are for the job. */
+function environment(): NodeJS.ProcessEnv {
   const { LD_LIBRARY_PATH, EXECGRAPH_PROCESS_TABLE } = process.env;
-  const child = spawn(process.execPath, [packageFile('dist/supervisor.js')], {
-    cwd: '/',
-    env: { ...tagsIn(process.env), [tag]: '1', LD_LIBRARY_PATH, EXECGRAPH_PROCESS_TABLE },
-    stdio: ['pipe', 'ignore', 'pipe'],
-    detached: true,
-  });
-  const exit = new Promise<SupervisorExit>((settle) => {
-    let complaint = '';
-    child.on('error', (error) => settle({ kind: 'exited', complaint: error.message }));
-    child.on('close', (_code, signal) => settle(signal ? { kind: 'killed' } : { kind: 'exited', complaint }));
-    child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
-  });
-  // A supervisor that dies before it has read its order is reported by `close`.
-  const stdin = child.stdin.on('error', () => undefined) as Socket;
-  for (const handle of [child, stdin, child.stderr as Socket]) handle.unref();
-  return { tag, stdin, exit };
+  return { ...tagsIn(process.env), LD_LIBRARY_PATH, EXECGRAPH_PROCESS_TABLE };
 }
 
-/** Starts a spare if one is lacking. Each running job gets two: one for its check, and one for the next agent. */
+function startSupervisor(): Supervisor {
+  const env = environment();
+  const tag = TAG_PREFIX + crypto.randomUUID().replaceAll('-', '');
+  const child = spawn(process.execPath, [packageFile('dist/supervisor.js')], {
+    cwd: '/',
+    env: { ...env, [tag]: '1' },
+    detached: true,
+  });
+  // A supervisor that dies before it has read its order is reported by `close`.
+  const supervisor: Supervisor = { tag, env, stdin: child.stdin.on('error', () => undefined) as Socket };
+  const gone = (how: SupervisorExit): void => {
+    spares.delete(supervisor);
+    supervisor.leave?.(how);
+  };
+  let complaint = '';
+  child.on('error', (error) => gone({ kind: 'exited', complaint: error.message }));
+  child.on('close', (_code, signal) => gone(signal ? { kind: 'killed' } : { kind: 'exited', complaint }));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
+  child.stdout.on('data', () => {
+    if (spares.size < MAX_SPARES) spares.add(supervisor);
+    else supervisor.stdin.end();
+    supervisor.leave?.({ kind: 'exited', complaint });
+  });
+  for (const handle of [child, supervisor.stdin, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+  return supervisor;
+}
+
+/** Starts a spare if there are fewer than running jobs: more jobs may follow them than they have supervisors. */
 export function topUpSpares(): void {
-  if (spares.size >= Math.min(2 * busy, MAX_SPARES)) return;
+  if (spares.size >= Math.min(busy, MAX_SPARES)) return;
   try {
-    const spare = startSupervisor();
-    spares.add(spare);
-    void spare.exit.then(() => spares.delete(spare));
+    spares.add(startSupervisor());
   } catch {
     // If no process can be started, the job that needs one says why.
   }
@@ -60,19 +74,21 @@ function dismissSpares(): void {
   spares.clear();
 }
 
-/** Resolves when the supervisor is gone, but does not keep this process alive for that. */
+/** Resolves when the supervisor has left the job, but does not keep this process alive for that. */
 export async function launch(spec: JobSpec): Promise<SupervisorExit> {
-  const [supervisor = startSupervisor()] = spares;
+  const wanted = environment();
+  // The latest to be free has its code warm.
+  const supervisor = [...spares].findLast(({ env }) => isDeepStrictEqual(env, wanted)) ?? startSupervisor();
   spares.delete(supervisor);
   const order: Order = {
     spec: { ...spec, dir: resolve(spec.dir), cwd: resolve(spec.cwd) },
     tag: supervisor.tag,
     slotsDir: join(homeDir(), 'slots'),
   };
-  supervisor.stdin.end(JSON.stringify(order));
+  supervisor.stdin.write(`${JSON.stringify(order)}\n`);
   busy++;
   clearTimeout(dismissal);
-  const exit = await supervisor.exit;
+  const exit = await new Promise<SupervisorExit>((leave) => (supervisor.leave = leave));
   if (--busy === 0) dismissal = setTimeout(dismissSpares, SPARE_MS).unref();
   return exit;
 }

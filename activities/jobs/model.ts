@@ -51,7 +51,7 @@ export interface Job {
 /** The record by which one supervisor makes a job its own. It holds all that another process needs to take over. */
 export interface Claim extends Pick<JobSpec, 'label' | 'cwd' | 'timeoutMs' | 'silenceMs'> {
   supervisor: ProcessId;
-  /** The name of an environment variable that only this job's processes have. */
+  /** The name of an environment variable that only this job's processes have. Its supervisor's earlier jobs left none. */
   tag: string;
   startedAt: number;
   /** Of the values in its environment that could be secrets. */

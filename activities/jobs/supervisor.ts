@@ -1,8 +1,8 @@
-// The detached program that owns one job: it claims it, starts it and records its end. Its order comes on stdin.
-// Every job waits for this program to load, so it imports no package.
+// The detached program that owns one job at a time: it claims it, starts it and records its end. Orders come on stdin.
+// A job may wait for this program to load, so it imports no package.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../src/errors';
 import { checksumsOf } from '../../src/text/checksums';
@@ -10,34 +10,38 @@ import { secretsIn } from '../../src/text/redact';
 import { tagsIn } from './environment';
 import { claimJob, note, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested } from './folder';
 import type { Claim, Ending, JobSpec, Order } from './model';
-import { outputFile } from './output';
+import { outputFile, STREAMS } from './output';
 import { oversee, type Program } from './oversee';
 import { identify } from './process';
 import { takeSlot } from './slots';
 import { ProcessTree } from './tree';
 
 /** Files, not pipes: the program can't block on them, and they outlive us. */
-function openStdio({ dir, stdin = '', mergeOutput }: JobSpec): number[] {
+function openStdio({ dir, stdin = '' }: JobSpec): number[] {
   const input = join(dir, 'stdin');
   writeFileSync(input, stdin, { mode: PRIVATE_FILE });
-  const stdout = openSync(outputFile(dir, 'stdout'), 'a', PRIVATE_FILE);
-  const stderr = openSync(outputFile(dir, 'stderr'), 'a', PRIVATE_FILE);
-  return [openSync(input, 'r'), stdout, mergeOutput ? stdout : stderr];
+  return [openSync(input, 'r'), ...STREAMS.map((stream) => openSync(outputFile(dir, stream), 'a', PRIVATE_FILE))];
 }
 
-async function start({ spec, tag, slotsDir }: Order): Promise<ChildProcess> {
+async function start({ spec, slotsDir }: Order): Promise<ChildProcess> {
   reserveEnd(spec.dir);
-  const slot = await takeSlot(slotsDir, spec.dir, tag);
+  const slot = await takeSlot(slotsDir, spec.dir);
   const [command = '', ...args] = spec.argv;
-  const child = spawn(command, args, {
-    cwd: spec.cwd,
-    env: { ...spec.env, ...tagsIn(process.env), EXECGRAPH_SLOT: String(slot) },
-    stdio: openStdio(spec),
-    // In a group of its own, a script's `kill 0` does not reach us.
-    detached: true,
-  });
-  await once(child, 'spawn');
-  return child;
+  const files = openStdio(spec);
+  const [stdin, stdout, stderr] = files;
+  try {
+    const child = spawn(command, args, {
+      cwd: spec.cwd,
+      env: { ...spec.env, ...tagsIn(process.env), EXECGRAPH_SLOT: String(slot) },
+      stdio: [stdin, stdout, spec.mergeOutput ? stdout : stderr],
+      // In a group of its own, a script's `kill 0` does not reach us.
+      detached: true,
+    });
+    await once(child, 'spawn');
+    return child;
+  } finally {
+    for (const file of files) closeSync(file);
+  }
 }
 
 function whyUnstartable(error: unknown, { argv, cwd }: JobSpec): string {
@@ -86,10 +90,21 @@ async function supervise(order: Order): Promise<unknown> {
   return oversee(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child));
 }
 
-// A spare that is dismissed, or whose worker dies, reads nothing.
-const input = readFileSync(0, 'utf8');
-if (input === '') process.exit(0);
-supervise(JSON.parse(input) as Order).then(
+/** An order is a line. Half a line, from a worker that died as it wrote, is none. */
+async function serve(): Promise<void> {
+  let text = '';
+  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
+    text += chunk;
+    if (!text.endsWith('\n')) continue;
+    await supervise(JSON.parse(text) as Order);
+    text = '';
+    process.stdout.write('free\n');
+  }
+}
+
+// The worker may be gone by the time that a job ends.
+process.stdout.on('error', () => undefined);
+serve().then(
   () => process.exit(0),
   (error: unknown) => {
     process.stderr.write(messageOf(error), () => process.exit(1));

@@ -3,7 +3,8 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writ
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
-import { readRecord } from '../../activities/jobs/folder';
+import { makeFolder, readRecord } from '../../activities/jobs/folder';
+import { launch } from '../../activities/jobs/launch';
 import { hasStarted, listJobs, liveJobs, runJob, stopJob } from '../../activities/jobs/job';
 import { outputTail } from '../../activities/jobs/output';
 import { awaitFile, isRunning, killSupervisor, linesOf, supervisorOf, until, useSandbox } from './support';
@@ -294,6 +295,19 @@ describe('stopping', () => {
     expect(await runJob(box.job(script))).toMatchObject({ code: 0 });
     expect([await box.pid('pid'), supervisorOf(box.path('jobs/inner'))].filter(isRunning)).toEqual([]);
   });
+});
+
+test('a supervisor takes one job after another, and hands on nothing from them', async () => {
+  const script = 'echo $PPID $OWN done';
+  const said = async (key, env = {}) => {
+    const spec = box.job(script, { env: { PATH: process.env.PATH!, ...env } }, key);
+    makeFolder(spec.dir);
+    await launch(spec);
+    return box.read(`jobs/${key}/stdout`);
+  };
+  const [first, second] = [await said('a', { OWN: 'own' }), await said('b')];
+  expect(first).toContain(' own ');
+  expect(second).toBe(first.replace(' own', ''));
 });
 
 describe('slots', () => {
