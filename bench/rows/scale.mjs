@@ -1,4 +1,5 @@
 // Many instant nodes, each with a check, so that only the orchestration is left.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ms, times } from '../figures.mjs';
 import { chain, wide } from '../graphs.mjs';
 import { withSite } from '../site.mjs';
@@ -6,12 +7,15 @@ import { Trial } from '../trial.mjs';
 import { cpuOf, historiesOn, peakMemory } from '../usage.mjs';
 
 const SIZES = [100, 1000, 2000];
+/** The worker's shells and supervisors count towards its CPU time only once they have ended. */
+const HELPERS_END_MS = 3500;
 const LIMITS = { growth: 1.5, memory: 700, longest: 10_240, payload: 512 * 1024 };
 
 async function measure(site, nodes) {
   const { server, worker } = await site.up();
   const trial = new Trial(site, nodes, { width: 5 });
   const memory = await peakMemory(worker, () => trial.run());
+  await sleep(HELPERS_END_MS);
   const cpu = { worker: cpuOf(worker), server: cpuOf(server) };
   return { each: trial.seconds / nodes.length, memory, cpu, ...(await historiesOn(server)) };
 }
