@@ -25,7 +25,7 @@ async function bareChildren({ address }) {
 
 export async function* handOff(site) {
   const { server } = await site.up();
-  const trial = await new Trial(site, chain(COUNT + 1, 0.3), { width: 1 }).run();
+  const trial = await new Trial(site, chain(COUNT + 1, 0.5), { width: 1 }).run();
   const gap = median(
     trial.nodes.slice(1).map(({ id, after }) => trial.when(id, 'started') - trial.when(after[0], 'ended')),
   );

@@ -267,7 +267,17 @@ describe('stopping', () => {
 
   test.each([
     ['before it is asked for', (spec) => stopJob(spec.dir).then(() => runJob(spec))],
-    ['while its supervisor loads', (spec) => Promise.all([runJob(spec), stopJob(spec.dir)]).then(([end]) => end)],
+    [
+      'while its supervisor loads',
+      async (spec) => {
+        // No spare has this variable, so a new supervisor is needed.
+        process.env.EXECGRAPH_JOB_new = '1';
+        const running = runJob(spec);
+        delete process.env.EXECGRAPH_JOB_new;
+        await stopJob(spec.dir);
+        return running;
+      },
+    ],
   ])('a job stopped %s never runs', async (_when, race) => {
     expect(await race(box.job('touch ran'))).toMatchObject({ kind: 'stopped' });
     expect(existsSync(box.path('ran'))).toBe(false);
