@@ -1,6 +1,7 @@
 // Landing: the node's commit is put on the tip, that very tree is checked, and only then does the tip move.
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { isReadOnly } from '../src/policy/outline';
+import { awaitsNewPlan } from '../src/policy/run/replan';
 import { isActive, nodeOf, taskOf } from '../src/policy/run/state';
 import {
   afterLandingChecks,
@@ -76,7 +77,9 @@ async function conclude({ holder, node, work: tried, call }: Landing, parent: st
   if ('candidate' in trial)
     return holder.apply({ kind: 'returned', node, work: afterUnfitCandidate(task, tried, trial.candidate) });
   const work = afterLandingChecks(task, tried, trial.checks, holder.state.excused);
-  if (work.next.kind !== 'land') return holder.apply({ kind: 'returned', node, work });
+  // A plan that changes the node may have come while it was being checked.
+  if (work.next.kind !== 'land' || awaitsNewPlan(holder.state, node))
+    return holder.apply({ kind: 'returned', node, work });
   const { outline, updatedAt: at } = holder.state;
   const order = { node, from: parent, to: trial.commit, moves: work.moves, account: work.account, at };
   // Once the tip may have moved, the state must hear of it.

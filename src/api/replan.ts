@@ -29,13 +29,16 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
   const planned = new Set(old.graph.nodes.filter(({ state }) => state !== 'done').map(({ id }) => id));
-  const done = new Set(status.nodes.filter(({ id, state }) => state === 'done' && planned.has(id)).map(({ id }) => id));
+  // An earlier replan may have marked as done what this run did.
+  const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));
+  const done = new Set(doneHere.map(({ id }) => id));
   const flags = { ...old.options, budget: capsLeft(old, graph) };
   const draft = await draftPlan(graph, run.refs.root, flags, done, old);
   const difference = differenceOf(old.graph, draft.graph);
+  const cut = new Set(graph.nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
   const changes = [
     ...difference.removed,
-    ...difference.changed.filter(({ substance }) => substance).map(({ id }) => id),
+    ...difference.changed.filter(({ id, substance }) => substance || cut.has(id)).map(({ id }) => id),
   ];
   const altered = changes.filter((id) => done.has(id));
   if (altered.length > 0) throw badInput(alteredDoneNodes(altered));

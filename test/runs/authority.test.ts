@@ -1,5 +1,5 @@
 // The plan is the authority: scope, manual checks, ties, and the way back to planning.
-import { checks, gates, Site, states, until } from '../support/cli';
+import { awaiting, checks, gates, Site, states, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 
 let site: Site;
@@ -174,6 +174,33 @@ test('a replan lets active work end, but a node that it changes does not land me
   trial.open('go');
   expect([(await trial.watch()).code, trial.landed(), trial.read('a.txt')]).toEqual([0, ['a'], 'a\nmore']);
   expect(trial.calls('a')[1].prompt).toContain('Something else.');
+});
+
+test('a node that a replan cuts does not land, even if its landing has begun', async () => {
+  // Only the landing puts both files in one tree.
+  const held = `if [ -e a.txt -a -e b.txt ]; then echo >> '$DIR/landing'; ${awaiting('go')}; fi`;
+  const script = { b: [{ usual: true as const, waitFor: 'second' }] };
+  const trial = await site.plan({ ...checks(held), nodes: { a: {}, b: {} } }, script).start('--parallel');
+  await until(async () => states(await trial.status()).a === 'done');
+  trial.open('second');
+  await until(() => trial.lines('landing').length > 0);
+  trial.setGraph({ ...checks(held), nodes: { a: {}, b: { state: 'cut' } } });
+  expect((await trial.cli('replan')).code).toBe(0);
+  trial.open('go');
+  expect([states((await trial.watch()).json), trial.landed()]).toEqual([{ a: 'done', b: 'cut' }, ['a']]);
+});
+
+test('a done node is not cut or changed by a replan, even after one has marked it as done', async () => {
+  const b = { require_human_activation: true };
+  const trial = site.plan({ nodes: { a: {}, b } });
+  const { commit } = (await trial.run()).json.nodes[0];
+  const codes = [];
+  for (const a of [{ state: 'cut' }, { state: 'done' }, { state: 'done', goal_condition: 'Else.' }, {}]) {
+    trial.setGraph({ nodes: { a, b } });
+    codes.push((await trial.cli('replan')).code);
+  }
+  expect(codes).toEqual([2, 0, 2, 0]);
+  expect([(await trial.steer('activate', 'b')).json.nodes[0].commit, trial.calls('a').length]).toEqual([commit, 1]);
 });
 
 test('a replan that is refused later says so in the status', async () => {

@@ -15,8 +15,10 @@ export const awaitsNewPlan = (state: RunState, id: string): boolean =>
 const signature = ({ members }: OutlineUnit): string => JSON.stringify(members.map(({ id, hash }) => [id, hash]));
 
 /** Whether this run, rather than the graph's own word, made the node done. */
-const wasDoneHere = ({ outline, nodes }: RunState, position: number): boolean =>
-  position >= 0 && at(nodes, position).progress.kind === 'done' && at(outline.units, position).state !== 'done';
+function wasDoneHere({ outline, nodes }: RunState, position: number): boolean {
+  const node = nodes[position];
+  return node?.progress.kind === 'done' && (at(outline.units, position).state !== 'done' || node.spans.length > 0);
+}
 
 function refusal(state: RunState, outline: Outline): string | undefined {
   const hashes = new Map(outline.units.flatMap(({ members }) => members.map(({ id, hash }) => [id, hash])));
