@@ -48,6 +48,8 @@ const EXPLANATIONS = {
   no_slot: `${RAN_ALONE}: every slot was taken.`,
   activation: `${RAN_ALONE}: they started only once a person had activated them.`,
   paused: `${RAN_ALONE}: the run was paused or replanned.`,
+  dependency: `${RAN_ALONE}: they waited at a gate, because a dependency was cut.`,
+  locked: `${RAN_ALONE}: a node that they conflict with was active too.`,
   held_back: `${RAN_ALONE}. The records do not say why; a gate of the run or an agent's limit can hold a node back.`,
 };
 
@@ -111,19 +113,20 @@ function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: Audit
 function whyAlone(first: Span, ready: number, spans: Span[], input: AuditInput): DifferenceKind | undefined {
   const { authority, decisions, needsActivation } = input;
   const { unit, from: start } = first;
-  const missed = spans.find(
-    (other) =>
-      other.from < start &&
-      other.to > ready &&
-      !conflictBetween(unit.footprint, other.unit.footprint, authority.optimistic),
-  );
+  const meanwhile = (other: Span): boolean => other.from < start && other.to > ready;
+  const conflicts = (other: Span): boolean =>
+    Boolean(conflictBetween(unit.footprint, other.unit.footprint, authority.optimistic));
+  const missed = spans.find((other) => meanwhile(other) && !conflicts(other));
   if (!missed) return undefined;
   if (authority.overlap !== 'all') return 'not_authorised';
   if (missed.crowd >= authority.cap) return 'no_slot';
   if (needsActivation(unit)) return 'activation';
   const held = ({ action, at, ignored }: Receipt): boolean =>
     (action === 'pause' || action === 'replan') && !ignored && Date.parse(at) <= start;
-  return decisions.some(held) ? 'paused' : 'held_back';
+  if (decisions.some(held)) return 'paused';
+  if (decisions.some(({ kind, nodes }) => kind === 'dependency' && nodes?.includes(unit.id))) return 'dependency';
+  const beside = (other: Span): boolean => other.from < missed.to && other.to > missed.from;
+  return spans.some((other) => meanwhile(other) && beside(other) && conflicts(other)) ? 'locked' : 'held_back';
 }
 
 export function auditOf(input: AuditInput): Audit {

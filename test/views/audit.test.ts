@@ -39,6 +39,16 @@ test.each<[string, object, object]>([
   ['no authority', { times: IN_TURN, policy: named }, { not_authorised: ['b', 'c'] }],
   ['one activation after another', { times: IN_TURN, activated: true }, { activation: ['b', 'c'] }],
   ['a pause', { times: IN_TURN, decisions: [receipt('pause', { at: at(1.5) })] }, { paused: ['c'], held_back: ['b'] }],
+  [
+    'a conflict with one of two active nodes',
+    { nodes: { ...THREE, c: { reads: ['x'] }, a: { files: ['x'] } }, times: { a: [[0, 2]], b: [[0, 1]], c: [[2, 3]] } },
+    { locked: ['c'] },
+  ],
+  [
+    'a wait at a dependency gate',
+    { times: IN_TURN, decisions: [receipt('approve', { kind: 'dependency', nodes: ['c'] })] },
+    { dependency: ['c'], held_back: ['b'] },
+  ],
   ['a full house', { times: { a: [[0, 1]], b: [[0, 1]], c: [[1, 2]] }, flags: { parallel: 2 } }, { no_slot: ['c'] }],
   [
     'nodes named together',
