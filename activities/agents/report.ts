@@ -61,14 +61,26 @@ function objectIn(text: string): Record<string, unknown> | undefined {
   return starts.map((start) => parseJson(text.slice(start, end))).find(isObject);
 }
 
-/** Drops nulls and respells the values of enums. It follows the schema, so deep nesting in a report costs nothing. */
-function tidy(value: unknown, { enum: values, items, properties }: Schema, redact: Redact): unknown {
+/** Mends slips that can mean only one thing. It follows the schema, so deep nesting in a report costs nothing. */
+function tidy(value: unknown, { type, enum: values, items, properties }: Schema, redact: Redact): unknown {
+  if (type === 'integer' && typeof value === 'string' && /^\d+$/.test(value)) return Number(value);
+  if (items?.type === 'string' && typeof value === 'string') return value.trim() ? [redact(value)] : [];
   if (values && typeof value === 'string') return values.find((known) => spelling(known) === spelling(value)) ?? value;
   if (typeof value === 'string') return redact(value);
   if (items && Array.isArray(value)) return value.map((item) => tidy(item, items, redact));
   if (!properties || !isObject(value)) return value;
-  const present = Object.entries(properties).filter(([key]) => value[key] !== null && value[key] !== undefined);
-  return Object.fromEntries(present.map(([key, property]) => [key, tidy(value[key], property, redact)]));
+  const cites = 'file' in properties && (value.file ?? value.command ?? null) === null;
+  const fields = cites ? { ...value, ...citationIn(value.evidence) } : value;
+  const present = Object.entries(properties).filter(([key]) => fields[key] !== null && fields[key] !== undefined);
+  return Object.fromEntries(present.map(([key, property]) => [key, tidy(fields[key], property, redact)]));
+}
+
+/** The prompts ask for evidence, so some reports put it under that name: as `src/a.ts:12`, an object, or a list. */
+function citationIn(evidence: unknown): Record<string, unknown> {
+  const first: unknown = Array.isArray(evidence) ? evidence[0] : evidence;
+  if (isObject(first)) return { file: first.file, line: first.line, command: first.command, output: first.output };
+  const [, file, line] = (typeof first === 'string' && /^(\S+):(\d+)$/.exec(first)) || [];
+  return { file, line };
 }
 
 const spelling = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');

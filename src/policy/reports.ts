@@ -20,7 +20,7 @@ export const implementReport = z.object({
   answers: z
     .array(
       z.object({
-        question: z.union([z.number().int(), text]).describe("The question's number"),
+        question: z.union([z.number().int(), text], "expected the question's number").describe("The question's number"),
         answer: text,
         ...citation,
       }),

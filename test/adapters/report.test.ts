@@ -24,6 +24,29 @@ test('findings are tidied too', () => {
 });
 
 test.each([
+  { file: 'a.ts', line: '12' },
+  { evidence: 'a.ts:12' },
+  { evidence: { file: 'a.ts', line: 12 } },
+  { evidence: [{ file: 'a.ts', line: 12 }] },
+  { file: 'a.ts', line: 12, evidence: 'b.ts:1' },
+])('the citation %j is read', (citation) => {
+  const text = JSON.stringify({
+    status: 'DONE',
+    concerns: 'One.',
+    answers: [{ question: 1, answer: 'A', ...citation }],
+  });
+  expect(parseReport('implement', text, String)).toMatchObject({
+    report: { concerns: ['One.'], answers: [{ question: 1, answer: 'A', file: 'a.ts', line: 12 }] },
+  });
+});
+
+test('an answer that names no question is refused with the cause', () => {
+  expect(parseReport('implement', '{"status":"DONE","answers":[{"answer":"A"}]}', String)).toMatchObject({
+    detail: expect.stringContaining("answers[0].question: expected the question's number"),
+  });
+});
+
+test.each([
   ['nothing', '', /it is empty/],
   ['half an object', '{"verdict":"APPR', /not a JSON object/],
   ['a finding with no claim', '{"verdict":"APPROVED","findings":[{"severity":"minor"}]}', /findings\[0\]\.claim/],

@@ -183,3 +183,11 @@ describe('a wait', () => {
     expect(heldBack(allowance, withCall(newWork(), call({ usd: 1 })), 'claude') !== undefined).toBe(held),
   );
 });
+
+test.each([
+  [{ summary: 'Done.', concerns: ['It is slow.'] }, ['It is slow.']],
+  [{ summary: 'It is slow.' }, ['It is slow.']],
+  [{}, ['It had concerns, but named none.']],
+])('DONE_WITH_CONCERNS always leaves a concern: %j', (said, concerns) => {
+  expect(after(newWork(), report('DONE_WITH_CONCERNS', said)).account.concerns).toEqual(concerns);
+});

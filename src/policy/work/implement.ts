@@ -58,7 +58,10 @@ export function afterImplementing(task: Task, before: Work, brief: Brief, result
   const heard = withReport(task, work, ending.report);
   const unanswered = heard.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
   if (claimsComplete(ending.report) && unanswered.length > 0) {
-    const detail = `no answer with evidence to:\n${unanswered.map((question) => `- ${question}`).join('\n')}`;
+    const detail = [
+      'no answer with evidence (a `file` and `line` that exist, or a `command` and its `output`) to:',
+      ...unanswered.map((question) => `- ${question}`),
+    ].join('\n');
     return retry(task, heard, brief, { kind: 'incomplete', detail }, result);
   }
   return afterReport(task, { ...heard, attempts: FIRST_ATTEMPT }, brief, ending.report);
@@ -84,9 +87,11 @@ function withReport({ unit }: Task, work: Work, report: Reported): Work {
   // A fix's summary speaks of the fix alone, and dependents need to hear of the whole.
   const addsToSummary = claimsComplete(report) && (!work.finished || !account.summary);
   const earlier = work.member > 0 ? account.summary : '';
+  const onlyInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0;
+  const concerns = onlyInSummary ? [report.summary || 'It had concerns, but named none.'] : report.concerns;
   return withAccount(remember(work, `The implementer reported ${report.status}. ${said}`), {
     summary: addsToSummary ? [earlier, said].filter(Boolean).join('\n') : account.summary,
-    concerns: union(account.concerns, report.concerns),
+    concerns: union(account.concerns, concerns),
     assumptions: union(account.assumptions, report.assumptions),
     answers: report.answers.map((answer, index) => (account.answers[index]?.answer ? account.answers[index] : answer)),
   });
