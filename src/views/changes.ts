@@ -9,7 +9,7 @@ import { clockText, progressOf } from './words';
 function nodeNews(status: Status): Map<string, string> {
   const stepOf = stepsOf(status);
   const newsOf = (node: NodeStatus): string =>
-    node.state === 'active' ? (node.step ?? 'active') : `${node.state} ${stepOf(node)}`.trim();
+    node.state === 'active' ? (node.step ?? 'active') : [...new Set([node.state, stepOf(node)])].join(' ').trim();
   return new Map(status.nodes.map((node) => [node.id, newsOf(node)]));
 }
 

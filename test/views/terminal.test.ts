@@ -110,6 +110,9 @@ test('a pipe gets a line for each change, and none for what stands', () => {
     '? The run has reached its budget (budget gate run/1)',
     '  It is spent.',
   ]);
+  after.nodes[2] = node('api', 'blocked');
+  after.gates = [gate('api/9', 'blocked', 'It died.')];
+  expect(untimed(changeLines(before, after, now))[0]).toBe('api: blocked');
 });
 
 describe('the live view', () => {
