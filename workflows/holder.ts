@@ -38,7 +38,11 @@ export class Holder {
   /** While a child holds the state, this one has only a copy to show. */
   holding = true;
 
-  constructor(public state: RunState) {}
+  /** Telling of a state takes time, so one that `isAboutToChange` is passed over. */
+  constructor(
+    public state: RunState,
+    private readonly isAboutToChange = (): boolean => false,
+  ) {}
 
   apply(event: Event): void {
     this.state = reduce(this.state, event, Date.now());
@@ -63,7 +67,8 @@ export class Holder {
         if (last && intervalMs > 0)
           await condition(() => isNews(last, this.state), intervalMs, { summary: 'pause between status updates' });
         // The end is told only by `closeRun`, once it is true that nothing is left running.
-        await condition(() => this.holding && (!last || showsChange(last, this.state)) && !isOver(this.state));
+        const isDue = (): boolean => this.holding && (!last || showsChange(last, this.state)) && !isOver(this.state);
+        await condition(() => isDue() && !this.isAboutToChange());
         await tell((told = this.state));
       }
     };

@@ -22,18 +22,18 @@ const MIRROR_INTERVAL_MS = 3000;
 export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
   requireParent();
   const { phase, state } = input;
-  const holder = new Holder(state);
+  const holder: Holder = new Holder(state, () => startable().length > 0);
   const running = new Map<string, Promise<void>>();
   let askedBack = false;
+  const windingDown = (): boolean => askedBack || historyIsLong() || holder.state.replan !== undefined;
+  const startable = (): string[] =>
+    windingDown() ? [] : nodesToStart(holder.state, phase).filter((id) => !running.has(id));
   setHandler(handBackSignal, () => void (askedBack = true));
   setHandler(progressSignal, (progress) => holder.apply({ ...progress, kind: 'progressed' }));
   takeSignals(holder);
   holder.keepSnapshots();
   keepMirror(holder, state);
 
-  const windingDown = (): boolean => askedBack || historyIsLong() || holder.state.replan !== undefined;
-  const startable = (): string[] =>
-    windingDown() ? [] : nodesToStart(holder.state, phase).filter((id) => !running.has(id));
   const isOver = (): boolean => running.size === 0 && (windingDown() || currentPhase(holder.state) !== phase);
   try {
     while (!isOver()) {
