@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUserError } from '../../src/errors';
+import { diskIsFull } from '../../src/services/disk';
 import { readDocumentFile, writeDocumentFile } from '../../src/services/documents';
 import { jobsDir, type Run } from '../../src/services/runs';
 import { isRemoteTrouble } from '../git/git';
@@ -50,6 +51,20 @@ export async function persist<T>(work: () => Promise<T>, signal?: AbortSignal): 
   }
 }
 
+const ROOM_POLL_MS = 1000;
+
+/** Waits out a full disk. Giving up would cost a finished call, whose work could not be saved. */
+async function withRoom<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!diskIsFull()) throw error;
+      while (diskIsFull()) await sleep(ROOM_POLL_MS, undefined, { signal });
+    }
+  }
+}
+
 export class Errands {
   private readonly underway = new Map<string, Underway>();
 
@@ -77,7 +92,7 @@ export class Errands {
       },
       meanwhile: (other, aside) => void this.take(context, { key: other, owner: context.plan.workflowId, node }, aside),
     };
-    const result = persist(() => work(errand), abort.signal).finally(async () => {
+    const result = persist(() => withRoom(() => work(errand), abort.signal), abort.signal).finally(async () => {
       if (abort.signal.aborted) await Promise.all([...jobs].filter(existsSync).map(stopJob));
       this.underway.delete(name);
     });

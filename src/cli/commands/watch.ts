@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isCurrent, revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
+import { diskTrouble } from '../../services/disk';
 import { serviceIsDown } from '../../services/ensure';
 import { followStatus, readStatus } from '../../services/records';
 import type { Run } from '../../services/runs';
@@ -43,7 +44,7 @@ async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promi
     // A run that moves is known to its server, and asking would load Temporal's client.
     const moves = Date.now() - Date.parse((await readStatus(run)).updated_at) < REVIVE_MS;
     if (moves && trouble === undefined && !serviceIsDown(run.repo)) continue;
-    trouble = await revive(run).then(() => undefined, messageOf);
+    trouble = diskTrouble() ?? (await revive(run).then(() => undefined, messageOf));
     if (signal.aborted) return;
     display.trouble(trouble);
   }
