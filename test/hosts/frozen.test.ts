@@ -1,12 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isAlive, until } from '../support/cli';
-import { expectProven, guarded, hasTimedOut, parentOf, refOf, SOON_LOST, team, twoAtWork } from './team';
+import { until } from '../support/cli';
+import { expectProven, guarded, hasTimedOut, refOf, SOON_LOST, team, twoAtWork } from './team';
 
 test('what a frozen host finishes when it comes back is kept, and does not land', async () => {
   const { remote, run, first: frozen, second: other } = await twoAtWork();
-  const [{ name: moved, pid }, { name: stayed }] = [frozen, other].map((host) => host.calls(run)[1]);
-  const supervisor = parentOf(pid);
+  const [{ name: moved }, { name: stayed }] = [frozen, other].map((host) => host.calls(run)[1]);
   frozen.freeze();
   run.open(`second ${stayed}`);
   await until(() => run.calls(moved).length === 3);
@@ -14,7 +13,7 @@ test('what a frozen host finishes when it comes back is kept, and does not land'
   // Its job ends first, so its worker wakes to a result and saves that. One that was still going would be stopped.
   run.open(`second ${moved}`);
   frozen.thawJobs();
-  await until(() => !isAlive(supervisor));
+  await until(async () => (await frozen.cli(run, 'logs', moved, '--json')).json.jobs.every(({ end }: any) => end));
   frozen.thaw();
   const late = () => remote.git('show', `${refOf(run, `work/${moved}`)}:${moved}.txt`);
   await until(() => late().includes('second call'));
