@@ -81,7 +81,8 @@ async function conclude({ holder, node, work: tried, call }: Landing, parent: st
   if (work.next.kind !== 'land' || awaitsNewPlan(holder.state, node))
     return holder.apply({ kind: 'returned', node, work });
   const { outline, updatedAt: at } = holder.state;
-  const order = { node, from: parent, to: trial.commit, moves: work.moves, account: work.account, at };
+  const shown = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
+  const order = { node, from: parent, to: trial.commit, moves: work.moves, account: work.account, shown, at };
   // Once the tip may have moved, the state must hear of it.
   const elsewhere = await CancellationScope.nonCancellable(() =>
     call('land', `${node} as ${trial.commit.slice(0, 8)}`, order).catch((error: unknown) => {

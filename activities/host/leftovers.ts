@@ -51,6 +51,15 @@ export async function saveInPlace(context: RunContext, node: string): Promise<vo
   if (workspace) await saveLeftover(context, node, workspace);
 }
 
+/** Edits made by hand to work that then landed without them. */
+export async function keepIfEdited(context: RunContext, node: string, landed: string): Promise<void> {
+  const pool = poolOf(context, 'agents');
+  const workspace = await leased(pool, node);
+  if (!workspace || !existsSync(workspace.path)) return;
+  const { tree, dirtySubmodules } = await snapshot(pool, workspace);
+  if (tree !== landed || dirtySubmodules.length > 0) await keepFolder(context.run, workspace.home, node);
+}
+
 /** Saves what this node's workspace holds, or every unfinished node's. */
 export async function saveLeftovers(context: RunContext, wanted: (node: string) => boolean): Promise<void> {
   for (const { holder, workspace } of await leases(poolOf(context, 'agents'))) {

@@ -9,7 +9,7 @@ import type { ImplementOrder } from '../../src/policy/work/orders';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { readAccount } from '../../src/services/records';
-import { head, oneLine } from '../../src/text/excerpt';
+import { head } from '../../src/text/excerpt';
 import { keyOf } from '../../src/text/key';
 import { replay } from '../git/commits';
 import { saveWork } from '../git/refs';
@@ -107,6 +107,12 @@ async function packetFor(
   };
 }
 
+const wordsOf = (text: string): string =>
+  text
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.join(' ') ?? text;
+
 /** Citations are confirmed, and an answer with no evidence is no answer. */
 async function confirmed(
   errand: Errand,
@@ -116,8 +122,8 @@ async function confirmed(
 ): Promise<Reported> {
   const answers: Answer[] = [];
   for (const [position, question] of questions.entries()) {
-    const names = [String(position + 1), oneLine(question).toLowerCase()];
-    const given = report.answers.find((one) => names.includes(oneLine(String(one.question)).toLowerCase()));
+    const names = [String(position + 1), `q${position + 1}`, wordsOf(question)];
+    const given = report.answers.find((one) => names.includes(wordsOf(String(one.question))));
     const evidence = given?.answer.trim() ? await confirm(errand, given, where) : undefined;
     answers.push({ question: head(question, 1000), answer: given && evidence ? given.answer : null, evidence });
   }

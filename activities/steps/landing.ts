@@ -7,6 +7,7 @@ import { findRun } from '../../src/services/runs';
 import { changesBetween, keepCandidate, replay, treeOf } from '../git/commits';
 import { landedBetween, moveTip, readTip } from '../git/refs';
 import { needCommits, type OnPlan, type RunContext, unitOf } from '../host/context';
+import { keepIfEdited } from '../host/leftovers';
 import { atDesk, checksDesk } from './checks';
 import { clearDesk } from './desk';
 import { scopeOf, workDesk } from './save';
@@ -24,6 +25,8 @@ export interface LandingOrder extends OnPlan {
   to: string;
   moves: number;
   account: Account;
+  /** The tree that a person approved, who may also have edited its workspace. */
+  shown?: string;
   /** When the landing was decided. */
   at: number;
 }
@@ -72,13 +75,14 @@ async function wholeAccount({ run, plan }: RunContext, node: string, account: Ac
 /** Returns nothing when the node has landed. */
 export async function land(
   context: RunContext,
-  { node, from, to, moves, account, at }: LandingOrder,
+  { node, from, to, moves, account, shown, at }: LandingOrder,
 ): Promise<TipFound | undefined> {
   await needCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
   await writeAccount(context.run, node, await wholeAccount(context, node, account), at);
   const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node, moves });
   if (move.kind === 'elsewhere') return findTip(context, from);
+  if (shown !== undefined) await keepIfEdited(context, node, shown);
   await freeDesks(context, node);
   return undefined;
 }

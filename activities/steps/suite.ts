@@ -57,7 +57,7 @@ async function sit(errand: Errand, order: ChecksOrder, suite: Suite, sitting: Si
   const found = await findDesk<{ sitting: string }>(desk);
   let workspace = found?.note.sitting === name ? found.workspace : undefined;
   if (!workspace) {
-    if (hasStarted(errand.job(`${name}.1.1`))) return undefined;
+    if (suite.stages[0]?.some((_, place) => hasStarted(errand.job(`${name}.1.${place + 1}`)))) return undefined;
     // A candidate may have been given up while no worker was there to stop its checks.
     await stopJobs(errand.run, ({ node, kind }) => node === order.node && kind === 'check');
     const laid = await layDesk(errand, desk, order.commit);

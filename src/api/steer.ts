@@ -46,9 +46,9 @@ export const revive = (run: Run, tell?: Tell): Promise<void> =>
   reach(run, tell, (_, known) => (known ? Promise.resolve() : Promise.reject(unknownToServer(run))));
 
 /** Whether a status may be acted on. When Temporal can't be asked, it is the best that is known. */
-export const isCurrent = (run: Run, status: Status): Promise<boolean> =>
+export const isCurrent = (run: Run, status: Status, signal: AbortSignal): Promise<boolean> =>
   ensureServices(run.repo, { remote: run.record.remote })
-    .then(({ server }) => isOutdated(server, run, status))
+    .then(({ server }) => isOutdated(server, run, status, signal))
     .then(
       (outdated) => !outdated,
       () => true,

@@ -75,12 +75,10 @@ export async function startWorkflow(server: Server, run: Run, status: Status): P
   });
 }
 
-const QUERY_PATIENCE_MS = 30_000;
-
 /** Whether the run has been told something that this status does not show, as while no worker was up. */
-export const isOutdated = (server: Server, run: Run, status: Status): Promise<boolean> =>
+export const isOutdated = (server: Server, run: Run, status: Status, signal: AbortSignal): Promise<boolean> =>
   withClient(server, (client) =>
-    client.withDeadline(Date.now() + QUERY_PATIENCE_MS, async () => {
+    client.withAbortSignal(signal, async () => {
       const workflow = client.workflow.getHandle(run.record.workflowId);
       if ((await workflow.describe()).status.name !== 'RUNNING') return true;
       const { signals, cancel } = await workflow.query<Received>('received');

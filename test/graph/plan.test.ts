@@ -50,6 +50,11 @@ test('--json prints the record', () => {
   });
 });
 
+test('the file may follow a bare --parallel', () => {
+  const { stdout } = planIn(folderWith({ 'shop.yaml': textOf(NODES) }), '--parallel', 'shop.yaml', '--json');
+  expect(JSON.parse(stdout).justification).toContain('--parallel');
+});
+
 test.each([
   ['mermaid', '  n0 --> n2'],
   ['markdown', '| api | Store an order | schema | src/api |'],
@@ -67,6 +72,7 @@ test.each([
     [],
     'execgraph import execution-graph.yaml',
   ],
+  ['two files', SHOP, ['a.yaml', '--parallel', 'b.yaml'], 'whole number'],
   ['a cap of none', SHOP, ['--parallel', '0'], 'whole number'],
   ['--parallel against the policy', SHOP.replace('allowed', 'never'), ['--parallel'], 'never'],
 ])('%s exits 2', (_, text, args, message) => {

@@ -1,5 +1,5 @@
 // However a run ends or stops, its status is true and no work is gone.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { awaiting, checks, exec, gates, Site, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
@@ -61,7 +61,7 @@ test('a cancel keeps the commit that the gate showed', async () => {
 });
 
 test("a read node's scratch files never become work, not even on a retry", async () => {
-  const answers = [{ question: 1, answer: 'One.', file: 'shared.md', line: 1 }];
+  const answers = [{ question: 'how many', answer: 'One.', file: 'shared.md', line: 1 }];
   const trial = site.plan(
     { nodes: { a: { access: 'read', questions: ['How many?'], tier: 'capable' } } },
     { a: [{ write: { 'notes.md': 'x' }, report: { status: 'BLOCKED' } }, { report: { status: 'DONE', answers } }] },
@@ -119,4 +119,15 @@ test('a run that goes on from another still mends its conflict, and reviews the 
   const { code, json } = await site.cli('run', '--from', trial.id, '--json');
   expect([code, site.repo.git('show', `${json.branch}:shared.md`)]).toEqual([0, 'a and b']);
   expect(trial.calls('run:whole-change')[0].prompt).toContain('+from the first run');
+});
+
+test('edits made by hand at a gate do not land with an approval, and are not lost', async () => {
+  const trial = site.plan({ nodes: { a: checks({ manual: 'It looks right.' }) } });
+  await trial.run();
+  writeFileSync(join(trial.calls()[0].cwd, 'a.txt'), 'mine\n');
+  const { json } = await trial.steer('approve', 'a');
+  expect([trial.read('a.txt'), readFileSync(join(json.kept_workspaces[0], 'work/a.txt'), 'utf8')]).toEqual([
+    'a',
+    'mine\n',
+  ]);
 });

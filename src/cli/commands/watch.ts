@@ -16,6 +16,7 @@ import { plainDisplay, type Display } from '../watch/display';
 import { printStatus } from './status';
 
 const REVIVE_MS = 5000;
+const CONFIRM_MS = 30_000;
 const LOOK_MS = 250;
 /** What shells report for a program that Ctrl-C ended. */
 const INTERRUPTED = 130;
@@ -31,6 +32,8 @@ function verdictOn(status: Status, { until }: WatchFlags, asks: boolean): number
   if (until === 'gate' && status.gates.length > 0) return EXIT.waiting;
   return !asks && onlyPersonCanMove(status) ? EXIT.waiting : undefined;
 }
+
+const patience = (signal: AbortSignal): AbortSignal => AbortSignal.any([signal, AbortSignal.timeout(CONFIRM_MS)]);
 
 /** Starts again any service that dies, until `signal` aborts. */
 async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promise<void> {
@@ -63,7 +66,8 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
     );
     for await (const status of followStatus(run, stop.signal)) {
       const code = verdictOn(status, flags, asks);
-      if (code !== undefined && (hasEnded(status) || (await isCurrent(run, status)))) return [status, code];
+      if (code !== undefined && (hasEnded(status) || (await isCurrent(run, status, patience(stop.signal)))))
+        return [status, code];
       display.update(status);
     }
     const status = await readStatus(run);

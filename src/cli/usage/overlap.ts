@@ -1,13 +1,24 @@
 import { InvalidArgumentError, type Command } from 'commander';
 
-function parseCap(text: string): number {
+function parseCap(text: string): number | { file: string } {
   if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number of 1 or more. A graph file goes before --parallel.');
+  if (/\/|\.[a-z]+$/i.test(text)) return { file: text };
+  throw new InvalidArgumentError('Give a whole number of 1 or more.');
 }
 
-/** Adds the options that make up `OverlapFlags`. */
+/** In `run --parallel shop.yaml`, the word after the flag is the command's file. */
+function takeFile(command: Command): void {
+  const { parallel } = command.opts<{ parallel?: ReturnType<typeof parseCap> | true }>();
+  if (typeof parallel !== 'object') return;
+  if (command.args.length > 0) command.error(`error: --parallel takes a whole number, not '${parallel.file}'`);
+  command.processedArgs[0] = parallel.file;
+  command.setOptionValue('parallel', true);
+}
+
+/** Adds the options that make up `OverlapFlags` to a command whose argument is a graph's file. */
 export const withOverlapFlags = (command: Command): Command =>
   command
+    .hook('preAction', takeFile)
     .option('--parallel [n]', 'authorise independent nodes to overlap, at most n at once', parseCap)
     .option('--sequential', 'work on one node at a time')
     .option('--optimistic', 'let nodes that list no files overlap, leaving their conflicts to the landing');
