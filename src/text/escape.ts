@@ -9,12 +9,22 @@ export const printable = (text: string): string =>
     return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`;
   });
 
+/** JSON that is as harmless on a terminal. Its value is unchanged. */
+export const printableJson = (value: unknown): string =>
+  JSON.stringify(value, null, 2).replace(
+    CONTROLS,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+// GitHub notifies `@name`, and closes `#12` after "fixes", whatever is escaped. Only code is left alone.
+const REFERENCES_OR_MARKS = /((?:(?<![\p{L}\p{N}])@\w|#\d)(?:[\w@#/.-]*\w)?)|[\\`*_[\]<>|~&!#$]/gu;
+
 /** One line of Markdown that renders as the text itself, also in a table cell. */
 export const markdownText = (text: string): string =>
   printable(text)
     .replace(/\s+/g, ' ')
     .trim()
-    .replace(/[\\`*_[\]<>|~&!#]/g, '\\$&');
+    .replace(REFERENCES_OR_MARKS, (mark, reference?: string) => (reference ? `\`${reference}\`` : `\\${mark}`));
 
 /** More backticks than any run of them in the text, so that it can't end the code that they mark. */
 export const backticksAround = (text: string, least: number): string =>
