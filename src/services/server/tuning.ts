@@ -13,7 +13,7 @@ const DYNAMIC_CONFIG = {
   'frontend.enableServerVersionCheck': false,
 };
 
-/** Arguments of `temporal server start-dev`. docs/operations.md has what they gain. */
+/** Arguments of `temporal server start-dev`. */
 export const TUNING = Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${value}`);
 
 /** Arguments that register the search attributes. They take effect when a namespace is made. */
