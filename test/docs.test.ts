@@ -132,6 +132,16 @@ test.each(COMMANDS)('%s is on the page of commands, and its help has an example 
   expect(examples.flatMap((args) => usageProblems(args))).toEqual([]);
 });
 
+test("the program's own help groups the commands, and has an example that parses", () => {
+  let help = '';
+  commandLine()
+    .configureOutput({ writeOut: (text) => (help += text) })
+    .outputHelp();
+  expect(help).toMatch(/^Planning:\n {2}init /m);
+  const examples = invocations(help.split('Example:')[1]);
+  expect(examples.map((args) => [args[0], usageProblems(args)])).toContainEqual(['run', []]);
+});
+
 test('these checks notice a wrong flag, command, key and link', async () => {
   const uses = invocations("cd a && execgraph run --fast # no\nexecgraph walk | cat\n$ execgraph answer a 'b; c'");
   expect(uses.map((args) => usageProblems(args).length)).toEqual([1, 1, 0]);

@@ -7,22 +7,35 @@ import { steeringCommands } from './usage/steering';
 import { upkeepCommands } from './usage/upkeep';
 import { version } from './version';
 
+const GROUPS = {
+  Planning: planningCommands,
+  Running: runningCommands,
+  'Watching and reading': readingCommands,
+  'Gates and steering': steeringCommands,
+  Services: serviceCommands,
+  Upkeep: upkeepCommands,
+};
+
+const EXAMPLE = `
+Example:
+  execgraph init      # then describe your tasks in execution-graph.yaml
+  execgraph plan
+  execgraph run
+  execgraph report
+
+Add --help to a command to see its flags.`;
+
 /** Every command and flag. Parsing throws rather than exits. */
 export function commandLine(): Command {
   const program = new Command('execgraph')
     .description('Carry out an approved plan with coding agents, and get a branch on which every commit was checked.')
     .version(version())
     .showHelpAfterError('Add --help to see the usage.')
+    .configureHelp({
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim(),
+    })
+    .addHelpText('after', EXAMPLE)
     .exitOverride();
-  for (const add of [
-    planningCommands,
-    runningCommands,
-    readingCommands,
-    steeringCommands,
-    serviceCommands,
-    upkeepCommands,
-  ]) {
-    add(program);
-  }
-  return program;
+  for (const [heading, add] of Object.entries(GROUPS)) add(program.commandsGroup(`${heading}:`));
+  return program.helpCommand('help [command]', "Show a command's flags, with an example");
 }

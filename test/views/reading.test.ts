@@ -85,6 +85,7 @@ describe('an open run, with no worker up', () => {
     [['logs', 'apy'], 2, 'no node "apy". It has schema, survey, api'],
     [['status', '--run', 'other'], 2, 'There is no run "other"'],
     [['logs', 'api', '-f', '--json'], 2, 'cannot be used with'],
+    [['run', '--detach', '--timeout', '1h'], 2, 'cannot be used with'],
     [['watch', '--timeout', 'soon'], 2, 'Give a duration'],
     [['ui'], 1, 'execgraph up'],
   ])('%j exits %d', async (args, code, words) => {

@@ -36,7 +36,7 @@ export function readingCommands(program: Command): void {
     defineOnRun(
       program,
       'watch',
-      'Follow a run live, and answer its gates.',
+      'Follow a run live, and answer its gates',
       'watch',
       'watch --until gate --timeout 10m --json',
     ),
@@ -45,16 +45,16 @@ export function readingCommands(program: Command): void {
   defineOnRun(
     program,
     'status',
-    'Show where a run stands, and its open gates.',
+    'Show where a run stands, and its open gates',
     'status',
     'status --run shop-1 --json',
   ).action(async (flags: RunFlag) => (await import('../commands/status')).status(flags));
 
-  define(program, 'list', "List this repository's runs, newest first.", 'list').action(async (flags: JsonFlag) =>
+  define(program, 'list', "List this repository's runs, newest first", 'list').action(async (flags: JsonFlag) =>
     (await import('../commands/list')).list(flags),
   );
 
-  defineOnRun(program, 'logs', "Show what a node's agents and checks said, ran and edited.", 'logs api -f', 'logs run')
+  defineOnRun(program, 'logs', "Show what a node's agents and checks said, ran and edited", 'logs api -f', 'logs run')
     .argument('<node>', 'a node, or "run" for the checks on the base and at the end')
     .addOption(new Option('-f, --follow', 'go on until the node is finished').conflicts('json'))
     .option('--raw', "the agents' own output, not put into words")
@@ -63,7 +63,7 @@ export function readingCommands(program: Command): void {
   defineOnRun(
     program,
     'diff',
-    "Show all that a run has landed, or one node's change, landed or not.",
+    "Show all that a run has landed, or one node's change, landed or not",
     'diff',
     'diff api',
   )
@@ -73,14 +73,14 @@ export function readingCommands(program: Command): void {
   defineOnRun(
     program,
     'report',
-    "Print the run's account as Markdown, fit for a pull request.",
+    "Print the run's account as Markdown, fit for a pull request",
     'report',
     'report --html > report.html',
   )
     .addOption(new Option('--html', 'one self-contained page, with the graph and a timeline').conflicts('json'))
     .action(async (flags: ReportFlags) => (await import('../commands/report')).report(flags));
 
-  defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI.", 'ui', 'ui api')
+  defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')
     .argument('[node]', 'a node that has started')
     .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/ui')).ui(node, flags));
 }

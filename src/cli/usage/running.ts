@@ -9,7 +9,7 @@ import { addWatchFlags } from './reading';
 /** The options of every command that starts a run. */
 const starting = (command: Command): Command =>
   addWatchFlags(command)
-    .option('--detach', 'start it and return, without watching')
+    .addOption(new Option('--detach', 'start it and return, without watching').conflicts(['until', 'timeout']))
     .option('--id <id>', "the run's id, and the end of its branch's name")
     .addOption(new Option('--agent <name>', "the implementers' agent").choices(AGENT_NAMES))
     .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)', addCap)

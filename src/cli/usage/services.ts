@@ -4,18 +4,18 @@ import type { WorkerFlags } from '../commands/worker';
 import { define, type JsonFlag } from './define';
 
 export function serviceCommands(program: Command): void {
-  define(program, 'up', "Start Temporal's server and this repository's worker in the background.", 'up').action(
+  define(program, 'up', "Start Temporal's server and this repository's worker in the background", 'up').action(
     async (flags: JsonFlag) => (await import('../commands/up')).up(flags),
   );
 
-  define(program, 'down', "Stop this repository's worker, and the server if no other needs it.", 'down', 'down --all')
+  define(program, 'down', "Stop this repository's worker, and the server if no other needs it", 'down', 'down --all')
     .option('--all', 'stop the workers of every repository, and the server')
     .action(async (flags: DownFlags) => (await import('../commands/down')).down(flags));
 
   define(
     program,
     'worker',
-    "Run this repository's worker in the foreground.",
+    "Run this repository's worker in the foreground",
     'worker',
     'worker --remote origin --max-nodes 4 --metrics 127.0.0.1:9464',
   )
