@@ -46,36 +46,53 @@ const tab = (name: string) => page.getByRole('tab', { name }).click();
 const shows = (text: string) => page.getByText(text).filter({ visible: true }).first().waitFor();
 const squeezed = (text: string) => text.replace(/\s+/g, '');
 
-/** The pane of User Metadata with this text, which is reloaded until there is one. */
+/** The pane of User Metadata with this text, refreshed until there is one. It is read in one go: a refresh replaces it. */
 const pane = (text: string) =>
   until(async () => {
     for (const frame of page.mainFrame().childFrames()) {
-      const main = frame.locator('main', { hasText: text });
-      if (await main.count().catch(() => 0)) return main;
+      const [seen] = await frame
+        .locator('main')
+        .evaluateAll((mains: any[]) =>
+          mains.map((main) => ({ text: main.innerText, markup: main.querySelectorAll('img, a, i').length })),
+        )
+        .catch(() => []);
+      if (seen?.text.includes(text)) return seen;
     }
     await page.keyboard.press('r');
-    await page.waitForTimeout(500);
   });
 
+/** Each step waits for its effect, since the dialog fills in, fades and moves by itself. Returns the signals offered. */
 async function send(signal: string, data: string): Promise<string[]> {
   // A dialog that has been used before keeps some of its state.
   await page.reload();
+  // The names of the signals come with the current details, from a query.
+  await pane('Waiting for a person');
   await page.getByRole('button', { name: 'More Actions' }).click();
   await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
   const dialog = page.getByRole('dialog', { name: 'Send a Signal' });
+
   await dialog.getByTestId('signal-select-button').click();
-  const offered = await dialog.locator('#signal-select-select li').allInnerTexts();
-  await dialog.locator('#signal-select-select li', { hasText: signal }).click();
+  const options = dialog.locator('#signal-select-select li');
+  const option = options.filter({ hasText: signal });
+  await option.waitFor();
+  const offered = await options.allTextContents();
+  await option.click();
+  await option.waitFor({ state: 'hidden' });
+  await until(async () => (await dialog.locator('input#signal-select').inputValue()).trim() === signal);
+
   const editor = dialog.locator('.cm-content');
   await editor.fill(data);
-  // Once it is left, the editor takes the JSON and spreads it over several lines. That moves the button, hence Enter.
+  // Once it is left, the editor spreads the JSON over several lines, which moves the button.
   await editor.blur();
   await editor.locator('.cm-line').nth(1).waitFor();
   expect(JSON.parse(await editor.innerText())).toEqual(JSON.parse(data));
-  await dialog.getByRole('button', { name: 'Submit' }).press('Enter');
-  await dialog.waitFor({ state: 'hidden' }).catch(async () => {
-    throw new Error(`The signal was not sent:\n${await dialog.innerText()}`);
-  });
+
+  const [response] = await Promise.all([
+    page.waitForResponse((answer) => new URL(answer.url()).pathname.endsWith(`/signal/${signal}`)),
+    dialog.getByRole('button', { name: 'Submit' }).click(),
+  ]);
+  if (!response.ok()) throw new Error(`The signal was refused: ${await response.text()}`);
+  await dialog.waitFor({ state: 'hidden' });
   return offered.map((name) => name.trim());
 }
 
@@ -93,9 +110,9 @@ test('the list of workflows finds the run that waits for a person', async () => 
 test('the summary, the strategy and the question show markup and control sequences as text', async () => {
   await tab('User Metadata');
   for (const text of [`${trial.id}:`, 'Strategy: SEQUENTIAL', 'Waiting for a person']) {
-    const main = await pane(text);
-    expect(squeezed(await main.innerText())).toContain(squeezed(SHOWN));
-    expect(await main.locator('img, a, i').count()).toBe(0);
+    const seen = await pane(text);
+    expect(squeezed(seen.text)).toContain(squeezed(SHOWN));
+    expect(seen.markup).toBe(0);
   }
 });
 
@@ -108,14 +125,15 @@ test("only people's signals are offered, and one that had no effect says why", a
     'resume',
     'replan',
   ]);
-  expect(await (await pane('The last signal had no effect')).innerText()).toContain('my_api/7');
+  expect((await pane('The last signal had no effect')).text).toContain('my_api/7');
 });
 
 test('the JSON that the gate shows answers it, and the run finishes', async () => {
-  const details = await (await pane('Waiting for a person')).innerText();
+  const details = (await pane('Waiting for a person')).text;
+  expect(details).toContain('switch to Timeline first');
   const answer = details.split('\n').find((line) => line.includes('"action":"answer"'));
   await send('decide', answer.replace('…', 'Use SQLite.'));
-  expect(await (await pane('Done.')).innerText()).toMatch(/1 +my_api +done +[0-9a-f]{8}/);
+  expect((await pane('Done.')).text).toMatch(/1 +my_api +done +[0-9a-f]{8}/);
   expect(trial.calls()[1].prompt).toContain('Use SQLite.');
   expect([(await trial.watch()).code, trial.landed()]).toEqual([0, ['my_api']]);
   await shows('Completed');
