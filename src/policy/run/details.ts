@@ -14,6 +14,9 @@ const ID_SHOWN = 24;
 export const CHILD_DETAILS =
   "The status and the open gates are on the page of the run, at the top of this workflow's parents. Send signals there.";
 
+/** In Temporal's UI 2.49, the key that refreshes these details is taken from the dialog too. */
+const TYPING_HINT = 'To type a text, switch to Timeline first: this tab can swallow the letter R.';
+
 const HEADLINES: Record<Status['state'], string> = {
   running: 'Running',
   waiting: 'Waiting for a person',
@@ -42,6 +45,7 @@ const gateDetails = (gate: GateStatus): string =>
           .join('\n'),
       ),
     ),
+    gate.actions.some((action) => needsText(gate.kind, action)) && TYPING_HINT,
   );
 
 /** As code, since the UI leaves no space between the cells of a Markdown table. */
