@@ -5,7 +5,7 @@ import { listWork } from '../../activities/git/work';
 import type { Status } from '../policy/status';
 import type { Run } from '../services/runs';
 import { keyOf } from '../text/key';
-import { leadNode } from './reading';
+import { leadNode, nodeMeant } from './reading';
 
 export interface Change {
   node: string | null;
@@ -23,9 +23,8 @@ type Range = Omit<Change, 'diff' | 'truncated'>;
 
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
   const { base, tip, gates } = status;
-  const named = gates.find((gate) => gate.id === id);
-  const name = named ? named.node : id;
-  if (!name || name === 'run') return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
+  const name = nodeMeant(status, id ?? 'run');
+  if (name === 'run') return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
   const node = leadNode(status, name);
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;

@@ -20,6 +20,12 @@ export async function readRun(flags: RunFlag): Promise<{ run: Run; status: Statu
   return { run, status };
 }
 
+/** An open gate stands for its node, or for `run`. */
+export function nodeMeant({ gates }: Status, id: string): string {
+  const gate = gates.find((other) => other.id === id);
+  return gate ? (gate.node ?? 'run') : id;
+}
+
 /** The node under whose id the work of `id` is kept: itself, unless it lands with another. */
 export function leadNode({ run, nodes }: Status, id: string): NodeStatus {
   const node = nodes.find((other) => other.id === id);

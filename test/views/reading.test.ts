@@ -34,6 +34,7 @@ describe('an open run, with no worker up', () => {
     [['status'], { run: 'shop-1', gates: [{ id: 'api/1' }], worker_up: false, branch_lags: false }],
     [['list'], { runs: [{ run: 'shop-1', state: 'running', progress: { done: 3, total: 6 }, open_gates: 1 }] }],
     [['logs', 'run'], { node: null, jobs: [{ kind: 'check', title: 'lint', end: 'exited 0', lines: ['clean'] }] }],
+    [['logs', 'api/1'], { node: 'api' }],
     [['diff', 'api'], { node: 'api', landed: false, diff: expect.stringContaining('\x1b[31m') }],
     [
       ['report'],

@@ -6,7 +6,7 @@ import { followStatus } from '../../services/records';
 import { jobsDir, type Run } from '../../services/runs';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import { print, printJson, warn } from '../output';
-import { leadNode, readRun } from '../reading';
+import { leadNode, nodeMeant, readRun } from '../reading';
 import { show, stdoutScreen } from '../screen';
 import type { LogsFlags } from '../usage/reading';
 
@@ -98,7 +98,8 @@ async function printJobs(run: Run, node: string | null, { follow, raw }: LogsFla
 
 export async function logs(id: string, flags: LogsFlags): Promise<void> {
   const { run, status } = await readRun(flags);
-  const node = id === 'run' ? null : leadNode(status, id).id;
+  const name = nodeMeant(status, id);
+  const node = name === 'run' ? null : leadNode(status, name).id;
   if (flags.json) {
     const jobs = await Promise.all(jobsOf(run, node).map((job) => jobDocument(job, flags.raw)));
     printJson({ run: run.id, node, jobs });

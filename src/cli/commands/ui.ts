@@ -5,13 +5,13 @@ import type { Status } from '../../policy/status';
 import { findServer, workflowPage } from '../../services/connection';
 import { jobsDir, type Run } from '../../services/runs';
 import { print, printJson, warn } from '../output';
-import { leadNode, readRun } from '../reading';
+import { leadNode, nodeMeant, readRun } from '../reading';
 import { onTerminal } from '../screen';
 import type { RunFlag } from '../usage/define';
 
 /** A node has a workflow for each stretch of work. Its last job knows the latest. */
-function workflowOf(run: Run, status: Status, id: string | undefined): string {
-  if (id === undefined || id === 'run') return status.workflow_id;
+function workflowOf(run: Run, status: Status, id: string): string {
+  if (id === 'run') return status.workflow_id;
   const node = leadNode(status, id).id;
   const jobs = listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
   // The checks of a landing belong to the phase.
@@ -22,7 +22,7 @@ function workflowOf(run: Run, status: Status, id: string | undefined): string {
 
 export async function ui(id: string | undefined, flags: RunFlag): Promise<void> {
   const { run, status } = await readRun(flags);
-  const workflowId = workflowOf(run, status, id);
+  const workflowId = workflowOf(run, status, nodeMeant(status, id ?? 'run'));
   const server = await findServer();
   if (!server) throw failed('The Temporal server is not up. Start it with `execgraph up`.');
   const url = workflowPage(server, workflowId);

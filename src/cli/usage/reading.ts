@@ -55,7 +55,7 @@ export function readingCommands(program: Command): void {
   );
 
   defineOnRun(program, 'logs', "Show what a node's agents and checks said, ran and edited", 'logs api -f', 'logs run')
-    .argument('<node>', 'a node, or "run" for the checks on the base and at the end')
+    .argument('<node>', 'a node, an open gate, or "run" for the checks on the base and at the end')
     .addOption(new Option('-f, --follow', 'go on until the node is finished').conflicts('json'))
     .option('--raw', "the agents' own output, not put into words")
     .action(async (node: string, flags: LogsFlags) => (await import('../commands/logs')).logs(node, flags));
@@ -81,6 +81,6 @@ export function readingCommands(program: Command): void {
     .action(async (flags: ReportFlags) => (await import('../commands/report')).report(flags));
 
   defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')
-    .argument('[node]', 'a node that has started')
+    .argument('[node]', 'a node that has started, or an open gate')
     .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/ui')).ui(node, flags));
 }
