@@ -56,8 +56,7 @@ test('a running worker takes on a remote, and refuses one that it cannot use', a
   await expect(serveRemote(shell.repo, 'nowhere')).rejects.toThrow(/nowhere/);
 
   remoteQueue = sharedQueue(await sharedId(shell.cwd, 'origin'));
-  expect(await look('any', remoteQueue)).toMatchObject({ remote: 'origin', remotes: ['origin'] });
-  expect((await look()).remote).toBeUndefined();
+  expect(await look('any', remoteQueue)).toMatchObject({ queue: remoteQueue, remotes: ['origin'] });
 });
 
 test('the worker survives a freeze', async () => {
@@ -103,7 +102,7 @@ test('a new build replaces the worker, keeps its remotes and leaves its jobs run
     await up();
     expect(server).toEqual(before.server);
     expect(alive(before.worker)).toBe(false);
-    expect(await look('any', remoteQueue)).toMatchObject({ pid: worker, remote: 'origin' });
+    expect(await look('any', remoteQueue)).toMatchObject({ pid: worker, remotes: ['origin'] });
     expect(alive(job)).toBe(true);
   } finally {
     await kill(job);
