@@ -1,4 +1,4 @@
-// Many instant nodes, each with a check, so that only the orchestration is left.
+// Many instant nodes with no checks, so that only the orchestration is left.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ms, times } from '../figures.mjs';
 import { chain, wide } from '../graphs.mjs';
@@ -13,7 +13,11 @@ const LIMITS = { growth: 1.5, memory: 700, longest: 10_240, payload: 512 * 1024 
 
 async function measure(site, nodes) {
   const { server, worker } = await site.up();
-  const trial = new Trial(site, nodes, { width: 5 });
+  const trial = new Trial(
+    site,
+    nodes.map((one) => ({ ...one, verification: { required_checks: [] } })),
+    { width: 5 },
+  );
   const memory = await peakMemory(worker, () => trial.run());
   await sleep(HELPERS_END_MS);
   const cpu = { worker: cpuOf(worker), server: cpuOf(server) };
