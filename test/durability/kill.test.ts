@@ -67,7 +67,8 @@ test('one agent call outlasts a freeze past the heartbeat timeout, and then a ne
 
   trial.open('go');
   const { code, json } = await upgraded('watch', '--json', '--run', trial.id);
-  expect([code, json.cost.calls, names(trial), trial.landed()]).toEqual([0, 1, ['a'], ['a']]);
+  expect([code, json.error]).toEqual([0, undefined]);
+  expect([json.cost.calls, names(trial), trial.landed()]).toEqual([1, ['a'], ['a']]);
 });
 
 test("when Temporal's database is lost, cancel closes the run and run --from goes on", async () => {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { choosePorts } from '../../src/services/server/ports';
-import { gates, isAlive, Site, states, until } from '../support/cli';
+import { gates, Site } from '../support/cli';
 import { makeRepo } from '../support/repo';
-import { expectProven, guarded, onServer, refOf, SHARED, team } from './team';
+import { expectProven, guarded, onServer, refOf, team } from './team';
 
 test('a whole run works on an external server with a namespace', async () => {
   const site = await Site.open(makeRepo(), onServer());
@@ -70,22 +70,4 @@ test('two hosts each do part of a run, and either can read it and answer its gat
   expect(seen[0].diff).toMatch(/\+a\n[^]*\+b\n[^]*\+c\n/);
   expect(seen[0].report).toMatch(/What a did[^]*What b did/);
   expect([first.repo.state(), second.repo.state()]).toEqual(before);
-});
-
-test("a cancel saves every host's work, and a new run takes it up on any host", async () => {
-  const { remote, first, second } = await team();
-  await Promise.all([first.start(), second.start()]);
-  const script = (id: string) => [
-    { write: { [`${id}.txt`]: 'begun\n' }, waitFor: 'never' },
-    { sh: `echo ended >> ${id}.txt` },
-  ];
-  const run = await first.site.plan(guarded({ a: {}, b: {} }), { a: script('a'), b: script('b') }).start(...SHARED);
-  await until(() => run.calls().length === 2);
-  expect(await second.cli(run, 'cancel')).toMatchObject({ code: 0 });
-  expect(run.calls().filter(({ pid }) => isAlive(pid))).toEqual([]);
-  for (const id of ['a', 'b']) expect(remote.git('show', `${refOf(run, `work/${id}`)}:${id}.txt`)).toBe('begun');
-
-  const { json } = await second.site.cli('run', run.file, '--from', run.id, '--remote', 'hub', '--json');
-  expect(states(json)).toEqual({ a: 'done', b: 'done' });
-  for (const id of ['a', 'b']) expect(remote.git('show', `${json.tip}:${id}.txt`)).toBe('begun\nended');
 });

@@ -41,9 +41,12 @@ export type Script = Record<string, Step[]>;
 
 /** Polls until `look` gives something. Only the test's own timeout ends the wait. */
 export async function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + 110_000; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + 110_000; Date.now() < deadline;) {
+    const began = Date.now();
     const found = await look();
     if (found) return found;
+    // A look that starts a program must not take the processor from what it waits for.
+    await sleep(Math.min(1000, 50 + 2 * (Date.now() - began)));
   }
   throw new Error(`Never came true: ${look}`);
 }
