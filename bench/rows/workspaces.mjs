@@ -27,9 +27,10 @@ export async function* workspaces(site) {
   const clone = await timed(() => site.git('clone', '--quiet', '--shared', '.', join(site.dir, 'fresh')));
   const fresh = nodes.map((one) => ({ ...one, seconds: clone + SETUP_SECONDS + one.seconds }));
   const wait = Math.min(...nodes.map(({ id }) => trial.when(id, 'started'))) - trial.began;
+  const closing = trial.finished - Math.max(...nodes.map(({ id }) => trial.when(id, 'ended')));
   yield {
     work: `${COUNT} nodes of ${AGENT_SECONDS} s, five at once, 20,000 files, a ${SETUP_SECONDS} s setup`,
-    result: `${s(trial.seconds)}, ${setups.length} setups in ${folders} workspaces, first agent after ${s(wait)}`,
+    result: `${s(trial.seconds)}, ${setups.length} setups in ${folders} workspaces, first agent after ${s(wait)}, end ${s(closing)} after the last`,
     target: 'one setup per workspace, and faster',
     met: setups.length === folders && trial.seconds < lowerBound(fresh, WIDTH),
     simulated: `a fresh workspace per node (a clone measured at ${s(clone)}) and no other overhead, ${s(lowerBound(fresh, WIDTH))}`,
