@@ -59,10 +59,10 @@ test('one agent call outlasts a freeze past the heartbeat timeout, and then a ne
   for (const part of ['dist', 'package.json'])
     cpSync(join(dirname(CLI), '..', part), join(installed, part), { recursive: true });
   symlinkSync(join(dirname(CLI), '../node_modules'), join(installed, 'node_modules'));
-  appendFileSync(join(installed, 'dist/workflows.js'), '\n// The next version.\n');
+  appendFileSync(join(installed, 'dist/cli.js'), '\n// The next version.\n');
   const upgraded = (...args: string[]) =>
     exec(process.execPath, [join(installed, 'dist/cli.js'), ...args], { cwd: site.repo.root, env: site.env });
-  expect((await upgraded('up')).stderr).toContain('Replacing a worker');
+  expect(await upgraded('up')).toMatchObject({ code: 0, stderr: expect.stringContaining('Replacing a worker') });
   expect([isAlive(workers[0].pid), isAlive(agent)]).toEqual([false, true]);
 
   trial.open('go');

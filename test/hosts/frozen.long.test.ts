@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../support/cli';
-import { expectProven, guarded, hasTimedOut, refOf, team } from './team';
+import { expectProven, guarded, hasTimedOut, refOf, SOON_LOST, team } from './team';
 
 test('a landing that a frozen host had begun is made by another, and its late push changes nothing', async () => {
   const { remote, first: frozen, second: other } = await team();

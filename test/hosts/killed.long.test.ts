@@ -1,4 +1,4 @@
-import { awaiting, until } from '../support/cli';
+import { awaiting, checks, until } from '../support/cli';
 import { expectProven, guarded, SHARED, SOON_LOST, team } from './team';
 
 test('when a host is killed for good at the head of the train, the commit behind is checked anew', async () => {

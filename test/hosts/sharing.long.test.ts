@@ -1,5 +1,5 @@
 import { isAlive, states, until } from '../support/cli';
-import { guarded, refOf, team } from './team';
+import { guarded, refOf, SHARED, team } from './team';
 
 test("a cancel saves every host's work, and a new run takes it up on any host", async () => {
   const { remote, first, second } = await team();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { choosePorts } from '../../src/services/server/ports';
 import { gates, Site } from '../support/cli';
 import { makeRepo } from '../support/repo';
-import { expectProven, guarded, onServer, refOf, team } from './team';
+import { expectProven, guarded, onServer, refOf, SHARED, team } from './team';
 
 test('a whole run works on an external server with a namespace', async () => {
   const site = await Site.open(makeRepo(), onServer());
