@@ -154,7 +154,10 @@ export function createHost(options: Surroundings & { client: Client; maxNodes?: 
       onBehalfOfRun(contexts, input, async (context) => {
         await endStrayPhases(options.client, input.status);
         await errands.stop(({ run }) => run === input.run);
-        await persist(() => writeAccounts(context, input).then(() => closeRun(context, input.status)));
+        // With the remote out of reach, the run still ends as it did.
+        await persist(() => writeAccounts(context, input)).finally(() =>
+          persist(() => closeRun(context, input.status)),
+        );
       }),
   };
   return { activities, keepWatch: (signal) => keepWatch({ ...options, contexts, errands }, signal) };

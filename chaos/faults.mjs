@@ -10,7 +10,10 @@ const pidsOf = (processes) => processes.map(({ pid }) => pid);
 const killOne =
   (role) =>
   async ({ site, random }) => {
-    const all = (await processesMarked(site.mark)).filter((one) => one.role === role);
+    const marked = await processesMarked(site.mark);
+    // A supervisor that only waits for its next job is no target.
+    const isAtWork = ({ pid }) => role !== 'supervisor' || marked.some(({ parent }) => parent === pid);
+    const all = marked.filter((one) => one.role === role && isAtWork(one));
     // A script's subshell looks like the script.
     const victim = random.pick(all.filter(({ parent }) => !pidsOf(all).includes(parent)));
     return victim && send(victim, 'SIGKILL') && { killed: [victim.pid] };

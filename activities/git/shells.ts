@@ -32,18 +32,30 @@ const isSignal = (code: number): boolean => code > 129 && code !== 255;
 const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 const asOctal = (bytes: Buffer): string => Array.from(bytes, (byte) => `\\${byte.toString(8)}`).join('');
 
+interface Read {
+  bytes: Buffer;
+  after: string;
+  /** Whether something that the command left behind went on writing. */
+  overrun: boolean;
+}
+
 /** All that the stream gives before `mark`, and the three characters that follow it. Nothing if it closes first. */
-function readUntil(stream: Readable, mark: string): Promise<{ bytes: Buffer; after: string } | undefined> {
+function readUntil(stream: Readable, mark: string): Promise<Read | undefined> {
   const ending = mark.length + 3;
   const chunks: Buffer[] = [];
-  let last = '';
+  let recent = Buffer.alloc(0);
   return new Promise((resolve) => {
     const take = (chunk: Buffer): void => {
       chunks.push(chunk);
-      last = (last + chunk.subarray(-ending).toString('latin1')).slice(-ending);
-      if (last.length < ending || !last.startsWith(mark)) return;
+      recent = Buffer.concat([recent.subarray(-ending), chunk]);
+      const at = recent.indexOf(mark);
+      if (at < 0 || at + ending > recent.length) return;
       stream.off('data', take).off('close', closed);
-      resolve({ bytes: Buffer.concat(chunks).subarray(0, -ending), after: last.slice(-3) });
+      resolve({
+        bytes: Buffer.concat(chunks).subarray(0, at - recent.length),
+        after: recent.toString('latin1', at + mark.length, at + ending),
+        overrun: at + ending < recent.length,
+      });
     };
     const closed = (): void => resolve(undefined);
     stream.on('data', take).on('close', closed);
@@ -85,7 +97,8 @@ class Shell {
       this.dismiss();
       return { code: null, stdout: Buffer.alloc(0), stderr: '' };
     }
-    this.rest();
+    if (output.overrun || errors.overrun) this.dismiss();
+    else this.rest();
     return { code, stdout: output.bytes, stderr: said.replace(fed, '') };
   }
 

@@ -1,7 +1,7 @@
 // Taking turns on this host: for resources, under the cap on checks, and for a check that must run alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dirname } from 'node:path';
-import { hasStarted, liveJobs } from '../jobs/job';
+import { hasStarted, liveJobs, stopJob } from '../jobs/job';
 
 export interface Need {
   /** The job's folder. */
@@ -44,7 +44,9 @@ export class Turns {
       else await this.queue(turn, signal);
       return await work(turn);
     } finally {
-      this.leave(turn);
+      // A job that is no longer wanted holds its resources until it has ended.
+      const ending = signal.aborted && hasStarted(need.dir) ? stopJob(need.dir) : Promise.resolve();
+      await ending.finally(() => this.leave(turn));
     }
   }
 

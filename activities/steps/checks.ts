@@ -3,12 +3,12 @@ import { type Suite, suitesOf } from '../../src/policy/checks';
 import type { CheckResult } from '../../src/policy/work/work';
 import { keyOf } from '../../src/text/key';
 import { treeOf } from '../git/commits';
-import { inTurn } from '../git/turns';
 import { needCommits, type OnPlan, poolOf, type RunContext, unitOf } from '../host/context';
 import { hashOf } from '../host/hash';
 import { type Errand, keep, recall } from '../host/errands';
 import { isNew, lease } from '../workspaces';
-import { clearDesk, type Desk, layDesk } from './desk';
+import { atDesk, clearDesk, type Desk, layDesk } from './desk';
+import { stopJobs } from './stop';
 import { type Outcome, runSuite, stops } from './suite';
 
 export interface ChecksOrder extends OnPlan {
@@ -35,9 +35,11 @@ export const checksDesk = (context: RunContext, node: string | null): Desk => ({
   node,
 });
 
-/** One errand at a time uses a desk. */
-export const atDesk = <T>({ pool, holder }: Desk, work: () => Promise<T>): Promise<T> =>
-  inTurn(`${pool.dir} ${holder}`, work);
+/** The pool may give the workspace to another node, so a check that no worker adopted must not go on in it. */
+export async function clearChecksDesk({ run }: RunContext, desk: Desk): Promise<void> {
+  await stopJobs(run, ({ node, kind }) => node === desk.node && kind === 'check');
+  await clearDesk(desk);
+}
 
 /** Gets a workspace ready for the node's checks while its agent works, so that they need not wait for a setup. */
 export function warmChecks(errand: Errand, node: string, commit: string): void {
@@ -66,15 +68,19 @@ export async function runChecks(errand: Errand, order: ChecksOrder): Promise<Che
   // On the base the setup is tried even where no check would need it.
   if (suites.length === 0 && order.excused === 'all') suites.push({ of: 'whole_tree', stages: [] });
   const desk = checksDesk(errand, node);
-  return atDesk(desk, async () => {
-    const outcomes: Outcome[] = [];
-    for (const suite of suites) {
-      if (stops(order, merge(outcomes).failures)) break;
-      outcomes.push(await outcomeOf(errand, order, suite, tree));
-    }
-    await clearDesk(desk);
-    return { tree, wholeTree, ...merge(outcomes) };
-  });
+  return atDesk(
+    desk,
+    async () => {
+      const outcomes: Outcome[] = [];
+      for (const suite of suites) {
+        if (stops(order, merge(outcomes).failures)) break;
+        outcomes.push(await outcomeOf(errand, order, suite, tree));
+      }
+      await clearChecksDesk(errand, desk);
+      return { tree, wholeTree, ...merge(outcomes) };
+    },
+    errand.signal,
+  );
 }
 
 async function outcomeOf(errand: Errand, order: ChecksOrder, suite: Suite, tree: string): Promise<Outcome> {

@@ -4,6 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { readDocumentFile, writeDocumentFile } from '../../src/services/documents';
+import { inTurn } from '../git/turns';
 import type { Errand } from '../host/errands';
 import { checkOut, lease, leased, type Pool, release, setUp, type Workspace } from '../workspaces';
 import { readRecord } from '../workspaces/workspace';
@@ -14,6 +15,20 @@ export interface Desk {
   holder: string;
   /** Whose setup jobs these are. */
   node: string | null;
+}
+
+/** One errand at a time uses a desk. One that is stopped does not wait for its turn, which a setup may hold for long. */
+export function atDesk<T>({ pool, holder }: Desk, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const giveUp = (): void => reject(signal?.reason as Error);
+    signal?.addEventListener('abort', giveUp);
+    inTurn(`${pool.dir} ${holder}`, () => {
+      signal?.removeEventListener('abort', giveUp);
+      signal?.throwIfAborted();
+      return work();
+    }).then(resolve, reject);
+  });
 }
 
 const noteFile = ({ home }: Workspace): string => join(home, 'note.json');

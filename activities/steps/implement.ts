@@ -20,8 +20,8 @@ import { keepFolder } from '../host/leftovers';
 import { hasStarted } from '../jobs/job';
 import type { Workspace } from '../workspaces';
 import { ask, confirm } from './agent';
-import { atDesk, warmChecks } from './checks';
-import { layDesk, leaveNote } from './desk';
+import { warmChecks } from './checks';
+import { atDesk, layDesk, leaveNote } from './desk';
 import { currentWork, describe, findWork, type Point, pointOf, save, workDesk, type WorkNote } from './save';
 import { stopJobs } from './stop';
 
@@ -77,7 +77,7 @@ async function workspaceFor(
   const found = await findWork(errand, input.node, input);
   if (found && (!start.lay || hasStarted(errand.job(errand.key)))) return found;
   const desk = workDesk(errand, input.node);
-  const { workspace, failure } = await atDesk(desk, () => layDesk(errand, desk, start.commit));
+  const { workspace, failure } = await atDesk(desk, () => layDesk(errand, desk, start.commit), errand.signal);
   // If the node's own changes broke the setup, its agent is the one to mend them.
   if (failure && start.commit === start.base) return { workspace, failure };
   await leaveNote(workspace, desk, { base: start.base, moves: input.moves } satisfies WorkNote);

@@ -8,8 +8,8 @@ import { changesBetween, keepCandidate, replay, treeOf } from '../git/commits';
 import { landedBetween, moveTip, readTip } from '../git/refs';
 import { needCommits, type OnPlan, type RunContext, unitOf } from '../host/context';
 import { keepIfEdited } from '../host/leftovers';
-import { atDesk, checksDesk } from './checks';
-import { clearDesk } from './desk';
+import { checksDesk, clearChecksDesk } from './checks';
+import { atDesk, clearDesk } from './desk';
 import { scopeOf, workDesk } from './save';
 
 export interface CandidateOrder extends OnPlan {
@@ -90,7 +90,7 @@ export async function land(
 export async function freeDesks(context: RunContext, node: string): Promise<void> {
   const checks = checksDesk(context, node);
   // A setup may still be warming that one, and nothing need wait for it.
-  atDesk(checks, () => clearDesk(checks)).catch(() => {});
+  atDesk(checks, () => clearChecksDesk(context, checks)).catch(() => {});
   const work = workDesk(context, node);
   await atDesk(work, () => clearDesk(work));
 }

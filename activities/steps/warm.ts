@@ -3,8 +3,8 @@ import { keyOf } from '../../src/text/key';
 import { needCommits } from '../host/context';
 import type { Errand } from '../host/errands';
 import { isNew, lease } from '../workspaces';
-import { atDesk, warmChecks } from './checks';
-import { layDesk } from './desk';
+import { warmChecks } from './checks';
+import { atDesk, layDesk } from './desk';
 import { workDesk } from './save';
 
 /** While the base is checked, for the nodes that will start first. */

@@ -42,3 +42,8 @@ test('what a shell cannot start is left to the caller', async () => {
   const refused = [run(['no-such-program']), run(['echo', 'a\0b']), run(['cat'], { input: Buffer.alloc(100_000) })];
   expect(await Promise.all(refused)).toEqual([undefined, undefined, undefined]);
 });
+
+test('a command ends even if something that it left behind goes on writing', async () => {
+  const noisy = await sh('yes & sleep 0.01; exit 3', { env: { ...env, OWN_SHELL: '1' } });
+  expect(noisy!.code).toBe(3);
+});
