@@ -26,8 +26,9 @@ const buildPrograms = () =>
     entryPoints: {
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
-      supervisor: 'activities/jobs/supervisor.ts',
-      'acp-client': 'activities/agents/acp/client.ts',
+      supervisor: 'src/jobs/supervisor.ts',
+      'acp-client': 'src/agents/acp/client.ts',
+      'payload-converter': 'workflows/payload-converter.ts',
     },
     outdir: 'dist',
     packages: 'external',
@@ -49,6 +50,7 @@ async function buildWorkflows() {
     workflowsPath: resolve('workflows/index.ts'),
     // Evaluated once, not for each workflow. So no module may keep any state but the cache of a pure function.
     preloadModules: [resolve('workflows/index.ts')],
+    payloadConverterPath: resolve('workflows/payload-converter.ts'),
     logger: new DefaultLogger('WARN'),
     webpackConfigHook: withPortableSourceMap,
   });

@@ -1,5 +1,5 @@
 // The package's API. The command line is built on the same functions.
-export { startFrom } from './api/go-on';
+export { startFrom } from './api/start-from';
 export { replan, type ReplanOptions } from './api/replan';
 export { type StartOptions, startRun } from './api/start';
 export { activate, cancel, decide, revive, signal, type SignalOptions } from './api/steer';
@@ -12,7 +12,7 @@ export type { Account } from './policy/account';
 export type { Difference } from './policy/difference';
 export type { Decision } from './policy/run/signals';
 export { type GateStatus, hasEnded, type NodeStatus, type Status } from './policy/status';
-export { loadGraph } from './services/graph-file';
-export { followStatus, readAccount, readStatus } from './services/records';
-export { openRepository, type Repository } from './services/repository';
-export { listRuns, pickRun, type Run } from './services/runs';
+export { loadGraph } from './api/graph-file';
+export { followStatus, readAccount, readStatus } from './store/records';
+export { openRepository, type Repository } from './store/repository';
+export { listRuns, pickRun, type Run } from './store/runs';

@@ -5,7 +5,7 @@ import MarkdownIt from 'markdown-it';
 import { parse, stringify } from 'yaml';
 import { commandLine } from '../src/cli/program';
 import { parseGraph } from '../src/graph/load';
-import { loadConfig } from '../src/services/config';
+import { loadConfig } from '../src/store/config';
 import { Repo, tempDir } from './support/repo';
 
 const ROOT = resolve(__dirname, '..');

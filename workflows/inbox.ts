@@ -11,7 +11,7 @@ export interface InboxContents {
 export class Inbox {
   constructor(readonly contents: InboxContents = { signals: [], count: 0 }) {}
 
-  /** Signals that came before this are taken now, in the order that they came. */
+  /** Sets the handlers. Temporal then delivers the signals that it has buffered, in order. */
   open(onMirror: (copy: Mirror) => void): void {
     const take = (name: string, argument: unknown): void =>
       void this.contents.signals.push({ number: ++this.contents.count, signal: readSignal(name, argument) });

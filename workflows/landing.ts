@@ -1,4 +1,4 @@
-// Landing: the node's commit is put on the tip, that very tree is checked, and only then does the tip move.
+// Landing: the node's commit is put on the tip, that exact tree is checked, and only then does the tip move.
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { isReadOnly } from '../src/policy/outline';
 import { awaitsNewPlan } from '../src/policy/run/replan';
@@ -13,83 +13,89 @@ import {
   standingChecks,
 } from '../src/policy/run/train';
 import { type CheckResult, savedOf, type Work } from '../src/policy/work/work';
-import type { Holder } from './holder';
-import { type Call, callsOn, hostFor, isHostLost } from './hosts';
-import { asLongAs } from './scopes';
+import type { StateOwner } from './state-owner';
+import { type CallActivity, activitiesOn, hostFor, isHostLost } from './activity-calls';
+import { runWhile } from './scopes';
 
 interface Landing {
-  holder: Holder;
+  owner: StateOwner;
   node: string;
   work: Work;
-  call: Call;
+  call: CallActivity;
 }
 
-type Trial = { candidate: Exclude<Candidate, { kind: 'built' }> } | { commit: string; checks: CheckResult };
+type CandidateResult = Exclude<Candidate, { kind: 'built' }> | { kind: 'checked'; commit: string; checks: CheckResult };
 
 /** Returns once the node has left the train: landed, or sent back. */
-export async function land(holder: Holder, node: string, waiting: Work): Promise<void> {
-  const host = await hostFor(holder.state.outline, node, waiting);
-  const landing = { holder, node, work: { ...waiting, host }, call: callsOn(holder.state.outline, host) };
-  const parentNow = (): string | undefined => parentOf(holder.state, node);
+export async function land(owner: StateOwner, node: string, waiting: Work): Promise<void> {
+  const host = await hostFor(owner.state.outline, node, waiting);
+  const landing = { owner, node, work: { ...waiting, host }, call: activitiesOn(owner.state.outline, host) };
+  const parentNow = (): string | undefined => parentOf(owner.state, node);
   const inTrain = (): boolean =>
-    isActive(nodeOf(holder.state, node)) && holder.state.train.some((car) => car.node === node);
+    isActive(nodeOf(owner.state, node)) && owner.state.train.some((entry) => entry.node === node);
   for (;;) {
     await condition(() => parentNow() !== undefined || !inTrain());
     const parent = parentNow();
     if (parent === undefined) return;
     // When a commit ahead fails, this one is rebuilt on what is left.
-    const trial = await asLongAs(
+    const result = await runWhile(
       () => parentNow() === parent,
-      () => tryOn(landing, parent),
+      () => buildAndCheck(landing, parent),
     );
-    if (trial && parentNow() === parent) await conclude(landing, parent, trial);
+    if (result && parentNow() === parent) await landOrSendBack(landing, parent, result);
     if (!inTrain()) return;
   }
 }
 
 /** Checks the candidate while those ahead are checked. The result counts only once they have all landed. */
-async function tryOn({ holder, node, work, call }: Landing, parent: string): Promise<Trial> {
+async function buildAndCheck({ owner, node, work, call }: Landing, parent: string): Promise<CandidateResult> {
   const { base, commit } = savedOf(work);
   const candidate =
     readyCandidate(work, parent) ??
     (await call('buildCandidate', `put ${node} on ${parent.slice(0, 8)}`, { node, base, commit, parent }));
-  holder.apply({ kind: 'built', node, parent, candidate: candidate.kind === 'built' ? candidate.commit : parent });
-  const trial =
-    candidate.kind === 'built' ? { commit: candidate.commit, checks: await check(candidate) } : { candidate };
-  await condition(() => isFirst(holder.state, node));
-  return trial;
+  owner.apply({ kind: 'built', node, parent, candidate: candidate.kind === 'built' ? candidate.commit : parent });
+  const result: CandidateResult =
+    candidate.kind === 'built'
+      ? { kind: 'checked', commit: candidate.commit, checks: await check(candidate) }
+      : candidate;
+  await condition(() => isFirst(owner.state, node));
+  return result;
 
   async function check({ commit, tree }: Extract<Candidate, { kind: 'built' }>): Promise<CheckResult> {
-    const task = taskOf(holder.state, node);
+    const task = taskOf(owner.state, node);
     return (
       standingChecks(task, work, tree) ??
       call('runChecks', `check ${node} for landing`, {
-        ...{ node, commit, tree, excused: holder.state.excused, passedBefore: work.checks?.passed ?? [] },
-        occasion: `landing ${nodeOf(holder.state, node).stretches}`,
+        ...{ node, commit, tree, knownFailing: owner.state.knownFailing, passedBefore: work.checks?.passed ?? [] },
+        occasion: `landing ${nodeOf(owner.state, node).executions}`,
         wholeTree: !isReadOnly(task.unit),
       })
     );
   }
 }
 
-async function conclude({ holder, node, work: tried, call }: Landing, parent: string, trial: Trial): Promise<void> {
-  const task = taskOf(holder.state, node);
-  if ('candidate' in trial)
-    return holder.apply({ kind: 'returned', node, work: afterUnfitCandidate(task, tried, trial.candidate) });
-  const work = afterLandingChecks(task, tried, trial.checks, holder.state.excused);
+async function landOrSendBack(
+  { owner, node, work: checked, call }: Landing,
+  parent: string,
+  result: CandidateResult,
+): Promise<void> {
+  const task = taskOf(owner.state, node);
+  if (result.kind !== 'checked')
+    return owner.apply({ kind: 'returned', node, work: afterUnfitCandidate(task, checked, result) });
+  const work = afterLandingChecks(task, checked, result.checks, owner.state.knownFailing);
   // A plan that changes the node may have come while it was being checked.
-  if (work.next.kind !== 'land' || awaitsNewPlan(holder.state, node))
-    return holder.apply({ kind: 'returned', node, work });
-  const { outline, updatedAt: at } = holder.state;
+  if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))
+    return owner.apply({ kind: 'returned', node, work });
+  const { outline, updatedAt: at } = owner.state;
   const shown = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
-  const order = { node, from: parent, to: trial.commit, moves: work.moves, account: work.account, shown, at };
-  // Once the tip may have moved, the state must hear of it.
+  const input = { node, from: parent, to: result.commit, hostEpoch: work.hostEpoch, account: work.account, shown, at };
+  // Not cancellable: if the tip moves, the state must record it.
   const elsewhere = await CancellationScope.nonCancellable(() =>
-    call('land', `${node} as ${trial.commit.slice(0, 8)}`, order).catch((error: unknown) => {
+    call('land', `${node} as ${result.commit.slice(0, 8)}`, input).catch((error: unknown) => {
       if (!isHostLost(error)) throw error;
-      // The lost host may yet make this move. Any other makes the same one, which leaves it nothing to do.
-      return callsOn(outline)('land', `${node} for a lost host`, order);
+      // The lost host may still make this move later. That is harmless, because another host makes the same one.
+      return activitiesOn(outline)('land', `${node} for a lost host`, input);
     }),
   );
-  holder.apply(elsewhere ? { kind: 'tip_found', ...elsewhere } : { kind: 'landed', node, work, tip: trial.commit });
+  owner.apply(elsewhere ? { kind: 'tip_found', ...elsewhere } : { kind: 'landed', node, work, tip: result.commit });
 }

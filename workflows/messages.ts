@@ -6,9 +6,10 @@ import type { RunState } from '../src/policy/run/state';
 import type { Status } from '../src/policy/status';
 import type { Allowance } from '../src/policy/work/attempts';
 
+/** A copy of the state that a phase sends to the run. The run has the outline already. */
 export type Mirror = Omit<RunState, 'outline'>;
 
-/** Tells a phase's copy from what a person sent under that name by mistake. */
+/** Distinguishes a phase's copy of the state from something that a person sent under the same signal name. */
 export const isMirror = (value: unknown): value is Mirror =>
   typeof value === 'object' && value !== null && 'consumed' in value && 'train' in value;
 

@@ -1,17 +1,17 @@
-// One stretch of a node's work: implement, then checks beside reviews, then fix, and so on.
+// One execution of a node's workflow: implement, then checks beside reviews, then fix, and so on.
 // It never waits for a person. It returns the work, whose `next` is the outcome.
 import { condition, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
-import { activityOf } from '../src/policy/run/reducer';
+import { nodeStepOf } from '../src/policy/run/reducer';
 import { type Allowance, heldBack } from '../src/policy/work/attempts';
 import { afterArbitrating } from '../src/policy/work/disputes';
-import { afterImplementing, afterTakingUp } from '../src/policy/work/implement';
-import { arbitrationOrder, implementOrder, whereabouts } from '../src/policy/work/orders';
+import { afterImplementing, afterReloading } from '../src/policy/work/implement';
+import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
 import { reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
 import {
-  type Brief,
+  type CallReason,
   type Dispute,
   halted,
   implementerOf,
@@ -21,123 +21,135 @@ import {
   type Task,
   type Work,
 } from '../src/policy/work/work';
-import { afterError, ignore } from './failures';
-import { requireParent } from './family';
-import { callsOn, hostFor, type Site } from './hosts';
+import { afterError, ignoreUndelivered } from './failures';
+import { requireParent } from './children';
+import { activitiesOn, hostFor, type Routing } from './activity-calls';
 import { allowSignal, progressSignal } from './messages';
-import { type Bench, hear } from './reviews';
-import { all } from './scopes';
+import { type ReviewContext, runReview } from './reviews';
+import { settleAll } from './scopes';
 
-export interface NodeInput extends Site, Task {
-  stretch: number;
+export interface NodeInput extends Routing, Task {
+  /** Which execution of this node's workflow this is, from 1. */
+  execution: number;
   tip: string;
   work: Work;
   allowance: Allowance;
-  excused: string[];
+  knownFailing: string[];
   /** Its dependencies that were cut. */
   cut: string[];
 }
 
-/** With no budget to keep, a step is announced only if it lasts this long: a signal takes two workflow tasks. */
-const BRIEF_STEP_MS = 500;
+/** With no budget to enforce, a shorter step is not reported, since each signal costs two workflow tasks. */
+const SHORT_STEP_MS = 500;
 
-type Stretch = NodeInput & Bench & { node: string };
+type NodeContext = NodeInput & ReviewContext & { node: string };
 
 export async function nodeWorkflow(input: NodeInput): Promise<Work> {
   requireParent();
-  const stretch: Stretch = { ...input, node: input.unit.id, call: callsOn(input) };
-  setHandler(allowSignal, (allowance) => void (stretch.allowance = allowance));
+  const context: NodeContext = { ...input, node: input.unit.id, call: activitiesOn(input) };
+  setHandler(allowSignal, (allowance) => void (context.allowance = allowance));
   try {
-    const host = await hostFor(input, stretch.node, input.work);
-    stretch.call = callsOn(input, host);
-    stretch.work = { ...stretch.work, host };
-    if (stretch.work.stale) await takeUp(stretch);
-    for (let next = stretch.work.next; !isStop(next); next = stretch.work.next) {
-      if (next !== input.work.next) announce(stretch, next).catch(ignore);
-      stretch.work = await take(stretch, next);
+    const host = await hostFor(input, context.node, input.work);
+    context.call = activitiesOn(input, host);
+    context.work = { ...context.work, host };
+    if (context.work.stale) await reloadWork(context);
+    for (let next = context.work.next; !isStop(next); next = context.work.next) {
+      if (next !== input.work.next) reportProgress(context, next).catch(ignoreUndelivered);
+      context.work = await runStep(context, next);
     }
-    return stretch.work;
+    return context.work;
   } catch (error) {
-    return afterError(input, stretch.work, error);
+    return afterError(input, context.work, error);
   }
 }
 
-function take(stretch: Stretch, step: Step): Promise<Work> {
+function runStep(context: NodeContext, step: Step): Promise<Work> {
   switch (step.kind) {
     case 'implement':
-      return implement(stretch, step.brief);
+      return implement(context, step.callReason);
     case 'verify':
-      return verify(stretch);
+      return verify(context);
     case 'arbitrate':
-      return arbitrate(stretch, step.disputes);
+      return arbitrate(context, step.disputes);
   }
 }
 
-async function takeUp(stretch: Stretch): Promise<void> {
-  const { node, work, call } = stretch;
-  const saved = work.saved && (await call('takeUp', 'take up edits made by hand', { node, ...whereabouts(work) }));
-  stretch.work = saved ? afterTakingUp(work, saved) : { ...work, stale: false };
+async function reloadWork(context: NodeContext): Promise<void> {
+  const { node, work, call } = context;
+  const saved =
+    work.saved && (await call('reloadWork', 'take up edits made by hand', { node, ...workLocationOf(work) }));
+  context.work = saved ? afterReloading(work, saved) : { ...work, stale: false };
 }
 
-async function implement(stretch: Stretch, brief: Brief): Promise<Work> {
-  const { node, work, allowance, tip, cut, call } = stretch;
-  const halt = heldBack(allowance, work, implementerOf(stretch, work));
+async function implement(context: NodeContext, callReason: CallReason): Promise<Work> {
+  const { node, work, allowance, tip, cut, call } = context;
+  const halt = heldBack(allowance, work, implementerOf(context, work));
   if (halt) return halted(work, halt);
-  const order = implementOrder(stretch, work, brief, allowance);
-  const result = await call('implement', reasonFor(order), { node, stretch: stretch.stretch, tip, cut, ...order });
-  return afterImplementing(stretch, work, brief, result);
+  const input = implementInput(context, work, callReason, allowance);
+  const result = await call('implement', reasonFor(input), {
+    node,
+    execution: context.execution,
+    tip,
+    cut,
+    ...input,
+  });
+  return afterImplementing(context, work, callReason, result);
 }
 
-async function verify(stretch: Stretch): Promise<Work> {
-  const mending = beforeVerifying(stretch, stretch.work);
-  if (mending) return mending;
-  await all([check(stretch), ...reviewersOf(stretch, stretch.work).map((reviewer) => hear(stretch, reviewer))]);
-  return afterVerifying(stretch, stretch.work, stretch.excused);
+async function verify(context: NodeContext): Promise<Work> {
+  const scopeFix = beforeVerifying(context, context.work);
+  if (scopeFix) return scopeFix;
+  await settleAll([
+    check(context),
+    ...reviewersOf(context, context.work).map((reviewer) => runReview(context, reviewer)),
+  ]);
+  return afterVerifying(context, context.work, context.knownFailing);
 }
 
-async function check(stretch: Stretch): Promise<void> {
-  const { node, work, excused, call } = stretch;
-  const due = checksDue(stretch, work);
+async function check(context: NodeContext): Promise<void> {
+  const { node, work, knownFailing, call } = context;
+  const due = checksDue(context, work);
   if (!due) return;
   const { commit, tree } = savedOf(work);
-  const occasion = `stretch ${stretch.stretch}`;
+  // This text is part of the key of running jobs, so it must not change.
+  const occasion = `stretch ${context.execution}`;
   const result = await call('runChecks', `checks on ${commit.slice(0, 8)}`, {
     node,
     occasion,
     commit,
     tree,
-    excused,
+    knownFailing,
     passedBefore: [],
     ...due,
   });
-  stretch.work = withChecks(stretch.work, result);
+  context.work = withChecks(context.work, result);
 }
 
-async function arbitrate(stretch: Stretch, disputes: Dispute[]): Promise<Work> {
-  const { node, work, allowance, rules, call } = stretch;
+async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Work> {
+  const { node, work, allowance, rules, call } = context;
   const halt = heldBack(allowance, work, rules.reviewer);
   if (halt) return halted(work, halt);
-  const order = arbitrationOrder(work, disputes, allowance);
+  const input = arbitrationInput(work, disputes, allowance);
   return afterArbitrating(
     work,
     disputes,
-    await call('arbitrate', 'settle a dispute', { node, stretch: stretch.stretch, ...order }),
+    await call('arbitrate', 'settle a dispute', { node, execution: context.execution, ...input }),
   );
 }
 
 /** Tells the phase, which shows the step and counts the spend against the budget. */
-async function announce(stretch: Stretch, step: Step): Promise<void> {
-  const { usd, tokens } = stretch.allowance.budget;
-  const isOver = (): boolean => stretch.work.next !== step;
-  if ((usd ?? tokens) === undefined && (await condition(isOver, BRIEF_STEP_MS, { summary: 'before showing the step' })))
+async function reportProgress(context: NodeContext, step: Step): Promise<void> {
+  const { usd, tokens } = context.allowance.budget;
+  const isOver = (): boolean => context.work.next !== step;
+  if ((usd ?? tokens) === undefined && (await condition(isOver, SHORT_STEP_MS, { summary: 'before showing the step' })))
     return;
   const { parent } = workflowInfo();
   const progress = {
     kind: 'progressed',
-    node: stretch.node,
-    stretch: stretch.stretch,
-    step: activityOf(step),
-    spend: spendOf(stretch.work.account.calls),
+    node: context.node,
+    execution: context.execution,
+    step: nodeStepOf(step),
+    spend: spendOf(context.work.account.calls),
   } as const;
   if (parent) await getExternalWorkflowHandle(parent.workflowId).signal(progressSignal, progress);
 }

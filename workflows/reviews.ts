@@ -1,28 +1,28 @@
-// Reviews, as the node workflow and the end of the run both hold them.
+// Running one review, for a node or at the end of the run.
 import { type Allowance, heldBack } from '../src/policy/work/attempts';
-import { reviewOrder } from '../src/policy/work/orders';
+import { reviewInput } from '../src/policy/work/inputs';
 import { afterReviewing, haltReview, type Reviewer, reviewIsDue } from '../src/policy/work/reviews';
 import type { Work } from '../src/policy/work/work';
-import type { Call } from './hosts';
+import type { CallActivity } from './activity-calls';
 
-/** Work that several steps add to, side by side. */
-export interface Bench {
+/** Reviews and checks run side by side, and each updates `work` here when it ends. */
+export interface ReviewContext {
   node: string | null;
-  stretch: number;
+  execution: number;
   work: Work;
   allowance: Allowance;
-  call: Call;
+  call: CallActivity;
 }
 
-/** One reviewer, retried alone until it has answered or something holds it up. */
-export async function hear(bench: Bench, reviewer: Reviewer): Promise<void> {
-  const { node, stretch } = bench;
-  while (reviewIsDue(bench.work, reviewer)) {
-    const halt = heldBack(bench.allowance, bench.work, reviewer.agent);
-    if (halt) return void (bench.work = haltReview(bench.work, reviewer, halt));
-    const order = reviewOrder(bench.work, reviewer, bench.allowance);
-    const summary = `${reviewer.name} review${order.since ? ' of the fix' : ''}${order.attempts.cause ? ', again' : ''}`;
-    const reviewed = await bench.call('review', summary, { node, stretch, ...order });
-    bench.work = afterReviewing(bench.work, reviewer, reviewed);
+/** One reviewer, retried alone until it has a verdict, or must stop for a gate or a wait. */
+export async function runReview(context: ReviewContext, reviewer: Reviewer): Promise<void> {
+  const { node, execution } = context;
+  while (reviewIsDue(context.work, reviewer)) {
+    const halt = heldBack(context.allowance, context.work, reviewer.agent);
+    if (halt) return void (context.work = haltReview(context.work, reviewer, halt));
+    const input = reviewInput(context.work, reviewer, context.allowance);
+    const summary = `${reviewer.name} review${input.since ? ' of the fix' : ''}${input.attempts.cause ? ', again' : ''}`;
+    const reviewed = await context.call('review', summary, { node, execution, ...input });
+    context.work = afterReviewing(context.work, reviewer, reviewed);
   }
 }

@@ -7,26 +7,27 @@ import {
   isCancellation,
   continueAsNew,
 } from '@temporalio/workflow';
-import type { OnPlan } from '../activities';
+import type { PlanRef } from '../activities';
+import type { Event } from '../src/policy/run/reducer';
 import { isHeld } from '../src/policy/run/scheduler';
 import { startingState } from '../src/policy/run/start';
 import { isOver, type RunState } from '../src/policy/run/state';
 import { atRunGate } from '../src/policy/run/status-of';
-import { Display } from './display';
-import { checkBase, finish, troubleOf } from './ends';
-import { causeOf, ignore } from './failures';
-import { requireOwnInput } from './family';
-import { runPhase } from './hand-over';
+import { RunVisibility } from './visibility';
+import { checkBase, verifyFinal } from './base-and-final';
+import { causeOf, causeUnlessCancelled, ignoreCancellation } from './failures';
+import { requireOwnInput } from './children';
+import { runPhase } from './run-phase';
 import { historyIsLong } from './history';
-import { Holder } from './holder';
-import { type Call, callsOn } from './hosts';
+import { StateOwner } from './state-owner';
+import { activitiesOn } from './activity-calls';
 import { Inbox, type InboxContents } from './inbox';
 
-export interface RunInput extends OnPlan {
+export interface RunInput extends PlanRef {
   startedAt: number;
   /** Whether the server has our search attributes. */
   searchable: boolean;
-  /** From the execution before this one. */
+  /** Passed on by continue-as-new. */
   carried?: { state: RunState; inbox: InboxContents };
 }
 
@@ -38,88 +39,93 @@ export interface RunResult {
 export async function runWorkflow(input: RunInput): Promise<RunResult> {
   requireOwnInput(input);
   const inbox = new Inbox(input.carried?.inbox);
-  let holder: Holder | undefined = undefined;
+  let owner: StateOwner | undefined = undefined;
   inbox.open((copy) => {
-    if (holder?.holding === false) holder.state = { ...copy, outline: holder.state.outline };
+    if (owner?.ownsState === false) owner.state = { ...copy, outline: owner.state.outline };
   });
-  holder = input.carried ? new Holder(input.carried.state) : await CancellationScope.nonCancellable(() => begin(input));
-  const display = new Display(holder, inbox, input.searchable);
-  display.keepUp();
-  holder.keepSnapshots();
-  applySignals(holder, inbox);
+  owner = input.carried
+    ? new StateOwner(input.carried.state)
+    : await CancellationScope.nonCancellable(() => begin(input));
+  const visibility = new RunVisibility(owner, inbox, input.searchable);
+  visibility.start();
+  owner.saveSnapshots();
+  applySignalsAsTheyArrive(owner, inbox);
 
   try {
-    // A phase may add a whole history's worth of its own, so the run starts afresh well before its limit.
-    while (!isOver(holder.state) && !historyIsLong(1 / 3)) await advance(holder, inbox);
-    // The next execution would not hear of a cancel that came after the last wait.
+    // The run can't continue as new during a phase, whose signals add many events, so it does so well before the limit.
+    while (!isOver(owner.state) && !historyIsLong(1 / 3)) await advance(owner, inbox);
+    // The next execution would not see a cancel that came after the last wait.
     if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Cancelled');
   } catch (error) {
-    holder.apply(
+    owner.apply(
       isCancellation(error)
         ? { kind: 'ended', stage: 'cancelled', reason: 'It was cancelled.' }
         : { kind: 'ended', stage: 'failed', reason: causeOf(error) },
     );
   }
-  holder.holding = false;
-  if (!isOver(holder.state))
-    return continueAsNew<typeof runWorkflow>({ ...input, carried: { state: holder.state, inbox: inbox.contents } });
-  display.refresh();
-  return close(holder);
+  owner.ownsState = false;
+  if (!isOver(owner.state))
+    return continueAsNew<typeof runWorkflow>({ ...input, carried: { state: owner.state, inbox: inbox.contents } });
+  visibility.refresh();
+  return close(owner);
 }
 
-const callsOf = ({ state }: Holder): Call => callsOn(state.outline);
-
-async function begin({ run, plan, startedAt }: RunInput): Promise<Holder> {
-  const call = callsOn({ run, plan, hostTimeout: null });
+async function begin({ run, plan, startedAt }: RunInput): Promise<StateOwner> {
+  const call = activitiesOn({ run, plan, hostTimeout: null });
   const [outline, found] = await Promise.all([
     call('readOutline', 'read the stored plan', {}),
     call('findTip', 'find the tip', {}),
   ]);
-  const holder = new Holder(startingState(outline, startedAt));
+  const owner = new StateOwner(startingState(outline, startedAt));
   // After a reset in Temporal, what has landed stays landed.
-  holder.apply({ kind: 'tip_found', ...found });
-  return holder;
+  owner.apply({ kind: 'tip_found', ...found });
+  return owner;
 }
 
-/** While the run holds the state, it applies signals itself, those that a phase left unconsumed first. */
-function applySignals(holder: Holder, inbox: Inbox): void {
+/** While the run owns the state, it applies signals itself, those that a phase left unconsumed first. */
+function applySignalsAsTheyArrive(owner: StateOwner, inbox: Inbox): void {
   const loop = async (): Promise<void> => {
     for (;;) {
-      await condition(() => holder.holding && inbox.hasAfter(holder.state.consumed));
-      catchUp(holder, inbox);
+      await condition(() => owner.ownsState && inbox.hasAfter(owner.state.consumed));
+      applyPendingSignals(owner, inbox);
     }
   };
-  loop().catch(ignore);
+  loop().catch(ignoreCancellation);
 }
 
-function catchUp(holder: Holder, inbox: Inbox): void {
-  if (!holder.holding) return;
-  for (const signal of inbox.after(holder.state.consumed)) holder.apply({ kind: 'signal', ...signal });
-  inbox.forgetUpTo(holder.state.consumed);
+function applyPendingSignals(owner: StateOwner, inbox: Inbox): void {
+  if (!owner.ownsState) return;
+  for (const signal of inbox.after(owner.state.consumed)) owner.apply({ kind: 'signal', ...signal });
+  inbox.forgetUpTo(owner.state.consumed);
 }
 
-async function advance(holder: Holder, inbox: Inbox): Promise<void> {
-  catchUp(holder, inbox);
-  const { state } = holder;
+async function advance(owner: StateOwner, inbox: Inbox): Promise<void> {
+  applyPendingSignals(owner, inbox);
+  const { state } = owner;
   const waitsForAgent = state.final?.next.kind === 'wait' && isHeld(state, state.final.next.agent);
   if (isOver(state)) return;
-  if (state.replan) return replan(holder, state.replan.plan);
-  if (state.stage === 'nodes') return runPhase(holder, inbox);
-  if (atRunGate(state) || state.paused || waitsForAgent) return holder.until(() => holder.state !== state);
-  return state.stage === 'base' ? checkBase(holder) : finish(holder);
+  if (state.replan) return replan(owner, state.replan.plan);
+  if (state.stage === 'nodes') return runPhase(owner, inbox);
+  if (atRunGate(state) || state.paused || waitsForAgent) return owner.waitUntil(() => owner.state !== state);
+  return state.stage === 'base' ? checkBase(owner) : verifyFinal(owner);
 }
 
-async function replan(holder: Holder, plan: string): Promise<void> {
-  const reading = callsOn({ ...holder.state.outline, plan })('readOutline', 'read the new plan', {});
-  holder.apply({ kind: 'replanned', outline: await reading.catch(troubleOf) });
-}
-
-async function close(holder: Holder): Promise<RunResult> {
-  const { run, plan, ...snapshot } = holder.snapshot();
-  await CancellationScope.nonCancellable(() =>
-    callsOf(holder)('closeRun', 'save unlanded work and clean up', snapshot),
+async function replan(owner: StateOwner, plan: string): Promise<void> {
+  const reading = activitiesOn({ ...owner.state.outline, plan })('readOutline', 'read the new plan', {});
+  owner.apply(
+    await reading.then(
+      (outline): Event => ({ kind: 'replanned', outline }),
+      (error: unknown): Event => ({ kind: 'replan_failed', cause: causeUnlessCancelled(error) }),
+    ),
   );
-  const { stage, reason } = holder.state;
+}
+
+async function close(owner: StateOwner): Promise<RunResult> {
+  const { run, plan, ...snapshot } = owner.snapshot();
+  await CancellationScope.nonCancellable(() =>
+    activitiesOn(owner.state.outline)('closeRun', 'save unlanded work and clean up', snapshot),
+  );
+  const { stage, reason } = owner.state;
   if (stage === 'done') return { branch: snapshot.status.branch, tip: snapshot.status.tip };
   throw stage === 'cancelled' ? new CancelledFailure(reason) : ApplicationFailure.nonRetryable(reason, 'RunFailed');
 }

@@ -2,16 +2,16 @@
 import { type Suite, suitesOf } from '../../src/policy/checks';
 import type { CheckResult } from '../../src/policy/work/work';
 import { keyOf } from '../../src/text/key';
-import { treeOf } from '../git/commits';
-import { needCommits, type OnPlan, poolOf, type RunContext, unitOf } from '../host/context';
-import { hashOf } from '../host/hash';
-import { type Errand, keep, recall } from '../host/errands';
-import { isNew, lease } from '../workspaces';
-import { atDesk, clearDesk, type Desk, layDesk } from './desk';
+import { treeOf } from '../../src/git/commits';
+import { needCommits, type PlanRef, poolOf, type RunContext, unitOf } from '../context';
+import { hashOf } from '../../src/os/hash';
+import { type Operation, keep, recall } from '../operations';
+import { isNew, lease } from '../../src/workspaces';
+import { atDesk, clearDesk, type Desk, layDesk } from './prepare-workspace';
 import { stopJobs } from './stop';
-import { type Outcome, runSuite, stops } from './suite';
+import { type Outcome, runSuite, stops } from './check-suite';
 
-export interface ChecksOrder extends OnPlan {
+export interface ChecksInput extends PlanRef {
   /** Null: the run's own checks, on the base or at the end. */
   node: string | null;
   /** Tells apart the times that the same tree is checked on purpose, as after a person's `retry`. */
@@ -20,13 +20,13 @@ export interface ChecksOrder extends OnPlan {
   tree?: string;
   wholeTree: boolean;
   /** Failures of these stop no later check. On the base none does, so that each red check is known. */
-  excused: string[] | 'all';
+  knownFailing: string[] | 'all';
   passedBefore: string[];
   /** On the base: the nodes that will start once it has passed. */
   next?: string[];
 }
 
-export const checksKey = ({ node, occasion, commit, tree, wholeTree, plan }: ChecksOrder): string =>
+export const checksKey = ({ node, occasion, commit, tree, wholeTree, plan }: ChecksInput): string =>
   `${keyOf(node ?? 'run')}.checks.${hashOf([occasion, tree ?? commit, wholeTree, plan])}`;
 
 export const checksDesk = (context: RunContext, node: string | null): Desk => ({
@@ -42,10 +42,10 @@ export async function clearChecksDesk({ run }: RunContext, desk: Desk): Promise<
 }
 
 /** Gets a workspace ready for the node's checks while its agent works, so that they need not wait for a setup. */
-export function warmChecks(errand: Errand, node: string, commit: string): void {
-  if (errand.graph.checks.length === 0 && unitOf(errand, node).members.every(({ checks }) => checks.length === 0))
+export function warmChecks(operation: Operation, node: string, commit: string): void {
+  if (operation.graph.checks.length === 0 && unitOf(operation, node).members.every(({ checks }) => checks.length === 0))
     return;
-  errand.meanwhile(`${keyOf(node)}.warm`, (aside) => {
+  operation.meanwhile(`${keyOf(node)}.warm`, (aside) => {
     const desk = checksDesk(aside, node);
     return atDesk(desk, async () => {
       const workspace = await lease(desk.pool, desk.holder);
@@ -60,35 +60,38 @@ const merge = (outcomes: Outcome[]): Outcome => ({
   flakes: outcomes.flatMap(({ flakes }) => flakes),
 });
 
-export async function runChecks(errand: Errand, order: ChecksOrder): Promise<CheckResult> {
+export async function runChecks(operation: Operation, order: ChecksInput): Promise<CheckResult> {
   const { node, commit, wholeTree } = order;
-  await needCommits(errand, commit);
-  const tree = order.tree ?? (await treeOf(errand.run.refs, commit));
-  const suites = suitesOf(node === null ? [] : unitOf(errand, node).members, wholeTree ? errand.graph.checks : []);
+  await needCommits(operation, commit);
+  const tree = order.tree ?? (await treeOf(operation.run.refs, commit));
+  const suites = suitesOf(
+    node === null ? [] : unitOf(operation, node).members,
+    wholeTree ? operation.graph.checks : [],
+  );
   // On the base the setup is tried even where no check would need it.
-  if (suites.length === 0 && order.excused === 'all') suites.push({ of: 'whole_tree', stages: [] });
-  const desk = checksDesk(errand, node);
+  if (suites.length === 0 && order.knownFailing === 'all') suites.push({ of: 'whole_tree', stages: [] });
+  const desk = checksDesk(operation, node);
   return atDesk(
     desk,
     async () => {
       const outcomes: Outcome[] = [];
       for (const suite of suites) {
         if (stops(order, merge(outcomes).failures)) break;
-        outcomes.push(await outcomeOf(errand, order, suite, tree));
+        outcomes.push(await outcomeOf(operation, order, suite, tree));
       }
-      await clearChecksDesk(errand, desk);
+      await clearChecksDesk(operation, desk);
       return { tree, wholeTree, ...merge(outcomes) };
     },
-    errand.signal,
+    operation.signal,
   );
 }
 
-async function outcomeOf(errand: Errand, order: ChecksOrder, suite: Suite, tree: string): Promise<Outcome> {
+async function outcomeOf(operation: Operation, order: ChecksInput, suite: Suite, tree: string): Promise<Outcome> {
   const checks = suite.stages.flat();
   const whose = suite.of === 'own' ? order.node : null;
-  const pass = `passed.${tree}.${hashOf([whose, checks.map(({ run }) => run), errand.graph.workspace])}`;
-  if (recall(errand, pass)) return { passed: checks.map(({ name }) => name), failures: [], flakes: [] };
-  const outcome = await runSuite(errand, order, suite, checksDesk(errand, order.node));
-  if (outcome.failures.length === 0) await keep(errand, pass, true);
+  const pass = `passed.${tree}.${hashOf([whose, checks.map(({ run }) => run), operation.graph.workspace])}`;
+  if (recall(operation, pass)) return { passed: checks.map(({ name }) => name), failures: [], flakes: [] };
+  const outcome = await runSuite(operation, order, suite, checksDesk(operation, order.node));
+  if (outcome.failures.length === 0) await keep(operation, pass, true);
   return outcome;
 }

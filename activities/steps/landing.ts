@@ -2,28 +2,28 @@
 import { type Account, carriedOver } from '../../src/policy/account';
 import type { Landed } from '../../src/policy/run/reducer';
 import type { Candidate } from '../../src/policy/run/train';
-import { readAccount, writeAccount } from '../../src/services/records';
-import { findRun } from '../../src/services/runs';
-import { changesBetween, keepCandidate, replay, treeOf } from '../git/commits';
-import { landedBetween, moveTip, readTip } from '../git/refs';
-import { needCommits, type OnPlan, type RunContext, unitOf } from '../host/context';
-import { keepIfEdited } from '../host/leftovers';
+import { readAccount, writeAccount } from '../../src/store/records';
+import { findRun } from '../../src/store/runs';
+import { changesBetween, keepCandidate, replay, treeOf } from '../../src/git/commits';
+import { landedBetween, moveTip, readTip } from '../../src/git/refs';
+import { needCommits, type PlanRef, type RunContext, unitOf } from '../context';
+import { keepIfEdited } from './leftovers';
 import { checksDesk, clearChecksDesk } from './checks';
-import { atDesk, clearDesk } from './desk';
-import { scopeOf, workDesk } from './save';
+import { atDesk, clearDesk } from './prepare-workspace';
+import { scopeOf, workDesk } from './save-work';
 
-export interface CandidateOrder extends OnPlan {
+export interface CandidateInput extends PlanRef {
   node: string;
   base: string;
   commit: string;
   parent: string;
 }
 
-export interface LandingOrder extends OnPlan {
+export interface LandingInput extends PlanRef {
   node: string;
   from: string;
   to: string;
-  moves: number;
+  hostEpoch: number;
   account: Account;
   /** The tree that a person approved, who may also have edited its workspace. */
   shown?: string;
@@ -41,7 +41,7 @@ const LISTED = 100;
 
 export async function buildCandidate(
   context: RunContext,
-  { node, base, commit, parent }: CandidateOrder,
+  { node, base, commit, parent }: CandidateInput,
 ): Promise<Candidate> {
   const { refs } = context.run;
   await needCommits(context, base, commit, parent);
@@ -75,12 +75,12 @@ async function wholeAccount({ run, plan }: RunContext, node: string, account: Ac
 /** Returns nothing when the node has landed. */
 export async function land(
   context: RunContext,
-  { node, from, to, moves, account, shown, at }: LandingOrder,
+  { node, from, to, hostEpoch, account, shown, at }: LandingInput,
 ): Promise<TipFound | undefined> {
   await needCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
   await writeAccount(context.run, node, await wholeAccount(context, node, account), at);
-  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node, moves });
+  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node, hostEpoch });
   if (move.kind === 'elsewhere') return findTip(context, from);
   if (shown !== undefined) await keepIfEdited(context, node, shown);
   await freeDesks(context, node);

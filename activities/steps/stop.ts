@@ -1,5 +1,5 @@
-import { jobsDir, type Run } from '../../src/services/runs';
-import { type JobLabel, liveJobs, stopJob } from '../jobs/job';
+import { jobsDir, type Run } from '../../src/store/runs';
+import { type JobLabel, liveJobs, stopJob } from '../../src/jobs/job';
 
 /** Returns once no process of these jobs remains. */
 export async function stopJobs(run: Run, matches: (label: JobLabel, dir: string) => boolean): Promise<void> {

@@ -1,9 +1,9 @@
 // A notice that fails in the night tells nobody, so its command is looked at first. It is not run.
-import { probe } from '../../activities/agents/programs';
-import { jobEnvironment } from '../../activities/jobs/environment';
+import { probe } from '../os/programs';
+import { jobEnvironment } from '../jobs/environment';
 import type { Diagnosis } from '../policy/diagnosis';
-import { loadConfig } from '../services/config';
-import { configFile } from '../services/paths';
+import { loadConfig } from '../store/config';
+import { configFile } from '../os/paths';
 import { oneLine } from '../text/excerpt';
 
 /** The first word, if it plainly names a program. */

@@ -1,11 +1,11 @@
 // From a graph to the plan that a run stores: agents chosen, context files read, the analysis made.
-import { defaultAgent } from '../../activities/agents/registry';
-import { readCheckoutFile } from '../../activities/git/checkout';
+import { defaultAgent } from '../agents/registry';
+import { readCheckoutFile } from '../git/checkout';
 import { badInput, failed } from '../errors';
 import { analyse } from '../graph/analysis';
 import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
 import type { Plan, RunOptions } from '../policy/plan';
-import { agentFor, type Config, loadConfig } from '../services/config';
+import { agentFor, type Config, loadConfig } from '../store/config';
 
 export type Draft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 

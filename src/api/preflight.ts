@@ -1,19 +1,19 @@
 // What is checked before any agent starts, so that a run that can't work fails now and not in the night.
 import { mkdir, statfs } from 'node:fs/promises';
-import { checkAgent } from '../../activities/agents/preflight';
-import { capabilities } from '../../activities/agents/registry';
-import { diagnoseGit } from '../../activities/git/checkout';
-import { jobEnvironment } from '../../activities/jobs/environment';
-import { missingCopies } from '../../activities/workspaces/copies';
+import { checkAgent } from '../agents/preflight';
+import { capabilities } from '../agents/registry';
+import { diagnoseGit } from '../git/checkout';
+import { jobEnvironment } from '../jobs/environment';
+import { missingCopies } from '../workspaces/copies';
 import { failed } from '../errors';
 import type { AgentSpec } from '../graph/model';
 import type { Diagnosis } from '../policy/diagnosis';
-import { loadConfig, withDefaults } from '../services/config';
-import { homeDir } from '../services/paths';
+import { loadConfig, withDefaults } from '../store/config';
+import { homeDir } from '../os/paths';
 import { diagnoseNotify } from './notify';
 import type { Draft } from './plans';
 
-export interface Employed {
+export interface UsedAgent {
   spec: AgentSpec;
   access: 'write' | 'read';
 }
@@ -21,20 +21,20 @@ export interface Employed {
 const GIB = 1024 ** 3;
 
 /** Each agent that the plan may call, once. */
-export function employedBy({ graph, agents }: Draft): Employed[] {
+export function agentsUsedBy({ graph, agents }: Draft): UsedAgent[] {
   const left = graph.nodes.filter(({ state }) => state === 'planned');
-  const workers = left.map(({ agent, access }): Employed => ({ spec: agent ?? agents.implementer, access }));
+  const workers = left.map(({ agent, access }): UsedAgent => ({ spec: agent ?? agents.implementer, access }));
   const all =
     graph.policy.reviews.length > 0 ? [...workers, { spec: agents.reviewer, access: 'read' as const }] : workers;
   // A writer is checked for all that a reader is, so it comes last and takes the reader's place.
   const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
-  return [...new Map(readersFirst.map((employed) => [JSON.stringify(employed.spec), employed])).values()];
+  return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
 }
 
-export async function diagnoseAgents(employed: Employed[], cwd: string): Promise<Diagnosis[]> {
+export async function diagnoseAgents(used: UsedAgent[], cwd: string): Promise<Diagnosis[]> {
   const [config, env] = [await loadConfig(), jobEnvironment(process.env)];
   return (
-    await Promise.all(employed.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { cwd, env, access })))
+    await Promise.all(used.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { cwd, env, access })))
   ).flat();
 }
 
@@ -51,7 +51,7 @@ export async function diagnoseDisk(): Promise<Diagnosis> {
 
 function diagnoseBudget(draft: Draft): Diagnosis[] {
   const { usd, tokens } = { ...draft.graph.policy.budget, ...draft.options.budget };
-  return [...new Set(employedBy(draft).map(({ spec }) => spec.use))].flatMap((agent): Diagnosis[] => {
+  return [...new Set(agentsUsedBy(draft).map(({ spec }) => spec.use))].flatMap((agent): Diagnosis[] => {
     const { reportsUsd, reportsTokens } = capabilities(agent);
     const blind = [usd !== undefined && !reportsUsd && 'dollar', tokens !== undefined && !reportsTokens && 'token'];
     return blind.filter(Boolean).map((unit) => ({
@@ -75,7 +75,7 @@ async function diagnoseCopies({ graph }: Draft, root: string): Promise<Diagnosis
 export async function diagnosePlan(draft: Draft, root: string): Promise<Diagnosis[]> {
   const found = await Promise.all([
     diagnoseGit(root),
-    diagnoseAgents(employedBy(draft), root),
+    diagnoseAgents(agentsUsedBy(draft), root),
     diagnoseDisk(),
     diagnoseCopies(draft, root),
     diagnoseNotify(draft.graph.notify, root),

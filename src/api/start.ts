@@ -1,24 +1,24 @@
 // Starting a run. Everything that can be checked is checked before anything is made.
 import { rm } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import { inspectCheckout } from '../../activities/git/checkout';
-import { createRun, deleteRun, listRunIds, saveWork } from '../../activities/git/refs';
-import { hashOf } from '../../activities/host/hash';
+import { inspectCheckout } from '../git/checkout';
+import { createRun, deleteRun, listRunIds, saveWork } from '../git/refs';
+import { hashOf } from '../os/hash';
 import { badInput } from '../errors';
 import type { Graph } from '../graph/model';
 import { outlineOf } from '../policy/outline-of';
 import type { Inheritance, Plan, RunOptions } from '../policy/plan';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
-import { ONLY_THIS_HOST, type Server, workflowPage } from '../services/connection';
-import { writeDocumentFile } from '../services/documents';
-import { ensureServices, reachServer } from '../services/ensure';
-import { sourceWarning } from '../services/graph-file';
-import { readAccount, storePlan, writeAccount } from '../services/records';
-import { openRepository, type Repository } from '../services/repository';
-import { findRun, isRunId, recordedRunIds, recordRun, type Run, statusFile } from '../services/runs';
-import { shareRun, shareStatus } from '../services/sharing';
-import { lendEnvironment } from '../services/worker/control';
+import { ONLY_THIS_HOST, type Server, workflowPage } from '../temporal/connection';
+import { writeDocumentFile } from '../os/documents';
+import { ensureServices, reachServer } from './services';
+import { sourceWarning } from './graph-file';
+import { readAccount, storePlan, writeAccount } from '../store/records';
+import { openRepository, type Repository } from '../store/repository';
+import { findRun, isRunId, recordedRunIds, recordRun, type Run, statusFile } from '../store/runs';
+import { shareRun, shareStatus } from '../store/sharing';
+import { lendEnvironment } from '../worker/control';
 import { plural, someOf } from '../text/excerpt';
 import { type Draft, draftPlan } from './plans';
 import { preflight } from './preflight';
@@ -38,7 +38,7 @@ export interface StartOptions extends RunOptions {
 }
 
 /** For a run that goes on from another. */
-export interface Legacy {
+export interface Predecessor {
   inherited: Inheritance;
   /** What its id starts with. */
   stem?: string;
@@ -47,14 +47,14 @@ export interface Legacy {
 /** Returns once Temporal has the run. From then on it needs this process no more. */
 export const startRun = (graph: Graph, options: StartOptions = {}): Promise<Run> => startRunWith(graph, options);
 
-export async function startRunWith(graph: Graph, options: StartOptions, legacy?: Legacy): Promise<Run> {
+export async function startRunWith(graph: Graph, options: StartOptions, predecessor?: Predecessor): Promise<Run> {
   const { cwd, id, base: baseRef, file, tell = () => {}, ...runOptions } = options;
   if (id !== undefined && !isRunId(id))
     throw badInput(`"${id}" can't be a run's id. Use up to 60 letters, digits, ".", "-" and "_".`);
   const repo = await openRepository(cwd);
   const [{ base, uncommitted }, draft, changed] = await Promise.all([
     inspectCheckout(repo.root, baseRef),
-    draftPlan(graph, repo.root, runOptions, new Set(legacy?.inherited.done.map((node) => node.id))),
+    draftPlan(graph, repo.root, runOptions, new Set(predecessor?.inherited.done.map((node) => node.id))),
     sourceWarning(graph, repo.root),
   ]);
   const graphFile = file && relative(repo.root, resolve(cwd ?? '', file));
@@ -75,14 +75,14 @@ export async function startRunWith(graph: Graph, options: StartOptions, legacy?:
   if (options.remote !== undefined && server.pid !== null) tell(ONLY_THIS_HOST);
   const run = await claimRun(repo, {
     id,
-    stem: legacy?.stem ?? graph.project.id,
+    stem: predecessor?.stem ?? graph.project.id,
     taken,
     queue,
     base,
     graphFile,
     remote: options.remote,
   });
-  await launch(run, server, draft, base, legacy?.inherited);
+  await launch(run, server, draft, base, predecessor?.inherited);
   return run;
 }
 

@@ -5,10 +5,10 @@ import type { Client } from '@temporalio/client';
 import { badInput, failed } from '../errors';
 import type { Decision, Payloads } from '../policy/run/signals';
 import { hasEnded, type Status } from '../policy/status';
-import { ensureServices } from '../services/ensure';
-import { followStatus, readStatus } from '../services/records';
-import type { Run } from '../services/runs';
-import { lendEnvironment } from '../services/worker/control';
+import { ensureServices } from './services';
+import { followStatus, readStatus } from '../store/records';
+import type { Run } from '../store/runs';
+import { lendEnvironment } from '../worker/control';
 import { shellWord } from '../text/escape';
 import { isNamed, isOutdated, startWorkflow, withClient } from './workflow';
 
@@ -148,6 +148,6 @@ export async function cancel(run: Run, tell?: Tell): Promise<Status> {
     if (known) await client.workflow.getHandle(run.record.workflowId).cancel().catch(unlessClosed);
     return known;
   });
-  if (!known) return (await import('./upkeep')).closeHere(run, 'It was cancelled while Temporal did not know of it.');
+  if (!known) return (await import('./clean')).closeHere(run, 'It was cancelled while Temporal did not know of it.');
   return statusOnce(run, hasEnded, () => revive(run, tell));
 }

@@ -1,14 +1,14 @@
 // A new run that lands an ended run's commits again, on a base that has moved.
 import { resolve } from 'node:path';
-import { inspectCheckout } from '../../activities/git/checkout';
-import { landedBetween, readTip } from '../../activities/git/refs';
+import { inspectCheckout } from '../git/checkout';
+import { landedBetween, readTip } from '../git/refs';
 import type { Graph } from '../graph/model';
 import { unitsOf } from '../graph/units';
 import type { Inheritance } from '../policy/plan';
-import { readPlan } from '../services/records';
-import type { Run } from '../services/runs';
+import { readPlan } from '../store/records';
+import type { Run } from '../store/runs';
 import { plural, someOf } from '../text/excerpt';
-import { endedStatusOf, workOf } from './go-on';
+import { endedStatusOf, workOf } from './start-from';
 import { type StartOptions, startRunWith } from './start';
 
 /** Just these units, each waiting for the one before it, so that they land in this order. */

@@ -1,15 +1,15 @@
 // A run's workflow, from the outside.
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
-import { sharedId } from '../../activities/git/refs';
+import { sharedId } from '../git/refs';
 import type { Received } from '../../workflows/messages';
 import type { RunInput } from '../../workflows/run';
 import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
-import { connect, hasSearchAttributes, type Server } from '../services/connection';
-import { readPlan } from '../services/records';
-import { hostQueue, type Repository, sharedQueue } from '../services/repository';
-import type { Run } from '../services/runs';
-import { startThroughWorker } from '../services/worker/control';
+import { connect, hasSearchAttributes, type Server } from '../temporal/connection';
+import { readPlan } from '../store/records';
+import { hostQueue, type Repository, sharedQueue } from '../store/repository';
+import type { Run } from '../store/runs';
+import { startThroughWorker } from '../worker/control';
 import { head, plural } from '../text/excerpt';
 import { PANE_WIDTH, uiWords } from '../text/temporal-ui';
 import { planText } from '../views/plan-text';

@@ -1,5 +1,5 @@
 import type { Graph } from '../graph/model';
-import { loadGraph } from '../services/graph-file';
+import { loadGraph } from '../api/graph-file';
 import { warn } from './output';
 
 export async function graphFrom(file: string): Promise<Graph> {

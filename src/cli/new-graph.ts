@@ -1,7 +1,7 @@
 // What `init` and `import` do with the graph that they made.
 import { writeFile } from 'node:fs/promises';
 import { badInput, hasCode, messageOf } from '../errors';
-import { DEFAULT_GRAPH_FILE } from '../services/graph-file';
+import { DEFAULT_GRAPH_FILE } from '../api/graph-file';
 import { shellWord } from '../text/escape';
 
 export async function writeGraph(path: string, text: string, force = false): Promise<void> {

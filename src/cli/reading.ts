@@ -1,10 +1,10 @@
 // What the commands that only read have in common. None of them starts a service.
 import { badInput } from '../errors';
 import { hasEnded, type NodeStatus, type Status } from '../policy/status';
-import { readStatus } from '../services/records';
-import { openRepository } from '../services/repository';
-import { pickRun, type Run } from '../services/runs';
-import { workerIsUp } from '../services/worker/record';
+import { readStatus } from '../store/records';
+import { openRepository } from '../store/repository';
+import { pickRun, type Run } from '../store/runs';
+import { workerIsUp } from '../worker/record';
 import { someOf } from '../text/excerpt';
 import { NO_WORKER } from '../views/status';
 import { warn } from './output';

@@ -1,8 +1,8 @@
 // What `run` and `sync` share.
 import type { StartOptions } from '../api/start';
 import type { AgentName } from '../graph/model';
-import { readPlan, readStatus } from '../services/records';
-import type { Run } from '../services/runs';
+import { readPlan, readStatus } from '../store/records';
+import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { wrap } from '../views/screen';
 import { parseBudget } from './budget';

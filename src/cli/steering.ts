@@ -1,8 +1,8 @@
 // What the commands that steer a run share.
 import { openStatus, refuseInsideRun } from '../api/steer';
 import type { Status } from '../policy/status';
-import { openRepository } from '../services/repository';
-import { pickRun, type Run } from '../services/runs';
+import { openRepository } from '../store/repository';
+import { pickRun, type Run } from '../store/runs';
 import { gatesText } from '../views/gates';
 import { print, printJson } from './output';
 import type { JsonFlag, RunFlag } from './usage/define';

@@ -31,7 +31,7 @@ interface PlanFile {
 }
 
 /** Where the graph will live. */
-export interface Surroundings {
+export interface Project {
   name: string;
   root: string;
   survey: Survey;
@@ -46,7 +46,7 @@ export interface Imported {
   advice: string[];
 }
 
-export function importPlan(file: PlanFile, options: ImportOptions, surroundings: Surroundings): Imported {
+export function importPlan(file: PlanFile, options: ImportOptions, surroundings: Project): Imported {
   try {
     return compile(file, options, surroundings);
   } catch (error) {
@@ -55,7 +55,7 @@ export function importPlan(file: PlanFile, options: ImportOptions, surroundings:
   }
 }
 
-function compile(file: PlanFile, options: ImportOptions, surroundings: Surroundings): Imported {
+function compile(file: PlanFile, options: ImportOptions, surroundings: Project): Imported {
   const notes = new Map<string, Note>();
   const note: Notify = (line, text) => void notes.set(`${line} ${text}`, { line, text });
   const source = new Source(fromRoot(file.text, surroundings.root, note));

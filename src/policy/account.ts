@@ -1,5 +1,5 @@
 import type { Tier } from '../graph/model';
-import type { Ending, Usage } from './endings';
+import type { CallEnding, Usage } from './endings';
 import type { Citation, Role } from './reports';
 
 /** How a node's work went: what the report says of it. All text is cut to a bounded length. */
@@ -10,7 +10,7 @@ export interface Account {
   assumptions: string[];
   /** For a read node: every question, answered or not. */
   answers: Answer[];
-  calls: Call[];
+  calls: CallRecord[];
   /** Fix rounds in all, those before a person's `retry` included. */
   rounds: number;
   /** Set once the orchestrator had to make the last attempt itself. */
@@ -36,13 +36,13 @@ export interface Answer {
   evidence?: Citation;
 }
 
-export interface Call extends Usage {
+export interface CallRecord extends Usage {
   role: Role;
   /** For a review, its name. */
   review?: string;
   agent: string;
   tier: Tier;
-  ending: Ending<unknown>['kind'];
+  ending: CallEnding<unknown>['kind'];
   startedAt: number;
   endedAt: number;
 }

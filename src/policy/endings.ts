@@ -1,7 +1,7 @@
 /** How a call to an agent ended, in the same terms for every agent. */
-export type Ending<Report> = { kind: 'finished'; report: Report } | Mishap;
+export type CallEnding<Report> = { kind: 'finished'; report: Report } | AgentFailure;
 
-export type Mishap =
+export type AgentFailure =
   | {
       /** `lost`: the job vanished with no exit status, as in a reboot. `over_budget`: it stopped at the cap it was given. */
       kind:

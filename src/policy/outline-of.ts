@@ -50,7 +50,7 @@ function outlineUnits({ graph, analysis, agents, options }: Plan, hash: Hash): P
   };
 }
 
-const guardsOf = ({ checks, workspace }: Graph, hash: Hash): string | null =>
+const checksHashOf = ({ checks, workspace }: Graph, hash: Hash): string | null =>
   checks.length + workspace.setup.length > 0 ? hash([checks, workspace]) : null;
 
 const namesOf = (reviews: Review[]): Outline['rules']['reviews'] => reviews.map(({ name, kind }) => ({ name, kind }));
@@ -77,7 +77,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     },
     budget: { ...graph.policy.budget, ...options.budget },
     allowRedBase: options.allowRedBase ?? false,
-    guards: guardsOf(graph, hash),
+    checksHash: checksHashOf(graph, hash),
     hostTimeout: options.remote === undefined ? null : (options.hostTimeout ?? DEFAULT_HOST_TIMEOUT_MS),
     ...outlineUnits(plan, hash),
     phases: analysis.phases.length,

@@ -18,7 +18,7 @@ export interface Outline {
   budget: Budget;
   allowRedBase: boolean;
   /** A hash of the setup and the whole-tree checks; null when there are none. */
-  guards: string | null;
+  checksHash: string | null;
   /** For a run that hosts share: how long one may be silent before its work moves, in ms. */
   hostTimeout: number | null;
   /** In the graph's order. */

@@ -48,7 +48,7 @@ export interface NodeStatus {
   commit: string | null;
   /** Counted from 1; null for a node that was done or cut in the graph. */
   phase: number | null;
-  step: Activity | null;
+  step: NodeStep | null;
   /** The last saved commit of work that has not landed. */
   work: string | null;
   /** The node that this one is worked and landed with, under whose id gates and the account are kept. */
@@ -59,7 +59,7 @@ export interface NodeStatus {
   spans: [string, string | null][];
 }
 
-export type Activity = 'implement' | 'fix' | 'verify' | 'arbitrate' | 'land';
+export type NodeStep = 'implement' | 'fix' | 'verify' | 'arbitrate' | 'land';
 
 export type GateKind =
   | 'activation'

@@ -10,7 +10,7 @@ export interface NextStep {
 }
 
 /** What only the repository can tell about a run. */
-export interface Surroundings {
+export interface CheckoutFacts {
   /** Whether the checkout already has the run's commits, or has gone on from the base without them. */
   checkout?: 'has_commits' | 'moved_on';
   /** The branch is not at the tip, since a person checked it out or moved it. */
@@ -21,7 +21,7 @@ export interface Surroundings {
 
 const workRefs = (run: string): string => `refs/execgraph/runs/${run}/work/`;
 
-function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags }: Surroundings): NextStep[] {
+function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags }: CheckoutFacts): NextStep[] {
   const report = `execgraph report --run ${run}`;
   if (tip === base) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
   const head = shellWord(branch);
@@ -45,7 +45,7 @@ function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags
   ];
 }
 
-function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: Surroundings): NextStep[] {
+function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: CheckoutFacts): NextStep[] {
   const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = surroundings;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
@@ -59,7 +59,7 @@ function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: Surr
   ];
 }
 
-export function nextSteps(status: Status, surroundings: Surroundings): NextStep[] {
+export function nextSteps(status: Status, surroundings: CheckoutFacts): NextStep[] {
   if (status.state === 'done') return afterSuccess(status, surroundings);
   if (hasEnded(status)) return afterStop(status, surroundings);
   if (status.state !== 'paused') return [];

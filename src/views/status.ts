@@ -1,13 +1,13 @@
 import { hasEnded, type Status } from '../policy/status';
 import { someOf } from '../text/excerpt';
 import { commandLines, gatesLines } from './gates';
-import { nextSteps, type Surroundings } from './next';
+import { nextSteps, type CheckoutFacts } from './next';
 import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
 import { runStateText } from './states';
 import { tableLines } from './table';
 import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shortCommit, tokensText } from './words';
 
-export interface StatusOptions extends Surroundings {
+export interface StatusOptions extends CheckoutFacts {
   screen?: Screen;
   now?: number;
   workerUp?: boolean;
@@ -49,7 +49,7 @@ const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: nu
 
 /** What the run is doing or suffering that no node's row tells. */
 export function noticesOf(status: Status, now: number): string[] {
-  const { step, reason, waits, excused_checks: excused, kept_workspaces: kept = [] } = status;
+  const { step, reason, waits, excused_checks: knownFailing, kept_workspaces: kept = [] } = status;
   const refusal = status.decisions.findLast(({ action }) => action === 'replan')?.ignored;
   const undelegated = status.nodes.filter((node) => node.delegation_failed).map(({ id }) => id);
   return [
@@ -58,7 +58,7 @@ export function noticesOf(status: Status, now: number): string[] {
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...waits.map((wait) => waitSentence(wait, now)),
-    excused.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(excused)}` : '',
+    knownFailing.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(knownFailing)}` : '',
     undelegated.length > 0
       ? `Delegation failed, so the last attempt was made on the top tier: ${someOf(undelegated)}`
       : '',

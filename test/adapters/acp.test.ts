@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { answerPermission } from '../../activities/agents/acp/permissions';
-import { callAgent } from '../../activities/agents/call';
+import { answerPermission } from '../../src/agents/acp/permissions';
+import { callAgent } from '../../src/agents/call';
 import { callOf } from './support';
 
 const agent = (habit: string) => ({

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callAgent } from '../../activities/agents/call';
-import { checkAgent } from '../../activities/agents/preflight';
-import { defaultAgent } from '../../activities/agents/registry';
+import { callAgent } from '../../src/agents/call';
+import { checkAgent } from '../../src/agents/preflight';
+import { defaultAgent } from '../../src/agents/registry';
 import { tempDir } from '../support/repo';
 import { callOf } from './support';
 

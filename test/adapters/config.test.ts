@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { diagnoseNotify } from '../../src/api/notify';
 import { chooseAgents } from '../../src/api/plans';
-import { loadConfig, withDefaults } from '../../src/services/config';
-import { configFile } from '../../src/services/paths';
+import { loadConfig, withDefaults } from '../../src/store/config';
+import { configFile } from '../../src/os/paths';
 import { tempDir } from '../support/repo';
 
 beforeEach(() => {

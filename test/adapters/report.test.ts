@@ -1,4 +1,4 @@
-import { parseReport, strictSchema } from '../../activities/agents/report';
+import { parseReport, strictSchema } from '../../src/agents/report';
 
 const DONE = '{"status":"DONE"}';
 

@@ -2,11 +2,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { endingOf } from '../../activities/agents/ending';
-import { providerFailure } from '../../activities/agents/failures';
-import { readableLines } from '../../activities/agents/readable';
-import { ADAPTERS } from '../../activities/agents/registry';
-import { accountFor } from '../../activities/agents/usage';
+import { endingOf } from '../../src/agents/ending';
+import { providerFailure } from '../../src/agents/failures';
+import { readableLines } from '../../src/agents/readable';
+import { ADAPTERS } from '../../src/agents/registry';
+import { accountFor } from '../../src/agents/usage';
 
 const textOf = (name: string): string => {
   const file = join(__dirname, 'fixtures', name);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { AgentCall } from '../../activities/agents/call';
+import type { AgentCall } from '../../src/agents/call';
 import type { AgentSpec } from '../../src/graph/model';
 import { tempDir } from '../support/repo';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { callAgent } from '../../activities/agents/call';
-import { checkAgent } from '../../activities/agents/preflight';
+import { callAgent } from '../../src/agents/call';
+import { checkAgent } from '../../src/agents/preflight';
 import { commonContract, DONE, nativeContract, useBench, WRITE } from './support/contract';
 import { KEY, put } from './support/homes';
 import { steps } from './support/model';

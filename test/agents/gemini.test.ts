@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { callAgent } from '../../activities/agents/call';
-import { checkAgent } from '../../activities/agents/preflight';
+import { callAgent } from '../../src/agents/call';
+import { checkAgent } from '../../src/agents/preflight';
 import { commonContract, useBench } from './support/contract';
 import { put } from './support/homes';
 

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
-import { readRecord } from '../../activities/jobs/folder';
-import { liveJobs } from '../../activities/jobs/job';
+import { readJobRecord } from '../../src/jobs/folder';
+import { liveJobs } from '../../src/jobs/job';
 import { checks, gates, type Site, until } from '../support/cli';
 import { DONE } from './support/contract';
 import { KEY } from './support/homes';
@@ -85,7 +85,7 @@ test("after a reboot in mid-call, `watch` resumes Claude Code's conversation wit
   await midway.reached;
   const { server, workers } = await agents.site.services();
   const [{ dir }] = liveJobs(jobsDirOf(trial));
-  await kill(workers[0].pid, server.pid, readRecord(dir, 'claim').supervisor.pid, readRecord(dir, 'program').pid);
+  await kill(workers[0].pid, server.pid, readJobRecord(dir, 'claim').supervisor.pid, readJobRecord(dir, 'program').pid);
 
   expect([(await trial.watch()).code, trial.files()]).toEqual([0, ['README.md', 'half.txt', 'rest.txt']]);
   const [resumed, afterReading] = agents.asked('Task a, continued');

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { checkAgent } from '../../activities/agents/preflight';
+import { checkAgent } from '../../src/agents/preflight';
 import { commonContract, useBench } from './support/contract';
 import { put } from './support/homes';
 

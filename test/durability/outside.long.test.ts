@@ -167,7 +167,7 @@ test('a workflow started straight on Temporal runs no command', async () => {
     ['run', run.input],
     ['run', { ...run.input, carried: { state: phase.input.state, inbox: { signals: [], count: 0 } } }],
     ['phase', phase.input],
-    ['node', { ...node.input, stretch: 9 }],
+    ['node', { ...node.input, execution: 9 }],
     ['node', {}],
   ];
   const outcomes = await Promise.all(

@@ -1,6 +1,6 @@
 import { symlinkSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { diagnoseGit, inspectCheckout, readCheckoutFile } from '../../activities/git/checkout';
+import { diagnoseGit, inspectCheckout, readCheckoutFile } from '../../src/git/checkout';
 import { emptyRepo, makeRepo } from '../support/repo';
 import { shell } from './support';
 

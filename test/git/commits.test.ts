@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as commits from '../../activities/git/commits';
-import { landedBetween, moveTip } from '../../activities/git/refs';
+import * as commits from '../../src/git/commits';
+import { landedBetween, moveTip } from '../../src/git/refs';
 import { makeRepo, tempDir } from '../support/repo';
 import { shell, sideCommit, startRun } from './support';
 

@@ -1,6 +1,6 @@
-import { changesBetween, commitTree, keepCandidate, replay } from '../../activities/git/commits';
-import { landedBetween, listWork, moveTip, readTip, saveWork } from '../../activities/git/refs';
-import { checkOut, lease, leased, snapshot } from '../../activities/workspaces';
+import { changesBetween, commitTree, keepCandidate, replay } from '../../src/git/commits';
+import { landedBetween, listWork, moveTip, readTip, saveWork } from '../../src/git/refs';
+import { checkOut, lease, leased, snapshot } from '../../src/workspaces';
 import { makeRepo, Repo } from '../support/repo';
 import { listFiles, openWorkspace, poolOf, sideCommit, startRun, wrapGit } from './support';
 

@@ -1,7 +1,7 @@
 import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { keepCandidate } from '../../activities/git/commits';
-import * as store from '../../activities/git/refs';
+import { keepCandidate } from '../../src/git/commits';
+import * as store from '../../src/git/refs';
 import { keyOf } from '../../src/text/key';
 import { makeRepo, tempDir } from '../support/repo';
 import { refsOf, shell, sideCommit, startRun } from './support';

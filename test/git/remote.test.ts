@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { keepCandidate } from '../../activities/git/commits';
-import * as store from '../../activities/git/refs';
+import { keepCandidate } from '../../src/git/commits';
+import * as store from '../../src/git/refs';
 import { emptyRepo, makeRepo } from '../support/repo';
 import { refsOf, sideCommit, startRun } from './support';
 

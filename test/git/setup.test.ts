@@ -1,4 +1,4 @@
-import { checkOut, lease, setUp, snapshot } from '../../activities/workspaces';
+import { checkOut, lease, setUp, snapshot } from '../../src/workspaces';
 import type { Setup } from '../../src/graph/model';
 import { type Files, makeRepo } from '../support/repo';
 import { listFiles, openWorkspace, shell } from './support';

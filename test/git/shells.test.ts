@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { runInShell } from '../../activities/git/shells';
+import { runInShell } from '../../src/git/shells';
 
 const env = { PATH: process.env.PATH };
 const run = (argv: string[], more = {}) => runInShell({ argv, env, variables: {}, input: Buffer.alloc(0), ...more });

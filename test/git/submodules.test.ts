@@ -1,4 +1,4 @@
-import { checkOut, snapshot } from '../../activities/workspaces';
+import { checkOut, snapshot } from '../../src/workspaces';
 import { makeRepo, Repo } from '../support/repo';
 import { listFiles, openWorkspace, refsOf, shell } from './support';
 

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunRefs } from '../../activities/git/git';
-import { createRun } from '../../activities/git/refs';
-import { checkOut, lease, type Pool } from '../../activities/workspaces';
+import type { RunRefs } from '../../src/git/git';
+import { createRun } from '../../src/git/refs';
+import { checkOut, lease, type Pool } from '../../src/workspaces';
 import { type Files, ISOLATED_GIT, makeRepo, Repo, tempDir } from '../support/repo';
 
 Object.assign(process.env, ISOLATED_GIT);

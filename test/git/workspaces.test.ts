@@ -1,15 +1,6 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  checkOut,
-  lease,
-  leased,
-  leases,
-  missingCopies,
-  release,
-  removeAll,
-  snapshot,
-} from '../../activities/workspaces';
+import { checkOut, lease, leased, leases, missingCopies, release, removeAll, snapshot } from '../../src/workspaces';
 import { emptyRepo, makeRepo, Repo, tempDir } from '../support/repo';
 import { listFiles, openWorkspace, poolOf, shell } from './support';
 

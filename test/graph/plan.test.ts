@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { analyse } from '../../src/graph/analysis';
-import { hashSource } from '../../src/services/graph-file';
+import { hashSource } from '../../src/api/graph-file';
 import { planMarkdown, planMermaid, planText } from '../../src/views/plan';
 import { Repo, tempDir } from '../support/repo';
 import { graphOf, load, problemsIn, textOf } from './graphs';

@@ -1,7 +1,7 @@
 // A failure here means that a run in progress would not survive an upgrade to this build. See docs/upgrading.md.
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { dataConverter } from '../../src/services/codec';
-import { workflowBundle } from '../../src/services/worker/build';
+import { dataConverter } from '../../src/temporal/codec';
+import { workflowBundle } from '../../src/worker/build';
 import * as workflows from '../../workflows';
 import { load, type Recorded, recordings, withTexts } from './store';
 

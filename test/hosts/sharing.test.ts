@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { choosePorts } from '../../src/services/server/ports';
+import { choosePorts } from '../../src/temporal/server/ports';
 import { gates, Site } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { expectProven, guarded, onServer, refOf, SHARED, team } from './team';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'yaml';
-import { hashSource } from '../../src/services/graph-file';
+import { hashSource } from '../../src/api/graph-file';
 import { ISOLATED_GIT, makeRepo, Repo, tempDir } from '../support/repo';
 import { fixture, FIXTURES } from './support';
 

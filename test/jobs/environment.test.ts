@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { jobEnvironment } from '../../activities/jobs/environment';
+import { jobEnvironment } from '../../src/jobs/environment';
 import { checksumsOf, redactorFrom } from '../../src/text/checksums';
 import { redactor, secretsIn } from '../../src/text/redact';
 

@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writ
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
-import { makeFolder, readRecord } from '../../activities/jobs/folder';
-import { launch } from '../../activities/jobs/launch';
-import { hasStarted, listJobs, liveJobs, runJob, stopJob } from '../../activities/jobs/job';
-import { outputTail } from '../../activities/jobs/output';
+import { makeFolder, readJobRecord } from '../../src/jobs/folder';
+import { launch } from '../../src/jobs/launch';
+import { hasStarted, listJobs, liveJobs, runJob, stopJob } from '../../src/jobs/job';
+import { outputTail } from '../../src/jobs/output';
 import { awaitFile, isRunning, killSupervisor, linesOf, supervisorOf, until, useSandbox } from './support';
 
 const box = useSandbox();
@@ -22,7 +22,7 @@ const daemon = (name, env = 'process.env', then = 'child.unref()') =>
 async function abandon(spec) {
   const following = new AbortController();
   const result = runJob(spec, following.signal);
-  await until(() => readRecord(spec.dir, 'program'));
+  await until(() => readJobRecord(spec.dir, 'program'));
   following.abort('enough');
   await expect(result).rejects.toBe('enough');
 }
@@ -335,7 +335,7 @@ describe('slots', () => {
     expect(await slotOf('a')).toBe(0);
     await killSupervisor(holder('a').dir);
     expect(await slotOf('b')).toBe(1);
-    const { pid } = readRecord(holder('a').dir, 'program')!;
+    const { pid } = readJobRecord(holder('a').dir, 'program')!;
     process.kill(pid, 'SIGKILL');
     await until(() => !isRunning(pid));
     expect(await slotOf('c')).toBe(0);

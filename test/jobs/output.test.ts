@@ -1,9 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { CAP_BYTES, trim } from '../../activities/jobs/cap';
-import { runJob } from '../../activities/jobs/job';
-import { outputFile, outputLines, outputTail } from '../../activities/jobs/output';
+import { CAP_BYTES, trim } from '../../src/jobs/log-cap';
+import { runJob } from '../../src/jobs/job';
+import { outputFile, outputLines, outputTail } from '../../src/jobs/output';
 import { awaitFile, killSupervisor, linesOf, useSandbox } from './support';
 
 const box = useSandbox();

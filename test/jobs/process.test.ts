@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
-import { identify, isAlive } from '../../activities/jobs/process';
+import { identify, isAlive } from '../../src/os/processes';
 import { isRunning, until, useSandbox } from './support';
 
 const box = useSandbox();

@@ -3,9 +3,9 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readRecord } from '../../activities/jobs/folder';
-import { liveJobs, stopJob, type JobSpec } from '../../activities/jobs/job';
-import { outputLines } from '../../activities/jobs/output';
+import { readJobRecord } from '../../src/jobs/folder';
+import { liveJobs, stopJob, type JobSpec } from '../../src/jobs/job';
+import { outputLines } from '../../src/jobs/output';
 
 export async function until(condition) {
   for (;;) {
@@ -22,10 +22,10 @@ export const awaitFile = (name) => `until [ -e ${name} ]; do sleep 0.02; done`;
 export const isRunning = (pid) =>
   /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
 
-export const supervisorOf = (dir) => readRecord(dir, 'claim')!.supervisor.pid;
+export const supervisorOf = (dir) => readJobRecord(dir, 'claim')!.supervisor.pid;
 
 export async function killSupervisor(dir) {
-  await until(() => readRecord(dir, 'program'));
+  await until(() => readJobRecord(dir, 'program'));
   process.kill(supervisorOf(dir), 'SIGKILL');
   await until(() => !isRunning(supervisorOf(dir)));
 }

@@ -1,12 +1,12 @@
-import { Turns } from '../../activities/host/turns';
-import { runJob } from '../../activities/jobs/job';
-import { atDesk } from '../../activities/steps/desk';
+import { ResourceLocks } from '../../src/jobs/resource-locks';
+import { runJob } from '../../src/jobs/job';
+import { atDesk } from '../../activities/steps/prepare-workspace';
 import { awaitFile, isRunning, until, useSandbox } from './support';
 
 const box = useSandbox();
 
 test('a check that is given up holds its resource until it has ended', async () => {
-  const [turns, dropped] = [new Turns(), new AbortController()];
+  const [turns, dropped] = [new ResourceLocks(), new AbortController()];
   const job = box.job(`echo $$ > pid; ${awaitFile('never')}`);
   const need = (dir) => ({ dir, holder: dir, holds: [], resources: ['db'] });
   const first = turns.during(need(job.dir), dropped.signal, () => runJob(job, dropped.signal)).catch(() => {});

@@ -1,6 +1,6 @@
 import { heldBack, recover } from '../../src/policy/work/attempts';
-import { afterImplementing, afterTakingUp, implementerTier } from '../../src/policy/work/implement';
-import { implementOrder } from '../../src/policy/work/orders';
+import { afterImplementing, afterReloading, implementerTier } from '../../src/policy/work/implement';
+import { implementInput } from '../../src/policy/work/inputs';
 import { afterDecision } from '../../src/policy/work/resume';
 import { blocked, fixRound } from '../../src/policy/work/rounds';
 import { FIRST_ATTEMPT, newWork, pendingStep, withCall } from '../../src/policy/work/work';
@@ -16,7 +16,7 @@ const mishap = (kind: string, more = {}) => ({ kind, detail: 'Why.', ...more });
 const empty = { saved: saved({ commit: 'base', tree: 't0', files: [] }), changedFiles: false };
 
 const after = (work, ending, more = {}, of = task) =>
-  afterImplementing(of, work, (pendingStep(work) as any).brief, {
+  afterImplementing(of, work, (pendingStep(work) as any).callReason, {
     ending,
     call: call(),
     saved: saved(),
@@ -76,7 +76,7 @@ test('the first retry resumes the conversation, and the last is fresh, on the to
   const conversation = { id: 'c', total: { usd: null, tokens: null } };
   const once = after(newWork(), mishap('died'), { conversation });
   const twice = after(once, mishap('died'), { conversation });
-  const orders = [once, twice].map((work) => implementOrder(task, work, { kind: 'start' }, free));
+  const orders = [once, twice].map((work) => implementInput(task, work, { kind: 'start' }, free));
   expect(orders).toMatchObject([
     { tier: 'standard', conversation, written: ['a.txt'] },
     { tier: 'capable', conversation: undefined },
@@ -149,7 +149,7 @@ test.each([
   ['unfinished work, edited', false, 't2', undefined, 'retried'],
 ])('a retry of %s', (_, isFinished, tree, note, next) => {
   const retried = afterDecision(blocked(finished({ finished: isFinished }), 'Stuck.'), 'retry', note);
-  expect(nextOf(afterTakingUp(retried, saved({ tree })))).toBe(next);
+  expect(nextOf(afterReloading(retried, saved({ tree })))).toBe(next);
 });
 
 describe('a wait', () => {

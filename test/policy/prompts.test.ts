@@ -3,7 +3,7 @@ import { unitsOf } from '../../src/graph/units';
 import { followUpPrompt, implementPrompt } from '../../src/policy/prompts/implement';
 import { fenced } from '../../src/policy/prompts/parts';
 import { arbitrationPrompt, reviewPrompt } from '../../src/policy/prompts/review';
-import { arbitrationOrder, implementOrder, reviewOrder } from '../../src/policy/work/orders';
+import { arbitrationInput, implementInput, reviewInput } from '../../src/policy/work/inputs';
 import { newWork, withAccount } from '../../src/policy/work/work';
 import { failure, finding, finished, graphOf, saved, taskFor } from './support';
 
@@ -27,7 +27,7 @@ const graph = graphOf({
 const [schema, api, survey] = unitsOf(graph);
 const free = { budget: {}, heldAgents: [] };
 
-const packet = (brief, work = {}, more = {}) => ({
+const packet = (callReason, work = {}, more = {}) => ({
   ...{ graph, unit: api, unattended: false, moved: false, conflicts: [] },
   dependencies: [
     {
@@ -36,7 +36,7 @@ const packet = (brief, work = {}, more = {}) => ({
       account: withAccount(newWork(), { summary: 'Added the table orders.' }).account,
     },
   ],
-  order: implementOrder(taskFor(), { ...newWork(), ...work }, brief, free),
+  order: implementInput(taskFor(), { ...newWork(), ...work }, callReason, free),
   ...more,
 });
 
@@ -80,7 +80,7 @@ const work = withAccount(finished({ saved: saved({ testChanges: [{ kind: 'test_r
   summary: 'Added the route.',
   concerns: ['No index.'],
 });
-const order = (name: string, kind = name, of = work) => reviewOrder(of, { name, kind, agent: 'claude' } as any, free);
+const order = (name: string, kind = name, of = work) => reviewInput(of, { name, kind, agent: 'claude' } as any, free);
 const state = (change) => ({
   ...work,
   reviews: [{ name: 'spec', attempts: { retries: 0, losses: 0 }, unevidenced: [], ...change }],
@@ -120,7 +120,7 @@ test.each([
     'the arbiter',
     arbitrationPrompt(
       subject,
-      arbitrationOrder(
+      arbitrationInput(
         work,
         [{ finding: finding(), reason: 'It is right.', evidence: { file: 'a.txt', line: 2 } }],
         free,

@@ -136,7 +136,7 @@ describe('a replan', () => {
     const state = replanned({ added: {}, ...nodes, changed: { goal_condition: 'Other.' } });
     expect(gates(state)).toEqual(['same/2 question', 'added/1 activation', 'changed/3 activation']);
     expect(statusOf(state).nodes.map(({ commit, work }) => commit ?? work)).toEqual([null, 'done-commit', 'c1', 'c1']);
-    expect(nodeOf(state, 'changed').work.next).toMatchObject({ brief: { kind: 'replanned' } });
+    expect(nodeOf(state, 'changed').work.next).toMatchObject({ callReason: { kind: 'replanned' } });
   });
 
   test.each([
@@ -153,7 +153,7 @@ describe('a replan', () => {
 
 test('a step that fails at the end opens the final gate, and no review counts as given', () => {
   const ending = { ...stateOf({ nodes: { a: { state: 'done' } } }), stage: 'final' };
-  const state = apply(ending, { kind: 'finally_verified', work: finished(), trouble: 'The disk is full.' });
+  const state = apply(ending, { kind: 'finally_verified', work: finished(), infraError: 'The disk is full.' });
   expect([state.stage, state.final.account.reviews]).toEqual(['final', []]);
   expect(state.gates).toMatchObject([{ kind: 'final', question: expect.stringContaining('The disk is full.') }]);
 });

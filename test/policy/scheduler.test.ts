@@ -75,8 +75,8 @@ function drive(nodes, flags, picks: number[], look = (_active: any[], _waiting: 
     );
     expect(status.state).toBe(active.length > 0 ? 'running' : 'waiting');
 
-    const moves = [...active, ...status.gates];
-    const { id, kind, asks } = moves[picks[turn % picks.length] % moves.length];
+    const hostEpoch = [...active, ...status.gates];
+    const { id, kind, asks } = hostEpoch[picks[turn % picks.length] % hostEpoch.length];
     if (kind === 'question') {
       state = send(state, 'decide', { gate: id, action: 'answer', text: 'Yes.' });
     } else if (asks && !asked.has(id)) {

@@ -1,5 +1,5 @@
 // Plans, states and results for testing the pure rules.
-import { hashOf } from '../../activities/host/hash';
+import { hashOf } from '../../src/os/hash';
 import { analyse } from '../../src/graph/analysis';
 import { describeProblems, parseGraph } from '../../src/graph/load';
 import { outlineOf } from '../../src/policy/outline-of';
@@ -103,5 +103,7 @@ export const failure = (name = 'test', of = 'own'): any => ({ name, of, how: 'ex
 export function nextOf({ next }: any): string {
   if (next.kind === 'gate') return `${next.gate} gate`;
   if (next.kind !== 'implement') return next.kind;
-  return next.brief.kind === 'fix' ? `fix ${next.brief.problems.map(({ kind }) => kind).join(' ')}` : next.brief.kind;
+  return next.callReason.kind === 'fix'
+    ? `fix ${next.callReason.problems.map(({ kind }) => kind).join(' ')}`
+    : next.callReason.kind;
 }

@@ -162,7 +162,7 @@ describe('scope', () => {
     ['gate', stray, { tried: ['put_back'], approved: { scope: 'c1' } }, 'land'],
     ['gate', stray, { tried: ['put_back'], approved: { scope: 'c0' } }, 'scope gate'],
     ['report', stray, {}, 'land'],
-    ['report', stray, { trespassed: true }, 'put_back'],
+    ['report', stray, { wroteOthersFiles: true }, 'put_back'],
     ['report', { forbidden: ['x'] }, {}, 'put_back'],
     ['report', { forbidden: ['x'] }, { tried: ['put_back'], approved: { scope: 'c1' } }, 'blocked gate'],
     ['gate', { conflicts: ['x'] }, {}, 'fix conflict'],

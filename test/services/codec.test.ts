@@ -1,5 +1,5 @@
 import { defaultPayloadConverter } from '@temporalio/common';
-import { dataConverter } from '../../src/services/codec';
+import { dataConverter } from '../../src/temporal/codec';
 
 const [codec] = dataConverter.payloadCodecs;
 

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { hasSearchAttributes } from '../../src/services/connection';
-import { waitFor } from '../../src/services/wait';
+import { hasSearchAttributes } from '../../src/temporal/connection';
+import { waitFor } from '../../src/os/wait';
 import { alive, cli, folder, inRepository, json, kill, start, withClient, withFirstStart } from './harness';
 
 const recordIn = (home) => JSON.parse(readFileSync(join(home, 'server/server.json'), 'utf8'));

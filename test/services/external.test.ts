@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
-import { hasSearchAttributes, workflowPage } from '../../src/services/connection';
-import { hostQueue } from '../../src/services/repository';
-import { choosePorts } from '../../src/services/server/ports';
-import { workerIsUp } from '../../src/services/worker/record';
+import { hasSearchAttributes, workflowPage } from '../../src/temporal/connection';
+import { hostQueue } from '../../src/store/repository';
+import { choosePorts } from '../../src/temporal/server/ports';
+import { workerIsUp } from '../../src/worker/record';
 import { startTemporal } from '../support/temporal';
 import { alive, cli, execute, folder, inRepository, json } from './harness';
 

@@ -8,9 +8,9 @@ import { dirname, join, resolve } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
-import { identify } from '../../activities/jobs/process';
-import { openRepository } from '../../src/services/repository';
-import { waitFor } from '../../src/services/wait';
+import { identify } from '../../src/os/processes';
+import { openRepository } from '../../src/store/repository';
+import { waitFor } from '../../src/os/wait';
 import { temporalProgram } from '../support/temporal';
 
 const project = resolve(__dirname, '../..');
@@ -26,8 +26,11 @@ beforeAll(async () => {
   symlinkSync(join(project, 'node_modules'), join(scratch, 'package/node_modules'));
   const host = { path: join(__dirname, 'fixture/host.ts') };
   await build({
-    entryPoints: [join(project, 'src/cli/main.ts')],
-    outfile: cliFile,
+    entryPoints: {
+      cli: join(project, 'src/cli/main.ts'),
+      'payload-converter': join(project, 'workflows/payload-converter.ts'),
+    },
+    outdir: dirname(cliFile),
     bundle: true,
     packages: 'external',
     platform: 'node',

@@ -3,9 +3,9 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { documentText } from '../../src/services/documents';
-import { holderOf, tryLock } from '../../src/services/lock';
-import { thisProcess } from '../../src/services/processes';
+import { documentText } from '../../src/os/documents';
+import { holderOf, tryLock } from '../../src/os/file-lock';
+import { thisProcess } from '../../src/os/stop-process';
 
 const scratch = mkdtempSync(join(tmpdir(), 'execgraph-lock-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -30,7 +30,7 @@ test('processes that fight over a lock, and die holding it, never hold it togeth
   const program = join(scratch, 'contender.js');
   const contents = `
     const fs = require('node:fs');
-    const { withLock } = require('../../src/services/lock');
+    const { withLock } = require('../../src/os/file-lock');
     (async () => {
       for (let turn = 1; ; turn++) await withLock('contested', async () => {
         const count = Number(fs.readFileSync('count'));

@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync,
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { installedProgram, temporalProgram } from '../../src/services/server/program';
+import { installedProgram, temporalProgram } from '../../src/temporal/server/program';
 
 const scratch = mkdtempSync(join(tmpdir(), 'execgraph-program-'));
 const original = { ...process.env };

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openRepository } from '../../src/services/repository';
+import { openRepository } from '../../src/store/repository';
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'execgraph-repository-')));
 const git = (cwd, ...args) =>

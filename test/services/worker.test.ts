@@ -4,13 +4,13 @@ import { once } from 'node:events';
 import { appendFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { sharedId } from '../../activities/git/refs';
-import { hostQueue, sharedQueue } from '../../src/services/repository';
-import { choosePorts } from '../../src/services/server/ports';
-import { recordServer } from '../../src/services/server/record';
-import { waitFor } from '../../src/services/wait';
-import { lendEnvironment, serveRemote } from '../../src/services/worker/control';
-import { workerIsUp, workerLog } from '../../src/services/worker/record';
+import { sharedId } from '../../src/git/refs';
+import { hostQueue, sharedQueue } from '../../src/store/repository';
+import { choosePorts } from '../../src/temporal/server/ports';
+import { recordServer } from '../../src/temporal/server/record';
+import { waitFor } from '../../src/os/wait';
+import { lendEnvironment, serveRemote } from '../../src/worker/control';
+import { workerIsUp, workerLog } from '../../src/worker/record';
 import { alive, cli, cliFile, execute, folder, git, gone, inRepository, json, kill, start } from './harness';
 
 // Too deep for the path of a socket.

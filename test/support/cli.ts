@@ -3,7 +3,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { temporalProgram } from '../../src/services/server/program';
+import { temporalProgram } from '../../src/temporal/server/program';
 import { beforeRemoval, ISOLATED_GIT, makeRepo, type Repo, tempDir } from './repo';
 
 export const CLI = join(__dirname, '../../dist/cli.js');

@@ -1,7 +1,7 @@
 import { TestWorkflowEnvironment } from '@temporalio/testing';
-import { dataConverter } from '../../src/services/codec';
-import { temporalProgram } from '../../src/services/server/program';
-import { REGISTRATION, TUNING } from '../../src/services/server/tuning';
+import { dataConverter } from '../../src/temporal/codec';
+import { temporalProgram } from '../../src/temporal/server/program';
+import { REGISTRATION, TUNING } from '../../src/temporal/server/tuning';
 
 export { temporalProgram };
 

@@ -1,6 +1,6 @@
 // Temporal's own UI in a real browser: a person follows a run and answers its gate with no CLI.
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { findProgram } from '../../activities/agents/programs';
+import { findProgram } from '../../src/os/programs';
 import { checks, Site, type Trial, until } from '../support/cli';
 
 const MARKUP = '<img src=x> **bold** [link](http://example.com) `code` --flag $x$ \x1b[31m';

@@ -1,11 +1,11 @@
 // A run that exists only as its records, which is all that the reading commands may need.
 import { join } from 'node:path';
-import { createRun } from '../../activities/git/refs';
-import { runJob } from '../../activities/jobs/job';
-import { writeDocumentFile } from '../../src/services/documents';
-import { storePlan, writeAccount } from '../../src/services/records';
-import { openRepository } from '../../src/services/repository';
-import { jobsDir, recordRun, statusFile } from '../../src/services/runs';
+import { createRun } from '../../src/git/refs';
+import { runJob } from '../../src/jobs/job';
+import { writeDocumentFile } from '../../src/os/documents';
+import { storePlan, writeAccount } from '../../src/store/records';
+import { openRepository } from '../../src/store/repository';
+import { jobsDir, recordRun, statusFile } from '../../src/store/runs';
 import { CLI, exec } from '../support/cli';
 import { ISOLATED_GIT, makeRepo, tempDir } from '../support/repo';
 import { shop } from './fixtures';

@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline/promises';
-import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/upkeep';
+import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/clean';
 import { badInput } from '../../errors';
 import { hasEnded } from '../../policy/status';
-import { readStatus } from '../../services/records';
-import { openRepository } from '../../services/repository';
-import { listRuns, pickRun, type Run } from '../../services/runs';
+import { readStatus } from '../../store/records';
+import { openRepository } from '../../store/repository';
+import { listRuns, pickRun, type Run } from '../../store/runs';
 import { shellWord } from '../../text/escape';
 import { print, printJson } from '../output';
 import type { RunFlag } from '../usage/define';

@@ -2,7 +2,7 @@ import { failed } from '../../errors';
 import { printable } from '../../text/escape';
 import { paintDiffLine } from '../../views/diff';
 import { linesOf } from '../../views/screen';
-import { changeOf } from '../changes';
+import { changeOf } from '../../api/diff';
 import { printJson, warn } from '../output';
 import { readRun } from '../reading';
 import { onTerminal, show, stdoutScreen } from '../screen';

@@ -1,8 +1,8 @@
-import { stopProcess } from '../../services/processes';
-import { repositoryIfAny } from '../../services/repository';
-import { stopServer } from '../../services/server/embedded';
-import { runningServer } from '../../services/server/record';
-import { EMBEDDED, runningWorker, runningWorkers } from '../../services/worker/record';
+import { stopProcess } from '../../os/stop-process';
+import { repositoryIfAny } from '../../store/repository';
+import { stopServer } from '../../temporal/server/embedded';
+import { runningServer } from '../../temporal/server/record';
+import { EMBEDDED, runningWorker, runningWorkers } from '../../worker/record';
 import { plural } from '../../text/excerpt';
 import { print, printJson } from '../output';
 import type { JsonFlag } from '../usage/define';

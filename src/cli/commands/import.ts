@@ -2,8 +2,8 @@ import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { badInput, hasCode } from '../../errors';
 import { importPlan, type ImportOptions } from '../../import/compile';
-import { hashSource, readText, whyUnreadable } from '../../services/graph-file';
-import { lookAround } from '../../services/proposals';
+import { hashSource, readText, whyUnreadable } from '../../api/graph-file';
+import { surveyProject } from '../../api/new-graph';
 import { plural } from '../../text/excerpt';
 import { planCommand, writeGraph } from '../new-graph';
 import { print, printJson, warn } from '../output';
@@ -22,7 +22,7 @@ export async function importCommand(name: string, flags: ImportFlags): Promise<v
     throw badInput(`Cannot read ${name}: ${why}`);
   });
   const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
-  const [place, surroundings] = await Promise.all([real(name), lookAround()]);
+  const [place, surroundings] = await Promise.all([real(name), surveyProject()]);
   const { output } = flags;
   if (output !== undefined && (await real(output)) === place)
     throw badInput(`${output} is the plan itself. Give -o another file.`);

@@ -2,9 +2,9 @@ import { dirname, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { starterGraph } from '../../import/starter';
 import { propose } from '../../import/toolchains';
-import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
-import { packageFile } from '../../services/paths';
-import { lookAround } from '../../services/proposals';
+import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
+import { packageFile } from '../../os/paths';
+import { surveyProject } from '../../api/new-graph';
 import { planCommand, writeGraph } from '../new-graph';
 import { print, printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';
@@ -22,7 +22,7 @@ function schemaFor(graph: string, root: string): string {
 }
 
 export async function init({ output = DEFAULT_GRAPH_FILE, force, check = [], json }: InitFlags): Promise<void> {
-  const { root, name, survey } = await lookAround();
+  const { root, name, survey } = await surveyProject();
   const proposals = propose(survey);
   await writeGraph(output, starterGraph(name, proposals, check, schemaFor(output, root)), force);
   const checks = check.length > 0 ? check : proposals.checks;

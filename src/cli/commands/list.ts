@@ -1,8 +1,8 @@
 import { hasEnded } from '../../policy/status';
-import { readStatus } from '../../services/records';
-import { openRepository } from '../../services/repository';
-import { listRuns } from '../../services/runs';
-import { workerIsUp } from '../../services/worker/record';
+import { readStatus } from '../../store/records';
+import { openRepository } from '../../store/repository';
+import { listRuns } from '../../store/runs';
+import { workerIsUp } from '../../worker/record';
 import { listText, summaryOf } from '../../views/list';
 import { NO_WORKER } from '../../views/status';
 import { printJson, warn } from '../output';

@@ -1,9 +1,9 @@
-import { narratorOf } from '../../../activities/agents/readable';
-import { listJobs, type Job } from '../../../activities/jobs/job';
-import { jobRedactor, outputLines, STREAMS, type Stream } from '../../../activities/jobs/output';
+import { narratorOf } from '../../agents/readable';
+import { listJobs, type Job } from '../../jobs/job';
+import { jobRedactor, outputLines, STREAMS, type Stream } from '../../jobs/output';
 import { hasEnded, type Status } from '../../policy/status';
-import { followStatus } from '../../services/records';
-import { jobsDir, type Run } from '../../services/runs';
+import { followStatus } from '../../store/records';
+import { jobsDir, type Run } from '../../store/runs';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import { print, printJson, warn } from '../output';
 import { leadNode, nodeMeant, readRun } from '../reading';

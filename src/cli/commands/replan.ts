@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import * as api from '../../api/replan';
 import type { Difference } from '../../policy/difference';
-import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
+import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
 import { graphFrom } from '../graph';
 import { print, printJson, warn } from '../output';
 import { confirm, openRun } from '../steering';

@@ -1,5 +1,5 @@
 import type { Account } from '../../policy/account';
-import { readAccount, readPlan } from '../../services/records';
+import { readAccount, readPlan } from '../../store/records';
 import { markdownReport } from '../../views/report/markdown';
 import { reportOf } from '../../views/report/model';
 import { print, printJson } from '../output';

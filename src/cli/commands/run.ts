@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ms from 'ms';
-import { startFrom } from '../../api/go-on';
+import { startFrom } from '../../api/start-from';
 import { type StartOptions, startRun } from '../../api/start';
 import { badInput } from '../../errors';
 import type { Graph, OverlapFlags } from '../../graph/model';
-import { DEFAULT_GRAPH_FILE } from '../../services/graph-file';
-import { openRepository } from '../../services/repository';
-import { pickRun, type Run } from '../../services/runs';
+import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
+import { openRepository } from '../../store/repository';
+import { pickRun, type Run } from '../../store/runs';
 import { graphFrom } from '../graph';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 

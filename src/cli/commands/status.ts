@@ -1,12 +1,12 @@
-import { askGit } from '../../../activities/git/git';
-import { readTip } from '../../../activities/git/tip';
-import { listWork } from '../../../activities/git/work';
+import { askGit } from '../../git/git';
+import { readTip } from '../../git/tip';
+import { listWork } from '../../git/work';
 import { hasEnded, type Status } from '../../policy/status';
-import { readStatus } from '../../services/records';
-import type { Run } from '../../services/runs';
-import { workerIsUp } from '../../services/worker/record';
+import { readStatus } from '../../store/records';
+import type { Run } from '../../store/runs';
+import { workerIsUp } from '../../worker/record';
 import { keyOf } from '../../text/key';
-import type { Surroundings } from '../../views/next';
+import type { CheckoutFacts } from '../../views/next';
 import { statusText } from '../../views/status';
 import { printJson } from '../output';
 import { openRun } from '../reading';
@@ -21,7 +21,7 @@ const holds = async (run: Run, descendant: string, commit: string): Promise<bool
   (await askGit(run.repo.root, ['merge-base', '--is-ancestor', commit, descendant], { answers: [NO, UNKNOWN] }))
     .code === 0;
 
-async function afterwards(run: Run, status: Status): Promise<Surroundings> {
+async function afterwards(run: Run, status: Status): Promise<CheckoutFacts> {
   const { state, base, tip, nodes } = status;
   if (state === 'done') {
     const [merged, behind, onBase] = await Promise.all([

@@ -1,7 +1,7 @@
 import { startSync } from '../../api/sync';
-import { readStatus } from '../../services/records';
-import { openRepository } from '../../services/repository';
-import { pickRun } from '../../services/runs';
+import { readStatus } from '../../store/records';
+import { openRepository } from '../../store/repository';
+import { pickRun } from '../../store/runs';
 import { print, printJson } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 import type { RunFlag } from '../usage/define';

@@ -1,9 +1,9 @@
 import open from 'open';
-import { listJobs } from '../../../activities/jobs/job';
+import { listJobs } from '../../jobs/job';
 import { failed } from '../../errors';
 import type { Status } from '../../policy/status';
-import { findServer, workflowPage } from '../../services/connection';
-import { jobsDir, type Run } from '../../services/runs';
+import { findServer, workflowPage } from '../../temporal/connection';
+import { jobsDir, type Run } from '../../store/runs';
 import { print, printJson, warn } from '../output';
 import { leadNode, nodeMeant, readRun } from '../reading';
 import { onTerminal } from '../screen';

@@ -1,6 +1,6 @@
-import { externalServer } from '../../services/connection';
-import { ensureServices, reachServer } from '../../services/ensure';
-import { repositoryIfAny } from '../../services/repository';
+import { externalServer } from '../../temporal/connection';
+import { ensureServices, reachServer } from '../../api/services';
+import { repositoryIfAny } from '../../store/repository';
 import { print, printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';
 

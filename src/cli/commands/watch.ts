@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isCurrent, revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
-import { diskTrouble } from '../../services/disk';
-import { serviceIsDown } from '../../services/ensure';
-import { followStatus, readStatus } from '../../services/records';
-import type { Run } from '../../services/runs';
+import { diskFullMessage } from '../../os/disk';
+import { serviceIsDown } from '../../api/services';
+import { followStatus, readStatus } from '../../store/records';
+import type { Run } from '../../store/runs';
 import { elapsedText } from '../../views/words';
 import { warn } from '../output';
 import { openRun } from '../reading';
@@ -47,7 +47,7 @@ async function keepAlive(run: Run, display: Display, signal: AbortSignal): Promi
     // A run that moves is known to its server, and asking would load Temporal's client.
     const moves = Date.now() - Date.parse((await readStatus(run)).updated_at) < REVIVE_MS;
     if (moves && trouble === undefined && !serviceIsDown(run.repo)) continue;
-    trouble = diskTrouble() ?? (await revive(run).then(() => undefined, messageOf));
+    trouble = diskFullMessage() ?? (await revive(run).then(() => undefined, messageOf));
     if (signal.aborted) return;
     display.trouble(trouble);
   }

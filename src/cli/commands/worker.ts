@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
 import { badInput } from '../../errors';
-import { externalServer, ONLY_THIS_HOST } from '../../services/connection';
-import { openRepository } from '../../services/repository';
-import { ensureServer } from '../../services/server/embedded';
-import { claimForForeground, claimIfFree } from '../../services/worker/claim';
+import { externalServer, ONLY_THIS_HOST } from '../../temporal/connection';
+import { openRepository } from '../../store/repository';
+import { ensureServer } from '../../temporal/server/embedded';
+import { claimForForeground, claimIfFree } from '../../worker/claim';
 import { printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';
 
@@ -32,7 +32,7 @@ export async function worker(flags: WorkerFlags): Promise<void> {
     warn(`The worker (pid ${process.pid}) serves ${repo.root} on ${claim.server}.`);
     if (flags.json) printJson({ workers: [{ pid: process.pid }] });
   };
-  const { serve } = await import('../../services/worker/serve');
+  const { serve } = await import('../../worker/serve');
   await serve(repo, claim, { remote: flags.remote, metrics, maxNodes, onReady }).finally(exitSoon);
 }
 

@@ -1,7 +1,7 @@
-import { narratorOf } from '../../../activities/agents/readable';
-import { liveJobs, type Job } from '../../../activities/jobs/job';
-import { outputTail } from '../../../activities/jobs/output';
-import { jobsDir, type Run } from '../../services/runs';
+import { narratorOf } from '../../agents/readable';
+import { liveJobs, type Job } from '../../jobs/job';
+import { outputTail } from '../../jobs/output';
+import { jobsDir, type Run } from '../../store/runs';
 import { head } from '../../text/excerpt';
 
 const TAIL_BYTES = 64 * 1024;

@@ -1,12 +1,12 @@
 import { messageOf } from '../../errors';
 import type { GateStatus, Status } from '../../policy/status';
-import { readPlan } from '../../services/records';
-import type { Run } from '../../services/runs';
+import { readPlan } from '../../store/records';
+import type { Run } from '../../store/runs';
 import { someOf } from '../../text/excerpt';
 import { follow, press, topicsOf, type Dialog, type Key, type Order } from '../../views/dialog';
 import { frameOf, type Scene } from '../../views/live';
 import { parseBudget } from '../budget';
-import { changeOf } from '../changes';
+import { changeOf } from '../../api/diff';
 import { stdoutScreen } from '../screen';
 import type { Display } from './display';
 import { latestActions } from './latest';

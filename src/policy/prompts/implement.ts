@@ -4,15 +4,15 @@ import { someOf } from '../../text/excerpt';
 import type { Account } from '../account';
 import { at } from '../outline';
 import { isLastAttempt } from '../work/attempts';
-import type { ImplementOrder } from '../work/orders';
+import type { ImplementInput } from '../work/inputs';
 import { findingId, problemText } from '../work/wording';
-import type { Brief, Problem } from '../work/work';
+import type { CallReason, Problem } from '../work/work';
 import { bullets, EVIDENCE, goalOf, list, nameOf, paragraphs, projectOf, reportedBy, section } from './parts';
 
 export interface Packet {
   graph: Graph;
   unit: Unit;
-  order: ImplementOrder;
+  order: ImplementInput;
   unattended: boolean;
   dependencies: { node: GraphNode; cut: boolean; account?: Account }[];
   /** Whether the work was just moved onto a newer tip, and the files that hold conflict markers. */
@@ -118,34 +118,34 @@ function fixes(problems: Problem[]): string {
   );
 }
 
-function reason(brief: Brief): string {
-  switch (brief.kind) {
+function reason(callReason: CallReason): string {
+  switch (callReason.kind) {
     case 'start':
       return '';
     case 'answer':
-      return `You asked: ${brief.question}\n\nA person answered: ${brief.answer}\n\nGo on with the task.`;
+      return `You asked: ${callReason.question}\n\nA person answered: ${callReason.answer}\n\nGo on with the task.`;
     case 'assume':
-      return `You asked: ${brief.question}\n\nNobody is there to answer. Make the assumption that is easiest to reverse, list it in \`assumptions\`, and go on.`;
+      return `You asked: ${callReason.question}\n\nNobody is there to answer. Make the assumption that is easiest to reverse, list it in \`assumptions\`, and go on.`;
     case 'escalate':
-      return `An earlier attempt reported that it was blocked: ${brief.advice}\n\nLook at it afresh, and find a way within your bounds if there is one.`;
+      return `An earlier attempt reported that it was blocked: ${callReason.advice}\n\nLook at it afresh, and find a way within your bounds if there is one.`;
     case 'fix':
-      return fixes(brief.problems);
+      return fixes(callReason.problems);
     case 'put_back':
       return paragraphs(
         list(
           'These may never change. Restore each as it was before your work, or delete it if it is new:',
-          brief.forbidden,
+          callReason.forbidden,
         ),
         list(
           'These are not among your files. Put them back too, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
-          brief.stray,
+          callReason.stray,
         ),
       );
     case 'retried':
       return paragraphs(
-        `The work had stopped: ${brief.stoppedBy}`,
+        `The work had stopped: ${callReason.stoppedBy}`,
         'A person has asked for another try, and may have edited the workspace.',
-        brief.note && `They say: ${brief.note}`,
+        callReason.note && `They say: ${callReason.note}`,
       );
     case 'replanned':
       return 'The plan has been revised since this task was last worked on. Earlier work is in the workspace: bring it in line with the task as it now stands.';
@@ -153,10 +153,10 @@ function reason(brief: Brief): string {
 }
 
 function whatNow({ order, moved, conflicts }: Packet): string {
-  const { brief, attempts, written } = order;
+  const { callReason, attempts, written } = order;
   return section(
     'What to do now',
-    reason(brief),
+    reason(callReason),
     moved && 'Other tasks have landed meanwhile, and the work has been moved on top of theirs.',
     list(
       'These files conflict with what has landed. Resolve each so that both changes hold, and leave no conflict markers:',
@@ -222,8 +222,9 @@ export function implementPrompt(packet: Packet): string {
 
 /** For an agent whose conversation goes on. A task that is new to it, or changed, is given in full. */
 export function followUpPrompt(packet: Packet): string {
-  const { brief, attempts } = packet.order;
-  if (brief.kind === 'replanned' || (brief.kind === 'start' && !attempts.cause)) return implementPrompt(packet);
+  const { callReason, attempts } = packet.order;
+  if (callReason.kind === 'replanned' || (callReason.kind === 'start' && !attempts.cause))
+    return implementPrompt(packet);
   const node = nodeOf(packet);
   return paragraphs(
     `# Task ${nameOf(node)}, continued`,

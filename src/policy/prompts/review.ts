@@ -2,7 +2,7 @@
 import type { Graph, GraphNode, Review } from '../../graph/model';
 import { head } from '../../text/excerpt';
 import type { TestChange } from '../account';
-import type { ArbitrationOrder, ReviewOrder } from '../work/orders';
+import type { ArbitrationInput, ReviewInput } from '../work/inputs';
 import { citationText, findingText } from '../work/wording';
 import { bullets, EVIDENCE, fenced, goalOf, list, nameOf, paragraphs, projectOf, READ_ONLY, section } from './parts';
 
@@ -69,7 +69,7 @@ function change({ files, diff }: Subject, from: string, to: string, lead: string
   );
 }
 
-function retry({ attempts, unevidenced }: ReviewOrder, { files }: Subject): string {
+function retry({ attempts, unevidenced }: ReviewInput, { files }: Subject): string {
   if (!attempts.cause) return '';
   return section(
     'This is another attempt',
@@ -95,7 +95,7 @@ function verdict({ graph }: Subject): string {
   );
 }
 
-export function reviewPrompt(subject: Subject, order: ReviewOrder): string {
+export function reviewPrompt(subject: Subject, order: ReviewInput): string {
   const { reviewer, since, base, commit } = order;
   const lead = since
     ? 'You approved this work before a fix. Below is only the fix: judge whether it changes your verdict.'
@@ -129,7 +129,7 @@ export function reviewPrompt(subject: Subject, order: ReviewOrder): string {
   );
 }
 
-export function arbitrationPrompt(subject: Subject, { dispute, base, commit, attempts }: ArbitrationOrder): string {
+export function arbitrationPrompt(subject: Subject, { dispute, base, commit, attempts }: ArbitrationInput): string {
   return paragraphs(
     `# A disputed finding on ${subject.nodes.map(nameOf).join(', ')}`,
     'A reviewer and the implementer disagree, and both cite evidence. Reread the places that they cite, and decide by what is there.',

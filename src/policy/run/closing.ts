@@ -18,7 +18,7 @@ export function endedStatus(status: Status, state: 'cancelled' | 'failed', reaso
   return { ...status, state, reason, step: null, gates: [], waits: [], updated_at: at, ended_at: at };
 }
 
-export const withClosingTrouble = (status: Status, cause: string): Status => ({
+export const withCloseError = (status: Status, cause: string): Status => ({
   ...closingStatus(status, { tip: status.tip, landed: [], work: [] }),
   reason: [status.reason, `It could not clean up after itself: ${cause}`].filter(Boolean).join('\n'),
 });

@@ -4,7 +4,7 @@ import { head, someOf } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
 import type { Receipt } from '../status';
 import { afterDecision } from '../work/resume';
-import { afterRunDecision } from './ends';
+import { afterRunDecision } from './base-and-final';
 import { ACTIONS, closeGates, missedDependencies, needsText } from './gates';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
 import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
@@ -137,7 +137,8 @@ function cut(state: RunState, id: string, { keep_dependents }: Decision): Effect
   const node = nodeOf(state, id);
   const cutting: Cut = { kind: 'cut', keepDependents: keep_dependents === true };
   if (isFinished(node)) return { ignored: `${id} is already ${node.progress.kind}.` };
-  if (state.train.some((car) => car.node === node.id)) return { ignored: `${id} is landing. Wait for that to end.` };
+  if (state.train.some((entry) => entry.node === node.id))
+    return { ignored: `${id} is landing. Wait for that to end.` };
   // An active node is cut once its agent has been stopped and its work saved.
   const progress = node.progress.kind === 'active' ? { ...node.progress, cutting } : cutting;
   const closed = closeGates(withNode(state, id, { progress }), (gate) => gate.node === node.id);

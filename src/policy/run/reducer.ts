@@ -1,17 +1,26 @@
 // The one function that changes a run's state.
 import { addSpend, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
-import type { Activity } from '../status';
+import type { NodeStep } from '../status';
 import { type CheckResult, goTo, isEmpty, newWork, pendingStep, type Step, type Stop, type Work } from '../work/work';
 import { applySignal } from './decisions';
-import { afterBaseChecks, afterFinalWork } from './ends';
+import { afterBaseChecks, afterBaseError, afterFinalWork } from './base-and-final';
 import { openGate, settleGates } from './gates';
 import { withHold, withoutExpiredHolds } from './holds';
-import { applyReplan, awaitsNewPlan } from './replan';
+import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
 import { currentPhase } from './scheduler';
 import type { NumberedSignal } from './signals';
-import { isActive, isOver, type NodeState, nodeOf, positionOf, type Progress, type RunState, withNode } from './state';
-import { trespasses } from './train';
+import {
+  isActive,
+  isOver,
+  type NodeState,
+  nodeOf,
+  positionOf,
+  type NodeProgress,
+  type RunState,
+  withNode,
+} from './state';
+import { writesOthersFiles } from './train';
 
 export interface Landed {
   commit: string;
@@ -20,10 +29,10 @@ export interface Landed {
 
 export type Event =
   | ({ kind: 'signal' } & NumberedSignal)
-  /** A string here, as in `replanned`, is why the step could not be completed. */
-  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> | string }
+  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> }
+  | { kind: 'base_unchecked'; cause: string }
   | { kind: 'started'; node: string }
-  | { kind: 'progressed'; node: string; stretch: number; step: Activity; spend: Spend }
+  | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
   /** A stretch, or a landing that failed, came to this. */
   | { kind: 'returned'; node: string; work: Work }
   /** A stretch was cut short because the run is being cancelled. */
@@ -33,8 +42,9 @@ export type Event =
   /** The true tip is ahead of this state, as after a reset in Temporal. */
   | { kind: 'tip_found'; tip: string; landed: Landed[] }
   | { kind: 'time_passed' }
-  | { kind: 'replanned'; outline: Outline | string }
-  | { kind: 'finally_verified'; work: Work; trouble?: string }
+  | { kind: 'replanned'; outline: Outline }
+  | { kind: 'replan_failed'; cause: string }
+  | { kind: 'finally_verified'; work: Work; infraError?: string }
   | { kind: 'ended'; stage: 'cancelled' | 'failed'; reason: string };
 
 export function reduce(before: RunState, event: Event, now: number): RunState {
@@ -52,6 +62,8 @@ function apply(state: RunState, event: Event): RunState {
       return applySignal(state, event);
     case 'base_checked':
       return afterBaseChecks(state, event.checks);
+    case 'base_unchecked':
+      return afterBaseError(state, event.cause);
     case 'started':
       return start(state, nodeOf(state, event.node));
     case 'progressed':
@@ -64,13 +76,13 @@ function apply(state: RunState, event: Event): RunState {
       const { node, parent, candidate } = event;
       return {
         ...state,
-        train: state.train.map((car) => (car.node === node ? { node, built: { parent, candidate } } : car)),
+        train: state.train.map((entry) => (entry.node === node ? { node, built: { parent, candidate } } : entry)),
       };
     }
     case 'landed': {
-      const excused = state.excused.filter((name) => !event.work.account.checks.includes(name));
+      const knownFailing = state.knownFailing.filter((name) => !event.work.account.checks.includes(name));
       const commit = event.tip === state.tip ? null : event.tip;
-      return { ...finish(withWork(state, event.node, event.work), event.node, commit), tip: event.tip, excused };
+      return { ...finish(withWork(state, event.node, event.work), event.node, commit), tip: event.tip, knownFailing };
     }
     case 'tip_found':
       return { ...event.landed.reduce(takeLanded, state), tip: event.tip };
@@ -78,8 +90,10 @@ function apply(state: RunState, event: Event): RunState {
       return state;
     case 'replanned':
       return applyReplan(state, event.outline);
+    case 'replan_failed':
+      return refuseReplan(state, event.cause);
     case 'finally_verified': {
-      const verified = afterFinalWork(state, event.work, event.trouble);
+      const verified = afterFinalWork(state, event.work, event.infraError);
       // A new plan that came meanwhile may have more to do.
       return state.replan ? { ...verified, stage: 'final' } : verified;
     }
@@ -90,20 +104,20 @@ function apply(state: RunState, event: Event): RunState {
   }
 }
 
-export function activityOf(next: Step | Stop): Activity {
-  if (next.kind === 'gate' || next.kind === 'wait') return activityOf(next.then);
+export function nodeStepOf(next: Step | Stop): NodeStep {
+  if (next.kind === 'gate' || next.kind === 'wait') return nodeStepOf(next.then);
   if (next.kind !== 'implement') return next.kind;
-  return next.brief.kind === 'fix' || next.brief.kind === 'put_back' ? 'fix' : 'implement';
+  return next.callReason.kind === 'fix' || next.callReason.kind === 'put_back' ? 'fix' : 'implement';
 }
 
 function start(state: RunState, node: NodeState): RunState {
   const queuedWork = node.work ?? newWork();
   const work = queuedWork.next.kind === 'wait' ? goTo(queuedWork, pendingStep(queuedWork)) : queuedWork;
-  const step = activityOf(work.next);
+  const step = nodeStepOf(work.next);
   const started = withNode(state, node.id, {
     progress: { kind: 'active', step },
     work,
-    stretches: node.stretches + 1,
+    executions: node.executions + 1,
     spans: [...node.spans, [state.updatedAt, null]],
   });
   return step === 'land' ? joinTrain(started, node.id) : started;
@@ -118,10 +132,10 @@ function withSpend(state: RunState, id: string, spend: Spend): RunState {
 
 function progress(
   state: RunState,
-  { node: id, stretch, step, spend }: Extract<Event, { kind: 'progressed' }>,
+  { node: id, execution, step, spend }: Extract<Event, { kind: 'progressed' }>,
 ): RunState {
   const node = state.nodes[positionOf(state, id)];
-  if (node?.progress.kind !== 'active' || node.stretches !== stretch || node.progress.step === 'land') return state;
+  if (node?.progress.kind !== 'active' || node.executions !== execution || node.progress.step === 'land') return state;
   return withNode(withSpend(state, id, spend), id, { progress: { ...node.progress, step } });
 }
 
@@ -139,7 +153,7 @@ const leaveTrain = (state: RunState, id: string): RunState => ({
 });
 
 /** The node gives up its slot and its locks. */
-function release(state: RunState, id: string, progress: Progress): RunState {
+function release(state: RunState, id: string, progress: NodeProgress): RunState {
   const spans = nodeOf(state, id).spans.map(([from, to]): [number, number] => [from, to ?? state.updatedAt]);
   return withNode(leaveTrain(state, id), id, { progress, spans });
 }
@@ -156,15 +170,15 @@ function takeLanded(state: RunState, { commit, nodes }: Landed): RunState {
 
 function takeOutcome(before: RunState, id: string, work: Work): RunState {
   const state = withWork(before, id, work);
-  const { progress, stretches } = nodeOf(state, id);
+  const { progress, executions } = nodeOf(state, id);
   if (progress.kind === 'active' && progress.cutting) return release(state, id, progress.cutting);
   const { next, saved } = work;
   switch (next.kind) {
     case 'land':
       // Once it had landed, the plan that changes it could only be refused.
       if (awaitsNewPlan(state, id)) return release(state, id, { kind: 'open' });
-      if (trespasses(state, id, work))
-        return takeOutcome(state, id, { ...work, trespassed: true, next: { kind: 'verify' } });
+      if (writesOthersFiles(state, id, work))
+        return takeOutcome(state, id, { ...work, wroteOthersFiles: true, next: { kind: 'verify' } });
       return joinTrain(withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: 'land' } }), id);
     case 'wait':
       return withHold(release(state, id, { kind: 'open' }), next.hold);
@@ -177,8 +191,8 @@ function takeOutcome(before: RunState, id: string, work: Work): RunState {
     default:
       // It keeps its slot and goes on in a new stretch, as after a landing that failed.
       return withNode(leaveTrain(state, id), id, {
-        progress: { kind: 'active', step: activityOf(next) },
-        stretches: stretches + 1,
+        progress: { kind: 'active', step: nodeStepOf(next) },
+        executions: executions + 1,
       });
   }
 }

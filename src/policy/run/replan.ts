@@ -3,7 +3,7 @@ import { someOf } from '../../text/excerpt';
 import { at, type Outline, type OutlineUnit } from '../outline';
 import { afterChange, underNewPlan } from '../work/resume';
 import { withReceipt } from './decisions';
-import { finalAnew } from './ends';
+import { finalAnew } from './base-and-final';
 import { type Gate, newNode, type NodeState, positionOf, type RunState, taskOf } from './state';
 
 export const alteredDoneNodes = (ids: readonly string[]): string =>
@@ -45,11 +45,11 @@ function carryOver(state: RunState, unit: OutlineUnit): { node: NodeState; keeps
   }
   const past = old?.id === unit.id ? old : state.removed.find(({ id }) => id === unit.id);
   if (!past) return { node: fresh, keepsGate: false };
-  const { gateCount, stretches, spend, spans, work } = past;
-  return { node: { ...fresh, gateCount, stretches, spend, spans, work: work && afterChange(work) }, keepsGate: false };
+  const { gateCount, executions, spend, spans, work } = past;
+  return { node: { ...fresh, gateCount, executions, spend, spans, work: work && afterChange(work) }, keepsGate: false };
 }
 
-function takeUp(state: RunState, outline: Outline): RunState {
+function applyPlan(state: RunState, outline: Outline): RunState {
   const carried = outline.units.map((unit) => carryOver(state, unit));
   const ids = new Set(outline.units.map(({ id }) => id));
   const keeping = new Set(carried.filter(({ keepsGate }) => keepsGate).map(({ node }) => node.id));
@@ -61,7 +61,7 @@ function takeUp(state: RunState, outline: Outline): RunState {
     ...state,
     outline: { ...outline, inherited: undefined },
     // New guards are tried on the tip first, as they were on the base.
-    stage: state.stage === 'base' || outline.guards !== state.outline.guards ? 'base' : 'nodes',
+    stage: state.stage === 'base' || outline.checksHash !== state.outline.checksHash ? 'base' : 'nodes',
     nodes: carried.map(({ node }) => node),
     removed: [...state.removed, ...state.nodes].filter(({ id }) => !ids.has(id)),
     gates: state.gates.filter(stays),
@@ -70,12 +70,13 @@ function takeUp(state: RunState, outline: Outline): RunState {
   };
 }
 
-/** `found` is the new plan's outline, or why it could not be read. A refusal leaves the run as it was. */
-export function applyReplan(before: RunState, found: Outline | string): RunState {
-  if (!before.replan) return before;
-  const { receipt } = before.replan;
-  const state = { ...before, replan: undefined };
-  if (typeof found === 'string') return withReceipt(state, { ...receipt, ignored: found });
-  const ignored = refusal(state, found);
-  return ignored ? withReceipt(state, { ...receipt, ignored }) : withReceipt(takeUp(state, found), receipt);
+/** Leaves the run as it was, with a receipt that says why. */
+export const refuseReplan = (state: RunState, why: string): RunState =>
+  state.replan ? withReceipt({ ...state, replan: undefined }, { ...state.replan.receipt, ignored: why }) : state;
+
+export function applyReplan(state: RunState, outline: Outline): RunState {
+  if (!state.replan) return state;
+  const why = refusal(state, outline);
+  if (why) return refuseReplan(state, why);
+  return withReceipt(applyPlan({ ...state, replan: undefined }, outline), state.replan.receipt);
 }

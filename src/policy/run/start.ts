@@ -33,7 +33,7 @@ export const startingState = (outline: Outline, now: number): RunState => ({
   removed: [],
   gates: [],
   train: [],
-  excused: [],
+  knownFailing: [],
   holds: [],
   budget: outline.budget,
   spend: NO_SPEND,

@@ -2,7 +2,7 @@
 import type { Budget } from '../../graph/model';
 import { NO_SPEND, type Spend } from '../cost';
 import { at, type Outline, type OutlineUnit } from '../outline';
-import type { Activity, GateKind, Receipt } from '../status';
+import type { NodeStep, GateKind, Receipt } from '../status';
 import type { Hold, Task, Work } from '../work/work';
 
 export interface RunState {
@@ -18,9 +18,9 @@ export interface RunState {
   removed: NodeState[];
   gates: Gate[];
   /** The nodes that are landing, in order. */
-  train: Car[];
+  train: TrainEntry[];
   /** Whole-tree checks that failed on the base, and can't block a landing until they have passed once. */
-  excused: string[];
+  knownFailing: string[];
   holds: Hold[];
   budget: Budget;
   spend: Spend;
@@ -41,14 +41,14 @@ export interface RunState {
 
 export interface NodeState {
   id: string;
-  progress: Progress;
+  progress: NodeProgress;
   activated: boolean;
   /** The numbers of the `activate` signals that named it with others: it may overlap with those. */
   groups: number[];
   /** Cut dependencies that a person let it go on without. */
   goesOnWithout: string[];
   gateCount: number;
-  stretches: number;
+  executions: number;
   /** Absent before its first stretch and after its last, when its account is on disk. */
   work?: Work;
   spend: Spend;
@@ -56,8 +56,8 @@ export interface NodeState {
   delegationFailed?: true;
 }
 
-export type Progress =
-  { kind: 'open' } | { kind: 'active'; step: Activity; cutting?: Cut } | { kind: 'done'; commit: string | null } | Cut;
+export type NodeProgress =
+  { kind: 'open' } | { kind: 'active'; step: NodeStep; cutting?: Cut } | { kind: 'done'; commit: string | null } | Cut;
 
 export interface Cut {
   kind: 'cut';
@@ -74,7 +74,7 @@ export interface Gate {
 }
 
 /** A node's place in the train. Once built, `candidate` is its commit on top of `parent`. */
-export interface Car {
+export interface TrainEntry {
   node: string;
   built?: { parent: string; candidate: string };
 }
@@ -92,7 +92,7 @@ export const newNode = ({ id, state }: OutlineUnit): NodeState => ({
   groups: [],
   goesOnWithout: [],
   gateCount: 0,
-  stretches: 0,
+  executions: 0,
   spend: NO_SPEND,
   spans: [],
 });

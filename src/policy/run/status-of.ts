@@ -101,7 +101,7 @@ export function statusOf(state: RunState): Status {
     waits: state.holds.map(({ agent, reason, until }) => ({ agent, reason, until: iso(until) })),
     nodes: nodeStatuses(state),
     gates: gateStatuses(state),
-    excused_checks: state.excused,
+    excused_checks: state.knownFailing,
     decisions: state.receipts,
     signals: state.consumed,
   };

@@ -15,10 +15,10 @@ export type Candidate =
 /** What the node's commit must be put on now; undefined while a car ahead of it has yet to be built or rebuilt. */
 export function parentOf({ train, tip }: RunState, node: string): string | undefined {
   let parent = tip;
-  for (const car of train) {
-    if (car.node === node) return parent;
-    if (car.built?.parent !== parent) return undefined;
-    parent = car.built.candidate;
+  for (const entry of train) {
+    if (entry.node === node) return parent;
+    if (entry.built?.parent !== parent) return undefined;
+    parent = entry.built.candidate;
   }
   return undefined;
 }
@@ -39,9 +39,14 @@ export function standingChecks({ unit, rules }: Task, { checks }: Work, tree: st
 }
 
 /** The work as it lands, or as it is sent back. */
-export function afterLandingChecks(task: Task, before: Work, checks: CheckResult, excused: readonly string[]): Work {
+export function afterLandingChecks(
+  task: Task,
+  before: Work,
+  checks: CheckResult,
+  knownFailing: readonly string[],
+): Work {
   const work = withChecks(before, checks);
-  const failures = blockingFailures(checks.failures, excused);
+  const failures = blockingFailures(checks.failures, knownFailing);
   // The failure was on another tree than the work's own, whose result is no longer worth keeping.
   if (failures.length > 0) return afterFailures(task, { ...work, checks: undefined }, failures);
   return withAccount(work, { checks: checks.passed });
@@ -57,7 +62,7 @@ export function afterUnfitCandidate(
 }
 
 /** Whether it wrote, with nobody's leave, a file that another active node owns. In doubt, it did. */
-export function trespasses(state: RunState, node: string, work: Work): boolean {
+export function writesOthersFiles(state: RunState, node: string, work: Work): boolean {
   const { stray, strayCount, commit } = savedOf(work);
   if (strayCount === 0 || work.approved.scope === commit) return false;
   return state.nodes.some((other, position) => {

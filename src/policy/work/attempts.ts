@@ -1,8 +1,8 @@
 // What follows a call that gave no usable report. The rules are the same for every role.
 import type { Budget, Tier } from '../../graph/model';
-import type { Call } from '../account';
+import type { CallRecord } from '../account';
 import { isSpent, remainder, spendOf } from '../cost';
-import type { Mishap } from '../endings';
+import type { AgentFailure } from '../endings';
 import { type Attempts, gate, type Halt, type Work } from './work';
 
 const MAX_RETRIES = 2;
@@ -10,7 +10,7 @@ const MAX_LOSSES = 5;
 const LONGEST_WAIT_MS = 24 * 3_600_000;
 
 /** A finished call whose report falls short, such as one with unanswered questions, is retried like a dead one. */
-export type Shortfall = Mishap | { kind: 'incomplete'; detail: string };
+export type RetryCause = AgentFailure | { kind: 'incomplete'; detail: string };
 
 /** Without a `halt`, the call is made again at once. */
 export interface Recovery {
@@ -18,7 +18,7 @@ export interface Recovery {
   halt?: Halt;
 }
 
-const WHAT_HAPPENED: Record<Shortfall['kind'], string> = {
+const WHAT_HAPPENED: Record<RetryCause['kind'], string> = {
   died: 'died',
   timed_out: 'timed out',
   silent: 'was silent for too long',
@@ -36,13 +36,13 @@ const WHAT_HAPPENED: Record<Shortfall['kind'], string> = {
 };
 
 /** `who` is the subject of the sentence that a person will read, such as "The spec review". */
-export function recover(attempts: Attempts, shortfall: Shortfall, who: string, call: Call): Recovery {
-  const cause = `${who} (${call.agent}) ${WHAT_HAPPENED[shortfall.kind]}${shortfall.detail && `: ${shortfall.detail}`}`;
+export function recover(attempts: Attempts, retryCause: RetryCause, who: string, call: CallRecord): Recovery {
+  const cause = `${who} (${call.agent}) ${WHAT_HAPPENED[retryCause.kind]}${retryCause.detail && `: ${retryCause.detail}`}`;
   const { retries, losses } = attempts;
-  switch (shortfall.kind) {
+  switch (retryCause.kind) {
     case 'limit':
     case 'outage':
-      return waitOut({ ...attempts, cause }, shortfall, call);
+      return waitOut({ ...attempts, cause }, retryCause, call);
     case 'no_login':
     case 'no_credit':
     case 'no_program':
@@ -59,7 +59,7 @@ export function recover(attempts: Attempts, shortfall: Shortfall, who: string, c
   return { attempts: { ...attempts, cause }, halt: gate('blocked', `No attempt is left. ${cause}`) };
 }
 
-function waitOut(attempts: Attempts, mishap: Mishap, { agent, endedAt: now }: Call): Recovery {
+function waitOut(attempts: Attempts, mishap: AgentFailure, { agent, endedAt: now }: CallRecord): Recovery {
   const { since, times } = attempts.waiting ?? { since: now, times: 0 };
   if (now >= since + LONGEST_WAIT_MS) return { attempts, halt: gate('blocked', `After 24 hours: ${attempts.cause}`) };
   const backoff = now + Math.min(5_000 * 3 ** times, 900_000);

@@ -1,5 +1,5 @@
 // When both sides have evidence, an arbiter rereads the place. If that doesn't settle it, a person does.
-import type { Ending } from '../endings';
+import type { CallEnding } from '../endings';
 import { at } from '../outline';
 import type { ArbitrationReport, Citation } from '../reports';
 import { recover } from './attempts';
@@ -19,7 +19,7 @@ import {
 } from './work';
 
 export interface Arbitrated extends Called {
-  ending: Ending<Pick<ArbitrationReport, 'verdict' | 'reason'> & { evidence?: Citation }>;
+  ending: CallEnding<Pick<ArbitrationReport, 'verdict' | 'reason'> & { evidence?: Citation }>;
 }
 
 const afterFirst = (disputes: Dispute[]): Step =>

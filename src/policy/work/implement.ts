@@ -1,14 +1,14 @@
 // What follows the implementer's call.
 import type { Tier } from '../../graph/model';
 import type { Answer } from '../account';
-import type { Ending } from '../endings';
+import type { CallEnding } from '../endings';
 import { at, isReadOnly } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
-import { isLastAttempt, recover, type Shortfall, tierAbove } from './attempts';
+import { isLastAttempt, recover, type RetryCause, tierAbove } from './attempts';
 import { blocked, callAgain, fixRound, fruitlessRound } from './rounds';
 import { findingId } from './wording';
 import {
-  type Brief,
+  type CallReason,
   type Called,
   type Dispute,
   FIRST_ATTEMPT,
@@ -38,7 +38,7 @@ export interface Reported extends Omit<ImplementReport, 'answers' | 'disputes'> 
 }
 
 export interface Implemented extends Called {
-  ending: Ending<Reported>;
+  ending: CallEnding<Reported>;
   saved: Saved;
   changedFiles: boolean;
 }
@@ -46,14 +46,14 @@ export interface Implemented extends Called {
 export const implementerTier = ({ unit }: Task, work: Work): Tier =>
   isLastAttempt(work.attempts) ? 'capable' : (work.raisedTier ?? at(unit.members, work.member).tier);
 
-const implement = (brief: Brief): Step => ({ kind: 'implement', brief });
+const implement = (callReason: CallReason): Step => ({ kind: 'implement', callReason });
 
-export function afterImplementing(task: Task, before: Work, brief: Brief, result: Implemented): Work {
+export function afterImplementing(task: Task, before: Work, callReason: CallReason, result: Implemented): Work {
   const { ending, saved } = result;
   // A setup that failed kept the agent from being called at all.
   const called = ending.kind === 'setup_failed' ? before : withCall(withConversation(before, result), result.call);
   const work = { ...called, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
-  if (ending.kind !== 'finished') return retry(task, work, brief, ending, result);
+  if (ending.kind !== 'finished') return retry(task, work, callReason, ending, result);
 
   const heard = withReport(task, work, ending.report);
   const unanswered = heard.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
@@ -62,22 +62,22 @@ export function afterImplementing(task: Task, before: Work, brief: Brief, result
       'no answer with evidence (a `file` and `line` that exist, or a `command` and its `output`) to:',
       ...unanswered.map((question) => `- ${question}`),
     ].join('\n');
-    return retry(task, heard, brief, { kind: 'incomplete', detail }, result);
+    return retry(task, heard, callReason, { kind: 'incomplete', detail }, result);
   }
-  return afterReport(task, { ...heard, attempts: FIRST_ATTEMPT }, brief, ending.report);
+  return afterReport(task, { ...heard, attempts: FIRST_ATTEMPT }, callReason, ending.report);
 }
 
 const claimsComplete = ({ status }: Reported): boolean =>
   status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
 
-function retry(task: Task, before: Work, brief: Brief, shortfall: Shortfall, { call }: Called): Work {
-  const { attempts, halt } = recover(before.attempts, shortfall, 'The implementer', call);
+function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, { call }: Called): Work {
+  const { attempts, halt } = recover(before.attempts, retryCause, 'The implementer', call);
   const cause = attempts.cause ?? '';
   const work = { ...(cause ? remember(before, cause) : before), attempts };
   const { idempotent } = task.unit.footprint;
-  if (halt && (halt.kind === 'gate' || idempotent)) return halted(work, halt, implement(brief));
+  if (halt && (halt.kind === 'gate' || idempotent)) return halted(work, halt, implement(callReason));
   const delegationFailed = work.account.delegationFailed || isLastAttempt(attempts);
-  return callAgain(task, withAccount(work, { delegationFailed }), implement(brief), cause);
+  return callAgain(task, withAccount(work, { delegationFailed }), implement(callReason), cause);
 }
 
 function withReport({ unit }: Task, work: Work, report: Reported): Work {
@@ -97,7 +97,7 @@ function withReport({ unit }: Task, work: Work, report: Reported): Work {
   });
 }
 
-function afterReport(task: Task, work: Work, brief: Brief, report: Reported): Work {
+function afterReport(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
   const explanation = [report.summary, report.advice].filter(Boolean).join('\n') || 'It gave no reason.';
   switch (report.status) {
     case 'NEEDS_CONTEXT':
@@ -111,7 +111,7 @@ function afterReport(task: Task, work: Work, brief: Brief, report: Reported): Wo
     case 'NO_CHANGE':
       return work.member + 1 < task.unit.members.length
         ? { ...work, member: work.member + 1, raisedTier: undefined, next: implement({ kind: 'start' }) }
-        : complete(task, { ...work, finished: true }, brief, report);
+        : complete(task, { ...work, finished: true }, callReason, report);
   }
 }
 
@@ -131,10 +131,10 @@ function escalate(task: Task, work: Work, advice: string): Work {
   return callAgain(task, { ...work, raisedTier }, implement({ kind: 'escalate', advice }), why);
 }
 
-function complete(task: Task, work: Work, brief: Brief, report: Reported): Work {
+function complete(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
   if (isReadOnly(task.unit)) return goTo(work, { kind: 'verify' });
   const saved = savedOf(work);
-  const problems = brief.kind === 'fix' ? brief.problems : [];
+  const problems = callReason.kind === 'fix' ? callReason.problems : [];
   const disputes = disputesOf(problems, report);
   if (disputes.length > 0) return goTo(work, { kind: 'arbitrate', disputes });
   if (!work.roundChangedFiles && problems.some((problem) => needsChange(problem, saved, report))) {
@@ -161,10 +161,10 @@ const disputesOf = (problems: Problem[], report: Reported): Dispute[] =>
   });
 
 /** A person's edits to finished work are checked as they are; unfinished work goes back to the agent with them. */
-export function afterTakingUp(work: Work, saved: Saved): Work {
+export function afterReloading(work: Work, saved: Saved): Work {
   const then = pendingStep(work);
   const edited = work.saved !== null && work.saved.tree !== '' && saved.tree !== work.saved.tree;
-  const hasNote = then.kind === 'implement' && then.brief.kind === 'retried' && then.brief.note !== undefined;
+  const hasNote = then.kind === 'implement' && then.callReason.kind === 'retried' && then.callReason.note !== undefined;
   const taken = { ...(edited ? remember(work, 'A person edited the workspace.') : work), saved, stale: false };
   return goTo(taken, edited && work.finished && !hasNote ? { kind: 'verify' } : then);
 }

@@ -11,7 +11,7 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   if (action === 'answer') {
     const answer = text ?? '';
     const answered = remember(work, `Asked: ${question}\nA person answered: ${answer}`);
-    return goTo(answered, { kind: 'implement', brief: { kind: 'answer', question, answer } });
+    return goTo(answered, { kind: 'implement', callReason: { kind: 'answer', question, answer } });
   }
   const disputes = disputesAt(then);
   if (action === 'reject') {
@@ -30,7 +30,8 @@ const disputesAt = (step: Step): Extract<Step, { kind: 'arbitrate' }>['disputes'
 
 /** A `retry` resets the counts, forgets what failed, and takes up edits made by hand. */
 function retried(work: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
-  const step: Step = note === undefined ? then : { kind: 'implement', brief: { kind: 'retried', stoppedBy, note } };
+  const step: Step =
+    note === undefined ? then : { kind: 'implement', callReason: { kind: 'retried', stoppedBy, note } };
   return {
     ...remember(work, `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
     next: step,
@@ -45,12 +46,12 @@ function retried(work: Work, then: Step, stoppedBy: string, note: string | undef
 }
 
 /** A changed node loses its counts and verdicts, but not its work. */
-export const afterChange = ({ saved, host, moves, history, account }: Work): Work => ({
+export const afterChange = ({ saved, host, hostEpoch, history, account }: Work): Work => ({
   ...newWork(),
-  next: { kind: 'implement', brief: { kind: 'replanned' } },
+  next: { kind: 'implement', callReason: { kind: 'replanned' } },
   saved,
   host,
-  moves,
+  hostEpoch,
   history,
   account: { ...account, answers: [] },
 });

@@ -1,9 +1,9 @@
 // Each review keeps its own state, so that it is retried alone and nothing that passed runs again.
 import type { Finding } from '../account';
-import type { Ending } from '../endings';
+import type { CallEnding } from '../endings';
 import { isReadOnly, type Rules } from '../outline';
 import type { ReviewReport } from '../reports';
-import { recover, type Shortfall } from './attempts';
+import { recover, type RetryCause } from './attempts';
 import { hasEvidence, isBlocking } from './findings';
 import {
   type Called,
@@ -22,7 +22,7 @@ import {
 export type Reviewer = Rules['reviews'][number] & { agent: string };
 
 export interface Reviewed extends Called {
-  ending: Ending<{ verdict: ReviewReport['verdict']; findings: Finding[] }>;
+  ending: CallEnding<{ verdict: ReviewReport['verdict']; findings: Finding[] }>;
   /** It changed a file. The change was thrown away. */
   wrote: boolean;
 }
@@ -64,7 +64,7 @@ export function takeHalt(work: Work): { work: Work; halt?: Halt } {
   return { work: { ...work, reviews: work.reviews.map(({ halt, ...review }) => review) }, halt };
 }
 
-function shortfallOf({ ending, wrote }: Reviewed): Shortfall | undefined {
+function retryCauseOf({ ending, wrote }: Reviewed): RetryCause | undefined {
   if (ending.kind !== 'finished') return ending;
   if (wrote) return { kind: 'incomplete', detail: 'it changed files, so its verdict was thrown away' };
   const { verdict, findings } = ending.report;
@@ -81,9 +81,9 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
   let work = withCall(kind === 'self' ? withConversation(before, result) : before, result.call);
   if (result.wrote) work = withNote(work, `The ${name} reviewer changed files. Its edits were thrown away.`);
   const findings = result.ending.kind === 'finished' ? result.ending.report.findings : [];
-  const shortfall = shortfallOf(result);
-  if (shortfall) {
-    const recovery = recover(state.attempts, shortfall, `The ${name} reviewer`, result.call);
+  const retryCause = retryCauseOf(result);
+  if (retryCause) {
+    const recovery = recover(state.attempts, retryCause, `The ${name} reviewer`, result.call);
     const unevidenced = findings.length > 0 ? findings.filter((one) => !hasEvidence(one)) : state.unevidenced;
     return withReview(work, { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
   }

@@ -20,7 +20,7 @@ import {
   type Work,
 } from './work';
 
-const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.trespassed === true;
+const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.wroteOthersFiles === true;
 
 /** What must be mended before checks and reviews are worth their cost, if anything. */
 export function beforeVerifying(task: Task, work: Work): Work | undefined {
@@ -32,7 +32,12 @@ export function beforeVerifying(task: Task, work: Work): Work | undefined {
   if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {
     const why = `It wrote outside its scope: ${someOf([...forbidden, ...unwanted])}.`;
     const warned: Work = { ...remember(work, why), tried: [...work.tried, 'put_back'] };
-    return callAgain(task, warned, { kind: 'implement', brief: { kind: 'put_back', stray: unwanted, forbidden } }, why);
+    return callAgain(
+      task,
+      warned,
+      { kind: 'implement', callReason: { kind: 'put_back', stray: unwanted, forbidden } },
+      why,
+    );
   }
   if (forbidden.length === 0) return undefined;
   return blocked(work, `These are protected or outside the project's boundary, and never land: ${someOf(forbidden)}.`);
@@ -56,8 +61,8 @@ export const withChecks = (work: Work, checks: CheckResult): Work => ({
   checks,
 });
 
-export const blockingFailures = (failures: readonly CheckFailure[], excused: readonly string[]): CheckFailure[] =>
-  failures.filter(({ of, name }) => of !== 'whole_tree' || !excused.includes(name));
+export const blockingFailures = (failures: readonly CheckFailure[], knownFailing: readonly string[]): CheckFailure[] =>
+  failures.filter(({ of, name }) => of !== 'whole_tree' || !knownFailing.includes(name));
 
 /** A failed setup is for a person to mend; any other failure is for a fix round. */
 export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
@@ -68,7 +73,7 @@ export function afterFailures(task: Task, work: Work, failures: CheckFailure[], 
   return fixRound(task, work, [...failures.map((failure): Problem => ({ kind: 'check', failure })), ...others]);
 }
 
-export function afterVerifying(task: Task, before: Work, excused: readonly string[]): Work {
+export function afterVerifying(task: Task, before: Work, knownFailing: readonly string[]): Work {
   const { work: reviewed, halt } = takeHalt(before);
   if (halt) return halted(reviewed, halt);
 
@@ -76,7 +81,7 @@ export function afterVerifying(task: Task, before: Work, excused: readonly strin
   const findings = standingFindings(reviewed, reviewers);
   const work = withFindings(reviewed, findings);
   const { tree, stray, testChanges } = savedOf(work);
-  const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, excused) : [];
+  const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, knownFailing) : [];
   const objections = findings.filter(isBlocking).map((finding): Problem => ({
     kind: 'finding',
     finding,

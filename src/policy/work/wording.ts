@@ -2,7 +2,7 @@
 import { someOf } from '../../text/excerpt';
 import type { Finding } from '../account';
 import type { Citation } from '../reports';
-import type { Attempts, Brief, CheckFailure, Problem } from './work';
+import type { Attempts, CallReason, CheckFailure, Problem } from './work';
 
 export const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
 
@@ -38,7 +38,7 @@ export const problemsText = (problems: readonly Problem[]): string => problems.m
 /** The id by which an implementer disputes the problem at this position. */
 export const findingId = (position: number): string => `F${position + 1}`;
 
-const REASONS: Record<Brief['kind'], string> = {
+const REASONS: Record<CallReason['kind'], string> = {
   start: 'do the task',
   answer: "go on with a person's answer",
   assume: 'go on with an assumption',
@@ -50,13 +50,13 @@ const REASONS: Record<Brief['kind'], string> = {
 };
 
 /** Why the implementer is called, in a few words. */
-export function reasonFor({ brief, attempts }: { brief: Brief; attempts: Attempts }): string {
-  const problems = brief.kind === 'fix' ? brief.problems : [];
+export function reasonFor({ callReason, attempts }: { callReason: CallReason; attempts: Attempts }): string {
+  const problems = callReason.kind === 'fix' ? callReason.problems : [];
   const what = problems.map((problem) =>
     problem.kind === 'check' ? problem.failure.name : problem.kind.replace('_', ' '),
   );
   const again = attempts.retries > 0 ? ` (retry ${attempts.retries})` : attempts.cause ? ' (resumed)' : '';
-  return `${REASONS[brief.kind]}${again}${what.length > 0 ? `: ${someOf([...new Set(what)], 3)}` : ''}`;
+  return `${REASONS[callReason.kind]}${again}${what.length > 0 ? `: ${someOf([...new Set(what)], 3)}` : ''}`;
 }
 
-export const troubleText = (cause: string): string => `A step could not be completed: ${cause}`;
+export const infraErrorText = (cause: string): string => `A step could not be completed: ${cause}`;

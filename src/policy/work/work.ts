@@ -1,7 +1,7 @@
 // A node's work in progress: one plain value, handed from stretch to stretch. Its `next` says what follows.
 import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
-import type { Account, Call, Finding, TestChange } from '../account';
+import type { Account, CallRecord, Finding, TestChange } from '../account';
 import type { Conversation } from '../endings';
 import { at, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
@@ -29,13 +29,13 @@ export interface Work {
   /** The queue of the host that has its workspace, in a run that hosts share. */
   host?: string;
   /** How often it has lost its host. A workspace from before the last time is out of date. */
-  moves: number;
+  hostEpoch: number;
   /** Of the implementer's or the arbiter's current call. */
   attempts: Attempts;
   rounds: number;
   roundChangedFiles: boolean;
   /** Set when it wrote a file that an active node owns: `scope: report` then no longer covers it. */
-  trespassed?: true;
+  wroteOthersFiles?: true;
   /** What is tried only once before a person is asked. */
   tried: ('put_back' | 'assume')[];
   checks?: CheckResult;
@@ -51,7 +51,7 @@ export interface Work {
 
 /** What a stretch does by itself. */
 export type Step =
-  { kind: 'implement'; brief: Brief } | { kind: 'verify' } | { kind: 'arbitrate'; disputes: Dispute[] };
+  { kind: 'implement'; callReason: CallReason } | { kind: 'verify' } | { kind: 'arbitrate'; disputes: Dispute[] };
 
 /** What ends a stretch: its outcome. */
 export type Stop = { kind: 'land' } | (Halt & { then: Step });
@@ -68,7 +68,7 @@ export interface Hold {
 }
 
 /** Why the implementer is called. */
-export type Brief =
+export type CallReason =
   | { kind: 'start' }
   | { kind: 'answer'; question: string; answer: string }
   | { kind: 'assume'; question: string }
@@ -150,18 +150,18 @@ export interface Dispute {
 
 /** What every call to an agent reports, whatever its role. */
 export interface Called {
-  call: Call;
+  call: CallRecord;
   conversation?: Conversation;
 }
 
 export const FIRST_ATTEMPT: Attempts = { retries: 0, losses: 0 };
 
 export const newWork = (): Work => ({
-  next: { kind: 'implement', brief: { kind: 'start' } },
+  next: { kind: 'implement', callReason: { kind: 'start' } },
   saved: null,
   stale: false,
   member: 0,
-  moves: 0,
+  hostEpoch: 0,
   finished: false,
   attempts: FIRST_ATTEMPT,
   rounds: 0,
@@ -244,7 +244,8 @@ export const union = (old: readonly string[], added: readonly string[]): string[
 export const withNote = (work: Work, note: string): Work =>
   withAccount(work, { notes: union(work.account.notes, [note]) });
 
-export const withCall = (work: Work, call: Call): Work => withAccount(work, { calls: [...work.account.calls, call] });
+export const withCall = (work: Work, call: CallRecord): Work =>
+  withAccount(work, { calls: [...work.account.calls, call] });
 
 export const withConversation = (work: Work, { call, conversation }: Called): Work =>
   conversation ? { ...work, conversation: { ...conversation, agent: call.agent } } : work;

@@ -54,7 +54,7 @@ function overview(report: Report): Section {
 }
 
 function needsPerson(report: Report): Section {
-  const { run, gates, nodes, checklist, excused_checks: excused } = report;
+  const { run, gates, nodes, checklist, excused_checks: knownFailing } = report;
   const ready = gates.filter(({ kind }) => kind === 'activation').map(({ node }) => node ?? '');
   const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
   const items = [
@@ -69,7 +69,7 @@ function needsPerson(report: Report): Section {
     ...(hasEnded(report) && unfinished.length > 0
       ? [`Not done: ${markdownText(someOf(unfinished))}. ${code(`execgraph run --from ${run}`)} goes on with the rest.`]
       : []),
-    ...excused.map((check) => `${code(check)} failed on the base and has not passed since.`),
+    ...knownFailing.map((check) => `${code(check)} failed on the base and has not passed since.`),
     ...across(report, ({ findings, answers }) => [
       ...findings.filter(({ fate }) => fate === 'open').map((finding) => `a finding stands: ${findingText(finding)}`),
       ...answers.filter(({ answer }) => answer === null).map(({ question }) => `unanswered: ${markdownText(question)}`),

@@ -1,7 +1,7 @@
 // The report as one value: `--json` prints it, and the Markdown and the page are drawn from it.
 import type { GraphNode, ManualCheck } from '../../graph/model';
 import { unitsOf } from '../../graph/units';
-import type { Account, Answer, Call, SettledFinding, TestChange } from '../../policy/account';
+import type { Account, Answer, CallRecord, SettledFinding, TestChange } from '../../policy/account';
 import { auditOf, type Audit } from '../../policy/audit';
 import { deviationsOf, type Deviation } from '../../policy/deviations';
 import type { Plan } from '../../policy/plan';
@@ -48,7 +48,7 @@ export interface Evidence {
   test_changes: TestChange[];
   delegation_failed: boolean;
   notes: string[];
-  calls: (Omit<Call, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
+  calls: (Omit<CallRecord, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
 }
 
 const isoTime = (time: number): string => new Date(time).toISOString();

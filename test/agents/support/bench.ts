@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { AgentCall } from '../../../activities/agents/call';
-import { listJobs, stopJob } from '../../../activities/jobs/job';
+import type { AgentCall } from '../../../src/agents/call';
+import { listJobs, stopJob } from '../../../src/jobs/job';
 import { agentEnvironment, put, type RealAgent } from './homes';
 import { startModel, type Script } from './model';
 

@@ -1,11 +1,11 @@
 // What every agent must do, shown on its real program.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callAgent } from '../../../activities/agents/call';
-import { checkAgent } from '../../../activities/agents/preflight';
-import { readableLines } from '../../../activities/agents/readable';
-import { capabilities } from '../../../activities/agents/registry';
-import { liveJobs, stopJob } from '../../../activities/jobs/job';
+import { callAgent } from '../../../src/agents/call';
+import { checkAgent } from '../../../src/agents/preflight';
+import { readableLines } from '../../../src/agents/readable';
+import { capabilities } from '../../../src/agents/registry';
+import { liveJobs, stopJob } from '../../../src/jobs/job';
 import { openBench } from './bench';
 import { TOKENS } from './dialects';
 import { KEY, type RealAgent } from './homes';

@@ -1,7 +1,7 @@
 // Whole runs through the CLI, with the real agents on PATH and one scripted model behind them all.
 import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { temporalProgram } from '../../../src/services/server/program';
+import { temporalProgram } from '../../../src/temporal/server/program';
 import { isAlive, Site, type Trial, until } from '../../support/cli';
 import { beforeRemoval, makeRepo, tempDir } from '../../support/repo';
 import { agentEnvironment } from './homes';

@@ -1,0 +1,92 @@
+// One call to an agent on a node's behalf, with what it says made fit for Temporal's history.
+import { posix } from 'node:path';
+import type { AgentSpec, Tier } from '../../src/graph/model';
+import type { Conversation, CallEnding } from '../../src/policy/endings';
+import type { Citation, ReportOf, Role } from '../../src/policy/reports';
+import { evidenceOf } from '../../src/policy/work/findings';
+import type { Called } from '../../src/policy/work/work';
+import { loadConfig, withDefaults } from '../../src/store/config';
+import { head } from '../../src/text/excerpt';
+import { callAgent } from '../../src/agents/call';
+import { lineCount } from '../../src/git/commits';
+import type { RunContext } from '../context';
+import type { Operation } from '../operations';
+
+const DEFAULT_TIMEOUT_MS = 60 * 60_000;
+const MAX_TEXT = 4000;
+const MAX_ITEMS = 50;
+
+export interface Request<R extends Role> {
+  role: R;
+  review?: string;
+  agent: AgentSpec;
+  /** The unit, and the member whose id the agent is given. Null for the review at the end. */
+  node: string | null;
+  member?: string;
+  title: string;
+  access: 'write' | 'read';
+  tier: Tier;
+  cwd: string;
+  prompt: string;
+  resume?: { conversation: Conversation; prompt: string };
+  resources?: string[];
+  budgetUsd?: number;
+  timeout?: number;
+}
+
+/** Every text in the value redacted and cut, and every list cut, with the cut shown. */
+function bounded<T>(value: T, redact: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (key, part: unknown) => {
+    if (typeof part === 'string')
+      return ['kind', 'status', 'verdict', 'severity', 'basis'].includes(key) ? part : head(redact(part), MAX_TEXT);
+    if (!Array.isArray(part) || part.length <= MAX_ITEMS || key === 'answers') return part;
+    // Blocking findings are never the ones that are dropped.
+    const isMinor = (item: unknown): number => Number((item as { severity?: string }).severity === 'minor');
+    return (part as unknown[]).toSorted((a, b) => isMinor(a) - isMinor(b)).slice(0, MAX_ITEMS);
+  }) as T;
+}
+
+export async function ask<R extends Role>(
+  operation: Operation,
+  request: Request<R>,
+): Promise<Called & { ending: CallEnding<ReportOf<R>> }> {
+  const { role, review, node, title, tier, resources = [] } = request;
+  const agent = withDefaults(request.agent, await loadConfig(operation.env));
+  const dir = operation.job(operation.key);
+  operation.job(`${operation.key}-fresh`);
+  const need = { dir, holder: `${operation.run.id} ${node}`, holds: resources, resources: [] };
+  const { ending, conversation, usage, startedAt, endedAt } = await operation.turns.during(need, operation.signal, () =>
+    callAgent(
+      {
+        ...request,
+        dir,
+        agent,
+        label: { node, kind: role, title, agent: agent.use, owner: operation.owner, resources },
+        env: {
+          ...operation.env,
+          EXECGRAPH_NODE: request.member ?? node ?? 'run',
+          ...(review && { EXECGRAPH_REVIEW: review }),
+        },
+        timeoutMs: request.timeout ?? DEFAULT_TIMEOUT_MS,
+      },
+      operation.signal,
+    ),
+  );
+  return {
+    ending: bounded(ending, operation.redact),
+    conversation,
+    call: { role, review, agent: agent.use, tier, ending: ending.kind, startedAt, endedAt, ...usage },
+  };
+}
+
+/** What counts of a citation. A file that the commit deleted is looked up in the base. */
+export async function confirm(
+  { run }: RunContext,
+  citation: Citation,
+  { base, commit, cwd }: { base: string; commit: string; cwd: string },
+): Promise<Citation | undefined> {
+  if (citation.file === undefined) return evidenceOf(citation);
+  const file = posix.relative(cwd, posix.resolve(cwd, citation.file));
+  const lines = (await lineCount(run.refs, commit, file)) ?? (await lineCount(run.refs, base, file));
+  return evidenceOf({ ...citation, file }, lines);
+}

@@ -1,0 +1,78 @@
+// A command from the graph, run as a job.
+import { stripVTControlCharacters } from 'node:util';
+import type { CheckFailure } from '../../src/policy/work/work';
+import { head, oneLine, tail } from '../../src/text/excerpt';
+import type { Operation } from '../operations';
+import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
+import { jobRedactor, outputTail } from '../../src/jobs/output';
+
+const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+const EXCERPT_LENGTH = 3000;
+/** As often as a job may vanish, through no fault of its command, before that counts as a failure. */
+export const MAX_LOSSES = 5;
+
+export interface Shell {
+  dir: string;
+  command: { run: string; timeout?: number };
+  cwd: string;
+  label: Omit<JobLabel, 'owner'>;
+}
+
+export const runShell = ({ env, owner, signal }: Operation, { dir, command, cwd, label }: Shell): Promise<JobEnd> =>
+  runJob(
+    {
+      dir,
+      argv: ['sh', '-c', command.run],
+      cwd,
+      env: { ...env, EXECGRAPH_NODE: label.node ?? 'run' },
+      timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
+      mergeOutput: true,
+      label: { ...label, owner },
+    },
+    signal,
+  );
+
+export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.code === 0;
+
+/** How a shell reports that the program it ran got SIGKILL. */
+const KILLED_CHILD = 128 + 9;
+
+/** Ended by a reboot, a cancel or a `kill -9`: that says nothing of the command. */
+export const vanished = (end: JobEnd): boolean =>
+  end.kind === 'lost' ||
+  end.kind === 'stopped' ||
+  (end.kind === 'signalled' && end.signal === 'SIGKILL') ||
+  (end.kind === 'exited' && end.code === KILLED_CHILD);
+
+function howItEnded(end: JobEnd): string {
+  switch (end.kind) {
+    case 'exited':
+      return `exited with ${end.code}`;
+    case 'signalled':
+      return `was ended by ${end.signal}`;
+    case 'timed_out':
+    case 'silent':
+      return 'timed out';
+    case 'unstartable':
+      return `could not be started (${end.reason})`;
+    case 'stopped':
+    case 'lost':
+      return 'was interrupted again and again';
+  }
+}
+
+export const failureOf = (
+  { redact }: Operation,
+  { name, of }: Pick<CheckFailure, 'name' | 'of'>,
+  dir: string,
+  end: JobEnd,
+): CheckFailure => ({
+  name: head(oneLine(name), 220),
+  of,
+  how: redact(howItEnded(end)),
+  // More is read than is kept, so that no secret is cut in half before it can be recognised.
+  output: tail(
+    jobRedactor(dir)(stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH))).trim(),
+    EXCERPT_LENGTH,
+  ),
+});

@@ -1,0 +1,96 @@
+// What execgraph needs to know about one kind of agent. Adapters load no heavy library: `logs` imports them all.
+import type { AgentSpec, Tier } from '../graph/model';
+import type { Diagnosis } from '../policy/diagnosis';
+import type { AgentFailure, Usage } from '../policy/endings';
+import type { Role } from '../policy/reports';
+import type { JobEnd } from '../jobs/job';
+
+export type Access = 'write' | 'read';
+export type Env = Record<string, string>;
+
+export interface Capabilities {
+  resumes: boolean;
+  reportsUsd: boolean;
+  reportsTokens: boolean;
+  takesBudget: boolean;
+}
+
+export interface Adapter {
+  /** Absent where the graph must give a `command`. */
+  program?: { name: string; install: string };
+  capabilities: Capabilities;
+  /** How long it may print nothing, unless the graph says otherwise. */
+  silenceMs?: number;
+  launch(request: LaunchRequest): Launch;
+  /** Depends on the job's files alone, so that reading again after a crash gives the same answer. */
+  read(output: Output): Promise<Reading>;
+  /** What it says, runs and edits, from one event. Absent where its output is plain text. */
+  narrate?(event: unknown): string[];
+  /** Its login and settings, each under a subject such as `login`. Makes no model request. */
+  examine?(site: AgentInvocation): Promise<Diagnosis[]>;
+}
+
+export interface LaunchRequest {
+  /** The program and its leading arguments. */
+  command: string[];
+  args: string[];
+  access: Access;
+  tier: Tier;
+  models: AgentSpec['models'];
+  env: Env;
+  dir: string;
+  prompt: string;
+  /** The report's JSON Schema. */
+  schema: string;
+  conversationId?: string;
+  budgetUsd?: number;
+}
+
+export interface Launch {
+  argv: string[];
+  stdin: string;
+  /** Defaults: a variable that the user has set stays as it is. */
+  env?: Env;
+  /** Files to put in the job's folder first, by name. */
+  files?: Record<string, string>;
+}
+
+export interface Output {
+  role: Role;
+  cwd: string;
+  end: JobEnd;
+  /** The lines of stdout that are JSON objects. */
+  events: AsyncIterable<unknown>;
+  /** The end of stderr. */
+  stderr: string;
+  /** The text of the file at `EXECGRAPH_REPORT`, cut a little past the limit on reports. */
+  reportFile(): Promise<string | undefined>;
+}
+
+/** What an agent's output shows, before its report is validated. */
+export interface Reading {
+  /** Text that should hold the report. */
+  report?: string;
+  /** A failure that the agent itself named. */
+  mishap?: AgentFailure;
+  /** Why its edits were refused, if all of them were. */
+  editsDenied?: string;
+  conversationId?: string;
+  /** It did nothing, because it could not take up the conversation. */
+  unresumable?: boolean;
+  /** What this call used. */
+  spent?: Partial<Usage>;
+  /** What the whole conversation has used, for an agent that counts across resumes. */
+  total?: Partial<Usage>;
+}
+
+export interface AgentInvocation {
+  command: string[];
+  args: string[];
+  cwd: string;
+  env: Env;
+  access: Access;
+}
+
+/** A streaming agent is quiet only while it waits for one model request or one command. */
+export const STREAMING_SILENCE_MS = 30 * 60_000;

@@ -1,0 +1,120 @@
+// One call to an agent: a job, and the reading of its output in the same terms for every agent.
+import { createReadStream } from 'node:fs';
+import { mkdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import writeFileAtomic from 'write-file-atomic';
+import type { AgentSpec, Tier } from '../graph/model';
+import type { Conversation, CallEnding, Usage } from '../policy/endings';
+import type { ReportOf, Role } from '../policy/reports';
+import { runJob, type JobEnd, type JobLabel } from '../jobs/job';
+import { jobRedactor, outputLines, outputTail } from '../jobs/output';
+import type { Access, Env, Reading } from './adapter';
+import { endingOf } from './ending';
+import { isObject, parseJson } from './json';
+import { ADAPTERS, commandOf } from './registry';
+import { REPORT_LIMIT_BYTES, strictSchema } from './report';
+import { accountFor } from './usage';
+
+const STDERR_BYTES = 16 * 1024;
+
+export interface AgentCall<R extends Role> {
+  /** The job's folder. */
+  dir: string;
+  label: JobLabel;
+  agent: AgentSpec;
+  role: R;
+  access: Access;
+  tier: Tier;
+  cwd: string;
+  env: Env;
+  /** Self-contained: for an agent that starts fresh. */
+  prompt: string;
+  /** With a shorter prompt, for an agent that remembers. */
+  resume?: { conversation: Conversation; prompt: string };
+  budgetUsd?: number;
+  timeoutMs: number;
+}
+
+export interface AgentResult<R extends Role> {
+  ending: CallEnding<ReportOf<R>>;
+  conversation?: Conversation;
+  /** Of this call alone. */
+  usage: Usage;
+  startedAt: number;
+  endedAt: number;
+}
+
+/** Calling again with the same `dir` adopts the job and gives the same result. Aborting only stops following it. */
+export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: AbortSignal): Promise<AgentResult<R>> {
+  const resume = ADAPTERS[call.agent.use].capabilities.resumes ? call.resume : undefined;
+  const end = await start({ ...call, resume }, signal);
+  const stderr = outputTail(call.dir, 'stderr', STDERR_BYTES);
+  const reading = await read(call, end, stderr);
+  if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
+  return {
+    ending: endingOf({ ...call, end, stderr, reading, redact: jobRedactor(call.dir) }),
+    ...accountFor(reading, resume?.conversation),
+    startedAt: end.startedAt,
+    endedAt: end.endedAt,
+  };
+}
+
+async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEnd> {
+  const { dir, agent, role, tier, resume } = call;
+  const adapter = ADAPTERS[agent.use];
+  const env = {
+    ...call.env,
+    ...agent.env,
+    EXECGRAPH_ROLE: role,
+    EXECGRAPH_TIER: tier,
+    EXECGRAPH_REPORT: reportPath(dir),
+  };
+  const launch = adapter.launch({
+    command: commandOf(agent),
+    args: agent.args ?? [],
+    access: call.access,
+    tier,
+    models: agent.models,
+    env,
+    dir,
+    prompt: resume?.prompt ?? call.prompt,
+    schema: JSON.stringify(strictSchema(role)),
+    conversationId: resume?.conversation.id,
+    budgetUsd: call.budgetUsd,
+  });
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  for (const [name, content] of Object.entries(launch.files ?? {})) await writeFileAtomic(join(dir, name), content);
+  return runJob(
+    {
+      dir,
+      label: call.label,
+      argv: launch.argv,
+      stdin: launch.stdin,
+      cwd: call.cwd,
+      env: { ...launch.env, ...env },
+      timeoutMs: call.timeoutMs,
+      silenceMs: agent.silence ?? adapter.silenceMs,
+    },
+    signal,
+  );
+}
+
+const read = ({ agent, role, cwd, dir }: AgentCall<Role>, end: JobEnd, stderr: string): Promise<Reading> =>
+  ADAPTERS[agent.use].read({ role, cwd, end, stderr, events: eventsOf(dir), reportFile: () => readReport(dir) });
+
+async function* eventsOf(dir: string): AsyncIterable<unknown> {
+  for await (const line of outputLines(dir, 'stdout')) {
+    const event = line.startsWith('{') ? parseJson(line) : undefined;
+    if (isObject(event)) yield event;
+  }
+}
+
+const reportPath = (dir: string): string => join(dir, 'report.json');
+
+async function readReport(dir: string): Promise<string | undefined> {
+  const file = await stat(reportPath(dir)).catch(() => undefined);
+  if (!file) return undefined;
+  // Opening a pipe would wait for ever. Reading a few bytes past the limit is enough to have the report refused.
+  return file.isFile() ? text(createReadStream(reportPath(dir), { end: REPORT_LIMIT_BYTES + 3 })) : '';
+}

@@ -1,0 +1,173 @@
+// Codex, through its own command line.
+import { join } from 'node:path';
+import type { Diagnosis } from '../policy/diagnosis';
+import type { AgentFailure } from '../policy/endings';
+import { oneLine, tail } from '../text/excerpt';
+import { STREAMING_SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
+import { providerFailure } from './failures';
+import { amountAt, at, listAt, sum, textAt } from './json';
+import { does, says } from './narration';
+import { probe } from '../os/programs';
+import { homeOf, readSettings } from './settings';
+
+// Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
+const EFFORTS = { fast: 'low', standard: 'medium', capable: 'high' };
+const SANDBOXES = { write: 'workspace-write', read: 'read-only' };
+const SANDBOX_FLAG = /^(-s|--sandbox|--yolo|--dangerously-bypass-approvals-and-sandbox)/;
+const SCHEMA_FILE = 'schema.json';
+
+const SETTINGS = [
+  'approval_policy="never"',
+  // Otherwise it waits for the network for ever.
+  'features.unbounded_connection_retries=false',
+  // Otherwise a test may not even listen on loopback.
+  'sandbox_workspace_write.network_access=true',
+  'shell_environment_policy.set.CODEX_API_KEY=""',
+].flatMap((setting) => ['-c', setting]);
+
+export const codex: Adapter = {
+  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  capabilities: { resumes: true, reportsUsd: false, reportsTokens: true, takesBudget: false },
+  silenceMs: STREAMING_SILENCE_MS,
+
+  launch({ command, args, access, tier, models, dir, prompt, schema, conversationId }) {
+    const model = models?.[tier];
+    return {
+      argv: [
+        ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],
+        ...(model ? ['-m', model] : ['-c', `model_reasoning_effort="${EFFORTS[tier]}"`]),
+        ...(choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]]),
+        ...args,
+        ...(conversationId ? ['resume', conversationId] : []),
+        '-',
+      ],
+      stdin: `${prompt}\n\nYour final message is your report, as JSON in the given schema.\n`,
+      files: { [SCHEMA_FILE]: schema },
+    };
+  },
+
+  read,
+  narrate,
+  examine: async (site) => [await checkLogin(site), ...(choosesSandbox(site.args) ? [] : [await checkSandbox(site)])],
+};
+
+const choosesSandbox = (args: string[]): boolean => args.some((arg) => SANDBOX_FLAG.test(arg));
+
+async function read({ events, stderr, end }: Output): Promise<Reading> {
+  const reading: Reading = {};
+  let lastMessage: string | undefined;
+  let edited = false;
+  for await (const event of events) {
+    switch (at(event, 'type')) {
+      case 'thread.started':
+        reading.conversationId = textAt(event, 'thread_id');
+        break;
+      case 'item.completed': {
+        const item = at(event, 'item');
+        if (at(item, 'type') === 'agent_message') lastMessage = textAt(item, 'text');
+        if (at(item, 'type') === 'file_change' && at(item, 'status') === 'completed') edited = true;
+        break;
+      }
+      case 'turn.completed': {
+        // The schema shapes its remarks along the way too, so only the last one of a whole turn is a report.
+        reading.report = lastMessage;
+        const tokens = sum(['input_tokens', 'output_tokens'].map((count) => amountAt(event, 'usage', count)));
+        reading.total = { tokens };
+        break;
+      }
+      case 'turn.failed':
+        reading.mishap = mishapOf(textAt(event, 'error', 'message') ?? 'Codex failed.', end.endedAt);
+    }
+  }
+  // A refused patch leaves no event.
+  const refusal = /patch rejected: writing is blocked[^\n]*/.exec(stderr)?.[0];
+  return {
+    ...reading,
+    unresumable: reading.conversationId === undefined && /no rollout found|thread\/resume/.test(stderr),
+    editsDenied: refusal && !edited ? `Codex's sandbox refused its edits: ${refusal}` : undefined,
+  };
+}
+
+function mishapOf(detail: string, now: number): AgentFailure {
+  if (detail.startsWith('Quota exceeded')) return { kind: 'no_credit', detail };
+  if (!/usage limit/i.test(detail)) return providerFailure(detail);
+  const resetsAt = resetIn(detail, now);
+  return { kind: 'limit', detail, ...(resetsAt && { resetsAt }) };
+}
+
+/** "try again at 12:44 PM" or "at Dec 26th, 2026 3:00 AM", in local time. The seconds are cut, so a minute is added. */
+function resetIn(message: string, now: number): number | undefined {
+  const [, day, time] = /try again at (\w+ \d+\w\w, \d{4} )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  if (!time) return undefined;
+  return Date.parse(`${day?.replace(/\w\w,/, ',') ?? new Date(now).toDateString()} ${time}`) + 60_000 || undefined;
+}
+
+function narrate(event: unknown): string[] {
+  const item = at(event, 'item');
+  switch (at(event, 'type')) {
+    case 'item.started':
+      return at(item, 'type') === 'command_execution' ? does('runs', textAt(item, 'command')) : [];
+    case 'item.completed':
+      return narrateItem(item);
+    case 'error':
+      return does('error', textAt(event, 'message'));
+    case 'turn.completed':
+      return does('ends', 'completed');
+    case 'turn.failed':
+      return does('ends', 'failed');
+    default:
+      return [];
+  }
+}
+
+function narrateItem(item: unknown): string[] {
+  switch (at(item, 'type')) {
+    case 'agent_message':
+      return says(textAt(item, 'text'));
+    case 'file_change':
+      return listAt(item, 'changes').flatMap((change) => does('edits', textAt(change, 'path')));
+    case 'command_execution':
+      return at(item, 'status') === 'failed' ? does('error', textAt(item, 'aggregated_output')) : [];
+    case 'mcp_tool_call':
+      return does('uses', textAt(item, 'tool'));
+    default:
+      return [];
+  }
+}
+
+async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
+  const billed = (whom: string): Diagnosis => ({ subject: 'login', level: 'ok', detail: `Billed to ${whom}.` });
+  const config = await readSettings(join(site.env.CODEX_HOME || join(homeOf(site.env), '.codex'), 'config.toml'));
+  const [topLevel] = config.split(/^\s*\[/m, 1);
+  const provider = /^[ \t]*model_provider[ \t]*=[ \t]*["']?([\w.-]+)/m.exec([...site.args, topLevel].join('\n'))?.[1];
+  if (provider && provider !== 'openai') return billed(`its model provider "${provider}"`);
+  if (site.env.CODEX_API_KEY) return billed('the API key from CODEX_API_KEY, not to a subscription');
+  // The answer holds part of the key, so none of it is passed on.
+  const { ok, stdout, stderr } = await probe(site, 'login', 'status');
+  if (ok) return billed(/ChatGPT/.test(stdout + stderr) ? 'your ChatGPT login' : 'the API key that it has stored');
+  return {
+    subject: 'login',
+    // A profile or a local model may need no login.
+    level: site.args.some((arg) => /^(-p|--profile|--oss)/.test(arg)) ? 'warning' : 'failure',
+    detail: 'Codex is not logged in.',
+    fix: 'Run `codex login`, or set CODEX_API_KEY: it ignores OPENAI_API_KEY.',
+  };
+}
+
+/** Where the sandbox can't start, as in many containers, every command and edit fails. */
+async function checkSandbox(site: AgentInvocation): Promise<Diagnosis> {
+  const subject = 'sandbox';
+  const mode = SANDBOXES[site.access];
+  const test = ['test', site.access === 'write' ? '-w' : '-r', '.'];
+  const { ok, stderr } = await probe(site, 'sandbox', '-c', `sandbox_mode="${mode}"`, '--', ...test);
+  if (ok) return { subject, level: 'ok', detail: `Works in ${mode} mode.` };
+  if (/^Usage:/m.test(stderr)) {
+    return { subject, level: 'warning', detail: 'This version cannot test its sandbox.', fix: 'Update Codex.' };
+  }
+  return {
+    subject,
+    level: 'failure',
+    detail: `It cannot ${site.access} here in ${mode} mode. ${tail(oneLine(stderr), 300)}`.trim(),
+    fix: 'Allow user namespaces or, on a machine that is itself isolated, give it `args: [-s, danger-full-access]`.',
+  };
+}

@@ -1,0 +1,54 @@
+// Any program as an agent: the prompt on stdin, the report in a file.
+import type { AgentFailure } from '../policy/endings';
+import type { Adapter } from './adapter';
+import { amountAt, at, isObject, parseJson, textAt } from './json';
+
+const MISHAPS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
+const UNITS = ['usd', 'tokens'];
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/i;
+
+export const command: Adapter = {
+  capabilities: { resumes: false, reportsUsd: false, reportsTokens: false, takesBudget: false },
+
+  launch: ({ command, args, prompt, schema }) => ({
+    argv: [...command, ...args],
+    stdin: `${prompt}\n\nWrite your report as JSON to the file that the environment variable EXECGRAPH_REPORT names. Fields that may be null can be left out. Its schema:\n${schema}\n`,
+  }),
+
+  async read(output) {
+    const report = await output.reportFile();
+    if (report === undefined) {
+      const done = output.role === 'implement' && output.end.kind === 'exited' && output.end.code === 0;
+      return done ? { report: '{"status":"DONE"}' } : {};
+    }
+    const fields = parseJson(report);
+    const usage = at(fields, 'usage');
+    const mishap = faultIn(usage) ?? mishapIn(fields);
+    const spent = { usd: amountAt(usage, 'usd'), tokens: amountAt(usage, 'tokens') };
+    return mishap ? { mishap, spent } : { report, spent };
+  },
+};
+
+const isAbsent = (value: unknown): boolean => value === undefined || value === null;
+
+/** A cost that was quietly dropped would never count against the budget. */
+function faultIn(usage: unknown): AgentFailure | undefined {
+  const isAmount = (unit: string): boolean =>
+    isAbsent(at(usage, unit)) || (UNITS.includes(unit) && amountAt(usage, unit) !== undefined);
+  if (isAbsent(usage) || (isObject(usage) && Object.keys(usage).every(isAmount))) return undefined;
+  return invalid('`usage` may hold only `usd` and `tokens`, as numbers');
+}
+
+function mishapIn(fields: unknown): AgentFailure | undefined {
+  const ending = textAt(fields, 'ending');
+  if (ending === undefined) return undefined;
+  const kind = MISHAPS.find((known) => known === ending.toLowerCase());
+  if (!kind) return invalid(`\`ending\` must be one of ${MISHAPS.join(', ')}`);
+  const detail = textAt(fields, 'detail') ?? `The agent reported ${kind}.`;
+  if (kind !== 'limit' || isAbsent(at(fields, 'resets_at'))) return { kind, detail };
+  const time = textAt(fields, 'resets_at') ?? '';
+  const resetsAt = ISO_TIME.test(time) && Date.parse(time);
+  return resetsAt ? { kind, detail, resetsAt } : invalid('`resets_at` must be an ISO 8601 time');
+}
+
+const invalid = (rule: string): AgentFailure => ({ kind: 'invalid_report', detail: `The report's ${rule}.` });

@@ -1,0 +1,49 @@
+// opencode, by ACP.
+import { stripVTControlCharacters } from 'node:util';
+import type { Diagnosis } from '../policy/diagnosis';
+import { acp, launchClient } from './acp/adapter';
+import type { Adapter, AgentInvocation } from './adapter';
+import { probe } from '../os/programs';
+
+// It asks before nothing, and ends its turn when a request is refused, so a reading call gets rules instead.
+// The last rule that matches wins.
+const READ_ONLY = JSON.stringify({
+  edit: 'deny',
+  bash: {
+    '*': 'deny',
+    ...Object.fromEntries(['diff', 'log', 'show', 'status', 'blame'].map((verb) => [`git ${verb} *`, 'allow'])),
+    '*>*': 'deny',
+    '* --ou*': 'deny',
+  },
+  external_directory: 'deny',
+});
+
+export const opencode: Adapter = {
+  ...acp,
+  program: { name: 'opencode', install: 'npm install -g opencode-ai' },
+
+  launch: (request) => ({
+    ...launchClient(request, [...request.command, 'acp', '--pure', ...request.args], request.models?.[request.tier]),
+    env: request.access === 'read' ? { OPENCODE_PERMISSION: READ_ONLY } : undefined,
+  }),
+
+  // It reports the tokens of its last request alone, and too few is worse than unknown.
+  read: async (output) => ({ ...(await acp.read(output)), spent: undefined }),
+
+  examine: async (site) => [await checkLogin(site)],
+};
+
+/** Its own config may name a provider with a key, so finding no login is only a warning. */
+async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
+  const subject = 'login';
+  const listing = stripVTControlCharacters((await probe(site, 'auth', 'list')).stdout);
+  const logins = Array.from(
+    listing.matchAll(/^[●•] +(.+) (\S+)$/gm),
+    ([, provider, source]) => `${provider} (${source})`,
+  );
+  if (logins.length > 0) {
+    return { subject, level: 'ok', detail: `Billed to its model's provider. It has logins for ${logins.join(', ')}.` };
+  }
+  const detail = 'It lists no login, so only free models and providers in its own config will answer.';
+  return { subject, level: 'warning', detail, fix: 'Run `opencode auth login`.' };
+}

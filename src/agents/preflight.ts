@@ -1,0 +1,50 @@
+import type { AgentSpec } from '../graph/model';
+import type { Diagnosis } from '../policy/diagnosis';
+import { oneLine, tail } from '../text/excerpt';
+import { redactor } from '../text/redact';
+import type { Access, Env, AgentInvocation } from './adapter';
+import { findProgram, probe } from '../os/programs';
+import { ADAPTERS, commandOf } from './registry';
+
+/** Whether an agent could work here: its program, its login and its settings. Makes no model request. */
+export async function checkAgent(
+  spec: AgentSpec,
+  { cwd, env, access }: { cwd: string; env: Env; access: Access },
+): Promise<Diagnosis[]> {
+  const adapter = ADAPTERS[spec.use];
+  const site: AgentInvocation = {
+    command: commandOf(spec),
+    args: spec.args ?? [],
+    cwd,
+    env: { ...env, ...spec.env },
+    access,
+  };
+  const program = await checkProgram(spec, site);
+  const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(site) : [];
+  return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));
+}
+
+async function checkProgram(spec: AgentSpec, site: AgentInvocation): Promise<Diagnosis> {
+  const subject = 'program';
+  const usual = ADAPTERS[spec.use].program;
+  const failure = (detail: string): Diagnosis => ({
+    subject,
+    level: 'failure',
+    detail,
+    fix:
+      usual && !spec.command
+        ? `Install it with \`${usual.install}\`, or choose another agent with --agent.`
+        : "Set the agent's `command` to a program that exists and is executable.",
+  });
+
+  const [name] = site.command;
+  if (!name) return failure(`The ${spec.use} agent has no \`command\`.`);
+  const path = findProgram(name, site.cwd, site.env.PATH);
+  if (!path) return failure(name.includes('/') ? `${name} is not an executable file.` : `${name} is not on PATH.`);
+  // Any other program might take `--version` for the start of its work.
+  if (!usual) return { subject, level: 'ok', detail: path };
+
+  const { ok, stdout, stderr } = await probe(site, '--version');
+  if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(redactor(site.env)(stderr || stdout)), 300)}`);
+  return { subject, level: 'ok', detail: `${tail(oneLine(stdout), 100)} at ${path}` };
+}

@@ -1,0 +1,21 @@
+import type { AgentName } from '../graph/model';
+import { readJobRecord } from '../jobs/folder';
+import type { Job } from '../jobs/model';
+import { jobRedactor } from '../jobs/output';
+import { isObject, parseJson } from './json';
+import { ADAPTERS } from './registry';
+
+/** What an agent says, runs and edits, from one line of its stdout. The caller makes the lines safe for a terminal. */
+export function readableLines(agent: string, line: string, cwd?: string): string[] {
+  const adapter = Object.hasOwn(ADAPTERS, agent) ? ADAPTERS[agent as AgentName] : undefined;
+  if (!adapter?.narrate) return [line];
+  // Agents name files by their whole path, which would fill the line.
+  const event = parseJson(cwd ? line.replaceAll(JSON.stringify(`${cwd}/`).slice(1, -1), '') : line);
+  return isObject(event) ? adapter.narrate(event) : [line];
+}
+
+/** The same for the lines of one job, with its secrets hidden. */
+export function narratorOf({ dir, label }: Job): (line: string) => string[] {
+  const [redact, cwd] = [jobRedactor(dir), readJobRecord(dir, 'claim')?.cwd];
+  return (line) => readableLines(label.agent ?? '', redact(line), cwd);
+}

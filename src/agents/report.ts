@@ -1,0 +1,86 @@
+// The report's schema as agents get it, and the reading of what they send back.
+import { z } from 'zod';
+import type { CallEnding } from '../policy/endings';
+import { REPORTS, type ReportOf, type Role } from '../policy/reports';
+import { head, oneLine, someOf } from '../text/excerpt';
+import { isObject, parseJson } from './json';
+
+export const REPORT_LIMIT_BYTES = 1024 * 1024;
+
+type Redact = (text: string) => string;
+
+interface Schema {
+  type?: string | string[];
+  description?: string;
+  enum?: string[];
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: boolean;
+  items?: Schema;
+  anyOf?: Schema[];
+}
+
+const schemaOf = (role: Role): Schema => z.toJSONSchema(REPORTS[role], { target: 'draft-7', io: 'input' }) as Schema;
+
+/** In the subset that providers enforce: every property is required, so an optional one may be null instead. */
+export const strictSchema = (role: Role): Schema => strict(schemaOf(role));
+
+function strict({ type, description, enum: values, properties, required = [], items, anyOf }: Schema): Schema {
+  const schema = { type, description, enum: values, items: items && strict(items), anyOf: anyOf?.map(strict) };
+  if (!properties) return schema;
+  const entries = Object.entries(properties).map(([key, property]): [string, Schema] => [
+    key,
+    required.includes(key) ? strict(property) : nullable(strict(property)),
+  ]);
+  return {
+    ...schema,
+    properties: Object.fromEntries(entries),
+    required: Object.keys(properties),
+    additionalProperties: false,
+  };
+}
+
+const nullable = ({ description, ...schema }: Schema): Schema => ({ description, anyOf: [schema, { type: 'null' }] });
+
+export function parseReport<R extends Role>(role: R, text: string, redact: Redact): CallEnding<ReportOf<R>> {
+  if (Buffer.byteLength(text) > REPORT_LIMIT_BYTES) return invalid('is over the limit of 1 MB');
+  const value = objectIn(text);
+  if (!value) return invalid(`is not a JSON object: ${head(oneLine(redact(text)), 200) || 'it is empty'}`);
+  const parsed = REPORTS[role].safeParse(tidy(value, schemaOf(role), redact));
+  if (parsed.success) return { kind: 'finished', report: parsed.data as ReportOf<R> };
+  const faults = parsed.error.issues.map((issue) => `${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  return invalid(`does not fit its schema: ${someOf(faults, 5)}`);
+}
+
+const invalid = (why: string): CallEnding<never> => ({ kind: 'invalid_report', detail: `The report ${why}` });
+
+/** A model that is not held to a schema puts prose or a code fence around its JSON. */
+function objectIn(text: string): Record<string, unknown> | undefined {
+  const end = text.lastIndexOf('}') + 1;
+  const starts = [text.indexOf('{'), text.lastIndexOf('\n{')].filter((start) => start >= 0);
+  return starts.map((start) => parseJson(text.slice(start, end))).find(isObject);
+}
+
+/** Mends slips that can mean only one thing. It follows the schema, so deep nesting in a report costs nothing. */
+function tidy(value: unknown, { type, enum: values, items, properties }: Schema, redact: Redact): unknown {
+  if (type === 'integer' && typeof value === 'string' && /^\d+$/.test(value)) return Number(value);
+  if (items?.type === 'string' && typeof value === 'string') return value.trim() ? [redact(value)] : [];
+  if (values && typeof value === 'string') return values.find((known) => spelling(known) === spelling(value)) ?? value;
+  if (typeof value === 'string') return redact(value);
+  if (items && Array.isArray(value)) return value.map((item) => tidy(item, items, redact));
+  if (!properties || !isObject(value)) return value;
+  const cites = 'file' in properties && (value.file ?? value.command ?? null) === null;
+  const fields = cites ? { ...value, ...citationIn(value.evidence) } : value;
+  const present = Object.entries(properties).filter(([key]) => fields[key] !== null && fields[key] !== undefined);
+  return Object.fromEntries(present.map(([key, property]) => [key, tidy(fields[key], property, redact)]));
+}
+
+/** The prompts ask for evidence, so some reports put it under that name: as `src/a.ts:12`, an object, or a list. */
+function citationIn(evidence: unknown): Record<string, unknown> {
+  const first: unknown = Array.isArray(evidence) ? evidence[0] : evidence;
+  if (isObject(first)) return { file: first.file, line: first.line, command: first.command, output: first.output };
+  const [, file, line] = (typeof first === 'string' && /^(\S+):(\d+)$/.exec(first)) || [];
+  return { file, line };
+}
+
+const spelling = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');

@@ -1,0 +1,44 @@
+// Which commits stand for a node's change, or the run's.
+import { diffText } from '../git/contents';
+import { ensureCommits } from '../git/remote';
+import { listWork } from '../git/work';
+import type { Status } from '../policy/status';
+import type { Run } from '../store/runs';
+import { keyOf } from '../text/key';
+import { leadNode, nodeMeant } from '../cli/reading';
+
+export interface Change {
+  node: string | null;
+  landed: boolean;
+  from: string;
+  to: string;
+  diff: string;
+  truncated: boolean;
+}
+
+/** In characters. */
+const LONGEST_DIFF = 32_000_000;
+
+type Range = Omit<Change, 'diff' | 'truncated'>;
+
+async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
+  const { base, tip, gates } = status;
+  const name = nodeMeant(status, id ?? 'run');
+  if (name === 'run') return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
+  const node = leadNode(status, name);
+  // An approval holds for the commit that its gate shows, so that one comes before any later work.
+  const shown = gates.find((gate) => gate.node === node.id)?.commit;
+  const saved = async (): Promise<string | undefined> =>
+    (await listWork(run.refs, { fresh: true })).find(({ key }) => key === keyOf(node.id))?.commit;
+  const to = node.state === 'done' ? node.commit : (shown ?? (await saved()) ?? node.work);
+  return to ? { node: node.id, landed: node.state === 'done', from: `${to}^`, to } : undefined;
+}
+
+/** `id` names a node or an open gate; without it, all that has landed. Nothing if there is no change. */
+export async function changeOf(run: Run, status: Status, id?: string): Promise<Change | undefined> {
+  const range = await rangeOf(run, status, id);
+  if (!range) return undefined;
+  await ensureCommits(run.refs, [range.to]);
+  const { text, truncated } = await diffText(run.refs, range.from, range.to, { limit: LONGEST_DIFF });
+  return { ...range, diff: text, truncated };
+}

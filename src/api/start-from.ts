@@ -1,0 +1,65 @@
+// A new run that goes on from an ended one, with the rest of its plan.
+import { changesBetween, filesWithMarkers } from '../git/commits';
+import { gitIn } from '../git/git';
+import { ensureCommits, listWork, readTip } from '../git/refs';
+import { badInput } from '../errors';
+import type { Graph } from '../graph/model';
+import { type Inheritance, originOf } from '../policy/plan';
+import { hasEnded, type Status } from '../policy/status';
+import { readPlan, readStatus } from '../store/records';
+import type { Run } from '../store/runs';
+import { shellWord } from '../text/escape';
+import { keyOf } from '../text/key';
+import { withStates } from './plans';
+import { type StartOptions, startRunWith } from './start';
+
+export async function endedStatusOf(run: Run): Promise<Status> {
+  const status = await readStatus(run);
+  if (hasEnded(status)) return status;
+  const onRun = `--run ${shellWord(run.id)}`;
+  throw badInput(
+    `The run ${run.id} is still open. Finish it with \`execgraph watch ${onRun}\`, or end it with \`execgraph cancel ${onRun}\`.`,
+  );
+}
+
+export async function workOf(
+  { refs }: Run,
+  id: string,
+  commit: string,
+  finished: boolean,
+): Promise<Inheritance['work'][number]> {
+  await ensureCommits(refs, [commit]);
+  const base = await gitIn(refs, ['rev-parse', `${commit}^`]);
+  // The run may have ended while the markers of a conflict were in this work.
+  const changed = finished ? [] : (await changesBetween(refs, base, commit)).map(({ path }) => path);
+  const marked = await filesWithMarkers(refs, commit, changed);
+  const before = new Set(await filesWithMarkers(refs, base, marked));
+  return { id, commit, base, conflicts: marked.filter((path) => !before.has(path)), finished };
+}
+
+/** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is taken up. */
+export async function startFrom(earlier: Run, given: Graph | undefined, options: StartOptions = {}): Promise<Run> {
+  if (options.base !== undefined)
+    throw badInput(
+      '--from starts on the tip of that run, so it takes no --base. `execgraph sync` moves a run to another base.',
+    );
+  const status = await endedStatusOf(earlier);
+  const plan = await readPlan(earlier, status.plan);
+  const planned = plan.graph;
+  const graph = given ?? planned;
+  const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
+  const here = new Set(graph.nodes.map(({ id }) => id));
+  const nodes = status.nodes.filter(({ id }) => wasPlanned.has(id) && here.has(id));
+  const saved = new Map((await listWork(earlier.refs, { fresh: true })).map(({ key, commit }) => [key, commit]));
+  const work = [];
+  for (const { id, state } of nodes) {
+    const commit = state === 'done' || state === 'cut' ? undefined : saved.get(keyOf(id));
+    if (commit) work.push(await workOf(earlier, id, commit, false));
+  }
+  const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
+  const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
+  const start = { cwd: earlier.repo.root, ...options, base: await readTip(earlier.refs) };
+  return startRunWith(withStates(graph, 'cut', cut), start, {
+    inherited: { from: earlier.id, origin: originOf(plan), done, work },
+  });
+}

@@ -1,0 +1,74 @@
+// Making commits in the user's repository, with no work tree and no index.
+import { askGit, gitIn, records, type RunRefs } from './git';
+import { withTrailers } from './trailers';
+
+export { type FileChange, changesBetween, diffText, filesWithMarkers, lineCount } from './contents';
+export { keepCandidate } from './work';
+
+export type Replayed =
+  | { kind: 'clean'; commit: string; tree: string }
+  | { kind: 'empty' }
+  | { kind: 'conflict'; commit: string; tree: string; files: string[] };
+
+interface Commit {
+  tree: string;
+  parent: string;
+  message: string;
+}
+
+/** Whether each run signs its commits. `commit-tree` does not read that setting itself. */
+const signing = new Map<string, boolean>();
+
+async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
+  const run = `${refs.gitDir} ${refs.run}`;
+  const signs =
+    signing.get(run) ?? (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
+  signing.set(run, signs);
+  try {
+    return await gitIn(refs, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], { input: message });
+  } catch (error) {
+    // The user may mend this by changing the setting.
+    signing.delete(run);
+    throw error;
+  }
+}
+
+export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes: string[] }): Promise<string> =>
+  writeCommit(refs, { ...commit, message: withTrailers(commit.message, nodes) });
+
+export const treeOf = (refs: RunRefs, commit: string): Promise<string> =>
+  gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
+
+async function readPair(refs: RunRefs, first: string, second: string): Promise<[Commit, Commit]> {
+  const format = ['--no-commit-header', '--format=%x00%T%n%P%n%B%x00'];
+  const fields = (await gitIn(refs, ['rev-list', '--no-walk=unsorted', ...format, first, second, '--'])).split('\0');
+  const parse = (entry = ''): Commit => {
+    const [tree = '', parent = '', ...message] = entry.split('\n');
+    return { tree, parent, message: message.join('\n') };
+  };
+  // Git lists a commit once, even if it is named twice.
+  return [parse(fields[1]), parse(fields[3] ?? fields[1])];
+}
+
+/** Puts one commit's change on top of another commit. After a conflict the new commit holds the markers. */
+export async function replay(refs: RunRefs, commit: string, onto: string): Promise<Replayed> {
+  const [change, target] = await readPair(refs, commit, onto);
+  if (change.parent === onto) {
+    return change.tree === target.tree ? { kind: 'empty' } : { kind: 'clean', commit, tree: change.tree };
+  }
+  // Before 2.40 git can't be told the merge base, so the target's tree stands in as a sibling of the commit.
+  const sibling =
+    target.parent === change.parent
+      ? onto
+      : await gitIn(refs, ['commit-tree', '-m', 'tip', '-p', change.parent, target.tree]);
+  const { code, output } = await askGit(
+    refs.root,
+    ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', sibling, commit],
+    // A guess that a folder was renamed would move files to where the node never wrote.
+    { env: refs.env, answers: [1], config: ['merge.directoryRenames=false'] },
+  );
+  const [tree = '', ...files] = records(output);
+  if (code === 0 && tree === target.tree) return { kind: 'empty' };
+  const replayed = { commit: await writeCommit(refs, { tree, parent: onto, message: change.message }), tree };
+  return code === 0 ? { kind: 'clean', ...replayed } : { kind: 'conflict', ...replayed, files };
+}

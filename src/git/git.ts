@@ -1,0 +1,179 @@
+// The one way that git is run.
+import { spawn } from 'node:child_process';
+import { resolve as absolute } from 'node:path';
+import { tail } from '../text/excerpt';
+import { runInShell } from './shells';
+
+/** Where a run's commits and refs are kept. */
+export interface RunRefs {
+  /** The top folder of the user's checkout. */
+  root: string;
+  /** The git folder that all its worktrees share. */
+  gitDir: string;
+  run: string;
+  remote?: string;
+  /** Of the run's shell: identity, signing and credentials. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export type GitRepository = Pick<RunRefs, 'root' | 'env'>;
+
+export interface GitOptions {
+  input?: string | Buffer;
+  /** Stands in for this process's environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Variables set on purpose, after the inherited ones that locate a repository are removed. */
+  variables?: Record<string, string>;
+  config?: string[];
+  /** `latin1` keeps every byte of a file's name. */
+  encoding?: 'utf8' | 'latin1';
+  /** Exit codes that are answers rather than failures. */
+  answers?: number[];
+}
+
+export class GitError extends Error {
+  override readonly name = 'GitError';
+
+  constructor(
+    readonly command: string | undefined,
+    /** Null if git was killed. */
+    readonly exitCode: number | null,
+    readonly stderr: string,
+  ) {
+    super(`git ${command} ${exitCode === null ? 'was killed' : 'failed'}${stderr && `: ${stderr}`}`);
+  }
+}
+
+/** Whether git ran to its end and said no. A killed git has said nothing. */
+export const isRefusal = (error: unknown): error is GitError => error instanceof GitError && error.exitCode !== null;
+
+const STDERR_LIMIT = 4000;
+const NETWORK_COMMANDS = ['fetch', 'push', 'ls-remote'];
+const NETWORK_TIMEOUT_MS = 10 * 60_000;
+const CONFIG = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.quotePath=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'submodule.recurse=false',
+  'i18n.commitEncoding=UTF-8',
+];
+const LOCATING =
+  /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|(GRAFT|SHALLOW)_FILE|QUARANTINE_PATH|\w+_PATHSPECS|DIFF_OPTS)$/;
+
+export const isRemoteError = (error: unknown): boolean =>
+  error instanceof GitError && NETWORK_COMMANDS.includes(error.command ?? '');
+
+/** An environment in which git finds the repository from the working folder alone. */
+export const withoutRepository = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
+
+const usesNetwork = ([command = '']: string[]): boolean => NETWORK_COMMANDS.includes(command);
+
+const argumentsOf = (cwd: string, args: string[], { config = [] }: GitOptions): string[] => [
+  ...['-C', absolute(cwd)],
+  ...[...CONFIG, ...config].flatMap((setting) => ['-c', setting]),
+  ...args,
+];
+
+const environmentOf = ({ env = process.env }: GitOptions): NodeJS.ProcessEnv => ({
+  ...withoutRepository(env),
+  LC_ALL: 'C',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_LITERAL_PATHSPECS: '1',
+});
+
+const isAnswer = (code: number | null, { answers = [] }: GitOptions): code is number =>
+  code !== null && (code === 0 || answers.includes(code));
+
+/** Hands git's output to `take` as it comes, until that returns false. Resolves to the exit code. */
+export function streamGit(
+  cwd: string,
+  args: string[],
+  options: GitOptions,
+  take: (chunk: Buffer) => boolean,
+): Promise<number> {
+  const network = usesNetwork(args);
+  const child = spawn('git', argumentsOf(cwd, args, options), {
+    env: { ...environmentOf(options), ...options.variables },
+    // Without a terminal, ssh fails instead of asking for a password.
+    detached: network,
+    timeout: network ? NETWORK_TIMEOUT_MS : undefined,
+  });
+  return new Promise((resolve, reject) => {
+    let stderr = '';
+    let satisfied = false;
+    child.on('error', reject);
+    child.stdout.on('data', (chunk: Buffer) => {
+      if (satisfied || take(chunk)) return;
+      satisfied = true;
+      child.kill();
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = tail(stderr + text, STDERR_LIMIT)));
+    child.on('close', (code) => {
+      if (satisfied) resolve(0);
+      else if (isAnswer(code, options)) resolve(code);
+      else reject(new GitError(args[0], code, stderr.trim()));
+    });
+    // If git leaves before it has read its input, its exit code says why.
+    child.stdin.on('error', () => undefined).end(options.input);
+  });
+}
+
+/** Git's exit code, which is 0 or one of `answers`, and its exact output. */
+export async function askGit(
+  cwd: string,
+  args: string[],
+  options: GitOptions = {},
+): Promise<{ code: number; output: string }> {
+  const finished = usesNetwork(args)
+    ? undefined
+    : await runInShell({
+        argv: ['git', ...argumentsOf(cwd, args, options)],
+        env: environmentOf(options),
+        variables: options.variables ?? {},
+        input: Buffer.from(options.input ?? ''),
+      });
+  if (finished) {
+    const { code, stdout, stderr } = finished;
+    if (!isAnswer(code, options)) throw new GitError(args[0], code, tail(stderr, STDERR_LIMIT).trim());
+    return { code, output: stdout.toString(options.encoding) };
+  }
+  const chunks: Buffer[] = [];
+  const code = await streamGit(cwd, args, options, (chunk) => chunks.push(chunk) > 0);
+  return { code, output: Buffer.concat(chunks).toString(options.encoding) };
+}
+
+/** Git's output, without its last newline. */
+export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const { output } = await askGit(cwd, args, options);
+  return output.endsWith('\n') ? output.slice(0, -1) : output;
+}
+
+/** Runs git in the user's repository. */
+export const gitIn = ({ root, env }: GitRepository, args: string[], options?: GitOptions): Promise<string> =>
+  git(root, args, { env, ...options });
+
+/** The records of git's output, which `-z` separates with NUL. */
+export const records = (output: string, separator = '\0'): string[] => output.split(separator).filter(Boolean);
+
+/** The settings that match a pattern, in the order that git reads them. */
+export async function readConfig(
+  repository: GitRepository,
+  pattern: string,
+  source: string[] = [],
+  options: GitOptions = {},
+): Promise<Map<string, string>> {
+  const output = await gitIn(repository, ['config', ...source, '-z', '--get-regexp', pattern], {
+    ...options,
+    answers: [1],
+  });
+  return new Map(
+    records(output).map((setting) => {
+      const [name = '', ...value] = setting.split('\n');
+      return [name, value.length > 0 ? value.join('\n') : 'true'];
+    }),
+  );
+}

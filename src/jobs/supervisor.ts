@@ -1,0 +1,112 @@
+// The detached program that owns one job at a time: it claims it, starts it and records its end. Orders come on stdin.
+// A job may wait for this program to load, so it imports no package.
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode, messageOf } from '../errors';
+import { checksumsOf } from '../text/checksums';
+import { secretsIn } from '../text/redact';
+import { tagsIn } from './environment';
+import { claimJob, tryWriteRecord, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested } from './folder';
+import type { Claim, ExitReason, JobSpec, SupervisorInput } from './model';
+import { outputFile, STREAMS } from './output';
+import { monitorJob, type Program } from './monitor';
+import { identify } from '../os/processes';
+import { takeSlot } from './slots';
+import { ProcessTree } from './process-tree';
+
+/** Files, not pipes: the program can't block on them, and they outlive us. */
+function openStdio({ dir, stdin = '' }: JobSpec): number[] {
+  const input = join(dir, 'stdin');
+  writeFileSync(input, stdin, { mode: PRIVATE_FILE });
+  return [openSync(input, 'r'), ...STREAMS.map((stream) => openSync(outputFile(dir, stream), 'a', PRIVATE_FILE))];
+}
+
+async function start({ spec, slotsDir }: SupervisorInput): Promise<ChildProcess> {
+  reserveEnd(spec.dir);
+  const slot = await takeSlot(slotsDir, spec.dir);
+  const [command = '', ...args] = spec.argv;
+  const files = openStdio(spec);
+  const [stdin, stdout, stderr] = files;
+  try {
+    const child = spawn(command, args, {
+      cwd: spec.cwd,
+      env: { ...spec.env, ...tagsIn(process.env), EXECGRAPH_SLOT: String(slot) },
+      stdio: [stdin, stdout, spec.mergeOutput ? stdout : stderr],
+      // In a group of its own, a script's `kill 0` does not reach us.
+      detached: true,
+    });
+    await once(child, 'spawn');
+    return child;
+  } finally {
+    for (const file of files) closeSync(file);
+  }
+}
+
+function whyUnstartable(error: unknown, { argv, cwd }: JobSpec): string {
+  if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
+  if (hasCode(error, 'ENOENT')) return `${argv[0]} was not found`;
+  if (hasCode(error, 'E2BIG')) return `the arguments and environment of ${argv[0]} are too long`;
+  return messageOf(error);
+}
+
+function asProgram(child: ChildProcess): Program {
+  let wake: (() => void) | undefined;
+  child.once('exit', () => wake?.());
+  return {
+    ending(): ExitReason | undefined {
+      if (child.signalCode) return { kind: 'signalled', signal: child.signalCode };
+      return child.exitCode === null ? undefined : { kind: 'exited', code: child.exitCode };
+    },
+    wait: (ms) =>
+      new Promise((resolve) => {
+        wake = resolve;
+        setTimeout(resolve, ms);
+      }),
+  };
+}
+
+async function supervise(order: SupervisorInput): Promise<unknown> {
+  const { dir, label, cwd, env, timeoutMs, silenceMs } = order.spec;
+  const supervisor = identify(process.pid);
+  if (!supervisor) throw new Error("this machine's processes can't be listed");
+  const secrets = checksumsOf(secretsIn(env));
+  const claim: Claim = { supervisor, tag: order.tag, label, cwd, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
+  if (!claimJob(dir, claim)) return;
+  // `stopJob` asks and then looks for a claim; we claim and then look for its request. One of us sees the other.
+  if (stopRequested(dir)) return recordEnd(dir, { kind: 'stopped' }, claim.startedAt);
+
+  let child: ChildProcess;
+  try {
+    child = await start(order);
+  } catch (error) {
+    return recordEnd(dir, { kind: 'unstartable', reason: whyUnstartable(error, order.spec) }, claim.startedAt);
+  }
+  const pid = child.pid as number;
+  const program = identify(pid);
+  if (program) tryWriteRecord(dir, 'program', program);
+  // A program that is over already may still have left children in its group.
+  return monitorJob(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child));
+}
+
+/** An order is a line. Half a line, from a worker that died as it wrote, is none. */
+async function serve(): Promise<void> {
+  let text = '';
+  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
+    text += chunk;
+    if (!text.endsWith('\n')) continue;
+    await supervise(JSON.parse(text) as SupervisorInput);
+    text = '';
+    process.stdout.write('free\n');
+  }
+}
+
+// The worker may be gone by the time that a job ends.
+process.stdout.on('error', () => undefined);
+serve().then(
+  () => process.exit(0),
+  (error: unknown) => {
+    process.stderr.write(messageOf(error), () => process.exit(1));
+  },
+);

@@ -1,0 +1,48 @@
+// A lock that dies with its holder. It is a folder of numbered claims, and the highest names the holder. Taking over
+// means creating the next number, which only one process can do; removing a dead holder's claim would be a race.
+import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { isAlive, type ProcessId } from './processes';
+import { hasCode } from '../errors';
+import { createOnce } from './create-once';
+import { documentText, parseIfWhole } from './documents';
+import { thisProcess } from './stop-process';
+import { waitFor } from './wait';
+
+const claimsIn = (dir: string): number[] =>
+  existsSync(dir) ? readdirSync(dir).map(Number).filter(Number.isInteger) : [];
+const latestClaim = (dir: string): number => Math.max(0, ...claimsIn(dir));
+
+function liveHolder(claim: string): ProcessId | undefined {
+  try {
+    // A claim is emptied on release, and a power cut may garble one.
+    const holder = parseIfWhole<{ holder: ProcessId }>(readFileSync(claim, 'utf8'), claim)?.holder;
+    return holder && isAlive(holder) ? holder : undefined;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return undefined;
+    throw error;
+  }
+}
+
+export const holderOf = (dir: string): ProcessId | undefined => liveHolder(join(dir, String(latestClaim(dir))));
+
+/** Takes the lock if it is free, and returns what releases it. */
+export function tryLock(dir: string): (() => void) | undefined {
+  const latest = latestClaim(dir);
+  if (liveHolder(join(dir, String(latest)))) return undefined;
+  const claim = join(dir, String(latest + 1));
+  if (!createOnce(claim, documentText({ holder: thisProcess() }))) return undefined;
+  // After a long pause, the number may have been free only because a later holder had cleared it away.
+  if (latestClaim(dir) !== latest + 1) return undefined;
+  for (const old of claimsIn(dir)) if (old <= latest) rmSync(join(dir, String(old)), { force: true });
+  return () => truncateSync(claim);
+}
+
+export async function withLock<T>(dir: string, work: () => Promise<T>): Promise<T> {
+  const release = await waitFor(() => tryLock(dir));
+  try {
+    return await work();
+  } finally {
+    release?.();
+  }
+}

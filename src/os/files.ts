@@ -1,0 +1,26 @@
+import { realpath } from 'node:fs/promises';
+import { relative, resolve, sep } from 'node:path';
+import { badInput, hasCode } from '../errors';
+
+/** The result of a file operation, or undefined if there is no such file. */
+export async function ifPresent<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP')) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a path is in the checkout at `root`, of which git's own folder is no part. */
+export function isInside(root: string, path: string): boolean {
+  const names = relative(root, resolve(root, path)).split(sep);
+  return names[0] !== '..' && !names.some((name) => name.toLowerCase() === '.git');
+}
+
+/** Where a path of the checkout really leads, or undefined if nothing is there. Refuses one that leads out. */
+export async function resolveInside(root: string, path: string): Promise<string | undefined> {
+  const real = path.includes('\0') ? undefined : await ifPresent(realpath(resolve(root, path)));
+  if (real === undefined || isInside(await realpath(root), real)) return real;
+  throw badInput(`${path} leads out of the repository's files, to ${real}. Name a file inside the repository.`);
+}

@@ -1,0 +1,148 @@
+// Who a process is, and which processes there are: from /proc on Linux, and from `ps` elsewhere.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { hasCode } from '../errors';
+
+/** A pid alone is given to a stranger sooner or later. */
+export interface ProcessId {
+  boot: string;
+  pid: number;
+  /** When it started, in the system's own unit. */
+  start: number;
+}
+
+/** A live process. Zombies are left out everywhere, since not every pid 1 reaps them. */
+export interface Process extends ProcessId {
+  parent: number;
+  group: number;
+  paused: boolean;
+}
+
+type TaggedProcess = Process & { tagged: boolean };
+
+interface ProcessTable {
+  one(pid: number): Process | undefined;
+  since(start: number, tag: string): TaggedProcess[];
+}
+
+let knownBoot: string | undefined;
+const bootId = (): string =>
+  (knownBoot ??= (
+    process.platform === 'linux'
+      ? readFileSync('/proc/sys/kernel/random/boot_id', 'utf8')
+      : execFileSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' })
+  ).trim());
+
+/** Empty if the process has gone or is another user's. Any other failure must not pass for a death. */
+function procFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
+    throw error;
+  }
+}
+
+/** Fields are numbered as in proc(5). Undefined for the dead. */
+function procStat(pid: number): { state: string; field(number: number): number } | undefined {
+  const stat = procFile(pid, 'stat');
+  // The fields follow the program's name, which may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state] = fields;
+  return !state || /[ZX]/.test(state) ? undefined : { state, field: (number) => Number(fields[number - 3]) };
+}
+
+const STAT = { parent: 4, group: 5, start: 22, memory: 23, codeStart: 26, environStart: 50, environEnd: 51 };
+const MAX_EXEC_WAIT_MS = 200;
+const MAX_LISTINGS = 20;
+
+/** An environment reads as empty or cut short during `exec`, which is just where a new daemon tends to be. */
+function hasVariable(pid: number, name: string): boolean {
+  for (let waited = 0; waited < MAX_EXEC_WAIT_MS; waited++) {
+    const environ = procFile(pid, 'environ');
+    if (environ.includes(`${name}=`)) return true;
+    const stat = procStat(pid);
+    if (!stat?.field(STAT.memory)) return false;
+    const loading = stat.field(STAT.codeStart) === 0 && /[RD]/.test(stat.state);
+    const cutShort = environ.length < stat.field(STAT.environEnd) - stat.field(STAT.environStart);
+    if (!loading && !cutShort) return false;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+  return false;
+}
+
+const proc: ProcessTable = {
+  one(pid) {
+    const stat = procStat(pid);
+    if (!stat) return undefined;
+    const [start, parent, group] = [stat.field(STAT.start), stat.field(STAT.parent), stat.field(STAT.group)];
+    return { boot: bootId(), pid, start, parent, group, paused: stat.state === 'T' };
+  },
+  since(start, tag) {
+    const seen = new Set<string>();
+    const found: TaggedProcess[] = [];
+    // A process may fork and exit between being listed and being read, so list until nothing is new.
+    for (let listings = 0; listings < MAX_LISTINGS; listings++) {
+      const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
+      if (fresh.length === 0) break;
+      for (const name of fresh) {
+        seen.add(name);
+        const each = proc.one(Number(name));
+        if (each && each.start >= start) found.push({ ...each, tagged: hasVariable(each.pid, tag) });
+      }
+    }
+    return found;
+  },
+};
+
+const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +([^Z\s])\S* +(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
+
+function runPs(selection: string[], tag?: string): TaggedProcess[] {
+  const withEnvironment = process.platform === 'linux' ? 'e' : '-E';
+  const columns = ['pid', 'ppid', 'pgid', 'state', 'lstart', 'command'].flatMap((column) => ['-o', `${column}=`]);
+  const { stdout, error, signal } = spawnSync('ps', [...selection, '-ww', ...columns, withEnvironment], {
+    env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' },
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+  });
+  if (error ?? signal) throw error ?? new Error(`ps was ended by ${signal}`);
+  return Array.from(stdout.matchAll(PS_ROW), ([, pid, parent, group, state, start, command = '']) => ({
+    boot: bootId(),
+    pid: Number(pid),
+    start: Date.parse(`${start} UTC`),
+    parent: Number(parent),
+    group: Number(group),
+    paused: state === 'T',
+    tagged: tag !== undefined && command.includes(`${tag}=`),
+  }));
+}
+
+const ps: ProcessTable = {
+  one: (pid) => runPs(['-p', String(pid)])[0],
+  since: (start, tag) => runPs(['-A'], tag).filter((each) => each.start >= start),
+};
+
+/** `EXECGRAPH_PROCESS_TABLE=ps` takes macOS's path on Linux, so that it can be tested there. */
+const table = (): ProcessTable =>
+  process.platform === 'linux' && process.env.EXECGRAPH_PROCESS_TABLE !== 'ps' ? proc : ps;
+
+/** The processes that are no older than `first`, and whether each has the environment variable `tag`. */
+export const processesSince = (first: ProcessId, tag: string): TaggedProcess[] =>
+  first.boot === bootId() ? table().since(first.start, tag) : [];
+
+export function identify(pid: number): ProcessId | undefined {
+  const found = table().one(pid);
+  return found && { boot: found.boot, pid, start: found.start };
+}
+
+export const isAlive = (id: ProcessId): boolean => id.boot === bootId() && identify(id.pid)?.start === id.start;
+
+/** Whether the signal was sent: the process may have gone, or may run as another user. */
+export function sendSignal({ pid }: ProcessId, signal: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch (error) {
+    if (hasCode(error, 'ESRCH', 'EPERM')) return false;
+    throw error;
+  }
+}

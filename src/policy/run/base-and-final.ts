@@ -1,0 +1,114 @@
+// The run's own work at either end: the checks on the base, and the checks and the review of the whole change.
+import { addSpend, spendOf } from '../cost';
+import type { Action } from '../status';
+import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
+import { type Reviewer, takeHalt } from '../work/reviews';
+import { failureText, findingText, infraErrorText } from '../work/wording';
+import {
+  bareSaved,
+  type CheckResult,
+  FIRST_ATTEMPT,
+  goTo,
+  halted,
+  newWork,
+  withAccount,
+  withNote,
+  type Work,
+} from '../work/work';
+import { openGate, settleGates } from './gates';
+import { withHold } from './holds';
+import { currentPhase, nodesToStart } from './scheduler';
+import type { RunState } from './state';
+
+export const WHOLE_CHANGE_REVIEW = 'whole-change';
+
+/** The nodes that will start if the base passes. */
+export const nodesAfterBase = (state: RunState): string[] =>
+  nodesToStart(settleGates({ ...state, stage: 'nodes' }), currentPhase(state) ?? 1);
+
+export function afterBaseError(state: RunState, cause: string): RunState {
+  const question = `${infraErrorText(cause)}\nMend that and retry, or approve to go on with the base unchecked.`;
+  return openGate(state, { node: null, kind: 'base', question, commit: state.tip });
+}
+
+export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult, 'failures'>): RunState {
+  const knownFailing = failures.filter(({ of }) => of !== 'setup').map(({ name }) => name);
+  const setupFailed = knownFailing.length < failures.length;
+  if (failures.length === 0 || (state.outline.allowRedBase && !setupFailed))
+    return { ...state, knownFailing, stage: 'nodes' };
+  const advice = setupFailed
+    ? 'Mend the setup and replan, or retry.'
+    : "Approve to go on: such a check can't block a landing until it has passed once.";
+  const question = ['This fails before any agent has worked:', ...failures.map(failureText), advice].join('\n');
+  return openGate({ ...state, knownFailing }, { node: null, kind: 'base', question, commit: state.tip });
+}
+
+/** The whole change as one piece of work, so that it is checked and reviewed by the same rules as a node's. */
+export function finalWork({ final, outline, tip }: RunState): Work {
+  // Verdicts are kept by tree. Here the tip's own id serves, as a tip is never rewritten.
+  const saved = { ...bareSaved(outline.origin, tip), tree: tip };
+  return { ...(final ?? newWork()), saved, checks: undefined, next: { kind: 'verify' } };
+}
+
+/** There is nothing to read if nothing landed, and nothing new if no agent worked, as in a clean `sync`. */
+export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
+  outline.rules.reviews.length > 0 &&
+  tip !== outline.origin &&
+  (outline.origin !== outline.base || nodes.some(({ spend }) => spend.calls > 0))
+    ? [{ name: WHOLE_CHANGE_REVIEW, kind: 'combined', agent: outline.rules.reviewer }]
+    : [];
+
+export function afterFinalWork(before: RunState, done: Work, infraError?: string): RunState {
+  const spend = addSpend(
+    addSpend(before.spend, spendOf(done.account.calls)),
+    spendOf(before.final?.account.calls ?? []),
+    -1,
+  );
+  const { work, halt } = takeHalt(done);
+  if (halt?.kind === 'wait') return withHold({ ...before, spend, final: halted(work, halt) }, halt.hold);
+
+  const reviewers = finalReviewers(before);
+  const findings = standingFindings(work, reviewers);
+  const failures = work.checks?.failures ?? [];
+  const problems = [
+    ...failures.map(failureText),
+    ...findings.filter(isBlocking).map((finding) => `A blocking finding: ${findingText(finding)}`),
+    ...(halt ? [halt.question] : []),
+    ...(infraError === undefined ? [] : [infraErrorText(infraError)]),
+  ];
+  const approved =
+    halt || infraError !== undefined || findings.some(isBlocking) ? [] : reviewers.map(({ name }) => name);
+  const final = withAccount(withFindings(work, findings), { checks: work.checks?.passed ?? [], reviews: approved });
+  const knownFailing = before.knownFailing.filter((name) => !work.checks?.passed.includes(name));
+  const state = { ...before, spend, final, knownFailing };
+  if (problems.length === 0) return { ...state, stage: 'done' };
+  const question = ['At the end of the run:', ...problems, 'Approve to finish as it is, or replan to mend it.'].join(
+    '\n',
+  );
+  return openGate(state, { node: null, kind: 'final', question, commit: state.tip });
+}
+
+function approvedAsItIs(work: Work): Work {
+  const open = work.account.findings.filter(({ fate }) => fate === 'open');
+  const overruled = open.reduce((all, finding) => overrule(all, finding, 'person'), work);
+  const notes = (work.checks?.failures ?? []).map(
+    ({ name }) => `A person let the run finish with \`${name}\` failing.`,
+  );
+  return notes.reduce(withNote, overruled);
+}
+
+/** Forgets what failed at the end, so that it is tried again. */
+export const finalAnew = (work: Work): Work => ({
+  ...goTo(work, { kind: 'verify' }),
+  checks: undefined,
+  reviews: work.reviews.map((review) => ({ ...review, attempts: FIRST_ATTEMPT })),
+});
+
+/** After `retry` the stage stands with no gate open, so its checks run again. */
+export function afterRunDecision(state: RunState, action: Action): RunState {
+  const { stage, final } = state;
+  if (action === 'retry') return { ...state, final: final && finalAnew(final) };
+  return stage === 'base'
+    ? { ...state, stage: 'nodes' }
+    : { ...state, stage: 'done', final: final && approvedAsItIs(final) };
+}

@@ -1,0 +1,31 @@
+// What follows when it is execgraph's own machinery that fails, not the agent or the checks.
+import { callAgain } from './rounds';
+import { infraErrorText } from './wording';
+import { gate, halted, remember, type Task, withNote, type Work } from './work';
+
+/** A person is asked after this many losses, and after as many again. */
+const MAX_HOST_LOSSES = 5;
+
+export const afterInfraError = (work: Work, cause: string): Work =>
+  halted(work, { kind: 'gate', gate: 'blocked', question: infraErrorText(cause), midStep: true });
+
+/** Whether a job of the node may still be running, and its workspace hold more than was saved. */
+export const wasInterrupted = ({ next }: Work): boolean => next.kind === 'gate' && next.midStep === true;
+
+/** It starts again elsewhere from its last saved commit. Its workspace and its conversation stay behind. */
+export function afterLosingHost(task: Task, before: Work): Work {
+  const why = 'The machine that it was being worked on was lost, and with it any work since the last saved commit.';
+  const hostEpoch = before.hostEpoch + 1;
+  const work = {
+    ...withNote(remember(before, why), 'A host was lost. It went on from its last saved commit.'),
+    ...{
+      host: undefined,
+      hostEpoch,
+      conversation: undefined,
+      saved: before.saved && { ...before.saved, workspace: null },
+    },
+  };
+  if (hostEpoch % MAX_HOST_LOSSES === 0)
+    return halted(work, gate('blocked', `It has lost its host ${hostEpoch} times.`));
+  return work.next.kind === 'implement' ? callAgain(task, work, work.next, why) : work;
+}

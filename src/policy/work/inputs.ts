@@ -1,0 +1,124 @@
+// What an activity is told about a call. Temporal's history keeps these, so they hold only what the call needs.
+import type { Tier } from '../../graph/model';
+import type { Finding } from '../account';
+import type { Conversation } from '../endings';
+import { at } from '../outline';
+import type { Role } from '../reports';
+import { type Allowance, budgetLeft, isLastAttempt } from './attempts';
+import { isBlocking, overruledFindings } from './findings';
+import { implementerTier } from './implement';
+import { approvedCommit, type Reviewer, reviewState } from './reviews';
+import {
+  type Attempts,
+  type CallReason,
+  type Dispute,
+  implementerOf,
+  type Saved,
+  savedOf,
+  type Task,
+  type Work,
+} from './work';
+
+interface CallInput {
+  /** Which of the node's calls of this kind it is, from 1. */
+  number: number;
+  tier: Tier;
+  attempts: Attempts;
+  budgetUsd?: number;
+}
+
+/** Where a node's work is: enough to find it on this host, or to rebuild it on another. */
+export interface WorkLocation {
+  saved: Pick<Saved, 'base' | 'commit' | 'conflicts'> | null;
+  hostEpoch: number;
+}
+
+export interface ImplementInput extends CallInput, WorkLocation {
+  member: number;
+  callReason: CallReason;
+  history: string[];
+  /** What earlier calls wrote. */
+  written: string[];
+  /** The positions of a read node's questions that are answered already. */
+  answered: number[];
+  conversation?: Conversation;
+}
+
+export interface ReviewInput extends CallInput, WorkLocation, Pick<Saved, 'base' | 'commit' | 'stray' | 'testChanges'> {
+  reviewer: Reviewer;
+  /** The commit that this reviewer approved: it reads only what came after. */
+  since?: string;
+  summary: string;
+  concerns: string[];
+  /** Its own findings that the last fix was to mend, and those of its last attempt that had no evidence. */
+  earlier: Finding[];
+  unevidenced: Finding[];
+  overruled: Finding[];
+  conversation?: Conversation;
+}
+
+export interface ArbitrationInput extends CallInput, Pick<Saved, 'base' | 'commit'> {
+  dispute: Dispute;
+}
+
+const callsMade = ({ account }: Work, role: Role, review?: string): number =>
+  account.calls.filter((call) => call.role === role && call.review === review).length;
+
+const conversationWith = ({ conversation }: Work, agent: string): Conversation | undefined =>
+  conversation?.agent === agent ? { id: conversation.id, total: conversation.total } : undefined;
+
+export const workLocationOf = ({ saved, hostEpoch }: Work): WorkLocation => ({
+  saved: saved && { base: saved.base, commit: saved.commit, conflicts: saved.conflicts },
+  hostEpoch,
+});
+
+export const implementInput = (
+  task: Task,
+  work: Work,
+  callReason: CallReason,
+  allowance: Allowance,
+): ImplementInput => ({
+  ...workLocationOf(work),
+  number: callsMade(work, 'implement') + 1,
+  tier: implementerTier(task, work),
+  attempts: work.attempts,
+  budgetUsd: budgetLeft(allowance, work).usd,
+  member: work.member,
+  callReason,
+  history: work.history,
+  written: work.saved?.files ?? [],
+  answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
+  conversation: isLastAttempt(work.attempts) ? undefined : conversationWith(work, implementerOf(task, work)),
+});
+
+export function reviewInput(work: Work, reviewer: Reviewer, allowance: Allowance): ReviewInput {
+  const { base, commit, stray, testChanges } = savedOf(work);
+  const state = reviewState(work, reviewer.name);
+  const ownConversation = reviewer.kind === 'self' && !isLastAttempt(state.attempts);
+  return {
+    ...workLocationOf(work),
+    ...{ base, commit, stray, testChanges },
+    number: callsMade(work, 'review', reviewer.name) + 1,
+    tier: 'capable',
+    attempts: state.attempts,
+    budgetUsd: budgetLeft(allowance, work).usd,
+    reviewer,
+    since: approvedCommit(state, base),
+    summary: work.account.summary,
+    concerns: work.account.concerns,
+    earlier: state.verdict?.findings.filter(isBlocking) ?? [],
+    unevidenced: state.unevidenced,
+    overruled: overruledFindings(work),
+    conversation: ownConversation ? conversationWith(work, reviewer.agent) : undefined,
+  };
+}
+
+export const arbitrationInput = (work: Work, disputes: Dispute[], allowance: Allowance): ArbitrationInput => ({
+  base: savedOf(work).base,
+  commit: savedOf(work).commit,
+  number: callsMade(work, 'arbitrate') + 1,
+  tier: 'capable',
+  attempts: work.attempts,
+  budgetUsd: budgetLeft(allowance, work).usd,
+  dispute: at(disputes, 0),
+});

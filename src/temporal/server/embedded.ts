@@ -1,0 +1,80 @@
+// The life of the embedded server: Temporal's own, on a SQLite file, one to a home.
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { isAlive } from '../../os/processes';
+import { failed } from '../../errors';
+import { embeddedServer, type Server } from '../connection';
+import { withLock } from '../../os/file-lock';
+import { logExcerpt } from '../../os/service-logs';
+import { stopProcess } from '../../os/stop-process';
+import { waitFor } from '../../os/wait';
+import { answers, extendRetention } from './api';
+import { launchServer } from './launch';
+import { choosePorts, USUAL_PORTS } from './ports';
+import { type OnProgress, temporalProgram } from './program';
+import { lastServer, recordServer, runningServer, serverFile, serverLog, type ServerRecord } from './record';
+
+const ATTEMPTS = 4;
+const START_LIMIT_MS = 60_000;
+
+const databaseDir = (): string => serverFile('database');
+/** There from before a database is made until its first server is ready. */
+const unfinishedMark = (): string => serverFile('database-unfinished');
+
+export async function ensureServer(progress?: OnProgress): Promise<Server> {
+  const running = runningServer();
+  if (running?.state === 'ready') return embeddedServer(running);
+  const program = await temporalProgram(progress);
+  return withLock(serverFile('lock'), async () => {
+    // Another command has started one meanwhile, or was killed while it did.
+    const found = runningServer();
+    return embeddedServer((found && (await becomeReady(found))) ?? (await start(program)));
+  });
+}
+
+/** Returns the pid that it stopped. `isNeeded` is asked once nobody can be starting a server. */
+export async function stopServer(isNeeded: () => boolean): Promise<number | undefined> {
+  if (!runningServer()) return undefined;
+  return withLock(serverFile('lock'), async () => {
+    const server = runningServer();
+    if (!server || isNeeded()) return undefined;
+    await stopProcess(server.process);
+    return server.process.pid;
+  });
+}
+
+async function start(program: string): Promise<ServerRecord> {
+  const known = lastServer()?.ports ?? USUAL_PORTS;
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    prepareDatabase();
+    // A server that loses a race for a port exits. Its rival may have too, so both now leave the choice to the system.
+    const ports = await choosePorts(attempt === 1 ? known : {});
+    const server = await becomeReady(await launchServer(program, databaseDir(), ports));
+    if (server) return server;
+  }
+  throw failed(`The Temporal server (${program}) exits as it starts:\n${logExcerpt(serverLog())}`);
+}
+
+/** A server killed in its first start leaves a database without tables, which it never mends. Nobody has used it. */
+function prepareDatabase(): void {
+  if (existsSync(databaseDir()) && !existsSync(unfinishedMark())) return;
+  writeFileSync(unfinishedMark(), '');
+  rmSync(databaseDir(), { recursive: true, force: true });
+  mkdirSync(databaseDir(), { mode: 0o700 });
+}
+
+/** `undefined` if it exits first. */
+async function becomeReady(server: ServerRecord): Promise<ServerRecord | undefined> {
+  if (server.state === 'ready') return server;
+  const { process, ports } = server;
+  const isSetUp = async (): Promise<boolean> =>
+    (await answers(ports)) && (!existsSync(unfinishedMark()) || (await extendRetention(ports)));
+  if (!(await waitFor(async () => !isAlive(process) || (await isSetUp()), START_LIMIT_MS))) {
+    await stopProcess(process);
+    throw failed(`The Temporal server did not get ready, and was stopped:\n${logExcerpt(serverLog())}`);
+  }
+  if (!isAlive(process)) return undefined;
+  rmSync(unfinishedMark(), { force: true });
+  const ready: ServerRecord = { ...server, state: 'ready' };
+  await recordServer(ready);
+  return ready;
+}

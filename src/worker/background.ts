@@ -1,0 +1,90 @@
+// Keeping one worker up for a repository.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { failed } from '../errors';
+import { holderOf, withLock } from '../os/file-lock';
+import { logExcerpt, withNewLog } from '../os/service-logs';
+import { homeDir } from '../os/paths';
+import { stopProcess } from '../os/stop-process';
+import type { Repository } from '../store/repository';
+import type { OnProgress } from '../temporal/server/program';
+import { waitFor } from '../os/wait';
+import { cliProgram, currentBuild } from './build';
+import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
+
+/** A worker may be killed as it starts, or lose its server just then. */
+const ATTEMPTS = 3;
+const START_LIMIT_MS = 90_000;
+
+/**
+ * What this process has asked for already. It replaces a worker only the first time, or else two commands of
+ * different builds that both watch a run would take turns at it for ever.
+ */
+const asked = new Set<string>();
+
+/** The repository's worker, unless there is none or it is due to be replaced. */
+export function suitableWorker(repo: Repository, server: string): WorkerRecord | undefined {
+  const worker = runningWorker(repo);
+  const build = currentBuild();
+  const wish = JSON.stringify([repo.key, server, build]);
+  if (worker?.mode === 'foreground' && worker.server !== server) {
+    throw failed(
+      `\`execgraph worker\` (pid ${worker.process.pid}) serves this repository on ${worker.server}, and this shell uses ${server}. Stop it, or use the same TEMPORAL_* settings.`,
+    );
+  }
+  const matches = worker?.mode === 'foreground' || (worker?.server === server && worker.build === build);
+  if (matches) asked.add(wish);
+  return asked.has(wish) ? worker : undefined;
+}
+
+/** Returns a worker that is polling. It needs no server to start, only to get ready. */
+export function ensureWorker(
+  repo: Repository,
+  server: string,
+  options: { progress?: OnProgress; signal?: AbortSignal },
+): Promise<WorkerRecord> {
+  return withLock(workerFile(repo, 'start-lock'), async () => {
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      const child = suitableWorker(repo, server) ? undefined : await replace(repo, options.progress);
+      const worker = await becomeReady(repo, child, options.signal);
+      if (worker) return suitableWorker(repo, server) ?? worker;
+    }
+    throw failed(`The worker exits as it starts:\n${logExcerpt(workerLog(repo))}`);
+  });
+}
+
+async function replace(repo: Repository, progress?: OnProgress): Promise<ChildProcess> {
+  const old = runningWorker(repo);
+  if (old) {
+    progress?.('Replacing a worker of another build or server. Running agents carry on.');
+    await stopProcess(old.process);
+  }
+  const child = withNewLog(workerLog(repo), (log) =>
+    // It starts in our folder, since Temporal's settings may name files from there.
+    spawn(process.execPath, [cliProgram(), 'worker', `--background=${repo.root}`], {
+      env: { ...process.env, EXECGRAPH_HOME: homeDir() },
+      detached: true,
+      stdio: ['ignore', log, log],
+    }),
+  );
+  // A failure to spawn sets the exit code too.
+  child.on('error', () => {}).unref();
+  return child;
+}
+
+/** `undefined` once no worker is left to wait for. */
+async function becomeReady(
+  repo: Repository,
+  child: ChildProcess | undefined,
+  signal?: AbortSignal,
+): Promise<WorkerRecord | undefined> {
+  const outcome = await waitFor(() => {
+    const worker = runningWorker(repo);
+    if (worker?.state === 'ready') return worker;
+    const isStarting = (child && child.exitCode === null && !child.signalCode) || holderOf(workerFile(repo, 'lock'));
+    return isStarting ? signal?.aborted && 'abandoned' : 'gone';
+  }, START_LIMIT_MS);
+  if (outcome === 'gone') return undefined;
+  if (typeof outcome === 'object') return outcome;
+  child?.kill('SIGKILL');
+  throw failed(`The worker did not get ready. Run \`execgraph down\`, then try again. Its log is ${workerLog(repo)}`);
+}

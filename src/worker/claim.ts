@@ -1,0 +1,36 @@
+import { failed } from '../errors';
+import { externalServer } from '../temporal/connection';
+import { tryLock, withLock } from '../os/file-lock';
+import { stopProcess, thisProcess } from '../os/stop-process';
+import type { Repository } from '../store/repository';
+import { waitFor } from '../os/wait';
+import { currentBuild } from './build';
+import { lastWorker, recordWorker, runningWorker, serverName, workerFile, type WorkerRecord } from './record';
+
+/** Makes this process the repository's one worker until it ends. `undefined` if there is another. */
+export async function claimIfFree(repo: Repository, mode: WorkerRecord['mode']): Promise<WorkerRecord | undefined> {
+  const server = serverName(await externalServer());
+  const build = currentBuild();
+  if (!tryLock(workerFile(repo, 'lock'))) return undefined;
+  const remotes = lastWorker(repo)?.remotes ?? [];
+  const record: WorkerRecord = { state: 'starting', process: thisProcess(), mode, build, server, remotes };
+  await recordWorker(repo, record);
+  return record;
+}
+
+/** The user's own worker takes the place of a background one. */
+export async function claimForForeground(repo: Repository): Promise<WorkerRecord> {
+  const claim = await withLock(workerFile(repo, 'start-lock'), () =>
+    waitFor(async () => {
+      const other = runningWorker(repo);
+      if (other?.mode === 'foreground') {
+        throw failed(
+          `A worker (pid ${other.process.pid}) already serves this repository. \`execgraph down\` stops it.`,
+        );
+      }
+      if (other) await stopProcess(other.process);
+      return claimIfFree(repo, 'foreground');
+    }),
+  );
+  return claim!;
+}

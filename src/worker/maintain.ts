@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { holderOf } from '../os/file-lock';
+import { capLog } from '../os/service-logs';
+import { stopProcess } from '../os/stop-process';
+import type { Repository } from '../store/repository';
+import { lastServer, serverLog } from '../temporal/server/record';
+import { workerFile, workerLog } from './record';
+
+const EVERY_MS = 1000;
+
+/** Keeps the logs small. Returns the reason once the worker has nothing left to serve. */
+export async function maintainWorker(repo: Repository): Promise<string> {
+  let server = lastServer();
+  for (;;) {
+    const loss = lossOf(repo);
+    // Also after a loss, so that a removal in progress can end.
+    await sleep(EVERY_MS);
+    if (loss) {
+      // If its record has gone with the home, no command could stop the server any more.
+      if (server && !lastServer()) await stopProcess(server.process);
+      return loss;
+    }
+    server = lastServer() ?? server;
+    for (const file of [workerLog(repo), serverLog()]) capLog(file);
+  }
+}
+
+function lossOf(repo: Repository): string | undefined {
+  if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
+  return holderOf(workerFile(repo, 'lock'))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
+}

@@ -1,0 +1,59 @@
+// Our own git commands in a workspace use the source repository and an index of ours, never the workspace's `.git`.
+// So nothing that an agent does to that folder can change what is checked out or what a snapshot holds.
+import { randomUUID } from 'node:crypto';
+import { link, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { keyOf } from '../text/key';
+import { ifPresent } from '../os/files';
+import { git, type GitOptions } from '../git/git';
+import type { WorkTree, Pool, Workspace } from './workspace';
+
+/** Runs git on a part's files. Paths go in and come out raw. */
+export type PartGit = (args: string[], input?: string) => Promise<string>;
+
+/** The user's settings that describe their own checkout, or would let a change go unseen. */
+const OVERRIDES = [
+  'core.bare=false',
+  'core.sparseCheckout=false',
+  'core.splitIndex=false',
+  'core.untrackedCache=false',
+  'core.ignoreStat=false',
+  'core.trustCtime=true',
+  'core.checkStat=default',
+  'core.safecrlf=false',
+  'index.sparse=false',
+];
+
+export const indexesOf = ({ home }: Workspace): string => join(home, 'indexes');
+
+/** The index of the part as it was checked out. */
+export const indexOf = (workspace: Workspace, { prefix }: WorkTree, purpose = 'checkout'): string =>
+  join(indexesOf(workspace), keyOf(purpose + (prefix && `/${prefix}`)));
+
+export function partGit(pool: Pool, workspace: Workspace, part: WorkTree, index = indexOf(workspace, part)): PartGit {
+  const folder = join(workspace.path, part.prefix);
+  const options: GitOptions = {
+    env: pool.refs.env,
+    config: OVERRIDES,
+    encoding: 'latin1',
+    variables: { GIT_DIR: part.gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index },
+  };
+  return (args, input = '') => git(folder, args, { ...options, input: Buffer.from(input, 'latin1') });
+}
+
+/** Works on a fresh copy of the part's index, so that no lock of a killed git is ever in the way. */
+export async function withFreshIndex<T>(
+  pool: Pool,
+  workspace: Workspace,
+  part: WorkTree,
+  task: (run: PartGit, index: string) => Promise<T>,
+): Promise<T> {
+  const index = join(indexesOf(workspace), `fresh-${randomUUID()}`);
+  // Git replaces an index, never rewrites it. A link also keeps its time, which tells git what to read again.
+  await ifPresent(link(indexOf(workspace, part), index));
+  try {
+    return await task(partGit(pool, workspace, part, index), index);
+  } finally {
+    await Promise.all([index, `${index}.lock`].map((file) => rm(file, { force: true })));
+  }
+}

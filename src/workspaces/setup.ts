@@ -1,0 +1,126 @@
+// Setup steps build on each other like layers: when one is due again, so are those after it.
+import { randomUUID } from 'node:crypto';
+import { rename } from 'node:fs/promises';
+import type { Setup } from '../graph/model';
+import { ABSENT, fingerprint } from './inputs';
+import { indexOf, partGit, withFreshIndex } from './private-index';
+import { intactLayers, productsOf, removeUntracked, stampUntracked } from './untracked';
+import {
+  type Layer,
+  type WorkTree,
+  type Pending,
+  type Pool,
+  readRecord,
+  requireReady,
+  type Stamps,
+  type Workspace,
+  writeRecord,
+} from './workspace';
+
+/** The untracked files that no setup made: `copy` files, and edits made by hand. */
+async function foreignFiles(pool: Pool, workspace: Workspace, parts: WorkTree[], layers: Layer[]): Promise<Stamps> {
+  const products = new Map(productsOf(layers));
+  return (await stampUntracked(pool, workspace, parts)).filter(([path]) => !products.has(path));
+}
+
+/** Takes away what the layers from `step` on produced, and earlier ones too if later steps wrote over theirs. */
+async function peel(
+  pool: Pool,
+  workspace: Workspace,
+  parts: WorkTree[],
+  layers: Layer[],
+  step: number,
+): Promise<Layer[]> {
+  const foreign = await foreignFiles(pool, workspace, parts, layers);
+  const kept = await intactLayers(workspace, layers.slice(0, step));
+  await removeUntracked(pool, workspace, parts, [...foreign, ...productsOf(kept)]);
+  await writeRecord(workspace, 'layers', kept);
+  return kept;
+}
+
+async function rememberTracked(pool: Pool, workspace: Workspace, parts: WorkTree[]): Promise<void> {
+  for (const part of parts) {
+    await withFreshIndex(pool, workspace, part, async (run, index) => {
+      await run(['add', '--update']);
+      await rename(index, indexOf(workspace, part, 'setup'));
+    });
+  }
+}
+
+/** Checks must see the commit as it is, and a lock file that setup rewrote is not the agent's work. */
+async function restoreTracked(pool: Pool, workspace: Workspace, parts: WorkTree[]): Promise<void> {
+  for (const part of parts) {
+    await partGit(pool, workspace, part, indexOf(workspace, part, 'setup'))(['checkout-index', '--all', '--force']);
+  }
+}
+
+/**
+ * Runs the steps that are due, once after each `checkOut`, and returns the first failure. `run` gets the same key
+ * again after a crash, so that it adopts the job, and a new one after a failure.
+ */
+export async function setUp<F>(
+  pool: Pool,
+  workspace: Workspace,
+  run: (step: Setup, key: string) => Promise<F | undefined>,
+): Promise<F | undefined> {
+  if (pool.setup.length === 0) return undefined;
+  const ready = await requireReady(workspace);
+  if (ready.setup.kind === 'done') return undefined;
+  const { parts } = ready;
+  let layers = (await readRecord(workspace, 'layers')) ?? [];
+
+  async function finish(step: Setup, pending: Pending): Promise<F | undefined> {
+    const failure = await run(step, pending.key);
+    await restoreTracked(pool, workspace, parts);
+    layers = layers.slice(0, pending.step);
+    if (failure === undefined) {
+      const foreign = new Map(pending.foreign);
+      const untracked = await stampUntracked(pool, workspace, parts);
+      layers.push({
+        inputs: pending.inputs,
+        products: untracked.filter(([path, stamp]) => foreign.get(path) !== stamp),
+      });
+    } else {
+      layers = await intactLayers(workspace, layers);
+      await removeUntracked(pool, workspace, parts, [...pending.foreign, ...productsOf(layers)]);
+    }
+    await writeRecord(workspace, 'layers', layers);
+    await writeRecord(workspace, 'ready', { ...ready, setup: { kind: 'due' } });
+    return failure;
+  }
+
+  async function start(step: Setup, inputs: string): Promise<F | undefined> {
+    const foreign = await foreignFiles(pool, workspace, parts, layers);
+    const pending = { step: layers.length, key: `setup-${randomUUID()}`, inputs, foreign };
+    await rememberTracked(pool, workspace, parts);
+    await writeRecord(workspace, 'ready', { ...ready, setup: { kind: 'pending', ...pending } });
+    return finish(step, pending);
+  }
+
+  let index = 0;
+  if (ready.setup.kind === 'pending') {
+    const step = pool.setup[ready.setup.step];
+    const failure = step && (await finish(step, ready.setup));
+    if (failure !== undefined) return failure;
+    index = ready.setup.step + 1;
+  }
+  for (let step = pool.setup[index]; step; step = pool.setup[index]) {
+    const inputs = await fingerprint(pool, workspace, parts, step);
+    if (layers[index]?.inputs === inputs) {
+      index++;
+      continue;
+    }
+    if (index < layers.length) {
+      layers = await peel(pool, workspace, parts, layers, index);
+    } else if (inputs === ABSENT) {
+      layers.push({ inputs, products: productsOf(layers) });
+      await writeRecord(workspace, 'layers', layers);
+    } else {
+      const failure = await start(step, inputs);
+      if (failure !== undefined) return failure;
+    }
+    index = layers.length;
+  }
+  await writeRecord(workspace, 'ready', { ...ready, setup: { kind: 'done' } });
+  return undefined;
+}

@@ -1,0 +1,97 @@
+// What a workspace is, and the records kept beside its files.
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { failed } from '../errors';
+import type { Setup } from '../graph/model';
+import { documentText, parseDocument } from '../os/documents';
+import { ifPresent } from '../os/files';
+import type { RunRefs } from '../git/git';
+
+export interface Pool {
+  refs: RunRefs;
+  dir: string;
+  copy: string[];
+  setup: Setup[];
+}
+
+export interface Workspace {
+  /** Where agents and checks run. */
+  path: string;
+  /** The folder around it, which holds our records. */
+  home: string;
+}
+
+/** The files of one repository in a workspace: the project's, or a submodule's. */
+export interface WorkTree {
+  /** Empty for the project, else the submodule's path and a slash. */
+  prefix: string;
+  /** The repository that has its objects. */
+  gitDir: string;
+  commit: string;
+}
+
+/** A path in a workspace with one character for each byte, because a file's name need not be UTF-8. */
+export type RawPath = string;
+
+/** What tells that untracked files are still as they were. */
+export type Stamps = [path: RawPath, stamp: string][];
+
+/** A setup step that has started, and whose job may be running. */
+export interface Pending {
+  step: number;
+  key: string;
+  inputs: string;
+  /** The untracked files that were there before, and that no setup made. */
+  foreign: Stamps;
+}
+
+/** The ready marker. It is written when a checkout is whole, and removed before the next one begins. */
+export interface Ready {
+  commit: string;
+  parts: WorkTree[];
+  /** Submodules that were left empty. */
+  unfilled: string[];
+  copied: RawPath[];
+  setup: { kind: 'due' } | ({ kind: 'pending' } & Pending) | { kind: 'done' };
+}
+
+/** A setup step that succeeded or was skipped, with all that setup had produced by then. */
+export interface Layer {
+  inputs: string;
+  products: Stamps;
+}
+
+interface Records {
+  ready: Ready;
+  layers: Layer[];
+  /** Files for the `.git` folder of each part, by the repository that it borrows from. */
+  seeds: Record<string, Record<string, string>>;
+}
+
+const fileOf = ({ home }: Workspace, name: keyof Records): string => join(home, `${name}.json`);
+
+export async function readRecord<K extends keyof Records>(
+  workspace: Workspace,
+  name: K,
+): Promise<Records[K] | undefined> {
+  const file = fileOf(workspace, name);
+  const text = await ifPresent(readFile(file, 'utf8'));
+  return text === undefined ? undefined : parseDocument<{ value: Records[K] }>(text, file).value;
+}
+
+export const writeRecord = <K extends keyof Records>(workspace: Workspace, name: K, value: Records[K]): Promise<void> =>
+  writeFileAtomic(fileOf(workspace, name), documentText({ value }));
+
+export const dropRecord = (workspace: Workspace, name: keyof Records): Promise<void> =>
+  rm(fileOf(workspace, name), { force: true });
+
+export async function requireReady(workspace: Workspace): Promise<Ready> {
+  const ready = await readRecord(workspace, 'ready');
+  if (!ready) throw failed(`The workspace ${workspace.path} holds no finished checkout.`);
+  return ready;
+}
+
+export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
+export const fromRaw = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
+export const onDisk = ({ path }: Workspace, raw: RawPath): Buffer => Buffer.from(`${toRaw(path)}/${raw}`, 'latin1');

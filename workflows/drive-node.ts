@@ -1,0 +1,124 @@
+// The phase's side of one active node: it starts each execution of the node's workflow, and lands the result.
+import {
+  CancellationScope,
+  ChildWorkflowCancellationType,
+  condition,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { at } from '../src/policy/outline';
+import { CHILD_DETAILS } from '../src/policy/run/details';
+import { allowanceOf } from '../src/policy/run/scheduler';
+import { nodeOf, taskOf } from '../src/policy/run/state';
+import type { Allowance } from '../src/policy/work/attempts';
+import { wasInterrupted } from '../src/policy/work/infra-errors';
+import type { Work } from '../src/policy/work/work';
+import { keyOf } from '../src/text/key';
+import { uiWords } from '../src/text/temporal-ui';
+import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
+import { byId, resultOf } from './children';
+import type { StateOwner } from './state-owner';
+import { activitiesOn, isHostLost } from './activity-calls';
+import { land } from './landing';
+import { allowSignal } from './messages';
+import type { nodeWorkflow } from './node';
+import { runWhile } from './scopes';
+
+const STOP_HOST_TIMEOUT_MS = 5000;
+
+/** Takes an active node through executions and landings, until it is done or no longer active. */
+export async function driveNode(owner: StateOwner, node: string): Promise<void> {
+  const scope = CancellationScope.current();
+  for (;;) {
+    const { progress, work } = nodeOf(owner.state, node);
+    if (progress.kind !== 'active' || !work || scope.consideredCancelled) return;
+    try {
+      await (work.next.kind === 'land' ? land(owner, node, work) : execute(owner, node, work));
+    } catch (error) {
+      if (!scope.consideredCancelled)
+        owner.apply({ kind: 'returned', node, work: afterError(taskOf(owner.state, node), work, error) });
+    }
+  }
+}
+
+async function execute(owner: StateOwner, node: string, before: Work): Promise<void> {
+  const isWanted = (): boolean => {
+    const { progress } = nodeOf(owner.state, node);
+    return progress.kind === 'active' && !progress.cutting;
+  };
+  const failed = (error: unknown): Work => afterError(taskOf(owner.state, node), before, error);
+  const work = (await runWhile(isWanted, () => runChild(owner, node, before)).catch(failed)) ?? before;
+  // A cancelled node keeps what it has done, and opens no gate.
+  if (CancellationScope.current().consideredCancelled) {
+    // The host that closes the run can save only its own workspaces.
+    if (work.host)
+      await CancellationScope.nonCancellable(() => stopAndRelease(owner, node, work)).catch(ignoreActivityFailure);
+    return owner.apply({ kind: 'interrupted', node, work });
+  }
+  if (!isWanted()) await stopAndRelease(owner, node, work);
+  else if (wasInterrupted(work)) await stopAndSave(owner, node, work);
+  owner.apply({ kind: 'returned', node, work });
+}
+
+/** A failure here loses nothing: the work is still in its workspace. */
+const stopAndSave = ({ state }: StateOwner, node: string, { host }: Work): Promise<void> =>
+  activitiesOn(state.outline, host)('stopAndSave', `stop ${node} and save its work`, { node }).catch(
+    ignoreActivityFailure,
+  );
+
+/** Waits only briefly for the node's host: a person is waiting, and a lost host cleans up by itself when it is back. */
+async function stopAndRelease({ state: { outline } }: StateOwner, node: string, { host }: Work): Promise<void> {
+  const routing = {
+    ...outline,
+    hostTimeout: outline.hostTimeout && Math.min(outline.hostTimeout, STOP_HOST_TIMEOUT_MS),
+  };
+  await activitiesOn(routing, host)('stopAndRelease', `stop ${node} and save its work`, { node }).catch(
+    (error: unknown) => {
+      if (!isHostLost(error)) throw error;
+    },
+  );
+}
+
+async function runChild(owner: StateOwner, node: string, work: Work): Promise<Work> {
+  const { outline, tip, knownFailing, nodes } = owner.state;
+  const { run, plan, hostTimeout } = outline;
+  const { executions } = nodeOf(owner.state, node);
+  const task = taskOf(owner.state, node);
+  const cut = task.unit.dependsOn
+    .map((position) => at(nodes, position))
+    .filter(({ progress }) => progress.kind === 'cut');
+  const allowanceNow = (): Allowance => allowanceOf(owner.state, nodeOf(owner.state, node).spend);
+  let allowance = allowanceNow();
+  const child = await startChild<typeof nodeWorkflow>('node', {
+    workflowId: `${outline.workflowId}/node/${keyOf(node)}${executions > 1 ? `/${executions}` : ''}`,
+    workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+    workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+    cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+    staticSummary: uiWords(`Node ${node}${executions > 1 ? `, execution ${executions}` : ''}`),
+    staticDetails: CHILD_DETAILS,
+    args: [
+      {
+        run,
+        plan,
+        hostTimeout,
+        ...task,
+        execution: executions,
+        tip,
+        work,
+        allowance,
+        knownFailing,
+        cut: cut.map(({ id }) => id),
+      },
+    ],
+  });
+  let ended = false;
+  const sendAllowanceChanges = async (): Promise<void> => {
+    for (;;) {
+      await condition(() => ended || JSON.stringify(allowanceNow()) !== JSON.stringify(allowance));
+      if (ended) return;
+      await byId(child).signal(allowSignal, (allowance = allowanceNow()));
+    }
+  };
+  sendAllowanceChanges().catch(ignoreUndelivered);
+  return resultOf(child).finally(() => (ended = true));
+}

@@ -1,0 +1,65 @@
+// The run hands the state to a phase, forwards signals to it, and takes the state back.
+import {
+  ChildWorkflowCancellationType,
+  condition,
+  type ExternalWorkflowHandle,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { CHILD_DETAILS } from '../src/policy/run/details';
+import { phaseWorkflowId } from '../src/policy/outline';
+import { currentPhase } from '../src/policy/run/scheduler';
+import { someOf } from '../src/text/excerpt';
+import { uiWords } from '../src/text/temporal-ui';
+import { ignoreUndelivered } from './failures';
+import { byId, resultOf } from './children';
+import { historyIsLong } from './history';
+import type { StateOwner } from './state-owner';
+import type { Inbox } from './inbox';
+import { deliverSignal, handBackSignal } from './messages';
+import type { phaseWorkflow } from './phase';
+
+type Phase = ExternalWorkflowHandle;
+
+/** Few enough for one payload, even if each carries the longest text allowed. */
+const SIGNALS_PER_BATCH = 5;
+
+export async function runPhase(owner: StateOwner, inbox: Inbox): Promise<void> {
+  const { state } = owner;
+  const phase = currentPhase(state) ?? 1;
+  const nodes = state.outline.units.filter((unit) => unit.phase === phase).map(({ id }) => id);
+  let returned = false;
+  owner.ownsState = false;
+  try {
+    const child = await startChild<typeof phaseWorkflow>('phase', {
+      workflowId: phaseWorkflowId(state.outline.workflowId, phase),
+      // After a reset in Temporal, the child of the earlier history may still be there.
+      workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+      workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+      cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+      staticSummary: uiWords(`Phase ${phase} of ${state.outline.phases}: ${someOf(nodes, 5)}`),
+      staticDetails: CHILD_DETAILS,
+      args: [{ phase, state }],
+    });
+    forwardSignals(byId(child), inbox, state.consumed, () => returned).catch(ignoreUndelivered);
+    requestStateWhenHistoryIsLong(byId(child), () => returned).catch(ignoreUndelivered);
+    owner.state = await resultOf(child);
+  } finally {
+    returned = owner.ownsState = true;
+  }
+}
+
+async function forwardSignals(child: Phase, inbox: Inbox, consumed: number, returned: () => boolean): Promise<void> {
+  for (let sent = consumed; ;) {
+    await condition(() => returned() || inbox.hasAfter(sent));
+    if (returned()) return;
+    const signals = inbox.after(sent).slice(0, SIGNALS_PER_BATCH);
+    sent += signals.length;
+    await child.signal(deliverSignal, signals);
+  }
+}
+
+async function requestStateWhenHistoryIsLong(child: Phase, returned: () => boolean): Promise<void> {
+  await condition(() => returned() || historyIsLong());
+  if (!returned()) await child.signal(handBackSignal);
+}
