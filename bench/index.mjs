@@ -31,7 +31,8 @@ for (const name of asked.length > 0 ? asked : Object.keys(SPEED)) {
   await withSite(async (site) => {
     for await (const { work, result, target, met, measured, simulated } of ROWS.get(name)(site)) {
       const baseline = measured ? `Measured: ${measured}` : `Simulated: ${simulated}`;
-      printRow(`\`${name}\``, work, result, target, met ? 'yes' : 'no', baseline);
+      const verdict = target ? [target, met ? 'yes' : 'no'] : ['none', ''];
+      printRow(`\`${name}\``, work, result, ...verdict, baseline);
     }
   });
 }

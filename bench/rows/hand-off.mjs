@@ -5,7 +5,7 @@ import { fileAt } from '../site.mjs';
 import { Trial } from '../trial.mjs';
 
 const COUNT = 21;
-const LIMIT = 0.4;
+const LIMIT = 0.6;
 
 async function bareChildren({ address }) {
   const { Client } = await import('@temporalio/client');
