@@ -9,7 +9,7 @@ import { scale as SCALE } from './rows/scale.mjs';
 import { cold, six } from './rows/six.mjs';
 import { train } from './rows/train.mjs';
 import { workspaces } from './rows/workspaces.mjs';
-import { withSite } from './site.mjs';
+import { withSandbox } from './sandbox.mjs';
 
 const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, commands, recovery };
 const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
@@ -28,8 +28,8 @@ console.log(`${cpus().length} cores of ${cpus()[0].model}, ${memory}, ${type()},
 printRow('Row', 'Work', 'Result', 'Target', 'Met', 'Baseline');
 printRow(...new Array(6).fill('---'));
 for (const name of asked.length > 0 ? asked : Object.keys(SPEED)) {
-  await withSite(async (site) => {
-    for await (const { work, result, target, met, measured, simulated } of ROWS.get(name)(site)) {
+  await withSandbox(async (sandbox) => {
+    for await (const { work, result, target, met, measured, simulated } of ROWS.get(name)(sandbox)) {
       const baseline = measured ? `Measured: ${measured}` : `Simulated: ${simulated}`;
       const verdict = target ? [target, met ? 'yes' : 'no'] : ['none', ''];
       printRow(`\`${name}\``, work, result, ...verdict, baseline);

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { GIT } from '../harness/sandbox.mjs';
 import { graphOf } from './scenario.mjs';
 
 const lines = (text) => text.split('\n').filter(Boolean);
@@ -23,20 +24,19 @@ export function repositoryOf({ repo }) {
   return Object.fromEntries(files.map(({ path }) => [path, hashOf(path)]));
 }
 
-function filesAt(site, commit) {
-  const names = lines(site.git('ls-tree', '-r', '--name-only', commit));
-  return Object.fromEntries(names.map((name) => [name, `${site.git('show', `${commit}:${name}`)}\n`]));
+function filesAt(sandbox, commit) {
+  const names = lines(sandbox.git('ls-tree', '-r', '--name-only', commit));
+  return Object.fromEntries(names.map((name) => [name, `${sandbox.git('show', `${commit}:${name}`)}\n`]));
 }
 
 /** Runs the graph's checks on a copy of the commit, with a ledger of its own. */
-function examine(site, graph, commit) {
-  const nodes = lines(site.git('log', '-1', '--format=%(trailers:key=Execgraph-Node,valueonly)', commit));
-  const files = filesAt(site, commit);
-  const dir = join('examined', commit);
-  for (const [name, text] of Object.entries(files)) site.write(join(dir, name), text);
-  const cwd = join(site.dir, dir);
+function examine(sandbox, graph, commit) {
+  const nodes = lines(sandbox.git('log', '-1', '--format=%(trailers:key=Execgraph-Node,valueonly)', commit));
+  const files = filesAt(sandbox, commit);
+  const cwd = join(sandbox.dir, 'examined', commit);
+  sandbox.write(files, cwd);
   mkdirSync(join(cwd, 'aside'));
-  const env = { ...site.env, CHAOS_DIR: join(cwd, 'aside'), CHAOS_SETUP: 'false', CHAOS_CHECK_SECONDS: '0' };
+  const env = { ...sandbox.env, CHAOS_DIR: join(cwd, 'aside'), CHAOS_SETUP: 'false', CHAOS_CHECK_SECONDS: '0' };
   const checks = [graph, ...nodes.map((id) => graph.nodes[id])].flatMap((it) => it?.verification.required_checks ?? []);
   const fails = (check) => typeof check === 'string' && spawnSync('sh', ['-c', check], { cwd, env }).status !== 0;
   const contents = execFileSync('sh', ['-c', '. "$CHAOS_CAST/common.sh"; contents'], { cwd, env, encoding: 'utf8' });
@@ -44,27 +44,27 @@ function examine(site, graph, commit) {
     commit,
     nodes,
     files,
-    changed: lines(site.git('diff-tree', '-r', '--name-only', '--no-commit-id', commit)),
+    changed: lines(sandbox.git('diff-tree', '-r', '--name-only', '--no-commit-id', commit)),
     contents: contents.trim(),
     failingChecks: checks.filter(fails),
   };
 }
 
-export function evidenceOf(site, scenario, { run, status, repositoryBefore, processesLeft }) {
+export function evidenceOf(sandbox, scenario, { run, status, repositoryBefore, processesLeft }) {
   const commitsOnly = '--format=%(if)%(tree)%(then)%(objectname)%(end)';
-  const refs = (prefix) => lines(site.git('for-each-ref', commitsOnly, prefix));
+  const refs = (prefix) => lines(sandbox.git('for-each-ref', commitsOnly, prefix));
   const [branch = 'main'] = refs(`refs/heads/execgraph/${run}`);
   const graph = graphOf(scenario);
-  const fsck = spawnSync(site.env.CHAOS_GIT, ['fsck', '--no-dangling'], { cwd: site.repo, env: site.env });
+  const fsck = spawnSync(GIT, ['fsck', '--no-dangling'], { cwd: sandbox.repo, env: sandbox.env });
   return {
     nodes: scenario.nodes.map(({ id }) => id),
     status: status ?? null,
-    ledger: site.ledger(),
-    commits: lines(site.git('rev-list', '--reverse', `main..${branch}`)).map((one) => examine(site, graph, one)),
-    kept: [...new Set(refs(`refs/execgraph/runs/${run}/`))].map((commit) => filesAt(site, commit)),
-    repository: { before: repositoryBefore, after: repositoryOf(site), sound: fsck.status === 0 },
+    ledger: sandbox.ledger(),
+    commits: lines(sandbox.git('rev-list', '--reverse', `main..${branch}`)).map((one) => examine(sandbox, graph, one)),
+    kept: [...new Set(refs(`refs/execgraph/runs/${run}/`))].map((commit) => filesAt(sandbox, commit)),
+    repository: { before: repositoryBefore, after: repositoryOf(sandbox), sound: fsck.status === 0 },
     processesLeft,
-    workspacesLeft: entriesUnder(site.state)
+    workspacesLeft: entriesUnder(sandbox.stateDir)
       .map(({ path }) => path)
       .filter((path) => /\/workspaces\/[^/]+$/.test(path)),
   };

@@ -2,6 +2,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../harness/wait.mjs';
 import { freeze, killAll, processesMarked, send } from './processes.mjs';
 import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
 
@@ -9,8 +10,8 @@ const pidsOf = (processes) => processes.map(({ pid }) => pid);
 
 const killOne =
   (role) =>
-  async ({ site, random }) => {
-    const marked = await processesMarked(site.mark);
+  async ({ sandbox, random }) => {
+    const marked = await processesMarked(sandbox.mark);
     // A supervisor that only waits for its next job is no target.
     const isAtWork = ({ pid }) => role !== 'supervisor' || marked.some(({ parent }) => parent === pid);
     const all = marked.filter((one) => one.role === role && isAtWork(one));
@@ -19,15 +20,15 @@ const killOne =
     return victim && send(victim, 'SIGKILL') && { killed: [victim.pid] };
   };
 
-async function reboot({ site }) {
-  const killed = await killAll(site.mark);
+async function reboot({ sandbox }) {
+  const killed = await killAll(sandbox.mark);
   return killed.length > 0 && { killed: pidsOf(killed) };
 }
 
 /** For longer than a heartbeat's timeout: everything, as when a laptop sleeps, or one service alone. */
-async function freezeAndThaw({ site, random }) {
+async function freezeAndThaw({ sandbox, random }) {
   const whom = random.pick(['all', 'all', 'worker', 'server']);
-  const frozen = await freeze(site.mark, ({ role }) => whom === 'all' || role === whom);
+  const frozen = await freeze(sandbox.mark, ({ role }) => whom === 'all' || role === whom);
   if (frozen.length === 0) return undefined;
   await sleep(random.between(3200, 4500));
   for (const one of random.shuffle(frozen)) send(one, 'SIGCONT');
@@ -37,9 +38,9 @@ async function freezeAndThaw({ site, random }) {
 /** These two take effect a little later, and whoever carries them out notes the hit. */
 const DEFERRED = { deferred: true };
 
-function armGit({ site, random }) {
-  site.write('arming', `0.00${random.between(0, 4)}\n`);
-  renameSync(join(site.dir, 'arming'), join(site.dir, 'armed'));
+function armGit({ sandbox, random }) {
+  sandbox.write({ arming: `0.00${random.between(0, 4)}\n` });
+  renameSync(join(sandbox.dir, 'arming'), join(sandbox.dir, 'armed'));
   return DEFERRED;
 }
 
@@ -71,16 +72,16 @@ const TRIES = 8;
 
 /** Deals the faults one after another, until they are spent or `signal` aborts. One that finds no target goes last. */
 export async function deal(faults, stage, signal) {
-  const steps = () => stage.site.ledger().filter(({ event }) => STEPS.includes(event)).length;
+  const steps = () => stage.sandbox.ledger().filter(({ event }) => STEPS.includes(event)).length;
   const queue = [...faults];
   for (let due = 0, fault; !signal.aborted && (fault = queue.shift());) {
     due += fault.afterSteps;
-    while (!signal.aborted && steps() < due) await sleep(LOOK_MS);
+    await until(() => steps() >= due, LOOK_MS, signal);
     await sleep(fault.afterMs);
     let hit;
     for (let tries = 0; !signal.aborted && tries < TRIES && !(hit = await FAULTS[fault.kind](stage)); tries++)
       await sleep(RETRY_MS);
     if (!hit) queue.push({ ...fault, afterSteps: 1 });
-    else if (!hit.deferred) stage.site.note({ event: 'fault', kind: fault.kind, ...hit });
+    else if (!hit.deferred) stage.sandbox.note({ event: 'fault', kind: fault.kind, ...hit });
   }
 }

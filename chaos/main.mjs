@@ -2,12 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
+import { CACHE, CLI } from '../harness/sandbox.mjs';
+import { interrupted } from '../harness/wait.mjs';
 import { FAULTS } from './faults.mjs';
-import { CLI } from './site.mjs';
-import { runTrial } from './trial.mjs';
+import { runSeed } from './run-seed.mjs';
 
 function count(text) {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
@@ -24,7 +25,7 @@ const options = new Command('npm run chaos --')
   .opts();
 
 function installedTemporal() {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'execgraph');
+  const cache = join(CACHE, 'execgraph');
   const cached = existsSync(cache) ? readdirSync(cache).map((name) => join(cache, name)) : [];
   const folders = [...process.env.PATH.split(delimiter), ...cached.sort().reverse()];
   return folders.map((folder) => join(folder, 'temporal')).find(existsSync);
@@ -43,29 +44,27 @@ function fetchTemporal() {
 const temporal = installedTemporal() ?? fetchTemporal();
 const first = options.seed ?? (options.short ? 1 : randomInt(1, 1e9));
 const seeds = Array.from({ length: options.short ? 2 : options.runs }, (_, place) => first + place);
-const interruption = new AbortController();
-for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
 const secondsSince = (start) => Math.round((Date.now() - start) / 1000);
 const results = [];
 
 async function playSeed(seed) {
   const start = Date.now();
-  const { dir, evidence, violations } = await runTrial(seed, temporal, interruption.signal);
+  const { sandbox, evidence, violations } = await runSeed(seed, temporal);
   const faults = evidence.ledger.filter(({ event }) => event === 'fault');
   results.push({ faults, violations, evidence });
   const facts = `${evidence.status?.state}, ${evidence.commits.length} of ${evidence.nodes.length} nodes landed`;
   console.log(`seed ${seed}: ${facts}, ${faults.length} faults, ${secondsSince(start)} s`);
   for (const { rule, detail } of violations) console.log(`  VIOLATED: ${rule}: ${detail}`);
   if (violations.length > 0) console.log(`  Play it again: npm run chaos -- --seed ${seed} --runs 1`);
-  if (violations.length > 0 || options.keep) console.log(`  Its ledger, logs and repository are in ${dir}`);
-  else rmSync(dir, { recursive: true });
+  if (violations.length > 0 || options.keep) console.log(`  Its ledger, logs and repository are in ${sandbox.dir}`);
+  else sandbox.remove();
 }
 
 async function lane() {
-  for (let seed; !interruption.signal.aborted && (seed = seeds.shift());) {
+  for (let seed; !interrupted.aborted && (seed = seeds.shift());) {
     await playSeed(seed).catch((error) => {
       process.exitCode = 1;
-      console.log(`seed ${seed}: no verdict: ${interruption.signal.aborted ? 'interrupted' : error.stack}`);
+      console.log(`seed ${seed}: no verdict: ${interrupted.aborted ? 'interrupted' : error.stack}`);
     });
   }
 }

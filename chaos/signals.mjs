@@ -17,17 +17,17 @@ const MALFORMED = [
 const read = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined);
 
 /** What sends a signal and says whether the server took it. Nothing, unless the run's own server is up. */
-async function senderFor({ site, user }) {
-  const server = read(join(site.state, 'server/server.json'));
+async function senderFor({ sandbox, user }) {
+  const server = read(join(sandbox.stateDir, 'server/server.json'));
   const isOurs = ({ pid }) => pid === server.process.pid;
-  if (server?.state !== 'ready' || !(await processesMarked(site.mark)).some(isOurs)) return undefined;
-  const [repo = ''] = existsSync(join(site.state, 'repos')) ? readdirSync(join(site.state, 'repos')) : [];
-  const run = read(join(site.state, 'repos', repo, 'runs', user.run, 'run.json'));
+  if (server?.state !== 'ready' || !(await processesMarked(sandbox.mark)).some(isOurs)) return undefined;
+  const [repo = ''] = existsSync(join(sandbox.stateDir, 'repos')) ? readdirSync(join(sandbox.stateDir, 'repos')) : [];
+  const run = read(join(sandbox.stateDir, 'repos', repo, 'runs', user.run, 'run.json'));
   if (!run) return undefined;
   const target = ['--address', `127.0.0.1:${server.ports.grpc}`, '--workflow-id', run.workflowId];
   return async (name, payload) => {
     const args = ['workflow', 'signal', ...target, '--name', name, '--input', JSON.stringify(payload)];
-    return (await site.exec(site.temporal, args)).code === 0;
+    return (await sandbox.exec(sandbox.temporal, args)).code === 0;
   };
 }
 

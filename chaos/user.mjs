@@ -19,8 +19,8 @@ export class User {
   #cancels = false;
   #attempt = 1;
 
-  constructor(site, signal) {
-    this.site = site;
+  constructor(sandbox, signal) {
+    this.sandbox = sandbox;
     this.signal = signal;
   }
 
@@ -40,14 +40,14 @@ export class User {
 
   /** Ctrl-C. */
   async #leaveWatch() {
-    const running = await processesMarked(this.site.mark);
+    const running = await processesMarked(this.sandbox.mark);
     for (const one of running) if (/cli\.js watch/.test(one.command)) send(one, 'SIGINT');
   }
 
   async #type(...args) {
     const doubled = this.#doubles-- > 0;
-    const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.site.cli(...args));
-    if (doubled) this.site.note({ event: 'fault', kind: 'two CLIs', detail: args[0] });
+    const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.sandbox.cli(...args));
+    if (doubled) this.sandbox.note({ event: 'fault', kind: 'two CLIs', detail: args[0] });
     const results = await Promise.all(commands);
     return results.find(({ code }) => code === 0) ?? results[0];
   }
@@ -55,7 +55,7 @@ export class User {
   /** A `run` that is killed early leaves no run. It may have used up its id, and then says so. */
   async #start() {
     while (!this.signal.aborted) {
-      const { code, stderr } = await this.#type('run', this.site.graphFile, '--id', this.run, '--detach');
+      const { code, stderr } = await this.#type('run', this.sandbox.graphFile, '--id', this.run, '--detach');
       if (code === 0 || (await this.#exists())) return;
       if (stderr.includes('needs a new --id')) this.#attempt++;
     }
@@ -63,7 +63,7 @@ export class User {
 
   async #exists() {
     for (;;) {
-      const { code } = await this.site.cli('status', '--run', this.run);
+      const { code } = await this.sandbox.cli('status', '--run', this.run);
       if (code !== null && code !== 1) return code !== 2;
       if (this.signal.aborted) return false;
     }
@@ -83,7 +83,7 @@ export class User {
     await this.#start();
     while (!this.signal.aborted) {
       if (this.#cancels) {
-        this.site.note({ event: 'cancel' });
+        this.sandbox.note({ event: 'cancel' });
         await this.#type('cancel', '--run', this.run);
       }
       const status = await this.#watch();

@@ -1,8 +1,8 @@
 // What lies between two agents: saving, checking, landing, and preparing the next workspace.
+import { join } from 'node:path';
 import { median, ms } from '../figures.mjs';
 import { chain } from '../graphs.mjs';
-import { fileAt } from '../site.mjs';
-import { Trial } from '../trial.mjs';
+import { TimedRun } from '../timed-run.mjs';
 
 const COUNT = 21;
 const LIMIT = 0.6;
@@ -14,7 +14,7 @@ async function bareChildren({ address }) {
   const connection = await NativeConnection.connect({ address });
   const taskQueue = 'bare';
   const activities = { nothing: async () => {} };
-  const workflowsPath = fileAt('bare-workflows.cjs');
+  const workflowsPath = join(import.meta.dirname, '../bare-workflows.cjs');
   const worker = await Worker.create({ connection, taskQueue, activities, workflowsPath });
   const durations = await worker.runUntil(
     new Client({ connection }).workflow.execute('parent', { taskQueue, workflowId: 'bare', args: [COUNT] }),
@@ -23,12 +23,10 @@ async function bareChildren({ address }) {
   return median(durations) / 1000;
 }
 
-export async function* handOff(site) {
-  const { server } = await site.up();
-  const trial = await new Trial(site, chain(COUNT + 1, 0.5), { width: 1 }).run();
-  const gap = median(
-    trial.nodes.slice(1).map(({ id, after }) => trial.when(id, 'started') - trial.when(after[0], 'ended')),
-  );
+export async function* handOff(sandbox) {
+  const { server } = await sandbox.up();
+  const run = await new TimedRun(sandbox, chain(COUNT + 1, 0.5), { width: 1 }).measure();
+  const gap = median(run.nodes.slice(1).map(({ id, after }) => run.when(id, 'started') - run.when(after[0], 'ended')));
   yield {
     work: "One agent's exit to its dependent's start, with a check and the landing between",
     result: ms(gap),

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { s } from '../figures.mjs';
 import { node } from '../graphs.mjs';
-import { Trial } from '../trial.mjs';
+import { TimedRun } from '../timed-run.mjs';
 
 const WIDTH = 3;
 const CHUNK = 3;
@@ -13,14 +13,14 @@ const CASES = [
   { name: 'even', sizes: new Array(9).fill(2), target: 'no slower, within 5%', allowed: NOISE },
 ];
 
-export async function* independent(site) {
-  await site.up();
+export async function* independent(sandbox) {
+  await sandbox.up();
   for (const { name, sizes, target, allowed } of CASES) {
     const nodes = sizes.map((seconds, place) => ({ ...node(`n${place}`, seconds), estimate: `${seconds}s` }));
     const inChunks = nodes.map((one, place) => ({ ...one, after: place % CHUNK === 0 ? [] : [`n${place - 1}`] }));
-    const queue = await new Trial(site, nodes, { width: WIDTH }).run();
-    const chunks = await new Trial(site, inChunks, { width: WIDTH }).run();
-    // Each trial has checked that its status lists the nodes in the graph's order.
+    const queue = await new TimedRun(sandbox, nodes, { width: WIDTH }).measure();
+    const chunks = await new TimedRun(sandbox, inChunks, { width: WIDTH }).measure();
+    // Each run has checked that its status lists the nodes in the graph's order.
     assert.equal(queue.tree, chunks.tree);
     yield {
       work: `Nine independent nodes of ${name} sizes, three at once`,

@@ -3,22 +3,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mean, times } from '../figures.mjs';
 import { plan } from '../graphs.mjs';
 import { inWaves, lowerBound } from '../schedules.mjs';
-import { Trial } from '../trial.mjs';
+import { TimedRun } from '../timed-run.mjs';
 
 const WIDTH = 5;
 const SIZES = [20, 25, 30];
 const LIMIT = 1.12;
 const STAGGER_MS = 3000;
 
-export async function* plans(site) {
-  await site.up();
+export async function* plans(sandbox) {
+  await sandbox.up();
   // The runs mostly sleep, so they share the worker to save time. That can only make each slower.
-  const trials = await Promise.all(
+  const runs = await Promise.all(
     SIZES.map((size, place) =>
-      sleep(place * STAGGER_MS).then(() => new Trial(site, plan(size, 10), { width: WIDTH }).run()),
+      sleep(place * STAGGER_MS).then(() => new TimedRun(sandbox, plan(size, 10), { width: WIDTH }).measure()),
     ),
   );
-  const ratios = (secondsOf) => trials.map((trial) => secondsOf(trial) / lowerBound(trial.nodes, WIDTH));
+  const ratios = (secondsOf) => runs.map((run) => secondsOf(run) / lowerBound(run.nodes, WIDTH));
   const text = (values) => `${times(mean(values))} (${values.map((value) => value.toFixed(2)).join(', ')})`;
   const ours = ratios(({ seconds }) => seconds);
   yield {

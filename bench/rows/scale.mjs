@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ms, times } from '../figures.mjs';
 import { chain, wide } from '../graphs.mjs';
-import { withSite } from '../site.mjs';
-import { Trial } from '../trial.mjs';
+import { withSandbox } from '../sandbox.mjs';
+import { TimedRun } from '../timed-run.mjs';
 import { cpuOf, historiesOn, peakMemory } from '../usage.mjs';
 
 const SIZES = [100, 1000, 2000];
@@ -11,17 +11,17 @@ const SIZES = [100, 1000, 2000];
 const HELPERS_END_MS = 3500;
 const LIMITS = { growth: 1.5, memory: 700, longest: 10_240, payload: 512 * 1024 };
 
-async function measure(site, nodes) {
-  const { server, worker } = await site.up();
-  const trial = new Trial(
-    site,
+async function measure(sandbox, nodes) {
+  const { server, worker } = await sandbox.up();
+  const run = new TimedRun(
+    sandbox,
     nodes.map((one) => ({ ...one, verification: { required_checks: [] } })),
     { width: 5 },
   );
-  const memory = await peakMemory(worker, () => trial.run());
+  const memory = await peakMemory(worker, () => run.measure());
   await sleep(HELPERS_END_MS);
   const cpu = { worker: cpuOf(worker), server: cpuOf(server) };
-  return { each: trial.seconds / nodes.length, memory, cpu, ...(await historiesOn(server)) };
+  return { each: run.seconds / nodes.length, memory, cpu, ...(await historiesOn(server)) };
 }
 
 const cpuText = ({ worker, server }, count) =>
@@ -33,10 +33,10 @@ const cpuText = ({ worker, server }, count) =>
 function rowsOf(shape, description) {
   let smallest;
   const row = (count) =>
-    async function* (site) {
-      smallest ??= await withSite((other) => measure(other, shape(SIZES[0], 0)));
+    async function* (sandbox) {
+      smallest ??= await withSandbox((other) => measure(other, shape(SIZES[0], 0)));
       const { each, memory, cpu, events, longest, payload } =
-        count === SIZES[0] ? smallest : await measure(site, shape(count, 0));
+        count === SIZES[0] ? smallest : await measure(sandbox, shape(count, 0));
       const reached = { growth: each / smallest.each, memory, longest, payload };
       yield {
         work: `${count} nodes, ${description}`,

@@ -2,7 +2,7 @@
 import { medianOf, s, timed, times } from '../figures.mjs';
 import { node } from '../graphs.mjs';
 import { lowerBound } from '../schedules.mjs';
-import { Trial } from '../trial.mjs';
+import { TimedRun } from '../timed-run.mjs';
 
 const WIDTH = 3;
 const MIDDLE = ['c', 'd', 'e'];
@@ -10,13 +10,13 @@ const NODES = [node('a', 2), node('b', 2), ...MIDDLE.map((id) => node(id, 2, ['a
 const IDEAL = lowerBound(NODES, WIDTH);
 
 /** The same agents and checks in one folder, with no git, no server and no records. */
-function byPlainScript(site) {
-  const { agent, dir } = new Trial(site, NODES, { width: WIDTH });
+function byPlainScript(sandbox) {
+  const { agent, dir } = new TimedRun(sandbox, NODES, { width: WIDTH });
   const work = new Map();
   const carryOut = async ({ id, after }) => {
     await Promise.all(after.map((other) => work.get(other)));
-    await site.exec('env', [`EXECGRAPH_NODE=${id}`, ...agent], dir);
-    await site.exec('sh', ['-c', `test -f ${id}.txt`], dir);
+    await sandbox.output('env', [`EXECGRAPH_NODE=${id}`, ...agent], { cwd: dir });
+    await sandbox.output('sh', ['-c', `test -f ${id}.txt`], { cwd: dir });
   };
   for (const one of NODES) work.set(one.id, carryOut(one));
   return Promise.all(work.values());
@@ -24,13 +24,13 @@ function byPlainScript(site) {
 
 /** `services` is the command, `up` or `down`, that comes before each run. With no `limit`, the row has no target. */
 const sixNodes = (services, limit) =>
-  async function* (site) {
-    await site.up();
+  async function* (sandbox) {
+    await sandbox.up();
     const seconds = await medianOf(3, async () => {
-      await site.cli(services);
-      return (await new Trial(site, NODES, { width: WIDTH }).run()).seconds;
+      await sandbox.cli(services);
+      return (await new TimedRun(sandbox, NODES, { width: WIDTH }).measure()).seconds;
     });
-    const plain = await timed(() => byPlainScript(site));
+    const plain = await timed(() => byPlainScript(sandbox));
     yield {
       work: `Six 2 s nodes, three at once, services ${services}`,
       result: `${s(seconds)}, ${times(seconds / IDEAL)} the ideal`,

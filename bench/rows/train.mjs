@@ -3,33 +3,33 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { wide } from '../graphs.mjs';
-import { Trial } from '../trial.mjs';
+import { TimedRun } from '../timed-run.mjs';
 
 const CHECK_SECONDS = 4;
 const LIMIT = 2.5;
 
 /** From the last agent's exit to the command's, in check-times. */
-async function landing(site, cap) {
-  const log = join(site.dir, `checked-${cap}`);
-  const trial = await new Trial(site, wide(5, 1), {
+async function landing(sandbox, cap) {
+  const log = join(sandbox.dir, `checked-${cap}`);
+  const run = await new TimedRun(sandbox, wide(5, 1), {
     width: 5,
     policy: { max_concurrent_checks: cap },
     verification: { required_checks: [`sleep ${CHECK_SECONDS} && git rev-parse HEAD^{tree} >> '${log}'`] },
-  }).run();
+  }).measure();
   const checked = readFileSync(log, 'utf8');
-  const landed = await site.git('log', '--format=%T', `main..${trial.status.branch}`);
+  const landed = sandbox.git('log', '--format=%T', `main..${run.status.branch}`);
   for (const tree of landed.split('\n')) assert(checked.includes(tree), `the tree ${tree} was checked`);
-  return (trial.finished - Math.max(...trial.nodes.map(({ id }) => trial.when(id, 'ended')))) / CHECK_SECONDS;
+  return (run.finished - Math.max(...run.nodes.map(({ id }) => run.when(id, 'ended')))) / CHECK_SECONDS;
 }
 
-export async function* train(site) {
-  await site.up();
-  const together = await landing(site, undefined);
+export async function* train(sandbox) {
+  await sandbox.up();
+  const together = await landing(sandbox, undefined);
   yield {
     work: `Five nodes finish together under a ${CHECK_SECONDS} s whole-tree check, to the run's end`,
     result: `${together.toFixed(2)} check-times`,
     target: `at most ${LIMIT}`,
     met: together <= LIMIT,
-    measured: `one check at a time, ${(await landing(site, 1)).toFixed(2)}`,
+    measured: `one check at a time, ${(await landing(sandbox, 1)).toFixed(2)}`,
   };
 }

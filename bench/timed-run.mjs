@@ -1,19 +1,18 @@
 // One run of one graph, timed from the outside and then checked.
 import assert from 'node:assert/strict';
-import { existsSync, mkdtempSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { stringify } from 'yaml';
-import { fileAt } from './site.mjs';
 
-export class Trial {
+export class TimedRun {
   /** A node is `{ id, seconds, after }` and any of a graph node's own keys. The rest goes into the graph. */
-  constructor(site, nodes, { width, policy, ...rest }) {
-    this.site = site;
+  constructor(sandbox, nodes, { width, policy, ...rest }) {
+    this.sandbox = sandbox;
     this.nodes = nodes;
-    this.dir = mkdtempSync(join(site.dir, 'trial-'));
+    this.dir = mkdtempSync(join(sandbox.dir, 'graph-'));
     this.id = basename(this.dir);
     this.file = join(this.dir, 'graph.yaml');
-    this.agent = ['sh', fileAt('agent.sh'), this.dir];
+    this.agent = ['sh', join(import.meta.dirname, 'agent.sh'), this.dir];
     const graphNode = ({ id, seconds, after, ...own }) => ({
       goal_condition: `${id}.txt exists.`,
       depends_on: [...after],
@@ -32,21 +31,21 @@ export class Trial {
       ...rest,
       nodes: Object.fromEntries(nodes.map((node) => [node.id, graphNode(node)])),
     };
-    writeFileSync(this.file, stringify(graph));
-    for (const { id, seconds } of nodes) writeFileSync(join(this.dir, `${id}.seconds`), `${seconds}\n`);
+    sandbox.write({ [this.file]: stringify(graph) });
+    for (const { id, seconds } of nodes) sandbox.write({ [`${id}.seconds`]: `${seconds}\n` }, this.dir);
   }
 
   start() {
-    return this.site.cli('run', this.file, '--id', this.id, '--detach');
+    return this.sandbox.cli('run', this.file, '--id', this.id, '--detach');
   }
 
   /** From before the command's process starts until it has exited. */
-  async run() {
+  async measure() {
     this.began = Date.now() / 1000;
-    const output = await this.site.cli('run', this.file, '--id', this.id, '--json');
+    const output = await this.sandbox.cli('run', this.file, '--id', this.id, '--json');
     this.finished = Date.now() / 1000;
     this.seconds = this.finished - this.began;
-    await this.verify(JSON.parse(output));
+    this.verify(JSON.parse(output));
     return this;
   }
 
@@ -57,8 +56,8 @@ export class Trial {
   }
 
   /** A figure counts only if every agent ran once, and every node landed once, after its dependencies. */
-  async verify(status) {
-    const { site, nodes } = this;
+  verify(status) {
+    const { sandbox, nodes } = this;
     const ids = nodes.map(({ id }) => id);
     assert.equal(status.state, 'done');
     assert.deepEqual(
@@ -66,15 +65,15 @@ export class Trial {
       ids.map((id) => [id, 'done']),
     );
     const trailers = '--format=%(trailers:key=Execgraph-Node,valueonly,separator=+)';
-    const landed = (await site.git('log', '--reverse', trailers, `main..${status.branch}`)).split('\n');
+    const landed = sandbox.git('log', '--reverse', trailers, `main..${status.branch}`).split('\n');
     assert.deepEqual(landed.toSorted(), ids.toSorted());
-    const written = (await site.git('diff', '--name-only', 'main', status.branch)).split('\n');
+    const written = sandbox.git('diff', '--name-only', 'main', status.branch).split('\n');
     assert.deepEqual(written.toSorted(), ids.map((id) => `${id}.txt`).toSorted());
     for (const { id, after } of nodes) {
       assert.equal(readFileSync(join(this.dir, `${id}.started`), 'utf8'), '\n', `${id} started once`);
       for (const other of after) assert(landed.indexOf(other) < landed.indexOf(id), `${id} landed after ${other}`);
     }
     this.status = status;
-    this.tree = await site.git('rev-parse', `${status.branch}^{tree}`);
+    this.tree = sandbox.git('rev-parse', `${status.branch}^{tree}`);
   }
 }

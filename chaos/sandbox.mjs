@@ -1,0 +1,47 @@
+// The sandbox of one seed: a repository with uncommitted work, and the ledger, a log of all that happens in the run.
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { CLI, GIT, Sandbox } from '../harness/sandbox.mjs';
+import { CAST, graphOf, partOf } from './scenario.mjs';
+
+export class ChaosSandbox extends Sandbox {
+  graphFile = join(this.dir, 'graph.json');
+  /** A variable that all of the run's processes inherit. It has the prefix that execgraph passes on to supervisors. */
+  mark = `EXECGRAPH_JOB_CHAOS${randomBytes(12).toString('hex')}`;
+
+  constructor(scenario, temporal) {
+    const PATH = [CAST, dirname(temporal), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
+    super('chaos', { PATH, CHAOS_CAST: CAST, CHAOS_GIT: GIT, CHAOS_SETUP: String(scenario.setup) });
+    this.env.CHAOS_DIR = this.dir;
+    this.temporal = temporal;
+    this.write({ ledger: '', 'graph.json': JSON.stringify(graphOf(scenario), null, 2) });
+    for (const node of scenario.nodes) this.write({ [node.id]: partOf(node) }, 'parts');
+    this.commit({ 'base.txt': 'Committed.\n', '.gitignore': '.env\ninstalled/\n', '.env': 'PORT=1\n' });
+    this.write({ 'base.txt': 'Stashed.\n' }, this.repo);
+    this.git('stash');
+    this.write({ 'base.txt': 'Staged.\n' }, this.repo);
+    this.git('add', '.');
+    this.write({ 'base.txt': 'Edited.\n', 'notes.md': 'Untracked.\n' }, this.repo);
+  }
+
+  exec(program, args) {
+    return super.exec(program, args, { env: { ...this.env, [this.mark]: '1' } });
+  }
+
+  async cli(...args) {
+    const result = await this.exec(process.execPath, [CLI, ...args]);
+    this.note({ event: 'command', args, code: result.code, said: result.code ? result.stderr.slice(-1500) : '' });
+    return result;
+  }
+
+  note(entry) {
+    appendFileSync(join(this.dir, 'ledger'), `${JSON.stringify({ ...entry, at: Date.now() })}\n`);
+  }
+
+  /** Each entry is one atomic append, so the order of the lines is the order of the events. */
+  ledger() {
+    const lines = readFileSync(join(this.dir, 'ledger'), 'utf8').split('\n');
+    return lines.slice(0, -1).map((line) => JSON.parse(line));
+  }
+}
