@@ -1,4 +1,4 @@
-# The scripted agent: it sleeps, then writes one file. It notes when it starts and ends by touching files in the folder $1.
+# The fake agent: it sleeps, then writes one file. Two files in the folder $1 record when it starts and ends.
 marks="$1/$EXECGRAPH_NODE"
 echo >> "$marks.started"
 read -r seconds < "$marks.seconds"

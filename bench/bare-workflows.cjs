@@ -1,4 +1,4 @@
-// The least that Temporal can do for a node: a child workflow with five empty activities.
+// The baseline of `hand-off`, which is Temporal's own cost for a node: a child workflow with five empty activities.
 const { executeChild, proxyActivities } = require('@temporalio/workflow');
 
 const { nothing } = proxyActivities({ startToCloseTimeout: '1 minute' });

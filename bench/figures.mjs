@@ -1,4 +1,4 @@
-// Taking and printing figures.
+// Timing, averages and number formats.
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 export const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;

@@ -1,4 +1,4 @@
-// `npm run bench -- [row…]` prints a Markdown table. A run that is not correct ends it with an error.
+// `npm run bench -- [row…]` prints a Markdown table. It stops with an error if a run's result is wrong.
 import { cpus, totalmem, type } from 'node:os';
 import { commands } from './rows/commands.mjs';
 import { handOff } from './rows/hand-off.mjs';

@@ -14,15 +14,15 @@ export const lowerBound = (nodes, width) =>
     nodes.reduce((sum, { seconds }) => sum + seconds, 0) / width,
   );
 
-/** Each level of the graph starts when the one before has ended. In a level, a node takes the first free worker. */
+/** The time if each level of the graph waits for the one before. Within a level, a node takes the first free slot. */
 export function inWaves(nodes, width) {
   const levels = longestPaths(nodes, () => 1);
   let total = 0;
   for (const level of new Set(levels.values())) {
-    const workers = new Array(width).fill(0);
+    const slots = new Array(width).fill(0);
     for (const { id, seconds } of nodes)
-      if (levels.get(id) === level) workers[workers.indexOf(Math.min(...workers))] += seconds;
-    total += Math.max(...workers);
+      if (levels.get(id) === level) slots[slots.indexOf(Math.min(...slots))] += seconds;
+    total += Math.max(...slots);
   }
   return total;
 }

@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { stringify } from 'yaml';
 
 export class TimedRun {
-  /** A node is `{ id, seconds, after }` and any of a graph node's own keys. The rest goes into the graph. */
+  /** Writes the graph. A node is `{ id, seconds, after }` plus any graph node keys. `rest` holds top-level keys. */
   constructor(sandbox, nodes, { width, policy, ...rest }) {
     this.sandbox = sandbox;
     this.nodes = nodes;
@@ -39,7 +39,7 @@ export class TimedRun {
     return this.sandbox.cli('run', this.file, '--id', this.id, '--detach');
   }
 
-  /** From before the command's process starts until it has exited. */
+  /** Times `execgraph run` from before its process starts until it has exited, then verifies the result. */
   async measure() {
     this.began = Date.now() / 1000;
     const output = await this.sandbox.cli('run', this.file, '--id', this.id, '--json');
@@ -49,7 +49,7 @@ export class TimedRun {
     return this;
   }
 
-  /** When a node's agent `started` or `ended`, in seconds, if it has. */
+  /** When a node's agent `started` or `ended`, in seconds since the epoch. Undefined if it has not yet. */
   when(id, event) {
     const mark = join(this.dir, `${id}.${event}`);
     return existsSync(mark) ? statSync(mark).mtimeMs / 1000 : undefined;

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 
 const TICKS_PER_SECOND = 100;
 
-/** CPU seconds of a process, and of the children that it has waited for. Only Linux tells. */
+/** CPU seconds of a process, and of the children that it has waited for. Undefined except on Linux. */
 export function cpuOf({ pid }) {
   if (!existsSync(`/proc/${pid}/stat`)) return undefined;
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
@@ -13,16 +13,16 @@ export function cpuOf({ pid }) {
   return { own: user + system, children: childUser + childSystem };
 }
 
-/** The most resident memory, in MB, that the process has at any second of the work. */
+/** The peak resident memory of a process in MB, sampled once a second while `work` runs. */
 export async function peakMemory({ pid }, work) {
   let peak = 0;
-  const look = async () => {
+  const sample = async () => {
     const { stdout } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(pid)]);
     peak = Math.max(peak, (Number(stdout) * 1024) / 1e6);
   };
-  const timer = setInterval(look, 1000);
+  const timer = setInterval(sample, 1000);
   await work().finally(() => clearInterval(timer));
-  await look();
+  await sample();
   return peak;
 }
 
@@ -31,7 +31,7 @@ const largestPayload = (value) =>
     ? value.length
     : Math.max(0, ...Object.values(typeof value === 'object' && value ? value : {}).map(largestPayload));
 
-/** Reads every history on the server. Payloads count as they are stored, which for large ones is compressed. */
+/** Reads every history on the server. Payloads are measured as stored, so large ones after compression. */
 export async function historiesOn({ address }) {
   const { Client, Connection } = await import('@temporalio/client');
   const connection = await Connection.connect({ address });

@@ -1,4 +1,4 @@
-// What can be seen of a run from the outside, as one plain value for the oracle.
+// Collects what can be seen of a run from the outside, as plain data for the oracle.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
@@ -13,8 +13,8 @@ function entriesUnder(dir) {
   return entries.map((entry) => ({ path: relative(dir, join(entry.parentPath, entry.name)), isFile: entry.isFile() }));
 }
 
-/** A hash of every file of the checkout and of `.git`, but for git's objects and execgraph's own refs and records. */
-export function repositoryOf({ repo }) {
+/** A hash of every file of the checkout and of `.git`, except git's objects and execgraph's own refs and records. */
+export function hashRepository({ repo }) {
   const own = /^\.git\/(objects\/|execgraph\/|(logs\/)?refs\/(heads\/)?execgraph\/)/;
   const files = entriesUnder(repo).filter(({ path, isFile }) => isFile && !own.test(path));
   const hashOf = (path) =>
@@ -29,23 +29,23 @@ function filesAt(sandbox, commit) {
   return Object.fromEntries(names.map((name) => [name, `${sandbox.git('show', `${commit}:${name}`)}\n`]));
 }
 
-/** Runs the graph's checks on a copy of the commit, with a ledger of its own. */
+/** Describes a landed commit, and runs the graph's checks on a copy of it. They write to a scratch ledger. */
 function examine(sandbox, graph, commit) {
   const nodes = lines(sandbox.git('log', '-1', '--format=%(trailers:key=Execgraph-Node,valueonly)', commit));
   const files = filesAt(sandbox, commit);
   const cwd = join(sandbox.dir, 'examined', commit);
   sandbox.write(files, cwd);
-  mkdirSync(join(cwd, 'aside'));
-  const env = { ...sandbox.env, CHAOS_DIR: join(cwd, 'aside'), CHAOS_SETUP: 'false', CHAOS_CHECK_SECONDS: '0' };
+  mkdirSync(join(cwd, 'scratch'));
+  const env = { ...sandbox.env, CHAOS_DIR: join(cwd, 'scratch'), CHAOS_SETUP: 'false', CHAOS_CHECK_SECONDS: '0' };
   const checks = [graph, ...nodes.map((id) => graph.nodes[id])].flatMap((it) => it?.verification.required_checks ?? []);
   const fails = (check) => typeof check === 'string' && spawnSync('sh', ['-c', check], { cwd, env }).status !== 0;
-  const contents = execFileSync('sh', ['-c', '. "$CHAOS_CAST/common.sh"; contents'], { cwd, env, encoding: 'utf8' });
+  const checksum = execFileSync('sh', ['-c', '. "$CHAOS_FAKES/common.sh"; checksum'], { cwd, env, encoding: 'utf8' });
   return {
     commit,
     nodes,
     files,
     changed: lines(sandbox.git('diff-tree', '-r', '--name-only', '--no-commit-id', commit)),
-    contents: contents.trim(),
+    checksum: checksum.trim(),
     failingChecks: checks.filter(fails),
   };
 }
@@ -61,8 +61,8 @@ export function evidenceOf(sandbox, scenario, { run, status, repositoryBefore, p
     status: status ?? null,
     ledger: sandbox.ledger(),
     commits: lines(sandbox.git('rev-list', '--reverse', `main..${branch}`)).map((one) => examine(sandbox, graph, one)),
-    kept: [...new Set(refs(`refs/execgraph/runs/${run}/`))].map((commit) => filesAt(sandbox, commit)),
-    repository: { before: repositoryBefore, after: repositoryOf(sandbox), sound: fsck.status === 0 },
+    savedWork: [...new Set(refs(`refs/execgraph/runs/${run}/`))].map((commit) => filesAt(sandbox, commit)),
+    repository: { before: repositoryBefore, after: hashRepository(sandbox), passesFsck: fsck.status === 0 },
     processesLeft,
     workspacesLeft: entriesUnder(sandbox.stateDir)
       .map(({ path }) => path)

@@ -1,21 +1,21 @@
-// The faults. Each returns what it hit, or nothing if its target was not there, and is then tried again.
+// The faults. Each returns what it hit, for the ledger. One that finds no target returns nothing, and is tried again.
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../harness/wait.mjs';
-import { freeze, killAll, processesMarked, send } from './processes.mjs';
+import { freeze, killAll, markedProcesses, send } from './processes.mjs';
 import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
 
 const pidsOf = (processes) => processes.map(({ pid }) => pid);
 
 const killOne =
-  (role) =>
+  (kind) =>
   async ({ sandbox, random }) => {
-    const marked = await processesMarked(sandbox.mark);
-    // A supervisor that only waits for its next job is no target.
-    const isAtWork = ({ pid }) => role !== 'supervisor' || marked.some(({ parent }) => parent === pid);
-    const all = marked.filter((one) => one.role === role && isAtWork(one));
-    // A script's subshell looks like the script.
+    const marked = await markedProcesses(sandbox.mark);
+    // A supervisor counts only while it has a child: with none, it is not running a job.
+    const isAtWork = ({ pid }) => kind !== 'supervisor' || marked.some(({ parent }) => parent === pid);
+    const all = marked.filter((one) => one.kind === kind && isAtWork(one));
+    // Skip a script's subshell, or a child that the worker has just forked: each has its parent's command line.
     const victim = random.pick(all.filter(({ parent }) => !pidsOf(all).includes(parent)));
     return victim && send(victim, 'SIGKILL') && { killed: [victim.pid] };
   };
@@ -25,19 +25,20 @@ async function reboot({ sandbox }) {
   return killed.length > 0 && { killed: pidsOf(killed) };
 }
 
-/** For longer than a heartbeat's timeout: everything, as when a laptop sleeps, or one service alone. */
+/** Freezes one service, or everything as when a laptop sleeps, for longer than the heartbeat timeout. */
 async function freezeAndThaw({ sandbox, random }) {
   const whom = random.pick(['all', 'all', 'worker', 'server']);
-  const frozen = await freeze(sandbox.mark, ({ role }) => whom === 'all' || role === whom);
+  const frozen = await freeze(sandbox.mark, ({ kind }) => whom === 'all' || kind === whom);
   if (frozen.length === 0) return undefined;
   await sleep(random.between(3200, 4500));
   for (const one of random.shuffle(frozen)) send(one, 'SIGCONT');
   return { detail: whom };
 }
 
-/** These two take effect a little later, and whoever carries them out notes the hit. */
+/** Returned by a fault that takes effect later. `fakes/git` or `User` writes its ledger entry when it does. */
 const DEFERRED = { deferred: true };
 
+/** Makes `fakes/git` kill the next git after 0 to 4 ms. The rename keeps it from reading a half-written file. */
 function armGit({ sandbox, random }) {
   sandbox.write({ arming: `0.00${random.between(0, 4)}\n` });
   renameSync(join(sandbox.dir, 'arming'), join(sandbox.dir, 'armed'));
@@ -65,23 +66,24 @@ export const FAULTS = {
   'two CLIs': doubleCommands,
 };
 
+/** The ledger's events that count as a step of progress. */
 const STEPS = ['start', 'end', 'passed', 'failed'];
-const LOOK_MS = 40;
+const POLL_MS = 40;
 const RETRY_MS = 200;
 const TRIES = 8;
 
-/** Deals the faults one after another, until they are spent or `signal` aborts. One that finds no target goes last. */
-export async function deal(faults, stage, signal) {
-  const steps = () => stage.sandbox.ledger().filter(({ event }) => STEPS.includes(event)).length;
+/** Injects the faults in order, until none is left or `signal` aborts. One that finds no target moves to the end. */
+export async function injectFaults(faults, context, signal) {
+  const steps = () => context.sandbox.ledger().filter(({ event }) => STEPS.includes(event)).length;
   const queue = [...faults];
   for (let due = 0, fault; !signal.aborted && (fault = queue.shift());) {
     due += fault.afterSteps;
-    await until(() => steps() >= due, LOOK_MS, signal);
+    await until(() => steps() >= due, POLL_MS, signal);
     await sleep(fault.afterMs);
     let hit;
-    for (let tries = 0; !signal.aborted && tries < TRIES && !(hit = await FAULTS[fault.kind](stage)); tries++)
+    for (let tries = 0; !signal.aborted && tries < TRIES && !(hit = await FAULTS[fault.kind](context)); tries++)
       await sleep(RETRY_MS);
     if (!hit) queue.push({ ...fault, afterSteps: 1 });
-    else if (!hit.deferred) stage.sandbox.note({ event: 'fault', kind: fault.kind, ...hit });
+    else if (!hit.deferred) context.sandbox.record({ event: 'fault', kind: fault.kind, ...hit });
   }
 }

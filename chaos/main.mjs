@@ -16,7 +16,7 @@ function count(text) {
 }
 
 const options = new Command('npm run chaos --')
-  .option('--seed <n>', 'of the first run; each further run takes the next (default: random)', count)
+  .option('--seed <n>', "the first run's seed; each further run takes the next number (default: random)", count)
   .option('--runs <n>', 'how many runs', count, 40)
   .option('--at-once <n>', 'how many runs side by side', count, 2)
   .option('--short', 'two runs on fixed seeds, as in CI')
@@ -31,7 +31,7 @@ function installedTemporal() {
   return folders.map((folder) => join(folder, 'temporal')).find(existsSync);
 }
 
-/** execgraph fetches the program the first time that it starts a server. */
+/** execgraph downloads the Temporal program the first time it starts a server, so start one and stop it. */
 function fetchTemporal() {
   const home = mkdtempSync(join(tmpdir(), 'execgraph-chaos-'));
   const own = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
@@ -43,11 +43,11 @@ function fetchTemporal() {
 
 const temporal = installedTemporal() ?? fetchTemporal();
 const first = options.seed ?? (options.short ? 1 : randomInt(1, 1e9));
-const seeds = Array.from({ length: options.short ? 2 : options.runs }, (_, place) => first + place);
+const seeds = Array.from({ length: options.short ? 2 : options.runs }, (_, index) => first + index);
 const secondsSince = (start) => Math.round((Date.now() - start) / 1000);
 const results = [];
 
-async function playSeed(seed) {
+async function runAndReport(seed) {
   const start = Date.now();
   const { sandbox, evidence, violations } = await runSeed(seed, temporal);
   const faults = evidence.ledger.filter(({ event }) => event === 'fault');
@@ -55,14 +55,14 @@ async function playSeed(seed) {
   const facts = `${evidence.status?.state}, ${evidence.commits.length} of ${evidence.nodes.length} nodes landed`;
   console.log(`seed ${seed}: ${facts}, ${faults.length} faults, ${secondsSince(start)} s`);
   for (const { rule, detail } of violations) console.log(`  VIOLATED: ${rule}: ${detail}`);
-  if (violations.length > 0) console.log(`  Play it again: npm run chaos -- --seed ${seed} --runs 1`);
+  if (violations.length > 0) console.log(`  Run it again: npm run chaos -- --seed ${seed} --runs 1`);
   if (violations.length > 0 || options.keep) console.log(`  Its ledger, logs and repository are in ${sandbox.dir}`);
   else sandbox.remove();
 }
 
-async function lane() {
+async function runRemainingSeeds() {
   for (let seed; !interrupted.aborted && (seed = seeds.shift());) {
-    await playSeed(seed).catch((error) => {
+    await runAndReport(seed).catch((error) => {
       process.exitCode = 1;
       console.log(`seed ${seed}: no verdict: ${interrupted.aborted ? 'interrupted' : error.stack}`);
     });
@@ -70,7 +70,7 @@ async function lane() {
 }
 
 const start = Date.now();
-await Promise.all(Array.from({ length: options.atOnce }, lane));
+await Promise.all(Array.from({ length: options.atOnce }, runRemainingSeeds));
 
 const faults = results.flatMap((result) => result.faults);
 const violations = results.flatMap((result) => result.violations);

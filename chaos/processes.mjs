@@ -1,19 +1,20 @@
-// The processes of one run, and no others: those that inherited its random mark from the commands that it started.
+// Finds and signals the processes of one run, and no others: those whose environment holds the run's random `mark`.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 
 const WITH_ENVIRONMENT = process.platform === 'darwin' ? ['-axwwE'] : ['axwwe'];
 
-const ROLES = Object.entries({
+/** The first pattern that matches a command line gives its kind. Git exits too fast for `ps`: see `fakes/git`. */
+const KINDS = Object.entries({
   server: /^\S*temporal server start-dev/,
   worker: /^\S+ \S*dist\/cli\.js worker/,
   cli: /^\S+ \S*dist\/cli\.js/,
   supervisor: /^\S+ \S*dist\/supervisor\.js/,
-  agent: /^sh \S*cast\/agent\.sh/,
-  check: /^sh \S*cast\/(check|setup)\.sh/,
+  agent: /^sh \S*fakes\/agent\.sh/,
+  check: /^sh \S*fakes\/(check|setup)\.sh/,
 });
 
-export async function processesMarked(mark) {
+export async function markedProcesses(mark) {
   const { stdout } = await promisify(execFile)('ps', [...WITH_ENVIRONMENT, '-o', 'pid=,ppid=,stat=,command='], {
     maxBuffer: Infinity,
   });
@@ -22,13 +23,13 @@ export async function processesMarked(mark) {
     .filter((line) => line.includes(` ${mark}=`))
     .map((line) => {
       const [, pid, parent, state, command] = line.match(/^\s*(\d+)\s+(\d+)\s+(\S+)\s+(.*)/);
-      const role = ROLES.find(([, pattern]) => pattern.test(command))?.[0] ?? 'other';
-      return { pid: Number(pid), parent: Number(parent), state, role, command: command.split(/ [A-Z_]+=/)[0] };
+      const kind = KINDS.find(([, pattern]) => pattern.test(command))?.[0] ?? 'other';
+      return { pid: Number(pid), parent: Number(parent), state, kind, command: command.split(/ [A-Z_]+=/)[0] };
     })
     .filter(({ state }) => !state.startsWith('Z'));
 }
 
-/** Whether the process was still there. */
+/** Returns whether the process still existed. */
 export function send({ pid }, signal) {
   try {
     return process.kill(pid, signal);
@@ -38,15 +39,15 @@ export function send({ pid }, signal) {
   }
 }
 
-/** Stops them until a look finds no new one, since any may fork meanwhile. Returns all that were stopped. */
+/** Sends SIGSTOP to the wanted processes and returns them. Lists again until none is new, since any may fork first. */
 export async function freeze(mark, wanted = () => true) {
   const frozen = new Map();
   for (;;) {
-    const fresh = (await processesMarked(mark)).filter((one) => wanted(one) && !frozen.has(one.pid));
+    const fresh = (await markedProcesses(mark)).filter((one) => wanted(one) && !frozen.has(one.pid));
     if (fresh.length === 0) return [...frozen.values()];
     for (const one of fresh) if (send(one, 'SIGSTOP')) frozen.set(one.pid, one);
   }
 }
 
-/** None of them sees another die. */
+/** Freezes the processes before it kills them, so that none can react to another's death, as in a power cut. */
 export const killAll = async (mark) => (await freeze(mark)).filter((one) => send(one, 'SIGKILL'));

@@ -1,4 +1,4 @@
-// Everything that a seed decides. When each fault lands still depends on the machine.
+// Seeded random numbers. A seed fixes the scenario, but the moment at which a fault hits depends on the machine.
 import { createHash } from 'node:crypto';
 
 export function randomFrom(seed) {
@@ -11,8 +11,8 @@ export function randomFrom(seed) {
     pick: (items) => items[between(0, items.length - 1)],
     shuffle: (items) =>
       items
-        .map((item) => ({ item, place: fraction() }))
-        .sort((a, b) => a.place - b.place)
+        .map((item) => ({ item, rank: fraction() }))
+        .sort((a, b) => a.rank - b.rank)
         .map(({ item }) => item),
   };
 }

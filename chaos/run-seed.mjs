@@ -1,18 +1,18 @@
-// One seed, from an empty folder to a verdict.
+// Runs one seed's scenario in a new sandbox, and has the oracle judge it.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { interrupted, until } from '../harness/wait.mjs';
-import { evidenceOf, repositoryOf } from './evidence.mjs';
-import { deal } from './faults.mjs';
+import { evidenceOf, hashRepository } from './evidence.mjs';
+import { injectFaults } from './faults.mjs';
 import { judge } from './oracle.cjs';
-import { killAll, processesMarked } from './processes.mjs';
+import { killAll, markedProcesses } from './processes.mjs';
 import { ChaosSandbox } from './sandbox.mjs';
 import { scenarioFrom } from './scenario.mjs';
 import { User } from './user.mjs';
 
 /** A run whose ledger shows no agent, check or fault for this long is stuck. */
 const STUCK_MS = 90_000;
-/** A supervisor records its job's end just before it exits. */
+/** How long processes get to exit after `down`. A supervisor, for one, outlives the record of its job's end. */
 const EXIT_MS = 5000;
 
 function untilStuck(sandbox, signal) {
@@ -26,38 +26,38 @@ function untilStuck(sandbox, signal) {
   return until(isStuck, 1000, signal);
 }
 
-async function play(sandbox, scenario) {
-  const over = new AbortController();
-  const signal = AbortSignal.any([over.signal, interrupted]);
+async function runScenario(sandbox, scenario) {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, interrupted]);
   const user = new User(sandbox, signal);
-  const stage = { sandbox, user, random: scenario.random };
-  // A run that is to be cancelled gets its last three faults while that goes on.
+  const context = { sandbox, user, random: scenario.random };
+  // If the scenario cancels the run, the last three faults hit during the cancellation.
   const [early, late] = [scenario.faults.slice(0, -3), scenario.faults.slice(-3)];
   const faults = scenario.cancelled
-    ? deal(early, stage, signal)
+    ? injectFaults(early, context, signal)
         .then(() => signal.aborted || user.decideToCancel())
-        .then(() => deal(late.map(promptly), stage, signal))
-    : deal(scenario.faults, stage, signal);
-  await Promise.race([user.seeThrough(), untilStuck(sandbox, signal)]).finally(() => over.abort());
+        .then(() => injectFaults(late.map(withoutWaitingForSteps), context, signal))
+    : injectFaults(scenario.faults, context, signal);
+  await Promise.race([user.runToEnd(), untilStuck(sandbox, signal)]).finally(() => ended.abort());
   await faults;
   rmSync(join(sandbox.dir, 'armed'), { force: true });
   return user.run;
 }
 
-const promptly = (fault) => ({ ...fault, afterSteps: 0, afterMs: 300 + fault.afterMs });
+const withoutWaitingForSteps = (fault) => ({ ...fault, afterSteps: 0, afterMs: 300 + fault.afterMs });
 
 async function survivors(sandbox) {
-  await until(async () => (await processesMarked(sandbox.mark)).length === 0, 200, AbortSignal.timeout(EXIT_MS));
-  return processesMarked(sandbox.mark);
+  await until(async () => (await markedProcesses(sandbox.mark)).length === 0, 200, AbortSignal.timeout(EXIT_MS));
+  return markedProcesses(sandbox.mark);
 }
 
-/** The folder of a run with violations is kept, with its evidence. */
+/** Kills whatever the run left alive, but leaves its folder, with `evidence.json`, for the caller to keep or remove. */
 export async function runSeed(seed, temporal) {
   const scenario = scenarioFrom(seed);
   const sandbox = new ChaosSandbox(scenario, temporal);
-  const repositoryBefore = repositoryOf(sandbox);
+  const repositoryBefore = hashRepository(sandbox);
   try {
-    const run = await play(sandbox, scenario);
+    const run = await runScenario(sandbox, scenario);
     interrupted.throwIfAborted();
     const { code, stdout } = await sandbox.cli('status', '--run', run, '--json');
     await sandbox.cli('down');

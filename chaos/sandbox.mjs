@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { CLI, GIT, Sandbox } from '../harness/sandbox.mjs';
-import { CAST, graphOf, partOf } from './scenario.mjs';
+import { FAKES, graphOf, agentSettingsOf } from './scenario.mjs';
 
 export class ChaosSandbox extends Sandbox {
   graphFile = join(this.dir, 'graph.json');
@@ -11,12 +11,12 @@ export class ChaosSandbox extends Sandbox {
   mark = `EXECGRAPH_JOB_CHAOS${randomBytes(12).toString('hex')}`;
 
   constructor(scenario, temporal) {
-    const PATH = [CAST, dirname(temporal), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
-    super('chaos', { PATH, CHAOS_CAST: CAST, CHAOS_GIT: GIT, CHAOS_SETUP: String(scenario.setup) });
+    const PATH = [FAKES, dirname(temporal), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
+    super('chaos', { PATH, CHAOS_FAKES: FAKES, CHAOS_GIT: GIT, CHAOS_SETUP: String(scenario.setup) });
     this.env.CHAOS_DIR = this.dir;
     this.temporal = temporal;
     this.write({ ledger: '', 'graph.json': JSON.stringify(graphOf(scenario), null, 2) });
-    for (const node of scenario.nodes) this.write({ [node.id]: partOf(node) }, 'parts');
+    for (const node of scenario.nodes) this.write({ [node.id]: agentSettingsOf(node) }, 'settings');
     this.commit({ 'base.txt': 'Committed.\n', '.gitignore': '.env\ninstalled/\n', '.env': 'PORT=1\n' });
     this.write({ 'base.txt': 'Stashed.\n' }, this.repo);
     this.git('stash');
@@ -31,11 +31,11 @@ export class ChaosSandbox extends Sandbox {
 
   async cli(...args) {
     const result = await this.exec(process.execPath, [CLI, ...args]);
-    this.note({ event: 'command', args, code: result.code, said: result.code ? result.stderr.slice(-1500) : '' });
+    this.record({ event: 'command', args, code: result.code, stderr: result.code ? result.stderr.slice(-1500) : '' });
     return result;
   }
 
-  note(entry) {
+  record(entry) {
     appendFileSync(join(this.dir, 'ledger'), `${JSON.stringify({ ...entry, at: Date.now() })}\n`);
   }
 

@@ -1,31 +1,34 @@
-// What one seed plays: a graph, how its agents behave, and the faults.
+// The scenario that a seed generates: a graph, how its agents behave, and the faults.
 import { join } from 'node:path';
 import { FAULTS } from './faults.mjs';
 import { randomFrom } from './random.mjs';
 
-export const CAST = join(import.meta.dirname, 'cast');
+export const FAKES = join(import.meta.dirname, 'fakes');
 const FAULTS_PER_RUN = 10;
 
-/** A node's file has a level. Its check, its reviewer and the whole-tree check each ask for one, by `NEED-<level>`. */
+/**
+ * A node's agent writes one file, and ends it with a line `level <n>`. The node's check, its reviewer or the whole-tree
+ * check may reject the file with `NEED-<n>`. That starts a fix round, in which the agent writes the level asked for.
+ */
 function nodesFrom(random) {
   const ids = ['a', 'b', 'c', 'd'].slice(0, random.between(2, 4));
-  return ids.map((id, place) => ({
+  return ids.map((id, index) => ({
     id,
-    after: ids.slice(0, place).filter(() => random.chance(0.25)),
+    after: ids.slice(0, index).filter(() => random.chance(0.25)),
     checkNeeds: random.chance(0.25) ? 1 : 0,
     reviewNeeds: random.chance(0.25) ? 2 : 0,
     gate: random.chance(0.3) ? random.pick(['activation', 'question', 'manual']) : null,
-    beats: random.between(2, 7),
+    ticks: random.between(2, 7),
     leavesDaemon: random.chance(0.3),
     sharesResource: random.chance(0.2),
   }));
 }
 
-/** Each fault waits for some steps of progress, or for none, so that it falls into the recovery from the last. */
+/** Most faults wait for some steps of progress. One in five does not, so it hits the recovery from the fault before. */
 function faultsFrom(random, steps) {
   const kinds = Object.keys(FAULTS);
-  const deck = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent']);
-  return deck.slice(0, FAULTS_PER_RUN).map((kind) => {
+  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent']);
+  return shuffled.slice(0, FAULTS_PER_RUN).map((kind) => {
     const atOnce = random.chance(0.2);
     return {
       kind,
@@ -39,23 +42,23 @@ export function scenarioFrom(seed) {
   const random = randomFrom(seed);
   const nodes = nodesFrom(random);
   const reviews = random.pick([[], [], ['spec'], ['spec'], ['spec', 'quality']]);
-  const rivals = random.shuffle(nodes.map(({ id }) => id)).slice(0, 2);
+  const clashing = random.shuffle(nodes.map(({ id }) => id)).slice(0, 2);
   return {
     nodes,
     reviews,
-    /** Two nodes that pass alone and fail together, so that the later is sent back from its landing. */
-    rivals: random.chance(0.4) ? rivals : [],
+    /** Two nodes that pass alone and fail together, so the second to land gets a fix round. */
+    clashing: random.chance(0.4) ? clashing : [],
     setup: random.chance(0.6),
-    cap: random.between(2, 4),
+    width: random.between(2, 4),
     cancelled: random.chance(0.15),
     faults: faultsFrom(random, nodes.length * (5 + 2 * reviews.length)),
     random,
   };
 }
 
-const checkOf = (...words) => ['sh "$CHAOS_CAST/check.sh"', ...words].join(' ');
+const checkOf = (...words) => ['sh "$CHAOS_FAKES/check.sh"', ...words].join(' ');
 
-export function graphOf({ nodes, reviews, rivals, setup, cap }) {
+export function graphOf({ nodes, reviews, clashing, setup, width }) {
   const nodeOf = ({ id, after, checkNeeds, gate, sharesResource }) => ({
     goal_condition: `${id}.txt is written.`,
     depends_on: after,
@@ -69,14 +72,14 @@ export function graphOf({ nodes, reviews, rivals, setup, cap }) {
   return {
     version: 1,
     project: { id: 'chaos' },
-    execution_policy: { parallel_execution: 'allowed', max_active_groups: cap, reviews },
-    agents: { implementer: { use: 'command', command: ['sh', join(CAST, 'agent.sh')] } },
-    ...(setup && { workspace: { setup: 'sh "$CHAOS_CAST/setup.sh"', copy: ['.env'] } }),
-    verification: { required_checks: [checkOf('tree', ...rivals)] },
+    execution_policy: { parallel_execution: 'allowed', max_active_groups: width, reviews },
+    agents: { implementer: { use: 'command', command: ['sh', join(FAKES, 'agent.sh')] } },
+    ...(setup && { workspace: { setup: 'sh "$CHAOS_FAKES/setup.sh"', copy: ['.env'] } }),
+    verification: { required_checks: [checkOf('tree', ...clashing)] },
     nodes: Object.fromEntries(nodes.map((node) => [node.id, nodeOf(node)])),
   };
 }
 
-/** The variables that `cast/agent.sh` reads for a node. */
-export const partOf = ({ gate, beats, reviewNeeds, leavesDaemon }) =>
-  `asks=${gate === 'question'} beats=${beats} needs=${reviewNeeds} daemon=${leavesDaemon}\n`;
+/** The variables that `fakes/agent.sh` reads for a node. */
+export const agentSettingsOf = ({ gate, ticks, reviewNeeds, leavesDaemon }) =>
+  `asks=${gate === 'question'} ticks=${ticks} needs=${reviewNeeds} daemon=${leavesDaemon}\n`;

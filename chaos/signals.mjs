@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { processesMarked } from './processes.mjs';
+import { markedProcesses } from './processes.mjs';
 
 const MALFORMED = [
   ['decide', { gate: 'a/1' }],
@@ -14,15 +14,15 @@ const MALFORMED = [
   ['finish', { now: true }],
 ];
 
-const read = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined);
+const readJson = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined);
 
-/** What sends a signal and says whether the server took it. Nothing, unless the run's own server is up. */
+/** A function that signals the run and returns whether the server accepted. Undefined if the server is down. */
 async function senderFor({ sandbox, user }) {
-  const server = read(join(sandbox.stateDir, 'server/server.json'));
+  const server = readJson(join(sandbox.stateDir, 'server/server.json'));
   const isOurs = ({ pid }) => pid === server.process.pid;
-  if (server?.state !== 'ready' || !(await processesMarked(sandbox.mark)).some(isOurs)) return undefined;
+  if (server?.state !== 'ready' || !(await markedProcesses(sandbox.mark)).some(isOurs)) return undefined;
   const [repo = ''] = existsSync(join(sandbox.stateDir, 'repos')) ? readdirSync(join(sandbox.stateDir, 'repos')) : [];
-  const run = read(join(sandbox.stateDir, 'repos', repo, 'runs', user.run, 'run.json'));
+  const run = readJson(join(sandbox.stateDir, 'repos', repo, 'runs', user.run, 'run.json'));
   if (!run) return undefined;
   const target = ['--address', `127.0.0.1:${server.ports.grpc}`, '--workflow-id', run.workflowId];
   return async (name, payload) => {
@@ -31,23 +31,24 @@ async function senderFor({ sandbox, user }) {
   };
 }
 
-async function sendVoid(stage, name, payload) {
+/** Sends a signal that the run must ignore. The oracle knows it by its id. */
+async function sendInvalid(context, name, payload) {
   const id = randomUUID();
-  const taken = await (await senderFor(stage))?.(name, { ...payload, id });
-  return taken && { detail: `${name} ${JSON.stringify(payload)}`, void: id };
+  const accepted = await (await senderFor(context))?.(name, { ...payload, id });
+  return accepted && { detail: `${name} ${JSON.stringify(payload)}`, invalidSignal: id };
 }
 
-export const malformedSignal = (stage) => sendVoid(stage, ...stage.random.pick(MALFORMED));
+export const malformedSignal = (context) => sendInvalid(context, ...context.random.pick(MALFORMED));
 
-/** A cut at a gate that has been answered, or else at one that the node never gets as far as. */
-export function lateSignal(stage) {
-  const { id } = stage.random.pick(stage.user.closedGates) ?? { id: 'a/0' };
-  return sendVoid(stage, 'decide', { gate: id, action: 'cut' });
+/** Answers `cut` at a gate that is already closed or, if there is none yet, at a gate that never opens. */
+export function lateSignal(context) {
+  const { id } = context.random.pick(context.user.closedGates) ?? { id: 'a/0' };
+  return sendInvalid(context, 'decide', { gate: id, action: 'cut' });
 }
 
-/** If the repeat of the pause took effect, the run would never end. */
-export async function repeatedSignal(stage) {
-  const send = await senderFor(stage);
+/** Pauses, resumes, then sends the same pause again. If the repeat took effect, the run would never end. */
+export async function repeatedSignal(context) {
+  const send = await senderFor(context);
   const pause = { id: randomUUID() };
   if (!send) return undefined;
   const paused = await send('pause', pause);

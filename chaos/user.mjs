@@ -1,6 +1,6 @@
-// The person at the keyboard: starts the run, watches it, answers its gates, and types again when a command dies.
+// A simulated user, who starts the run, watches it, answers its gates, and repeats a command that was killed.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { processesMarked, send } from './processes.mjs';
+import { markedProcesses, send } from './processes.mjs';
 
 const ENDED = ['done', 'cancelled', 'failed'];
 const ANSWERS = {
@@ -15,8 +15,8 @@ export class User {
   /** Gates that were seen open and then closed. */
   closedGates = [];
   /** How many of the next commands are typed in two terminals at once. */
-  #doubles = 0;
-  #cancels = false;
+  #commandsToDouble = 0;
+  #wantsToCancel = false;
   #attempt = 1;
 
   constructor(sandbox, signal) {
@@ -29,30 +29,30 @@ export class User {
   }
 
   openSecondTerminal() {
-    this.#doubles = 2;
-    return this.#leaveWatch();
+    this.#commandsToDouble = 2;
+    return this.#interruptWatch();
   }
 
   decideToCancel() {
-    this.#cancels = true;
-    return this.#leaveWatch();
+    this.#wantsToCancel = true;
+    return this.#interruptWatch();
   }
 
-  /** Ctrl-C. */
-  async #leaveWatch() {
-    const running = await processesMarked(this.sandbox.mark);
+  /** Presses Ctrl-C in `watch`, so that the next command is typed now. */
+  async #interruptWatch() {
+    const running = await markedProcesses(this.sandbox.mark);
     for (const one of running) if (/cli\.js watch/.test(one.command)) send(one, 'SIGINT');
   }
 
   async #type(...args) {
-    const doubled = this.#doubles-- > 0;
+    const doubled = this.#commandsToDouble-- > 0;
     const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.sandbox.cli(...args));
-    if (doubled) this.sandbox.note({ event: 'fault', kind: 'two CLIs', detail: args[0] });
+    if (doubled) this.sandbox.record({ event: 'fault', kind: 'two CLIs', detail: args[0] });
     const results = await Promise.all(commands);
     return results.find(({ code }) => code === 0) ?? results[0];
   }
 
-  /** A `run` that is killed early leaves no run. It may have used up its id, and then says so. */
+  /** A `run` command that is killed early starts nothing, but may use up the id. The next then asks for a new one. */
   async #start() {
     while (!this.signal.aborted) {
       const { code, stderr } = await this.#type('run', this.sandbox.graphFile, '--id', this.run, '--detach');
@@ -61,6 +61,7 @@ export class User {
     }
   }
 
+  /** `status` exits with 2 if there is no such run. If it is killed or exits with 1, ask again. */
   async #exists() {
     for (;;) {
       const { code } = await this.sandbox.cli('status', '--run', this.run);
@@ -78,12 +79,12 @@ export class User {
     return (this.status = status);
   }
 
-  /** Returns when the run has ended, or stands at a gate that nothing in the scenario calls for. */
-  async seeThrough() {
+  /** Returns when the run has ended, or waits at a kind of gate that no scenario should open. */
+  async runToEnd() {
     await this.#start();
     while (!this.signal.aborted) {
-      if (this.#cancels) {
-        this.sandbox.note({ event: 'cancel' });
+      if (this.#wantsToCancel) {
+        this.sandbox.record({ event: 'cancel' });
         await this.#type('cancel', '--run', this.run);
       }
       const status = await this.#watch();

@@ -15,19 +15,19 @@ export async function* commands(sandbox) {
   ];
   for (const { work, args, limit, shows } of cases) {
     assert((await sandbox.cli(...args)).includes(shows), `${work} shows "${shows}"`);
-    // In turns, so that a change in the machine's load reaches both.
-    const [ours, nodes] = [[], []];
+    // Alternate the command and the baseline, so that a change in the machine's load affects both.
+    const [ours, baseline] = [[], []];
     while (ours.length < 11) {
       ours.push(await timed(() => sandbox.cli(...args)));
-      nodes.push(await timed(() => sandbox.output(process.execPath, ['-e', '0'])));
+      baseline.push(await timed(() => sandbox.output(process.execPath, ['-e', '0'])));
     }
-    const ratio = median(ours) / median(nodes);
+    const ratio = median(ours) / median(baseline);
     yield {
       work,
       result: `${ms(median(ours))}, ${times(ratio)} the baseline`,
       target: `at most ${limit}×`,
       met: ratio <= limit,
-      measured: `\`node -e 0\`, ${ms(median(nodes))}`,
+      measured: `\`node -e 0\`, ${ms(median(baseline))}`,
     };
   }
 }

@@ -1,4 +1,4 @@
-// What lies between two agents: saving, checking, landing, and preparing the next workspace.
+// The time between one agent and the next: saving, checking, landing, and preparing the next workspace.
 import { join } from 'node:path';
 import { median, ms } from '../figures.mjs';
 import { chain } from '../graphs.mjs';

@@ -1,4 +1,4 @@
-// One shared queue, longest first, against giving each worker a fixed part of the list.
+// Compares one shared queue, longest node first, with splitting the list of nodes into fixed chunks.
 import assert from 'node:assert/strict';
 import { s } from '../figures.mjs';
 import { node } from '../graphs.mjs';
@@ -16,11 +16,11 @@ const CASES = [
 export async function* independent(sandbox) {
   await sandbox.up();
   for (const { name, sizes, target, allowed } of CASES) {
-    const nodes = sizes.map((seconds, place) => ({ ...node(`n${place}`, seconds), estimate: `${seconds}s` }));
-    const inChunks = nodes.map((one, place) => ({ ...one, after: place % CHUNK === 0 ? [] : [`n${place - 1}`] }));
+    const nodes = sizes.map((seconds, index) => ({ ...node(`n${index}`, seconds), estimate: `${seconds}s` }));
+    const inChunks = nodes.map((one, index) => ({ ...one, after: index % CHUNK === 0 ? [] : [`n${index - 1}`] }));
     const queue = await new TimedRun(sandbox, nodes, { width: WIDTH }).measure();
     const chunks = await new TimedRun(sandbox, inChunks, { width: WIDTH }).measure();
-    // Each run has checked that its status lists the nodes in the graph's order.
+    // The same order needs no assertion here: `verify` checked that each status lists the nodes in the graph's order.
     assert.equal(queue.tree, chunks.tree);
     yield {
       work: `Nine independent nodes of ${name} sizes, three at once`,

@@ -1,4 +1,4 @@
-// Graphs of a usual size. They have no estimates, as imported plans have none.
+// Graphs of a usual size. Like imported plans, they have no estimates.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mean, times } from '../figures.mjs';
 import { plan } from '../graphs.mjs';
@@ -12,10 +12,10 @@ const STAGGER_MS = 3000;
 
 export async function* plans(sandbox) {
   await sandbox.up();
-  // The runs mostly sleep, so they share the worker to save time. That can only make each slower.
+  // The runs mostly sleep, so they run side by side to save time. That can only make the figures worse.
   const runs = await Promise.all(
-    SIZES.map((size, place) =>
-      sleep(place * STAGGER_MS).then(() => new TimedRun(sandbox, plan(size, 10), { width: WIDTH }).measure()),
+    SIZES.map((size, index) =>
+      sleep(index * STAGGER_MS).then(() => new TimedRun(sandbox, plan(size, 10), { width: WIDTH }).measure()),
     ),
   );
   const ratios = (secondsOf) => runs.map((run) => secondsOf(run) / lowerBound(run.nodes, WIDTH));

@@ -1,4 +1,4 @@
-// A worker is killed under a running agent, and replaced at once.
+// The worker is killed while an agent runs, and `watch` replaces it at once.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../harness/wait.mjs';
 import { medianOf, s, timed } from '../figures.mjs';
@@ -7,7 +7,7 @@ import { TimedRun } from '../timed-run.mjs';
 
 const LIMIT = 6;
 
-/** Only a worker that has adopted the first agent's job, and checked and landed its work, starts the second. */
+/** Seconds from the kill until `b` starts. By then the new worker has adopted `a`'s job, checked it and landed it. */
 async function untilNextAgent(sandbox) {
   const { worker } = await sandbox.up();
   const run = new TimedRun(sandbox, [node('a', 2), node('b', 0, ['a'])], { width: 1 });
@@ -15,9 +15,9 @@ async function untilNextAgent(sandbox) {
   await until(() => run.when('a', 'started'), 20);
   await sleep(1000);
   process.kill(worker.pid, 'SIGKILL');
-  const replaced = Date.now() / 1000;
+  const killedAt = Date.now() / 1000;
   run.verify(JSON.parse(await sandbox.cli('watch', '--run', run.id, '--json')));
-  return run.when('b', 'started') - replaced;
+  return run.when('b', 'started') - killedAt;
 }
 
 export async function* recovery(sandbox) {

@@ -7,8 +7,8 @@ import { TimedRun } from '../timed-run.mjs';
 import { cpuOf, historiesOn, peakMemory } from '../usage.mjs';
 
 const SIZES = [100, 1000, 2000];
-/** The worker's shells and supervisors count towards its CPU time only once they have ended. */
-const HELPERS_END_MS = 3500;
+/** The worker's children count towards its CPU time only once they have exited, so wait for any that are idle. */
+const CHILDREN_EXIT_MS = 3500;
 const LIMITS = { growth: 1.5, memory: 700, longest: 10_240, payload: 512 * 1024 };
 
 async function measure(sandbox, nodes) {
@@ -19,7 +19,7 @@ async function measure(sandbox, nodes) {
     { width: 5 },
   );
   const memory = await peakMemory(worker, () => run.measure());
-  await sleep(HELPERS_END_MS);
+  await sleep(CHILDREN_EXIT_MS);
   const cpu = { worker: cpuOf(worker), server: cpuOf(server) };
   return { each: run.seconds / nodes.length, memory, cpu, ...(await historiesOn(server)) };
 }

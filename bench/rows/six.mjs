@@ -1,4 +1,4 @@
-// A small graph, where starting and ending a run weigh most.
+// A small graph, where the cost of starting and ending a run shows most.
 import { medianOf, s, timed, times } from '../figures.mjs';
 import { node } from '../graphs.mjs';
 import { lowerBound } from '../schedules.mjs';
@@ -13,12 +13,12 @@ const IDEAL = lowerBound(NODES, WIDTH);
 function byPlainScript(sandbox) {
   const { agent, dir } = new TimedRun(sandbox, NODES, { width: WIDTH });
   const work = new Map();
-  const carryOut = async ({ id, after }) => {
+  const runNode = async ({ id, after }) => {
     await Promise.all(after.map((other) => work.get(other)));
     await sandbox.output('env', [`EXECGRAPH_NODE=${id}`, ...agent], { cwd: dir });
     await sandbox.output('sh', ['-c', `test -f ${id}.txt`], { cwd: dir });
   };
-  for (const one of NODES) work.set(one.id, carryOut(one));
+  for (const one of NODES) work.set(one.id, runNode(one));
   return Promise.all(work.values());
 }
 

@@ -8,12 +8,12 @@ import { TimedRun } from '../timed-run.mjs';
 const CHECK_SECONDS = 4;
 const LIMIT = 2.5;
 
-/** From the last agent's exit to the command's, in check-times. */
-async function landing(sandbox, cap) {
-  const log = join(sandbox.dir, `checked-${cap}`);
+/** The time from the last agent's exit to the end of `execgraph run`, as a multiple of the check's duration. */
+async function landing(sandbox, maxChecks) {
+  const log = join(sandbox.dir, `checked-${maxChecks}`);
   const run = await new TimedRun(sandbox, wide(5, 1), {
     width: 5,
-    policy: { max_concurrent_checks: cap },
+    policy: { max_concurrent_checks: maxChecks },
     verification: { required_checks: [`sleep ${CHECK_SECONDS} && git rev-parse HEAD^{tree} >> '${log}'`] },
   }).measure();
   const checked = readFileSync(log, 'utf8');

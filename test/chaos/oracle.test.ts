@@ -1,12 +1,12 @@
-// The oracle can fail: the evidence of a sound run, doctored in one way at a time, breaks just the rule that it should.
+// Each of the oracle's rules can fail: one change to the evidence of a correct run must break just that rule.
 import { readFileSync } from 'node:fs';
 import { judge, RULES } from '../../chaos/oracle.cjs';
 
-const agent = (pid: number, seat: string, step: string, ...events: string[]) =>
-  events.map((event) => ({ pid, event, node: 'a', seat, step }));
+const agent = (pid: number, role: string, step: string, ...events: string[]) =>
+  events.map((event) => ({ pid, event, node: 'a', role, step }));
 
 /** One node. Its first agent is killed, its second finishes, and two reviews overlap. */
-function soundRun(): any {
+function correctRun(): any {
   const files = { 'a.txt': 'written by 1\nwritten by 2\nlevel 0\n' };
   return {
     nodes: ['a'],
@@ -22,18 +22,18 @@ function soundRun(): any {
     ledger: [
       ...agent(1, 'implement', 'NEED-0', 'start', 'wrote'),
       { event: 'fault', kind: 'agent', killed: [1] },
-      ...agent(2, 'implement', 'NEED-0', 'start', 'wrote', 'beat', 'end'),
+      ...agent(2, 'implement', 'NEED-0', 'start', 'wrote', 'tick', 'end'),
       ...agent(3, 'spec', 'sum', 'start'),
       ...agent(4, 'quality', 'sum', 'start', 'end'),
       ...agent(3, 'spec', 'sum', 'end'),
-      { event: 'passed', check: 'a', contents: 'x' },
-      { event: 'passed', check: 'tree', contents: 'x' },
-      { event: 'fault', kind: 'late signal', void: 'late' },
-      { event: 'command', args: ['watch'], code: 1, said: 'The server does not answer.' },
+      { event: 'passed', check: 'a', checksum: 'x' },
+      { event: 'passed', check: 'tree', checksum: 'x' },
+      { event: 'fault', kind: 'late signal', invalidSignal: 'late' },
+      { event: 'command', args: ['watch'], code: 1, stderr: 'The server does not answer.' },
     ],
-    commits: [{ commit: 'c1', nodes: ['a'], files, changed: ['a.txt'], contents: 'x', failingChecks: [] }],
-    kept: [{ ...files }],
-    repository: { before: { '.git/index': 'i' }, after: { '.git/index': 'i' }, sound: true },
+    commits: [{ commit: 'c1', nodes: ['a'], files, changed: ['a.txt'], checksum: 'x', failingChecks: [] }],
+    savedWork: [{ ...files }],
+    repository: { before: { '.git/index': 'i' }, after: { '.git/index': 'i' }, passesFsck: true },
     processesLeft: [],
     workspacesLeft: [],
   };
@@ -45,14 +45,14 @@ function cancel(run: any): void {
   run.commits = [];
 }
 
-const DOCTORED: Record<string, Record<string, (run: any) => unknown>> = {
+const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
   'the run ends as it should': {
     'it is stuck': (run) => (run.status.state = 'running'),
     'nobody cancelled it': (run) => (run.status.state = 'cancelled'),
     'a node is missing': (run) => run.nodes.push('b'),
   },
   'a node never has two live agents': {
-    'the first implementer lives on': (run) => run.ledger.splice(4, 0, ...agent(1, 'implement', 'NEED-0', 'beat')),
+    'the first implementer lives on': (run) => run.ledger.splice(4, 0, ...agent(1, 'implement', 'NEED-0', 'tick')),
     'the implementer outlives the start of a review': (run) => run.ledger.splice(7, 0, ...run.ledger.splice(6, 1)),
   },
   'an agent that was left alive gets to finish': {
@@ -60,49 +60,51 @@ const DOCTORED: Record<string, Record<string, (run: any) => unknown>> = {
     'it was replaced before a cancel': (run) => (cancel(run), (run.ledger[2].killed = [])),
   },
   'no finished call is made again': {
-    'an implementer': (run) => run.ledger.push(...agent(5, 'implement', 'NEED-0', 'start', 'end')),
-    'a review': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
+    'an implementer is called again': (run) => run.ledger.push(...agent(5, 'implement', 'NEED-0', 'start', 'end')),
+    'a review is repeated': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
   },
   'an agent starts in a workspace that is set up': {
-    'half an install': (run) => run.ledger.splice(4, 0, ...agent(2, 'implement', 'NEED-0', 'unprepared')),
+    'the setup was cut short': (run) => run.ledger.splice(4, 0, ...agent(2, 'implement', 'NEED-0', 'unprepared')),
   },
   'each done node has exactly one commit, and no other has any': {
     'it landed twice': (run) => run.commits.push({ ...run.commits[0], commit: 'c2' }),
     'the status names another': (run) => (run.status.nodes[0].commit = 'c0'),
     'it changes more than its file': (run) => run.commits[0].changed.push('.env'),
-    'a commit is of no node': (run) => run.commits.push({ ...run.commits[0], commit: 'c2', nodes: [] }),
+    'a commit belongs to no node': (run) => run.commits.push({ ...run.commits[0], commit: 'c2', nodes: [] }),
   },
   'checks pass on every commit': { 'one fails': (run) => run.commits[0].failingChecks.push('check.sh a 1') },
-  'execgraph ran the checks on every commit': { 'they ran on another tree': (run) => (run.commits[0].contents = 'y') },
+  'execgraph ran the checks on every commit': { 'they ran on another tree': (run) => (run.commits[0].checksum = 'y') },
   'no work is lost': {
     "a killed agent's edit did not land": (run) => (run.commits[0].files['a.txt'] = 'written by 2\n'),
-    'a cancel kept nothing': (run) => (cancel(run), (run.kept = [])),
+    'a cancel saved nothing': (run) => (cancel(run), (run.savedWork = [])),
   },
   'a signal takes effect once at most, and a late or malformed one never': {
-    'a void one did': (run) => (run.status.decisions[1] = { id: 'late', action: 'cut', gate: 'a/0' }),
+    'an invalid one did': (run) => (run.status.decisions[1] = { id: 'late', action: 'cut', gate: 'a/0' }),
     'a repeat did': (run) => run.status.decisions.push({ id: 's1', action: 'pause' }),
     'a gate was answered twice': (run) => run.status.decisions.push({ id: 's2', action: 'approve', gate: 'a/1' }),
   },
   "the user's repository is unchanged": {
     'its index changed': (run) => (run.repository.after['.git/index'] = 'j'),
     'a lock was left': (run) => (run.repository.after['.git/index.lock'] = ''),
-    'it is corrupt': (run) => (run.repository.sound = false),
+    'it is corrupt': (run) => (run.repository.passesFsck = false),
   },
-  'no process is left': { 'a daemon': (run) => run.processesLeft.push({ pid: 7, command: 'sleep 600' }) },
-  'no workspace is left': { 'a pool': (run) => run.workspacesLeft.push('runs/r1/workspaces/agents') },
-  'no command crashes': { 'a stack trace': (run) => (run.ledger.at(-1).said = 'Error\n    at main (cli.js:1:2)') },
+  'no process is left': { 'a daemon still runs': (run) => run.processesLeft.push({ pid: 7, command: 'sleep 600' }) },
+  'no workspace is left': { 'a pool remains': (run) => run.workspacesLeft.push('runs/r1/workspaces/agents') },
+  'no command crashes': {
+    'one prints a stack trace': (run) => (run.ledger.at(-1).stderr = 'Error\n    at main (cli.js:1:2)'),
+  },
 };
 
-test('a sound run has no violation, whether it is done or cancelled', () => {
-  const cancelled = soundRun();
+test('a correct run has no violation, whether it is done or cancelled', () => {
+  const cancelled = correctRun();
   cancel(cancelled);
-  expect([judge(soundRun()), judge(cancelled)]).toEqual([[], []]);
+  expect([judge(correctRun()), judge(cancelled)]).toEqual([[], []]);
 });
 
 describe.each(Object.keys(RULES))('%s', (rule) => {
-  test.each(Object.entries(DOCTORED[rule]))('is violated if %s', (_, doctor) => {
-    const run = soundRun();
-    doctor(run);
+  test.each(Object.entries(VIOLATIONS[rule]))('is violated if %s', (_, change) => {
+    const run = correctRun();
+    change(run);
     expect([...new Set(judge(run).map((violation) => violation.rule))]).toEqual([rule]);
   });
 });

@@ -1,12 +1,12 @@
-# check.sh <node> <level> <dependency>...   The node's file has that level, and its dependencies are there.
-# check.sh tree [<node> <node>]             If both files are there, one of them has level 3.
-. "$CHAOS_CAST/common.sh"
+# check.sh <node> <level> <dependency>...   Passes if the node's file has that level and its dependencies' files exist.
+# check.sh tree [<node> <node>]             Fails if both nodes' files exist and neither has level 3.
+. "$CHAOS_FAKES/common.sh"
 name=$1
 shift
 
 fail() {
   echo "$1"
-  note "\"event\":\"failed\",\"check\":\"$name\""
+  record "\"event\":\"failed\",\"check\":\"$name\""
   exit 1
 }
 
@@ -19,4 +19,4 @@ else
   shift
   for dependency; do [ -f "$dependency.txt" ] || fail "$dependency is missing."; done
 fi
-note "\"event\":\"passed\",\"check\":\"$name\",\"contents\":\"$(contents)\""
+record "\"event\":\"passed\",\"check\":\"$name\",\"checksum\":\"$(checksum)\""

@@ -1,28 +1,29 @@
-# An implementer or a reviewer. What it does follows from its prompt and its workspace alone, so two calls that
-# take the same step are the same call made twice.
-. "$CHAOS_CAST/common.sh"
+# A fake implementer or reviewer. It derives its `step` from its prompt and its workspace alone, so two calls with the
+# same step are one call made twice.
+. "$CHAOS_FAKES/common.sh"
 node=$EXECGRAPH_NODE file=$EXECGRAPH_NODE.txt prompt=$(cat)
-asks=false beats=2 needs=0 daemon=false
-[ "$node" = run ] || . "$CHAOS_DIR/parts/$node"
+asks=false ticks=2 needs=0 daemon=false
+[ "$node" = run ] || . "$CHAOS_DIR/settings/$node"
 
-say() { note "\"event\":\"$1\",\"node\":\"$node\",\"seat\":\"${EXECGRAPH_REVIEW:-implement}\",\"step\":\"$step\""; }
+log() { record "\"event\":\"$1\",\"node\":\"$node\",\"role\":\"${EXECGRAPH_REVIEW:-implement}\",\"step\":\"$step\""; }
 
+# Stays busy for a while, and shows in the ledger that it is still alive.
 work() {
-  while [ $((beats -= 1)) -ge 0 ]; do
+  while [ $((ticks -= 1)) -ge 0 ]; do
     sleep 0.15
-    say beat
+    log tick
   done
 }
 
 finish() {
   printf '%s\n' "$1" >"$EXECGRAPH_REPORT.draft" && mv "$EXECGRAPH_REPORT.draft" "$EXECGRAPH_REPORT"
-  say end
+  log end
   exit 0
 }
 
 if [ "$EXECGRAPH_ROLE" = review ]; then
-  step=$(cksum 2>/dev/null <"$file" || contents) beats=2
-  say start
+  step=$(cksum 2>/dev/null <"$file" || checksum) ticks=2
+  log start
   work
   [ "$node" = run ] || [ "$(level "$file")" -ge "$needs" ] ||
     finish "{\"verdict\":\"NEEDS_CHANGES\",\"findings\":[{\"severity\":\"blocking\",\"claim\":\"NEED-$needs\",\"file\":\"$file\",\"line\":1}]}"
@@ -31,16 +32,16 @@ fi
 
 if $asks && [ ! -f "$file" ] && [ "${prompt#*THE-ANSWER}" = "$prompt" ]; then
   step=ask
-  say start
+  log start
   work
   finish '{"status":"NEEDS_CONTEXT","question":"Which way?"}'
 fi
 
 step=$(printf 'NEED-0\n%s\n' "$prompt" | grep -o 'NEED-[0-9]' | sort | tail -n 1)
-say start
-is_set_up || say unprepared
+log start
+is_set_up || log unprepared
 echo "written by $$" >>"$file"
-say wrote
+log wrote
 if $daemon; then sleep 600 & fi
 work
 echo "level ${step#NEED-}" >>"$file"
