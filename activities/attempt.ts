@@ -1,48 +1,42 @@
-// The Temporal side of an errand: heartbeats, cancellation and failure.
+// One attempt of an activity, as Temporal sees it: heartbeats, cancellation and failure.
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf } from '../src/errors';
 import { head } from '../src/text/excerpt';
-import type { Contexts, PlanRef, RunContext } from './context';
-import { withRetries, type Underway } from './operations';
+import type { RunContext } from './context';
+import type { RunningOperation } from './operations';
+import { withRetries } from './retries';
 
 const HEARTBEAT_MS = 500;
 
-/** Temporal retries an activity without limit, since adopting a job must cost nothing. A true failure is final. */
-const final = (message: string): ApplicationFailure =>
-  ApplicationFailure.nonRetryable(head(message, 2000), 'StepFailed');
+export const callingWorkflow = (): string => Context.current().info.workflowExecution?.workflowId ?? '';
 
-/** The id of the workflow that scheduled this activity. */
-export const caller = (): string => Context.current().info.workflowExecution?.workflowId ?? '';
-
-/** Runs an activity's body for the run's own workflows, and for no other. */
-export async function onBehalfOfRun<T>(
-  contexts: Contexts,
-  on: PlanRef,
-  body: (context: RunContext, owner: string) => Promise<T>,
+/** Runs `body` with heartbeats, if the calling workflow belongs to the run that `open` gives. */
+export async function runAttempt<T>(
+  open: () => Promise<RunContext>,
+  body: (context: RunContext) => Promise<T>,
 ): Promise<T> {
   const activity = Context.current();
-  const owner = caller();
   const heartbeat = activity.info.isLocal ? undefined : setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
   let redact = (text: string): string => text;
   try {
-    const context = await withRetries(() => contexts.open(on));
+    const context = await withRetries(open);
     redact = context.redact;
-    const { workflowId } = context.plan;
-    if (owner !== workflowId && !owner.startsWith(`${workflowId}/`))
+    if (!`${callingWorkflow()}/`.startsWith(`${context.plan.workflowId}/`))
       throw new Error('This workflow is not part of that run.');
-    return await body(context, owner);
+    return await body(context);
   } catch (error) {
     activity.cancellationSignal.throwIfAborted();
-    // An errand that was stopped under another attempt is taken up afresh by the next.
+    // The operation was stopped by something other than this attempt. Temporal's retry starts it again.
     if ((error as Error).name === 'AbortError') throw error;
-    throw final(redact(messageOf(error)));
+    // Temporal retries without limit, so that a lost worker costs nothing. A real failure must therefore be final.
+    throw ApplicationFailure.nonRetryable(head(redact(messageOf(error)), 2000), 'StepFailed');
   } finally {
     clearInterval(heartbeat);
   }
 }
 
-/** A timeout and a worker's shutdown raise the same cancellation as a cancel does, but they must not end a job. */
-export async function follow<T>(operation: Underway<T>): Promise<T> {
+/** A timeout and a worker's shutdown cancel the attempt too, but only a requested cancel may stop its jobs. */
+export async function awaitOperation<T>(operation: RunningOperation<T>): Promise<T> {
   const activity = Context.current();
   try {
     return await Promise.race([operation.result, activity.cancelled]);

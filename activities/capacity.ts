@@ -1,35 +1,37 @@
-// How many nodes of shared runs this host takes at once.
+// How many nodes of shared runs this host takes at once: `execgraph worker --max-nodes`.
 import { ApplicationFailure } from '@temporalio/common';
 import type { Operations } from './operations';
 
-/** No stretch is this long between two errands, unless it has gone to another host. */
+/** A node that has had no operation here for this long has gone to another host. */
 const IDLE_MS = 30_000;
 const OFFER_AGAIN_MS = 300;
 
 export class HostCapacity {
-  /** A node keeps its place between errands, for as long as its stretch lasts. */
-  private readonly executions = new Map<string, { workflow: string; seenAt: number }>();
+  /** Between two operations a node still counts, for as long as its workflow is open. */
+  private readonly reserved = new Map<string, { workflow: string; seenAt: number }>();
 
   constructor(
     private readonly operations: Operations,
     private readonly hasClosed: (workflow: string) => Promise<unknown>,
-    private readonly limit = Infinity,
+    readonly limit = Infinity,
   ) {}
 
-  keep(run: string, node: string, workflow: string): void {
+  /** Only a node's own workflow reserves. A phase, which asks for the landing, stays open long after. */
+  reserve(run: string, node: string, workflow: string): void {
     if (this.limit < Infinity && workflow.includes('/node/'))
-      this.executions.set(`${run} ${node}`, { workflow, seenAt: Date.now() });
+      this.reserved.set(`${run} ${node}`, { workflow, seenAt: Date.now() });
   }
 
   /** A full host refuses, and Temporal offers the node to any host again. */
   async claim(run: string, node: string, workflow: string): Promise<void> {
-    for (const [name, execution] of [...this.executions].filter(([name]) => !this.busy().includes(name))) {
-      const isOver = Date.now() - execution.seenAt > IDLE_MS || (await this.hasClosed(execution.workflow));
-      if (isOver && this.executions.get(name) === execution) this.executions.delete(name);
+    const busy = this.busyNodes();
+    for (const [name, reservation] of [...this.reserved].filter(([name]) => !busy.includes(name))) {
+      const isOver = Date.now() - reservation.seenAt > IDLE_MS || (await this.hasClosed(reservation.workflow));
+      if (isOver && this.reserved.get(name) === reservation) this.reserved.delete(name);
     }
-    const others = new Set([...this.busy(), ...this.executions.keys()]);
+    const others = new Set([...this.busyNodes(), ...this.reserved.keys()]);
     others.delete(`${run} ${node}`);
-    if (others.size < this.limit) return this.keep(run, node, workflow);
+    if (others.size < this.limit) return this.reserve(run, node, workflow);
     throw ApplicationFailure.create({
       message: 'This host is full.',
       type: 'HostFull',
@@ -38,7 +40,7 @@ export class HostCapacity {
     });
   }
 
-  private busy(): string[] {
-    return this.operations.all().flatMap(({ run, node }) => (node === null ? [] : [`${run} ${node}`]));
+  private busyNodes(): string[] {
+    return this.operations.list().flatMap(({ run, node }) => (node === null ? [] : [`${run} ${node}`]));
   }
 }

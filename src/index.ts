@@ -1,6 +1,16 @@
 // The package's API. The command line is built on the same functions.
 export { startFrom } from './api/start-from';
 export { replan, type ReplanOptions } from './api/replan';
+export {
+  followStatus,
+  listRuns,
+  openRepository,
+  pickRun,
+  readAccount,
+  readStatus,
+  type Repository,
+  type Run,
+} from './api/runs';
 export { type StartOptions, startRun } from './api/start';
 export { activate, cancel, decide, revive, signal, type SignalOptions } from './api/steer';
 export { startSync } from './api/sync';
@@ -13,6 +23,3 @@ export type { Difference } from './policy/difference';
 export type { Decision } from './policy/run/signals';
 export { type GateStatus, hasEnded, type NodeStatus, type Status } from './policy/status';
 export { loadGraph } from './api/graph-file';
-export { followStatus, readAccount, readStatus } from './store/records';
-export { openRepository, type Repository } from './store/repository';
-export { listRuns, pickRun, type Run } from './store/runs';

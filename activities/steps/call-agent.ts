@@ -1,14 +1,14 @@
-// One call to an agent on a node's behalf, with what it says made fit for Temporal's history.
+// One call to an agent. Its report is redacted and cut to size, since it goes into Temporal's history.
 import { posix } from 'node:path';
+import { callAgent } from '../../src/agents/call';
+import { lineCount } from '../../src/git/contents';
 import type { AgentSpec, Tier } from '../../src/graph/model';
-import type { Conversation, CallEnding } from '../../src/policy/endings';
+import type { CallEnding, Conversation } from '../../src/policy/endings';
 import type { Citation, ReportOf, Role } from '../../src/policy/reports';
 import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
 import { loadConfig, withDefaults } from '../../src/store/config';
 import { head } from '../../src/text/excerpt';
-import { callAgent } from '../../src/agents/call';
-import { lineCount } from '../../src/git/commits';
 import type { RunContext } from '../context';
 import type { Operation } from '../operations';
 
@@ -16,7 +16,7 @@ const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const MAX_TEXT = 4000;
 const MAX_ITEMS = 50;
 
-export interface Request<R extends Role> {
+interface AgentRequest<R extends Role> {
   role: R;
   review?: string;
   agent: AgentSpec;
@@ -34,7 +34,7 @@ export interface Request<R extends Role> {
   timeout?: number;
 }
 
-/** Every text in the value redacted and cut, and every list cut, with the cut shown. */
+/** Redacts and shortens every text in the value, and shortens every list. */
 function bounded<T>(value: T, redact: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value), (key, part: unknown) => {
     if (typeof part === 'string')
@@ -46,31 +46,36 @@ function bounded<T>(value: T, redact: (text: string) => string): T {
   }) as T;
 }
 
-export async function ask<R extends Role>(
+export async function callAgentInRole<R extends Role>(
   operation: Operation,
-  request: Request<R>,
+  request: AgentRequest<R>,
 ): Promise<Called & { ending: CallEnding<ReportOf<R>> }> {
   const { role, review, node, title, tier, resources = [] } = request;
   const agent = withDefaults(request.agent, await loadConfig(operation.env));
-  const dir = operation.job(operation.key);
-  operation.job(`${operation.key}-fresh`);
-  const need = { dir, holder: `${operation.run.id} ${node}`, holds: resources, resources: [] };
-  const { ending, conversation, usage, startedAt, endedAt } = await operation.turns.during(need, operation.signal, () =>
-    callAgent(
-      {
-        ...request,
-        dir,
-        agent,
-        label: { node, kind: role, title, agent: agent.use, owner: operation.owner, resources },
-        env: {
-          ...operation.env,
-          EXECGRAPH_NODE: request.member ?? node ?? 'run',
-          ...(review && { EXECGRAPH_REVIEW: review }),
+  const dir = operation.jobDir(operation.key);
+  // Where `callAgent` starts over if the conversation can't be resumed. That job must be stopped with this one.
+  operation.jobDir(`${operation.key}-fresh`);
+  const lock = { dir, holder: `${operation.run.id} ${node}`, holds: resources, resources: [] };
+  const { ending, conversation, usage, startedAt, endedAt } = await operation.resourceLocks.withLock(
+    lock,
+    operation.signal,
+    () =>
+      callAgent(
+        {
+          ...request,
+          dir,
+          agent,
+          supervisors: operation.supervisors,
+          label: { node, kind: role, title, agent: agent.use, owner: operation.owner, resources },
+          env: {
+            ...operation.env,
+            EXECGRAPH_NODE: request.member ?? node ?? 'run',
+            ...(review && { EXECGRAPH_REVIEW: review }),
+          },
+          timeoutMs: request.timeout ?? DEFAULT_TIMEOUT_MS,
         },
-        timeoutMs: request.timeout ?? DEFAULT_TIMEOUT_MS,
-      },
-      operation.signal,
-    ),
+        operation.signal,
+      ),
   );
   return {
     ending: bounded(ending, operation.redact),
@@ -79,8 +84,8 @@ export async function ask<R extends Role>(
   };
 }
 
-/** What counts of a citation. A file that the commit deleted is looked up in the base. */
-export async function confirm(
+/** The parts of a citation that count as evidence. A file that the commit deleted is looked up in the base. */
+export async function verifyCitation(
   { run }: RunContext,
   citation: Citation,
   { base, commit, cwd }: { base: string; commit: string; cwd: string },

@@ -1,110 +1,114 @@
 // One list of checks on one clean checkout. A check that failed or was killed may have left anything behind, so it
-// is never run again in place: the whole list starts over in a new sitting.
+// is never run again in place: the next attempt starts the whole list over, on a clean checkout.
+import { hasStarted } from '../../src/jobs/job';
 import { deservesSecondRun, type PlannedCheck, type Suite } from '../../src/policy/checks';
 import { blockingFailures } from '../../src/policy/work/verify';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
-import { type Operation, keep, recall } from '../operations';
+import { loadResult, saveResult } from '../../src/store/results';
+import { writeMarker } from '../../src/workspaces/marker';
 import { unitOf } from '../context';
-import { hasStarted } from '../../src/jobs/job';
-import type { ChecksInput } from './checks';
-import { type Desk, findDesk, layDesk, leaveNote } from './prepare-workspace';
-import { failureOf, MAX_LOSSES, runShell, succeeded, vanished } from './run-command';
-import { stopJobs } from './stop';
+import type { Operation } from '../operations';
+import { checksLease, findCheckout, prepareWorkspace, stopChecks } from './leases';
+import { failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
 
-export type Outcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes'>;
-
-interface Sitting {
-  name: string;
-  desk: Desk;
-  /** The checks that are on their second run. */
-  alone: string[];
+export interface SuiteInput {
+  /** Null: the run's own checks, on the base or at the end. */
+  node: string | null;
+  commit: string;
+  /** Failures of these stop no later check. On the base none does, so that every failing check is found. */
+  knownFailing: string[] | 'all';
+  /** Checks that passed on the node's own commit. If one fails now, it may be flaky. */
+  passedBefore: string[];
 }
 
-type Result =
+export type SuiteOutcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes'>;
+
+type CheckRun =
   | { kind: 'passed'; name: string }
-  /** `suspect` deserves a second run, and `vanished` says nothing of the check. */
+  /** A `suspect` failure gets a second run. A check that `vanished` was killed from outside, and has no verdict. */
   | { kind: 'failed' | 'suspect' | 'vanished'; failure: CheckFailure };
 
-const DEFAULT_CAP = 8;
+const DEFAULT_MAX_CONCURRENT_CHECKS = 8;
 
-export const stops = ({ knownFailing }: ChecksInput, failures: CheckFailure[]): boolean =>
+export const stopsLaterChecks = ({ knownFailing }: SuiteInput, failures: CheckFailure[]): boolean =>
   knownFailing === 'all'
     ? failures.some(({ of }) => of === 'setup')
     : blockingFailures(failures, knownFailing).length > 0;
 
-const failuresOf = (results: Result[], kind?: Result['kind']): CheckFailure[] =>
-  results.flatMap((result) =>
-    result.kind !== 'passed' && (kind ?? result.kind) === result.kind ? result.failure : [],
-  );
+const failuresOf = (runs: CheckRun[], kind?: CheckRun['kind']): CheckFailure[] =>
+  runs.flatMap((run) => (run.kind !== 'passed' && (kind ?? run.kind) === run.kind ? run.failure : []));
 
-export async function runSuite(operation: Operation, order: ChecksInput, suite: Suite, desk: Desk): Promise<Outcome> {
-  const alone: string[] = [];
-  for (let number = 1, losses = 0; ; number++) {
-    const name = `${operation.key}.${suite.of}.${number}`;
-    const results = recall<Result[]>(operation, name) ?? (await sit(operation, order, suite, { name, desk, alone }));
-    if (!results) continue;
-    const failures = failuresOf(results);
-    if (failures.length > 0) await keep(operation, name, results);
-    const suspects = failuresOf(results, 'suspect').map((failure) => failure.name);
-    alone.push(...suspects);
-    if (suspects.length > 0 || (failuresOf(results, 'vanished').length > 0 && losses++ < MAX_LOSSES)) continue;
-    const passed = results.flatMap((result) => (result.kind === 'passed' ? result.name : []));
-    return { passed, failures, flakes: alone.filter((check) => passed.includes(check)) };
+export async function runSuite(operation: Operation, input: SuiteInput, suite: Suite): Promise<SuiteOutcome> {
+  const secondRuns: string[] = [];
+  for (let attempt = 1, interruptions = 0; ; attempt++) {
+    const key = `${operation.key}.${suite.of}.${attempt}`;
+    const runs =
+      loadResult<CheckRun[]>(operation.run, key) ?? (await runSuiteAttempt(operation, input, suite, key, secondRuns));
+    if (!runs) continue;
+    const failures = failuresOf(runs);
+    if (failures.length > 0) await saveResult(operation.run, key, runs);
+    const suspects = failuresOf(runs, 'suspect').map(({ name }) => name);
+    secondRuns.push(...suspects);
+    if (suspects.length > 0 || (failuresOf(runs, 'vanished').length > 0 && interruptions++ < MAX_INTERRUPTIONS))
+      continue;
+    const passed = runs.flatMap((run) => (run.kind === 'passed' ? run.name : []));
+    return { passed, failures, flakes: secondRuns.filter((check) => passed.includes(check)) };
   }
 }
 
-/** Returns nothing if the sitting was begun, but its workspace has since been used for something else. */
-async function sit(
+/** Returns nothing if this attempt was begun earlier, but its workspace has since been used for something else. */
+async function runSuiteAttempt(
   operation: Operation,
-  order: ChecksInput,
+  input: SuiteInput,
   suite: Suite,
-  sitting: Sitting,
-): Promise<Result[] | undefined> {
-  const { name, desk } = sitting;
-  const found = await findDesk<{ sitting: string }>(desk);
-  let workspace = found?.note.sitting === name ? found.workspace : undefined;
+  key: string,
+  secondRuns: string[],
+): Promise<CheckRun[] | undefined> {
+  const lease = checksLease(operation, input.node);
+  const jobDir = (stage: number, position: number): string => operation.jobDir(`${key}.${stage + 1}.${position + 1}`);
+  let workspace = await findCheckout(lease, key);
   if (!workspace) {
-    if (suite.stages[0]?.some((_, place) => hasStarted(operation.job(`${name}.1.${place + 1}`)))) return undefined;
-    // A candidate may have been given up while no worker was there to stop its checks.
-    await stopJobs(operation.run, ({ node, kind }) => node === order.node && kind === 'check');
-    const laid = await layDesk(operation, desk, order.commit);
-    if (laid.failure) return [{ kind: 'failed', failure: laid.failure }];
-    workspace = laid.workspace;
-    await leaveNote(workspace, desk, { sitting: name });
+    if (suite.stages[0]?.some((_, position) => hasStarted(jobDir(0, position)))) return undefined;
+    await stopChecks(operation, lease);
+    const prepared = await prepareWorkspace(operation, lease, input.commit);
+    if (prepared.failure) return [{ kind: 'failed', failure: prepared.failure }];
+    workspace = prepared.workspace;
+    await writeMarker(workspace, lease.holder, { kind: 'checkout', key });
   }
   const cwd = workspace.path;
-  const results: Result[] = [];
+  const runs: CheckRun[] = [];
   for (const [stage, checks] of suite.stages.entries()) {
-    if (stops(order, failuresOf(results))) break;
-    const running = checks.map((check, place) => {
-      const dir = operation.job(`${name}.${stage + 1}.${place + 1}`);
-      return runCheck(operation, order, check, { dir, cwd, alone: sitting.alone.includes(check.name) });
-    });
+    if (stopsLaterChecks(input, failuresOf(runs))) break;
+    const running = checks.map((check, position) =>
+      runCheck(operation, input, check, { dir: jobDir(stage, position), cwd, alone: secondRuns.includes(check.name) }),
+    );
+    // If one throws, the others must have ended before the workspace is used again.
     await Promise.allSettled(running);
-    results.push(...(await Promise.all(running)));
+    runs.push(...(await Promise.all(running)));
   }
-  return results;
+  return runs;
 }
 
 async function runCheck(
   operation: Operation,
-  order: ChecksInput,
+  input: SuiteInput,
   check: PlannedCheck,
   { dir, cwd, alone }: { dir: string; cwd: string; alone: boolean },
-): Promise<Result> {
-  const { node } = order;
+): Promise<CheckRun> {
+  const { node } = input;
+  const { resources } = check;
   const holds = node === null ? [] : unitOf(operation, node).footprint.resources;
-  const cap = operation.graph.policy.maxConcurrentChecks ?? DEFAULT_CAP;
-  const need = { dir, holder: `${order.run} ${node}`, holds, resources: check.resources, check: { cap, alone } };
-  const label = { node, kind: 'check' as const, title: check.name, resources: [...holds, ...check.resources] };
-  const { end, turn } = await operation.turns.during(need, operation.signal, async (turn) => ({
-    end: await runShell(operation, { dir, command: check, cwd, label }),
-    turn,
+  const cap = operation.graph.policy.maxConcurrentChecks ?? DEFAULT_MAX_CONCURRENT_CHECKS;
+  const request = { dir, holder: `${operation.run.id} ${node}`, holds, resources, check: { cap, alone } };
+  const label = { node, kind: 'check' as const, title: check.name, resources: [...holds, ...resources] };
+  const { end, lock } = await operation.resourceLocks.withLock(request, operation.signal, async (lock) => ({
+    end: await runCommand(operation, { dir, command: check, cwd, label }),
+    lock,
   }));
   if (succeeded(end)) return { kind: 'passed', name: check.name };
   const failure = failureOf(operation, check, dir, end);
-  if (vanished(end)) return { kind: 'vanished', failure };
-  const knownFailing = order.knownFailing !== 'all' && !stops(order, [failure]);
-  const suspect = !alone && !knownFailing && deservesSecondRun(check, turn.overlapped, order.passedBefore);
+  if (wasInterrupted(end)) return { kind: 'vanished', failure };
+  const isKnown = input.knownFailing !== 'all' && !stopsLaterChecks(input, [failure]);
+  const suspect = !alone && !isKnown && deservesSecondRun(check, lock.overlapped, input.passedBefore);
   return { kind: suspect ? 'suspect' : 'failed', failure };
 }

@@ -1,16 +1,16 @@
 // Putting a node's commit on the tip, and moving the tip.
+import { replay, treeOf } from '../../src/git/commits';
+import { changesBetween } from '../../src/git/contents';
+import { landedBetween } from '../../src/git/trailers';
 import { type Account, carriedOver } from '../../src/policy/account';
 import type { Landed } from '../../src/policy/run/reducer';
 import type { Candidate } from '../../src/policy/run/train';
-import { readAccount, writeAccount } from '../../src/store/records';
+import { readAccount } from '../../src/store/records';
 import { findRun } from '../../src/store/runs';
-import { changesBetween, keepCandidate, replay, treeOf } from '../../src/git/commits';
-import { landedBetween, moveTip, readTip } from '../../src/git/refs';
-import { needCommits, type PlanRef, type RunContext, unitOf } from '../context';
+import { type PlanRef, requireCommits, type RunContext, unitOf } from '../context';
+import { releaseWorkspaces } from './leases';
 import { keepIfEdited } from './leftovers';
-import { checksDesk, clearChecksDesk } from './checks';
-import { atDesk, clearDesk } from './prepare-workspace';
-import { scopeOf, workDesk } from './save-work';
+import { scopeOf } from './save-work';
 
 export interface CandidateInput extends PlanRef {
   node: string;
@@ -31,66 +31,58 @@ export interface LandingInput extends PlanRef {
   at: number;
 }
 
-/** The true tip, and what landed since the one that the workflow knew. */
+/** The tip as git has it, and what landed since the one that the workflow knew. */
 export interface TipFound {
   tip: string;
   landed: Landed[];
 }
 
-const LISTED = 100;
+const MAX_LISTED = 100;
 
 export async function buildCandidate(
   context: RunContext,
   { node, base, commit, parent }: CandidateInput,
 ): Promise<Candidate> {
   const { refs } = context.run;
-  await needCommits(context, base, commit, parent);
+  await requireCommits(context, base, commit, parent);
   const replayed = commit === base ? undefined : await replay(refs, commit, parent);
   if (!replayed || replayed.kind === 'empty')
     return { kind: 'built', commit: parent, tree: await treeOf(refs, parent) };
-  if (replayed.kind === 'conflict') return { kind: 'conflict', files: replayed.files.slice(0, LISTED) };
+  if (replayed.kind === 'conflict') return { kind: 'conflict', files: replayed.files.slice(0, MAX_LISTED) };
   // A merge follows renames, so it can change a file that the node's own commit did not.
   const { boundary, protect } = context.graph.project;
   const changes = boundary.length + protect.length > 0 ? await changesBetween(refs, parent, replayed.commit) : [];
   const { forbidden } = scopeOf(context, unitOf(context, node), changes);
-  if (forbidden.length > 0) return { kind: 'forbidden', files: forbidden.slice(0, LISTED) };
-  await keepCandidate(refs, node, replayed.commit);
+  if (forbidden.length > 0) return { kind: 'forbidden', files: forbidden.slice(0, MAX_LISTED) };
+  await context.store.saveCandidate(node, replayed.commit);
   return { kind: 'built', commit: replayed.commit, tree: replayed.tree };
 }
 
 export async function findTip(context: RunContext, known: string): Promise<TipFound> {
-  await needCommits(context, known);
-  const tip = await readTip(context.run.refs);
+  await requireCommits(context, known);
+  const tip = await context.store.readTip();
   return { tip, landed: tip === known ? [] : await landedBetween(context.run.refs, known, tip) };
 }
 
-/** Work that `sync` lands again keeps the account that it earned in the earlier run. */
-async function wholeAccount({ run, plan }: RunContext, node: string, account: Account): Promise<Account> {
+/** Work that `sync` lands again keeps its account from the earlier run. */
+async function withEarlierAccount({ run, plan }: RunContext, node: string, account: Account): Promise<Account> {
   if (!plan.inherited?.work.some(({ id, finished }) => id === node && finished)) return account;
   const earlier = findRun(run.repo, plan.inherited.from);
   const before = earlier && (await readAccount(earlier, node));
   return before ? carriedOver(before, account) : account;
 }
 
-/** Returns nothing when the node has landed. */
+/** Returns nothing if the node has landed, and otherwise where the tip has moved to. */
 export async function land(
   context: RunContext,
   { node, from, to, hostEpoch, account, shown, at }: LandingInput,
 ): Promise<TipFound | undefined> {
-  await needCommits(context, from, to);
+  await requireCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
-  await writeAccount(context.run, node, await wholeAccount(context, node, account), at);
-  const move = await moveTip(context.run.refs, from, to, { dropWorkOf: node, hostEpoch });
+  await context.store.writeAccount(node, await withEarlierAccount(context, node, account), at);
+  const move = await context.store.moveTip(from, to, { node, hostEpoch });
   if (move.kind === 'elsewhere') return findTip(context, from);
   if (shown !== undefined) await keepIfEdited(context, node, shown);
-  await freeDesks(context, node);
+  await releaseWorkspaces(context, node);
   return undefined;
-}
-
-export async function freeDesks(context: RunContext, node: string): Promise<void> {
-  const checks = checksDesk(context, node);
-  // A setup may still be warming that one, and nothing need wait for it.
-  atDesk(checks, () => clearChecksDesk(context, checks)).catch(() => {});
-  const work = workDesk(context, node);
-  await atDesk(work, () => clearDesk(work));
 }

@@ -1,24 +1,27 @@
-// A command from the graph, run as a job.
+// A check or a setup command, run as a job.
 import { stripVTControlCharacters } from 'node:util';
+import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
+import { jobRedactor, outputTail } from '../../src/jobs/output';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
 import type { Operation } from '../operations';
-import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
-import { jobRedactor, outputTail } from '../../src/jobs/output';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const EXCERPT_LENGTH = 3000;
-/** As often as a job may vanish, through no fault of its command, before that counts as a failure. */
-export const MAX_LOSSES = 5;
+/** How often a command is run again after being killed from outside, before that counts as a failure. */
+export const MAX_INTERRUPTIONS = 5;
 
-export interface Shell {
+interface CommandJob {
   dir: string;
   command: { run: string; timeout?: number };
   cwd: string;
   label: Omit<JobLabel, 'owner'>;
 }
 
-export const runShell = ({ env, owner, signal }: Operation, { dir, command, cwd, label }: Shell): Promise<JobEnd> =>
+export const runCommand = (
+  { env, owner, signal, supervisors }: Operation,
+  { dir, command, cwd, label }: CommandJob,
+): Promise<JobEnd> =>
   runJob(
     {
       dir,
@@ -30,6 +33,7 @@ export const runShell = ({ env, owner, signal }: Operation, { dir, command, cwd,
       label: { ...label, owner },
     },
     signal,
+    supervisors,
   );
 
 export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.code === 0;
@@ -38,7 +42,7 @@ export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.
 const KILLED_CHILD = 128 + 9;
 
 /** Ended by a reboot, a cancel or a `kill -9`: that says nothing of the command. */
-export const vanished = (end: JobEnd): boolean =>
+export const wasInterrupted = (end: JobEnd): boolean =>
   end.kind === 'lost' ||
   end.kind === 'stopped' ||
   (end.kind === 'signalled' && end.signal === 'SIGKILL') ||

@@ -1,25 +1,22 @@
-// The status on disk, which lets a run be read with no worker, and the notices that follow from it.
+// Writing the status and the accounts, so that a run can be read with no worker, and running `notify`.
 import { join } from 'node:path';
+import { runJob } from '../../src/jobs/job';
+import { hashOf } from '../../src/os/hash';
+import type { Account } from '../../src/policy/account';
 import { noticeOf } from '../../src/policy/notices';
 import type { Status } from '../../src/policy/status';
 import { loadConfig } from '../../src/store/config';
-import { writeDocumentFile } from '../../src/os/documents';
-import { jobsDir, localStatus, statusFile } from '../../src/store/runs';
-import { shareStatus } from '../../src/store/sharing';
-import { inTurn } from '../../src/os/mutex';
-import { runJob } from '../../src/jobs/job';
-import { type RunContext } from '../context';
-import { hashOf } from '../../src/os/hash';
+import { jobsDir } from '../../src/store/runs';
+import type { PlanRef, RunContext } from '../context';
+
+/** A status, with the accounts that have changed since the last one. */
+export type Snapshot = PlanRef & { status: Status; accounts: [node: string, Account][] };
 
 const NOTIFY_TIMEOUT_MS = 60_000;
 
-/** As a job, a notice is given at most once, and nothing waits for it. Its output is under `logs run`. */
-async function notify(
-  { run, graph, env, plan }: RunContext,
-  before: Status | undefined,
-  status: Status,
-): Promise<void> {
-  const notice = noticeOf(before, status);
+/** As a job, the command runs at most once for each notice. Nothing waits for it. Its output is under `logs run`. */
+async function notify({ run, graph, env, plan }: RunContext, old: Status | undefined, status: Status): Promise<void> {
+  const notice = noticeOf(old, status);
   const command = notice && (graph.notify ?? (await loadConfig(env)).notify);
   if (!notice || !command) return;
   runJob({
@@ -34,14 +31,10 @@ async function notify(
   }).catch(() => {});
 }
 
-/** An older status never replaces a newer one. */
-export async function writeSnapshot(context: RunContext, status: Status): Promise<void> {
-  const { run } = context;
-  await inTurn(statusFile(run), async () => {
-    const before = localStatus(run);
-    if (before && before.updated_at > status.updated_at) return;
-    await notify(context, before, status).catch(() => {});
-    await writeDocumentFile(statusFile(run), { status });
-  });
-  if (run.record.remote !== undefined) await shareStatus(run, status);
+/** A notice that fails, as with a broken config file, must not keep the status from being written. */
+export const writeStatus = (context: RunContext, status: Status): Promise<void> =>
+  context.store.writeStatus(status, (old) => notify(context, old, status).catch(() => {}));
+
+export async function writeAccounts({ store }: RunContext, { accounts, status }: Snapshot): Promise<void> {
+  for (const [node, account] of accounts) await store.writeAccount(node, account, Date.parse(status.updated_at));
 }

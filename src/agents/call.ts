@@ -8,6 +8,7 @@ import type { AgentSpec, Tier } from '../graph/model';
 import type { Conversation, CallEnding, Usage } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
 import { runJob, type JobEnd, type JobLabel } from '../jobs/job';
+import type { Supervisors } from '../jobs/launch';
 import { jobRedactor, outputLines, outputTail } from '../jobs/output';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
@@ -34,6 +35,7 @@ export interface AgentCall<R extends Role> {
   resume?: { conversation: Conversation; prompt: string };
   budgetUsd?: number;
   timeoutMs: number;
+  supervisors?: Supervisors;
 }
 
 export interface AgentResult<R extends Role> {
@@ -97,6 +99,7 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
       silenceMs: agent.silence ?? adapter.silenceMs,
     },
     signal,
+    call.supervisors,
   );
 }
 

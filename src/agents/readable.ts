@@ -1,6 +1,6 @@
 import type { AgentName } from '../graph/model';
 import { readJobRecord } from '../jobs/folder';
-import type { Job } from '../jobs/model';
+import type { Job } from '../policy/jobs';
 import { jobRedactor } from '../jobs/output';
 import { isObject, parseJson } from './json';
 import { ADAPTERS } from './registry';

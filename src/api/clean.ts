@@ -1,25 +1,22 @@
-// Looking after runs with no worker: closing one, and removing what ended ones have left.
+// Closing a run, and removing what an ended one has left. Neither needs a worker.
 import { existsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { deleteRefs, listRefs, refOf } from '../git/store';
+import { loadPlan, runContext, RunLocks } from '../../activities/context';
 import { closeRun } from '../../activities/steps/close';
-import { Contexts, workspacesDir } from '../../activities/context';
-import { resultsDir } from '../../activities/operations';
-import { keptDir, keptFolders } from '../../activities/steps/leftovers';
-import { stopJobs } from '../../activities/steps/stop';
-import { removeStubborn } from '../os/remove';
+import { keptFolders } from '../../activities/steps/leftovers';
+import { deleteRefs, listRefs, refOf } from '../git/refs';
+import { stopJobs } from '../jobs/job';
+import { removeTree } from '../os/remove';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus } from '../store/records';
-import { jobsDir, type Run } from '../store/runs';
+import { jobsDir, keptDir, resultsDir, type Run, workspacesDir } from '../store/runs';
 
-async function closeWith(run: Run, status: Status): Promise<Status> {
-  const contexts = new Contexts({ repo: run.repo, environmentOf: () => process.env, remotes: () => [] });
-  return closeRun(await contexts.open({ run: run.id, plan: status.plan }), status);
-}
+const closeWith = async (run: Run, status: Status): Promise<Status> =>
+  closeRun(runContext(run, await loadPlan(run, status.plan), new RunLocks()), status);
 
-export const closeHere = async (run: Run, reason: string): Promise<Status> =>
+export const closeWithoutWorker = async (run: Run, reason: string): Promise<Status> =>
   closeWith(run, endedStatus(await readStatus(run), 'cancelled', reason, Date.now()));
 
 export interface Leftovers {
@@ -52,11 +49,11 @@ export async function leftoversOf(run: Run): Promise<Leftovers> {
 /** For an ended run. Its branch, its status and its accounts stay, so `report` still works. */
 export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolean }): Promise<void> {
   // Closing saves what the workspaces hold before it removes them.
-  if (existsSync(workspacesDir(run))) await closeHere(run, '');
-  await stopJobs(run, () => true);
+  if (existsSync(workspacesDir(run))) await closeWithoutWorker(run, '');
+  await stopJobs(jobsDir(run), () => true);
   for (const dir of [jobsDir(run), resultsDir(run)]) await rm(dir, { recursive: true, force: true });
   if (!unlanded) return;
-  await removeStubborn(keptDir(run));
+  await removeTree(keptDir(run));
   const refs = await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'candidates/')]);
   await deleteRefs(run.refs, [...refs.keys()]);
   // The status must no longer name what is gone.

@@ -1,11 +1,10 @@
-// Which commits stand for a node's change, or the run's.
+// The diff of a node's change, or of all that a run has landed.
 import { diffText } from '../git/contents';
-import { ensureCommits } from '../git/remote';
-import { listWork } from '../git/work';
+import { workingNode } from '../policy/node-names';
 import type { Status } from '../policy/status';
+import { storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { keyOf } from '../text/key';
-import { leadNode, nodeMeant } from '../cli/reading';
 
 export interface Change {
   node: string | null;
@@ -23,13 +22,12 @@ type Range = Omit<Change, 'diff' | 'truncated'>;
 
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
   const { base, tip, gates } = status;
-  const name = nodeMeant(status, id ?? 'run');
-  if (name === 'run') return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
-  const node = leadNode(status, name);
+  const node = workingNode(status, id);
+  if (!node) return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;
   const saved = async (): Promise<string | undefined> =>
-    (await listWork(run.refs, { fresh: true })).find(({ key }) => key === keyOf(node.id))?.commit;
+    (await storeOf(run).listWork({ fresh: true })).find(({ key }) => key === keyOf(node.id))?.commit;
   const to = node.state === 'done' ? node.commit : (shown ?? (await saved()) ?? node.work);
   return to ? { node: node.id, landed: node.state === 'done', from: `${to}^`, to } : undefined;
 }
@@ -38,7 +36,7 @@ async function rangeOf(run: Run, status: Status, id: string | undefined): Promis
 export async function changeOf(run: Run, status: Status, id?: string): Promise<Change | undefined> {
   const range = await rangeOf(run, status, id);
   if (!range) return undefined;
-  await ensureCommits(run.refs, [range.to]);
+  await storeOf(run).fetchCommits([range.to]);
   const { text, truncated } = await diffText(run.refs, range.from, range.to, { limit: LONGEST_DIFF });
   return { ...range, diff: text, truncated };
 }

@@ -1,30 +1,13 @@
+import type { Tell } from './tell';
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { badInput, hasCode, messageOf } from '../errors';
 import { describeProblems, parseGraph } from '../graph/load';
 import type { Graph } from '../graph/model';
-import { MAX_BYTES } from '../graph/yaml-events';
+import { readText, whyUnreadable } from '../os/read-text';
 import { shellWord } from '../text/escape';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
-
-export function whyUnreadable(error: unknown): string {
-  if (hasCode(error, 'ENOENT')) {
-    return 'there is no such file. `execgraph init` writes a starter graph, and `execgraph import` compiles a plan.';
-  }
-  if (hasCode(error, 'EISDIR')) return 'it is a folder. Name the graph file.';
-  if (hasCode(error, 'ERR_ENCODING_INVALID_ENCODED_DATA')) return 'it is not UTF-8 text. Save it as UTF-8.';
-  return messageOf(error);
-}
-
-/** Reads no further than the limit, so that an endless file is refused too. */
-export async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES }));
-  if (bytes.length > MAX_BYTES) throw new Error('it is larger than the limit of 10 MB.');
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-}
 
 export async function loadGraph(path = DEFAULT_GRAPH_FILE): Promise<{ graph: Graph; warnings: string[] }> {
   const text = await readText(path).catch((error: unknown) => {
@@ -40,13 +23,19 @@ export async function loadGraph(path = DEFAULT_GRAPH_FILE): Promise<{ graph: Gra
   );
 }
 
-/** The same for a plan however an editor or git saved it. */
+export async function loadGraphAndWarn(path: string, tell: Tell): Promise<Graph> {
+  const { graph, warnings } = await loadGraph(path);
+  for (const warning of warnings) tell(`Warning: ${warning}`);
+  return graph;
+}
+
+/** The hash is the same however an editor or git saved the plan. */
 export const hashSource = (text: string): string =>
   createHash('sha256')
     .update(text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'))
     .digest('hex');
 
-/** Says so when the approved plan is no longer the one that the graph was compiled from. */
+/** A warning, if the approved plan is no longer the one that the graph was compiled from. */
 export async function sourceWarning({ project }: Graph, root: string): Promise<string | undefined> {
   const { source, sourceHash } = project;
   if (source === undefined || sourceHash === undefined) return undefined;

@@ -1,10 +1,16 @@
-// Looks at the repository that a new graph is for, so that `init` and `import` can propose how to prepare and check it.
-import { readdir, readFile, realpath } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+// Writing a new graph: a starter, or one imported from a plan. Both propose setup and checks from the project's files.
+import { readdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { badInput, hasCode, messageOf } from '../errors';
 import { git } from '../git/git';
-import type { Project } from '../import/compile';
-import { isManifest } from '../import/toolchains';
+import { type ImportOptions, importPlan, type Project } from '../import/compile';
+import { starterGraph } from '../import/starter';
+import { isManifest, propose } from '../import/toolchains';
+import { packageFile } from '../os/paths';
+import { readText, whyUnreadable } from '../os/read-text';
 import { repositoryIfAny } from '../store/repository';
+import { hashSource } from './graph-file';
 
 /** The files in a folder and in those just below it. One that cannot be read proposes nothing. */
 async function shallowFiles(root: string, prefix = ''): Promise<string[]> {
@@ -23,8 +29,8 @@ async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>>
   return new Set(paths.filter((path) => listed.has(path) || listed.has(`${dirname(path)}/`)));
 }
 
-/** Outside a repository, the current folder stands for one. */
-export async function surveyProject(): Promise<Project> {
+/** Outside a repository, the current folder is the project. */
+async function surveyProject(): Promise<Project> {
   const repo = await repositoryIfAny();
   const root = await realpath(repo?.root ?? process.cwd());
   const all = await shallowFiles(root);
@@ -40,4 +46,56 @@ export async function surveyProject(): Promise<Project> {
     name: basename(root),
     survey: { files, ignored: [...ignored], manifests },
   };
+}
+
+async function writeGraph(path: string, text: string, force = false): Promise<void> {
+  try {
+    await writeFile(path, text, { flag: force ? 'w' : 'wx' });
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) throw badInput(`${path} exists. Add --force to replace it, or give -o another file.`);
+    throw badInput(
+      `Cannot write ${path}: ${hasCode(error, 'ENOENT') ? 'its folder does not exist.' : messageOf(error)}`,
+    );
+  }
+}
+
+/** A relative path serves everyone who clones the repository, but only if the package is installed in it. */
+function schemaFor(graph: string, root: string): string {
+  const schema = packageFile('schema/execution-graph.schema.json');
+  return schema.startsWith(root + sep) ? relative(dirname(graph), schema) : pathToFileURL(schema).href;
+}
+
+export async function writeStarterGraph(
+  output: string,
+  checks: string[],
+  force?: boolean,
+): Promise<ReturnType<typeof propose>> {
+  const { root, name, survey } = await surveyProject();
+  const proposals = propose(survey);
+  await writeGraph(output, starterGraph(name, proposals, checks, schemaFor(output, root)), force);
+  return proposals;
+}
+
+export interface ImportFileOptions extends ImportOptions {
+  output?: string;
+  force?: boolean;
+}
+
+export async function importFile(name: string, options: ImportFileOptions): Promise<ReturnType<typeof importPlan>> {
+  const text = await readText(name).catch((error: unknown) => {
+    const why = hasCode(error, 'ENOENT', 'EISDIR')
+      ? 'there is no such file. Name the one that lists the tasks.'
+      : whyUnreadable(error);
+    throw badInput(`Cannot read ${name}: ${why}`);
+  });
+  const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
+  const [place, project] = await Promise.all([real(name), surveyProject()]);
+  const { output } = options;
+  if (output !== undefined && (await real(output)) === place)
+    throw badInput(`${output} is the plan itself. Give -o another file.`);
+
+  const file = { name, path: relative(project.root, place), text, hash: hashSource(text) };
+  const imported = importPlan(file, options, project);
+  if (output !== undefined) await writeGraph(output, imported.graph, options.force);
+  return imported;
 }

@@ -1,4 +1,4 @@
-// A notice that fails in the night tells nobody, so its command is looked at first. It is not run.
+// If the `notify` command fails during a run, nobody hears of it. So it is checked beforehand, without being run.
 import { probe } from '../os/programs';
 import { jobEnvironment } from '../jobs/environment';
 import type { Diagnosis } from '../policy/diagnosis';
@@ -9,7 +9,7 @@ import { oneLine } from '../text/excerpt';
 /** The first word, if it plainly names a program. */
 const PROGRAM = /^(~\/)?[\p{L}\p{N}_./+-]+(?=[\s;&|<>]|$)/u;
 
-async function faultIn(command: string, cwd: string): Promise<string | undefined> {
+async function problemWith(command: string, cwd: string): Promise<string | undefined> {
   const shell = { command: ['/bin/sh'], cwd, env: jobEnvironment(process.env) };
   const syntax = await probe(shell, '-n', '-c', command);
   if (!syntax.ok) return oneLine(syntax.stderr);
@@ -20,12 +20,14 @@ async function faultIn(command: string, cwd: string): Promise<string | undefined
   return (await probe(shell, '-c', test)).ok ? undefined : `${program} is missing, or is not executable.`;
 }
 
-/** `written` is the graph's command. */
+/** `written` is the graph's command, which outranks the config's. */
 export async function diagnoseNotify(written: string | undefined, cwd: string): Promise<Diagnosis[]> {
   const command = written ?? (await loadConfig()).notify;
   if (command === undefined) return [];
   const [subject, place] = ['notify', written === undefined ? configFile() : 'the graph'];
-  const fault = await faultIn(command, cwd);
-  if (fault === undefined) return [{ subject, level: 'ok', detail: `Set in ${place}.` }];
-  return [{ subject, level: 'warning', detail: fault, fix: `Correct \`notify\` in ${place}, or no notice will come.` }];
+  const problem = await problemWith(command, cwd);
+  if (problem === undefined) return [{ subject, level: 'ok', detail: `Set in ${place}.` }];
+  return [
+    { subject, level: 'warning', detail: problem, fix: `Correct \`notify\` in ${place}, or no notice will come.` },
+  ];
 }

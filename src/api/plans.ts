@@ -7,7 +7,8 @@ import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode
 import type { Plan, RunOptions } from '../policy/plan';
 import { agentFor, type Config, loadConfig } from '../store/config';
 
-export type Draft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
+/** A plan, before it belongs to a run. */
+export type PlanDraft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 
 const MAX_PATH_LENGTH = 1024;
 
@@ -66,7 +67,7 @@ export async function draftPlan(
   options: RunOptions,
   done: ReadonlySet<string>,
   old?: Plan,
-): Promise<Draft> {
+): Promise<PlanDraft> {
   if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
     throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
   }

@@ -1,4 +1,5 @@
 // What is checked before any agent starts, so that a run that can't work fails now and not in the night.
+import type { Tell } from './tell';
 import { mkdir, statfs } from 'node:fs/promises';
 import { checkAgent } from '../agents/preflight';
 import { capabilities } from '../agents/registry';
@@ -11,7 +12,7 @@ import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
 import { homeDir } from '../os/paths';
 import { diagnoseNotify } from './notify';
-import type { Draft } from './plans';
+import type { PlanDraft } from './plans';
 
 export interface UsedAgent {
   spec: AgentSpec;
@@ -21,11 +22,13 @@ export interface UsedAgent {
 const GIB = 1024 ** 3;
 
 /** Each agent that the plan may call, once. */
-export function agentsUsedBy({ graph, agents }: Draft): UsedAgent[] {
+export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
   const left = graph.nodes.filter(({ state }) => state === 'planned');
-  const workers = left.map(({ agent, access }): UsedAgent => ({ spec: agent ?? agents.implementer, access }));
+  const implementers = left.map(({ agent, access }): UsedAgent => ({ spec: agent ?? agents.implementer, access }));
   const all =
-    graph.policy.reviews.length > 0 ? [...workers, { spec: agents.reviewer, access: 'read' as const }] : workers;
+    graph.policy.reviews.length > 0
+      ? [...implementers, { spec: agents.reviewer, access: 'read' as const }]
+      : implementers;
   // A writer is checked for all that a reader is, so it comes last and takes the reader's place.
   const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
   return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
@@ -49,12 +52,15 @@ export async function diagnoseDisk(): Promise<Diagnosis> {
   return { ...found, level: free < 0.05 ? 'failure' : 'warning', fix };
 }
 
-function diagnoseBudget(draft: Draft): Diagnosis[] {
+function diagnoseBudget(draft: PlanDraft): Diagnosis[] {
   const { usd, tokens } = { ...draft.graph.policy.budget, ...draft.options.budget };
   return [...new Set(agentsUsedBy(draft).map(({ spec }) => spec.use))].flatMap((agent): Diagnosis[] => {
     const { reportsUsd, reportsTokens } = capabilities(agent);
-    const blind = [usd !== undefined && !reportsUsd && 'dollar', tokens !== undefined && !reportsTokens && 'token'];
-    return blind.filter(Boolean).map((unit) => ({
+    const unreported = [
+      usd !== undefined && !reportsUsd && 'dollar',
+      tokens !== undefined && !reportsTokens && 'token',
+    ];
+    return unreported.filter(Boolean).map((unit) => ({
       subject: 'budget',
       level: 'warning',
       detail: `The ${agent} agent may report no ${unit === 'dollar' ? 'cost' : 'tokens'}, and the ${unit} cap counts only what is reported.`,
@@ -63,7 +69,7 @@ function diagnoseBudget(draft: Draft): Diagnosis[] {
   });
 }
 
-async function diagnoseCopies({ graph }: Draft, root: string): Promise<Diagnosis[]> {
+async function diagnoseCopies({ graph }: PlanDraft, root: string): Promise<Diagnosis[]> {
   return (await missingCopies(root, graph.workspace.copy)).map((entry) => ({
     subject: 'workspace',
     level: 'warning',
@@ -72,7 +78,7 @@ async function diagnoseCopies({ graph }: Draft, root: string): Promise<Diagnosis
   }));
 }
 
-export async function diagnosePlan(draft: Draft, root: string): Promise<Diagnosis[]> {
+export async function diagnosePlan(draft: PlanDraft, root: string): Promise<Diagnosis[]> {
   const found = await Promise.all([
     diagnoseGit(root),
     diagnoseAgents(agentsUsedBy(draft), root),
@@ -87,7 +93,7 @@ export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
   `${subject}: ${detail}${fix ? `\n  Fix: ${fix}` : ''}`;
 
 /** Throws if anything failed. Otherwise tells of warnings, and of who is billed. */
-export async function preflight(draft: Draft, root: string, tell: (line: string) => void): Promise<void> {
+export async function preflight(draft: PlanDraft, root: string, tell: Tell): Promise<void> {
   const found = await diagnosePlan(draft, root);
   const failures = found.filter(({ level }) => level === 'failure');
   if (failures.length > 0) throw failed(['The run cannot start.', ...failures.map(diagnosisText)].join('\n'));

@@ -1,4 +1,4 @@
-// Carrying a changed graph into an open run.
+// Giving an open run a changed graph.
 import { badInput } from '../errors';
 import type { Budget, Graph } from '../graph/model';
 import { differenceOf, type Difference } from '../policy/difference';
@@ -17,8 +17,8 @@ export interface ReplanOptions extends SignalOptions {
   review?: (difference: Difference) => boolean;
 }
 
-/** A cap from `--budget` stands until the graph's own is changed, which is the later word. */
-function capsLeft({ graph: old, options }: Plan, graph: Graph): Budget {
+/** A cap from `--budget` outranks the graph's, until a replan changes the graph's. */
+function capsStillInForce({ graph: old, options }: Plan, graph: Graph): Budget {
   const stands = ([unit]: [string, number]): boolean =>
     old.policy.budget[unit as keyof Budget] === graph.policy.budget[unit as keyof Budget];
   return Object.fromEntries(Object.entries({ ...options.budget }).filter(stands));
@@ -32,7 +32,7 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
   // An earlier replan may have marked as done what this run did.
   const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));
   const done = new Set(doneHere.map(({ id }) => id));
-  const flags = { ...old.options, budget: capsLeft(old, graph) };
+  const flags = { ...old.options, budget: capsStillInForce(old, graph) };
   const draft = await draftPlan(graph, run.refs.root, flags, done, old);
   const difference = differenceOf(old.graph, draft.graph);
   const cut = new Set(graph.nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));

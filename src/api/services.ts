@@ -1,14 +1,16 @@
+// Starting and stopping the background services: the embedded server and each repository's worker.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, externalServer, findServer, type Server } from '../temporal/connection';
-import type { Repository } from '../store/repository';
-import { ensureServer } from '../temporal/server/embedded';
+import { stopProcess } from '../os/processes';
+import { type Repository, repositoryIfAny } from '../store/repository';
+import { ensureServer, stopServer } from '../temporal/server/embedded';
 import { type OnProgress, temporalProgram } from '../temporal/server/program';
 import { runningServer } from '../temporal/server/record';
 import { ensureWorker, suitableWorker } from '../worker/background';
 import { serveRemote } from '../worker/control';
-import { EMBEDDED, runningWorker, serverName, type WorkerRecord } from '../worker/record';
+import { EMBEDDED, runningWorker, runningWorkers, serverName, type WorkerRecord } from '../worker/record';
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 
 export interface Services {
   server: Server;
@@ -37,7 +39,7 @@ export function serviceIsDown(repo: Repository): boolean {
   return !worker || (worker.server === EMBEDDED && !runningServer());
 }
 
-/** The server alone, known to answer. */
+/** Starts only the server, or checks that the external one answers. */
 export async function reachServer(progress?: OnProgress): Promise<Server> {
   const external = await externalServer();
   if (!external) return ensureServer(progress);
@@ -54,14 +56,38 @@ async function start(repo: Repository, external?: Server, progress?: OnProgress)
   const starting = ensureWorker(repo, EMBEDDED, { progress, signal: noServer.signal });
   const settled = Promise.allSettled([starting]);
   try {
-    // The two start side by side. The worker gets ready only with a server, so one that dies meanwhile is revived.
+    // The two start side by side. The worker gets ready only with a server, so one that dies meanwhile is started again.
     do {
       await ensureServer(progress);
-    } while (!(await Promise.race([settled, sleep(LOOK_EVERY_MS, undefined, { ref: false })])));
+    } while (!(await Promise.race([settled, sleep(POLL_MS, undefined, { ref: false })])));
   } finally {
     noServer.abort();
     await settled;
   }
   const worker = await starting;
   return [await ensureServer(progress), worker];
+}
+
+/** Outside a repository, this starts only the server. */
+export async function startServices(progress?: OnProgress): Promise<Services> {
+  const repo = await repositoryIfAny();
+  if (!repo) return { server: await reachServer(progress), workers: [] };
+  // A worker that is up says nothing about an external server.
+  if (await externalServer()) await reachServer();
+  return ensureServices(repo, { progress });
+}
+
+export interface Stopped {
+  server: { pid: number } | null;
+  workers: { pid: number }[];
+}
+
+/** Stops this repository's worker, or with `all` every worker, and then the server unless a worker still needs it. */
+export async function stopServices(all = false): Promise<{ stopped: Stopped; serverIsUp: boolean }> {
+  const repo = all ? undefined : await repositoryIfAny();
+  const workers = (repo ? [runningWorker(repo) ?? []].flat() : runningWorkers()).map((worker) => worker.process);
+  await Promise.all(workers.map(stopProcess));
+  const pid = await stopServer(() => runningWorkers().some((worker) => worker.server === EMBEDDED));
+  const stopped = { server: pid ? { pid } : null, workers: workers.map(({ pid }) => ({ pid })) };
+  return { stopped, serverIsUp: runningServer() !== undefined };
 }

@@ -1,12 +1,11 @@
 // A new run that goes on from an ended one, with the rest of its plan.
-import { changesBetween, filesWithMarkers } from '../git/commits';
-import { gitIn } from '../git/git';
-import { ensureCommits, listWork, readTip } from '../git/refs';
 import { badInput } from '../errors';
+import { changesBetween, filesWithMarkers } from '../git/contents';
+import { gitIn } from '../git/git';
 import type { Graph } from '../graph/model';
 import { type Inheritance, originOf } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
-import { readPlan, readStatus } from '../store/records';
+import { readPlan, readStatus, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { keyOf } from '../text/key';
@@ -22,13 +21,14 @@ export async function endedStatusOf(run: Run): Promise<Status> {
   );
 }
 
-export async function workOf(
-  { refs }: Run,
+export async function inheritedWork(
+  run: Run,
   id: string,
   commit: string,
   finished: boolean,
 ): Promise<Inheritance['work'][number]> {
-  await ensureCommits(refs, [commit]);
+  const { refs } = run;
+  await storeOf(run).fetchCommits([commit]);
   const base = await gitIn(refs, ['rev-parse', `${commit}^`]);
   // The run may have ended while the markers of a conflict were in this work.
   const changed = finished ? [] : (await changesBetween(refs, base, commit)).map(({ path }) => path);
@@ -37,7 +37,7 @@ export async function workOf(
   return { id, commit, base, conflicts: marked.filter((path) => !before.has(path)), finished };
 }
 
-/** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is taken up. */
+/** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is continued. */
 export async function startFrom(earlier: Run, given: Graph | undefined, options: StartOptions = {}): Promise<Run> {
   if (options.base !== undefined)
     throw badInput(
@@ -50,15 +50,15 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
   const here = new Set(graph.nodes.map(({ id }) => id));
   const nodes = status.nodes.filter(({ id }) => wasPlanned.has(id) && here.has(id));
-  const saved = new Map((await listWork(earlier.refs, { fresh: true })).map(({ key, commit }) => [key, commit]));
+  const saved = new Map((await storeOf(earlier).listWork({ fresh: true })).map(({ key, commit }) => [key, commit]));
   const work = [];
   for (const { id, state } of nodes) {
     const commit = state === 'done' || state === 'cut' ? undefined : saved.get(keyOf(id));
-    if (commit) work.push(await workOf(earlier, id, commit, false));
+    if (commit) work.push(await inheritedWork(earlier, id, commit, false));
   }
   const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
-  const start = { cwd: earlier.repo.root, ...options, base: await readTip(earlier.refs) };
+  const start = { cwd: earlier.repo.root, ...options, base: await storeOf(earlier).readTip() };
   return startRunWith(withStates(graph, 'cut', cut), start, {
     inherited: { from: earlier.id, origin: originOf(plan), done, work },
   });

@@ -1,28 +1,28 @@
 // Starting a run. Everything that can be checked is checked before anything is made.
 import { rm } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import { inspectCheckout } from '../git/checkout';
-import { createRun, deleteRun, listRunIds, saveWork } from '../git/refs';
-import { hashOf } from '../os/hash';
 import { badInput } from '../errors';
+import { inspectCheckout } from '../git/checkout';
 import type { Graph } from '../graph/model';
+import { hashOf } from '../os/hash';
 import { outlineOf } from '../policy/outline-of';
 import type { Inheritance, Plan, RunOptions } from '../policy/plan';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
-import { ONLY_THIS_HOST, type Server, workflowPage } from '../temporal/connection';
-import { writeDocumentFile } from '../os/documents';
-import { ensureServices, reachServer } from './services';
-import { sourceWarning } from './graph-file';
-import { readAccount, storePlan, writeAccount } from '../store/records';
+import { listRunIds } from '../store/discovery';
+import { readAccount, storeOf, storePlan } from '../store/records';
 import { openRepository, type Repository } from '../store/repository';
-import { findRun, isRunId, recordedRunIds, recordRun, type Run, statusFile } from '../store/runs';
-import { shareRun, shareStatus } from '../store/sharing';
-import { lendEnvironment } from '../worker/control';
+import { findRun, localStatus, recordedRunIds, recordRun, requireRunId, type Run, runOf } from '../store/runs';
+import { ONLY_THIS_HOST, type Server, workflowPage } from '../temporal/connection';
+import { runQueue, workflowIdOf } from '../temporal/queues';
 import { plural, someOf } from '../text/excerpt';
-import { type Draft, draftPlan } from './plans';
+import { lendEnvironment } from '../worker/control';
+import { sourceWarning } from './graph-file';
+import { draftPlan, type PlanDraft } from './plans';
 import { preflight } from './preflight';
-import { queueOf, startWorkflow, workflowIdOf } from './workflow';
+import { ensureServices, reachServer } from './services';
+import type { Tell } from './tell';
+import { startWorkflow } from './workflow';
 
 export interface StartOptions extends RunOptions {
   /** A folder in the repository. Default: the current one. */
@@ -34,23 +34,23 @@ export interface StartOptions extends RunOptions {
   /** Where the graph came from, for `replan` to read again. */
   file?: string;
   /** Gets warnings and progress, a line at a time. */
-  tell?: (line: string) => void;
+  tell?: Tell;
 }
 
 /** For a run that goes on from another. */
-export interface Predecessor {
+interface Predecessor {
   inherited: Inheritance;
   /** What its id starts with. */
-  stem?: string;
+  idPrefix?: string;
 }
 
-/** Returns once Temporal has the run. From then on it needs this process no more. */
+/** Returns once Temporal has the run. From then on the run does not need this process. */
 export const startRun = (graph: Graph, options: StartOptions = {}): Promise<Run> => startRunWith(graph, options);
 
 export async function startRunWith(graph: Graph, options: StartOptions, predecessor?: Predecessor): Promise<Run> {
   const { cwd, id, base: baseRef, file, tell = () => {}, ...runOptions } = options;
-  if (id !== undefined && !isRunId(id))
-    throw badInput(`"${id}" can't be a run's id. Use up to 60 letters, digits, ".", "-" and "_".`);
+  if (id !== undefined) requireRunId(id);
+  const { remote } = options;
   const repo = await openRepository(cwd);
   const [{ base, uncommitted }, draft, changed] = await Promise.all([
     inspectCheckout(repo.root, baseRef),
@@ -65,24 +65,29 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
     );
   if (changed) tell(`Warning: ${changed}`);
   const [taken, queue] = await Promise.all([
-    takenIds(repo, options.remote),
-    queueOf(repo, options.remote),
+    takenIds(repo, remote),
+    runQueue(repo, remote),
     preflight(draft, repo.root, tell),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 
-  const { server } = await ensureServices(repo, { remote: options.remote, progress: tell });
-  if (options.remote !== undefined && server.pid !== null) tell(ONLY_THIS_HOST);
-  const run = await claimRun(repo, {
-    id,
-    stem: predecessor?.stem ?? graph.project.id,
-    taken,
-    queue,
+  const { server } = await ensureServices(repo, { remote, progress: tell });
+  if (remote !== undefined && server.pid !== null) tell(ONLY_THIS_HOST);
+  const runWithId = (runId: string): Run =>
+    runOf(repo, runId, {
+      workflowId: workflowIdOf(runId, queue),
+      createdAt: new Date().toISOString(),
+      checkout: repo.root,
+      graphFile,
+      remote,
+    });
+  const run = await createRun(
+    id === undefined ? numberedIds(predecessor?.idPrefix ?? graph.project.id, taken) : [id],
+    runWithId,
     base,
-    graphFile,
-    remote: options.remote,
-  });
-  await launch(run, server, draft, base, predecessor?.inherited);
+  );
+  if (!run) throw idTaken(id ?? '');
+  await storePlanAndStart(run, server, draft, base, predecessor?.inherited);
   return run;
 }
 
@@ -93,42 +98,34 @@ const idTaken = (id: string): Error =>
 const takenIds = async (repo: Repository, remote?: string): Promise<Set<string>> =>
   new Set([...(await listRunIds(repo.root, remote)), ...recordedRunIds(repo)].map((id) => id.toLowerCase()));
 
-interface Claim {
-  id?: string;
-  stem: string;
-  taken: Set<string>;
-  queue: string;
-  base: string;
-  graphFile?: string;
-  remote?: string;
+function* numberedIds(prefix: string, taken: Set<string>): Iterable<string> {
+  const words = prefix.match(/[\p{L}\p{N}_]+/gu) ?? [];
+  const slug = words.join('-').slice(0, 48).replace(/^_+/, '') || 'run';
+  for (let number = 1; ; number++) if (!taken.has(`${slug}-${number}`.toLowerCase())) yield `${slug}-${number}`;
 }
 
-/** The refs decide who has an id, so two commands at once never share one. */
-async function claimRun(repo: Repository, { id, stem, taken, queue, base, graphFile, remote }: Claim): Promise<Run> {
-  const slug =
-    stem
-      .match(/[\p{L}\p{N}_]+/gu)
-      ?.join('-')
-      .slice(0, 48)
-      .replace(/^_+/, '') || 'run';
-  for (let number = 1; ; number++) {
-    const run = id ?? `${slug}-${number}`;
-    if (!taken.has(run.toLowerCase()) && (await createRun({ ...repo, run, remote }, base))) {
-      const record = {
-        workflowId: workflowIdOf(run, queue),
-        createdAt: new Date().toISOString(),
-        checkout: repo.root,
-        graphFile,
-        remote,
-      };
-      return recordRun(repo, run, record);
-    }
-    if (id !== undefined) throw idTaken(id);
+/** Takes the first of the ids that is free. Git's refs decide that, so two commands at once never share one. */
+async function createRun(
+  ids: Iterable<string>,
+  runWithId: (id: string) => Run,
+  base: string,
+): Promise<Run | undefined> {
+  for (const id of ids) {
+    const run = runWithId(id);
+    if (await storeOf(run).create(base)) return recordRun(run);
   }
+  return undefined;
 }
 
-async function launch(run: Run, server: Server, draft: Draft, base: string, inherited?: Inheritance): Promise<void> {
-  const { workflowId, createdAt, remote } = run.record;
+async function storePlanAndStart(
+  run: Run,
+  server: Server,
+  draft: PlanDraft,
+  base: string,
+  inherited?: Inheritance,
+): Promise<void> {
+  const { workflowId, createdAt } = run.record;
+  const store = storeOf(run);
   const plan: Plan = {
     format: 1,
     run: run.id,
@@ -138,34 +135,23 @@ async function launch(run: Run, server: Server, draft: Draft, base: string, inhe
     ...draft,
     inherited,
   };
-  let recorded = false;
   try {
     // A worker that is up says nothing about an external server.
     if (server.pid === null) await reachServer();
     const [hash] = await Promise.all([
       storePlan(run, plan),
-      shareRun(run),
+      store.publish(inherited?.work ?? []),
       lendEnvironment(run.repo, run.id),
       inheritAccounts(run, inherited),
-      shareWork(run, inherited),
     ]);
     const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.parse(createdAt)));
-    // With its status the run exists: should this process die now, `watch` starts the workflow.
-    await writeDocumentFile(statusFile(run), { status });
-    recorded = true;
-    if (remote !== undefined) await shareStatus(run, status);
+    // Once it has a status, the run exists. If this process dies now, `watch` starts the workflow.
+    await store.writeStatus(status);
     await startWorkflow(server, run, status);
   } catch (error) {
-    if (!recorded)
-      await Promise.allSettled([deleteRun(run.refs, { keepBranch: false }), rm(run.dir, { recursive: true })]);
+    if (!localStatus(run)) await Promise.allSettled([store.delete(), rm(run.dir, { recursive: true })]);
     throw error;
   }
-}
-
-/** Any host may get a node that goes on from an earlier run's commit. */
-async function shareWork({ record, refs }: Run, inherited?: Inheritance): Promise<void> {
-  if (record.remote === undefined) return;
-  for (const { id, commit } of inherited?.work ?? []) await saveWork(refs, id, commit);
 }
 
 /** What done nodes reported is passed on to their dependents in the new run too. */
@@ -174,6 +160,6 @@ async function inheritAccounts(run: Run, inherited?: Inheritance): Promise<void>
   if (!inherited || !earlier) return;
   for (const { id } of inherited.done) {
     const account = await readAccount(earlier, id);
-    if (account) await writeAccount(run, id, { ...account, calls: [] });
+    if (account) await storeOf(run).writeAccount(id, { ...account, calls: [] });
   }
 }

@@ -1,4 +1,5 @@
 // Steering an open run. Each call starts what is missing, and returns once its signal has taken effect.
+import type { Tell } from './tell';
 import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Client } from '@temporalio/client';
@@ -10,14 +11,12 @@ import { followStatus, readStatus } from '../store/records';
 import type { Run } from '../store/runs';
 import { lendEnvironment } from '../worker/control';
 import { shellWord } from '../text/escape';
-import { isNamed, isOutdated, startWorkflow, withClient } from './workflow';
-
-type Tell = (line: string) => void;
+import { isErrorNamed, isOutdated, startWorkflow, withClient } from './workflow';
 
 const REVIVE_EVERY_MS = 3000;
 
 /** Starts missing services, and the workflow of a run whose `run` command died before it could. */
-async function reach<T>(
+async function withRunClient<T>(
   run: Run,
   tell: Tell | undefined,
   use: (client: Client, known: boolean) => Promise<T>,
@@ -27,7 +26,7 @@ async function reach<T>(
     const described = client.workflow.getHandle(run.record.workflowId).describe();
     const missing = await described.then(
       () => false,
-      (error: unknown) => isNamed(error, 'WorkflowNotFoundError'),
+      (error: unknown) => isErrorNamed(error, 'WorkflowNotFoundError'),
     );
     const status = missing ? await readStatus(run) : undefined;
     const neverStarted = status !== undefined && status.updated_at === status.started_at;
@@ -41,11 +40,11 @@ const unknownToServer = ({ id }: Run): Error =>
     `The Temporal server does not know the run ${id}. Set the TEMPORAL_* variables that it was started with, or close it with \`execgraph cancel --run ${shellWord(id)}\` and go on with \`execgraph run --from ${shellWord(id)}\`.`,
   );
 
-/** Makes sure that the run can move. If it was terminated, the worker then makes its status true. */
+/** Starts whatever the run needs to make progress. If its workflow was terminated, the worker then closes the run. */
 export const revive = (run: Run, tell?: Tell): Promise<void> =>
-  reach(run, tell, (_, known) => (known ? Promise.resolve() : Promise.reject(unknownToServer(run))));
+  withRunClient(run, tell, (_, known) => (known ? Promise.resolve() : Promise.reject(unknownToServer(run))));
 
-/** Whether a status may be acted on. When Temporal can't be asked, it is the best that is known. */
+/** Whether the status shows all that the run has received. True if Temporal can't be asked. */
 export const isCurrent = (run: Run, status: Status, signal: AbortSignal): Promise<boolean> =>
   ensureServices(run.repo, { remote: run.record.remote })
     .then(({ server }) => isOutdated(server, run, status, signal))
@@ -69,22 +68,22 @@ export async function openStatus(run: Run): Promise<Status> {
   return status;
 }
 
-async function statusOnce(
+async function waitForStatus(
   run: Run,
   reached: (status: Status) => boolean,
-  meanwhile: () => Promise<unknown>,
+  whileWaiting: () => Promise<unknown>,
 ): Promise<Status> {
   let revivedAt = Date.now();
   for await (const status of followStatus(run)) {
     if (reached(status) || hasEnded(status)) return status;
     if (Date.now() - revivedAt < REVIVE_EVERY_MS) continue;
-    await meanwhile();
+    await whileWaiting();
     revivedAt = Date.now();
   }
   return readStatus(run);
 }
 
-function sender(): string {
+function userName(): string {
   try {
     return userInfo().username;
   } catch {
@@ -98,27 +97,27 @@ export interface SignalOptions {
   tell?: Tell;
 }
 
-/** Sends a signal, and throws if the run ignored it. A new plan that must wait for active work counts as taken. */
+/** Sends a signal, and throws if the run ignored it. A new plan that must wait for active work counts as accepted. */
 export async function signal<Name extends keyof Payloads>(
   run: Run,
   name: Name,
   payload: Payloads[Name],
-  { by = sender(), tell }: SignalOptions = {},
+  { by = userName(), tell }: SignalOptions = {},
 ): Promise<Status> {
   await openStatus(run);
   const id = randomBytes(8).toString('hex');
-  await reach(run, tell, async (client, known) => {
+  await withRunClient(run, tell, async (client, known) => {
     if (!known) throw unknownToServer(run);
     // A retry often follows a login or a new key, which this shell has and the first one had not.
     if ('action' in payload && payload.action === 'retry') await lendEnvironment(run.repo, run.id);
     await client.workflow
       .getHandle(run.record.workflowId)
       .signal(name, { ...payload, id, by })
-      .catch(unlessClosed);
+      .catch(ignoreClosed);
   });
   const isWaiting = ({ next_plan, nodes }: Status): boolean =>
     'plan' in payload && next_plan === payload.plan && nodes.some(({ state }) => state === 'active');
-  const status = await statusOnce(
+  const status = await waitForStatus(
     run,
     (now) => isWaiting(now) || now.decisions.some((one) => one.id === id),
     () => revive(run, tell),
@@ -131,8 +130,8 @@ export async function signal<Name extends keyof Payloads>(
 }
 
 /** A workflow that has just closed refuses messages. Its last status will say how it ended. */
-function unlessClosed(error: unknown): void {
-  if (!isNamed(error, 'WorkflowNotFoundError')) throw error;
+function ignoreClosed(error: unknown): void {
+  if (!isErrorNamed(error, 'WorkflowNotFoundError')) throw error;
 }
 
 export const decide = (run: Run, decision: Decision, options?: SignalOptions): Promise<Status> =>
@@ -144,10 +143,11 @@ export const activate = (run: Run, nodes: string[] | 'all', options?: SignalOpti
 /** Returns once the run's agents have been stopped and its unlanded work is saved. */
 export async function cancel(run: Run, tell?: Tell): Promise<Status> {
   await openStatus(run);
-  const known = await reach(run, tell, async (client, known) => {
-    if (known) await client.workflow.getHandle(run.record.workflowId).cancel().catch(unlessClosed);
+  const known = await withRunClient(run, tell, async (client, known) => {
+    if (known) await client.workflow.getHandle(run.record.workflowId).cancel().catch(ignoreClosed);
     return known;
   });
-  if (!known) return (await import('./clean')).closeHere(run, 'It was cancelled while Temporal did not know of it.');
-  return statusOnce(run, hasEnded, () => revive(run, tell));
+  if (!known)
+    return (await import('./clean')).closeWithoutWorker(run, 'It was cancelled while Temporal did not know of it.');
+  return waitForStatus(run, hasEnded, () => revive(run, tell));
 }

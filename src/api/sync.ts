@@ -1,14 +1,14 @@
 // A new run that lands an ended run's commits again, on a base that has moved.
 import { resolve } from 'node:path';
 import { inspectCheckout } from '../git/checkout';
-import { landedBetween, readTip } from '../git/refs';
+import { landedBetween } from '../git/trailers';
 import type { Graph } from '../graph/model';
 import { unitsOf } from '../graph/units';
 import type { Inheritance } from '../policy/plan';
-import { readPlan } from '../store/records';
+import { readPlan, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { plural, someOf } from '../text/excerpt';
-import { endedStatusOf, workOf } from './start-from';
+import { endedStatusOf, inheritedWork } from './start-from';
 import { type StartOptions, startRunWith } from './start';
 
 /** Just these units, each waiting for the one before it, so that they land in this order. */
@@ -28,7 +28,7 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const [plan, { base }, tip] = await Promise.all([
     readPlan(earlier, status.plan),
     inspectCheckout(earlier.repo.root, onto),
-    readTip(refs),
+    storeOf(earlier).readTip(),
   ]);
   const planned = new Set(plan.graph.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
   const nodes = status.nodes.filter(({ id }) => planned.has(id));
@@ -38,7 +38,7 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const work: Inheritance['work'] = [];
   for (const { commit } of await landedBetween(refs, base, tip)) {
     const id = authors.get(commit);
-    if (id !== undefined) work.push(await workOf(earlier, id, commit, true));
+    if (id !== undefined) work.push(await inheritedWork(earlier, id, commit, true));
   }
   if (work[0] === undefined || work[0].base === base) return undefined;
   // A node with no commit to move is still checked again, on top of the others.
@@ -62,6 +62,6 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
       agent: options.agent ?? agent,
       budget: options.budget ?? budget,
     },
-    { inherited: { from: earlier.id, done: [], work }, stem: `${earlier.id.replace(/-sync-\d+$/, '')}-sync` },
+    { inherited: { from: earlier.id, done: [], work }, idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync` },
   );
 }

@@ -1,13 +1,12 @@
-// A run's workflow, from the outside.
+// Starting a run's workflow, and asking it what it has received.
+import { runQueue } from '../temporal/queues';
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
-import { sharedId } from '../git/refs';
 import type { Received } from '../../workflows/messages';
 import type { RunInput } from '../../workflows/run';
 import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
 import { connect, hasSearchAttributes, type Server } from '../temporal/connection';
 import { readPlan } from '../store/records';
-import { hostQueue, type Repository, sharedQueue } from '../store/repository';
 import type { Run } from '../store/runs';
 import { startThroughWorker } from '../worker/control';
 import { head, plural } from '../text/excerpt';
@@ -18,16 +17,10 @@ import { planText } from '../views/plan-text';
 const DETAILS_BYTES = 18_000;
 
 /**
- * A task that a killed worker or server had in hand is lost for this long, and by default that is 10 s. A task that
- * truly needs longer is only tried again, and the server gives later tries more time. Children take the run's.
+ * A workflow task that a killed worker or server held is retried after this long, which by default is 10 s. A task that
+ * really needs longer is just retried, with more time. Child workflows use the run's timeout.
  */
 const taskTimeoutMs = (nodes: number): number => 3000 + 10 * nodes;
-
-export const queueOf = async (repo: Repository, remote: string | undefined): Promise<string> =>
-  remote === undefined ? hostQueue(repo) : sharedQueue(await sharedId(repo.root, remote));
-
-/** The queue is unique to the repository, so the id is too. */
-export const workflowIdOf = (run: string, queue: string): string => `${run}@${queue.replace(/^execgraph-/, '')}`;
 
 export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
   const { client, close } = await connect(server);
@@ -38,9 +31,9 @@ export async function withClient<T>(server: Server, use: (client: Client) => Pro
   }
 }
 
-export const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
+export const isErrorNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
-function fitted(whole: string): string {
+function cutToFit(whole: string): string {
   let text = whole;
   while (Buffer.byteLength(JSON.stringify(text)) > DETAILS_BYTES) text = head(text, Math.floor(text.length * 0.8));
   return text;
@@ -49,7 +42,7 @@ function fitted(whole: string): string {
 async function startOptions(run: Run, status: Status, searchable: boolean): Promise<WorkflowStartOptions> {
   const [{ graph, analysis }, taskQueue] = await Promise.all([
     readPlan(run, status.plan),
-    queueOf(run.repo, run.record.remote),
+    runQueue(run.repo, run.record.remote),
   ]);
   const input: RunInput = { run: run.id, plan: status.plan, startedAt: Date.parse(status.started_at), searchable };
   return {
@@ -59,7 +52,7 @@ async function startOptions(run: Run, status: Status, searchable: boolean): Prom
     workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
     args: [input],
     staticSummary: uiWords(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
-    staticDetails: fenced(fitted(planText(graph, analysis, PANE_WIDTH))),
+    staticDetails: fenced(cutToFit(planText(graph, analysis, PANE_WIDTH))),
   };
 }
 
@@ -70,12 +63,12 @@ export async function startWorkflow(server: Server, run: Run, status: Status): P
   await withClient(server, async (client) => {
     const options = await startOptions(run, status, await hasSearchAttributes(client, server));
     await client.workflow.start('run', options).catch((error: unknown) => {
-      if (!isNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
+      if (!isErrorNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
     });
   });
 }
 
-/** Whether the run has been told something that this status does not show, as while no worker was up. */
+/** Whether the run has received a signal or a cancel that this status does not show yet, as when no worker was up. */
 export const isOutdated = (server: Server, run: Run, status: Status, signal: AbortSignal): Promise<boolean> =>
   withClient(server, (client) =>
     client.withAbortSignal(signal, async () => {

@@ -5,7 +5,7 @@ import { runningCommands } from './usage/running';
 import { serviceCommands } from './usage/services';
 import { steeringCommands } from './usage/steering';
 import { upkeepCommands } from './usage/upkeep';
-import { version } from './version';
+import { version } from '../api/version';
 
 const GROUPS = {
   Planning: planningCommands,

@@ -1,8 +1,7 @@
 // What `run` and `sync` share.
+import { readPlan, readStatus, type Run } from '../api/runs';
 import type { StartOptions } from '../api/start';
 import type { AgentName } from '../graph/model';
-import { readPlan, readStatus } from '../store/records';
-import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { wrap } from '../views/screen';
 import { parseBudget } from './budget';

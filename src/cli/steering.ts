@@ -1,20 +1,19 @@
 // What the commands that steer a run share.
+import { openRun, type Run } from '../api/runs';
 import { openStatus, refuseInsideRun } from '../api/steer';
 import type { Status } from '../policy/status';
-import { openRepository } from '../store/repository';
-import { pickRun, type Run } from '../store/runs';
 import { gatesText } from '../views/gates';
 import { print, printJson } from './output';
 import type { JsonFlag, RunFlag } from './usage/define';
 
-export async function openRun(flags: RunFlag): Promise<{ run: Run; status: Status }> {
+export async function runToSteer(flags: RunFlag): Promise<{ run: Run; status: Status }> {
   refuseInsideRun();
-  const run = await pickRun(await openRepository(), flags.run);
+  const run = await openRun(flags.run);
   return { run, status: await openStatus(run) };
 }
 
 /** Says what took effect, and what it leaves for a person to do. */
-export function confirm(flags: JsonFlag, status: Status, sentence: string): void {
+export function printEffect(flags: JsonFlag, status: Status, sentence: string): void {
   if (flags.json) return printJson(status);
   print(status.state === 'waiting' ? `${sentence}\n\n${gatesText(status.gates)}` : sentence);
 }

@@ -9,7 +9,7 @@ const MAX_FILE_MB = 10;
 const OLDEST = { major: 2, minor: 38 };
 
 const commitOf = (root: string, name: string): Promise<string> =>
-  git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`], { answers: [1, 128] });
+  git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`], { okCodes: [1, 128] });
 
 /** The commit that a run would start from, and the changes in the checkout that it would leave out. */
 export async function inspectCheckout(
@@ -74,7 +74,7 @@ async function diagnoseBranches(root: string): Promise<Diagnosis[]> {
   ];
 }
 
-/** What would keep git from carrying a run. */
+/** Checks that git can do what a run needs. */
 export async function diagnoseGit(root: string): Promise<Diagnosis[]> {
   const version = await diagnoseVersion();
   if (version.level === 'failure') return [version];

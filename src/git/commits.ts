@@ -1,9 +1,6 @@
 // Making commits in the user's repository, with no work tree and no index.
-import { askGit, gitIn, records, type RunRefs } from './git';
+import { runGit, gitIn, type GitRepository, records, type RunRefs } from './git';
 import { withTrailers } from './trailers';
-
-export { type FileChange, changesBetween, diffText, filesWithMarkers, lineCount } from './contents';
-export { keepCandidate } from './work';
 
 export type Replayed =
   | { kind: 'clean'; commit: string; tree: string }
@@ -16,21 +13,10 @@ interface Commit {
   message: string;
 }
 
-/** Whether each run signs its commits. `commit-tree` does not read that setting itself. */
-const signing = new Map<string, boolean>();
-
 async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
-  const run = `${refs.gitDir} ${refs.run}`;
-  const signs =
-    signing.get(run) ?? (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
-  signing.set(run, signs);
-  try {
-    return await gitIn(refs, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], { input: message });
-  } catch (error) {
-    // The user may mend this by changing the setting.
-    signing.delete(run);
-    throw error;
-  }
+  // `commit-tree` does not read this setting itself.
+  const signs = (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
+  return gitIn(refs, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], { input: message });
 }
 
 export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes: string[] }): Promise<string> =>
@@ -38,6 +24,14 @@ export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes
 
 export const treeOf = (refs: RunRefs, commit: string): Promise<string> =>
   gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
+
+/** Whether `descendant` is `commit` or has it in its history. False if this repository lacks either. */
+export async function isAncestor({ root, env }: GitRepository, commit: string, descendant: string): Promise<boolean> {
+  if (commit === descendant) return true;
+  return (
+    (await runGit(root, ['merge-base', '--is-ancestor', commit, descendant], { env, okCodes: [1, 128] })).code === 0
+  );
+}
 
 async function readPair(refs: RunRefs, first: string, second: string): Promise<[Commit, Commit]> {
   const format = ['--no-commit-header', '--format=%x00%T%n%P%n%B%x00'];
@@ -56,16 +50,16 @@ export async function replay(refs: RunRefs, commit: string, onto: string): Promi
   if (change.parent === onto) {
     return change.tree === target.tree ? { kind: 'empty' } : { kind: 'clean', commit, tree: change.tree };
   }
-  // Before 2.40 git can't be told the merge base, so the target's tree stands in as a sibling of the commit.
+  // Before 2.40 git can't be told the merge base, so the target's tree is merged as a commit on the same parent.
   const sibling =
     target.parent === change.parent
       ? onto
       : await gitIn(refs, ['commit-tree', '-m', 'tip', '-p', change.parent, target.tree]);
-  const { code, output } = await askGit(
+  const { code, output } = await runGit(
     refs.root,
     ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', sibling, commit],
     // A guess that a folder was renamed would move files to where the node never wrote.
-    { env: refs.env, answers: [1], config: ['merge.directoryRenames=false'] },
+    { env: refs.env, okCodes: [1], config: ['merge.directoryRenames=false'] },
   );
   const [tree = '', ...files] = records(output);
   if (code === 0 && tree === target.tree) return { kind: 'empty' };

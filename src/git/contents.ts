@@ -1,6 +1,6 @@
 // What commits hold, and how they differ.
 import { StringDecoder } from 'node:string_decoder';
-import { gitIn, records, type RunRefs, streamGit } from './git';
+import { gitIn, type GitRepository, records, runGit, type RunRefs, streamGit } from './git';
 
 export interface FileChange {
   path: string;
@@ -49,7 +49,7 @@ export async function diffText(
 export async function filesWithMarkers(refs: RunRefs, commit: string, files: string[]): Promise<string[]> {
   const grep = ['grep', '--no-color', '-lzIE', '-e', '^(<{7,}|>{7,}) ', commit, '--'];
   const found: string[] = [];
-  for (const batch of batches(files)) found.push(...records(await gitIn(refs, [...grep, ...batch], { answers: [1] })));
+  for (const batch of batches(files)) found.push(...records(await gitIn(refs, [...grep, ...batch], { okCodes: [1] })));
   return found.map((name) => name.slice(commit.length + 1));
 }
 
@@ -58,10 +58,22 @@ export async function lineCount({ root, env }: RunRefs, commit: string, path: st
   if (path.includes('\0')) return undefined;
   let newlines = 0;
   let unfinished = false;
-  const code = await streamGit(root, ['cat-file', 'blob', `${commit}:${path}`], { env, answers: [128] }, (chunk) => {
+  const code = await streamGit(root, ['cat-file', 'blob', `${commit}:${path}`], { env, okCodes: [128] }, (chunk) => {
     for (let at = chunk.indexOf('\n'); at >= 0; at = chunk.indexOf('\n', at + 1)) newlines++;
     unfinished = chunk.at(-1) !== 0x0a;
     return true;
   });
   return code === 0 ? newlines + Number(unfinished) : undefined;
+}
+
+export const writeBlob = (repository: GitRepository, text: string): Promise<string> =>
+  gitIn(repository, ['hash-object', '-w', '--stdin'], { input: text });
+
+/** The exact text of the blob that a ref or a hash names. Undefined if it names none. */
+export async function readBlob({ root, env }: GitRepository, name: string): Promise<string | undefined> {
+  // A name may come from a workflow's input, and must not be read as revision syntax.
+  if (/\.\.|[\s:^~{]/.test(name)) return undefined;
+  const { output } = await runGit(root, ['cat-file', '--batch'], { env, input: `${name}\n` });
+  const header = /^\w+ blob \d+\n/.exec(output);
+  return header ? output.slice(header[0].length, -1) : undefined;
 }

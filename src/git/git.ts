@@ -2,7 +2,6 @@
 import { spawn } from 'node:child_process';
 import { resolve as absolute } from 'node:path';
 import { tail } from '../text/excerpt';
-import { runInShell } from './shells';
 
 /** Where a run's commits and refs are kept. */
 export interface RunRefs {
@@ -12,7 +11,7 @@ export interface RunRefs {
   gitDir: string;
   run: string;
   remote?: string;
-  /** Of the run's shell: identity, signing and credentials. */
+  /** The environment of the shell that started the run, for git's identity, signing and credentials. */
   env?: NodeJS.ProcessEnv;
 }
 
@@ -20,15 +19,15 @@ export type GitRepository = Pick<RunRefs, 'root' | 'env'>;
 
 export interface GitOptions {
   input?: string | Buffer;
-  /** Stands in for this process's environment. */
+  /** Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
   /** Variables set on purpose, after the inherited ones that locate a repository are removed. */
   variables?: Record<string, string>;
   config?: string[];
   /** `latin1` keeps every byte of a file's name. */
   encoding?: 'utf8' | 'latin1';
-  /** Exit codes that are answers rather than failures. */
-  answers?: number[];
+  /** Exit codes besides 0 that are results rather than failures. */
+  okCodes?: number[];
 }
 
 export class GitError extends Error {
@@ -44,7 +43,7 @@ export class GitError extends Error {
   }
 }
 
-/** Whether git ran to its end and said no. A killed git has said nothing. */
+/** Whether git exited with an error of its own. A git that was killed has refused nothing, and may be run again. */
 export const isRefusal = (error: unknown): error is GitError => error instanceof GitError && error.exitCode !== null;
 
 const STDERR_LIMIT = 4000;
@@ -59,34 +58,21 @@ const CONFIG = [
   'submodule.recurse=false',
   'i18n.commitEncoding=UTF-8',
 ];
-const LOCATING =
+const LOCATING_VARIABLES =
   /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|(GRAFT|SHALLOW)_FILE|QUARANTINE_PATH|\w+_PATHSPECS|DIFF_OPTS)$/;
 
 export const isRemoteError = (error: unknown): boolean =>
   error instanceof GitError && NETWORK_COMMANDS.includes(error.command ?? '');
 
-/** An environment in which git finds the repository from the working folder alone. */
-export const withoutRepository = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
-
-const usesNetwork = ([command = '']: string[]): boolean => NETWORK_COMMANDS.includes(command);
-
-const argumentsOf = (cwd: string, args: string[], { config = [] }: GitOptions): string[] => [
-  ...['-C', absolute(cwd)],
-  ...[...CONFIG, ...config].flatMap((setting) => ['-c', setting]),
-  ...args,
-];
-
-const environmentOf = ({ env = process.env }: GitOptions): NodeJS.ProcessEnv => ({
-  ...withoutRepository(env),
+/** Without the inherited variables that locate a repository, git finds it from the working folder alone. */
+const environmentOf = ({ env = process.env, variables }: GitOptions): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING_VARIABLES.test(name))),
   LC_ALL: 'C',
   GIT_TERMINAL_PROMPT: '0',
   GIT_OPTIONAL_LOCKS: '0',
   GIT_LITERAL_PATHSPECS: '1',
+  ...variables,
 });
-
-const isAnswer = (code: number | null, { answers = [] }: GitOptions): code is number =>
-  code !== null && (code === 0 || answers.includes(code));
 
 /** Hands git's output to `take` as it comes, until that returns false. Resolves to the exit code. */
 export function streamGit(
@@ -95,9 +81,10 @@ export function streamGit(
   options: GitOptions,
   take: (chunk: Buffer) => boolean,
 ): Promise<number> {
-  const network = usesNetwork(args);
-  const child = spawn('git', argumentsOf(cwd, args, options), {
-    env: { ...environmentOf(options), ...options.variables },
+  const network = NETWORK_COMMANDS.includes(args[0] ?? '');
+  const config = [...CONFIG, ...(options.config ?? [])].flatMap((setting) => ['-c', setting]);
+  const child = spawn('git', ['-C', absolute(cwd), ...config, ...args], {
+    env: environmentOf(options),
     // Without a terminal, ssh fails instead of asking for a password.
     detached: network,
     timeout: network ? NETWORK_TIMEOUT_MS : undefined,
@@ -114,33 +101,20 @@ export function streamGit(
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = tail(stderr + text, STDERR_LIMIT)));
     child.on('close', (code) => {
       if (satisfied) resolve(0);
-      else if (isAnswer(code, options)) resolve(code);
+      else if (code !== null && (code === 0 || options.okCodes?.includes(code))) resolve(code);
       else reject(new GitError(args[0], code, stderr.trim()));
     });
-    // If git leaves before it has read its input, its exit code says why.
+    // If git exits before it has read its input, its exit code says why.
     child.stdin.on('error', () => undefined).end(options.input);
   });
 }
 
-/** Git's exit code, which is 0 or one of `answers`, and its exact output. */
-export async function askGit(
+/** Git's exit code, which is 0 or one of `okCodes`, and its exact output. */
+export async function runGit(
   cwd: string,
   args: string[],
   options: GitOptions = {},
 ): Promise<{ code: number; output: string }> {
-  const finished = usesNetwork(args)
-    ? undefined
-    : await runInShell({
-        argv: ['git', ...argumentsOf(cwd, args, options)],
-        env: environmentOf(options),
-        variables: options.variables ?? {},
-        input: Buffer.from(options.input ?? ''),
-      });
-  if (finished) {
-    const { code, stdout, stderr } = finished;
-    if (!isAnswer(code, options)) throw new GitError(args[0], code, tail(stderr, STDERR_LIMIT).trim());
-    return { code, output: stdout.toString(options.encoding) };
-  }
   const chunks: Buffer[] = [];
   const code = await streamGit(cwd, args, options, (chunk) => chunks.push(chunk) > 0);
   return { code, output: Buffer.concat(chunks).toString(options.encoding) };
@@ -148,7 +122,7 @@ export async function askGit(
 
 /** Git's output, without its last newline. */
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const { output } = await askGit(cwd, args, options);
+  const { output } = await runGit(cwd, args, options);
   return output.endsWith('\n') ? output.slice(0, -1) : output;
 }
 
@@ -168,7 +142,7 @@ export async function readConfig(
 ): Promise<Map<string, string>> {
   const output = await gitIn(repository, ['config', ...source, '-z', '--get-regexp', pattern], {
     ...options,
-    answers: [1],
+    okCodes: [1],
   });
   return new Map(
     records(output).map((setting) => {

@@ -1,25 +1,20 @@
-// A run's true tip, a private ref, and the branch that follows it.
+// A run's tip is a private ref. The user's branch `execgraph/<run>` follows it, whenever it is safe to move.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failed } from '../errors';
 import { ifPresent } from '../os/files';
-import { askGit, gitIn, isRefusal, records, type RunRefs } from './git';
-import { fetchRefs, swapRemote } from './remote';
-import { branchOf, refOf, updateRefs } from './store';
-import { inTurn } from '../os/mutex';
-import { dropWork } from './work';
+import { gitIn, isRefusal, records, type RunRefs } from './git';
+import { branchOf, refOf, updateRefs } from './refs';
 
-export type TipMove = { kind: 'moved' } | { kind: 'elsewhere'; tip: string };
-
-interface Position {
+interface TipAndBranch {
   tip: string;
   branch?: string;
-  /** Where we last left the branch. */
+  /** Where execgraph last left the branch. */
   followed?: string;
   checkedOut: boolean;
 }
 
-async function readPosition(refs: RunRefs): Promise<Position> {
+async function readTipAndBranch(refs: RunRefs): Promise<TipAndBranch> {
   const names = [refOf(refs, 'tip'), branchOf(refs), refOf(refs, 'followed')];
   const format = '--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)';
   const rows = records(await gitIn(refs, ['for-each-ref', format, ...names]), '\n').map((row) => row.split(' '));
@@ -38,23 +33,22 @@ async function isBeingRebased(refs: RunRefs): Promise<boolean> {
   return heads.includes(`${branchOf(refs)}\n`);
 }
 
-/** The branch is ours to change while it is where we left it and nobody is using it. */
-const isOurs = async (refs: RunRefs, { tip, branch, followed, checkedOut }: Position): Promise<boolean> =>
+/** The branch may be changed only if the user has not moved it and is not using it. */
+const mayChange = async (refs: RunRefs, { tip, branch, followed, checkedOut }: TipAndBranch): Promise<boolean> =>
   (branch === followed || branch === tip) && !checkedOut && !(await isBeingRebased(refs));
 
-export const ownsBranch = async (refs: RunRefs): Promise<boolean> => isOurs(refs, await readPosition(refs));
+export const mayChangeBranch = async (refs: RunRefs): Promise<boolean> => mayChange(refs, await readTipAndBranch(refs));
 
-/** The updates that bring the branch to `to`, if it is ours to move. */
-async function following(refs: RunRefs, position: Position, to: string): Promise<string[]> {
-  const { branch, followed } = position;
-  const note = `update ${refOf(refs, 'followed')} ${to}`;
-  if (branch === to) return followed === to ? [] : [note];
-  if (!(await isOurs(refs, position))) return [];
-  return [branch ? `update ${branchOf(refs)} ${to} ${branch}` : `create ${branchOf(refs)} ${to}`, note];
+/** The ref updates that bring the branch to `to`. None if it may not be changed. */
+async function branchUpdates(refs: RunRefs, now: TipAndBranch, to: string): Promise<string[]> {
+  const { branch, followed } = now;
+  const remember = `update ${refOf(refs, 'followed')} ${to}`;
+  if (branch === to) return followed === to ? [] : [remember];
+  if (!(await mayChange(refs, now))) return [];
+  return [branch ? `update ${branchOf(refs)} ${to} ${branch}` : `create ${branchOf(refs)} ${to}`, remember];
 }
 
-/** Whether git took the updates. */
-async function attempt(refs: RunRefs, updates: string[]): Promise<boolean> {
+async function tryUpdateRefs(refs: RunRefs, updates: string[]): Promise<boolean> {
   try {
     if (updates.length > 0) await updateRefs(refs, updates);
     return true;
@@ -64,47 +58,21 @@ async function attempt(refs: RunRefs, updates: string[]): Promise<boolean> {
   }
 }
 
-/** The run's tip. A branch that lags catches up here, if it can. */
+/** Also brings a lagging branch up to the tip, if it may. */
 export async function readTip(refs: RunRefs): Promise<string> {
-  await fetchRefs(refs, ['tip']);
-  const position = await readPosition(refs);
-  await attempt(refs, await following(refs, position, position.tip));
-  return position.tip;
+  const now = await readTipAndBranch(refs);
+  await tryUpdateRefs(refs, await branchUpdates(refs, now, now.tip));
+  return now.tip;
 }
 
-export async function branchLags(refs: RunRefs): Promise<boolean> {
-  const { tip, branch } = await readPosition(refs);
-  return branch === undefined || !(await holds(refs, branch, tip));
-}
-
-async function holds({ root, env }: RunRefs, descendant: string, commit: string): Promise<boolean> {
-  if (descendant === commit) return true;
-  return (await askGit(root, ['merge-base', '--is-ancestor', commit, descendant], { env, answers: [1] })).code === 0;
-}
-
-async function swapHere(refs: RunRefs, from: string, to: string): Promise<boolean> {
-  const position = await readPosition(refs);
-  if (position.tip !== from) return false;
+/** Compare-and-swap: false if the tip was not at `from`. */
+export async function swapTip(refs: RunRefs, from: string, to: string): Promise<boolean> {
+  const now = await readTipAndBranch(refs);
+  if (now.tip !== from) return false;
   const move = `update ${refOf(refs, 'tip')} ${to} ${from}`;
-  if (await attempt(refs, [move, ...(await following(refs, position, to))])) return true;
-  if ((await readPosition(refs)).tip !== from) return false;
-  // Trouble with the branch must not hold up the tip.
+  if (await tryUpdateRefs(refs, [move, ...(await branchUpdates(refs, now, to))])) return true;
+  if ((await readTipAndBranch(refs)).tip !== from) return false;
+  // It was the branch's update that failed, which must not hold up the tip.
   await updateRefs(refs, [move]);
   return true;
-}
-
-/** Moves the tip if it is at `from`. Repeating a move that has happened is harmless. */
-export function moveTip(
-  refs: RunRefs,
-  from: string,
-  to: string,
-  { dropWorkOf, hostEpoch }: { dropWorkOf?: string; hostEpoch?: number } = {},
-): Promise<TipMove> {
-  return inTurn(`tip ${refs.gitDir} ${refs.run}`, async (): Promise<TipMove> => {
-    if (refs.remote !== undefined) await swapRemote(refs, refs.remote, { ref: refOf(refs, 'tip'), from, to });
-    const tip = refs.remote === undefined && (await swapHere(refs, from, to)) ? to : await readTip(refs);
-    if (!(await holds(refs, tip, to))) return { kind: 'elsewhere', tip };
-    if (dropWorkOf !== undefined) await dropWork(refs, dropWorkOf, hostEpoch);
-    return { kind: 'moved' };
-  });
 }

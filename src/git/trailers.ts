@@ -9,7 +9,7 @@ const encode = (id: string): string => (/^$|^["\s]|\s$|[\p{Cc}\p{Cs}]/u.test(id)
 const decode = (value: string): string => (value.startsWith('"') ? (JSON.parse(value) as string) : value);
 
 export function withTrailers(message: string, nodes: string[]): string {
-  // Quoted: lines that would pass for our trailer, and those after which git looks for no trailers.
+  // Quote lines that would pass for our trailer, and those after which git looks for no trailers.
   const body = printable(message)
     .trim()
     .replace(/^(?=execgraph-node\s*:|---(\s|$)|. -+ >8 -+$)/gim, '> ');

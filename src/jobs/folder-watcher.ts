@@ -1,7 +1,7 @@
 // Waiting for a job's records to change.
 import { watch, type FSWatcher } from 'node:fs';
 
-/** Not every change is reported, and a process's death is none. */
+/** The system does not report every change, and a process can die without changing a file. */
 const POLL_MS = 200;
 
 export class FolderWatcher {

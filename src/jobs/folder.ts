@@ -1,9 +1,10 @@
-// A job's folder: the records through which supervisors and followers agree, with no lock to leave behind.
+// A job's folder: the records that its supervisor and any worker share. Atomic links stand in for locks.
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '../errors';
-import { documentText, parseIfWhole } from '../os/documents';
-import type { Claim, ExitReason, JobEnd } from './model';
+import { documentText, parseIfIntact } from '../os/documents';
+import type { ExitReason, JobEnd } from '../policy/jobs';
+import type { Claim } from './model';
 import type { ProcessId } from '../os/processes';
 
 interface JobRecords {
@@ -18,7 +19,7 @@ const LIVE = '.live';
 
 const recordFile = (dir: string, name: keyof JobRecords): string => join(dir, `${name}.json`);
 const draftFile = (dir: string, name: keyof JobRecords): string => join(dir, `${name}.${process.pid}.tmp`);
-const spareFile = (dir: string): string => join(dir, 'end.spare');
+const reservedFile = (dir: string): string => join(dir, 'end.spare');
 const stopFile = (dir: string): string => join(dir, 'stop');
 const liveMarker = (dir: string): string => join(dirname(dir), LIVE, basename(dir));
 
@@ -34,7 +35,7 @@ export function namesIn(dir: string): string[] {
 export function readJobRecord<Name extends keyof JobRecords>(dir: string, name: Name): JobRecords[Name] | undefined {
   const file = recordFile(dir, name);
   try {
-    const record = parseIfWhole<JobRecords[Name] & { format?: number }>(readFileSync(file, 'utf8'), file);
+    const record = parseIfIntact<JobRecords[Name] & { format?: number }>(readFileSync(file, 'utf8'), file);
     delete record?.format;
     return record;
   } catch (error) {
@@ -43,7 +44,7 @@ export function readJobRecord<Name extends keyof JobRecords>(dir: string, name: 
   }
 }
 
-/** Notes something that only helps a takeover, and so is not worth ending a job for when the disk is full. */
+/** For a record that only helps a takeover. If the disk is full, the job goes on without it. */
 export function tryWriteRecord<Name extends 'program' | 'clock'>(
   dir: string,
   name: Name,
@@ -57,7 +58,7 @@ export function tryWriteRecord<Name extends 'program' | 'clock'>(
   }
 }
 
-/** Writes a record whole and for good. False if another process was first. */
+/** Writes a record atomically, and only once. False if another process was first. */
 function publish<Name extends 'claim' | 'end'>(dir: string, name: Name, record: JobRecords[Name]): boolean {
   const draft = draftFile(dir, name);
   try {
@@ -81,16 +82,16 @@ export function claimJob(dir: string, claim: Claim): boolean {
   return publish(dir, 'claim', claim);
 }
 
-/** Sets aside the space for the end's record, so that it can be written on a disk that has filled since. */
+/** Reserves the space for the end's record, so that it can be written on a disk that has filled since. */
 export function reserveEnd(dir: string): void {
-  writeFileSync(spareFile(dir), ' '.repeat(512), { mode: PRIVATE_FILE });
+  writeFileSync(reservedFile(dir), ' '.repeat(512), { mode: PRIVATE_FILE });
 }
 
 /** Call it only once no process of the job remains. The first end recorded stands, and is returned. */
 export function recordEnd(dir: string, ending: ExitReason, startedAt: number): JobEnd {
   const end = { ...ending, startedAt, endedAt: Date.now() };
   try {
-    renameSync(spareFile(dir), draftFile(dir, 'end'));
+    renameSync(reservedFile(dir), draftFile(dir, 'end'));
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
   }

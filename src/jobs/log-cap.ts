@@ -1,4 +1,4 @@
-// The cap on a log. A job appends straight to its files, so that it needs no reader; they are cut down behind it.
+// Caps a log. A job appends straight to its files, so that it needs no reader, and they are trimmed in place.
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
 
 const MIB = 1024 * 1024;

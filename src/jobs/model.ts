@@ -1,4 +1,5 @@
-// The shapes of a job.
+// What a supervisor is told, and what it records.
+import type { JobLabel } from '../policy/jobs';
 import type { Checksum } from '../text/checksums';
 import type { ProcessId } from '../os/processes';
 
@@ -10,7 +11,7 @@ export interface JobSpec {
   /** Never written to disk. */
   env: Record<string, string>;
   stdin?: string;
-  /** In awake time, as is `silenceMs`. */
+  /** Only time that the machine is awake counts, here and in `silenceMs`. */
   timeoutMs: number;
   /** How long it may go without printing anything. */
   silenceMs?: number;
@@ -19,39 +20,10 @@ export interface JobSpec {
   label: JobLabel;
 }
 
-export interface JobLabel {
-  node: string | null;
-  kind: 'implement' | 'review' | 'arbitrate' | 'check' | 'setup' | 'notify';
-  title: string;
-  agent?: string;
-  /** The id of the workflow that wants it. */
-  owner: string;
-  resources?: string[];
-}
-
-export type ExitReason =
-  | { kind: 'exited'; code: number }
-  | { kind: 'signalled'; signal: string }
-  | { kind: 'timed_out' }
-  | { kind: 'silent' }
-  | { kind: 'stopped' }
-  /** It is over, but its supervisor did not live to say how. */
-  | { kind: 'lost' }
-  | { kind: 'unstartable'; reason: string };
-
-export type JobEnd = ExitReason & { startedAt: number; endedAt: number };
-
-export interface Job {
-  dir: string;
-  label: JobLabel;
-  startedAt: number;
-  end?: JobEnd;
-}
-
-/** The record by which one supervisor makes a job its own. It holds all that another process needs to take over. */
+/** The record with which one supervisor claims a job. It holds all that another process needs to take over. */
 export interface Claim extends Pick<JobSpec, 'label' | 'cwd' | 'timeoutMs' | 'silenceMs'> {
   supervisor: ProcessId;
-  /** The name of an environment variable that only this job's processes have. Its supervisor's earlier jobs left none. */
+  /** The name of an environment variable that marks the job's processes. */
   tag: string;
   startedAt: number;
   /** Of the values in its environment that could be secrets. */

@@ -18,7 +18,7 @@ const POLL_MS = 50;
 
 export const outputFile = (dir: string, stream: Stream): string => join(dir, stream);
 
-/** Hides the environment that the job itself had, whatever this process has. */
+/** Redacts the secrets of the job's own environment, which may differ from this process's. */
 export const jobRedactor = (dir: string): Redact => redactorFrom(readJobRecord(dir, 'claim')?.secrets ?? []);
 
 /** The last `bytes` of a stream at most; empty if there is none. */

@@ -7,7 +7,7 @@ import { isAlive, processesSince, sendSignal, type Process, type ProcessId } fro
 const PAUSE_WAIT_MS = 500;
 
 export class ProcessTree {
-  /** The members at the last look. They stay members when they lose their parent and have dropped the tag. */
+  /** The members at the last scan. They stay members when they lose their parent and have dropped the tag. */
   private known: ProcessId[];
 
   /** `program` must have been alive a moment ago: its process group is taken to be the job's. */
@@ -29,7 +29,7 @@ export class ProcessTree {
     const { supervisor, tag } = this.claim;
     const candidates = processesSince(supervisor, tag).filter(({ pid }) => pid !== process.pid);
     const starts = new Map(candidates.map(({ pid, start }) => [pid, start]));
-    // A member that has just died still names its group, unless a stranger has its pid by now.
+    // A member that has just died still names its group, unless another process has its pid by now.
     const pids = new Set(this.known.filter(({ pid, start }) => (starts.get(pid) ?? start) === start).map((p) => p.pid));
     for (const { pid, tagged } of candidates) if (tagged) pids.add(pid);
     for (let before = 0; before < pids.size;) {
@@ -50,8 +50,8 @@ export class ProcessTree {
     return waitWhile(() => this.members().length > 0, limitMs);
   }
 
-  /** Kills until a look finds nobody, since a member may fork between a look and its death. */
-  async sweep(): Promise<void> {
+  /** Kills until a scan finds no process, since one may fork between being found and being killed. */
+  async killAll(): Promise<void> {
     const refused = new Set<number>();
     for (;;) {
       const members = this.members().filter(({ pid }) => !refused.has(pid));

@@ -1,103 +1,103 @@
-// Taking turns on this host: for resources, under the cap on checks, and for a check that must run alone.
-import { setTimeout as sleep } from 'node:timers/promises';
+// Decides when a job may start on this host: by its named resources, the cap on checks, and checks that run alone.
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hasStarted, liveJobs, stopJob } from './job';
 
-export interface Need {
+export interface LockRequest {
   /** The job's folder. */
   dir: string;
-  /** Whose job it is. A node's own jobs share what the node `holds`. */
+  /** The run and node that the job belongs to. */
   holder: string;
+  /** The node's resources. Its own jobs share these. */
   holds: string[];
-  /** What this job needs to itself. */
+  /** Resources that this job shares with no other. */
   resources: string[];
   check?: { cap: number; alone: boolean };
 }
 
-export interface Turn {
+export interface Lock extends LockRequest {
   /** Whether another check ran beside this one at any time. */
   overlapped: boolean;
 }
 
-type Taken = Need & Turn;
-
 const ORPHAN_POLL_MS = 250;
 
-function clash(a: Need, b: Need): boolean {
+function conflict(a: LockRequest, b: LockRequest): boolean {
   if (a.check && b.check && (a.check.alone || b.check.alone)) return true;
-  const wants = (need: Need): string[] => (a.holder === b.holder ? need.resources : [...need.holds, ...need.resources]);
-  return wants(a).some((resource) => wants(b).includes(resource));
+  const needs = ({ holds, resources }: LockRequest): string[] =>
+    a.holder === b.holder ? resources : [...holds, ...resources];
+  return needs(a).some((resource) => needs(b).includes(resource));
 }
 
 export class ResourceLocks {
-  private readonly taken = new Set<Taken>();
-  private waiting: { need: Taken; admit: () => void }[] = [];
-  private readonly surveyed = new Set<string>();
+  private readonly held = new Set<Lock>();
+  private waiting: { lock: Lock; grant: () => void }[] = [];
+  private readonly scannedDirs = new Set<string>();
 
-  async during<T>(need: Need, signal: AbortSignal, work: (turn: Turn) => Promise<T>): Promise<T> {
-    this.survey(dirname(need.dir));
-    const adopted = hasStarted(need.dir);
+  async withLock<T>(request: LockRequest, signal: AbortSignal, work: (lock: Lock) => Promise<T>): Promise<T> {
+    this.lockForLiveJobs(dirname(request.dir));
+    const adopted = hasStarted(request.dir);
     // Nobody knows what ran beside a job while no worker was up.
-    const turn = { ...need, overlapped: adopted };
+    const lock = { ...request, overlapped: adopted };
     try {
-      if (adopted) this.enter(turn);
-      else await this.queue(turn, signal);
-      return await work(turn);
+      if (adopted) this.hold(lock);
+      else await this.acquire(lock, signal);
+      return await work(lock);
     } finally {
-      // A job that is no longer wanted holds its resources until it has ended.
-      const ending = signal.aborted && hasStarted(need.dir) ? stopJob(need.dir) : Promise.resolve();
-      await ending.finally(() => this.leave(turn));
+      // A cancelled job keeps its resources until its processes have ended.
+      const stopping = signal.aborted && hasStarted(lock.dir) ? stopJob(lock.dir) : Promise.resolve();
+      await stopping.finally(() => this.release(lock));
     }
   }
 
-  /** Jobs that an earlier worker started keep their turns, whether or not they are adopted. */
-  private survey(jobsDir: string): void {
-    if (this.surveyed.has(jobsDir)) return;
-    this.surveyed.add(jobsDir);
+  /** Jobs that an earlier worker started keep their locks, whether or not they are adopted. */
+  private lockForLiveJobs(jobsDir: string): void {
+    if (this.scannedDirs.has(jobsDir)) return;
+    this.scannedDirs.add(jobsDir);
     for (const { dir, label } of liveJobs(jobsDir)) {
       const check = label.kind === 'check' ? { cap: Infinity, alone: false } : undefined;
-      const turn = { dir, holder: dir, holds: [], resources: label.resources ?? [], check, overlapped: true };
-      this.enter(turn);
-      void ended(dir).finally(() => this.leave(turn));
+      const lock = { dir, holder: dir, holds: [], resources: label.resources ?? [], check, overlapped: true };
+      this.hold(lock);
+      void ended(dir).finally(() => this.release(lock));
     }
   }
 
-  private queue(need: Taken, signal: AbortSignal): Promise<void> {
+  private acquire(lock: Lock, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal.reason as Error);
       signal.addEventListener('abort', giveUp);
-      this.waiting.push({ need, admit: () => resolve(signal.removeEventListener('abort', giveUp)) });
-      this.admit();
+      this.waiting.push({ lock, grant: () => resolve(signal.removeEventListener('abort', giveUp)) });
+      this.grantWaiting();
     });
   }
 
-  /** First come, first served among those that clash, so that a check that must run alone is not starved. */
-  private admit(): void {
-    const passedOver: typeof this.waiting = [];
+  /** First come, first served among those that conflict, so that a check that must run alone is not starved. */
+  private grantWaiting(): void {
+    const stillWaiting: typeof this.waiting = [];
     for (const waiter of this.waiting) {
-      const { need } = waiter;
-      const checks = new Set([...this.taken].filter(({ check }) => check).map(({ dir }) => dir)).size;
-      const rivals = [...this.taken, ...passedOver.map((other) => other.need)];
-      if (rivals.some((rival) => clash(need, rival)) || checks >= (need.check?.cap ?? Infinity)) {
-        passedOver.push(waiter);
+      const { lock } = waiter;
+      const checks = new Set([...this.held].filter(({ check }) => check).map(({ dir }) => dir)).size;
+      const ahead = [...this.held, ...stillWaiting.map((other) => other.lock)];
+      if (ahead.some((other) => conflict(lock, other)) || checks >= (lock.check?.cap ?? Infinity)) {
+        stillWaiting.push(waiter);
       } else {
-        this.enter(need);
-        waiter.admit();
+        this.hold(lock);
+        waiter.grant();
       }
     }
-    this.waiting = passedOver;
+    this.waiting = stillWaiting;
   }
 
-  private enter(turn: Taken): void {
-    for (const other of this.taken) if (other.check && turn.check) other.overlapped = turn.overlapped = true;
-    this.taken.add(turn);
+  private hold(lock: Lock): void {
+    for (const other of this.held) if (other.check && lock.check) other.overlapped = lock.overlapped = true;
+    this.held.add(lock);
   }
 
-  private leave(turn: Taken): void {
-    this.taken.delete(turn);
-    this.waiting = this.waiting.filter(({ need }) => need !== turn);
-    this.admit();
+  private release(lock: Lock): void {
+    this.held.delete(lock);
+    this.waiting = this.waiting.filter((waiter) => waiter.lock !== lock);
+    this.grantWaiting();
   }
 }
 

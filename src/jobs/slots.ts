@@ -20,20 +20,20 @@ function isHeld(link: string): boolean {
   return false;
 }
 
-/** The job must be claimed. Its end frees the slot, and the next taker removes the link. */
+/** The job must be claimed. Its end frees the slot, and the next job removes the link. */
 export async function takeSlot(slotsDir: string, dir: string): Promise<number> {
   const own = crypto.randomUUID();
   makeFolder(slotsDir);
-  const hasRival = (names: string[], slot: number): boolean =>
+  const isTaken = (names: string[], slot: number): boolean =>
     names.some((name) => name.startsWith(`${slot}.`) && !name.endsWith(own) && isHeld(join(slotsDir, name)));
   for (;;) {
     const names = namesIn(slotsDir);
     let slot = 0;
-    while (hasRival(names, slot)) slot++;
+    while (isTaken(names, slot)) slot++;
     const link = join(slotsDir, `${slot}.${own}`);
     symlinkSync(dir, link);
     // Of two that chose the same number, at least one sees the other now, and steps back.
-    if (!hasRival(namesIn(slotsDir), slot)) return slot;
+    if (!isTaken(namesIn(slotsDir), slot)) return slot;
     rmSync(link);
     await sleep(Math.random() * 10);
   }

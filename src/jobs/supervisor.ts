@@ -1,4 +1,4 @@
-// The detached program that owns one job at a time: it claims it, starts it and records its end. Orders come on stdin.
+// The detached program that owns one job at a time: it claims it, starts it and records its end. Jobs come on stdin.
 // A job may wait for this program to load, so it imports no package.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,7 +9,8 @@ import { checksumsOf } from '../text/checksums';
 import { secretsIn } from '../text/redact';
 import { tagsIn } from './environment';
 import { claimJob, tryWriteRecord, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested } from './folder';
-import type { Claim, ExitReason, JobSpec, SupervisorInput } from './model';
+import type { ExitReason } from '../policy/jobs';
+import type { Claim, JobSpec, SupervisorInput } from './model';
 import { outputFile, STREAMS } from './output';
 import { monitorJob, type Program } from './monitor';
 import { identify } from '../os/processes';
@@ -18,9 +19,9 @@ import { ProcessTree } from './process-tree';
 
 /** Files, not pipes: the program can't block on them, and they outlive us. */
 function openStdio({ dir, stdin = '' }: JobSpec): number[] {
-  const input = join(dir, 'stdin');
-  writeFileSync(input, stdin, { mode: PRIVATE_FILE });
-  return [openSync(input, 'r'), ...STREAMS.map((stream) => openSync(outputFile(dir, stream), 'a', PRIVATE_FILE))];
+  const file = join(dir, 'stdin');
+  writeFileSync(file, stdin, { mode: PRIVATE_FILE });
+  return [openSync(file, 'r'), ...STREAMS.map((stream) => openSync(outputFile(dir, stream), 'a', PRIVATE_FILE))];
 }
 
 async function start({ spec, slotsDir }: SupervisorInput): Promise<ChildProcess> {
@@ -67,21 +68,21 @@ function asProgram(child: ChildProcess): Program {
   };
 }
 
-async function supervise(order: SupervisorInput): Promise<unknown> {
-  const { dir, label, cwd, env, timeoutMs, silenceMs } = order.spec;
+async function supervise(input: SupervisorInput): Promise<unknown> {
+  const { dir, label, cwd, env, timeoutMs, silenceMs } = input.spec;
   const supervisor = identify(process.pid);
   if (!supervisor) throw new Error("this machine's processes can't be listed");
   const secrets = checksumsOf(secretsIn(env));
-  const claim: Claim = { supervisor, tag: order.tag, label, cwd, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
+  const claim: Claim = { supervisor, tag: input.tag, label, cwd, timeoutMs, silenceMs, secrets, startedAt: Date.now() };
   if (!claimJob(dir, claim)) return;
   // `stopJob` asks and then looks for a claim; we claim and then look for its request. One of us sees the other.
   if (stopRequested(dir)) return recordEnd(dir, { kind: 'stopped' }, claim.startedAt);
 
   let child: ChildProcess;
   try {
-    child = await start(order);
+    child = await start(input);
   } catch (error) {
-    return recordEnd(dir, { kind: 'unstartable', reason: whyUnstartable(error, order.spec) }, claim.startedAt);
+    return recordEnd(dir, { kind: 'unstartable', reason: whyUnstartable(error, input.spec) }, claim.startedAt);
   }
   const pid = child.pid as number;
   const program = identify(pid);
@@ -90,7 +91,7 @@ async function supervise(order: SupervisorInput): Promise<unknown> {
   return monitorJob(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child));
 }
 
-/** An order is a line. Half a line, from a worker that died as it wrote, is none. */
+/** Each job is one line of JSON. Half a line, from a worker that died as it wrote, is ignored. */
 async function serve(): Promise<void> {
   let text = '';
   for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {

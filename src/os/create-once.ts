@@ -3,7 +3,7 @@ import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { hasCode } from '../errors';
 
-/** Makes a file, whole from its first moment, unless there is one. Of several who try at once, one gets `true`. */
+/** Creates a file with its content atomically, unless it exists. Of several callers at once, one gets `true`. */
 export function createOnce(file: string, text: string): boolean {
   const draft = `${file}.${randomUUID()}`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,9 +1,9 @@
-// The JSON files that make up a run's records.
+// Documents: the JSON files and blobs that execgraph stores. Each carries the version of its format.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { failed, hasCode } from '../errors';
 
-export const FORMAT = 1;
+const FORMAT = 1;
 
 function parse<T>(text: string): (T & { format?: unknown }) | undefined {
   try {
@@ -13,8 +13,8 @@ function parse<T>(text: string): (T & { format?: unknown }) | undefined {
   }
 }
 
-/** Nothing if the text is damaged. A whole document of another format is refused, never guessed at. */
-export function parseIfWhole<T>(text: string, place: string): T | undefined {
+/** Undefined if the text is damaged. An intact document of another format is refused, never guessed at. */
+export function parseIfIntact<T>(text: string, place: string): T | undefined {
   const document = parse<T>(text);
   if (typeof document?.format !== 'number') return undefined;
   if (document.format === FORMAT) return document;
@@ -22,7 +22,7 @@ export function parseIfWhole<T>(text: string, place: string): T | undefined {
 }
 
 export function parseDocument<T>(text: string, place: string): T {
-  const document = parseIfWhole<T>(text, place);
+  const document = parseIfIntact<T>(text, place);
   if (document) return document;
   throw failed(`${place} is damaged: it is not a record of execgraph's. Restore it, or remove it.`);
 }

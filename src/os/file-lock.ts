@@ -1,12 +1,12 @@
-// A lock that dies with its holder. It is a folder of numbered claims, and the highest names the holder. Taking over
-// means creating the next number, which only one process can do; removing a dead holder's claim would be a race.
+// A lock between processes that is released if its holder dies. It is a folder of numbered claims, and the highest
+// names the holder. To take over is to create the next number, which only one process can do. Removing a dead
+// holder's claim instead would be a race.
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { isAlive, type ProcessId } from './processes';
 import { hasCode } from '../errors';
 import { createOnce } from './create-once';
-import { documentText, parseIfWhole } from './documents';
-import { thisProcess } from './stop-process';
+import { documentText, parseIfIntact } from './documents';
+import { isAlive, type ProcessId, thisProcess } from './processes';
 import { waitFor } from './wait';
 
 const claimsIn = (dir: string): number[] =>
@@ -16,7 +16,7 @@ const latestClaim = (dir: string): number => Math.max(0, ...claimsIn(dir));
 function liveHolder(claim: string): ProcessId | undefined {
   try {
     // A claim is emptied on release, and a power cut may garble one.
-    const holder = parseIfWhole<{ holder: ProcessId }>(readFileSync(claim, 'utf8'), claim)?.holder;
+    const holder = parseIfIntact<{ holder: ProcessId }>(readFileSync(claim, 'utf8'), claim)?.holder;
     return holder && isAlive(holder) ? holder : undefined;
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined;

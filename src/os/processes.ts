@@ -1,9 +1,10 @@
-// Who a process is, and which processes there are: from /proc on Linux, and from `ps` elsewhere.
+// Identifying and listing processes: from /proc on Linux, and from `ps` elsewhere.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { hasCode } from '../errors';
+import { waitFor } from './wait';
 
-/** A pid alone is given to a stranger sooner or later. */
+/** A pid alone is not enough, since the system reuses pids. */
 export interface ProcessId {
   boot: string;
   pid: number;
@@ -33,7 +34,7 @@ const bootId = (): string =>
       : execFileSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' })
   ).trim());
 
-/** Empty if the process has gone or is another user's. Any other failure must not pass for a death. */
+/** Empty if the process has gone or is another user's. Any other error is thrown, not taken for an exit. */
 function procFile(pid: number, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, 'latin1');
@@ -43,7 +44,7 @@ function procFile(pid: number, name: string): string {
   }
 }
 
-/** Fields are numbered as in proc(5). Undefined for the dead. */
+/** Fields are numbered as in proc(5). Undefined for a process that has exited. */
 function procStat(pid: number): { state: string; field(number: number): number } | undefined {
   const stat = procFile(pid, 'stat');
   // The fields follow the program's name, which may itself hold spaces and brackets.
@@ -56,7 +57,7 @@ const STAT = { parent: 4, group: 5, start: 22, memory: 23, codeStart: 26, enviro
 const MAX_EXEC_WAIT_MS = 200;
 const MAX_LISTINGS = 20;
 
-/** An environment reads as empty or cut short during `exec`, which is just where a new daemon tends to be. */
+/** During `exec` an environment reads as empty or cut short, so this waits for a process that is in one. */
 function hasVariable(pid: number, name: string): boolean {
   for (let waited = 0; waited < MAX_EXEC_WAIT_MS; waited++) {
     const environ = procFile(pid, 'environ');
@@ -144,5 +145,17 @@ export function sendSignal({ pid }: ProcessId, signal: NodeJS.Signals): boolean 
   } catch (error) {
     if (hasCode(error, 'ESRCH', 'EPERM')) return false;
     throw error;
+  }
+}
+
+export const thisProcess = (): ProcessId => identify(process.pid)!;
+
+const STOP_GRACE_MS = 4000;
+
+/** Ends one process: SIGTERM, then SIGKILL. Its children, such as jobs, are left alone. */
+export async function stopProcess(id: ProcessId): Promise<void> {
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    if (isAlive(id)) sendSignal(id, signal);
+    if (await waitFor(() => !isAlive(id), STOP_GRACE_MS)) return;
   }
 }

@@ -1,8 +1,7 @@
-// Finding an agent's program, and asking it quick questions.
+// Finding a program on PATH, and running it briefly to ask it something.
 import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import type { AgentInvocation } from '../agents/adapter';
 
 const PROBE_TIMEOUT_MS = 60_000;
 
@@ -27,7 +26,7 @@ export interface Probe {
 }
 
 export function probe(
-  { command: [program = '', ...leading], cwd, env }: Pick<AgentInvocation, 'command' | 'cwd' | 'env'>,
+  { command: [program = '', ...leading], cwd, env }: { command: string[]; cwd: string; env: NodeJS.ProcessEnv },
   ...args: string[]
 ): Promise<Probe> {
   return new Promise((settle) => {

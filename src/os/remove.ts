@@ -7,7 +7,7 @@ export const remove = (path: string | Buffer): Promise<void> =>
   rm(path, { recursive: true, force: true, maxRetries: 2 });
 
 /** Removes a folder even if a tool has made parts of it read-only, as Go does with its modules. */
-export async function removeStubborn(folder: string): Promise<void> {
+export async function removeTree(folder: string): Promise<void> {
   if (!existsSync(folder)) return remove(folder);
   try {
     // On a large tree this is several times faster than Node, and does not hold up the worker.

@@ -5,7 +5,7 @@ import { badInput, hasCode } from '../errors';
 import { AGENT_NAMES, type AgentName, type AgentSpec } from '../graph/model';
 import { describeProblems } from '../graph/problems';
 import { agentSchema, agentsSchema, notifySchema, parseYaml } from '../graph/schema';
-import { readText, whyUnreadable } from '../api/graph-file';
+import { readText, whyUnreadable } from '../os/read-text';
 import { configFile } from '../os/paths';
 
 type AgentDefaults = Omit<AgentSpec, 'use'>;

@@ -1,22 +1,38 @@
-// Reading and writing what is known of a run: its status, its plans and its nodes' accounts.
+// A run's store, and the records that are read through it: the status, plans and accounts.
 import { createHash } from 'node:crypto';
 import { watch } from 'node:fs';
-import { join } from 'node:path';
 import { failed } from '../errors';
+import { isRemoteError } from '../git/git';
+import { parseDocument } from '../os/documents';
+import { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Plan } from '../policy/plan';
 import type { Status } from '../policy/status';
-import { keyOf } from '../text/key';
-import { documentText, parseDocument, readDocumentFile, writeDocumentFile } from '../os/documents';
+import { LocalStore } from './local';
+import { RemoteStore } from './remote';
 import { localStatus, type Run } from './runs';
+import type { RunStore } from './store';
 
-// Loaded on demand, since reading the status needs no git.
-const gitRefs = (): Promise<typeof import('../git/refs')> => import('../git/refs');
 const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 const POLL_MS = 1000;
 
+/** A worker passes the same `writing` for every store of one run, so that its activities write one at a time. */
+export function storeOf(run: Run, writing = new Mutex()): RunStore {
+  const { remote } = run.record;
+  return remote === undefined ? new LocalStore(run, writing) : new RemoteStore(run, writing, remote);
+}
+
+/** If the remote can't be reached, this host's copy stands. Its `updated_at` shows its age. */
+export async function refreshStatus(run: Run): Promise<void> {
+  try {
+    await storeOf(run).fetchStatus();
+  } catch (error) {
+    if (!isRemoteError(error)) throw error;
+  }
+}
+
 export async function readStatus(run: Run): Promise<Status> {
-  if (run.record.remote) await (await import('./sharing')).refreshStatus(run);
+  await refreshStatus(run);
   const status = localStatus(run);
   if (!status) throw failed(`The run ${run.id} was never started. Start a new one with \`execgraph run\`.`);
   return status;
@@ -25,10 +41,10 @@ export async function readStatus(run: Run): Promise<Status> {
 /** The status now, then again whenever it changes and at least once a second, until `signal` aborts. */
 export async function* followStatus(run: Run, signal?: AbortSignal): AsyncGenerator<Status> {
   let wake = (): void => {};
-  const rouse = (): void => wake();
-  const watcher = watch(run.dir, (_, name) => name === 'status.json' && rouse()).on('error', rouse);
-  const poll = setInterval(rouse, POLL_MS);
-  signal?.addEventListener('abort', rouse);
+  const onChange = (): void => wake();
+  const watcher = watch(run.dir, (_, name) => name === 'status.json' && onChange()).on('error', onChange);
+  const poll = setInterval(onChange, POLL_MS);
+  signal?.addEventListener('abort', onChange);
   try {
     while (!signal?.aborted) {
       const changed = new Promise<void>((resolve) => (wake = resolve));
@@ -36,7 +52,7 @@ export async function* followStatus(run: Run, signal?: AbortSignal): AsyncGenera
       await changed;
     }
   } finally {
-    signal?.removeEventListener('abort', rouse);
+    signal?.removeEventListener('abort', onChange);
     clearInterval(poll);
     watcher.close();
   }
@@ -46,34 +62,16 @@ export async function* followStatus(run: Run, signal?: AbortSignal): AsyncGenera
 export async function storePlan(run: Run, plan: Plan): Promise<string> {
   const text = JSON.stringify(plan);
   const hash = hashOf(text);
-  await (await gitRefs()).storeDocument(run.refs, `plans/${hash}`, text);
+  await storeOf(run).writeDocument(`plans/${hash}`, text);
   return hash;
 }
 
 export async function readPlan(run: Run, hash: string): Promise<Plan> {
-  const name = `plans/${hash}`;
-  const text = /^[0-9a-f]{32}$/.test(hash) ? await (await gitRefs()).readDocument(run.refs, name) : undefined;
+  const text = /^[0-9a-f]{32}$/.test(hash) ? await storeOf(run).readDocument(`plans/${hash}`) : undefined;
   if (text === undefined || hashOf(text) !== hash) {
     throw failed(`This repository holds no plan ${hash} for the run ${run.id}. Only \`run\` and \`replan\` store one.`);
   }
   return parseDocument<Plan>(text, `The plan of the run ${run.id}`);
 }
 
-const accountName = (node: string): string => `accounts/${keyOf(node)}`;
-const accountFile = (run: Run, node: string): string => join(run.dir, `${accountName(node)}.json`);
-
-/** `node` is a unit's id, or `run` for the checks and the review at the end. Of two hosts' accounts, the later `at` stands. */
-export async function writeAccount(run: Run, node: string, account: Account, at = 0): Promise<void> {
-  await writeDocumentFile(accountFile(run, node), { account });
-  if (!run.record.remote) return;
-  const isOlder = (stored: string): boolean => parseDocument<{ at: number }>(stored, `The account of ${node}`).at < at;
-  await (await gitRefs()).storeIfNewer(run.refs, accountName(node), documentText({ account, at }), isOlder);
-}
-
-export async function readAccount(run: Run, node: string): Promise<Account | undefined> {
-  if (run.record.remote) {
-    const text = await (await gitRefs()).readDocument(run.refs, accountName(node), { fresh: true }).catch(() => {});
-    if (text) return parseDocument<{ account: Account }>(text, `The account of ${node}`).account;
-  }
-  return readDocumentFile<{ account: Account }>(accountFile(run, node))?.account;
-}
+export const readAccount = (run: Run, node: string): Promise<Account | undefined> => storeOf(run).readAccount(node);

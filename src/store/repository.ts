@@ -1,7 +1,7 @@
 // Every command loads this, `status` too: it stays light, with one git process.
 import { execFile } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { badInput, failed, hasCode } from '../errors';
@@ -13,7 +13,7 @@ export interface Repository {
   root: string;
   /** The git folder that all its worktrees share. */
   gitDir: string;
-  /** Its name in paths, workflow ids and task queues: the same from every worktree, and different in every home. */
+  /** Its name in paths, workflow ids and task queues: the same from every worktree, and different in every state folder. */
   key: string;
   /** Where its state is kept. Whoever first writes there makes the folder. */
   dir: string;
@@ -21,13 +21,16 @@ export interface Repository {
 
 export const repositoriesDir = (): string => join(homeDir(), 'repos');
 
-/** Work that needs this host's files. */
-export const hostQueue = (repo: Repository): string => `execgraph-${repo.key}`;
+const remotesDir = (repo: Repository): string => join(repo.dir, 'shared');
 
-/** Work that any host with the same remote can take. */
-export const sharedQueue = (id: string): string => `execgraph-shared-${id}`;
+/** From now on, commands look for runs on this remote too. */
+export function rememberRemote(repo: Repository, remote: string): void {
+  mkdirSync(remotesDir(repo), { recursive: true, mode: 0o700 });
+  writeFileSync(join(remotesDir(repo), encodeURIComponent(remote)), '');
+}
 
-export const isSharedQueue = (queue: string): boolean => /^execgraph-shared-[0-9a-f]{16}$/.test(queue);
+export const rememberedRemotes = (repo: Repository): string[] =>
+  existsSync(remotesDir(repo)) ? readdirSync(remotesDir(repo)).map(decodeURIComponent) : [];
 
 export async function openRepository(cwd = process.cwd()): Promise<Repository> {
   const repo = await repositoryIfAny(cwd);
@@ -68,7 +71,7 @@ function readableName(gitDir: string): string {
   return words?.join('-').toLowerCase() ?? 'repo';
 }
 
-/** Tells this home from all others, on any host. A host's name would not do: a laptop's changes with its network. */
+/** Identifies this state folder among all others, on any host. A host's name would not do: a laptop's changes with its network. */
 function homeId(): string {
   const file = join(homeDir(), 'id');
   if (!existsSync(file)) createOnce(file, randomUUID());

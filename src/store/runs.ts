@@ -1,10 +1,9 @@
-// Finding a repository's runs on this machine. Nothing here needs a server or a worker.
+// A run as this machine knows it, and what its folder holds.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRefs } from '../git/git';
 import { badInput } from '../errors';
-import { hasEnded, type Status } from '../policy/status';
-import { someOf } from '../text/excerpt';
+import type { Status } from '../policy/status';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
 import type { Repository } from './repository';
 
@@ -30,14 +29,23 @@ export interface Run {
 
 /** Safe as a folder, a branch and an argument. */
 export const isRunId = (id: string): boolean =>
-  /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,59}$/u.test(id) && !/\.\.|\.$|\.lock$/.test(id);
+  /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,59}$/u.test(id) && Buffer.byteLength(id) <= 200 && !/\.\.|\.$|\.lock$/.test(id);
+
+export function requireRunId(id: string): void {
+  if (!isRunId(id)) throw badInput(`"${id}" can't be a run's id. Use up to 60 letters, digits, ".", "-" and "_".`);
+}
 
 const runsDir = (repo: Repository): string => join(repo.dir, 'runs');
 
 export const jobsDir = (run: Run): string => join(run.dir, 'jobs');
 export const statusFile = (run: Run): string => join(run.dir, 'status.json');
+export const resultsDir = (run: Run): string => join(run.dir, 'results');
+export const workspacesDir = (run: Run): string => join(run.dir, 'workspaces');
+/** For workspaces whose work could not be saved as a commit. */
+export const keptDir = (run: Run): string => join(run.dir, 'kept');
 
-function runOf(repo: Repository, id: string, record: RunRecord): Run {
+export function runOf(repo: Repository, id: string, record: RunRecord): Run {
+  requireRunId(id);
   const root = record.checkout !== undefined && existsSync(record.checkout) ? record.checkout : repo.root;
   const refs = { root, gitDir: repo.gitDir, run: id, remote: record.remote };
   return { repo, id, dir: join(runsDir(repo), id), record, refs };
@@ -48,43 +56,14 @@ export function findRun(repo: Repository, id: string): Run | undefined {
   return record && runOf(repo, id, record);
 }
 
-export async function recordRun(repo: Repository, id: string, record: RunRecord): Promise<Run> {
-  const run = runOf(repo, id, record);
-  await writeDocumentFile(join(run.dir, 'run.json'), record);
+export async function recordRun(run: Run): Promise<Run> {
+  await writeDocumentFile(join(run.dir, 'run.json'), run.record);
   return run;
 }
 
 export const recordedRunIds = (repo: Repository): string[] =>
   existsSync(runsDir(repo)) ? readdirSync(runsDir(repo)) : [];
 
-/** The runs recorded on this machine, oldest first. */
-export const localRuns = (repo: Repository): Run[] =>
-  recordedRunIds(repo)
-    .flatMap((id) => findRun(repo, id) ?? [])
-    .sort((a, b) => a.record.createdAt.localeCompare(b.record.createdAt));
-
 /** The last snapshot that this machine wrote or fetched. A run has none until it has been started. */
 export const localStatus = (run: Run): Status | undefined =>
   readDocumentFile<{ status: Status }>(statusFile(run))?.status;
-
-/** Every run that was started, those that other hosts share with this one included. Oldest first. */
-export async function listRuns(repo: Repository): Promise<Run[]> {
-  if (existsSync(join(repo.dir, 'shared'))) await (await import('./sharing')).discoverRuns(repo);
-  return localRuns(repo).filter((run) => existsSync(statusFile(run)));
-}
-
-/** The run named, else the only open one, else the latest. */
-export async function pickRun(repo: Repository, id?: string): Promise<Run> {
-  const runs = await listRuns(repo);
-  const latest = runs.at(-1);
-  if (!latest) throw badInput('This repository has no runs yet. Start one with `execgraph run`.');
-  const ids = (some: Run[]): string => someOf(some.map((run) => run.id).reverse());
-  if (id !== undefined) {
-    const named = runs.find((run) => run.id === id);
-    if (!named) throw badInput(`There is no run "${id}". This repository has ${ids(runs)}.`);
-    return named;
-  }
-  const open = runs.length === 1 ? runs : runs.filter((run) => !hasEnded(localStatus(run) ?? { state: 'failed' }));
-  if (open.length > 1) throw badInput(`Several runs are open: ${ids(open)}. Pick one with --run <id>.`);
-  return open[0] ?? latest;
-}

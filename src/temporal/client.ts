@@ -7,7 +7,7 @@ import { serverLog } from './server/record';
 import { externalSettings, type Settings } from './settings';
 
 /** An embedded server that is alive can only be slow. An external one that is silent is most likely not there. */
-const PATIENCE_MS = { embedded: 30_000, external: 5000 };
+const TIMEOUT_MS = { embedded: 30_000, external: 5000 };
 const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a server that has answered for its namespace. */
@@ -16,7 +16,7 @@ export async function openClient(server: Server): Promise<Connected> {
   const kind = server.pid === null ? 'external' : 'embedded';
   const credentials = kind === 'external' ? externalSettings()?.credentials : {};
   try {
-    await greet({ address, namespace, credentials: credentials ?? {} }, PATIENCE_MS[kind]);
+    await ping({ address, namespace, credentials: credentials ?? {} }, TIMEOUT_MS[kind]);
   } catch (error) {
     throw failed(explain(error, server));
   }
@@ -25,10 +25,10 @@ export async function openClient(server: Server): Promise<Connected> {
 }
 
 /** One call with no retries, which fails at once and with the true cause. */
-async function greet({ address, namespace, credentials }: Settings, patienceMs: number): Promise<void> {
+async function ping({ address, namespace, credentials }: Settings, timeoutMs: number): Promise<void> {
   const connection = Connection.lazy({ address, ...credentials, interceptors: [] });
   try {
-    await connection.withDeadline(Date.now() + patienceMs, () =>
+    await connection.withDeadline(Date.now() + timeoutMs, () =>
       connection.workflowService.describeNamespace({ namespace }),
     );
   } finally {

@@ -1,4 +1,4 @@
-import type { Job, JobEnd } from '../jobs/model';
+import type { Job, JobEnd } from '../policy/jobs';
 import { inline, type Screen } from './screen';
 import { clockText, elapsedText } from './words';
 

@@ -4,7 +4,7 @@ import { failed } from '../errors';
 import { holderOf, withLock } from '../os/file-lock';
 import { logExcerpt, withNewLog } from '../os/service-logs';
 import { homeDir } from '../os/paths';
-import { stopProcess } from '../os/stop-process';
+import { stopProcess } from '../os/processes';
 import type { Repository } from '../store/repository';
 import type { OnProgress } from '../temporal/server/program';
 import { waitFor } from '../os/wait';
@@ -16,24 +16,24 @@ const ATTEMPTS = 3;
 const START_LIMIT_MS = 90_000;
 
 /**
- * What this process has asked for already. It replaces a worker only the first time, or else two commands of
- * different builds that both watch a run would take turns at it for ever.
+ * In a command's process: the workers that it has already found or started. It replaces a worker only once, or two
+ * commands of different builds that watch the same run would replace each other's worker for ever.
  */
-const asked = new Set<string>();
+const satisfied = new Set<string>();
 
 /** The repository's worker, unless there is none or it is due to be replaced. */
 export function suitableWorker(repo: Repository, server: string): WorkerRecord | undefined {
   const worker = runningWorker(repo);
   const build = currentBuild();
-  const wish = JSON.stringify([repo.key, server, build]);
+  const wanted = JSON.stringify([repo.key, server, build]);
   if (worker?.mode === 'foreground' && worker.server !== server) {
     throw failed(
       `\`execgraph worker\` (pid ${worker.process.pid}) serves this repository on ${worker.server}, and this shell uses ${server}. Stop it, or use the same TEMPORAL_* settings.`,
     );
   }
   const matches = worker?.mode === 'foreground' || (worker?.server === server && worker.build === build);
-  if (matches) asked.add(wish);
-  return asked.has(wish) ? worker : undefined;
+  if (matches) satisfied.add(wanted);
+  return satisfied.has(wanted) ? worker : undefined;
 }
 
 /** Returns a worker that is polling. It needs no server to start, only to get ready. */

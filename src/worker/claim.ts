@@ -1,7 +1,7 @@
 import { failed } from '../errors';
 import { externalServer } from '../temporal/connection';
 import { tryLock, withLock } from '../os/file-lock';
-import { stopProcess, thisProcess } from '../os/stop-process';
+import { stopProcess, thisProcess } from '../os/processes';
 import type { Repository } from '../store/repository';
 import { waitFor } from '../os/wait';
 import { currentBuild } from './build';

@@ -17,27 +17,27 @@ export type WorkerRequest =
 
 /** macOS allows 104 bytes for a socket's path, Linux 108. */
 const MAX_PATH_BYTES = 100;
-const ANSWER_LIMIT_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const STATUS = { ok: 200, badInput: 400, failed: 500 };
 
 /** The run's jobs get this environment for as long as the worker lives. */
 export const lendEnvironment = (repo: Repository, run: string, env = process.env): Promise<boolean> =>
-  tell(repo, { kind: 'environment', run, env });
+  send(repo, { kind: 'environment', run, env });
 
 /** Returns once the worker takes work from the runs that are shared through this remote. */
 export const serveRemote = (repo: Repository, remote: string): Promise<boolean> =>
-  tell(repo, { kind: 'remote', remote });
+  send(repo, { kind: 'remote', remote });
 
-/** Whether the worker has started this run's workflow. It has Temporal's client loaded, which takes a command 0.3 s. */
+/** Whether the worker has started this run's workflow. It has Temporal's client loaded, which would take a command 0.3 s. */
 export const startThroughWorker = (repo: Repository, options: WorkflowStartOptions): Promise<boolean> =>
-  tell(repo, { kind: 'start', options }).catch(() => false);
+  send(repo, { kind: 'start', options }).catch(() => false);
 
-/** False with no worker to tell: the command that starts the next one tells that. */
-async function tell(repo: Repository, message: WorkerRequest): Promise<boolean> {
+/** False if no worker is up. */
+async function send(repo: Repository, message: WorkerRequest): Promise<boolean> {
   if (!workerIsUp(repo)) return false;
   try {
     await withSocketPath(repo, async (socketPath) => {
-      const call = request({ socketPath, method: 'POST', agent: false, timeout: ANSWER_LIMIT_MS });
+      const call = request({ socketPath, method: 'POST', agent: false, timeout: TIMEOUT_MS });
       call.on('timeout', () => call.destroy(new Error('it is silent'))).end(JSON.stringify(message));
       const [response] = (await once(call, 'response')) as [IncomingMessage];
       const reason = await text(response);
@@ -66,7 +66,7 @@ export async function takeRequests(repo: Repository, handle: (request: WorkerReq
   await withSocketPath(repo, (path) => once(server.listen(path).unref(), 'listening'));
 }
 
-/** A socket in a deep home is reached through a short link, for just as long as it takes to bind or to call. */
+/** A socket with a long path is reached through a short link, for just as long as it takes to bind or to call. */
 async function withSocketPath(repo: Repository, use: (path: string) => Promise<unknown>): Promise<unknown> {
   const path = workerFile(repo, 'socket');
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return use(path);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { holderOf } from '../os/file-lock';
 import { capLog } from '../os/service-logs';
-import { stopProcess } from '../os/stop-process';
+import { stopProcess } from '../os/processes';
 import type { Repository } from '../store/repository';
 import { lastServer, serverLog } from '../temporal/server/record';
 import { workerFile, workerLog } from './record';
@@ -13,20 +13,20 @@ const EVERY_MS = 1000;
 export async function maintainWorker(repo: Repository): Promise<string> {
   let server = lastServer();
   for (;;) {
-    const loss = lossOf(repo);
-    // Also after a loss, so that a removal in progress can end.
+    const reason = reasonToStop(repo);
+    // Wait even with a reason to stop, so that a removal in progress can finish.
     await sleep(EVERY_MS);
-    if (loss) {
-      // If its record has gone with the home, no command could stop the server any more.
+    if (reason) {
+      // If its record has gone with the state folder, no command could stop the server any more.
       if (server && !lastServer()) await stopProcess(server.process);
-      return loss;
+      return reason;
     }
     server = lastServer() ?? server;
     for (const file of [workerLog(repo), serverLog()]) capLog(file);
   }
 }
 
-function lossOf(repo: Repository): string | undefined {
+function reasonToStop(repo: Repository): string | undefined {
   if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
   return holderOf(workerFile(repo, 'lock'))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
 }

@@ -42,7 +42,7 @@ export function runningWorker(repo: Place): WorkerRecord | undefined {
 
 export const workerIsUp = (repo: Repository): boolean => runningWorker(repo) !== undefined;
 
-/** Those of every repository under this home. */
+/** Those of every repository in this state folder. */
 export function runningWorkers(): WorkerRecord[] {
   const folders = existsSync(repositoriesDir()) ? readdirSync(repositoriesDir(), { withFileTypes: true }) : [];
   return folders

@@ -4,12 +4,12 @@ import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runningServer } from '../temporal/server/record';
 
-const LOOK_EVERY_MS = 50;
+const POLL_MS = 50;
 const HOLD_LIMIT_MS = 60_000;
 
 /**
  * A fixed address for the embedded server, wherever it listens now. Temporal's connections can't change their address,
- * but a server may come back on another port, and another home's may take the old one and know nothing of our runs.
+ * but a server may come back on another port, and another state folder's server may take the old one and know nothing of our runs.
  * While there is no server, connections are held rather than refused, so work goes on at once and with no back-off.
  */
 export async function openRelay(): Promise<string> {
@@ -29,6 +29,6 @@ async function forward(caller: Socket): Promise<void> {
       pipeline(caller.setTimeout(0), upstream, caller, () => caller.destroy());
       return;
     }
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_MS);
   }
 }

@@ -3,9 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { failed, messageOf } from '../errors';
+import { storedActivityName } from '../policy/stored-names';
 import { printable } from '../text/escape';
 import { dataConverter } from '../temporal/codec';
-import { isSharedQueue } from '../store/repository';
+import { isSharedQueue } from '../temporal/queues';
 import type { Settings } from '../temporal/settings';
 import { payloadConverterPath, workflowBundle } from './build';
 
@@ -45,7 +46,7 @@ export function installRuntime(metricsAddress?: string): void {
   }
 }
 
-export async function joinTemporal(settings: Settings): Promise<Temporal> {
+export async function connectWorker(settings: Settings): Promise<Temporal> {
   const { namespace } = settings;
   const connection = await firstConnection(settings);
   return {
@@ -55,7 +56,9 @@ export async function joinTemporal(settings: Settings): Promise<Temporal> {
         connection,
         namespace,
         taskQueue,
-        activities,
+        activities: Object.fromEntries(
+          Object.entries(activities).map(([name, run]) => [storedActivityName(name), run]),
+        ),
         dataConverter: { ...dataConverter, payloadConverterPath: payloadConverterPath() },
         workflowBundle: { codePath: workflowBundle() },
         // How long a workflow waits for the dead worker that had it in its cache.
@@ -65,7 +68,7 @@ export async function joinTemporal(settings: Settings): Promise<Temporal> {
         defaultHeartbeatThrottleInterval: '1s',
         // The default grows with the machine's memory. A run needs two, and one for each active node.
         maxCachedWorkflows: 100,
-        // A host that freezes or loses power leaves its polls open, and each swallows a task until that times out.
+        // A host that freezes or loses power leaves its polls open, and each holds a task until that times out.
         activityTaskPollerBehavior: { type: 'simple-maximum', maximum: 1 },
         ...(isSharedQueue(taskQueue) && { workflowTaskPollerBehavior: { type: 'simple-maximum', maximum: 2 } }),
         // Activities mostly wait for jobs, and the run's own caps limit those.

@@ -1,15 +1,18 @@
 // The worker process, in the foreground or the background.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHost } from '../../activities';
+import { createActivities } from '../../activities';
 import { messageOf } from '../errors';
-import type { Repository } from '../store/repository';
+import { rememberRemote, type Repository } from '../store/repository';
+import { hostQueue, sharedQueue } from '../temporal/queues';
 import { externalSettings } from '../temporal/settings';
 import { takeRequests } from './control';
-import { Queues } from './queues';
+import { maintainWorker } from './maintain';
+import { WorkerMemory } from './memory';
+import { reapOrphans } from './orphans';
+import { Pollers } from './pollers';
 import { recordWorker, type WorkerRecord } from './record';
 import { openRelay } from './relay';
-import { installRuntime, joinTemporal, log } from './runtime';
-import { maintainWorker } from './maintain';
+import { installRuntime, connectWorker, log } from './runtime';
 
 export interface WorkerOptions {
   remote?: string;
@@ -18,8 +21,8 @@ export interface WorkerOptions {
   onReady: () => void;
 }
 
-/** How long the server gets to hear of a shutdown. Without that, it notices by a heartbeat's timeout. */
-const FAREWELL_MS = 1500;
+/** How long the server has to acknowledge a shutdown. Otherwise it notices when heartbeats time out. */
+const SHUTDOWN_MS = 1500;
 /** After this long, the command that asked for a run's workflow starts it itself. */
 const START_MS = 5000;
 const REMOTE_RETRY_MS = 10_000;
@@ -27,17 +30,17 @@ const REMOTE_RETRY_MS = 10_000;
 /** Works until a signal, or until there is nothing to serve. The caller holds the repository's worker lock. */
 export async function serve(repo: Repository, claim: WorkerRecord, options: WorkerOptions): Promise<void> {
   const stopping = new AbortController();
-  let queues: Queues | undefined;
+  let pollers: Pollers | undefined;
   try {
     const reason = await new Promise<string>((stop, fail) => {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop(`got ${signal}`));
       maintainWorker(repo).then(stop, fail);
-      start(repo, claim, options, stopping.signal, fail).then((started) => (queues = started), fail);
+      start(repo, claim, options, stopping.signal, fail).then((started) => (pollers = started), fail);
     });
     log(`Stopping: ${reason}. Running agents carry on.`);
   } finally {
     stopping.abort();
-    await Promise.race([queues?.stop(), sleep(FAREWELL_MS)]);
+    await Promise.race([pollers?.stop(), sleep(SHUTDOWN_MS)]);
   }
 }
 
@@ -47,51 +50,52 @@ async function start(
   { remote, metrics, maxNodes, onReady }: WorkerOptions,
   signal: AbortSignal,
   fail: (error: unknown) => void,
-): Promise<Queues> {
+): Promise<Pollers> {
   installRuntime(metrics);
   const settings = externalSettings() ?? { address: await openRelay(), namespace: 'default', credentials: {} };
   // The folder that it was started in may be removed while it lives.
   if (claim.mode === 'background') process.chdir(repo.dir);
-  const { client, workerOn } = await joinTemporal(settings);
+  const { client, workerOn } = await connectWorker(settings);
 
-  const environments = new Map<string, NodeJS.ProcessEnv>();
-  const queues: Queues = new Queues(repo, (taskQueue) => workerOn(taskQueue, host.activities), fail);
-  const host = createHost({
-    repo,
-    client,
-    maxNodes,
-    environmentOf: (run) => environments.get(run) ?? process.env,
-    remotes: () => queues.remotes(),
-  });
+  const memory = new WorkerMemory(repo, client, maxNodes);
+  const activities = createActivities(memory);
+  const pollers = new Pollers((taskQueue) => workerOn(taskQueue, activities), fail);
+  const pollRemote = async (name: string): Promise<void> => {
+    if (memory.remotes.has(name)) return;
+    const queue = await sharedQueue(repo, name);
+    memory.remotes.add(name);
+    rememberRemote(repo, name);
+    await pollers.poll(queue);
+  };
 
   const remembered = new Set(claim.remotes);
   const recordReady = (): Promise<void> => recordWorker(repo, { ...claim, state: 'ready', remotes: [...remembered] });
   await takeRequests(repo, async (request) => {
-    if (request.kind === 'environment') return void environments.set(request.run, request.env);
+    if (request.kind === 'environment') return void memory.environments.set(request.run, request.env);
     if (request.kind === 'start')
       return void (await client.withDeadline(Date.now() + START_MS, () =>
         client.workflow.start('run', request.options),
       ));
-    await queues.pollRemote(request.remote);
+    await pollRemote(request.remote);
     if (remembered.has(request.remote)) return;
     remembered.add(request.remote);
     await recordReady();
   });
 
-  if (remote !== undefined) await queues.pollRemote(remote).then(() => remembered.add(remote));
-  for (const earlier of claim.remotes) void rejoin(queues, earlier);
-  await queues.pollHost();
+  if (remote !== undefined) await pollRemote(remote).then(() => remembered.add(remote));
+  for (const earlier of claim.remotes) void pollWhenReachable(pollRemote, earlier);
+  await pollers.poll(hostQueue(repo));
   await recordReady();
-  host.reapOrphans(signal).catch(fail);
+  reapOrphans(memory, signal).catch(fail);
   onReady();
-  return queues;
+  return pollers;
 }
 
 /** A remote from an earlier start may be out of reach now, and that must not hold up local runs. */
-async function rejoin(queues: Queues, remote: string): Promise<void> {
+async function pollWhenReachable(pollRemote: (remote: string) => Promise<void>, remote: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await queues.pollRemote(remote);
+      return await pollRemote(remote);
     } catch (error) {
       if (attempt === 1) log(`Not yet working on the runs shared through ${remote}: ${messageOf(error)}`);
       await sleep(REMOTE_RETRY_MS);

@@ -5,10 +5,9 @@ import { join } from 'node:path';
 import { isUserError } from '../errors';
 import { ifPresent } from '../os/files';
 import { records } from '../git/git';
-import { inTurn } from '../os/mutex';
 import { bringCopies } from './copies';
 import { indexesOf, indexOf, partGit, withFreshIndex } from './private-index';
-import { remove, removeStubborn } from '../os/remove';
+import { remove, removeTree } from '../os/remove';
 import { writeRepository } from './repository';
 import { findSubmodule, type Submodule } from './submodules';
 import { intactLayers, productsOf, removeUntracked } from './untracked';
@@ -16,7 +15,7 @@ import {
   dropRecord,
   fromRaw,
   onDisk,
-  type WorkTree,
+  type Part,
   type Pool,
   type RawPath,
   type Ready,
@@ -37,12 +36,12 @@ async function ensureFolder(path: string): Promise<void> {
 /** Removes what git would overlook at a tracked folder: a link in its place, or a repository inside it. */
 async function clearFolder(workspace: Workspace, path: RawPath): Promise<void> {
   const existing = lstatSync(onDisk(workspace, path), { throwIfNoEntry: false });
-  const intruder = onDisk(workspace, existing?.isDirectory() ? `${path}/.git` : path);
-  if (lstatSync(intruder, { throwIfNoEntry: false })) await remove(intruder);
+  const obstacle = onDisk(workspace, existing?.isDirectory() ? `${path}/.git` : path);
+  if (lstatSync(obstacle, { throwIfNoEntry: false })) await remove(obstacle);
 }
 
 /** Writes the tracked files of a part and of its submodules. Adds what it wrote to `found`. */
-async function writePart(pool: Pool, workspace: Workspace, part: WorkTree, found: Found): Promise<void> {
+async function writePart(pool: Pool, workspace: Workspace, part: Part, found: Found): Promise<void> {
   await ensureFolder(join(workspace.path, part.prefix.slice(0, -1)));
   const submodules: Submodule[] = [];
   for (const entry of records(await partGit(pool, workspace, part)(['ls-tree', '-r', '-d', '-z', part.commit]))) {
@@ -87,7 +86,7 @@ async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<v
  * nothing else. Repeated while a setup job may be running on that commit, it changes nothing: `setUp` adopts the job.
  */
 export function checkOut(pool: Pool, workspace: Workspace, commit: string): Promise<void> {
-  return inTurn(workspace.home, async () => {
+  return pool.locks.files(workspace).run(async () => {
     const ready = await readRecord(workspace, 'ready');
     if (ready?.commit === commit && ready.setup.kind === 'pending') return;
     await dropRecord(workspace, 'ready');
@@ -97,8 +96,8 @@ export function checkOut(pool: Pool, workspace: Workspace, commit: string): Prom
       if (isUserError(error)) throw error;
       // Whatever is in the way, such as a read-only folder or a damaged index, is not there in an empty workspace.
       await dropRecord(workspace, 'layers');
-      await removeStubborn(indexesOf(workspace));
-      await removeStubborn(workspace.path);
+      await removeTree(indexesOf(workspace));
+      await removeTree(workspace.path);
       await fill(pool, workspace, commit);
     }
   });

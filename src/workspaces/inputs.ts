@@ -6,7 +6,7 @@ import type { Setup } from '../graph/model';
 import { ifPresent } from '../os/files';
 import { records } from '../git/git';
 import { partGit } from './private-index';
-import { fromRaw, type WorkTree, type Pool, type Workspace } from './workspace';
+import { fromRaw, type Part, type Pool, type Workspace } from './workspace';
 
 /** The fingerprint of a step that has inputs, none of which is there. */
 export const ABSENT = 'absent';
@@ -14,7 +14,7 @@ export const ABSENT = 'absent';
 const isFile = async (path: string): Promise<boolean> => (await ifPresent(stat(path)))?.isFile() ?? false;
 
 /** A file stands for itself, tracked or not. A folder or a glob stands for the tracked files that it matches. */
-async function expand(pool: Pool, workspace: Workspace, parts: WorkTree[], input: string): Promise<string[]> {
+async function expand(pool: Pool, workspace: Workspace, parts: Part[], input: string): Promise<string[]> {
   const pattern = posix.normalize(input).replace(/\/$/, '');
   if (await isFile(join(workspace.path, pattern))) return [pattern];
   const matches = picomatch([pattern, posix.join(pattern, '**')], { dot: true });
@@ -26,7 +26,7 @@ async function expand(pool: Pool, workspace: Workspace, parts: WorkTree[], input
 }
 
 /** Changes when the step's command or the content of its inputs does. */
-export async function fingerprint(pool: Pool, workspace: Workspace, parts: WorkTree[], step: Setup): Promise<string> {
+export async function fingerprint(pool: Pool, workspace: Workspace, parts: Part[], step: Setup): Promise<string> {
   const paths = await Promise.all(step.inputs.map((input) => expand(pool, workspace, parts, input)));
   const hash = createHash('sha256').update(step.run);
   let present = step.inputs.length === 0;

@@ -1,14 +1,14 @@
-// Who holds which workspace. A lease is a symbolic link that names its holder: it is made whole, or not at all.
+// Who holds which workspace. A lease is a symbolic link that names its holder: creating one is atomic.
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../errors';
 import { ifPresent } from '../os/files';
-import { inTurn } from '../os/mutex';
-import { removeStubborn } from '../os/remove';
+import { removeTree } from '../os/remove';
+import { removeMarker } from './marker';
 import { dropRecord, type Pool, readRecord, type Workspace } from './workspace';
 
-interface Slot {
+interface PoolEntry {
   workspace: Workspace;
   holder?: string;
 }
@@ -17,14 +17,14 @@ const workspaceAt = (pool: Pool, name: string): Workspace => ({
   path: join(pool.dir, name, 'work'),
   home: join(pool.dir, name),
 });
-const leaseOf = ({ home }: Workspace): string => join(home, 'lease');
+const leaseFile = ({ home }: Workspace): string => join(home, 'lease');
 
-async function slotsOf(pool: Pool): Promise<Slot[]> {
+async function entriesOf(pool: Pool): Promise<PoolEntry[]> {
   const names = ((await ifPresent(readdir(pool.dir))) ?? []).filter((name) => /^\d+$/.test(name));
   return Promise.all(
     names.map(async (name) => {
       const workspace = workspaceAt(pool, name);
-      const target = await ifPresent(readlink(leaseOf(workspace)));
+      const target = await ifPresent(readlink(leaseFile(workspace)));
       return { workspace, holder: target && (JSON.parse(target) as string) };
     }),
   );
@@ -33,7 +33,7 @@ async function slotsOf(pool: Pool): Promise<Slot[]> {
 async function claim(workspace: Workspace, holder: string): Promise<boolean> {
   await mkdir(workspace.path, { recursive: true, mode: 0o700 });
   try {
-    await symlink(JSON.stringify(holder), leaseOf(workspace));
+    await symlink(JSON.stringify(holder), leaseFile(workspace));
     return true;
   } catch (error) {
     if (hasCode(error, 'EEXIST')) return false;
@@ -41,56 +41,57 @@ async function claim(workspace: Workspace, holder: string): Promise<boolean> {
   }
 }
 
-/** The holder's workspace: the one it has, else the warmest free one, else a new one. `checkOut` fills it. */
-export function lease(pool: Pool, holder: string): Promise<Workspace> {
-  return inTurn(pool.dir, async () => {
-    const slots = await slotsOf(pool);
-    const held = slots.find((slot) => slot.holder === holder);
+/** The holder's workspace: the one it has, else the free one with most to reuse, else a new one. `checkOut` fills it. */
+export function acquireWorkspace(pool: Pool, holder: string): Promise<Workspace> {
+  return pool.locks.leasing.run(async () => {
+    const entries = await entriesOf(pool);
+    const held = entries.find((entry) => entry.holder === holder);
     if (held) return held.workspace;
-    const warmth = ({ home }: Workspace): number =>
+    const reusable = ({ home }: Workspace): number =>
       ['layers.json', 'seeds.json'].filter((record) => existsSync(join(home, record))).length;
-    const free = slots.filter((slot) => slot.holder === undefined).map((slot) => slot.workspace);
-    for (const workspace of free.sort((a, b) => warmth(b) - warmth(a))) {
+    const free = entries.filter((entry) => entry.holder === undefined).map((entry) => entry.workspace);
+    for (const workspace of free.sort((a, b) => reusable(b) - reusable(a))) {
       if (await claim(workspace, holder)) return workspace;
     }
-    for (let number = slots.length + 1; ; number++) {
+    for (let number = entries.length + 1; ; number++) {
       const workspace = workspaceAt(pool, String(number));
       if (await claim(workspace, holder)) return workspace;
     }
   });
 }
 
-export const isNew = async ({ path }: Workspace): Promise<boolean> => (await readdir(path)).length === 0;
+export const isEmpty = async ({ path }: Workspace): Promise<boolean> => (await readdir(path)).length === 0;
 
-/** The holder's workspace, once it holds a whole checkout. */
-export async function leased(pool: Pool, holder: string): Promise<Workspace | undefined> {
-  const slot = (await slotsOf(pool)).find((each) => each.holder === holder);
-  return slot && (await readRecord(slot.workspace, 'ready')) && slot.workspace;
+/** The holder's workspace, once it holds a complete checkout. */
+export async function findWorkspace(pool: Pool, holder: string): Promise<Workspace | undefined> {
+  const entry = (await entriesOf(pool)).find((each) => each.holder === holder);
+  return entry && (await readRecord(entry.workspace, 'ready')) && entry.workspace;
 }
 
-/** The leased workspaces that hold a whole checkout, and so may hold work. */
-export async function leases(pool: Pool): Promise<{ holder: string; workspace: Workspace }[]> {
+/** The leased workspaces that hold a complete checkout, and so may hold work. */
+export async function leasedWorkspaces(pool: Pool): Promise<{ holder: string; workspace: Workspace }[]> {
   const found = [];
-  for (const { holder, workspace } of await slotsOf(pool)) {
+  for (const { holder, workspace } of await entriesOf(pool)) {
     if (holder !== undefined && (await readRecord(workspace, 'ready'))) found.push({ holder, workspace });
   }
   return found;
 }
 
 /** Gives the holder's workspace back. Its jobs must have ended, and its work be saved. */
-export function release(pool: Pool, holder: string): Promise<void> {
-  return inTurn(pool.dir, async () => {
-    for (const { workspace } of (await slotsOf(pool)).filter((slot) => slot.holder === holder)) {
+export function releaseWorkspace(pool: Pool, holder: string): Promise<void> {
+  return pool.locks.leasing.run(async () => {
+    for (const { workspace } of (await entriesOf(pool)).filter((entry) => entry.holder === holder)) {
+      await removeMarker(workspace);
       await dropRecord(workspace, 'ready');
-      await rm(leaseOf(workspace), { force: true });
+      await rm(leaseFile(workspace), { force: true });
     }
   });
 }
 
 export function removeAll(pool: Pool): Promise<void> {
-  return inTurn(pool.dir, async () => {
-    // The markers go first, so that a half-removed workspace is not taken for work that deletes files.
-    for (const { workspace } of await slotsOf(pool)) await dropRecord(workspace, 'ready');
-    await removeStubborn(pool.dir);
+  return pool.locks.leasing.run(async () => {
+    // The `ready` records go first, so that a half-removed workspace is not taken for work that deletes files.
+    for (const { workspace } of await entriesOf(pool)) await dropRecord(workspace, 'ready');
+    await removeTree(pool.dir);
   });
 }

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { keyOf } from '../text/key';
 import { ifPresent } from '../os/files';
 import { git, type GitOptions } from '../git/git';
-import type { WorkTree, Pool, Workspace } from './workspace';
+import type { Part, Pool, Workspace } from './workspace';
 
 /** Runs git on a part's files. Paths go in and come out raw. */
 export type PartGit = (args: string[], input?: string) => Promise<string>;
@@ -27,10 +27,10 @@ const OVERRIDES = [
 export const indexesOf = ({ home }: Workspace): string => join(home, 'indexes');
 
 /** The index of the part as it was checked out. */
-export const indexOf = (workspace: Workspace, { prefix }: WorkTree, purpose = 'checkout'): string =>
+export const indexOf = (workspace: Workspace, { prefix }: Part, purpose = 'checkout'): string =>
   join(indexesOf(workspace), keyOf(purpose + (prefix && `/${prefix}`)));
 
-export function partGit(pool: Pool, workspace: Workspace, part: WorkTree, index = indexOf(workspace, part)): PartGit {
+export function partGit(pool: Pool, workspace: Workspace, part: Part, index = indexOf(workspace, part)): PartGit {
   const folder = join(workspace.path, part.prefix);
   const options: GitOptions = {
     env: pool.refs.env,
@@ -45,7 +45,7 @@ export function partGit(pool: Pool, workspace: Workspace, part: WorkTree, index 
 export async function withFreshIndex<T>(
   pool: Pool,
   workspace: Workspace,
-  part: WorkTree,
+  part: Part,
   task: (run: PartGit, index: string) => Promise<T>,
 ): Promise<T> {
   const index = join(indexesOf(workspace), `fresh-${randomUUID()}`);

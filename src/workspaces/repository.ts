@@ -4,9 +4,9 @@ import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, utimesSync, writ
 import { join } from 'node:path';
 import { gitIn, readConfig } from '../git/git';
 import { indexOf } from './private-index';
-import { type WorkTree, type Pool, readRecord, type Workspace, writeRecord } from './workspace';
+import { type Part, type Pool, readRecord, type Workspace, writeRecord } from './workspace';
 
-/** Who commits, and how files are turned into blobs. */
+/** The user's settings that it takes over: who commits, and how files are turned into blobs. */
 const INHERITED =
   '^(user\\.(name|email)|core\\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol)|filter\\.lfs\\..*)$';
 const SHA256_LENGTH = 64;
@@ -18,7 +18,7 @@ function setting([name, value]: [string, string]): string {
   return `[${name.slice(0, dot)}]\n\t${name.slice(dot + 1)} = ${quoted(value)}\n`;
 }
 
-async function makeSeed(pool: Pool, { gitDir, commit }: WorkTree): Promise<Record<string, string>> {
+async function makeTemplate(pool: Pool, { gitDir, commit }: Part): Promise<Record<string, string>> {
   const { env } = pool.refs;
   const [settings, tags] = await Promise.all([
     readConfig(pool.refs, INHERITED),
@@ -37,18 +37,18 @@ async function makeSeed(pool: Pool, { gitDir, commit }: WorkTree): Promise<Recor
   };
 }
 
-async function seedOf(pool: Pool, workspace: Workspace, part: WorkTree): Promise<Record<string, string>> {
+async function templateOf(pool: Pool, workspace: Workspace, part: Part): Promise<Record<string, string>> {
   const seeds = await readRecord(workspace, 'seeds');
   const known = seeds?.[part.gitDir];
   if (known) return known;
-  const seed = await makeSeed(pool, part);
-  await writeRecord(workspace, 'seeds', { ...seeds, [part.gitDir]: seed });
-  return seed;
+  const template = await makeTemplate(pool, part);
+  await writeRecord(workspace, 'seeds', { ...seeds, [part.gitDir]: template });
+  return template;
 }
 
 /** The calls are synchronous: they are many and tiny, and a hop to the thread pool costs more than each of them. */
-export async function writeRepository(pool: Pool, workspace: Workspace, part: WorkTree): Promise<void> {
-  const files = { ...(await seedOf(pool, workspace, part)), HEAD: `${part.commit}\n` };
+export async function writeRepository(pool: Pool, workspace: Workspace, part: Part): Promise<void> {
+  const files = { ...(await templateOf(pool, workspace, part)), HEAD: `${part.commit}\n` };
   const folder = join(workspace.path, part.prefix, '.git');
   rmSync(folder, { recursive: true, force: true });
   for (const name of ['objects/info', 'refs', 'hooks', 'info']) mkdirSync(join(folder, name), { recursive: true });

@@ -1,4 +1,4 @@
-// Setup steps build on each other like layers: when one is due again, so are those after it.
+// Runs `workspace.setup`. Its steps are cached like a Dockerfile's layers: when one runs again, so do those after it.
 import { randomUUID } from 'node:crypto';
 import { rename } from 'node:fs/promises';
 import type { Setup } from '../graph/model';
@@ -7,7 +7,7 @@ import { indexOf, partGit, withFreshIndex } from './private-index';
 import { intactLayers, productsOf, removeUntracked, stampUntracked } from './untracked';
 import {
   type Layer,
-  type WorkTree,
+  type Part,
   type Pending,
   type Pool,
   readRecord,
@@ -18,16 +18,16 @@ import {
 } from './workspace';
 
 /** The untracked files that no setup made: `copy` files, and edits made by hand. */
-async function foreignFiles(pool: Pool, workspace: Workspace, parts: WorkTree[], layers: Layer[]): Promise<Stamps> {
+async function foreignFiles(pool: Pool, workspace: Workspace, parts: Part[], layers: Layer[]): Promise<Stamps> {
   const products = new Map(productsOf(layers));
   return (await stampUntracked(pool, workspace, parts)).filter(([path]) => !products.has(path));
 }
 
-/** Takes away what the layers from `step` on produced, and earlier ones too if later steps wrote over theirs. */
-async function peel(
+/** Removes what the layers from `step` on produced, and earlier ones too if later steps wrote over theirs. */
+async function undoLayers(
   pool: Pool,
   workspace: Workspace,
-  parts: WorkTree[],
+  parts: Part[],
   layers: Layer[],
   step: number,
 ): Promise<Layer[]> {
@@ -38,7 +38,7 @@ async function peel(
   return kept;
 }
 
-async function rememberTracked(pool: Pool, workspace: Workspace, parts: WorkTree[]): Promise<void> {
+async function rememberTracked(pool: Pool, workspace: Workspace, parts: Part[]): Promise<void> {
   for (const part of parts) {
     await withFreshIndex(pool, workspace, part, async (run, index) => {
       await run(['add', '--update']);
@@ -48,7 +48,7 @@ async function rememberTracked(pool: Pool, workspace: Workspace, parts: WorkTree
 }
 
 /** Checks must see the commit as it is, and a lock file that setup rewrote is not the agent's work. */
-async function restoreTracked(pool: Pool, workspace: Workspace, parts: WorkTree[]): Promise<void> {
+async function restoreTracked(pool: Pool, workspace: Workspace, parts: Part[]): Promise<void> {
   for (const part of parts) {
     await partGit(pool, workspace, part, indexOf(workspace, part, 'setup'))(['checkout-index', '--all', '--force']);
   }
@@ -111,7 +111,7 @@ export async function setUp<F>(
       continue;
     }
     if (index < layers.length) {
-      layers = await peel(pool, workspace, parts, layers, index);
+      layers = await undoLayers(pool, workspace, parts, layers, index);
     } else if (inputs === ABSENT) {
       layers.push({ inputs, products: productsOf(layers) });
       await writeRecord(workspace, 'layers', layers);

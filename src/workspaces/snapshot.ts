@@ -4,10 +4,9 @@ import { join, posix } from 'node:path';
 import { failed } from '../errors';
 import { ifPresent } from '../os/files';
 import { records } from '../git/git';
-import { inTurn } from '../os/mutex';
 import { type PartGit, partGit, withFreshIndex } from './private-index';
 import { productsOf } from './untracked';
-import { type WorkTree, type Pool, type RawPath, readRecord, requireReady, toRaw, type Workspace } from './workspace';
+import { type Part, type Pool, type RawPath, readRecord, requireReady, toRaw, type Workspace } from './workspace';
 
 const GITLINK = '160000';
 const NO_FILE = '000000';
@@ -40,7 +39,7 @@ async function trackedChanges(run: PartGit): Promise<{ touched: RawPath[]; gone:
   return { touched, gone };
 }
 
-function writeTree(pool: Pool, workspace: Workspace, part: WorkTree, excluded: Set<RawPath>): Promise<string> {
+function writeTree(pool: Pool, workspace: Workspace, part: Part, excluded: Set<RawPath>): Promise<string> {
   const prefix = toRaw(part.prefix);
   const isWork = (path: RawPath): boolean => !excluded.has(prefix + path);
   return withFreshIndex(pool, workspace, part, async (run) => {
@@ -65,12 +64,12 @@ const isFolder = async (path: string): Promise<boolean> => (await ifPresent(lsta
  * and what setup produced. Edits inside a submodule can't be part of the tree, so such submodules are named.
  */
 export function snapshot(pool: Pool, workspace: Workspace): Promise<{ tree: string; dirtySubmodules: string[] }> {
-  return inTurn(workspace.home, async () => {
+  return pool.locks.files(workspace).run(async () => {
     const [ready, layers] = await Promise.all([requireReady(workspace), readRecord(workspace, 'layers')]);
     const [project, ...submodules] = ready.parts;
     if (!project || !(await isFolder(workspace.path)))
       throw failed(`The workspace ${workspace.path} has been removed.`);
-    const treeOf = (part: WorkTree): Promise<string> =>
+    const treeOf = (part: Part): Promise<string> =>
       partGit(pool, workspace, part)(['rev-parse', `${part.commit}^{tree}`]);
     // While setup is unfinished no agent has worked here, and its products are not known yet.
     if (ready.setup.kind === 'pending') return { tree: await treeOf(project), dirtySubmodules: [] };

@@ -7,11 +7,10 @@ import { shellWord } from '../text/escape';
 import { keyOf } from '../text/key';
 import { isInside } from '../os/files';
 import { git, type GitOptions, isRefusal, readConfig } from '../git/git';
-import { inTurn } from '../os/mutex';
-import type { WorkTree, Pool } from './workspace';
+import type { Part, Pool } from './workspace';
 
 export interface Submodule {
-  parent: WorkTree;
+  parent: Part;
   path: string;
   commit: string;
 }
@@ -22,11 +21,11 @@ const within = (pool: Pool, gitDir: string): GitOptions => ({
   variables: { GIT_DIR: gitDir, GIT_WORK_TREE: pool.dir },
 });
 
-/** The git folder at or behind `place`, if it has the commit. */
-async function holderOf(pool: Pool, place: string, commit: string): Promise<string | undefined> {
+/** The git folder that `place` is or points to, if it has the commit. */
+async function gitDirWithCommit(pool: Pool, place: string, commit: string): Promise<string | undefined> {
   if (!existsSync(place)) return undefined;
   const args = ['rev-parse', '--path-format=absolute', '--git-common-dir', '--verify', '--quiet', `${commit}^{commit}`];
-  const [gitDir, found] = (await git(pool.dir, args, { ...within(pool, place), answers: [1, 128] })).split('\n');
+  const [gitDir, found] = (await git(pool.dir, args, { ...within(pool, place), okCodes: [1, 128] })).split('\n');
   return found === commit ? gitDir : undefined;
 }
 
@@ -39,8 +38,8 @@ function resolveUrl(url: string, around: string): string {
 
 async function download(pool: Pool, url: string, commit: string): Promise<string> {
   const cache = join(pool.dir, 'modules', keyOf(url));
-  return inTurn(cache, async () => {
-    if (await holderOf(pool, cache, commit)) return cache;
+  return pool.locks.downloading.run(async () => {
+    if (await gitDirWithCommit(pool, cache, commit)) return cache;
     if (!existsSync(cache)) {
       await mkdir(join(pool.dir, 'modules'), { recursive: true });
       const fresh = await mkdtemp(`${cache}.`);
@@ -59,9 +58,9 @@ async function download(pool: Pool, url: string, commit: string): Promise<string
 }
 
 /** The part for a submodule, or undefined for one that git itself would leave empty. */
-export async function findSubmodule(pool: Pool, { parent, path, commit }: Submodule): Promise<WorkTree | undefined> {
+export async function findSubmodule(pool: Pool, { parent, path, commit }: Submodule): Promise<Part | undefined> {
   const prefix = `${parent.prefix}${path}/`;
-  const own = await holderOf(pool, join(pool.refs.root, prefix, '.git'), commit);
+  const own = await gitDirWithCommit(pool, join(pool.refs.root, prefix, '.git'), commit);
   if (own) return { prefix, gitDir: own, commit };
 
   const source = { root: pool.dir, env: pool.refs.env };
@@ -76,7 +75,7 @@ export async function findSubmodule(pool: Pool, { parent, path, commit }: Submod
 
   const modules = join(parent.gitDir, 'modules');
   const name = section.slice('submodule.'.length);
-  const kept = isInside(modules, name) && (await holderOf(pool, join(modules, name), commit));
+  const kept = isInside(modules, name) && (await gitDirWithCommit(pool, join(modules, name), commit));
   if (kept) return { prefix, gitDir: kept, commit };
 
   const around = settings.get('remote.origin.url') ?? join(pool.refs.root, parent.prefix);

@@ -1,5 +1,5 @@
 // The files in a workspace that its commit does not hold. The calls are synchronous because there may be a hundred
-// thousand of them, and that is several times faster; `breathe` keeps the worker responsive.
+// thousand of them, and that is several times faster; `yieldAtTimes` keeps the worker responsive.
 import { lstatSync, readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -10,7 +10,7 @@ import { remove } from '../os/remove';
 import {
   type Layer,
   onDisk,
-  type WorkTree,
+  type Part,
   type Pool,
   type RawPath,
   type Stamps,
@@ -19,10 +19,10 @@ import {
 } from './workspace';
 
 const FOLDER = 'folder';
-const CALLS_PER_BREATH = 1000;
+const CALLS_PER_YIELD = 1000;
 
-const breathe = (count: number): Promise<void> | undefined =>
-  count % CALLS_PER_BREATH === 0 ? setImmediate() : undefined;
+const yieldAtTimes = (count: number): Promise<void> | undefined =>
+  count % CALLS_PER_YIELD === 0 ? setImmediate() : undefined;
 
 function stampOf(workspace: Workspace, path: RawPath): string | undefined {
   try {
@@ -38,7 +38,7 @@ function stampOf(workspace: Workspace, path: RawPath): string | undefined {
 async function walk(
   pool: Pool,
   workspace: Workspace,
-  parts: WorkTree[],
+  parts: Part[],
   visit: (path: RawPath) => boolean | Promise<boolean>,
 ): Promise<void> {
   for (const part of parts) {
@@ -48,7 +48,7 @@ async function walk(
       isFolder: path.endsWith('/'),
     }));
     for (let count = 1, next = stack.pop(); next; count++, next = stack.pop()) {
-      await breathe(count);
+      await yieldAtTimes(count);
       if (!(await visit(next.path)) || !next.isFolder) continue;
       for (const entry of readdirSync(onDisk(workspace, next.path), { encoding: 'latin1', withFileTypes: true })) {
         stack.push({ path: `${next.path}/${entry.name}`, isFolder: entry.isDirectory() });
@@ -57,7 +57,7 @@ async function walk(
   }
 }
 
-export async function stampUntracked(pool: Pool, workspace: Workspace, parts: WorkTree[]): Promise<Stamps> {
+export async function stampUntracked(pool: Pool, workspace: Workspace, parts: Part[]): Promise<Stamps> {
   const stamps: Stamps = [];
   await walk(pool, workspace, parts, (path) => {
     const stamp = stampOf(workspace, path);
@@ -67,12 +67,7 @@ export async function stampUntracked(pool: Pool, workspace: Workspace, parts: Wo
   return stamps;
 }
 
-export async function removeUntracked(
-  pool: Pool,
-  workspace: Workspace,
-  parts: WorkTree[],
-  except: Stamps,
-): Promise<void> {
+export async function removeUntracked(pool: Pool, workspace: Workspace, parts: Part[], except: Stamps): Promise<void> {
   const kept = new Set<RawPath>(['.']);
   for (const [path] of except) {
     for (let name = path; !kept.has(name); name = posix.dirname(name)) kept.add(name);
@@ -85,7 +80,7 @@ export async function removeUntracked(
 
 async function isIntact(workspace: Workspace, products: Stamps): Promise<boolean> {
   for (const [index, [path, stamp]] of products.entries()) {
-    await breathe(index + 1);
+    await yieldAtTimes(index + 1);
     if (stampOf(workspace, path) !== stamp) return false;
   }
   return true;

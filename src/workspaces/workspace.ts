@@ -7,10 +7,13 @@ import type { Setup } from '../graph/model';
 import { documentText, parseDocument } from '../os/documents';
 import { ifPresent } from '../os/files';
 import type { RunRefs } from '../git/git';
+import type { PoolLocks } from './locks';
 
+/** Workspaces for one purpose in one run. They are reused, so that a setup is paid for once in each. */
 export interface Pool {
   refs: RunRefs;
   dir: string;
+  locks: PoolLocks;
   copy: string[];
   setup: Setup[];
 }
@@ -18,12 +21,12 @@ export interface Pool {
 export interface Workspace {
   /** Where agents and checks run. */
   path: string;
-  /** The folder around it, which holds our records. */
+  /** The parent folder, which holds execgraph's records of it. */
   home: string;
 }
 
 /** The files of one repository in a workspace: the project's, or a submodule's. */
-export interface WorkTree {
+export interface Part {
   /** Empty for the project, else the submodule's path and a slash. */
   prefix: string;
   /** The repository that has its objects. */
@@ -34,7 +37,7 @@ export interface WorkTree {
 /** A path in a workspace with one character for each byte, because a file's name need not be UTF-8. */
 export type RawPath = string;
 
-/** What tells that untracked files are still as they were. */
+/** Untracked files, each with its mode, size and time, to tell later whether it has changed. */
 export type Stamps = [path: RawPath, stamp: string][];
 
 /** A setup step that has started, and whose job may be running. */
@@ -46,17 +49,17 @@ export interface Pending {
   foreign: Stamps;
 }
 
-/** The ready marker. It is written when a checkout is whole, and removed before the next one begins. */
+/** Written when a checkout is complete, and removed before the next one begins. */
 export interface Ready {
   commit: string;
-  parts: WorkTree[];
+  parts: Part[];
   /** Submodules that were left empty. */
   unfilled: string[];
   copied: RawPath[];
   setup: { kind: 'due' } | ({ kind: 'pending' } & Pending) | { kind: 'done' };
 }
 
-/** A setup step that succeeded or was skipped, with all that setup had produced by then. */
+/** A setup step that succeeded or was skipped, with all the files that setup had produced by then. */
 export interface Layer {
   inputs: string;
   products: Stamps;
@@ -65,7 +68,7 @@ export interface Layer {
 interface Records {
   ready: Ready;
   layers: Layer[];
-  /** Files for the `.git` folder of each part, by the repository that it borrows from. */
+  /** The template for each part's `.git` folder, by the repository that it borrows from. */
   seeds: Record<string, Record<string, string>>;
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as commits from '../../src/git/commits';
-import { landedBetween, moveTip } from '../../src/git/refs';
+import * as contents from '../../src/git/contents';
+import { landedBetween } from '../../src/git/trailers';
 import { makeRepo, tempDir } from '../support/repo';
-import { shell, sideCommit, startRun } from './support';
+import { shell, sideCommit, startRun, storeFor } from './support';
 
 describe('commitTree', () => {
   test('writes one trailer per node, which a message cannot forge or hide', async () => {
@@ -40,7 +41,7 @@ describe('commitTree', () => {
     }
     const { refs, base } = await startRun(repo, { env });
     const commit = await commits.commitTree(refs, { tree: `${base}^{tree}`, parent: base, message: 'A', nodes: ['a'] });
-    await moveTip(refs, base, commit);
+    await storeFor(refs).moveTip(base, commit);
     expect(repo.git('rev-parse', 'execgraph/shop-1')).toBe(commit);
     expect(existsSync(join(repo.root, 'hooked'))).toBe(false);
     expect(other.git('for-each-ref')).not.toContain('execgraph');
@@ -68,16 +69,16 @@ describe('replay', () => {
     const tip = sideCommit(repo, base, { 'a [1].txt': 'theirs\n', gone: null });
     const result: any = await commits.replay(refs, change, tip);
     expect(result).toMatchObject({ kind: 'conflict', files: ['a [1].txt', 'gone'] });
-    expect(await commits.filesWithMarkers(refs, result.commit, result.files)).toEqual(['a [1].txt']);
-    expect(await commits.filesWithMarkers(refs, change, result.files)).toEqual([]);
-    expect(await commits.filesWithMarkers(refs, result.commit, [])).toEqual([]);
+    expect(await contents.filesWithMarkers(refs, result.commit, result.files)).toEqual(['a [1].txt']);
+    expect(await contents.filesWithMarkers(refs, change, result.files)).toEqual([]);
+    expect(await contents.filesWithMarkers(refs, result.commit, [])).toEqual([]);
   });
 });
 
 test('changes count both ends of a rename, modes and links', async () => {
   const { repo, refs, base } = await startRun(makeRepo({ old: 'text', run: '', link: '' }));
   shell(repo.root, 'mv old "né\nw"; chmod +x run; ln -sf run link');
-  expect(await commits.changesBetween(refs, base, `${repo.commit()}^{tree}`)).toEqual([
+  expect(await contents.changesBetween(refs, base, `${repo.commit()}^{tree}`)).toEqual([
     { path: 'link', kind: 'modified' },
     { path: 'né\nw', kind: 'added' },
     { path: 'old', kind: 'deleted' },
@@ -90,10 +91,10 @@ test('a diff is bounded, takes paths literally and runs no program', async () =>
   const commit = repo.commit({ '*': 'star\n', big: 'line\n'.repeat(200_000), '.gitattributes': '* diff=x' });
   repo.git('config', 'diff.x.textconv', 'false');
   repo.git('config', 'diff.external', 'false');
-  const whole = await commits.diffText(refs, base, commit, { limit: 1000 });
+  const whole = await contents.diffText(refs, base, commit, { limit: 1000 });
   expect([whole.text.length, whole.truncated]).toEqual([1000, true]);
   const paths = [...Array.from({ length: 300 }, (_, index) => `absent${index}`), '*'];
-  expect(await commits.diffText(refs, base, commit, { limit: 1000, paths })).toEqual({
+  expect(await contents.diffText(refs, base, commit, { limit: 1000, paths })).toEqual({
     text: expect.stringMatching(/\+star\n$/),
     truncated: false,
   });
@@ -102,6 +103,6 @@ test('a diff is bounded, takes paths literally and runs no program', async () =>
 test('counts the lines of files only', async () => {
   const { refs, base } = await startRun(makeRepo({ two: 'a\nb\n', 'src/open': 'a\nb\nc', empty: '' }));
   const paths = ['two', './src/open', 'empty', 'src', 'absent', '../x', '', 'a\0'];
-  const counts = await Promise.all(paths.map((path) => commits.lineCount(refs, base, path)));
+  const counts = await Promise.all(paths.map((path) => contents.lineCount(refs, base, path)));
   expect(counts).toEqual([2, 3, 0, ...Array(5).fill(undefined)]);
 });

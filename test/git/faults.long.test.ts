@@ -1,8 +1,11 @@
-import { changesBetween, commitTree, keepCandidate, replay } from '../../src/git/commits';
-import { landedBetween, listWork, moveTip, readTip, saveWork } from '../../src/git/refs';
-import { checkOut, lease, leased, snapshot } from '../../src/workspaces';
+import { commitTree, replay } from '../../src/git/commits';
+import { changesBetween } from '../../src/git/contents';
+import { landedBetween } from '../../src/git/trailers';
+import { checkOut } from '../../src/workspaces/check-out';
+import { acquireWorkspace, findWorkspace } from '../../src/workspaces/pool';
+import { snapshot } from '../../src/workspaces/snapshot';
 import { makeRepo, Repo } from '../support/repo';
-import { listFiles, openWorkspace, poolOf, sideCommit, startRun, wrapGit } from './support';
+import { listFiles, openWorkspace, poolOf, sideCommit, startRun, wrapGit, storeFor } from './support';
 
 const LARGE = 'x'.repeat(100_000);
 
@@ -13,23 +16,25 @@ const retried = <T>(step: () => Promise<T>): Promise<T> => step().catch(step);
 async function landNode(repo: Repo, run: string, other: string, env: NodeJS.ProcessEnv) {
   const started = await startRun(repo, { run });
   const { base } = started;
-  await moveTip(started.refs, base, other);
+  await storeFor(started.refs).moveTip(base, other);
   const refs = { ...started.refs, env };
   const pool = poolOf(repo, { refs });
-  const workspace = await lease(pool, 'api');
+  const workspace = await acquireWorkspace(pool, 'api');
   await retried(() => checkOut(pool, workspace, base));
   new Repo(workspace.path).write({ a: 'edited', gone: null, added: '' });
   const { tree } = await retried(() => snapshot(pool, workspace));
   const commit = await retried(() => commitTree(refs, { tree, parent: base, message: 'Work', nodes: ['api'] }));
-  await retried(() => saveWork(refs, 'api', commit));
+  await retried(() => storeFor(refs).saveWork('api', commit));
   const candidate: any = await retried(() => replay(refs, commit, other));
-  await retried(() => keepCandidate(refs, 'api', candidate.commit));
-  expect(await retried(() => moveTip(refs, other, candidate.commit, { dropWorkOf: 'api' }))).toEqual({ kind: 'moved' });
+  await retried(() => storeFor(refs).saveCandidate('api', candidate.commit));
+  expect(await retried(() => storeFor(refs).moveTip(other, candidate.commit, { node: 'api' }))).toEqual({
+    kind: 'moved',
+  });
 
-  const tip = await readTip(started.refs);
+  const tip = await storeFor(started.refs).readTip();
   expect(await landedBetween(started.refs, other, tip)).toEqual([{ commit: tip, nodes: ['api'] }]);
   expect((await changesBetween(started.refs, other, tip)).map(({ path }) => path)).toEqual(['a', 'added', 'gone']);
-  expect([repo.git('rev-parse', `execgraph/${run}`), await listWork(started.refs)]).toEqual([tip, []]);
+  expect([repo.git('rev-parse', `execgraph/${run}`), await storeFor(started.refs).listWork()]).toEqual([tip, []]);
 }
 
 test.each([
@@ -59,12 +64,12 @@ describe.each([
     const repo = makeRepo({ a: '', large: LARGE, z: '' });
     const base = repo.git('rev-parse', 'HEAD');
     const pool = poolOf(repo);
-    const workspace = await lease(pool, 'api');
+    const workspace = await acquireWorkspace(pool, 'api');
     const faulty = { ...pool, refs: { ...pool.refs, env: wrapGit(limit).env } };
     await expect(checkOut(faulty, workspace, base)).rejects.toThrow('git read-tree');
-    expect(await leased(pool, 'api')).toBeUndefined();
+    expect(await findWorkspace(pool, 'api')).toBeUndefined();
     await expect(snapshot(pool, workspace)).rejects.toThrow('no finished checkout');
-    await checkOut(pool, await lease(pool, 'api'), base);
+    await checkOut(pool, await acquireWorkspace(pool, 'api'), base);
     expect(listFiles(workspace.path)).toEqual(['a', 'large', 'z']);
     expect((await snapshot(pool, workspace)).tree).toBe(repo.git('rev-parse', 'HEAD^{tree}'));
   });

@@ -1,10 +1,10 @@
 import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { keepCandidate } from '../../src/git/commits';
-import * as store from '../../src/git/refs';
+import { branchLags } from '../../src/api/runs';
+import { listRunIds } from '../../src/store/discovery';
 import { keyOf } from '../../src/text/key';
 import { makeRepo, tempDir } from '../support/repo';
-import { refsOf, shell, sideCommit, startRun } from './support';
+import { refsOf, runFor, shell, sideCommit, startRun, storeFor } from './support';
 
 const BRANCH = 'execgraph/shop-1';
 
@@ -18,7 +18,7 @@ describe('runs', () => {
   test('of several that want one id, one gets it', async () => {
     const repo = makeRepo();
     const base = repo.git('rev-parse', 'HEAD');
-    const results = await Promise.all([1, 2, 3, 4].map(() => store.createRun(refsOf(repo), base)));
+    const results = await Promise.all([1, 2, 3, 4].map(() => storeFor(refsOf(repo)).create(base)));
     expect(results.filter(Boolean)).toHaveLength(1);
     // No private ref shadows the branch's short name.
     expect(repo.git('rev-parse', '--symbolic-full-name', BRANCH)).toBe(`refs/heads/${BRANCH}`);
@@ -28,67 +28,68 @@ describe('runs', () => {
     const { repo, base } = await startRun();
     repo.git('branch', 'execgraph/mine');
     repo.git('branch', 'execgraph/deep/er');
-    expect(await store.listRunIds(repo.root)).toEqual(['deep', 'mine', 'shop-1']);
-    for (const run of ['mine', 'deep']) expect(await store.createRun(refsOf(repo, { run }), base)).toBe(false);
+    expect(await listRunIds(repo.root)).toEqual(['deep', 'mine', 'shop-1']);
+    for (const run of ['mine', 'deep']) expect(await storeFor(refsOf(repo, { run })).create(base)).toBe(false);
   });
 
   test('an id that cannot name a branch is refused', async () => {
     const { refs, base } = await startRun();
     for (const run of ['../x', '-f', 'a b', 'a/b', 'a.lock', 'a\ndelete refs/heads/main', '']) {
-      await expect(store.createRun({ ...refs, run }, base)).rejects.toMatchObject({ kind: 'badInput' });
+      await expect(async () => storeFor({ ...refs, run }).create(base)).rejects.toMatchObject({ kind: 'badInput' });
     }
   });
 
   test('deleting one leaves other runs, and a branch that is in use', async () => {
     const { repo, refs, base } = await startRun();
-    for (const run of ['shop-10', 'used']) await store.createRun({ ...refs, run }, base);
+    for (const run of ['shop-10', 'used']) await storeFor({ ...refs, run }).create(base);
     repo.git('pack-refs', '--all');
-    await store.saveWork(refs, 'api', base);
+    await storeFor(refs).saveWork('api', base);
     repo.git('checkout', '--quiet', 'execgraph/used');
-    for (const run of ['shop-1', 'used']) await store.deleteRun({ ...refs, run }, { keepBranch: false });
-    expect(await store.listRunIds(repo.root)).toEqual(['shop-10', 'used']);
+    for (const run of ['shop-1', 'used']) await storeFor({ ...refs, run }).delete();
+    expect(await listRunIds(repo.root)).toEqual(['shop-10', 'used']);
     expect(repo.git('for-each-ref')).not.toMatch(/shop-1\b|runs\/used/);
-    expect(await store.createRun(refs, base)).toBe(true);
+    expect(await storeFor(refs).create(base)).toBe(true);
   });
 });
 
 test('documents are stored exactly, and overwritten in order', async () => {
   const { refs } = await startRun();
-  expect(await store.readDocument(refs, 'status')).toBeUndefined();
-  await Promise.all(['a', 'b', 'é\r\n\n'].map((text) => store.storeDocument(refs, 'status', text)));
-  expect(await store.readDocument(refs, 'status')).toBe('é\r\n\n');
+  expect(await storeFor(refs).readDocument('status')).toBeUndefined();
+  const store = storeFor(refs);
+  await Promise.all(['a', 'b', 'é\r\n\n'].map((text) => store.writeDocument('status', text)));
+  expect(await storeFor(refs).readDocument('status')).toBe('é\r\n\n');
   for (const name of ['tip', 'tip:README.md', '../shop-1/status']) {
-    expect(await store.readDocument(refs, name)).toBeUndefined();
+    expect(await storeFor(refs).readDocument(name)).toBeUndefined();
   }
 });
 
 test('saved work outlives garbage collection, also once replaced, until it is dropped', async () => {
   const { repo, refs, base, first } = await runWithCommits();
   const other = sideCommit(repo, base, { c: '3' });
-  await store.saveWork(refs, '../A b', first);
-  await store.saveWork(refs, '../A b', other);
+  await storeFor(refs).saveWork('../A b', first);
+  await storeFor(refs).saveWork('../A b', other);
   repo.git('reflog', 'expire', '--expire=now', 'HEAD');
   repo.git('gc', '--quiet', '--prune=now');
   expect(repo.files(first)).toContain('a');
-  expect(await store.listWork(refs)).toMatchObject([{ key: keyOf('../A b'), commit: other }]);
-  await store.dropWork(refs, '../A b');
-  expect(await store.listWork(refs)).toEqual([]);
+  expect(await storeFor(refs).listWork()).toMatchObject([{ key: keyOf('../A b'), commit: other }]);
+  await storeFor(refs).dropWork('../A b');
+  expect(await storeFor(refs).listWork()).toEqual([]);
 });
 
 describe('the tip', () => {
   test('moves by compare-and-swap, and a repeated move lands nothing twice', async () => {
     const { repo, refs, base, first, second } = await runWithCommits();
-    await store.saveWork(refs, 'api', first);
-    await keepCandidate(refs, 'api', first);
-    expect(await store.moveTip(refs, base, first, { dropWorkOf: 'api' })).toEqual({ kind: 'moved' });
+    await storeFor(refs).saveWork('api', first);
+    await storeFor(refs).saveCandidate('api', first);
+    expect(await storeFor(refs).moveTip(base, first, { node: 'api' })).toEqual({ kind: 'moved' });
     expect(repo.git('for-each-ref')).not.toContain('/api');
-    await store.moveTip(refs, first, second);
-    expect(await store.moveTip(refs, base, first)).toEqual({ kind: 'moved' });
+    await storeFor(refs).moveTip(first, second);
+    expect(await storeFor(refs).moveTip(base, first)).toEqual({ kind: 'moved' });
 
     const late = sideCommit(repo, base, { c: '3' });
-    await store.saveWork(refs, 'ui', late);
-    expect(await store.moveTip(refs, base, late, { dropWorkOf: 'ui' })).toEqual({ kind: 'elsewhere', tip: second });
-    expect(await store.listWork(refs)).toHaveLength(1);
+    await storeFor(refs).saveWork('ui', late);
+    expect(await storeFor(refs).moveTip(base, late, { node: 'ui' })).toEqual({ kind: 'elsewhere', tip: second });
+    expect(await storeFor(refs).listWork()).toHaveLength(1);
     expect(repo.git('rev-parse', BRANCH)).toBe(second);
   });
 
@@ -102,23 +103,24 @@ describe('the tip', () => {
     ],
   ])('leaves a branch that is %s, which catches up later', async (_, take, leave) => {
     const { repo, refs, base, first, second } = await runWithCommits();
+    const lags = () => branchLags(runFor(refs), { base, tip: second, branch: BRANCH });
     const worktree = `W='${tempDir()}/tree';`;
     shell(repo.root, worktree + take);
-    await store.moveTip(refs, base, first);
-    await store.moveTip(refs, first, second);
-    expect([repo.git('rev-parse', BRANCH), await store.branchLags(refs)]).toEqual([base, true]);
+    await storeFor(refs).moveTip(base, first);
+    await storeFor(refs).moveTip(first, second);
+    expect([repo.git('rev-parse', BRANCH), await lags()]).toEqual([base, true]);
     shell(repo.root, worktree + leave);
-    expect(await store.readTip(refs)).toBe(second);
-    expect([repo.git('rev-parse', BRANCH), await store.branchLags(refs)]).toEqual([second, false]);
+    expect(await storeFor(refs).readTip()).toBe(second);
+    expect([repo.git('rev-parse', BRANCH), await lags()]).toEqual([second, false]);
   });
 
   test.each(['-f execgraph/shop-1 main', '-D execgraph/shop-1'])('respects git branch %s', async (change) => {
     const { repo, refs, base, first, second } = await runWithCommits();
-    await store.moveTip(refs, base, first);
+    await storeFor(refs).moveTip(base, first);
     shell(repo.root, `git branch ${change}`);
     const branches = repo.git('for-each-ref', 'refs/heads');
-    await store.moveTip(refs, first, second);
-    expect(await store.readTip(refs)).toBe(second);
+    await storeFor(refs).moveTip(first, second);
+    expect(await storeFor(refs).readTip()).toBe(second);
     expect(repo.git('for-each-ref', 'refs/heads')).toBe(branches);
   });
 
@@ -130,10 +132,10 @@ describe('the tip', () => {
       repo.write({ [`.git/${lock}`]: '' });
       utimesSync(join(refs.gitDir, lock), 1, 1);
     }
-    await store.saveWork(refs, 'api', first);
-    await store.moveTip(refs, base, first, { dropWorkOf: 'api' });
+    await storeFor(refs).saveWork('api', first);
+    await storeFor(refs).moveTip(base, first, { node: 'api' });
     expect(repo.git('rev-parse', BRANCH)).toBe(first);
-    expect(await store.listWork(refs)).toEqual([]);
+    expect(await storeFor(refs).listWork()).toEqual([]);
     expect(theirs.filter((lock) => existsSync(join(refs.gitDir, lock)))).toEqual(theirs);
   });
 });

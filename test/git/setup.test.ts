@@ -1,4 +1,7 @@
-import { checkOut, lease, setUp, snapshot } from '../../src/workspaces';
+import { checkOut } from '../../src/workspaces/check-out';
+import { acquireWorkspace } from '../../src/workspaces/pool';
+import { setUp } from '../../src/workspaces/setup';
+import { snapshot } from '../../src/workspaces/snapshot';
 import type { Setup } from '../../src/graph/model';
 import { type Files, makeRepo } from '../support/repo';
 import { listFiles, openWorkspace, shell } from './support';
@@ -100,7 +103,7 @@ test('after a crash the job keeps its key, and nothing is cleaned under it', asy
   shell(work.root, INSTALL.run);
   expect(repo.files((await snapshot(pool, workspace)).tree)).toEqual(['lock']);
 
-  await checkOut(pool, await lease(pool, 'api'), base);
+  await checkOut(pool, await acquireWorkspace(pool, 'api'), base);
   const adopt = jest.fn();
   await setUp(pool, workspace, adopt);
   expect(adopt.mock.calls).toEqual(crash.mock.calls);

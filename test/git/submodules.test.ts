@@ -1,4 +1,5 @@
-import { checkOut, snapshot } from '../../src/workspaces';
+import { checkOut } from '../../src/workspaces/check-out';
+import { snapshot } from '../../src/workspaces/snapshot';
 import { makeRepo, Repo } from '../support/repo';
 import { listFiles, openWorkspace, refsOf, shell } from './support';
 

@@ -2,8 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRefs } from '../../src/git/git';
-import { createRun } from '../../src/git/refs';
-import { checkOut, lease, type Pool } from '../../src/workspaces';
+import { storeOf } from '../../src/store/records';
+import type { RemoteStore } from '../../src/store/remote';
+import { runOf } from '../../src/store/runs';
+import { PoolLocks } from '../../src/workspaces/locks';
+import { checkOut } from '../../src/workspaces/check-out';
+import { acquireWorkspace } from '../../src/workspaces/pool';
+import type { Pool } from '../../src/workspaces/workspace';
 import { type Files, ISOLATED_GIT, makeRepo, Repo, tempDir } from '../support/repo';
 
 Object.assign(process.env, ISOLATED_GIT);
@@ -15,10 +20,20 @@ export const refsOf = (repo: Repo, more: Partial<RunRefs> = {}): RunRefs => ({
   ...more,
 });
 
+const stateDir = tempDir();
+
+export function runFor({ root, gitDir, run: id, remote, env }: RunRefs) {
+  const run = runOf({ root, gitDir, key: 'test', dir: stateDir }, id, { workflowId: id, createdAt: '', remote });
+  return { ...run, refs: { ...run.refs, env } };
+}
+
+/** Typed as the store with the most methods. It is one only if `refs` has a remote. */
+export const storeFor = (refs: RunRefs) => storeOf(runFor(refs)) as RemoteStore;
+
 export async function startRun(repo = makeRepo(), more: Partial<RunRefs> = {}) {
   const refs = refsOf(repo, more);
   const base = repo.git('rev-parse', 'HEAD');
-  await createRun(refs, base);
+  await storeFor(refs).create(base);
   return { repo, refs, base };
 }
 
@@ -33,6 +48,7 @@ export function sideCommit(repo: Repo, parent: string, files: Files, message?: s
 export const poolOf = (repo: Repo, more: Partial<Pool> = {}): Pool => ({
   refs: refsOf(repo),
   dir: join(tempDir(), 'the pool'),
+  locks: new PoolLocks(),
   copy: [],
   setup: [],
   ...more,
@@ -42,7 +58,7 @@ export const poolOf = (repo: Repo, more: Partial<Pool> = {}): Pool => ({
 export async function openWorkspace(repo: Repo, more: Partial<Pool> = {}) {
   const pool = poolOf(repo, more);
   const base = repo.git('rev-parse', 'HEAD');
-  const workspace = await lease(pool, 'api');
+  const workspace = await acquireWorkspace(pool, 'api');
   await checkOut(pool, workspace, base);
   return { pool, base, workspace, work: new Repo(workspace.path) };
 }

@@ -1,6 +1,15 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkOut, lease, leased, leases, missingCopies, release, removeAll, snapshot } from '../../src/workspaces';
+import { checkOut } from '../../src/workspaces/check-out';
+import { missingCopies } from '../../src/workspaces/copies';
+import {
+  acquireWorkspace,
+  findWorkspace,
+  leasedWorkspaces,
+  releaseWorkspace,
+  removeAll,
+} from '../../src/workspaces/pool';
+import { snapshot } from '../../src/workspaces/snapshot';
 import { emptyRepo, makeRepo, Repo, tempDir } from '../support/repo';
 import { listFiles, openWorkspace, poolOf, shell } from './support';
 
@@ -10,16 +19,18 @@ describe('leases', () => {
   test('each holder has one workspace, and a warm one is reused', async () => {
     const repo = makeRepo();
     const pool = poolOf(repo);
-    const [a, b, again, c] = await Promise.all(['a', '../B "b"', 'a', 'c'].map((holder) => lease(pool, holder)));
+    const [a, b, again, c] = await Promise.all(
+      ['a', '../B "b"', 'a', 'c'].map((holder) => acquireWorkspace(pool, holder)),
+    );
     expect(again).toEqual(a);
     expect(new Set([a.path, b.path, c.path]).size).toBe(3);
     await checkOut(pool, b, repo.git('rev-parse', 'HEAD'));
-    expect(await leases(pool)).toEqual([{ holder: '../B "b"', workspace: b }]);
-    expect(await leased(pool, '../B "b"')).toEqual(b);
-    for (const holder of ['a', '../B "b"', 'c', 'c']) await release(pool, holder);
-    expect(await lease(pool, 'd')).toEqual(b);
+    expect(await leasedWorkspaces(pool)).toEqual([{ holder: '../B "b"', workspace: b }]);
+    expect(await findWorkspace(pool, '../B "b"')).toEqual(b);
+    for (const holder of ['a', '../B "b"', 'c', 'c']) await releaseWorkspace(pool, holder);
+    expect(await acquireWorkspace(pool, 'd')).toEqual(b);
     // The files are still those of the earlier holder.
-    expect(await leased(pool, 'd')).toBeUndefined();
+    expect(await findWorkspace(pool, 'd')).toBeUndefined();
     shell(b.path, 'mkdir -p cache/x; chmod -R a-w cache');
     await removeAll(pool);
     expect(existsSync(pool.dir)).toBe(false);

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { makeFolder, readJobRecord } from '../../src/jobs/folder';
-import { launch } from '../../src/jobs/launch';
+import { Supervisors } from '../../src/jobs/launch';
 import { hasStarted, listJobs, liveJobs, runJob, stopJob } from '../../src/jobs/job';
 import { outputTail } from '../../src/jobs/output';
 import { awaitFile, isRunning, killSupervisor, linesOf, supervisorOf, until, useSandbox } from './support';
@@ -270,10 +270,7 @@ describe('stopping', () => {
     [
       'while its supervisor loads',
       async (spec) => {
-        // No spare has this variable, so a new supervisor is needed.
-        process.env.EXECGRAPH_JOB_new = '1';
         const running = runJob(spec);
-        delete process.env.EXECGRAPH_JOB_new;
         await stopJob(spec.dir);
         return running;
       },
@@ -309,10 +306,11 @@ describe('stopping', () => {
 
 test('a supervisor takes one job after another, and hands on nothing from them', async () => {
   const script = 'echo $PPID $OWN done';
+  const supervisors = new Supervisors();
   const said = async (key, env = {}) => {
     const spec = box.job(script, { env: { PATH: process.env.PATH!, ...env } }, key);
     makeFolder(spec.dir);
-    await launch(spec);
+    await supervisors.launch(spec);
     return box.read(`jobs/${key}/stdout`);
   };
   const [first, second] = [await said('a', { OWN: 'own' }), await said('b')];

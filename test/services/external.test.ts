@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { hasSearchAttributes, workflowPage } from '../../src/temporal/connection';
-import { hostQueue } from '../../src/store/repository';
+import { hostQueue } from '../../src/temporal/queues';
 import { choosePorts } from '../../src/temporal/server/ports';
 import { workerIsUp } from '../../src/worker/record';
 import { startTemporal } from '../support/temporal';

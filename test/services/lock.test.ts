@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { documentText } from '../../src/os/documents';
 import { holderOf, tryLock } from '../../src/os/file-lock';
-import { thisProcess } from '../../src/os/stop-process';
+import { thisProcess } from '../../src/os/processes';
 
 const scratch = mkdtempSync(join(tmpdir(), 'execgraph-lock-'));
 afterAll(() => rmSync(scratch, { recursive: true }));

@@ -4,8 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { sharedId } from '../../src/git/refs';
-import { hostQueue, sharedQueue } from '../../src/store/repository';
+import { hostQueue, sharedQueue } from '../../src/temporal/queues';
 import { choosePorts } from '../../src/temporal/server/ports';
 import { recordServer } from '../../src/temporal/server/record';
 import { waitFor } from '../../src/os/wait';
@@ -55,7 +54,7 @@ test('a running worker takes on a remote, and refuses one that it cannot use', a
   await serveRemote(shell.repo, 'origin');
   await expect(serveRemote(shell.repo, 'nowhere')).rejects.toThrow(/nowhere/);
 
-  remoteQueue = sharedQueue(await sharedId(shell.cwd, 'origin'));
+  remoteQueue = await sharedQueue(shell.repo, 'origin');
   expect(await look('any', remoteQueue)).toMatchObject({ queue: remoteQueue, remotes: ['origin'] });
 });
 

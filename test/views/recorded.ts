@@ -1,11 +1,10 @@
 // A run that exists only as its records, which is all that the reading commands may need.
 import { join } from 'node:path';
-import { createRun } from '../../src/git/refs';
 import { runJob } from '../../src/jobs/job';
 import { writeDocumentFile } from '../../src/os/documents';
-import { storePlan, writeAccount } from '../../src/store/records';
+import { storeOf, storePlan } from '../../src/store/records';
 import { openRepository } from '../../src/store/repository';
-import { jobsDir, recordRun, statusFile } from '../../src/store/runs';
+import { jobsDir, recordRun, runOf, statusFile } from '../../src/store/runs';
 import { CLI, exec } from '../support/cli';
 import { ISOLATED_GIT, makeRepo, tempDir } from '../support/repo';
 import { shop } from './fixtures';
@@ -15,8 +14,10 @@ export async function recordedRun() {
   const repo = makeRepo();
   const base = repo.git('rev-parse', 'HEAD');
   const repository = await openRepository(repo.root);
-  const run = await recordRun(repository, 'shop-1', { workflowId: 'shop-1', createdAt: new Date().toISOString() });
-  await createRun(run.refs, base);
+  const run = await recordRun(
+    runOf(repository, 'shop-1', { workflowId: 'shop-1', createdAt: new Date().toISOString() }),
+  );
+  await storeOf(run).create(base);
 
   repo.git('checkout', '--quiet', 'execgraph/shop-1');
   const schema = repo.commit({ 'db/orders.sql': 'create table orders;\r\n' });
@@ -29,7 +30,7 @@ export async function recordedRun() {
   const { plan, status, accounts } = shop();
   Object.assign(status, { base, tip, plan: await storePlan(run, plan) });
   [status.nodes[0].commit, status.nodes[3].commit] = [schema, tip];
-  for (const [id, account] of accounts) await writeAccount(run, id, account);
+  for (const [id, account] of accounts) await storeOf(run).writeAccount(id, account);
   const setStatus = (changes = {}) => writeDocumentFile(statusFile(run), { status: Object.assign(status, changes) });
   await setStatus();
 

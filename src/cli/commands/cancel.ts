@@ -1,10 +1,10 @@
 import * as steer from '../../api/steer';
 import { statusText } from '../../views/status';
 import { warn } from '../output';
-import { confirm, openRun } from '../steering';
+import { printEffect, runToSteer } from '../steering';
 import type { RunFlag } from '../usage/define';
 
 export async function cancel(flags: RunFlag): Promise<void> {
-  const status = await steer.cancel((await openRun(flags)).run, warn);
-  confirm(flags, status, statusText(status));
+  const status = await steer.cancel((await runToSteer(flags)).run, warn);
+  printEffect(flags, status, statusText(status));
 }

@@ -1,10 +1,8 @@
+import { listRuns, openRepository, pickRun, readStatus, type Run } from '../../api/runs';
 import { createInterface } from 'node:readline/promises';
 import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/clean';
 import { badInput } from '../../errors';
 import { hasEnded } from '../../policy/status';
-import { readStatus } from '../../store/records';
-import { openRepository } from '../../store/repository';
-import { listRuns, pickRun, type Run } from '../../store/runs';
 import { shellWord } from '../../text/escape';
 import { print, printJson } from '../output';
 import type { RunFlag } from '../usage/define';

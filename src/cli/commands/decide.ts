@@ -4,7 +4,7 @@ import type { Action } from '../../policy/status';
 import { decisionFor } from '../../policy/targets';
 import { parseBudget } from '../budget';
 import { warn } from '../output';
-import { confirm, openRun } from '../steering';
+import { printEffect, runToSteer } from '../steering';
 import type { RunFlag } from '../usage/define';
 
 export interface GateFlags extends RunFlag {
@@ -21,7 +21,7 @@ export async function decide(
   flags: GateFlags,
 ): Promise<void> {
   const budget = flags.budget === undefined ? undefined : parseBudget(flags.budget);
-  const { run, status } = await openRun(flags);
+  const { run, status } = await runToSteer(flags);
   const decision = decisionFor(status, target, {
     action,
     text: flags.message,
@@ -31,7 +31,7 @@ export async function decide(
   const gate = status.gates.find(({ id }) => id === decision.gate);
   const after = await steer.decide(run, decision, { tell: warn });
   const what = action === 'cut' || action === 'retry' ? (gate?.node ?? decision.node ?? gate?.id) : gate?.id;
-  confirm(
+  printEffect(
     flags,
     after,
     `${DONE[action]} ${what}${action === 'approve' && gate?.commit ? ` for the commit ${gate.commit.slice(0, 8)}` : ''}.`,

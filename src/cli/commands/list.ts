@@ -1,8 +1,5 @@
+import { listRuns, openRepository, readStatus, workerIsUp } from '../../api/runs';
 import { hasEnded } from '../../policy/status';
-import { readStatus } from '../../store/records';
-import { openRepository } from '../../store/repository';
-import { listRuns } from '../../store/runs';
-import { workerIsUp } from '../../worker/record';
 import { listText, summaryOf } from '../../views/list';
 import { NO_WORKER } from '../../views/status';
 import { printJson, warn } from '../output';

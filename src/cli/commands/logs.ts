@@ -1,31 +1,18 @@
-import { narratorOf } from '../../agents/readable';
-import { listJobs, type Job } from '../../jobs/job';
-import { jobRedactor, outputLines, STREAMS, type Stream } from '../../jobs/output';
+import { jobsOf, logLines, type Stream, STREAMS } from '../../api/logs';
+import { followStatus, type Run } from '../../api/runs';
+import type { Job } from '../../policy/jobs';
+import { workingNode } from '../../policy/node-names';
 import { hasEnded, type Status } from '../../policy/status';
-import { followStatus } from '../../store/records';
-import { jobsDir, type Run } from '../../store/runs';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import { print, printJson, warn } from '../output';
-import { leadNode, nodeMeant, readRun } from '../reading';
+import { readRun } from '../reading';
 import { show, stdoutScreen } from '../screen';
 import type { LogsFlags } from '../usage/reading';
-
-const jobsOf = (run: Run, node: string | null): Job[] =>
-  listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
-
-async function* linesOf(job: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
-  const [redact, narrate] = [jobRedactor(job.dir), narratorOf(job)];
-  for await (const line of outputLines(job.dir, stream, { follow })) {
-    if (raw) yield redact(line);
-    else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
-    else yield* narrate(line);
-  }
-}
 
 async function jobDocument(job: Job, raw?: boolean): Promise<object> {
   const { label, startedAt, end } = job;
   const lines: string[] = [];
-  for (const stream of STREAMS) for await (const line of linesOf(job, stream, raw)) lines.push(line);
+  for (const stream of STREAMS) for await (const line of logLines(job, stream, raw)) lines.push(line);
   const times = { started_at: new Date(startedAt), ended_at: end ? new Date(end.endedAt) : null };
   return {
     kind: label.kind,
@@ -45,24 +32,24 @@ class Printer {
   constructor(private readonly raw?: boolean) {}
 
   async job(job: Job, follow?: AbortSignal): Promise<void> {
-    this.turnTo(job);
-    const pour = async (stream: Stream): Promise<void> => {
-      for await (const line of linesOf(job, stream, this.raw, follow)) {
-        this.turnTo(job);
+    this.printHeading(job);
+    const printStream = async (stream: Stream): Promise<void> => {
+      for await (const line of logLines(job, stream, this.raw, follow)) {
+        this.printHeading(job);
         (this.raw && stream === 'stderr' ? warn : print)(line);
       }
     };
-    if (follow) await Promise.all(STREAMS.map(pour));
-    else for (const stream of STREAMS) await pour(stream);
+    if (follow) await Promise.all(STREAMS.map(printStream));
+    else for (const stream of STREAMS) await printStream(stream);
   }
 
   end(job: Job): void {
     if (!job.end || this.raw) return;
-    this.turnTo(job);
+    this.printHeading(job);
     show(jobFooting(job.end, this.screen));
   }
 
-  private turnTo(job: Job): void {
+  private printHeading(job: Job): void {
     if (this.raw || this.current === job.dir) return;
     show(`${this.current ? '\n' : ''}${jobHeading(job, this.screen)}`);
     this.current = job.dir;
@@ -98,8 +85,7 @@ async function printJobs(run: Run, node: string | null, { follow, raw }: LogsFla
 
 export async function logs(id: string, flags: LogsFlags): Promise<void> {
   const { run, status } = await readRun(flags);
-  const name = nodeMeant(status, id);
-  const node = name === 'run' ? null : leadNode(status, name).id;
+  const node = workingNode(status, id)?.id ?? null;
   if (flags.json) {
     const jobs = await Promise.all(jobsOf(run, node).map((job) => jobDocument(job, flags.raw)));
     printJson({ run: run.id, node, jobs });

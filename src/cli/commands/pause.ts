@@ -2,11 +2,11 @@
 import { signal } from '../../api/steer';
 import { shellWord } from '../../text/escape';
 import { warn } from '../output';
-import { confirm, openRun } from '../steering';
+import { printEffect, runToSteer } from '../steering';
 import type { RunFlag } from '../usage/define';
 
 export async function setPaused(name: 'pause' | 'resume', flags: RunFlag): Promise<void> {
-  const { run } = await openRun(flags);
+  const { run } = await runToSteer(flags);
   const paused = `Paused ${run.id}: active nodes go on to their end, and nothing new starts until \`execgraph resume --run ${shellWord(run.id)}\`.`;
-  confirm(flags, await signal(run, name, {}, { tell: warn }), name === 'pause' ? paused : `Resumed ${run.id}.`);
+  printEffect(flags, await signal(run, name, {}, { tell: warn }), name === 'pause' ? paused : `Resumed ${run.id}.`);
 }

@@ -3,7 +3,7 @@ import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
 import type { OverlapFlags } from '../../graph/model';
 import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
-import { openRepository } from '../../store/repository';
+import { openRepository } from '../../api/runs';
 import { planMarkdown, planMermaid, planText } from '../../views/plan';
 import { print, printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';

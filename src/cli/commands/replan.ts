@@ -1,10 +1,9 @@
 import { resolve } from 'node:path';
 import * as api from '../../api/replan';
 import type { Difference } from '../../policy/difference';
-import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
-import { graphFrom } from '../graph';
+import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
 import { print, printJson, warn } from '../output';
-import { confirm, openRun } from '../steering';
+import { printEffect, runToSteer } from '../steering';
 import type { RunFlag } from '../usage/define';
 
 const differenceText = ({ added, removed, changed, settings }: Difference): string =>
@@ -16,8 +15,11 @@ const differenceText = ({ added, removed, changed, settings }: Difference): stri
   ].join('\n') || 'The graph is unchanged.';
 
 export async function replan(file: string | undefined, flags: RunFlag & { dryRun?: boolean }): Promise<void> {
-  const { run } = await openRun(flags);
-  const graph = await graphFrom(file ?? resolve(run.refs.root, run.record.graphFile ?? DEFAULT_GRAPH_FILE));
+  const { run } = await runToSteer(flags);
+  const graph = await loadGraphAndWarn(
+    file ?? resolve(run.refs.root, run.record.graphFile ?? DEFAULT_GRAPH_FILE),
+    warn,
+  );
   let difference: Difference | undefined;
   const status = await api.replan(run, graph, {
     tell: warn,
@@ -29,7 +31,7 @@ export async function replan(file: string | undefined, flags: RunFlag & { dryRun
   });
   if (flags.json) return printJson({ ...status, difference });
   if (flags.dryRun) return;
-  confirm(
+  printEffect(
     flags,
     status,
     status.next_plan

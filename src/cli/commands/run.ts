@@ -1,3 +1,4 @@
+import { openRun, type Run } from '../../api/runs';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ms from 'ms';
@@ -5,10 +6,8 @@ import { startFrom } from '../../api/start-from';
 import { type StartOptions, startRun } from '../../api/start';
 import { badInput } from '../../errors';
 import type { Graph, OverlapFlags } from '../../graph/model';
-import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
-import { openRepository } from '../../store/repository';
-import { pickRun, type Run } from '../../store/runs';
-import { graphFrom } from '../graph';
+import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
+import { warn } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 
 export interface RunFlags extends StartFlags, OverlapFlags {
@@ -30,12 +29,12 @@ function hostTimeoutOf({ hostTimeout, remote }: RunFlags): number | undefined {
 }
 
 /** With no file named, it reads the earlier run's again, or if that is gone the graph as the run stored it. */
-async function goOn(from: string, file: string | undefined, options: StartOptions): Promise<Run> {
-  const earlier = await pickRun(await openRepository(), from);
+async function runFrom(from: string, file: string | undefined, options: StartOptions): Promise<Run> {
+  const earlier = await openRun(from);
   const { graphFile } = earlier.record;
   const own = graphFile === undefined ? undefined : resolve(earlier.refs.root, graphFile);
   const path = file ?? (own !== undefined && existsSync(own) ? own : undefined);
-  const graph: Graph | undefined = path === undefined ? undefined : await graphFrom(path);
+  const graph: Graph | undefined = path === undefined ? undefined : await loadGraphAndWarn(path, warn);
   return startFrom(earlier, graph, { ...options, file: path });
 }
 
@@ -50,7 +49,7 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<vo
   const path = file ?? DEFAULT_GRAPH_FILE;
   const started =
     from === undefined
-      ? await startRun(await graphFrom(path), { ...options, file: path })
-      : await goOn(from, file, options);
+      ? await startRun(await loadGraphAndWarn(path, warn), { ...options, file: path })
+      : await runFrom(from, file, options);
   await followStarted(started, flags);
 }

@@ -1,7 +1,5 @@
+import { openRun, readStatus } from '../../api/runs';
 import { startSync } from '../../api/sync';
-import { readStatus } from '../../store/records';
-import { openRepository } from '../../store/repository';
-import { pickRun } from '../../store/runs';
 import { print, printJson } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 import type { RunFlag } from '../usage/define';
@@ -11,7 +9,7 @@ export interface SyncFlags extends StartFlags, RunFlag {
 }
 
 export async function sync(flags: SyncFlags): Promise<void> {
-  const earlier = await pickRun(await openRepository(), flags.run);
+  const earlier = await openRun(flags.run);
   const started = await startSync(earlier, flags.onto, startOptionsOf(flags));
   if (started) return followStarted(started, flags);
   if (flags.json) printJson(await readStatus(earlier));

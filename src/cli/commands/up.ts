@@ -1,16 +1,9 @@
-import { externalServer } from '../../temporal/connection';
-import { ensureServices, reachServer } from '../../api/services';
-import { repositoryIfAny } from '../../store/repository';
+import { startServices } from '../../api/services';
 import { print, printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';
 
 export async function up(flags: JsonFlag): Promise<void> {
-  const repo = await repositoryIfAny();
-  // A worker that is up says nothing about an external server.
-  if (repo && (await externalServer())) await reachServer();
-  const { server, workers } = repo
-    ? await ensureServices(repo, { progress: warn })
-    : { server: await reachServer(warn), workers: [] };
+  const { server, workers } = await startServices(warn);
   if (flags.json) return printJson({ server, workers });
 
   const kind = server.pid === null ? `external, namespace ${server.namespace}` : `pid ${server.pid}`;

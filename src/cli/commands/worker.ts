@@ -1,9 +1,6 @@
 import { isIP } from 'node:net';
+import { runWorker } from '../../api/worker';
 import { badInput } from '../../errors';
-import { externalServer, ONLY_THIS_HOST } from '../../temporal/connection';
-import { openRepository } from '../../store/repository';
-import { ensureServer } from '../../temporal/server/embedded';
-import { claimForForeground, claimIfFree } from '../../worker/claim';
 import { printJson, warn } from '../output';
 import type { JsonFlag } from '../usage/define';
 
@@ -18,22 +15,10 @@ export interface WorkerFlags extends JsonFlag {
 export async function worker(flags: WorkerFlags): Promise<void> {
   const maxNodes = flags.maxNodes === undefined ? undefined : count(flags.maxNodes);
   const metrics = flags.metrics === undefined ? undefined : bindAddress(flags.metrics);
-  const repo = await openRepository(flags.background);
-  if (!flags.background && !(await externalServer())) {
-    if (flags.remote !== undefined) warn(ONLY_THIS_HOST);
-    await ensureServer(warn);
-  }
-  const claim = await (flags.background ? claimIfFree(repo, 'background') : claimForForeground(repo));
-  if (!claim) return;
-
-  // Temporal's threads and the jobs being followed would keep the process alive. By then `main` has reported.
+  const onReady = (): void => void (flags.json && printJson({ workers: [{ pid: process.pid }] }));
+  // Temporal's threads and the jobs being followed would keep the process alive. By then `main` has printed any error.
   const exitSoon = (): void => void setImmediate(() => process.exit());
-  const onReady = (): void => {
-    warn(`The worker (pid ${process.pid}) serves ${repo.root} on ${claim.server}.`);
-    if (flags.json) printJson({ workers: [{ pid: process.pid }] });
-  };
-  const { serve } = await import('../../worker/serve');
-  await serve(repo, claim, { remote: flags.remote, metrics, maxNodes, onReady }).finally(exitSoon);
+  await runWorker(flags.background, { remote: flags.remote, metrics, maxNodes, onReady }, warn).finally(exitSoon);
 }
 
 function count(text: string): number {

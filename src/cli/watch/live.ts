@@ -1,7 +1,7 @@
 import { messageOf } from '../../errors';
 import type { GateStatus, Status } from '../../policy/status';
-import { readPlan } from '../../store/records';
-import type { Run } from '../../store/runs';
+import { latestActions } from '../../api/logs';
+import { readPlan, type Run } from '../../api/runs';
 import { someOf } from '../../text/excerpt';
 import { follow, press, topicsOf, type Dialog, type Key, type Order } from '../../views/dialog';
 import { frameOf, type Scene } from '../../views/live';
@@ -9,12 +9,11 @@ import { parseBudget } from '../budget';
 import { changeOf } from '../../api/diff';
 import { stdoutScreen } from '../screen';
 import type { Display } from './display';
-import { latestActions } from './latest';
 import { openPrompt, type Prompt } from './prompt';
 
-const REMARK_MS = 10_000;
+const MESSAGE_MS = 10_000;
 
-async function carryOut(run: Run, order: Order): Promise<Status> {
+async function submit(run: Run, order: Order): Promise<Status> {
   const { activate, decide } = await import('../../api/steer');
   if (order.kind === 'activate') return activate(run, order.nodes);
   const { gate, action, text } = order;
@@ -25,7 +24,7 @@ async function carryOut(run: Run, order: Order): Promise<Status> {
 const orderText = (order: Order): string =>
   order.kind === 'activate' ? `activate ${someOf(order.nodes)}` : `${order.action} at ${order.gate.id}`;
 
-/** The table that is redrawn in place, with the prompt under it if `asks`. */
+/** The table that is redrawn in place, with the prompt under it if `interactive`. */
 export class LiveDisplay implements Display {
   private readonly prompt: Prompt;
   private status?: Status;
@@ -41,10 +40,10 @@ export class LiveDisplay implements Display {
 
   constructor(
     private readonly run: Run,
-    private readonly asks: boolean,
+    private readonly interactive: boolean,
     onLeave: () => void,
   ) {
-    this.prompt = openPrompt({ onKey: asks ? (key) => this.onKey(key) : undefined, onLeave });
+    this.prompt = openPrompt({ onKey: interactive ? (key) => this.onKey(key) : undefined, onLeave });
   }
 
   update(status: Status): void {
@@ -53,16 +52,16 @@ export class LiveDisplay implements Display {
     const latest = new Map([...actions].filter((entry): entry is [string, string] => entry[0] !== null));
     this.actions = { latest, latestOfRun: actions.get(null) };
     if (this.titles?.plan !== status.plan) this.inBackground(this.loadTitles(status.plan));
-    if (this.asks && !this.sending) {
+    if (this.interactive && !this.sending) {
       const asked = this.dialog?.topic;
       this.dialog = follow(this.dialog, topicsOf(status.gates));
       if (asked?.kind === 'gate' && asked.id !== this.dialog?.topic.id)
-        this.say(`${asked.id} was answered elsewhere.`, REMARK_MS);
+        this.say(`${asked.id} was answered elsewhere.`, MESSAGE_MS);
     }
     this.draw();
   }
 
-  trouble(message: string | undefined): void {
+  showProblem(message: string | undefined): void {
     this.problem = message;
     this.draw();
   }
@@ -92,7 +91,7 @@ export class LiveDisplay implements Display {
     this.sending = true;
     this.say(`Sending: ${orderText(order)} …`);
     try {
-      this.status = await carryOut(this.run, order);
+      this.status = await submit(this.run, order);
       this.outcome = undefined;
     } catch (error) {
       // What was typed is offered again.

@@ -6,11 +6,11 @@ import type { Ports } from './record';
 
 const RETENTION_DAYS = 90;
 
-/** An empty namespace that only this home's server has. */
-export const homeMark = (): string => `home-${createHash('sha256').update(homeDir()).digest('hex').slice(0, 12)}`;
+/** An empty namespace that only this state folder's server has. */
+export const ownNamespace = (): string => `home-${createHash('sha256').update(homeDir()).digest('hex').slice(0, 12)}`;
 
-/** Whether the server on these ports is serving, and is this home's. */
-export const answers = (ports: Ports): Promise<boolean> => succeeds(ports, `/namespaces/${homeMark()}`);
+/** Whether the server on these ports is serving, and is this state folder's. */
+export const isServing = (ports: Ports): Promise<boolean> => succeeds(ports, `/namespaces/${ownNamespace()}`);
 
 /** By default the history of a closed workflow is gone after a day, while its run may still wait at a gate. */
 export const extendRetention = (ports: Ports): Promise<boolean> =>

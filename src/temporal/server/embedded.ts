@@ -1,13 +1,12 @@
-// The life of the embedded server: Temporal's own, on a SQLite file, one to a home.
+// Starting and stopping the embedded server: Temporal's own, on a SQLite file, one for each state folder.
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { isAlive } from '../../os/processes';
+import { isAlive, stopProcess } from '../../os/processes';
 import { failed } from '../../errors';
 import { embeddedServer, type Server } from '../connection';
 import { withLock } from '../../os/file-lock';
 import { logExcerpt } from '../../os/service-logs';
-import { stopProcess } from '../../os/stop-process';
 import { waitFor } from '../../os/wait';
-import { answers, extendRetention } from './api';
+import { isServing, extendRetention } from './api';
 import { launchServer } from './launch';
 import { choosePorts, USUAL_PORTS } from './ports';
 import { type OnProgress, temporalProgram } from './program';
@@ -18,7 +17,7 @@ const START_LIMIT_MS = 60_000;
 
 const databaseDir = (): string => serverFile('database');
 /** There from before a database is made until its first server is ready. */
-const unfinishedMark = (): string => serverFile('database-unfinished');
+const unfinishedMarker = (): string => serverFile('database-unfinished');
 
 export async function ensureServer(progress?: OnProgress): Promise<Server> {
   const running = runningServer();
@@ -46,7 +45,7 @@ async function start(program: string): Promise<ServerRecord> {
   const known = lastServer()?.ports ?? USUAL_PORTS;
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     prepareDatabase();
-    // A server that loses a race for a port exits. Its rival may have too, so both now leave the choice to the system.
+    // A server that loses a race for a port exits. The other server may have too, so both now leave the choice to the system.
     const ports = await choosePorts(attempt === 1 ? known : {});
     const server = await becomeReady(await launchServer(program, databaseDir(), ports));
     if (server) return server;
@@ -54,10 +53,10 @@ async function start(program: string): Promise<ServerRecord> {
   throw failed(`The Temporal server (${program}) exits as it starts:\n${logExcerpt(serverLog())}`);
 }
 
-/** A server killed in its first start leaves a database without tables, which it never mends. Nobody has used it. */
+/** A server killed in its first start leaves a database without tables, which it never repairs. It holds no runs yet. */
 function prepareDatabase(): void {
-  if (existsSync(databaseDir()) && !existsSync(unfinishedMark())) return;
-  writeFileSync(unfinishedMark(), '');
+  if (existsSync(databaseDir()) && !existsSync(unfinishedMarker())) return;
+  writeFileSync(unfinishedMarker(), '');
   rmSync(databaseDir(), { recursive: true, force: true });
   mkdirSync(databaseDir(), { mode: 0o700 });
 }
@@ -67,13 +66,13 @@ async function becomeReady(server: ServerRecord): Promise<ServerRecord | undefin
   if (server.state === 'ready') return server;
   const { process, ports } = server;
   const isSetUp = async (): Promise<boolean> =>
-    (await answers(ports)) && (!existsSync(unfinishedMark()) || (await extendRetention(ports)));
+    (await isServing(ports)) && (!existsSync(unfinishedMarker()) || (await extendRetention(ports)));
   if (!(await waitFor(async () => !isAlive(process) || (await isSetUp()), START_LIMIT_MS))) {
     await stopProcess(process);
     throw failed(`The Temporal server did not get ready, and was stopped:\n${logExcerpt(serverLog())}`);
   }
   if (!isAlive(process)) return undefined;
-  rmSync(unfinishedMark(), { force: true });
+  rmSync(unfinishedMarker(), { force: true });
   const ready: ServerRecord = { ...server, state: 'ready' };
   await recordServer(ready);
   return ready;

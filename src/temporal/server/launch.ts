@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { identify } from '../../os/processes';
 import { withNewLog } from '../../os/service-logs';
-import { homeMark } from './api';
+import { ownNamespace } from './api';
 import { type Ports, recordServer, serverLog, type ServerRecord } from './record';
 import { REGISTRATION, TUNING } from './tuning';
 
 /**
  * Starts a server on the database in `folder`. The process is recorded before it becomes the server: a shell waits
- * for our word, and ends if we die first. So no server ever has the database without the record naming it.
+ * for a line from us, and ends if we die first. So no server ever has the database without the record naming it.
  */
 export async function launchServer(program: string, folder: string, ports: Ports): Promise<ServerRecord> {
   const child = withNewLog(serverLog(), (log) =>
@@ -21,14 +21,14 @@ export async function launchServer(program: string, folder: string, ports: Ports
   await once(child, 'spawn');
   child.unref();
   // If the shell has been killed, whoever waits for the server sees that.
-  const word = child.stdin!.on('error', () => {});
+  const stdin = child.stdin!.on('error', () => {});
   try {
     const record: ServerRecord = { state: 'starting', process: identify(child.pid!)!, ports };
     await recordServer(record);
-    word.write('go\n');
+    stdin.write('go\n');
     return record;
   } finally {
-    word.end();
+    stdin.end();
   }
 }
 
@@ -43,7 +43,7 @@ const argumentsFor = (ports: Ports): string[] => [
   '--db-filename=temporal.db',
   '--sqlite-pragma=journal_mode=WAL',
   '--log-level=error',
-  `--namespace=${homeMark()}`,
+  `--namespace=${ownNamespace()}`,
   ...REGISTRATION,
   ...TUNING,
 ];

@@ -1,4 +1,4 @@
-// What is known of this home's embedded server.
+// What is known of this state folder's embedded server.
 import { join } from 'node:path';
 import { isAlive, type ProcessId } from '../../os/processes';
 import { readDocumentFile, writeDocumentFile } from '../../os/documents';

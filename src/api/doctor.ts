@@ -1,0 +1,101 @@
+// Everything that `doctor` checks: what a run checks before it starts, and the server.
+import { existsSync } from 'node:fs';
+import { isUserError } from '../errors';
+import { diagnoseGit, inspectCheckout } from '../git/checkout';
+import type { AgentName } from '../graph/model';
+import { configFile } from '../os/paths';
+import type { Diagnosis } from '../policy/diagnosis';
+import { loadConfig } from '../store/config';
+import { openRepository, repositoryIfAny } from '../store/repository';
+import { connect, findServer } from '../temporal/connection';
+import { installedProgram } from '../temporal/server/program';
+import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
+import type { Tell } from './tell';
+import { diagnoseNotify } from './notify';
+import { chooseAgents, draftPlan } from './plans';
+import { diagnoseAgents, diagnoseDisk, diagnosePlan } from './preflight';
+
+export { diagnosisText } from './preflight';
+
+/** An error that would stop another command becomes a failed diagnosis here. */
+const catching = (subject: string, check: () => Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
+  check().catch((error: unknown) => {
+    if (!isUserError(error)) throw error;
+    return [{ subject, level: 'failure', detail: error.message }];
+  });
+
+function diagnoseProgram(): Diagnosis {
+  const program = installedProgram();
+  if (program) return { subject: 'Temporal', level: 'ok', detail: `${program} is started when a run needs it.` };
+  return {
+    subject: 'Temporal',
+    level: 'warning',
+    detail: 'Its server is not installed yet.',
+    fix: 'The first run fetches it, or `execgraph up` does now.',
+  };
+}
+
+async function diagnoseTemporal(): Promise<Diagnosis[]> {
+  const server = await findServer();
+  if (!server) return [diagnoseProgram()];
+  await (await connect(server)).close();
+  return [
+    {
+      subject: 'Temporal',
+      level: 'ok',
+      detail: `${server.pid === null ? 'The' : 'The embedded'} server answers at ${server.address}.`,
+    },
+  ];
+}
+
+/** A run needs a commit to start from. Outside a repository, the other checks say so. */
+async function diagnoseBase(): Promise<Diagnosis[]> {
+  const repo = await repositoryIfAny();
+  if (repo) await inspectCheckout(repo.root);
+  return [];
+}
+
+async function diagnoseConfig(): Promise<Diagnosis[]> {
+  await loadConfig();
+  const detail = existsSync(configFile()) ? configFile() : `None. Your defaults can go in ${configFile()}`;
+  return [{ subject: 'config', level: 'ok', detail }];
+}
+
+async function diagnoseDefaults(agent: AgentName | undefined): Promise<Diagnosis[]> {
+  const cwd = (await repositoryIfAny())?.root ?? process.cwd();
+  const agents = await catching('agent', async () => {
+    const { implementer, reviewer } = chooseAgents({}, await loadConfig(), agent);
+    const same = JSON.stringify(reviewer) === JSON.stringify(implementer);
+    const others = same ? [] : [{ spec: reviewer, access: 'read' as const }];
+    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], cwd);
+  });
+  return [...agents, ...(await diagnoseNotify(undefined, cwd))];
+}
+
+async function diagnoseRun(file: string | undefined, agent: AgentName | undefined, tell: Tell): Promise<Diagnosis[]> {
+  const config = await catching('config', diagnoseConfig);
+  const readable = config.every(({ level }) => level === 'ok');
+  if (readable && file !== undefined) {
+    const plan = await catching('run', async () => {
+      const { root } = await openRepository();
+      return diagnosePlan(await draftPlan(await loadGraphAndWarn(file, tell), root, { agent }, new Set()), root);
+    });
+    return [...config, ...plan];
+  }
+  const git = await catching('git', async () => diagnoseGit((await openRepository()).root));
+  return [...config, ...git, ...(readable ? await diagnoseDefaults(agent) : []), await diagnoseDisk()];
+}
+
+export async function diagnose(
+  named: string | undefined,
+  agent: AgentName | undefined,
+  tell: Tell,
+): Promise<Diagnosis[]> {
+  const file = named ?? (existsSync(DEFAULT_GRAPH_FILE) ? DEFAULT_GRAPH_FILE : undefined);
+  const found = await Promise.all([
+    diagnoseRun(file, agent, tell),
+    catching('base', diagnoseBase),
+    catching('Temporal', diagnoseTemporal),
+  ]);
+  return found.flat();
+}

@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors';
+import { diskFullMessage } from '../os/disk';
+import { readStatus } from '../store/records';
+import type { Run } from '../store/runs';
+import { serviceIsDown } from './services';
+import { revive } from './steer';
+
+const REVIVE_MS = 5000;
+const POLL_MS = 250;
+
+/** Restarts any service that dies, until `signal` aborts. `onProblem` gets why the run is stuck, or nothing if it is not. */
+export async function keepAlive(run: Run, onProblem: (problem?: string) => void, signal: AbortSignal): Promise<void> {
+  let problem: string | undefined;
+  for (;;) {
+    // A service that would not start is not tried again at once.
+    for (let waited = 0; waited < REVIVE_MS; waited += POLL_MS) {
+      await sleep(POLL_MS, undefined, { signal });
+      if (problem === undefined && serviceIsDown(run.repo)) break;
+    }
+    // A run that moves is known to its server, and asking would load Temporal's client.
+    const isMoving = Date.now() - Date.parse((await readStatus(run)).updated_at) < REVIVE_MS;
+    if (isMoving && problem === undefined && !serviceIsDown(run.repo)) continue;
+    problem = diskFullMessage() ?? (await revive(run).then(() => undefined, messageOf));
+    if (signal.aborted) return;
+    onProblem(problem);
+  }
+}

@@ -1,0 +1,56 @@
+// Reading runs. Nothing here starts a service, and it loads no heavy library, so that `status` is quick.
+import { isAncestor } from '../git/commits';
+import type { Account } from '../policy/account';
+import { hasEnded, type Status } from '../policy/status';
+import { listRuns, pickRun } from '../store/discovery';
+import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
+import { openRepository, type Repository } from '../store/repository';
+import type { Run } from '../store/runs';
+import { keyOf } from '../text/key';
+import type { CheckoutFacts } from '../views/next';
+import { workerIsUp } from '../worker/record';
+
+export { followStatus, listRuns, openRepository, pickRun, readAccount, readPlan, readStatus, workerIsUp };
+export type { Repository, Run };
+
+/** `pickRun`, in the repository of the current folder. */
+export const openRun = async (id?: string): Promise<Run> => pickRun(await openRepository(), id);
+
+/** By node, and under `run` that of the final checks and review. */
+export async function readAccounts(run: Run, { nodes }: Status): Promise<Map<string, Account>> {
+  const accounts = new Map<string, Account>();
+  for (const id of [...nodes.map((node) => node.id), 'run']) {
+    const account = await readAccount(run, id);
+    if (account) accounts.set(id, account);
+  }
+  return accounts;
+}
+
+/** Whether the run's branch lacks commits that have landed. */
+export async function branchLags(
+  run: Run,
+  { base, tip, branch }: Pick<Status, 'base' | 'tip' | 'branch'>,
+): Promise<boolean> {
+  const store = storeOf(run);
+  // This brings what other hosts landed to the branch here. If the remote is out of reach, the branch lags.
+  if (store.isShared) await store.readTip().catch(() => {});
+  return tip !== base && !(await isAncestor(run.repo, tip, `refs/heads/${branch}`));
+}
+
+/** For an ended run: what decides which command a person needs next. */
+export async function checkoutFacts(run: Run, status: Status): Promise<CheckoutFacts> {
+  const { state, base, tip, nodes } = status;
+  if (state === 'done') {
+    const [merged, behind, onBase] = await Promise.all([
+      isAncestor(run.repo, tip, 'HEAD'),
+      isAncestor(run.repo, 'HEAD', tip),
+      isAncestor(run.repo, base, 'HEAD'),
+    ]);
+    return { checkout: merged ? 'has_commits' : onBase && !behind ? 'moved_on' : undefined };
+  }
+  if (!hasEnded(status)) return {};
+  // A run that was ended in mid-call may have saved work that its status does not list.
+  const saved = new Set((await storeOf(run).listWork()).map(({ key }) => key));
+  const unlanded = nodes.filter(({ id, state, work }) => state !== 'done' && (work ?? saved.has(keyOf(id))));
+  return { unlanded: unlanded.map(({ id }) => id) };
+}

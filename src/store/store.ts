@@ -1,0 +1,56 @@
+import type { Account } from '../policy/account';
+import type { Status } from '../policy/status';
+
+/** A node's latest commit that has not landed. */
+export interface UnlandedWork {
+  /** The `keyOf` its node. */
+  key: string;
+  ref: string;
+  commit: string;
+}
+
+export type TipMove = { kind: 'moved' } | { kind: 'elsewhere'; tip: string };
+
+/**
+ * Where a run's records and work are kept. `LocalStore` uses the user's repository and the state folder. `RemoteStore`
+ * also keeps them on a git remote, for a run that hosts share. `storeOf` picks one.
+ */
+export interface RunStore {
+  /** Whether other hosts may work on the run too. */
+  readonly isShared: boolean;
+
+  /** Creates the run's refs and its branch at `base`. False if its id is taken. */
+  create(base: string): Promise<boolean>;
+  /** Gives other hosts what they need to join the run, including the work that it inherits. */
+  publish(inherited: { id: string; commit: string }[]): Promise<void>;
+  /** Deletes the run's refs, unlanded work included. A branch that the user has moved or is using stays. */
+  delete(): Promise<void>;
+
+  /** A document is a text under one of the run's refs, such as a plan. */
+  writeDocument(name: string, text: string): Promise<void>;
+  readDocument(name: string): Promise<string | undefined>;
+  /** An older status never replaces a newer one. `beforeWrite` gets the one that is about to be replaced. */
+  writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void>;
+  /** Brings this host's copy of the status up to date with what other hosts wrote. */
+  fetchStatus(): Promise<void>;
+  /** `node` is a unit's id, or `run` for the final checks and review. Between hosts, the later `at` wins. */
+  writeAccount(node: string, account: Account, at?: number): Promise<void>;
+  readAccount(node: string): Promise<Account | undefined>;
+
+  /** Makes sure that this host has commits that another may have made. */
+  fetchCommits(commits: string[]): Promise<void>;
+  /** Each `hostEpoch` has its own ref, so what a lost host saves later replaces nothing. */
+  saveWork(node: string, commit: string, hostEpoch?: number): Promise<void>;
+  /** Starts a new epoch's ref at the last saved commit, after a host was lost. Repeating this changes nothing. */
+  startHostEpoch(node: string, commit: string | null, hostEpoch: number): Promise<void>;
+  /** Keeps the commit that is about to be checked for landing. */
+  saveCandidate(node: string, commit: string): Promise<void>;
+  /** For a node that has landed. What lost hosts saved in earlier epochs has not landed, so it stays. */
+  dropWork(node: string, hostEpoch?: number): Promise<void>;
+  /** The work on this host. With `fresh`, that of other hosts too, which is fetched. */
+  listWork(options?: { fresh: boolean }): Promise<UnlandedWork[]>;
+
+  readTip(): Promise<string>;
+  /** Moves the tip if it is at `from`. Repeating a move is harmless. Once it has moved, `landed`'s work is dropped. */
+  moveTip(from: string, to: string, landed?: { node: string; hostEpoch?: number }): Promise<TipMove>;
+}

@@ -1,0 +1,23 @@
+import type { Client } from '@temporalio/client';
+import { phaseWorkflowId } from '../policy/outline';
+import type { Status } from '../policy/status';
+
+const TIMEOUT_MS = 5000;
+
+/** How a workflow closed, if the server confirms that it has. A server that does not answer confirms nothing. */
+export async function closedAs(client: Client, workflowId: string): Promise<string | undefined> {
+  const described = client.withDeadline(Date.now() + TIMEOUT_MS, () =>
+    client.workflow.getHandle(workflowId).describe(),
+  );
+  const name = (await described.catch(() => undefined))?.status.name;
+  return name && ['COMPLETED', 'FAILED', 'CANCELLED', 'TERMINATED', 'TIMED_OUT'].includes(name) ? name : undefined;
+}
+
+/** For a run that has ended. After a reset, a phase of the earlier history has no parent, and would keep running. */
+export async function terminateStrayPhases(client: Client, { workflow_id, nodes }: Status): Promise<void> {
+  const phases = new Set(nodes.flatMap(({ state, phase }) => (state === 'done' ? [] : (phase ?? []))));
+  const terminate = (phase: number): Promise<unknown> =>
+    client.workflow.getHandle(phaseWorkflowId(workflow_id, phase)).terminate('Its run has ended.');
+  // Nearly always there is no such workflow, and the call fails.
+  await client.withDeadline(Date.now() + TIMEOUT_MS, () => Promise.allSettled([...phases].map(terminate)));
+}

@@ -1,0 +1,34 @@
+import { ResourceLocks } from '../../src/jobs/resource-locks';
+import { runJob } from '../../src/jobs/job';
+import { withLease } from '../../activities/steps/leases';
+import { PoolLocks } from '../../src/workspaces/locks';
+import { awaitFile, isRunning, until, useSandbox } from './support';
+
+const box = useSandbox();
+
+test('a check that is given up holds its resource until it has ended', async () => {
+  const [locks, dropped] = [new ResourceLocks(), new AbortController()];
+  const job = box.job(`echo $$ > pid; ${awaitFile('never')}`);
+  const request = (dir) => ({ dir, holder: dir, holds: [], resources: ['db'] });
+  const first = locks.withLock(request(job.dir), dropped.signal, () => runJob(job, dropped.signal)).catch(() => {});
+  const pid = await box.pid('pid');
+  const overlapped = locks.withLock(request(box.path('jobs/next')), new AbortController().signal, async () =>
+    isRunning(pid),
+  );
+  dropped.abort();
+  expect(await overlapped).toBe(false);
+  await first;
+});
+
+test('a step that is stopped does not wait for a workspace, and does nothing there later', async () => {
+  const lease: any = { pool: { locks: new PoolLocks() }, holder: 'a' };
+  const [stop, work] = [new AbortController(), jest.fn()];
+  let finish;
+  const setup = withLease(lease, () => new Promise((resolve) => (finish = resolve)));
+  const step = withLease(lease, work, stop.signal);
+  stop.abort('cancelled');
+  await expect(step).rejects.toBe('cancelled');
+  (await until(() => finish))();
+  await Promise.all([setup, withLease(lease, async () => {})]);
+  expect(work).not.toHaveBeenCalled();
+});
