@@ -1,9 +1,9 @@
-// `npm run histories`: runs each scenario through the CLI, and stores its histories. See docs/upgrading.md.
+// `npm run histories`: runs each new scenario through the CLI, and stores its histories. See docs/upgrading.md.
 import { hostname, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { checks, gates, Site, type Trial, until } from '../support/cli';
-import { type Recorded, store, withTexts } from './store';
+import { type Recorded, recordings, store, withTexts } from './store';
 
 let site: Site;
 let address: string;
@@ -40,8 +40,10 @@ async function historiesFrom(workflowId: string, runId?: string): Promise<Record
   return found;
 }
 
+/** A scenario that has a recording is skipped, since a released build may have made it. */
 function record(name: string, play: () => Promise<Trial>) {
-  test(name, async () => {
+  const testIfNew = recordings().includes(name) ? test.skip : test;
+  testIfNew(name, async () => {
     const trial = await play();
     store(name, withTexts(await historiesFrom((await trial.status()).workflow_id), anonymous(trial)));
   });

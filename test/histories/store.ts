@@ -16,8 +16,9 @@ export const recordings = () =>
 
 export const load = (name: string): Recorded[] => JSON.parse(gunzipSync(readFileSync(fileOf(name))).toString());
 
+/** Fails if the file exists: a history made by today's code can't show that today's code replays an older one. */
 export const store = (name: string, histories: Recorded[]) =>
-  writeFileSync(fileOf(name), gzipSync(JSON.stringify(histories), { level: 9 }));
+  writeFileSync(fileOf(name), gzipSync(JSON.stringify(histories), { level: 9 }), { flag: 'wx' });
 
 /** A copy with `change` applied to every text, those inside payloads included. */
 export function withTexts<T>(value: T, change: (text: string) => string): T {
