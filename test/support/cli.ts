@@ -74,6 +74,8 @@ export function exec(program: string, args: string[], options: { cwd: string; en
 /** A repository and a home. Runs leave the checkout alone, so one site serves all the tests of a file. */
 export class Site {
   private count = 0;
+  /** The CLI that commands run. A test of upgrades points it at another build. */
+  program = CLI;
 
   constructor(
     readonly repo: Repo,
@@ -105,12 +107,12 @@ export class Site {
   }
 
   cliWith(env: NodeJS.ProcessEnv, ...args: string[]) {
-    return exec(process.execPath, [CLI, ...args], { cwd: this.repo.root, env: { ...this.env, ...env } });
+    return exec(process.execPath, [this.program, ...args], { cwd: this.repo.root, env: { ...this.env, ...env } });
   }
 
   /** Commands as a user would paste them. */
   shell(script: string) {
-    const prelude = `execgraph() { '${process.execPath}' '${CLI}' "$@"; }`;
+    const prelude = `execgraph() { '${process.execPath}' '${this.program}' "$@"; }`;
     return exec('sh', ['-c', `${prelude}\n${script}`], { cwd: this.repo.root, env: this.env });
   }
 
