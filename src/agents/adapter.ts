@@ -12,7 +12,6 @@ export interface Capabilities {
   resumes: boolean;
   reportsUsd: boolean;
   reportsTokens: boolean;
-  takesBudget: boolean;
 }
 
 export interface Adapter {

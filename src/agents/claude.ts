@@ -21,7 +21,7 @@ const PERMISSIONS = {
 
 export const claude: Adapter = {
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
-  capabilities: { resumes: true, reportsUsd: true, reportsTokens: true, takesBudget: true },
+  capabilities: { resumes: true, reportsUsd: true, reportsTokens: true },
   silenceMs: STREAMING_SILENCE_MS,
 
   launch: ({ command, args, access, tier, models, prompt, schema, conversationId, budgetUsd }) => ({

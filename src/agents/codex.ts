@@ -27,7 +27,7 @@ const SETTINGS = [
 
 export const codex: Adapter = {
   program: { name: 'codex', install: 'npm install -g @openai/codex' },
-  capabilities: { resumes: true, reportsUsd: false, reportsTokens: true, takesBudget: false },
+  capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
   silenceMs: STREAMING_SILENCE_MS,
 
   launch({ command, args, access, tier, models, dir, prompt, schema, conversationId }) {

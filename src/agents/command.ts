@@ -8,7 +8,7 @@ const UNITS = ['usd', 'tokens'];
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/i;
 
 export const command: Adapter = {
-  capabilities: { resumes: false, reportsUsd: false, reportsTokens: false, takesBudget: false },
+  capabilities: { resumes: false, reportsUsd: false, reportsTokens: false },
 
   launch: ({ command, args, prompt, schema }) => ({
     argv: [...command, ...args],

@@ -2,6 +2,7 @@
 import type { CallEnding, AgentFailure } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
 import { head, tail } from '../text/excerpt';
+import type { Redact } from '../text/redact';
 import type { JobEnd } from '../jobs/job';
 import type { Access, Reading } from './adapter';
 import { parseReport } from './report';
@@ -15,23 +16,19 @@ interface Evidence<R extends Role> {
   stderr: string;
   reading: Reading;
   /** An ending goes into the run's history, and an agent may repeat what is in its environment. */
-  redact: (text: string) => string;
+  redact: Redact;
 }
 
 export function endingOf<R extends Role>(evidence: Evidence<R>): CallEnding<ReportOf<R>> {
-  const { stderr, redact } = evidence;
-  const ending = classify({ ...evidence, stderr: redact(stderr) });
-  return ending.kind === 'finished' ? ending : { ...ending, detail: head(redact(ending.detail), DETAIL_LIMIT) };
+  const ending = classify(evidence);
+  return ending.kind === 'finished'
+    ? ending
+    : { ...ending, detail: head(evidence.redact(ending.detail), DETAIL_LIMIT) };
 }
 
-function classify<R extends Role>({
-  role,
-  access,
-  end,
-  stderr,
-  reading,
-  redact,
-}: Evidence<R>): CallEnding<ReportOf<R>> {
+function classify<R extends Role>(evidence: Evidence<R>): CallEnding<ReportOf<R>> {
+  const { role, access, end, reading, redact } = evidence;
+  const stderr = redact(evidence.stderr);
   // An agent whose edits were all refused still exits 0, and may well claim to be done.
   if (access === 'write' && reading.editsDenied) return { kind: 'writes_denied', detail: reading.editsDenied };
   const reported = reading.report === undefined ? undefined : parseReport(role, reading.report, redact);

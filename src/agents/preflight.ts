@@ -2,23 +2,17 @@ import type { AgentSpec } from '../graph/model';
 import type { Diagnosis } from '../policy/diagnosis';
 import { oneLine, tail } from '../text/excerpt';
 import { redactor } from '../text/redact';
-import type { Access, Env, AgentInvocation } from './adapter';
+import type { AgentInvocation } from './adapter';
 import { findProgram, probe } from '../os/programs';
 import { ADAPTERS, commandOf } from './registry';
 
 /** Whether an agent could work here: its program, its login and its settings. Makes no model request. */
 export async function checkAgent(
   spec: AgentSpec,
-  { cwd, env, access }: { cwd: string; env: Env; access: Access },
+  { cwd, env, access }: Pick<AgentInvocation, 'cwd' | 'env' | 'access'>,
 ): Promise<Diagnosis[]> {
   const adapter = ADAPTERS[spec.use];
-  const site: AgentInvocation = {
-    command: commandOf(spec),
-    args: spec.args ?? [],
-    cwd,
-    env: { ...env, ...spec.env },
-    access,
-  };
+  const site = { command: commandOf(spec), args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
   const program = await checkProgram(spec, site);
   const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(site) : [];
   return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));

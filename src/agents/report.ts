@@ -3,11 +3,10 @@ import { z } from 'zod';
 import type { CallEnding } from '../policy/endings';
 import { REPORTS, type ReportOf, type Role } from '../policy/reports';
 import { head, oneLine, someOf } from '../text/excerpt';
+import type { Redact } from '../text/redact';
 import { isObject, parseJson } from './json';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
-
-type Redact = (text: string) => string;
 
 interface Schema {
   type?: string | string[];

@@ -12,10 +12,7 @@ export function accountFor(
   return { usage, conversation: { id, total: eachUnit((unit) => total?.[unit] ?? resumed?.total[unit] ?? null) } };
 }
 
-const eachUnit = (amount: (unit: keyof Usage) => number | null): Usage => ({
-  usd: amount('usd'),
-  tokens: amount('tokens'),
-});
+const eachUnit = (of: (unit: keyof Usage) => number | null): Usage => ({ usd: of('usd'), tokens: of('tokens') });
 
 /** A total that fell was counted again from zero. */
 const since = (before: number, now: number | null): number | null =>

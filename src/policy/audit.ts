@@ -3,7 +3,7 @@ import { conflictBetween } from '../graph/independence';
 import type { Authority, Strategy, Unit } from '../graph/model';
 import type { NodeStatus, Receipt } from './status';
 
-export interface AuditInput {
+interface AuditInput {
   strategy: Strategy;
   authority: Authority;
   units: Unit[];
@@ -28,7 +28,7 @@ export interface Audit {
   differences: Difference[];
 }
 
-export interface Difference {
+interface Difference {
   kind: DifferenceKind;
   nodes: string[];
   explanation: string;
@@ -136,9 +136,9 @@ export function auditOf(input: AuditInput): Audit {
   const places = new Map(units.map((unit, place) => [unit, place]));
   const inOrder = (some: Iterable<Unit>): Unit[] => [...some].sort((a, b) => places.get(a)! - places.get(b)!);
   const pairs = units.flatMap((unit, place) =>
-    inOrder(partners.get(unit) ?? []).flatMap((other): [Unit, Unit][] =>
-      places.get(other)! > place ? [[unit, other]] : [],
-    ),
+    inOrder(partners.get(unit) ?? [])
+      .filter((other) => places.get(other)! > place)
+      .map((other): [Unit, Unit] => [unit, other]),
   );
 
   const concerned = new Map<DifferenceKind, Set<Unit>>();

@@ -21,18 +21,16 @@ export const addSpend = (a: Spend, b: Spend, sign: 1 | -1 = 1): Spend => ({
   tokenCalls: a.tokenCalls + sign * b.tokenCalls,
 });
 
+const spendOfCall = ({ usd, tokens }: Usage): Spend => ({
+  calls: 1,
+  usd: usd ?? 0,
+  usdCalls: usd === null ? 0 : 1,
+  tokens: tokens ?? 0,
+  tokenCalls: tokens === null ? 0 : 1,
+});
+
 export const spendOf = (calls: readonly Usage[]): Spend =>
-  calls.reduce<Spend>(
-    (sum, { usd, tokens }) =>
-      addSpend(sum, {
-        calls: 1,
-        usd: usd ?? 0,
-        usdCalls: usd === null ? 0 : 1,
-        tokens: tokens ?? 0,
-        tokenCalls: tokens === null ? 0 : 1,
-      }),
-    NO_SPEND,
-  );
+  calls.reduce<Spend>((sum, call) => addSpend(sum, spendOfCall(call)), NO_SPEND);
 
 // Sums of cents drift in floating point, and a cap must be met exactly.
 const dollars = (usd: number): number => Math.round(usd * 1e6) / 1e6;

@@ -24,14 +24,14 @@ export interface Deviation {
   text: string | null;
 }
 
-export interface DeviationsInput {
+interface DeviationsInput {
   planned: Pick<GraphNode, 'id' | 'state' | 'dependsOn'>[];
   nodes: Pick<NodeStatus, 'id' | 'state' | 'spans' | 'lands_with'>[];
   decisions: Receipt[];
   accounts: ReadonlyMap<string, Pick<Account, 'extraFiles' | 'findings'>>;
 }
 
-type Departure = Pick<Deviation, 'kind' | 'description'>;
+type Departure = [kind: Deviation['kind'], description: string];
 
 /** The node at whose gate a decision was made. */
 export function nodeOfGate(gate: string | undefined): string | null {
@@ -39,52 +39,39 @@ export function nodeOfGate(gate: string | undefined): string | null {
   return node === undefined || node === 'run' ? null : node;
 }
 
-const deviation = (node: string | null, departure: Departure, receipt?: Receipt): Deviation => ({
-  ...departure,
+const deviation = (node: string | null, [kind, description]: Departure, receipt?: Receipt): Deviation => ({
+  kind,
+  description,
   node,
   by: receipt?.by ?? null,
   at: receipt?.at ?? null,
   text: receipt?.text ?? null,
 });
 
-function approval(
-  kind: GateKind | undefined,
-  account?: Pick<Account, 'extraFiles' | 'findings'>,
-): Departure | undefined {
+/** The deviation that a decision amounts to, if any. */
+function decided({ action, kind, gate }: Receipt, { accounts }: DeviationsInput): Departure | undefined {
+  if (action === 'replan') return ['replanned', 'Its graph was changed by a replan.'];
+  if (action === 'retry' && kind === 'planning')
+    return ['overruled_plan_conflict', 'Its agent saw a conflict with the plan, and was told to go on.'];
+  if (action !== 'approve') return undefined;
+  const account = accounts.get(nodeOfGate(gate) ?? 'run');
   const naming = (items: string[] = []): string => (items.length > 0 ? `: ${someOf(items)}` : '.');
   switch (kind) {
     case 'scope':
-      return {
-        kind: 'widened_scope',
-        description: `Writes outside its files were approved${naming(account?.extraFiles)}`,
-      };
+      return ['widened_scope', `Writes outside its files were approved${naming(account?.extraFiles)}`];
     case 'dispute': {
       const claims = account?.findings.filter(({ fate }) => fate === 'overruled_by_person').map(({ claim }) => claim);
-      return { kind: 'overruled_finding', description: `A blocking finding was overruled${naming(claims)}` };
+      return ['overruled_finding', `A blocking finding was overruled${naming(claims)}`];
     }
     case 'base':
-      return { kind: 'red_base', description: 'It went on from a base whose checks fail.' };
+      return ['red_base', 'It went on from a base whose checks fail.'];
     case 'budget':
-      return { kind: 'raised_budget', description: 'It went on past its budget.' };
+      return ['raised_budget', 'It went on past its budget.'];
     case 'final':
-      return {
-        kind: 'overruled_final',
-        description: 'It was accepted although the final checks or review did not pass.',
-      };
+      return ['overruled_final', 'It was accepted although the final checks or review did not pass.'];
     default:
       return undefined;
   }
-}
-
-function decided(receipt: Receipt, { accounts }: DeviationsInput): Departure | undefined {
-  const { action, kind, gate } = receipt;
-  if (action === 'approve') return approval(kind, accounts.get(nodeOfGate(gate) ?? 'run'));
-  if (action === 'replan') return { kind: 'replanned', description: 'Its graph was changed by a replan.' };
-  if (action !== 'retry' || kind !== 'planning') return undefined;
-  return {
-    kind: 'overruled_plan_conflict',
-    description: 'Its agent saw a conflict with the plan, and was told to go on.',
-  };
 }
 
 /** Those of nodes in the graph's order, then those of the run. */
@@ -106,11 +93,11 @@ export function deviationsOf(input: DeviationsInput): Deviation[] {
     input.planned.filter(({ id, state }) => state !== 'cut' && statuses.get(id)?.state === 'cut').map(({ id }) => id),
   );
   const fromStates = input.planned.flatMap(({ id, dependsOn }): Deviation[] => {
-    if (cutInRun.has(id)) return [deviation(id, { kind: 'cut', description: 'It was cut.' }, lastDecision('cut', id))];
+    if (cutInRun.has(id)) return [deviation(id, ['cut', 'It was cut.'], lastDecision('cut', id))];
     const dropped = dependsOn.filter((other) => statuses.get(other)?.state === 'cut');
     if (dropped.length === 0 || !statuses.get(id)?.spans.length) return [];
     const description = `It went ahead without what it depends on: ${someOf(dropped)}`;
-    return [deviation(id, { kind: 'dropped_dependency', description }, lastDecision('approve', id, 'dependency'))];
+    return [deviation(id, ['dropped_dependency', description], lastDecision('approve', id, 'dependency'))];
   });
   const fromDecisions = decisions.flatMap((receipt) => {
     const departure = decided(receipt, input);

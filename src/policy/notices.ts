@@ -1,7 +1,7 @@
 // When a person is told: a gate opens, a long wait begins, or the run ends.
 import { hasEnded, type Status } from './status';
 
-export interface Notice {
+interface Notice {
   event: 'gate' | 'wait' | 'end';
   /** What it is about. A notice about the same thing is given once. */
   about: string;

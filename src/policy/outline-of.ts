@@ -1,8 +1,8 @@
-import type { Graph, GraphNode, Review } from '../graph/model';
+import type { Graph, GraphNode } from '../graph/model';
 import { prioritiesOf, topological } from '../graph/order';
 import { unitsOf } from '../graph/units';
 import type { Outline, OutlineUnit } from './outline';
-import { originOf, type Plan } from './plan';
+import { needsActivation, originOf, type Plan } from './plan';
 
 type Hash = (value: unknown) => string;
 
@@ -18,15 +18,14 @@ export function substanceOf(node: GraphNode): unknown[] {
   ];
 }
 
-function outlineUnits({ graph, analysis, agents, options }: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> {
+function outlineUnits(plan: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> {
+  const { graph, analysis, agents } = plan;
   const units = unitsOf(graph);
   const priorities = prioritiesOf(units);
   const positions = new Map(units.map((unit, position) => [unit.id, position]));
   const places = new Map(graph.nodes.map((node, place) => [node.id, place]));
   const phases = new Map(analysis.phases.flatMap(({ nodes }, index) => nodes.map((id) => [id, index + 1] as const)));
   const positionsOf = (ids: string[]): number[] => ids.flatMap((id) => positions.get(id) ?? []);
-  const needsActivation = (node: GraphNode): boolean =>
-    node.requireHumanActivation ?? graph.policy.requireHumanActivation;
   return {
     order: positionsOf(topological(units).map((unit) => unit.id)),
     units: units.map(({ id, members, state, dependsOn, footprint }): OutlineUnit => ({
@@ -43,17 +42,12 @@ function outlineUnits({ graph, analysis, agents, options }: Plan, hash: Hash): P
       footprint,
       priority: priorities.get(id) ?? 0,
       phase: phases.get(id) ?? null,
-      needsActivation: !options.yes && members.some(needsActivation),
+      needsActivation: needsActivation(plan, members),
       hasChecks: members.some((node) => node.checks.length > 0),
       hasManualChecks: [graph, ...members].some((holder) => holder.manualChecks.some(({ when }) => when === 'landing')),
     })),
   };
 }
-
-const checksHashOf = ({ checks, workspace }: Graph, hash: Hash): string | null =>
-  checks.length + workspace.setup.length > 0 ? hash([checks, workspace]) : null;
-
-const namesOf = (reviews: Review[]): Outline['rules']['reviews'] => reviews.map(({ name, kind }) => ({ name, kind }));
 
 export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
   const { graph, analysis, options } = plan;
@@ -68,7 +62,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     strategy: analysis.strategy,
     authority: analysis.authority,
     rules: {
-      reviews: namesOf(graph.policy.reviews),
+      reviews: graph.policy.reviews.map(({ name, kind }) => ({ name, kind })),
       reviewer: plan.agents.reviewer.use,
       scope: graph.policy.scope,
       maxFixRounds: graph.policy.maxFixRounds,
@@ -77,7 +71,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     },
     budget: { ...graph.policy.budget, ...options.budget },
     allowRedBase: options.allowRedBase ?? false,
-    checksHash: checksHashOf(graph, hash),
+    checksHash: graph.checks.length + graph.workspace.setup.length > 0 ? hash([graph.checks, graph.workspace]) : null,
     hostTimeout: options.remote === undefined ? null : (options.hostTimeout ?? DEFAULT_HOST_TIMEOUT_MS),
     ...outlineUnits(plan, hash),
     phases: analysis.phases.length,

@@ -54,7 +54,7 @@ export interface OutlineUnit {
   hasManualChecks: boolean;
 }
 
-export interface Member {
+interface Member {
   id: string;
   /** Its position in the graph. */
   place: number;

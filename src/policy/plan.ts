@@ -1,5 +1,5 @@
 import type { Analysis } from '../graph/analysis';
-import type { AgentName, AgentSpec, Budget, Graph, OverlapFlags } from '../graph/model';
+import type { AgentName, AgentSpec, Budget, Graph, GraphNode, OverlapFlags } from '../graph/model';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
@@ -44,3 +44,6 @@ export interface Inheritance {
 }
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
+
+export const needsActivation = ({ graph, options }: Plan, members: GraphNode[]): boolean =>
+  !options.yes && members.some((node) => node.requireHumanActivation ?? graph.policy.requireHumanActivation);

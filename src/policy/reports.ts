@@ -10,7 +10,7 @@ const citation = {
   output: text.optional().describe('The part of its output that matters'),
 };
 
-export const implementReport = z.object({
+const implementReport = z.object({
   status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'NO_CHANGE', 'NEEDS_CONTEXT', 'BLOCKED', 'PLAN_CONFLICT']),
   summary: text.default('').describe('What you did and what later tasks need to know'),
   question: text.optional().describe('With NEEDS_CONTEXT: what a person must tell you'),
@@ -31,7 +31,7 @@ export const implementReport = z.object({
     .default([]),
 });
 
-export const reviewReport = z.object({
+const reviewReport = z.object({
   verdict: z.enum(['APPROVED', 'NEEDS_CHANGES']),
   summary: text.default(''),
   findings: z
@@ -47,7 +47,7 @@ export const reviewReport = z.object({
     .default([]),
 });
 
-export const arbitrationReport = z.object({
+const arbitrationReport = z.object({
   verdict: z.enum(['UPHELD', 'OVERRULED', 'UNSETTLED']),
   reason: text.default(''),
   ...citation,

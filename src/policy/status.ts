@@ -115,5 +115,7 @@ export interface Receipt {
   ignored?: string;
 }
 
+export const isoTime = (time: number): string => new Date(time).toISOString();
+
 export const hasEnded = ({ state }: Pick<Status, 'state'>): boolean =>
   state === 'done' || state === 'cancelled' || state === 'failed';

@@ -9,12 +9,8 @@ import type { Action, GateStatus, NodeStatus, Status } from './status';
 export function nodeNamed({ nodes, run }: Status, id: string): NodeStatus {
   const node = nodes.find((one) => one.id === id);
   if (node) return node;
-  throw badInput(
-    `The run ${run} has no node "${id}". Did you mean "${closest(
-      id,
-      nodes.map((one) => one.id),
-    )}"?`,
-  );
+  const ids = nodes.map((one) => one.id);
+  throw badInput(`The run ${run} has no node "${id}". Did you mean "${closest(id, ids)}"?`);
 }
 
 const openGates = ({ gates }: Status): string =>

@@ -3,8 +3,7 @@ import { needsText } from '../policy/run/gates';
 import type { Action, GateStatus } from '../policy/status';
 
 /** What is asked at once: one gate, or all the nodes that wait for activation. */
-export type Topic =
-  { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
+type Topic = { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
 
 export interface Dialog {
   topic: Topic;

@@ -19,8 +19,10 @@ const MEANINGS: Record<GateKind, string> = {
 export const gateSentence = ({ node, kind }: Pick<GateStatus, 'node' | 'kind'>): string =>
   `${node ?? 'The run'} ${MEANINGS[kind]}`;
 
-export const gateHeading = (gate: GateStatus, { colors }: Screen): string =>
-  `${colors.yellow(colors.bold(`? ${inline(gateSentence(gate))}`))} ${colors.dim(`(${gate.kind} gate ${inline(gate.id)})`)}`;
+export const heading = (text: string, { colors }: Screen): string => colors.yellow(colors.bold(`? ${text}`));
+
+export const gateHeading = (gate: GateStatus, screen: Screen): string =>
+  `${heading(inline(gateSentence(gate)), screen)} ${screen.colors.dim(`(${gate.kind} gate ${inline(gate.id)})`)}`;
 
 /** A path that is wider than the screen stays whole, so that it can be copied. */
 const questionLines = ({ question }: GateStatus, { width }: Screen): string[] =>
@@ -46,7 +48,7 @@ function activationLines(gates: GateStatus[], screen: Screen): string[] {
   const [one = ''] = first.commands;
   const all = `execgraph activate --all${/ --run \S+/.exec(one)?.[0] ?? ''}`;
   return [
-    `${colors.yellow(colors.bold(`? ${plural(gates.length, 'node')} are ready to start`))} ${colors.dim('(activation gates)')}`,
+    `${heading(`${plural(gates.length, 'node')} are ready to start`, screen)} ${colors.dim('(activation gates)')}`,
     ...wrap(inline(someOf(ids, 30)), width, '  '),
     ...commandLines([one, all], screen),
   ];

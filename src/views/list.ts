@@ -4,7 +4,7 @@ import { runStateText } from './states';
 import { costCell, dateText, elapsedText, progressOf, runTime, type Progress } from './words';
 
 /** A run in `list --json`. */
-export type RunSummary = Pick<
+type RunSummary = Pick<
   Status,
   'run' | 'project' | 'state' | 'strategy' | 'branch' | 'workflow_id' | 'started_at' | 'ended_at' | 'cost'
 > & { progress: Progress; open_gates: number };

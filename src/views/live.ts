@@ -3,7 +3,7 @@ import type { Action, GateStatus, Status } from '../policy/status';
 import { head, plural } from '../text/excerpt';
 import { choicesOf, textLabel, topicsOf, type Dialog } from './dialog';
 import { briefDiff, paintDiffLine } from './diff';
-import { commandLines, gateHeading, gatesLines } from './gates';
+import { commandLines, gateHeading, gatesLines, heading } from './gates';
 import { fit, inline, linesOf, spaced, wrap, type Screen } from './screen';
 import { headlines, noticeLines, noticesOf } from './status';
 import { shortTableLines, type Details } from './table';
@@ -53,13 +53,9 @@ function choiceLines(dialog: Dialog, titles: Details['titles'], { colors }: Scre
   const shown = choices.slice(start, start + MOST_CHOICES);
   const widest = Math.max(...shown.map((choice) => inline(choice).length));
   const lines = shown.map((choice) => {
-    const [label, note] =
-      topic.kind === 'gate'
-        ? [choice.padEnd(widest), EFFECTS[choice as Action]]
-        : [
-            `[${marked.includes(choice) ? 'x' : ' '}] ${inline(choice).padEnd(widest)}`,
-            inline(titles?.get(choice) ?? ''),
-          ];
+    const checkbox = topic.kind === 'gate' ? '' : `[${marked.includes(choice) ? 'x' : ' '}] `;
+    const label = checkbox + inline(choice).padEnd(widest);
+    const note = topic.kind === 'gate' ? EFFECTS[choice as Action] : inline(titles?.get(choice) ?? '');
     return `${choice === cursor ? colors.cyan(`› ${label}`) : `  ${label}`}  ${colors.dim(note)}`;
   });
   const hidden = choices.length - lines.length;
@@ -69,11 +65,8 @@ function choiceLines(dialog: Dialog, titles: Details['titles'], { colors }: Scre
 function keysOf({ topic, typing }: Dialog, topics: number): string[] {
   const others = topics > 1 ? [`Tab next of ${topics}`] : [];
   if (typing) return ['Enter send', 'Esc other choices', ...others];
-  return [
-    '↑↓ choose',
-    ...(topic.kind === 'gate' ? ['Enter confirm'] : ['Space mark', 'a all', 'Enter start']),
-    ...others,
-  ];
+  const own = topic.kind === 'gate' ? ['Enter confirm'] : ['Space mark', 'a all', 'Enter start'];
+  return ['↑↓ choose', ...own, ...others];
 }
 
 /** The question, the diff and the commands, a page at a time. */
@@ -105,9 +98,9 @@ function footOf({ status, dialog, sending, diff = '', titles }: Scene, height: n
   const keys = keysOf(dialog, topicsOf(status.gates).length);
   const choices = typing ? [] : choiceLines(dialog, titles, screen);
   if (topic.kind === 'activation') {
-    const heading = screen.colors.yellow(screen.colors.bold(`? ${plural(topic.nodes.length, 'node')} ready to start`));
+    const title = heading(`${plural(topic.nodes.length, 'node')} ready to start`, screen);
     const note = topic.nodes.length > 1 ? screen.colors.dim(' (those started together may overlap)') : '';
-    return { lines: [heading + note, ...choices], keys, pages: 1 };
+    return { lines: [title + note, ...choices], keys, pages: 1 };
   }
   const input = typing ? `${screen.colors.bold(`${textLabel(topic.gate, typing.action)}:`)} ${typing.text}` : undefined;
   const typed = input ? wrap(input, screen.width).length : 0;

@@ -4,7 +4,7 @@ import { shellWord } from '../text/escape';
 import { plural, someOf } from '../text/excerpt';
 import { shortCommit } from './words';
 
-export interface NextStep {
+interface NextStep {
   purpose: string;
   commands: string[];
 }
@@ -18,8 +18,6 @@ export interface CheckoutFacts {
   /** The nodes that have saved work which did not land. */
   unlanded?: string[];
 }
-
-const workRefs = (run: string): string => `refs/execgraph/runs/${run}/work/`;
 
 function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags }: CheckoutFacts): NextStep[] {
   const report = `execgraph report --run ${run}`;
@@ -49,7 +47,7 @@ function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: Chec
   const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = surroundings;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
-    purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${someOf(unlanded)}) is kept under ${workRefs(run)}`,
+    purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${someOf(unlanded)}) is kept under refs/execgraph/runs/${run}/work/`,
     commands: [`execgraph diff ${shellWord(unlanded[0] ?? '')} --run ${run}`],
   };
   return [

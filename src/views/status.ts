@@ -7,7 +7,7 @@ import { runStateText } from './states';
 import { tableLines } from './table';
 import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shortCommit, tokensText } from './words';
 
-export interface StatusOptions extends CheckoutFacts {
+interface StatusOptions extends CheckoutFacts {
   screen?: Screen;
   now?: number;
   workerUp?: boolean;
@@ -28,18 +28,11 @@ export function headlines(status: Status, now: number, screen: Screen): string[]
   const filled = total === 0 ? BAR_WIDTH : Math.floor((BAR_WIDTH * done) / total);
   const bar = width === Infinity ? '' : colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(BAR_WIDTH - filled));
   const { usd, tokens } = status.budget;
-  const caps = [usd === undefined ? '' : dollarsText(usd), tokens === undefined ? '' : tokensText(tokens)].filter(
-    Boolean,
-  );
+  const caps = [usd !== undefined && dollarsText(usd), tokens !== undefined && tokensText(tokens)].filter(Boolean);
   const budget = caps.length > 0 ? colors.dim(`budget ${caps.join(', ')}`) : '';
+  const branch = colors.dim(inline(status.branch));
   return [
-    [
-      colors.bold(status.run),
-      runStateText(status.state, screen),
-      status.strategy,
-      colors.dim(inline(status.branch)),
-      budget,
-    ],
+    [colors.bold(status.run), runStateText(status.state, screen), status.strategy, branch, budget],
     [bar, `${done}/${total} done`, elapsedText(runTime(status, now)), costText(status.cost)],
   ].flatMap((parts) => wrap(parts.filter(Boolean).join('  '), width));
 }

@@ -1,14 +1,8 @@
 // Any agent that speaks the Agent Client Protocol. The job is our client, which holds the agent's pipes.
 import type { AgentFailure } from '../../policy/endings';
 import { packageFile } from '../../os/paths';
-import {
-  STREAMING_SILENCE_MS,
-  type Adapter,
-  type Launch,
-  type Output,
-  type Reading,
-  type LaunchRequest,
-} from '../adapter';
+import type { Adapter, Launch, LaunchRequest, Output, Reading } from '../adapter';
+import { STREAMING_SILENCE_MS } from '../adapter';
 import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import type { ClientEvent, ClientOptions } from './events';
@@ -18,18 +12,15 @@ const AUTH_REQUIRED = -32000;
 const MESSAGE_LIMIT = 2 * 1024 * 1024;
 
 export const acp: Adapter = {
-  capabilities: { resumes: true, reportsUsd: false, reportsTokens: false, takesBudget: false },
+  capabilities: { resumes: true, reportsUsd: false, reportsTokens: false },
   silenceMs: STREAMING_SILENCE_MS,
   launch: (request) => launchClient(request, [...request.command, ...request.args], request.models?.[request.tier]),
   read,
   narrate: (event) => narrate(event as ClientEvent),
 };
 
-export function launchClient(
-  { access, conversationId, prompt, schema }: LaunchRequest,
-  argv: string[],
-  model?: string,
-): Launch {
+export function launchClient(request: LaunchRequest, argv: string[], model?: string): Launch {
+  const { access, conversationId, prompt, schema } = request;
   const options: ClientOptions = { argv, access, sessionId: conversationId, model };
   return {
     argv: [process.execPath, packageFile('dist/acp-client.js'), JSON.stringify(options)],

@@ -21,21 +21,21 @@ export interface Packet {
 }
 
 const LISTED = 30;
+const SCOPE_RULES = {
+  report: 'Write elsewhere only where the goal needs it. Such files are reported.',
+  gate: 'A write anywhere else stops the work until a person has looked at it.',
+};
+
 const nodeOf = ({ unit, order }: Packet): GraphNode => at(unit.members, order.member);
 
 function tiedWith({ unit, order }: Packet): string {
   if (unit.members.length === 1) return '';
-  const later = unit.members.slice(order.member + 1);
+  const later = unit.members.slice(order.member + 1).map((node) => `${nameOf(node)}: ${node.goalCondition}`);
+  const earlier = unit.members.slice(0, order.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`);
   return section(
     'Tasks that land together with this one',
-    list(
-      'Already worked on, in this workspace:',
-      unit.members.slice(0, order.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`),
-    ),
-    list(
-      'Still to come, so leave them alone:',
-      later.map((node) => `${nameOf(node)}: ${node.goalCondition}`),
-    ),
+    list('Already worked on, in this workspace:', earlier),
+    list('Still to come, so leave them alone:', later),
     later.length > 0 && 'The checks run after the last of them, so a test that awaits their code may fail for now.',
   );
 }
@@ -45,22 +45,16 @@ function bounds({ graph, unit }: Packet): string {
   const { boundary, protect } = graph.project;
   const own = unit.members.flatMap(({ files }) => files);
   const others = graph.nodes.filter((node) => node.state === 'planned' && !unit.members.includes(node));
-  const theirs = (pick: (node: GraphNode) => string[], mine: string[]): string =>
-    someOf(
-      [...new Set(others.flatMap(pick))].filter((item) => !mine.includes(item)),
-      LISTED,
-    );
-  const [theirFiles, theirResources] = [theirs(({ files }) => files, own), theirs((node) => node.resources, resources)];
+  const theirs = (key: 'files' | 'resources', mine: string[]): string => {
+    const items = others.flatMap((node) => node[key]).filter((item) => !mine.includes(item));
+    return someOf([...new Set(items)], LISTED);
+  };
+  const [theirFiles, theirResources] = [theirs('files', own), theirs('resources', resources)];
   return section(
     'Your bounds',
     bullets([
       Array.isArray(writes) && `You own these files, and the lock files of any manifest among them: ${own.join(', ')}`,
-      Array.isArray(writes) &&
-        graph.policy.scope === 'report' &&
-        'Write elsewhere only where the goal needs it. Such files are reported.',
-      Array.isArray(writes) &&
-        graph.policy.scope === 'gate' &&
-        'A write anywhere else stops the work until a person has looked at it.',
+      Array.isArray(writes) && SCOPE_RULES[graph.policy.scope],
       reads.length > 0 && `You rely on these, so read them first: ${reads.join(', ')}`,
       boundary.length > 0 && `Nothing outside these ever lands: ${boundary.join(', ')}`,
       protect.length > 0 && `Never change these: ${protect.join(', ')}`,
@@ -106,11 +100,7 @@ function fixes(problems: Problem[]): string {
   const isDisputable = (problem: Problem): boolean => problem.kind === 'finding' && problem.disputable;
   return paragraphs(
     'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
-    bullets(
-      problems.map(
-        (problem, position) => (isDisputable(problem) ? `[${findingId(position)}] ` : '') + problemText(problem),
-      ),
-    ),
+    bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
     problems.some(({ kind }) => kind === 'empty_diff') &&
       'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
     problems.some(isDisputable) &&
@@ -196,7 +186,9 @@ function report(packet: Packet): string {
 /** For an agent that knows nothing yet. */
 export function implementPrompt(packet: Packet): string {
   const node = nodeOf(packet);
-  const writes = node.access === 'write';
+  const dependencies = packet.dependencies.map(({ node, cut, account }) =>
+    cut ? `${nameOf(node)} was cut from the plan, so do without it.` : reportedBy(node, account),
+  );
   return paragraphs(
     `# Task ${nameOf(node)}`,
     'You are carrying out one task of an approved plan. The current directory is a copy of the repository that is yours alone.',
@@ -204,16 +196,9 @@ export function implementPrompt(packet: Packet): string {
     section('Context', node.contextPacket),
     section('The contract', node.executionContract),
     projectOf(packet.graph),
-    section(
-      'What this task builds on',
-      bullets(
-        packet.dependencies.map(({ node, cut, account }) =>
-          cut ? `${nameOf(node)} was cut from the plan, so do without it.` : reportedBy(node, account),
-        ),
-      ),
-    ),
+    section('What this task builds on', bullets(dependencies)),
     tiedWith(packet),
-    writes ? paragraphs(bounds(packet), method(packet)) : questions(packet),
+    node.access === 'write' ? paragraphs(bounds(packet), method(packet)) : questions(packet),
     section('What has happened so far', bullets(packet.order.history)),
     whatNow(packet),
     report(packet),

@@ -37,16 +37,13 @@ export const projectOf = ({ project }: Graph): string =>
     project.context,
   );
 
-export const reportedBy = (node: GraphNode, account: Account | undefined): string =>
-  paragraphs(
-    `${nameOf(node)}: ${account?.summary || node.goalCondition}`,
-    bullets(
-      (account?.answers ?? []).map(
-        ({ question, answer, evidence }) =>
-          `${question}\n${answer === null ? 'Unanswered.' : `${answer} (${citationText(evidence ?? {})})`}`,
-      ),
-    ),
+export function reportedBy(node: GraphNode, account: Account | undefined): string {
+  const answers = (account?.answers ?? []).map(
+    ({ question, answer, evidence }) =>
+      `${question}\n${answer === null ? 'Unanswered.' : `${answer} (${citationText(evidence ?? {})})`}`,
   );
+  return paragraphs(`${nameOf(node)}: ${account?.summary || node.goalCondition}`, bullets(answers));
+}
 
 export const EVIDENCE =
   'Evidence is a `file` (from the root of the repository) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';

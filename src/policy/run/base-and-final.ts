@@ -2,25 +2,13 @@
 import { addSpend, spendOf } from '../cost';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
-import { type Reviewer, takeHalt } from '../work/reviews';
+import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
 import { failureText, findingText, infraErrorText } from '../work/wording';
-import {
-  bareSaved,
-  type CheckResult,
-  FIRST_ATTEMPT,
-  goTo,
-  halted,
-  newWork,
-  withAccount,
-  withNote,
-  type Work,
-} from '../work/work';
+import { bareSaved, type CheckResult, halted, newWork, withAccount, withNote, type Work } from '../work/work';
 import { openGate, settleGates } from './gates';
 import { withHold } from './holds';
 import { currentPhase, nodesToStart } from './scheduler';
 import type { RunState } from './state';
-
-export const WHOLE_CHANGE_REVIEW = 'whole-change';
 
 /** The nodes that will start if the base passes. */
 export const nodesAfterBase = (state: RunState): string[] =>
@@ -55,15 +43,12 @@ export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
   outline.rules.reviews.length > 0 &&
   tip !== outline.origin &&
   (outline.origin !== outline.base || nodes.some(({ spend }) => spend.calls > 0))
-    ? [{ name: WHOLE_CHANGE_REVIEW, kind: 'combined', agent: outline.rules.reviewer }]
+    ? [{ name: 'whole-change', kind: 'combined', agent: outline.rules.reviewer }]
     : [];
 
 export function afterFinalWork(before: RunState, done: Work, infraError?: string): RunState {
-  const spend = addSpend(
-    addSpend(before.spend, spendOf(done.account.calls)),
-    spendOf(before.final?.account.calls ?? []),
-    -1,
-  );
+  const countedAlready = spendOf(before.final?.account.calls ?? []);
+  const spend = addSpend(addSpend(before.spend, spendOf(done.account.calls)), countedAlready, -1);
   const { work, halt } = takeHalt(done);
   if (halt?.kind === 'wait') return withHold({ ...before, spend, final: halted(work, halt) }, halt.hold);
 
@@ -82,9 +67,8 @@ export function afterFinalWork(before: RunState, done: Work, infraError?: string
   const knownFailing = before.knownFailing.filter((name) => !work.checks?.passed.includes(name));
   const state = { ...before, spend, final, knownFailing };
   if (problems.length === 0) return { ...state, stage: 'done' };
-  const question = ['At the end of the run:', ...problems, 'Approve to finish as it is, or replan to mend it.'].join(
-    '\n',
-  );
+  const advice = 'Approve to finish as it is, or replan to mend it.';
+  const question = ['At the end of the run:', ...problems, advice].join('\n');
   return openGate(state, { node: null, kind: 'final', question, commit: state.tip });
 }
 
@@ -99,9 +83,9 @@ function approvedAsItIs(work: Work): Work {
 
 /** Forgets what failed at the end, so that it is tried again. */
 export const finalAnew = (work: Work): Work => ({
-  ...goTo(work, { kind: 'verify' }),
+  ...resetReviewAttempts(work),
+  next: { kind: 'verify' },
   checks: undefined,
-  reviews: work.reviews.map((review) => ({ ...review, attempts: FIRST_ATTEMPT })),
 });
 
 /** After `retry` the stage stands with no gate open, so its checks run again. */

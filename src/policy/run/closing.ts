@@ -1,9 +1,9 @@
 // The last status of a run, made true by what git holds. After a terminate no workflow is left to do that.
 import { keyOf } from '../../text/key';
-import { hasEnded, type NodeStatus, type Status } from '../status';
+import { hasEnded, isoTime, type NodeStatus, type Status } from '../status';
 import type { Landed } from './reducer';
 
-export interface Remains {
+interface Remains {
   tip: string;
   /** What landed after the status was taken. */
   landed: Landed[];
@@ -14,7 +14,7 @@ export interface Remains {
 /** The status of a run whose workflow was ended from outside. */
 export function endedStatus(status: Status, state: 'cancelled' | 'failed', reason: string, now: number): Status {
   if (hasEnded(status)) return status;
-  const at = new Date(Math.max(now, Date.parse(status.updated_at) + 1)).toISOString();
+  const at = isoTime(Math.max(now, Date.parse(status.updated_at) + 1));
   return { ...status, state, reason, step: null, gates: [], waits: [], updated_at: at, ended_at: at };
 }
 

@@ -2,7 +2,7 @@
 import type { Budget } from '../../graph/model';
 import { head, someOf } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
-import type { Receipt } from '../status';
+import { isoTime, type Receipt } from '../status';
 import { afterDecision } from '../work/resume';
 import { afterRunDecision } from './base-and-final';
 import { ACTIONS, closeGates, missedDependencies, needsText } from './gates';
@@ -37,7 +37,7 @@ export function applySignal(before: RunState, { number, signal }: NumberedSignal
 const receiptFor = (signal: Signal, now: number): Receipt => ({
   id: signal.id ?? null,
   by: signal.by ?? null,
-  at: new Date(now).toISOString(),
+  at: isoTime(now),
   action: signal.name === 'decide' ? signal.action : signal.name === 'malformed' ? signal.sentAs : signal.name,
   ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
 });
@@ -49,10 +49,8 @@ const isRoutine = ({ ignored, action, nodes = [] }: Receipt): boolean =>
 export function withReceipt(state: RunState, receipt: Receipt): RunState {
   const receipts = [...state.receipts, receipt];
   const routine = receipts.filter(isRoutine);
-  return {
-    ...state,
-    receipts: routine.length > ROUTINE_RECEIPTS ? receipts.filter((one) => one !== routine[0]) : receipts,
-  };
+  const dropped = routine.length > ROUTINE_RECEIPTS ? routine[0] : undefined;
+  return { ...state, receipts: receipts.filter((one) => one !== dropped) };
 }
 
 function effectOf(state: RunState, signal: Signal, number: number): Effect {
@@ -98,11 +96,8 @@ function decide(state: RunState, decision: Decision): Effect {
   if (!ACTIONS[kind].includes(action))
     return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
-  const effect = answer(
-    closeGates(state, (open) => open === gate),
-    gate,
-    decision,
-  );
+  const closed = closeGates(state, (open) => open === gate);
+  const effect = answer(closed, gate, decision);
   const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined };
   return 'ignored' in effect ? effect : { ...effect, noted: { ...noted, ...effect.noted } };
 }

@@ -28,9 +28,11 @@ const HEADLINES: Record<Status['state'], string> = {
 
 const STEPS = { base: 'Checking the base.', final: 'Checking and reviewing the whole change.' };
 
-function decisionsFor({ id, kind, actions }: GateStatus): object[] {
+/** The JSON of each signal that answers the gate, one to a line. */
+function decisionsFor({ id, kind, actions }: GateStatus): string {
   const plain = actions.map((action) => ({ gate: id, action, ...(needsText(kind, action) && { text: '…' }) }));
-  return kind === 'budget' ? [...plain, { gate: id, action: 'approve', budget: { usd: 100 } }] : plain;
+  const all = kind === 'budget' ? [...plain, { gate: id, action: 'approve', budget: { usd: 100 } }] : plain;
+  return all.map((decision) => JSON.stringify(decision)).join('\n');
 }
 
 const gateDetails = (gate: GateStatus): string =>
@@ -38,13 +40,7 @@ const gateDetails = (gate: GateStatus): string =>
     `### ${uiWords(gate.id)} ${gate.kind} gate${gate.commit ? `, for ${gate.commit.slice(0, 8)}` : ''}`,
     fenced(wrapped(head(gate.question, QUESTION_SHOWN))),
     'Under More Actions, send the signal `decide` with one of these:',
-    fenced(
-      printable(
-        decisionsFor(gate)
-          .map((decision) => JSON.stringify(decision))
-          .join('\n'),
-      ),
-    ),
+    fenced(printable(decisionsFor(gate))),
     gate.actions.some((action) => needsText(gate.kind, action)) && TYPING_HINT,
   );
 

@@ -26,7 +26,7 @@ export const needsText = (kind: GateKind, action: Action): boolean =>
   action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
 
 /** The commands that answer a gate, ready to paste. */
-export function commandsFor({ id, node, kind }: Gate, run: string): string[] {
+export function commandsFor({ id, node, kind }: Omit<Gate, 'openedAt'>, run: string): string[] {
   const onRun = `--run ${shellWord(run)}`;
   const command = (action: Action): string => {
     const target = action === 'activate' ? (node ?? id) : id;
@@ -54,13 +54,11 @@ export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): Ru
 
 /** The cut dependencies that nobody has yet let this node go on without. */
 export function missedDependencies({ outline, nodes }: RunState, position: number): string[] {
-  const missed: string[] = [];
-  for (const dependency of at(outline.units, position).dependsOn) {
-    const { id, progress } = at(nodes, dependency);
-    if (progress.kind === 'cut' && !progress.keepDependents && !at(nodes, position).goesOnWithout.includes(id))
-      missed.push(id);
-  }
-  return missed;
+  const { goesOnWithout } = at(nodes, position);
+  return at(outline.units, position)
+    .dependsOn.map((dependency) => at(nodes, dependency))
+    .filter(({ id, progress }) => progress.kind === 'cut' && !progress.keepDependents && !goesOnWithout.includes(id))
+    .map(({ id }) => id);
 }
 
 function openNodeGates(before: RunState): RunState {

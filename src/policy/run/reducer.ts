@@ -10,16 +10,7 @@ import { withHold, withoutExpiredHolds } from './holds';
 import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
 import { currentPhase } from './scheduler';
 import type { NumberedSignal } from './signals';
-import {
-  isActive,
-  isOver,
-  type NodeState,
-  nodeOf,
-  positionOf,
-  type NodeProgress,
-  type RunState,
-  withNode,
-} from './state';
+import { isActive, isOver, type NodeState, nodeOf, positionOf, type RunState, withNode } from './state';
 import { writesOthersFiles } from './train';
 
 export interface Landed {
@@ -74,10 +65,8 @@ function apply(state: RunState, event: Event): RunState {
       return withWork(state, event.node, event.work);
     case 'built': {
       const { node, parent, candidate } = event;
-      return {
-        ...state,
-        train: state.train.map((entry) => (entry.node === node ? { node, built: { parent, candidate } } : entry)),
-      };
+      const train = state.train.map((entry) => (entry.node === node ? { node, built: { parent, candidate } } : entry));
+      return { ...state, train };
     }
     case 'landed': {
       const knownFailing = state.knownFailing.filter((name) => !event.work.account.checks.includes(name));
@@ -130,10 +119,8 @@ function withSpend(state: RunState, id: string, spend: Spend): RunState {
   return { ...withNode(state, id, { spend }), spend: addSpend(state.spend, addSpend(spend, known, -1)) };
 }
 
-function progress(
-  state: RunState,
-  { node: id, execution, step, spend }: Extract<Event, { kind: 'progressed' }>,
-): RunState {
+function progress(state: RunState, event: Extract<Event, { kind: 'progressed' }>): RunState {
+  const { node: id, execution, step, spend } = event;
   const node = state.nodes[positionOf(state, id)];
   if (node?.progress.kind !== 'active' || node.executions !== execution || node.progress.step === 'land') return state;
   return withNode(withSpend(state, id, spend), id, { progress: { ...node.progress, step } });
@@ -153,7 +140,7 @@ const leaveTrain = (state: RunState, id: string): RunState => ({
 });
 
 /** The node gives up its slot and its locks. */
-function release(state: RunState, id: string, progress: NodeProgress): RunState {
+function release(state: RunState, id: string, progress: NodeState['progress']): RunState {
   const spans = nodeOf(state, id).spans.map(([from, to]): [number, number] => [from, to ?? state.updatedAt]);
   return withNode(leaveTrain(state, id), id, { progress, spans });
 }

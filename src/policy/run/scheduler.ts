@@ -9,11 +9,11 @@ const readiness = new WeakMap<NodeState[], boolean[]>();
 
 /** By position: whether everything that a node depends on, directly or through finished nodes, is finished. */
 export function dependenciesMet({ outline, nodes }: RunState): boolean[] {
-  let met = readiness.get(nodes);
-  if (met) return met;
-  const known = (met = new Array<boolean>(nodes.length).fill(false));
+  const cached = readiness.get(nodes);
+  if (cached) return cached;
+  const met = new Array<boolean>(nodes.length).fill(false);
   for (const position of outline.order) {
-    known[position] = at(outline.units, position).dependsOn.every((one) => known[one] && isFinished(at(nodes, one)));
+    met[position] = at(outline.units, position).dependsOn.every((one) => met[one] && isFinished(at(nodes, one)));
   }
   readiness.set(nodes, met);
   return met;

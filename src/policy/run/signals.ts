@@ -6,7 +6,7 @@ import type { Action } from '../status';
 export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] as const;
 export const MAX_TEXT = 20_000;
 
-export interface Sender {
+interface Sender {
   /** A repeat is ignored. */
   id?: string;
   by?: string;
@@ -91,19 +91,10 @@ function readReplan({ plan, changes = [] }: Fields): Payloads['replan'] | string
 }
 
 function readPayload(name: string, fields: Fields): object | string {
-  switch (name) {
-    case 'activate':
-      return readActivate(fields);
-    case 'decide':
-      return readDecide(fields);
-    case 'pause':
-    case 'resume':
-      return {};
-    case 'replan':
-      return readReplan(fields);
-    default:
-      return `the signals are ${SIGNAL_NAMES.join(', ')}`;
-  }
+  if (name === 'activate') return readActivate(fields);
+  if (name === 'decide') return readDecide(fields);
+  if (name === 'replan') return readReplan(fields);
+  return name === 'pause' || name === 'resume' ? {} : `the signals are ${SIGNAL_NAMES.join(', ')}`;
 }
 
 export function readSignal(name: string, argument: unknown): Signal {

@@ -4,10 +4,8 @@ import type { Inheritance } from '../plan';
 import { bareSaved, newWork, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
 
-function inheritedWork(
-  { members }: OutlineUnit,
-  { base, commit, conflicts, finished }: Inheritance['work'][number],
-): Work {
+function inheritedWork({ members }: OutlineUnit, inherited: Inheritance['work'][number]): Work {
+  const { base, commit, conflicts, finished } = inherited;
   const work = { ...newWork(), saved: { ...bareSaved(base, commit), conflicts } };
   return finished
     ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } }

@@ -56,7 +56,7 @@ export interface NodeState {
   delegationFailed?: true;
 }
 
-export type NodeProgress =
+type NodeProgress =
   { kind: 'open' } | { kind: 'active'; step: NodeStep; cutting?: Cut } | { kind: 'done'; commit: string | null } | Cut;
 
 export interface Cut {
@@ -74,20 +74,20 @@ export interface Gate {
 }
 
 /** A node's place in the train. Once built, `candidate` is its commit on top of `parent`. */
-export interface TrainEntry {
+interface TrainEntry {
   node: string;
   built?: { parent: string; candidate: string };
 }
 
+const INITIAL_PROGRESS: Record<OutlineUnit['state'], NodeProgress> = {
+  planned: { kind: 'open' },
+  done: { kind: 'done', commit: null },
+  cut: { kind: 'cut', keepDependents: false },
+};
+
 export const newNode = ({ id, state }: OutlineUnit): NodeState => ({
   id,
-  progress: (
-    {
-      planned: { kind: 'open' },
-      done: { kind: 'done', commit: null },
-      cut: { kind: 'cut', keepDependents: false },
-    } as const
-  )[state],
+  progress: { ...INITIAL_PROGRESS[state] },
   activated: false,
   groups: [],
   goesOnWithout: [],

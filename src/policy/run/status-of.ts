@@ -1,12 +1,10 @@
 import { costOf, NO_SPEND } from '../cost';
 import { at } from '../outline';
-import type { GateKind, GateStatus, NodeStatus, Status } from '../status';
+import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
 import { isEmpty } from '../work/work';
 import { ACTIONS, commandsFor } from './gates';
 import { agentWanted, dependenciesMet, isOverBudget, queued, standstill } from './scheduler';
 import { isActive, isOver, type NodeState, positionOf, type RunState } from './state';
-
-const iso = (time: number): string => new Date(time).toISOString();
 
 /** Whether the run's own checks or review are held up by one of its gates. */
 export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
@@ -25,11 +23,7 @@ export function runStateOf(state: RunState): Status['state'] {
   return movesByItself(state) ? 'running' : 'waiting';
 }
 
-function standing(
-  { progress }: NodeState,
-  gate: GateKind | undefined,
-  ready: boolean,
-): Pick<NodeStatus, 'state' | 'outcome'> {
+function stateOf({ progress }: NodeState, ready: boolean, gate?: GateKind): Pick<NodeStatus, 'state' | 'outcome'> {
   if (progress.kind !== 'open') return { state: progress.kind, outcome: progress.kind === 'done' ? 'done' : null };
   if (gate === undefined || gate === 'activation') return { state: ready ? 'ready' : 'planned', outcome: null };
   const outcome = gate === 'blocked' ? 'retry_or_block' : gate === 'planning' ? 'return_to_planning' : 'human_gate';
@@ -46,7 +40,7 @@ function nodeStatuses(state: RunState): NodeStatus[] {
     for (const { id, place } of members) {
       statuses[place] = {
         id,
-        ...standing(node, gates.get(node.id), at(met, position)),
+        ...stateOf(node, at(met, position), gates.get(node.id)),
         commit: progress.kind === 'done' ? progress.commit : null,
         phase,
         step: progress.kind === 'active' ? progress.step : null,
@@ -54,7 +48,7 @@ function nodeStatuses(state: RunState): NodeStatus[] {
         lands_with: id === node.id ? undefined : node.id,
         delegation_failed: node.delegationFailed,
         cost: costOf(id === node.id ? node.spend : NO_SPEND),
-        spans: node.spans.map(([from, to]) => [iso(from), to === null ? null : iso(to)]),
+        spans: node.spans.map(([from, to]) => [isoTime(from), to === null ? null : isoTime(to)]),
       };
     }
   });
@@ -62,19 +56,15 @@ function nodeStatuses(state: RunState): NodeStatus[] {
 }
 
 /** In the graph's order, the run's own first. */
-export function gateStatuses(state: RunState): GateStatus[] {
+function gateStatuses(state: RunState): GateStatus[] {
   const place = (node: string | null): number => (node === null ? -1 : positionOf(state, node));
-  return [...state.gates]
-    .sort((a, b) => place(a.node) - place(b.node))
-    .map((gate) => {
-      const { openedAt, ...shown } = gate;
-      return {
-        ...shown,
-        actions: ACTIONS[gate.kind],
-        commands: commandsFor(gate, state.outline.run),
-        opened_at: iso(openedAt),
-      };
-    });
+  const sorted = state.gates.toSorted((a, b) => place(a.node) - place(b.node));
+  return sorted.map(({ openedAt, ...gate }) => ({
+    ...gate,
+    actions: ACTIONS[gate.kind],
+    commands: commandsFor(gate, state.outline.run),
+    opened_at: isoTime(openedAt),
+  }));
 }
 
 export function statusOf(state: RunState): Status {
@@ -93,12 +83,12 @@ export function statusOf(state: RunState): Status {
     tip: state.tip,
     workflow_id: outline.workflowId,
     ui: outline.ui,
-    started_at: iso(state.startedAt),
-    updated_at: iso(state.updatedAt),
-    ended_at: isOver(state) ? iso(state.updatedAt) : null,
+    started_at: isoTime(state.startedAt),
+    updated_at: isoTime(state.updatedAt),
+    ended_at: isOver(state) ? isoTime(state.updatedAt) : null,
     cost: costOf(state.spend),
     budget: state.budget,
-    waits: state.holds.map(({ agent, reason, until }) => ({ agent, reason, until: iso(until) })),
+    waits: state.holds.map(({ agent, reason, until }) => ({ agent, reason, until: isoTime(until) })),
     nodes: nodeStatuses(state),
     gates: gateStatuses(state),
     excused_checks: state.knownFailing,

@@ -13,7 +13,7 @@ const LONGEST_WAIT_MS = 24 * 3_600_000;
 export type RetryCause = AgentFailure | { kind: 'incomplete'; detail: string };
 
 /** Without a `halt`, the call is made again at once. */
-export interface Recovery {
+interface Recovery {
   attempts: Attempts;
   halt?: Halt;
 }
@@ -75,8 +75,7 @@ function waitOut(attempts: Attempts, mishap: AgentFailure, { agent, endedAt: now
 /** The last retry is the orchestrator's own: top tier, a fresh conversation and the whole history. */
 export const isLastAttempt = ({ retries }: Attempts): boolean => retries >= MAX_RETRIES;
 
-export const tierAbove = (tier: Tier): Tier | undefined =>
-  (({ fast: 'standard', standard: 'capable' }) as const)[tier as 'fast'];
+export const TIER_ABOVE: Partial<Record<Tier, Tier>> = { fast: 'standard', standard: 'capable' };
 
 /** What the rest of the run leaves to one node. */
 export interface Allowance {

@@ -10,7 +10,6 @@ import {
   type Dispute,
   FIRST_ATTEMPT,
   gate,
-  goTo,
   halted,
   remember,
   type Step,
@@ -22,9 +21,6 @@ export interface Arbitrated extends Called {
   ending: CallEnding<Pick<ArbitrationReport, 'verdict' | 'reason'> & { evidence?: Citation }>;
 }
 
-const afterFirst = (disputes: Dispute[]): Step =>
-  disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
-
 /** Settles the first of the disputes. A finding that is upheld stands, and can't be disputed again. */
 export function settleDispute(
   work: Work,
@@ -34,10 +30,8 @@ export function settleDispute(
 ): Work {
   const { finding } = at(disputes, 0);
   const settled = ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
-  return goTo(
-    { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT },
-    afterFirst(disputes),
-  );
+  const next: Step = disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
+  return { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT, next };
 }
 
 function askPerson(work: Work, disputes: Dispute[], arbiter: string): Work {

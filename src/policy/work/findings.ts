@@ -2,7 +2,7 @@
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
-import { union, withAccount, type Work } from './work';
+import { withAccount, type Work } from './work';
 
 /** The parts of a citation that count: a place that exists, and a command that comes with its output. */
 export function evidenceOf({ file, line, command, output }: Citation, linesInFile?: number): Citation | undefined {
@@ -42,22 +42,9 @@ export function observations(findings: readonly Finding[], reviews: Rules['revie
     const blocking = heard.filter(isBlocking);
     const deciding = blocking.length > 0 ? blocking : heard;
     const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
-    const claim = union(
-      [],
-      deciding.map((finding) => finding.claim),
-    ).join(' / ');
-    return lead
-      ? [
-          {
-            ...lead,
-            claim,
-            by: union(
-              [],
-              group.flatMap(({ by }) => by),
-            ),
-          },
-        ]
-      : [];
+    const claim = [...new Set(deciding.map((finding) => finding.claim))].join(' / ');
+    const by = [...new Set(group.flatMap((finding) => finding.by))];
+    return lead ? [{ ...lead, claim, by }] : [];
   });
 }
 

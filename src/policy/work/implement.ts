@@ -4,9 +4,9 @@ import type { Answer } from '../account';
 import type { CallEnding } from '../endings';
 import { at, isReadOnly } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
-import { isLastAttempt, recover, type RetryCause, tierAbove } from './attempts';
-import { blocked, callAgain, fixRound, fruitlessRound } from './rounds';
-import { findingId } from './wording';
+import { isLastAttempt, recover, type RetryCause, TIER_ABOVE } from './attempts';
+import { blocked, callAgain, fixRound } from './rounds';
+import { findingId, problemsText } from './wording';
 import {
   type CallReason,
   type Called,
@@ -15,13 +15,13 @@ import {
   gate,
   goTo,
   halted,
+  implement,
   isEmpty,
   pendingStep,
   type Problem,
   remember,
   type Saved,
   savedOf,
-  type Step,
   type Task,
   union,
   withAccount,
@@ -45,8 +45,6 @@ export interface Implemented extends Called {
 
 export const implementerTier = ({ unit }: Task, work: Work): Tier =>
   isLastAttempt(work.attempts) ? 'capable' : (work.raisedTier ?? at(unit.members, work.member).tier);
-
-const implement = (callReason: CallReason): Step => ({ kind: 'implement', callReason });
 
 export function afterImplementing(task: Task, before: Work, callReason: CallReason, result: Implemented): Work {
   const { ending, saved } = result;
@@ -126,7 +124,7 @@ function ask({ rules, unit }: Task, work: Work, question: string): Work {
 
 function escalate(task: Task, work: Work, advice: string): Work {
   const why = `The implementer is blocked. ${advice}`;
-  const raisedTier = work.raisedTier ? undefined : tierAbove(implementerTier(task, work));
+  const raisedTier = work.raisedTier ? undefined : TIER_ABOVE[implementerTier(task, work)];
   if (!raisedTier) return blocked(work, why);
   return callAgain(task, { ...work, raisedTier }, implement({ kind: 'escalate', advice }), why);
 }
@@ -138,7 +136,7 @@ function complete(task: Task, work: Work, callReason: CallReason, report: Report
   const disputes = disputesOf(problems, report);
   if (disputes.length > 0) return goTo(work, { kind: 'arbitrate', disputes });
   if (!work.roundChangedFiles && problems.some((problem) => needsChange(problem, saved, report))) {
-    return fruitlessRound(work, problems);
+    return blocked(work, `A fix round changed nothing.\n${problemsText(problems)}`);
   }
   const wroteNothing = isEmpty(saved) && saved.dirtySubmodules.length === 0;
   if (wroteNothing && report.status !== 'NO_CHANGE') return fixRound(task, work, [{ kind: 'empty_diff' }]);

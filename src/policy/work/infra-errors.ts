@@ -18,12 +18,10 @@ export function afterLosingHost(task: Task, before: Work): Work {
   const hostEpoch = before.hostEpoch + 1;
   const work = {
     ...withNote(remember(before, why), 'A host was lost. It went on from its last saved commit.'),
-    ...{
-      host: undefined,
-      hostEpoch,
-      conversation: undefined,
-      saved: before.saved && { ...before.saved, workspace: null },
-    },
+    host: undefined,
+    hostEpoch,
+    conversation: undefined,
+    saved: before.saved && { ...before.saved, workspace: null },
   };
   if (hostEpoch % MAX_HOST_LOSSES === 0)
     return halted(work, gate('blocked', `It has lost its host ${hostEpoch} times.`));

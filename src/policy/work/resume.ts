@@ -1,8 +1,9 @@
 // How a person's decision, or a new plan, sets stopped work going again.
 import type { Action } from '../status';
 import { settleDispute } from './disputes';
+import { resetReviewAttempts } from './reviews';
 import { startRound } from './rounds';
-import { FIRST_ATTEMPT, goTo, newWork, pendingStep, remember, savedOf, type Step, type Work } from './work';
+import { FIRST_ATTEMPT, goTo, implement, newWork, pendingStep, remember, savedOf, type Step, type Work } from './work';
 
 export function afterDecision(work: Work, action: Action, text: string | undefined): Work {
   if (work.next.kind !== 'gate') return work;
@@ -11,9 +12,9 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   if (action === 'answer') {
     const answer = text ?? '';
     const answered = remember(work, `Asked: ${question}\nA person answered: ${answer}`);
-    return goTo(answered, { kind: 'implement', callReason: { kind: 'answer', question, answer } });
+    return goTo(answered, implement({ kind: 'answer', question, answer }));
   }
-  const disputes = disputesAt(then);
+  const disputes = then.kind === 'arbitrate' ? then.disputes : undefined;
   if (action === 'reject') {
     const judged = disputes ? settleDispute(work, disputes, 'upheld', 'person') : work;
     const upheld = (disputes ?? [])
@@ -25,30 +26,24 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   return goTo({ ...work, approved: { ...work.approved, [gate]: savedOf(work).commit } }, then);
 }
 
-const disputesAt = (step: Step): Extract<Step, { kind: 'arbitrate' }>['disputes'] | undefined =>
-  step.kind === 'arbitrate' ? step.disputes : undefined;
-
 /** A `retry` resets the counts, forgets what failed, and takes up edits made by hand. */
 function retried(work: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
-  const step: Step =
-    note === undefined ? then : { kind: 'implement', callReason: { kind: 'retried', stoppedBy, note } };
   return {
-    ...remember(work, `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
-    next: step,
+    ...remember(resetReviewAttempts(work), `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
+    next: note === undefined ? then : implement({ kind: 'retried', stoppedBy, note }),
     stale: true,
     attempts: FIRST_ATTEMPT,
     rounds: 0,
     tried: [],
     raisedTier: undefined,
     checks: work.checks?.failures.length === 0 ? work.checks : undefined,
-    reviews: work.reviews.map((review) => ({ ...review, attempts: FIRST_ATTEMPT })),
   };
 }
 
 /** A changed node loses its counts and verdicts, but not its work. */
 export const afterChange = ({ saved, host, hostEpoch, history, account }: Work): Work => ({
   ...newWork(),
-  next: { kind: 'implement', callReason: { kind: 'replanned' } },
+  next: implement({ kind: 'replanned' }),
   saved,
   host,
   hostEpoch,

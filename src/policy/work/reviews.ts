@@ -36,11 +36,14 @@ export const reviewersOf = (task: Task, work: Work): Reviewer[] =>
 export const reviewState = (work: Work, name: string): ReviewState =>
   work.reviews.find((review) => review.name === name) ?? { name, attempts: FIRST_ATTEMPT, unevidenced: [] };
 
-const withReview = (work: Work, state: ReviewState): Work => ({
+function withReview(work: Work, state: ReviewState): Work {
+  const others = work.reviews.filter(({ name }) => name !== state.name);
+  return { ...work, reviews: [...others, state].sort((a, b) => (a.name < b.name ? -1 : 1)) };
+}
+
+export const resetReviewAttempts = (work: Work): Work => ({
   ...work,
-  reviews: [...work.reviews.filter(({ name }) => name !== state.name), state].sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  ),
+  reviews: work.reviews.map((review) => ({ ...review, attempts: FIRST_ATTEMPT })),
 });
 
 /** A verdict stands only for the tree that it was given on. */
@@ -88,10 +91,6 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
     return withReview(work, { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
   }
   const { base, commit, tree } = savedOf(work);
-  return withReview(work, {
-    name,
-    attempts: FIRST_ATTEMPT,
-    unevidenced: [],
-    verdict: { base, commit, tree, findings },
-  });
+  const verdict = { base, commit, tree, findings };
+  return withReview(work, { name, attempts: FIRST_ATTEMPT, unevidenced: [], verdict });
 }

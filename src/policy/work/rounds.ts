@@ -6,6 +6,7 @@ import {
   gate,
   goTo,
   halted,
+  implement,
   type Problem,
   remember,
   type Step,
@@ -16,7 +17,7 @@ import {
 
 /** Stops for a person, whose `retry` will put these words before the implementer. */
 export const blocked = (work: Work, why: string): Work =>
-  halted(work, gate('blocked', why), { kind: 'implement', callReason: { kind: 'retried', stoppedBy: why } });
+  halted(work, gate('blocked', why), implement({ kind: 'retried', stoppedBy: why }));
 
 /** Calls the implementer again, which for a node that is not idempotent only a person may do. */
 export const callAgain = ({ unit }: Task, work: Work, step: Step, why: string): Work =>
@@ -29,7 +30,7 @@ export function startRound(work: Work, problems: Problem[]): Work {
   const started = remember(work, `Fix round: ${problemsText(problems)}`);
   return {
     ...withAccount(started, { rounds: work.account.rounds + 1 }),
-    next: { kind: 'implement', callReason: { kind: 'fix', problems } },
+    next: implement({ kind: 'fix', problems }),
     attempts: FIRST_ATTEMPT,
     rounds: work.rounds + 1,
     roundChangedFiles: false,
@@ -40,13 +41,5 @@ export function fixRound(task: Task, work: Work, problems: Problem[]): Work {
   const what = problemsText(problems);
   if (work.rounds >= task.rules.maxFixRounds)
     return blocked(work, `After ${plural(work.rounds, 'fix round')}:\n${what}`);
-  return callAgain(
-    task,
-    startRound(work, problems),
-    { kind: 'implement', callReason: { kind: 'fix', problems } },
-    what,
-  );
+  return callAgain(task, startRound(work, problems), implement({ kind: 'fix', problems }), what);
 }
-
-export const fruitlessRound = (work: Work, problems: Problem[]): Work =>
-  blocked(work, `A fix round changed nothing.\n${problemsText(problems)}`);

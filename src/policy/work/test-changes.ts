@@ -12,7 +12,7 @@ const TEST_CASE = /^\s*((it|test)(\.\w+)*\s*[(`]|(async\s+)?def test|func Test|#
 const SKIP =
   /\b(it|test|describe|suite)\.(skip|only|todo)\b|\bx(it|test|describe)\s*\(|\bskip:\s*true|pytest\.(mark\.)?(skip|xfail)|unittest\.skip|\bt\.Skip|#\[ignore|@(Disabled|Ignore)\b/;
 
-export interface FileDiff {
+interface FileDiff {
   path: string;
   deleted: boolean;
   added: string[];

@@ -11,6 +11,7 @@ import {
   gate,
   goTo,
   halted,
+  implement,
   type Problem,
   remember,
   savedOf,
@@ -32,12 +33,7 @@ export function beforeVerifying(task: Task, work: Work): Work | undefined {
   if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {
     const why = `It wrote outside its scope: ${someOf([...forbidden, ...unwanted])}.`;
     const warned: Work = { ...remember(work, why), tried: [...work.tried, 'put_back'] };
-    return callAgain(
-      task,
-      warned,
-      { kind: 'implement', callReason: { kind: 'put_back', stray: unwanted, forbidden } },
-      why,
-    );
+    return callAgain(task, warned, implement({ kind: 'put_back', stray: unwanted, forbidden }), why);
   }
   if (forbidden.length === 0) return undefined;
   return blocked(work, `These are protected or outside the project's boundary, and never land: ${someOf(forbidden)}.`);
@@ -100,10 +96,8 @@ function beforeLanding(task: Task, work: Work): Work {
     return halted(work, gate('scope', question));
   }
   if (manual.length > 0 && work.approved.manual !== commit) {
-    return halted(
-      work,
-      gate('manual', ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n')),
-    );
+    const question = ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n');
+    return halted(work, gate('manual', question));
   }
   return goTo(work, { kind: 'land' });
 }

@@ -4,7 +4,7 @@ import type { Finding } from '../account';
 import type { Citation } from '../reports';
 import type { Attempts, CallReason, CheckFailure, Problem } from './work';
 
-export const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
+const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
 
 export function citationText({ file, line, command, output }: Citation): string {
   const place = file === undefined ? [] : [line === undefined ? file : `${file}:${line}`];

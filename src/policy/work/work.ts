@@ -157,7 +157,7 @@ export interface Called {
 export const FIRST_ATTEMPT: Attempts = { retries: 0, losses: 0 };
 
 export const newWork = (): Work => ({
-  next: { kind: 'implement', callReason: { kind: 'start' } },
+  next: implement({ kind: 'start' }),
   saved: null,
   stale: false,
   member: 0,
@@ -224,6 +224,8 @@ export const implementerOf = ({ unit }: Task, work: Work): string => at(unit.mem
 export const goTo = (work: Work, next: Step | Stop): Work => ({ ...work, next });
 
 export const halted = (work: Work, halt: Halt, then: Step = pendingStep(work)): Work => goTo(work, { ...halt, then });
+
+export const implement = (callReason: CallReason): Step => ({ kind: 'implement', callReason });
 
 export const gate = (kind: GateKind, question: string): Halt => ({ kind: 'gate', gate: kind, question });
 

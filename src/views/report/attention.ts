@@ -80,9 +80,7 @@ function needsPerson(report: Report): Section {
   return { title: '## Needs a person', blocks: [items.length > 0 ? list(items) : paragraph(nothing)] };
 }
 
-export const openingSections = (report: Report): Section[] => [overview(report), needsPerson(report)];
-
-export function cautionSections(report: Report): Section[] {
+export function attentionSections(report: Report): Section[] {
   const deviations = report.deviations.map(
     (deviation) =>
       `${subject(deviation.node)}: ${markdownText(deviation.description)}` +
@@ -106,5 +104,6 @@ export function cautionSections(report: Report): Section[] {
       flakes.map((check) => `${code(check)} failed, then passed on the same tree`),
     ),
   };
-  return Object.entries(cautions).map(([title, items]) => ({ title: `## ${title}`, blocks: [list(items)] }));
+  const lists = Object.entries(cautions).map(([title, items]) => ({ title: `## ${title}`, blocks: [list(items)] }));
+  return [overview(report), needsPerson(report), ...lists];
 }

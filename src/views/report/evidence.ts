@@ -68,12 +68,8 @@ function decisionItems({ decisions }: Report): string[] {
 
 function auditSection({ audit }: Report): Section {
   const { strategy, authority, peak, work_ms, elapsed_ms, overlaps, differences } = audit;
-  const pairs = markdownText(
-    someOf(
-      overlaps.map((pair) => pair.join(' with ')),
-      MOST_NAMED,
-    ),
-  );
+  const named = overlaps.map((pair) => pair.join(' with '));
+  const pairs = markdownText(someOf(named, MOST_NAMED));
   const seen =
     peak > 1
       ? `Up to ${peak} nodes were active at once: ${elapsedText(work_ms)} of work took ${elapsedText(elapsed_ms)}. Overlapped: ${pairs}.`
@@ -105,13 +101,8 @@ function costSection({ nodes, final, cost }: Report): Section {
   const groups = [...new Map(calls.map(({ agent, role }) => [`${role} ${agent}`, { agent, role }])).values()];
   const rows = groups.map(({ agent, role }) => {
     const some = calls.filter((call) => call.agent === agent && call.role === role);
-    return [
-      role,
-      markdownText(agent),
-      String(some.length),
-      totalOf(some, 'tokens', tokensText),
-      totalOf(some, 'usd', dollarsText),
-    ];
+    const totals = [totalOf(some, 'tokens', tokensText), totalOf(some, 'usd', dollarsText)];
+    return [role, markdownText(agent), String(some.length), ...totals];
   });
   return {
     title: '## Cost',

@@ -9,6 +9,7 @@ const MOST_NODES = 200;
 const MOST_EDGES = 400;
 const BOX_HEIGHT = 30;
 const PADDING = 12;
+const SPACING = { nodesep: 14, edgesep: 10, ranksep: 40, marginx: 2, marginy: 2 };
 
 const ARROWHEAD = element(
   'marker',
@@ -22,19 +23,10 @@ const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].m
 const keyOf = (id: string): string => `node ${id}`;
 
 function laidOut(nodes: ReportNode[], rankdir: 'LR' | 'TB'): graphlib.Graph {
-  const graph = new graphlib.Graph().setGraph({
-    rankdir,
-    nodesep: 14,
-    edgesep: 10,
-    ranksep: 40,
-    marginx: 2,
-    marginy: 2,
-  });
+  const graph = new graphlib.Graph().setGraph({ rankdir, ...SPACING });
   for (const node of nodes) {
-    graph.setNode(keyOf(node.id), {
-      width: stringWidth(captionOf(node)) * CHARACTER_WIDTH + 2 * PADDING,
-      height: BOX_HEIGHT,
-    });
+    const width = stringWidth(captionOf(node)) * CHARACTER_WIDTH + 2 * PADDING;
+    graph.setNode(keyOf(node.id), { width, height: BOX_HEIGHT });
   }
   for (const { id, depends_on } of nodes) for (const other of depends_on) graph.setEdge(keyOf(other), keyOf(id), {});
   layout(graph);
@@ -56,11 +48,7 @@ function curve(points: { x: number; y: number }[]): string {
 
 export function graphPicture(nodes: ReportNode[]): string {
   if (nodes.length > MOST_NODES || nodes.flatMap(({ depends_on }) => depends_on).length > MOST_EDGES) {
-    return element(
-      'p',
-      {},
-      `A graph is drawn up to ${MOST_NODES} nodes and ${MOST_EDGES} dependencies. This one is larger.`,
-    );
+    return `<p>A graph is drawn up to ${MOST_NODES} nodes and ${MOST_EDGES} dependencies. This one is larger.</p>`;
   }
   const across = laidOut(nodes, 'LR');
   const down = widthOf(across) > PAGE_WIDTH ? laidOut(nodes, 'TB') : across;
@@ -76,12 +64,6 @@ export function graphPicture(nodes: ReportNode[]): string {
       element('text', { x, y, 'text-anchor': 'middle' }, htmlText(captionOf(node))),
     );
   });
-  return picture(
-    'The graph',
-    widthOf(graph),
-    graph.graph().height ?? 0,
-    element('defs', {}, ARROWHEAD),
-    ...edges,
-    ...boxes,
-  );
+  const height = graph.graph().height ?? 0;
+  return picture('The graph', widthOf(graph), height, element('defs', {}, ARROWHEAD), ...edges, ...boxes);
 }

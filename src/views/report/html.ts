@@ -1,5 +1,5 @@
 // The report as one page that needs no network and runs no script.
-import { cautionSections, openingSections } from './attention';
+import { attentionSections } from './attention';
 import { evidenceSections } from './evidence';
 import { graphPicture } from './graph';
 import { sectionsText, type Section } from './markup';
@@ -51,7 +51,7 @@ export const htmlReport = (report: Report): string => `<!doctype html>
 <style>${STYLE}</style>
 </head>
 <body>
-${rendered([...openingSections(report), ...cautionSections(report)])}
+${rendered(attentionSections(report))}
 <h2>Graph</h2>
 ${graphPicture(report.nodes)}
 <h2>Timeline</h2>

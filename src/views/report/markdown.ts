@@ -1,4 +1,4 @@
-import { cautionSections, openingSections } from './attention';
+import { attentionSections } from './attention';
 import { evidenceSections } from './evidence';
 import { code, sectionsText } from './markup';
 import type { Report } from './model';
@@ -7,7 +7,7 @@ import type { Report } from './model';
 const LONGEST_BODY = 65_000;
 
 export function markdownReport(report: Report): string {
-  const sections = [...openingSections(report), ...cautionSections(report), ...evidenceSections(report)];
+  const sections = [...attentionSections(report), ...evidenceSections(report)];
   const whole = code(`execgraph report --html --run ${report.run}`);
   let text = sectionsText(sections);
   let most = Math.max(...sections.flatMap(({ blocks }) => blocks.map(({ lines }) => lines.length)));

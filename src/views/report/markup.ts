@@ -11,7 +11,7 @@ export interface Section {
 }
 
 /** `lines` may be cut short where the whole is too long; `heading` stays with whatever is left. */
-export interface Block {
+interface Block {
   heading?: string[];
   lines: string[];
 }
@@ -51,7 +51,7 @@ export function citationText({ file, line, command, output }: Citation = {}): st
 }
 
 /** The report is read in other time zones than it was written in. */
-export const utcText = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+const utcText = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
 export const signature = ({ by, at }: { by: string | null; at: string | null }): string =>
   at === null ? '' : ` (${by === null ? '' : `${markdownText(by)}, `}${utcText(at)})`;

@@ -1,11 +1,11 @@
 // The report as one value: `--json` prints it, and the Markdown and the page are drawn from it.
-import type { GraphNode, ManualCheck } from '../../graph/model';
+import type { ManualCheck } from '../../graph/model';
 import { unitsOf } from '../../graph/units';
-import type { Account, Answer, CallRecord, SettledFinding, TestChange } from '../../policy/account';
+import type { Account, CallRecord, TestChange } from '../../policy/account';
 import { auditOf, type Audit } from '../../policy/audit';
 import { deviationsOf, type Deviation } from '../../policy/deviations';
-import type { Plan } from '../../policy/plan';
-import type { NodeStatus, Status } from '../../policy/status';
+import { needsActivation, type Plan } from '../../policy/plan';
+import { isoTime, type NodeStatus, type Status } from '../../policy/status';
 import { endOf } from '../words';
 
 export interface Report extends Omit<Status, 'nodes'> {
@@ -34,24 +34,17 @@ export interface ReportNode extends NodeStatus {
   evidence: Evidence | null;
 }
 
-export interface Evidence {
-  summary: string;
-  concerns: string[];
-  assumptions: string[];
-  answers: Answer[];
-  checks: string[];
-  flakes: string[];
-  reviews: string[];
-  findings: SettledFinding[];
+/** An `Account`, with its keys in snake case and its times in ISO 8601. */
+export interface Evidence extends Omit<
+  Account,
+  'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls'
+> {
   fix_rounds: number;
   extra_files: string[];
   test_changes: TestChange[];
   delegation_failed: boolean;
-  notes: string[];
   calls: (Omit<CallRecord, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
 }
-
-const isoTime = (time: number): string => new Date(time).toISOString();
 
 function evidenceOf(account: Account | undefined): Evidence | null {
   if (!account) return null;
@@ -75,12 +68,10 @@ const leftForEnd = (node: string | null, checks: ManualCheck[]): Report['checkli
 
 /** `accounts` are by node, with the run's own under `run`. */
 export function reportOf(status: Status, plan: Plan, accounts: ReadonlyMap<string, Account>, now: number): Report {
-  const { graph, options } = plan;
+  const { graph } = plan;
   const { decisions, strategy } = status;
   const end = endOf(status, now);
   const planned = new Map(graph.nodes.map((node) => [node.id, node]));
-  const needsActivation = (node: GraphNode): boolean =>
-    !options.yes && (node.requireHumanActivation ?? graph.policy.requireHumanActivation);
 
   const nodes = status.nodes.map((node): ReportNode => {
     const { title, goalCondition, dependsOn, access } = planned.get(node.id)!;
@@ -113,7 +104,7 @@ export function reportOf(status: Status, plan: Plan, accounts: ReadonlyMap<strin
       units: unitsOf(graph),
       nodes,
       decisions,
-      needsActivation: ({ members }) => members.some(needsActivation),
+      needsActivation: ({ members }) => needsActivation(plan, members),
       end,
     }),
   };

@@ -27,13 +27,8 @@ export function element(name: string, attributes: Attributes, ...children: strin
 
 export const tooltip = (text: string): string => element('title', {}, htmlText(text));
 
-export const picture = (name: string, width: number, height: number, ...children: string[]): string =>
-  element(
-    'figure',
-    {},
-    element(
-      'svg',
-      { role: 'img', 'aria-label': name, width, height, viewBox: `0 0 ${Math.ceil(width)} ${Math.ceil(height)}` },
-      ...children,
-    ),
-  );
+export function picture(name: string, width: number, height: number, ...children: string[]): string {
+  const viewBox = `0 0 ${Math.ceil(width)} ${Math.ceil(height)}`;
+  const svg = element('svg', { role: 'img', 'aria-label': name, width, height, viewBox }, ...children);
+  return element('figure', {}, svg);
+}

@@ -68,12 +68,8 @@ export function timelinePicture({ nodes, final, started_at, as_of }: Report): st
     const y = MARGIN + (row + 0.5) * ROW_HEIGHT;
     const rects = bars.map(({ kind, from, to, note }) => {
       const [begins, ends] = [Date.parse(from) - start, Date.parse(to) - start];
-      const box = {
-        x: xOf(begins),
-        y: y - BAR_HEIGHT / 2,
-        width: Math.max(xOf(ends) - xOf(begins), 1),
-        height: BAR_HEIGHT,
-      };
+      const width = Math.max(xOf(ends) - xOf(begins), 1);
+      const box = { x: xOf(begins), y: y - BAR_HEIGHT / 2, width, height: BAR_HEIGHT };
       return element('rect', { class: kind, ...box, rx: 2 }, tooltip(`${note}: ${elapsedText(ends - begins)}`));
     });
     return element('text', { x: 0, y }, htmlText(label)) + rects.join('');
