@@ -23,10 +23,10 @@ export interface Adapter {
   launch(request: LaunchRequest): Launch;
   /** Depends on the job's files alone, so that reading again after a crash gives the same answer. */
   read(output: Output): Promise<Reading>;
-  /** What it says, runs and edits, from one event. Absent where its output is plain text. */
+  /** The lines that `logs` shows for one event. Absent if the agent's output is plain text. */
   narrate?(event: unknown): string[];
-  /** Its login and settings, each under a subject such as `login`. Makes no model request. */
-  examine?(site: AgentInvocation): Promise<Diagnosis[]>;
+  /** Checks its login and settings for `doctor` and `run`. Makes no model request. */
+  examine?(agent: AgentInvocation): Promise<Diagnosis[]>;
 }
 
 export interface LaunchRequest {
@@ -71,11 +71,11 @@ export interface Reading {
   /** Text that should hold the report. */
   report?: string;
   /** A failure that the agent itself named. */
-  mishap?: AgentFailure;
+  failure?: AgentFailure;
   /** Why its edits were refused, if all of them were. */
   editsDenied?: string;
   conversationId?: string;
-  /** It did nothing, because it could not take up the conversation. */
+  /** It could not resume the conversation, and did nothing. */
   unresumable?: boolean;
   /** What this call used. */
   spent?: Partial<Usage>;
@@ -91,5 +91,5 @@ export interface AgentInvocation {
   access: Access;
 }
 
-/** A streaming agent is quiet only while it waits for one model request or one command. */
-export const STREAMING_SILENCE_MS = 30 * 60_000;
+/** The default for a streaming agent, which is quiet only during one model request or one command. */
+export const SILENCE_MS = 30 * 60_000;

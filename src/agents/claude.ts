@@ -1,13 +1,12 @@
-// Claude Code, through its own command line.
 import { join, resolve, sep } from 'node:path';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
-import { STREAMING_SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
+import { SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, at, isObject, listAt, parseJson, sum, textAt } from './json';
+import { amountAt, valueAt, isObject, listAt, parseJson, sum, textAt } from './json';
 import { does, says } from './narration';
 import { probe } from '../os/programs';
-import { homeOf, readSettings } from './settings';
+import { billedTo, homeOf, readSettings } from './settings';
 
 const MODELS = { fast: 'haiku', standard: 'sonnet', capable: 'opus' };
 const EDIT_TOOLS = ['Edit', 'Write'];
@@ -22,7 +21,7 @@ const PERMISSIONS = {
 export const claude: Adapter = {
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
   capabilities: { resumes: true, reportsUsd: true, reportsTokens: true },
-  silenceMs: STREAMING_SILENCE_MS,
+  silenceMs: SILENCE_MS,
 
   launch: ({ command, args, access, tier, models, prompt, schema, conversationId, budgetUsd }) => ({
     argv: [
@@ -43,7 +42,7 @@ export const claude: Adapter = {
 
   read,
   narrate,
-  examine: async (site) => [await checkLogin(site), ...(site.access === 'write' ? await checkSettings(site) : [])],
+  examine: async (agent) => [await checkLogin(agent), ...(agent.access === 'write' ? await checkSettings(agent) : [])],
 };
 
 const blocksOf = (event: unknown): unknown[] => listAt(event, 'message', 'content');
@@ -55,35 +54,36 @@ async function read({ events, stderr, cwd }: Output): Promise<Reading> {
   let resetsAt: number | undefined;
   for await (const event of events) {
     edits.observe(event);
-    switch (at(event, 'type')) {
+    switch (valueAt(event, 'type')) {
       case 'system':
-        if (at(event, 'subtype') === 'init') reading.conversationId = textAt(event, 'session_id');
+        if (valueAt(event, 'subtype') === 'init') reading.conversationId = textAt(event, 'session_id');
         break;
       case 'assistant':
         apiError = textAt(event, 'error');
         for (const block of blocksOf(event)) {
-          // Kept in case the process dies before its result. Work that goes on withdraws it.
-          if (at(block, 'type') !== 'tool_use') continue;
-          reading.report = at(block, 'name') === REPORT_TOOL ? JSON.stringify(at(block, 'input')) : undefined;
+          // Keep the report in case the process dies before its result. A later tool call discards it.
+          if (valueAt(block, 'type') !== 'tool_use') continue;
+          reading.report = valueAt(block, 'name') === REPORT_TOOL ? JSON.stringify(valueAt(block, 'input')) : undefined;
         }
         break;
       case 'rate_limit_event': {
-        const info = at(event, 'rate_limit_info');
-        resetsAt = at(info, 'status') === 'rejected' ? amountAt(info, 'resetsAt') : undefined;
+        const info = valueAt(event, 'rate_limit_info');
+        resetsAt = valueAt(info, 'status') === 'rejected' ? amountAt(info, 'resetsAt') : undefined;
         break;
       }
       case 'result':
         reading.total = usageOf(event);
-        if (at(event, 'is_error') === true) reading.mishap = mishapOf(event, apiError, resetsAt);
+        if (valueAt(event, 'is_error') === true) reading.failure = failureOf(event, apiError, resetsAt);
         else
-          reading.report = JSON.stringify(at(event, 'structured_output')) ?? reading.report ?? textAt(event, 'result');
+          reading.report =
+            JSON.stringify(valueAt(event, 'structured_output')) ?? reading.report ?? textAt(event, 'result');
     }
   }
   const unresumable = reading.conversationId === undefined && /No conversation found|--resume requires/.test(stderr);
   return { ...reading, unresumable, editsDenied: edits.denial };
 }
 
-/** Follows the edits inside the workspace, to tell settings that forbid them all from one refused path. */
+/** Tracks edits in the workspace, to tell settings that forbid all edits from the refusal of one path. */
 class Edits {
   private readonly pending = new Set<unknown>();
   private refusal: string | undefined;
@@ -93,10 +93,10 @@ class Edits {
 
   observe(event: unknown): void {
     for (const block of blocksOf(event)) {
-      if (this.isEdit(block)) this.pending.add(at(block, 'id'));
-      if (!this.pending.delete(at(block, 'tool_use_id'))) continue;
+      if (this.isEdit(block)) this.pending.add(valueAt(block, 'id'));
+      if (!this.pending.delete(valueAt(block, 'tool_use_id'))) continue;
       const answer = textAt(block, 'content') ?? '';
-      if (at(block, 'is_error') !== true) this.succeeded = true;
+      if (valueAt(block, 'is_error') !== true) this.succeeded = true;
       else if (/permission|denied|No such tool/i.test(answer))
         this.refusal = answer.replace(/<\/?tool_use_error>/g, '');
     }
@@ -113,7 +113,7 @@ class Edits {
 }
 
 function usageOf(result: unknown): Reading['total'] {
-  const byModel = at(result, 'modelUsage');
+  const byModel = valueAt(result, 'modelUsage');
   const counts = ['inputTokens', 'outputTokens', 'cacheReadInputTokens', 'cacheCreationInputTokens'];
   const tokens = isObject(byModel)
     ? (sum(Object.values(byModel).flatMap((model) => counts.map((count) => amountAt(model, count)))) ?? 0)
@@ -122,7 +122,7 @@ function usageOf(result: unknown): Reading['total'] {
 }
 
 /** `apiError` is that of the last assistant event: a failed request's result has the subtype "success". */
-function mishapOf(result: unknown, apiError: string | undefined, resetsAt: number | undefined): AgentFailure {
+function failureOf(result: unknown, apiError: string | undefined, resetsAt: number | undefined): AgentFailure {
   const subtype = textAt(result, 'subtype');
   const detail = textAt(result, 'result') || listAt(result, 'errors').join(' ') || 'Claude Code failed.';
   if (subtype === 'error_max_budget_usd') return { kind: 'over_budget', detail };
@@ -146,15 +146,17 @@ function mishapOf(result: unknown, apiError: string | undefined, resetsAt: numbe
 }
 
 function narrate(event: unknown): string[] {
-  switch (at(event, 'type')) {
+  switch (valueAt(event, 'type')) {
     case 'assistant':
       return blocksOf(event).flatMap((block) =>
-        at(block, 'type') === 'tool_use' ? narrateTool(block) : says(textAt(block, 'text')),
+        valueAt(block, 'type') === 'tool_use' ? narrateTool(block) : says(textAt(block, 'text')),
       );
     case 'user':
-      return blocksOf(event).flatMap((block) => (at(block, 'is_error') ? does('error', textAt(block, 'content')) : []));
+      return blocksOf(event).flatMap((block) =>
+        valueAt(block, 'is_error') ? does('error', textAt(block, 'content')) : [],
+      );
     case 'system':
-      return at(event, 'subtype') === 'api_retry' ? does('waits', `to retry after ${textAt(event, 'error')}`) : [];
+      return valueAt(event, 'subtype') === 'api_retry' ? does('waits', `to retry after ${textAt(event, 'error')}`) : [];
     case 'result':
       return does('ends', textAt(event, 'terminal_reason') ?? textAt(event, 'subtype'));
     default:
@@ -164,7 +166,7 @@ function narrate(event: unknown): string[] {
 
 function narrateTool(block: unknown): string[] {
   const name = textAt(block, 'name') ?? '';
-  const input = at(block, 'input');
+  const input = valueAt(block, 'input');
   if (name === 'Bash') return does('runs', textAt(input, 'command'));
   if (name === 'Read') return does('reads', textAt(input, 'file_path'));
   if (EDIT_TOOLS.includes(name)) return does('edits', textAt(input, 'file_path'));
@@ -172,9 +174,9 @@ function narrateTool(block: unknown): string[] {
   return does('uses', `${name} ${JSON.stringify(input)}`);
 }
 
-async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
+async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
   const subject = 'login';
-  const status = parseJson((await probe(site, 'auth', 'status')).stdout);
+  const status = parseJson((await probe(agent, 'auth', 'status')).stdout);
   if (!isObject(status)) {
     const detail = '`claude auth status` gave no answer, so the login is unchecked.';
     return { subject, level: 'warning', detail, fix: 'Run `claude update`.' };
@@ -185,10 +187,9 @@ async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
   }
   const provider = textAt(status, 'apiProvider') ?? 'firstParty';
   const key = textAt(status, 'apiKeySource');
-  if (provider !== 'firstParty') return { subject, level: 'ok', detail: `Billed to your ${provider} account.` };
-  if (key) return { subject, level: 'ok', detail: `Billed to the API key from ${key}, not to a subscription.` };
-  const account = textAt(status, 'email') ?? textAt(status, 'authMethod');
-  return { subject, level: 'ok', detail: `Billed to your Claude login (${account}).` };
+  if (provider !== 'firstParty') return billedTo(`your ${provider} account`);
+  if (key) return billedTo(`the API key from ${key}, not to a subscription`);
+  return billedTo(`your Claude login (${textAt(status, 'email') ?? textAt(status, 'authMethod')})`);
 }
 
 const MANAGED_SETTINGS = [

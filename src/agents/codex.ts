@@ -1,14 +1,13 @@
-// Codex, through its own command line.
 import { join } from 'node:path';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
 import { oneLine, tail } from '../text/excerpt';
-import { STREAMING_SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
+import { SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, at, listAt, sum, textAt } from './json';
+import { amountAt, valueAt, listAt, sum, textAt } from './json';
 import { does, says } from './narration';
 import { probe } from '../os/programs';
-import { homeOf, readSettings } from './settings';
+import { billedTo, homeOf, readSettings } from './settings';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
 const EFFORTS = { fast: 'low', standard: 'medium', capable: 'high' };
@@ -28,7 +27,7 @@ const SETTINGS = [
 export const codex: Adapter = {
   program: { name: 'codex', install: 'npm install -g @openai/codex' },
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
-  silenceMs: STREAMING_SILENCE_MS,
+  silenceMs: SILENCE_MS,
 
   launch({ command, args, access, tier, models, dir, prompt, schema, conversationId }) {
     const model = models?.[tier];
@@ -48,7 +47,10 @@ export const codex: Adapter = {
 
   read,
   narrate,
-  examine: async (site) => [await checkLogin(site), ...(choosesSandbox(site.args) ? [] : [await checkSandbox(site)])],
+  examine: async (agent) => [
+    await checkLogin(agent),
+    ...(choosesSandbox(agent.args) ? [] : [await checkSandbox(agent)]),
+  ],
 };
 
 const choosesSandbox = (args: string[]): boolean => args.some((arg) => SANDBOX_FLAG.test(arg));
@@ -58,25 +60,25 @@ async function read({ events, stderr, end }: Output): Promise<Reading> {
   let lastMessage: string | undefined;
   let edited = false;
   for await (const event of events) {
-    switch (at(event, 'type')) {
+    switch (valueAt(event, 'type')) {
       case 'thread.started':
         reading.conversationId = textAt(event, 'thread_id');
         break;
       case 'item.completed': {
-        const item = at(event, 'item');
-        if (at(item, 'type') === 'agent_message') lastMessage = textAt(item, 'text');
-        if (at(item, 'type') === 'file_change' && at(item, 'status') === 'completed') edited = true;
+        const item = valueAt(event, 'item');
+        if (valueAt(item, 'type') === 'agent_message') lastMessage = textAt(item, 'text');
+        if (valueAt(item, 'type') === 'file_change' && valueAt(item, 'status') === 'completed') edited = true;
         break;
       }
       case 'turn.completed': {
-        // The schema shapes its remarks along the way too, so only the last one of a whole turn is a report.
+        // Its interim messages fit the schema too, so only the last one of a completed turn is the report.
         reading.report = lastMessage;
         const tokens = sum(['input_tokens', 'output_tokens'].map((count) => amountAt(event, 'usage', count)));
         reading.total = { tokens };
         break;
       }
       case 'turn.failed':
-        reading.mishap = mishapOf(textAt(event, 'error', 'message') ?? 'Codex failed.', end.endedAt);
+        reading.failure = failureOf(textAt(event, 'error', 'message') ?? 'Codex failed.', end.endedAt);
     }
   }
   // A refused patch leaves no event.
@@ -88,7 +90,7 @@ async function read({ events, stderr, end }: Output): Promise<Reading> {
   };
 }
 
-function mishapOf(detail: string, now: number): AgentFailure {
+function failureOf(detail: string, now: number): AgentFailure {
   if (detail.startsWith('Quota exceeded')) return { kind: 'no_credit', detail };
   if (!/usage limit/i.test(detail)) return providerFailure(detail);
   const resetsAt = resetIn(detail, now);
@@ -103,10 +105,10 @@ function resetIn(message: string, now: number): number | undefined {
 }
 
 function narrate(event: unknown): string[] {
-  const item = at(event, 'item');
-  switch (at(event, 'type')) {
+  const item = valueAt(event, 'item');
+  switch (valueAt(event, 'type')) {
     case 'item.started':
-      return at(item, 'type') === 'command_execution' ? does('runs', textAt(item, 'command')) : [];
+      return valueAt(item, 'type') === 'command_execution' ? does('runs', textAt(item, 'command')) : [];
     case 'item.completed':
       return narrateItem(item);
     case 'error':
@@ -121,13 +123,13 @@ function narrate(event: unknown): string[] {
 }
 
 function narrateItem(item: unknown): string[] {
-  switch (at(item, 'type')) {
+  switch (valueAt(item, 'type')) {
     case 'agent_message':
       return says(textAt(item, 'text'));
     case 'file_change':
       return listAt(item, 'changes').flatMap((change) => does('edits', textAt(change, 'path')));
     case 'command_execution':
-      return at(item, 'status') === 'failed' ? does('error', textAt(item, 'aggregated_output')) : [];
+      return valueAt(item, 'status') === 'failed' ? does('error', textAt(item, 'aggregated_output')) : [];
     case 'mcp_tool_call':
       return does('uses', textAt(item, 'tool'));
     default:
@@ -135,31 +137,30 @@ function narrateItem(item: unknown): string[] {
   }
 }
 
-async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
-  const billed = (whom: string): Diagnosis => ({ subject: 'login', level: 'ok', detail: `Billed to ${whom}.` });
-  const config = await readSettings(join(site.env.CODEX_HOME || join(homeOf(site.env), '.codex'), 'config.toml'));
+async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
+  const config = await readSettings(join(agent.env.CODEX_HOME || join(homeOf(agent.env), '.codex'), 'config.toml'));
   const [topLevel] = config.split(/^\s*\[/m, 1);
-  const provider = /^[ \t]*model_provider[ \t]*=[ \t]*["']?([\w.-]+)/m.exec([...site.args, topLevel].join('\n'))?.[1];
-  if (provider && provider !== 'openai') return billed(`its model provider "${provider}"`);
-  if (site.env.CODEX_API_KEY) return billed('the API key from CODEX_API_KEY, not to a subscription');
+  const provider = /^[ \t]*model_provider[ \t]*=[ \t]*["']?([\w.-]+)/m.exec([...agent.args, topLevel].join('\n'))?.[1];
+  if (provider && provider !== 'openai') return billedTo(`its model provider "${provider}"`);
+  if (agent.env.CODEX_API_KEY) return billedTo('the API key from CODEX_API_KEY, not to a subscription');
   // The answer holds part of the key, so none of it is passed on.
-  const { ok, stdout, stderr } = await probe(site, 'login', 'status');
-  if (ok) return billed(/ChatGPT/.test(stdout + stderr) ? 'your ChatGPT login' : 'the API key that it has stored');
+  const { ok, stdout, stderr } = await probe(agent, 'login', 'status');
+  if (ok) return billedTo(/ChatGPT/.test(stdout + stderr) ? 'your ChatGPT login' : 'the API key that it has stored');
   return {
     subject: 'login',
     // A profile or a local model may need no login.
-    level: site.args.some((arg) => /^(-p|--profile|--oss)/.test(arg)) ? 'warning' : 'failure',
+    level: agent.args.some((arg) => /^(-p|--profile|--oss)/.test(arg)) ? 'warning' : 'failure',
     detail: 'Codex is not logged in.',
     fix: 'Run `codex login`, or set CODEX_API_KEY: it ignores OPENAI_API_KEY.',
   };
 }
 
 /** Where the sandbox can't start, as in many containers, every command and edit fails. */
-async function checkSandbox(site: AgentInvocation): Promise<Diagnosis> {
+async function checkSandbox(agent: AgentInvocation): Promise<Diagnosis> {
   const subject = 'sandbox';
-  const mode = SANDBOXES[site.access];
-  const test = ['test', site.access === 'write' ? '-w' : '-r', '.'];
-  const { ok, stderr } = await probe(site, 'sandbox', '-c', `sandbox_mode="${mode}"`, '--', ...test);
+  const mode = SANDBOXES[agent.access];
+  const test = ['test', agent.access === 'write' ? '-w' : '-r', '.'];
+  const { ok, stderr } = await probe(agent, 'sandbox', '-c', `sandbox_mode="${mode}"`, '--', ...test);
   if (ok) return { subject, level: 'ok', detail: `Works in ${mode} mode.` };
   if (/^Usage:/m.test(stderr)) {
     return { subject, level: 'warning', detail: 'This version cannot test its sandbox.', fix: 'Update Codex.' };
@@ -167,7 +168,7 @@ async function checkSandbox(site: AgentInvocation): Promise<Diagnosis> {
   return {
     subject,
     level: 'failure',
-    detail: `It cannot ${site.access} here in ${mode} mode. ${tail(oneLine(stderr), 300)}`.trim(),
+    detail: `It cannot ${agent.access} here in ${mode} mode. ${tail(oneLine(stderr), 300)}`.trim(),
     fix: 'Allow user namespaces or, on a machine that is itself isolated, give it `args: [-s, danger-full-access]`.',
   };
 }

@@ -1,9 +1,9 @@
 // Any program as an agent: the prompt on stdin, the report in a file.
 import type { AgentFailure } from '../policy/endings';
 import type { Adapter } from './adapter';
-import { amountAt, at, isObject, parseJson, textAt } from './json';
+import { amountAt, valueAt, isObject, parseJson, textAt } from './json';
 
-const MISHAPS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
+const FAILURE_KINDS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
 const UNITS = ['usd', 'tokens'];
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/i;
 
@@ -22,30 +22,30 @@ export const command: Adapter = {
       return done ? { report: '{"status":"DONE"}' } : {};
     }
     const fields = parseJson(report);
-    const usage = at(fields, 'usage');
-    const mishap = faultIn(usage) ?? mishapIn(fields);
+    const usage = valueAt(fields, 'usage');
+    const failure = usageError(usage) ?? failureIn(fields);
     const spent = { usd: amountAt(usage, 'usd'), tokens: amountAt(usage, 'tokens') };
-    return mishap ? { mishap, spent } : { report, spent };
+    return failure ? { failure, spent } : { report, spent };
   },
 };
 
 const isAbsent = (value: unknown): boolean => value === undefined || value === null;
 
 /** A cost that was quietly dropped would never count against the budget. */
-function faultIn(usage: unknown): AgentFailure | undefined {
+function usageError(usage: unknown): AgentFailure | undefined {
   const isAmount = (unit: string): boolean =>
-    isAbsent(at(usage, unit)) || (UNITS.includes(unit) && amountAt(usage, unit) !== undefined);
+    isAbsent(valueAt(usage, unit)) || (UNITS.includes(unit) && amountAt(usage, unit) !== undefined);
   if (isAbsent(usage) || (isObject(usage) && Object.keys(usage).every(isAmount))) return undefined;
   return invalid('`usage` may hold only `usd` and `tokens`, as numbers');
 }
 
-function mishapIn(fields: unknown): AgentFailure | undefined {
+function failureIn(fields: unknown): AgentFailure | undefined {
   const ending = textAt(fields, 'ending');
   if (ending === undefined) return undefined;
-  const kind = MISHAPS.find((known) => known === ending.toLowerCase());
-  if (!kind) return invalid(`\`ending\` must be one of ${MISHAPS.join(', ')}`);
+  const kind = FAILURE_KINDS.find((known) => known === ending.toLowerCase());
+  if (!kind) return invalid(`\`ending\` must be one of ${FAILURE_KINDS.join(', ')}`);
   const detail = textAt(fields, 'detail') ?? `The agent reported ${kind}.`;
-  if (kind !== 'limit' || isAbsent(at(fields, 'resets_at'))) return { kind, detail };
+  if (kind !== 'limit' || isAbsent(valueAt(fields, 'resets_at'))) return { kind, detail };
   const time = textAt(fields, 'resets_at') ?? '';
   const resetsAt = ISO_TIME.test(time) && Date.parse(time);
   return resetsAt ? { kind, detail, resetsAt } : invalid('`resets_at` must be an ISO 8601 time');

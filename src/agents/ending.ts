@@ -1,4 +1,4 @@
-// The one classification of how a call ended.
+// Classifies how a call ended, for every agent.
 import type { CallEnding, AgentFailure } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
 import { head, tail } from '../text/excerpt';
@@ -9,33 +9,31 @@ import { parseReport } from './report';
 
 const DETAIL_LIMIT = 1000;
 
-interface Evidence<R extends Role> {
+interface EndedCall<R extends Role> {
   role: R;
   access: Access;
   end: JobEnd;
   stderr: string;
   reading: Reading;
-  /** An ending goes into the run's history, and an agent may repeat what is in its environment. */
+  /** Endings go into Temporal's history, and an agent may print secrets from its environment. */
   redact: Redact;
 }
 
-export function endingOf<R extends Role>(evidence: Evidence<R>): CallEnding<ReportOf<R>> {
-  const ending = classify(evidence);
-  return ending.kind === 'finished'
-    ? ending
-    : { ...ending, detail: head(evidence.redact(ending.detail), DETAIL_LIMIT) };
+export function endingOf<R extends Role>(call: EndedCall<R>): CallEnding<ReportOf<R>> {
+  const ending = classify(call);
+  return ending.kind === 'finished' ? ending : { ...ending, detail: head(call.redact(ending.detail), DETAIL_LIMIT) };
 }
 
-function classify<R extends Role>(evidence: Evidence<R>): CallEnding<ReportOf<R>> {
-  const { role, access, end, reading, redact } = evidence;
-  const stderr = redact(evidence.stderr);
+function classify<R extends Role>(call: EndedCall<R>): CallEnding<ReportOf<R>> {
+  const { role, access, end, reading, redact } = call;
+  const stderr = redact(call.stderr);
   // An agent whose edits were all refused still exits 0, and may well claim to be done.
   if (access === 'write' && reading.editsDenied) return { kind: 'writes_denied', detail: reading.editsDenied };
   const reported = reading.report === undefined ? undefined : parseReport(role, reading.report, redact);
   if (reported?.kind === 'finished') return reported;
   // What an agent prints as it is being ended, such as "aborted", is not the cause.
   if (end.kind !== 'exited') return interruption(end, stderr);
-  if (reading.mishap) return reading.mishap;
+  if (reading.failure) return reading.failure;
   if (end.code !== 0) return died(`exited with code ${end.code}`, stderr);
   return reported ?? { kind: 'invalid_report', detail: 'The agent ended without a report.' };
 }
@@ -58,6 +56,6 @@ function interruption(end: Exclude<JobEnd, { kind: 'exited' }>, stderr: string):
 }
 
 function died(how: string, stderr: string): AgentFailure {
-  const lastWords = tail(stderr.trim(), DETAIL_LIMIT - 100);
-  return { kind: 'died', detail: `The agent ${how}${lastWords ? `: ${lastWords}` : '.'}` };
+  const stderrTail = tail(stderr.trim(), DETAIL_LIMIT - 100);
+  return { kind: 'died', detail: `The agent ${how}${stderrTail ? `: ${stderrTail}` : '.'}` };
 }

@@ -1,7 +1,7 @@
 import type { AgentFailure } from '../policy/endings';
 
 // In order: an account with no credit is often refused with 429, the status of a rate limit.
-const SIGNS = [
+const PATTERNS = [
   ['no_credit', /\b402\b|insufficient.(quota|credit|balance|funds)|credit balance|out of credits|spend cap/i],
   ['limit', /\b429\b|rate.?limit|usage.limit|too many requests|resource.exhausted|exhausted your|quota/i],
   [
@@ -21,10 +21,10 @@ const SIGNS = [
 export function providerFailure(detail: string, status?: number): AgentFailure {
   // A port or a request's id can look like a status.
   const words = detail.replace(/https?:\/\/\S+|request.id: \S+/gi, '');
-  const signed = SIGNS.find(([, sign]) => sign.test(words))?.[0];
-  if (signed === 'no_credit' || status === 402) return { kind: 'no_credit', detail };
+  const matched = PATTERNS.find(([, pattern]) => pattern.test(words))?.[0];
+  if (matched === 'no_credit' || status === 402) return { kind: 'no_credit', detail };
   if (status === 401 || status === 403) return { kind: 'no_login', detail };
   if (status === 429) return { kind: 'limit', detail };
   if (status !== undefined && status >= 500) return { kind: 'outage', detail };
-  return { kind: signed ?? 'died', detail };
+  return { kind: matched ?? 'died', detail };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Diagnosis } from '../policy/diagnosis';
 import { acp, launchClient } from './acp/adapter';
 import type { Adapter, AgentInvocation } from './adapter';
-import { homeOf, readSettings } from './settings';
+import { billedTo, homeOf, readSettings } from './settings';
 
 export const gemini: Adapter = {
   ...acp,
@@ -17,23 +17,21 @@ export const gemini: Adapter = {
     return launchClient(request, [...request.command, ...flags, ...request.args]);
   },
 
-  examine: async (site) => [await checkLogin(site)],
+  examine: async (agent) => [await checkLogin(agent)],
 };
 
 const LOGIN_VARIABLES = ['GEMINI_API_KEY', 'GOOGLE_GENAI_USE_VERTEXAI', 'GOOGLE_GENAI_USE_GCA'];
 
-/** It has no command that tells, so this reads its settings. */
+/** Gemini CLI has no command that shows its login, so this reads its settings. */
 async function checkLogin({ env }: AgentInvocation): Promise<Diagnosis> {
   const subject = 'login';
   const folder = join(env.GEMINI_CLI_HOME || homeOf(env), '.gemini');
   // The file may have comments, so it is not parsed as JSON.
   const chosen = /"selectedType"\s*:\s*"([\w-]+)"/.exec(await readSettings(join(folder, 'settings.json')))?.[1];
-  if (chosen && chosen !== 'gemini-api-key') {
-    return { subject, level: 'ok', detail: `Billed to your Google login (${chosen}).` };
-  }
+  if (chosen && chosen !== 'gemini-api-key') return billedTo(`your Google login (${chosen})`);
   const dotenv = await readSettings(join(folder, '.env'));
   const variable = LOGIN_VARIABLES.find((name) => env[name] || dotenv.includes(name));
-  if (variable) return { subject, level: 'ok', detail: `Billed to the account that ${variable} selects.` };
+  if (variable) return billedTo(`the account that ${variable} selects`);
   const fix = 'Run `gemini` once to log in, or set GEMINI_API_KEY.';
   return chosen
     ? { subject, level: 'warning', detail: 'GEMINI_API_KEY is not set, so it needs a key that it has stored.', fix }

@@ -4,8 +4,9 @@ import type { Diagnosis } from '../policy/diagnosis';
 import { acp, launchClient } from './acp/adapter';
 import type { Adapter, AgentInvocation } from './adapter';
 import { probe } from '../os/programs';
+import { billedTo } from './settings';
 
-// It asks before nothing, and ends its turn when a request is refused, so a reading call gets rules instead.
+// opencode does not ask for permission, and ends its turn if a request is refused, so a read-only call gets rules.
 // The last rule that matches wins.
 const READ_ONLY = JSON.stringify({
   edit: 'deny',
@@ -30,20 +31,17 @@ export const opencode: Adapter = {
   // It reports the tokens of its last request alone, and too few is worse than unknown.
   read: async (output) => ({ ...(await acp.read(output)), spent: undefined }),
 
-  examine: async (site) => [await checkLogin(site)],
+  examine: async (agent) => [await checkLogin(agent)],
 };
 
 /** Its own config may name a provider with a key, so finding no login is only a warning. */
-async function checkLogin(site: AgentInvocation): Promise<Diagnosis> {
-  const subject = 'login';
-  const listing = stripVTControlCharacters((await probe(site, 'auth', 'list')).stdout);
+async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
+  const listing = stripVTControlCharacters((await probe(agent, 'auth', 'list')).stdout);
   const logins = Array.from(
     listing.matchAll(/^[●•] +(.+) (\S+)$/gm),
     ([, provider, source]) => `${provider} (${source})`,
   );
-  if (logins.length > 0) {
-    return { subject, level: 'ok', detail: `Billed to its model's provider. It has logins for ${logins.join(', ')}.` };
-  }
+  if (logins.length > 0) return billedTo(`its model's provider. It has logins for ${logins.join(', ')}`);
   const detail = 'It lists no login, so only free models and providers in its own config will answer.';
-  return { subject, level: 'warning', detail, fix: 'Run `opencode auth login`.' };
+  return { subject: 'login', level: 'warning', detail, fix: 'Run `opencode auth login`.' };
 }

@@ -12,13 +12,13 @@ export async function checkAgent(
   { cwd, env, access }: Pick<AgentInvocation, 'cwd' | 'env' | 'access'>,
 ): Promise<Diagnosis[]> {
   const adapter = ADAPTERS[spec.use];
-  const site = { command: commandOf(spec), args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
-  const program = await checkProgram(spec, site);
-  const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(site) : [];
+  const agent = { command: commandOf(spec), args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
+  const program = await checkProgram(spec, agent);
+  const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(agent) : [];
   return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));
 }
 
-async function checkProgram(spec: AgentSpec, site: AgentInvocation): Promise<Diagnosis> {
+async function checkProgram(spec: AgentSpec, agent: AgentInvocation): Promise<Diagnosis> {
   const subject = 'program';
   const usual = ADAPTERS[spec.use].program;
   const failure = (detail: string): Diagnosis => ({
@@ -31,14 +31,14 @@ async function checkProgram(spec: AgentSpec, site: AgentInvocation): Promise<Dia
         : "Set the agent's `command` to a program that exists and is executable.",
   });
 
-  const [name] = site.command;
+  const [name] = agent.command;
   if (!name) return failure(`The ${spec.use} agent has no \`command\`.`);
-  const path = findProgram(name, site.cwd, site.env.PATH);
+  const path = findProgram(name, agent.cwd, agent.env.PATH);
   if (!path) return failure(name.includes('/') ? `${name} is not an executable file.` : `${name} is not on PATH.`);
   // Any other program might take `--version` for the start of its work.
   if (!usual) return { subject, level: 'ok', detail: path };
 
-  const { ok, stdout, stderr } = await probe(site, '--version');
-  if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(redactor(site.env)(stderr || stdout)), 300)}`);
+  const { ok, stdout, stderr } = await probe(agent, '--version');
+  if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(redactor(agent.env)(stderr || stdout)), 300)}`);
   return { subject, level: 'ok', detail: `${tail(oneLine(stdout), 100)} at ${path}` };
 }

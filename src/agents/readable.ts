@@ -14,7 +14,7 @@ export function readableLines(agent: string, line: string, cwd?: string): string
   return isObject(event) ? adapter.narrate(event) : [line];
 }
 
-/** The same for the lines of one job, with its secrets hidden. */
+/** `readableLines` for one job, with its secrets redacted. */
 export function narratorOf({ dir, label }: Job): (line: string) => string[] {
   const [redact, cwd] = [jobRedactor(dir), readJobRecord(dir, 'claim')?.cwd];
   return (line) => readableLines(label.agent ?? '', redact(line), cwd);

@@ -13,7 +13,6 @@ export const ADAPTERS: Record<AgentName, Adapter> = { claude, codex, gemini, ope
 
 export const capabilities = (name: AgentName): Capabilities => ADAPTERS[name].capabilities;
 
-/** The first supported agent on PATH. */
 export const defaultAgent = (env: Record<string, string | undefined>): AgentName | undefined =>
   (Object.keys(ADAPTERS) as AgentName[]).find((name) => {
     const { program } = ADAPTERS[name];

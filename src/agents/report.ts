@@ -8,26 +8,27 @@ import { isObject, parseJson } from './json';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
 
-interface Schema {
+interface JsonSchema {
   type?: string | string[];
   description?: string;
   enum?: string[];
-  properties?: Record<string, Schema>;
+  properties?: Record<string, JsonSchema>;
   required?: string[];
   additionalProperties?: boolean;
-  items?: Schema;
-  anyOf?: Schema[];
+  items?: JsonSchema;
+  anyOf?: JsonSchema[];
 }
 
-const schemaOf = (role: Role): Schema => z.toJSONSchema(REPORTS[role], { target: 'draft-7', io: 'input' }) as Schema;
+const schemaOf = (role: Role): JsonSchema =>
+  z.toJSONSchema(REPORTS[role], { target: 'draft-7', io: 'input' }) as JsonSchema;
 
 /** In the subset that providers enforce: every property is required, so an optional one may be null instead. */
-export const strictSchema = (role: Role): Schema => strict(schemaOf(role));
+export const strictSchema = (role: Role): JsonSchema => strict(schemaOf(role));
 
-function strict({ type, description, enum: values, properties, required = [], items, anyOf }: Schema): Schema {
+function strict({ type, description, enum: values, properties, required = [], items, anyOf }: JsonSchema): JsonSchema {
   const schema = { type, description, enum: values, items: items && strict(items), anyOf: anyOf?.map(strict) };
   if (!properties) return schema;
-  const entries = Object.entries(properties).map(([key, property]): [string, Schema] => [
+  const entries = Object.entries(properties).map(([key, property]): [string, JsonSchema] => [
     key,
     required.includes(key) ? strict(property) : nullable(strict(property)),
   ]);
@@ -39,13 +40,16 @@ function strict({ type, description, enum: values, properties, required = [], it
   };
 }
 
-const nullable = ({ description, ...schema }: Schema): Schema => ({ description, anyOf: [schema, { type: 'null' }] });
+const nullable = ({ description, ...schema }: JsonSchema): JsonSchema => ({
+  description,
+  anyOf: [schema, { type: 'null' }],
+});
 
 export function parseReport<R extends Role>(role: R, text: string, redact: Redact): CallEnding<ReportOf<R>> {
   if (Buffer.byteLength(text) > REPORT_LIMIT_BYTES) return invalid('is over the limit of 1 MB');
   const value = objectIn(text);
   if (!value) return invalid(`is not a JSON object: ${head(oneLine(redact(text)), 200) || 'it is empty'}`);
-  const parsed = REPORTS[role].safeParse(tidy(value, schemaOf(role), redact));
+  const parsed = REPORTS[role].safeParse(normalize(value, schemaOf(role), redact));
   if (parsed.success) return { kind: 'finished', report: parsed.data as ReportOf<R> };
   const faults = parsed.error.issues.map((issue) => `${z.core.toDotPath(issue.path)}: ${issue.message}`);
   return invalid(`does not fit its schema: ${someOf(faults, 5)}`);
@@ -60,18 +64,18 @@ function objectIn(text: string): Record<string, unknown> | undefined {
   return starts.map((start) => parseJson(text.slice(start, end))).find(isObject);
 }
 
-/** Mends slips that can mean only one thing. It follows the schema, so deep nesting in a report costs nothing. */
-function tidy(value: unknown, { type, enum: values, items, properties }: Schema, redact: Redact): unknown {
+/** Corrects unambiguous mistakes and redacts text. It walks the schema, so a deeply nested report costs no more. */
+function normalize(value: unknown, { type, enum: values, items, properties }: JsonSchema, redact: Redact): unknown {
   if (type === 'integer' && typeof value === 'string' && /^\d+$/.test(value)) return Number(value);
   if (items?.type === 'string' && typeof value === 'string') return value.trim() ? [redact(value)] : [];
-  if (values && typeof value === 'string') return values.find((known) => spelling(known) === spelling(value)) ?? value;
+  if (values && typeof value === 'string') return values.find((known) => folded(known) === folded(value)) ?? value;
   if (typeof value === 'string') return redact(value);
-  if (items && Array.isArray(value)) return value.map((item) => tidy(item, items, redact));
+  if (items && Array.isArray(value)) return value.map((item) => normalize(item, items, redact));
   if (!properties || !isObject(value)) return value;
   const cites = 'file' in properties && (value.file ?? value.command ?? null) === null;
   const fields = cites ? { ...value, ...citationIn(value.evidence) } : value;
   const present = Object.entries(properties).filter(([key]) => fields[key] !== null && fields[key] !== undefined);
-  return Object.fromEntries(present.map(([key, property]) => [key, tidy(fields[key], property, redact)]));
+  return Object.fromEntries(present.map(([key, property]) => [key, normalize(fields[key], property, redact)]));
 }
 
 /** The prompts ask for evidence, so some reports put it under that name: as `src/a.ts:12`, an object, or a list. */
@@ -82,4 +86,4 @@ function citationIn(evidence: unknown): Record<string, unknown> {
   return { file, line };
 }
 
-const spelling = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');
+const folded = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');

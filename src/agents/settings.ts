@@ -1,7 +1,10 @@
-// The agents' own settings files, which preflight looks into.
+// Helpers for checking an agent's login and settings.
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
+import type { Diagnosis } from '../policy/diagnosis';
 import type { Env } from './adapter';
+
+export const billedTo = (whom: string): Diagnosis => ({ subject: 'login', level: 'ok', detail: `Billed to ${whom}.` });
 
 export const homeOf = (env: Env): string => env.HOME || homedir();
 

@@ -14,6 +14,6 @@ export function accountFor(
 
 const eachUnit = (of: (unit: keyof Usage) => number | null): Usage => ({ usd: of('usd'), tokens: of('tokens') });
 
-/** A total that fell was counted again from zero. */
+/** If the total fell, the agent restarted its count from zero. */
 const since = (before: number, now: number | null): number | null =>
   now === null || now < before ? now : now - before;

@@ -2,9 +2,9 @@ import type { Tier } from '../graph/model';
 import type { CallEnding, Usage } from './endings';
 import type { Citation, Role } from './reports';
 
-/** How a node's work went: what the report says of it. All text is cut to a bounded length. */
+/** The record of a node's work, from which the report is made. All text is cut to a bounded length. */
 export interface Account {
-  /** The implementer's own words, passed on to dependents. */
+  /** The implementer's summary, passed on to dependents. */
   summary: string;
   concerns: string[];
   assumptions: string[];
@@ -13,9 +13,9 @@ export interface Account {
   calls: CallRecord[];
   /** Fix rounds in all, those before a person's `retry` included. */
   rounds: number;
-  /** Set once the orchestrator had to make the last attempt itself. */
+  /** Set once the last attempt was needed: see `isLastAttempt`. */
   delegationFailed: boolean;
-  /** The names of the checks that passed on the tree that landed. Empty on a done writing node: unchecked. */
+  /** The checks that passed on the landed tree. A done writing node with none is reported as unchecked. */
   checks: string[];
   /** Checks that failed and then passed on the same tree. */
   flakes: string[];
@@ -53,12 +53,12 @@ export interface Finding extends Citation {
   /** `verified` and `inferred` have evidence: a place that exists, or a command and its output. */
   basis: 'verified' | 'inferred' | 'assumed';
   field?: string;
-  /** The reviews that made this one observation. */
+  /** The reviews that reported it. */
   by: string[];
 }
 
 export interface SettledFinding extends Finding {
-  /** `open`: still standing. `noted`: minor or without evidence, so not acted on. */
+  /** `open`: still blocking. `noted`: minor or without evidence, so not acted on. */
   fate: 'open' | 'fixed' | 'noted' | 'overruled_by_arbiter' | 'overruled_by_person';
 }
 
@@ -79,7 +79,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   assumptions: joined(before.assumptions, now.assumptions),
   answers: now.answers.length > 0 ? now.answers : before.answers,
   delegationFailed: before.delegationFailed || now.delegationFailed,
-  // The earlier approvals were not of what a fix round has made since.
+  // The earlier approvals do not cover what a fix round has changed since.
   reviews: now.rounds > 0 ? now.reviews : before.reviews,
   findings: joined(before.findings, now.findings),
   extraFiles: joined(before.extraFiles, now.extraFiles),

@@ -1,4 +1,4 @@
-// What really overlapped, held against what the recorded analysis allowed and expected.
+// Compares which nodes really ran at the same time with what the plan's analysis allowed and expected.
 import { conflictBetween } from '../graph/independence';
 import type { Authority, Strategy, Unit } from '../graph/model';
 import type { NodeStatus, Receipt } from './status';
@@ -25,11 +25,11 @@ export interface Audit {
   elapsed_ms: number;
   /** Pairs, in the graph's order. */
   overlaps: [string, string][];
-  differences: Difference[];
+  differences: Discrepancy[];
 }
 
-interface Difference {
-  kind: DifferenceKind;
+interface Discrepancy {
+  kind: DiscrepancyKind;
   nodes: string[];
   explanation: string;
 }
@@ -53,17 +53,17 @@ const EXPLANATIONS = {
   held_back: `${RAN_ALONE}. The records do not say why; a gate of the run or an agent's limit can hold a node back.`,
 };
 
-type DifferenceKind = keyof typeof EXPLANATIONS;
+type DiscrepancyKind = keyof typeof EXPLANATIONS;
 
-interface Span {
+interface UnitSpan {
   unit: Unit;
   from: number;
   to: number;
   /** The most spans that were open at any moment of this one. */
-  crowd: number;
+  peak: number;
 }
 
-function spansOf({ units, nodes, end }: AuditInput): Span[] {
+function spansOf({ units, nodes, end }: AuditInput): UnitSpan[] {
   const byId = new Map(nodes.map(({ id, spans }) => [id, spans]));
   return units
     .flatMap((unit) =>
@@ -71,21 +71,21 @@ function spansOf({ units, nodes, end }: AuditInput): Span[] {
         unit,
         from: Date.parse(from),
         to: to ? Date.parse(to) : end,
-        crowd: 1,
+        peak: 1,
       })),
     )
     .sort((a, b) => a.from - b.from || a.to - b.to);
 }
 
-/** Finds each unit's partners and each span's crowd. Spans that only touch do not overlap. */
-function sweep(spans: Span[]): { partners: Map<Unit, Set<Unit>>; elapsed: number } {
+/** Finds the units that each unit overlapped, and sets each span's `peak`. Spans that only touch do not overlap. */
+function sweep(spans: UnitSpan[]): { partners: Map<Unit, Set<Unit>>; elapsed: number } {
   const partners = new Map(spans.map(({ unit }) => [unit, new Set<Unit>()]));
-  let open: Span[] = [];
+  let open: UnitSpan[] = [];
   let [elapsed, covered] = [0, -Infinity];
   for (const span of spans) {
     open = [...open.filter(({ to }) => to > span.from), span];
     for (const other of open) {
-      other.crowd = Math.max(other.crowd, open.length);
+      other.peak = Math.max(other.peak, open.length);
       if (other.unit === span.unit) continue;
       partners.get(span.unit)!.add(other.unit);
       partners.get(other.unit)!.add(span.unit);
@@ -96,7 +96,7 @@ function sweep(spans: Span[]): { partners: Map<Unit, Set<Unit>>; elapsed: number
   return { partners, elapsed };
 }
 
-function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: AuditInput): DifferenceKind | undefined {
+function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: AuditInput): DiscrepancyKind | undefined {
   const dependent = a.dependsOn.includes(b.id) || b.dependsOn.includes(a.id);
   if (dependent || conflictBetween(a.footprint, b.footprint, authority.optimistic)) return 'conflicting';
   if (authority.overlap === 'none') return 'unauthorised';
@@ -110,23 +110,23 @@ function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: Audit
 }
 
 /** For a unit that overlapped nothing. `ready` is when its last dependency ended. */
-function whyAlone(first: Span, ready: number, spans: Span[], input: AuditInput): DifferenceKind | undefined {
+function whyAlone(first: UnitSpan, ready: number, spans: UnitSpan[], input: AuditInput): DiscrepancyKind | undefined {
   const { authority, decisions, needsActivation } = input;
   const { unit, from: start } = first;
-  const meanwhile = (other: Span): boolean => other.from < start && other.to > ready;
-  const conflicts = (other: Span): boolean =>
+  const whileReady = (other: UnitSpan): boolean => other.from < start && other.to > ready;
+  const conflicts = (other: UnitSpan): boolean =>
     Boolean(conflictBetween(unit.footprint, other.unit.footprint, authority.optimistic));
-  const missed = spans.find((other) => meanwhile(other) && !conflicts(other));
+  const missed = spans.find((other) => whileReady(other) && !conflicts(other));
   if (!missed) return undefined;
   if (authority.overlap !== 'all') return 'not_authorised';
-  if (missed.crowd >= authority.cap) return 'no_slot';
+  if (missed.peak >= authority.cap) return 'no_slot';
   if (needsActivation(unit)) return 'activation';
   const held = ({ action, at, ignored }: Receipt): boolean =>
     (action === 'pause' || action === 'replan') && !ignored && Date.parse(at) <= start;
   if (decisions.some(held)) return 'paused';
   if (decisions.some(({ kind, nodes }) => kind === 'dependency' && nodes?.includes(unit.id))) return 'dependency';
-  const beside = (other: Span): boolean => other.from < missed.to && other.to > missed.from;
-  return spans.some((other) => meanwhile(other) && beside(other) && conflicts(other)) ? 'locked' : 'held_back';
+  const beside = (other: UnitSpan): boolean => other.from < missed.to && other.to > missed.from;
+  return spans.some((other) => whileReady(other) && beside(other) && conflicts(other)) ? 'locked' : 'held_back';
 }
 
 export function auditOf(input: AuditInput): Audit {
@@ -141,9 +141,9 @@ export function auditOf(input: AuditInput): Audit {
       .map((other): [Unit, Unit] => [unit, other]),
   );
 
-  const concerned = new Map<DifferenceKind, Set<Unit>>();
-  const note = (kind: DifferenceKind | undefined, unit: Unit): void => {
-    if (kind) concerned.set(kind, (concerned.get(kind) ?? new Set<Unit>()).add(unit));
+  const unitsByKind = new Map<DiscrepancyKind, Set<Unit>>();
+  const note = (kind: DiscrepancyKind | undefined, unit: Unit): void => {
+    if (kind) unitsByKind.set(kind, (unitsByKind.get(kind) ?? new Set<Unit>()).add(unit));
   };
   for (const pair of pairs) {
     const kind = whyTogether(...pair, input);
@@ -161,15 +161,15 @@ export function auditOf(input: AuditInput): Audit {
   return {
     strategy,
     authority: authority.justification,
-    peak: spans.reduce((most, { crowd }) => Math.max(most, crowd), 0),
+    peak: spans.reduce((most, { peak }) => Math.max(most, peak), 0),
     work_ms: spans.reduce((sum, { from, to }) => sum + to - from, 0),
     elapsed_ms: elapsed,
     overlaps: pairs.map(([a, b]) => [a.id, b.id]),
-    differences: (Object.keys(EXPLANATIONS) as DifferenceKind[])
-      .filter((kind) => concerned.has(kind))
+    differences: (Object.keys(EXPLANATIONS) as DiscrepancyKind[])
+      .filter((kind) => unitsByKind.has(kind))
       .map((kind) => ({
         kind,
-        nodes: inOrder(concerned.get(kind)!).map(({ id }) => id),
+        nodes: inOrder(unitsByKind.get(kind)!).map(({ id }) => id),
         explanation: EXPLANATIONS[kind],
       })),
   };

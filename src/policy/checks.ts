@@ -12,7 +12,7 @@ export interface Suite {
   stages: PlannedCheck[][];
 }
 
-/** Each plain check is a stage of its own. Numbered stages take the places of their first checks, lowest first. */
+/** A check with no `stage` runs alone. Numbered stages run lowest first, in the positions where stages first appear. */
 export function stagesOf<C extends Check>(checks: readonly C[]): C[][] {
   const numbers = [...new Set(checks.flatMap(({ stage }) => stage ?? []))];
   const ascending = [...numbers].sort((a, b) => a - b);
@@ -23,7 +23,7 @@ export function stagesOf<C extends Check>(checks: readonly C[]): C[][] {
   });
 }
 
-/** Results are known by name, so names are made short and distinct. */
+/** Results are looked up by name, so names are made short and distinct. */
 function named(checks: readonly Check[]): Check[] {
   const names = checks.map(({ name }) => head(oneLine(name), 200));
   return checks.map((check, position) => {
@@ -39,7 +39,7 @@ export function suitesOf(members: readonly GraphNode[], wholeTree: readonly Chec
     (all, { checks }) => [...all, ...checks.filter((check) => !runs(all, check))],
     [],
   );
-  // Own checks that the whole-tree ones repeat run once, there, and nothing excuses them.
+  // If the whole-tree checks include all the node's own, those run only there. They stay `own`, so they always block.
   const repeated = own.every((check) => runs(wholeTree, check));
   const ownChecks = named(repeated ? [] : own).map((check): PlannedCheck => ({ ...check, of: 'own' }));
   const others = named(wholeTree).map((check): PlannedCheck => ({
@@ -53,6 +53,6 @@ export function suitesOf(members: readonly GraphNode[], wholeTree: readonly Chec
   return suites.filter(({ stages }) => stages.length > 0);
 }
 
-/** A failure that may be the neighbours' fault, or chance, runs once more, alone, before an agent is blamed. */
+/** A failure that may be a flake, or caused by a concurrent check, is rerun alone before an agent is blamed. */
 export const deservesSecondRun = (check: Check, overlapped: boolean, passedBefore: readonly string[]): boolean =>
   overlapped || passedBefore.includes(check.name);

@@ -10,6 +10,6 @@ function messageOf({ commitMessage, title, goalCondition }: GraphNode): string {
   return goal.replace(/\.$/, '') === subject ? subject : `${subject}\n\n${head(goal, 2000)}`;
 }
 
-/** Nodes that land as one are named after the last, which completes them. */
+/** For nodes that land as one commit, the last node's message comes first. */
 export const commitMessageOf = (members: readonly GraphNode[]): string =>
   [...members.slice(-1), ...members.slice(0, -1)].map(messageOf).join('\n\n');

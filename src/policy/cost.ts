@@ -42,7 +42,6 @@ export const costOf = ({ calls, usd, usdCalls, tokens, tokenCalls }: Spend): Cos
   partial: [usdCalls, tokenCalls].some((known) => known > 0 && known < calls),
 });
 
-/** What is left of each cap. */
 export const remainder = ({ usd, tokens }: Budget, spend: Spend): Budget => ({
   ...(usd !== undefined && { usd: dollars(usd - spend.usd) }),
   ...(tokens !== undefined && { tokens: tokens - spend.tokens }),

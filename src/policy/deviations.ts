@@ -1,4 +1,4 @@
-// Where a run departed from its plan: what has to be carried back to it.
+// Where a run deviated from its plan, so that a person can update the plan.
 import type { GraphNode } from '../graph/model';
 import { someOf } from '../text/excerpt';
 import type { Account } from './account';
@@ -31,7 +31,7 @@ interface DeviationsInput {
   accounts: ReadonlyMap<string, Pick<Account, 'extraFiles' | 'findings'>>;
 }
 
-type Departure = [kind: Deviation['kind'], description: string];
+type KindAndText = [kind: Deviation['kind'], description: string];
 
 /** The node at whose gate a decision was made. */
 export function nodeOfGate(gate: string | undefined): string | null {
@@ -39,7 +39,7 @@ export function nodeOfGate(gate: string | undefined): string | null {
   return node === undefined || node === 'run' ? null : node;
 }
 
-const deviation = (node: string | null, [kind, description]: Departure, receipt?: Receipt): Deviation => ({
+const deviation = (node: string | null, [kind, description]: KindAndText, receipt?: Receipt): Deviation => ({
   kind,
   description,
   node,
@@ -48,8 +48,7 @@ const deviation = (node: string | null, [kind, description]: Departure, receipt?
   text: receipt?.text ?? null,
 });
 
-/** The deviation that a decision amounts to, if any. */
-function decided({ action, kind, gate }: Receipt, { accounts }: DeviationsInput): Departure | undefined {
+function deviationBy({ action, kind, gate }: Receipt, { accounts }: DeviationsInput): KindAndText | undefined {
   if (action === 'replan') return ['replanned', 'Its graph was changed by a replan.'];
   if (action === 'retry' && kind === 'planning')
     return ['overruled_plan_conflict', 'Its agent saw a conflict with the plan, and was told to go on.'];
@@ -74,7 +73,7 @@ function decided({ action, kind, gate }: Receipt, { accounts }: DeviationsInput)
   }
 }
 
-/** Those of nodes in the graph's order, then those of the run. */
+/** Sorted by node in the graph's order, with the run's own last. */
 export function deviationsOf(input: DeviationsInput): Deviation[] {
   const decisions = input.decisions.filter(({ ignored }) => !ignored);
   const statuses = new Map(input.nodes.map((node) => [node.id, node]));
@@ -88,7 +87,7 @@ export function deviationsOf(input: DeviationsInput): Deviation[] {
     );
   };
 
-  // A cut needs no gate and may be answered ahead for dependents, so these two are read from what became of the nodes.
+  // Cuts and dropped dependencies can happen with no gate, so they are read from the nodes' states.
   const cutInRun = new Set(
     input.planned.filter(({ id, state }) => state !== 'cut' && statuses.get(id)?.state === 'cut').map(({ id }) => id),
   );
@@ -100,8 +99,8 @@ export function deviationsOf(input: DeviationsInput): Deviation[] {
     return [deviation(id, ['dropped_dependency', description], lastDecision('approve', id, 'dependency'))];
   });
   const fromDecisions = decisions.flatMap((receipt) => {
-    const departure = decided(receipt, input);
-    return departure ? [deviation(nodeOfGate(receipt.gate), departure, receipt)] : [];
+    const found = deviationBy(receipt, input);
+    return found ? [deviation(nodeOfGate(receipt.gate), found, receipt)] : [];
   });
 
   const places = new Map<string | null, number>(input.planned.map(({ id }, place) => [id, place]));

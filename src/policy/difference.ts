@@ -5,7 +5,7 @@ import { substanceOf } from './outline-of';
 export interface Difference {
   added: string[];
   removed: string[];
-  /** With `substance`, it asks for something else than before, so its work is judged anew. */
+  /** With `substance`, the node's task changed (see `substanceOf`), so its work is checked and reviewed again. */
   changed: { id: string; keys: string[]; substance: boolean }[];
   /** The parts of the graph outside its nodes that differ. */
   settings: string[];

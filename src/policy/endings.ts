@@ -3,7 +3,7 @@ export type CallEnding<Report> = { kind: 'finished'; report: Report } | AgentFai
 
 export type AgentFailure =
   | {
-      /** `lost`: the job vanished with no exit status, as in a reboot. `over_budget`: it stopped at the cap it was given. */
+      /** `lost`: the job vanished with no exit status, as in a reboot. `over_budget`: it stopped at its cap. */
       kind:
         | 'died'
         | 'timed_out'

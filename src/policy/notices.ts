@@ -1,9 +1,9 @@
-// When a person is told: a gate opens, a long wait begins, or the run ends.
+// When the `notify` command runs: a gate opens, a long wait begins, or the run ends.
 import { hasEnded, type Status } from './status';
 
 interface Notice {
   event: 'gate' | 'wait' | 'end';
-  /** What it is about. A notice about the same thing is given once. */
+  /** Notices with the same event and `about` are sent once. */
   about: string;
 }
 

@@ -1,4 +1,4 @@
-import type { Graph, GraphNode } from '../graph/model';
+import type { GraphNode } from '../graph/model';
 import { prioritiesOf, topological } from '../graph/order';
 import { unitsOf } from '../graph/units';
 import type { Outline, OutlineUnit } from './outline';
@@ -8,7 +8,7 @@ type Hash = (value: unknown) => string;
 
 const DEFAULT_HOST_TIMEOUT_MS = 120_000;
 
-/** What a node asks for. Its label, state, place in the source and the means of doing it may change freely. */
+/** The fields that define a node's task. The others, such as `title` and `agent`, can change without resetting it. */
 export function substanceOf(node: GraphNode): unknown[] {
   const { goalCondition, contextPacket, executionContract, acceptance, questions, returnToPlanningIf } = node;
   const { dependsOn, files, reads, resources, access, exclusive, idempotent, landsWith, checks, manualChecks } = node;

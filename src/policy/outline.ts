@@ -10,7 +10,7 @@ export interface Outline {
   workflowId: string;
   ui: string | null;
   base: string;
-  /** Where the whole change starts: the base of the first of the runs that this one goes on from. */
+  /** Where the whole change starts: `base`, or the first run's base if this run continues others. */
   origin: string;
   strategy: Strategy;
   authority: Authority;
@@ -58,7 +58,7 @@ interface Member {
   id: string;
   /** Its position in the graph. */
   place: number;
-  /** Of what it asks for, so that a replan can tell whether it changed. */
+  /** The hash of `substanceOf` the node, by which a replan tells whether it changed. */
   hash: string;
   agent: string;
   tier: Tier;

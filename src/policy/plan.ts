@@ -15,7 +15,7 @@ export interface Plan {
   analysis: Analysis;
   agents: { implementer: AgentSpec; reviewer: AgentSpec };
   options: RunOptions;
-  /** For a run that goes on from an ended one: what it takes over. */
+  /** What the run takes over from the ended run that it continues. */
   inherited?: Inheritance;
 }
 
@@ -39,7 +39,7 @@ export interface Inheritance {
   origin?: string;
   /** Nodes that need nothing more. */
   done: { id: string; commit: string | null }[];
-  /** Commits to go on from: unfinished work, or for `sync` finished work that only has to land again. */
+  /** Commits to continue from: unfinished work or, for `sync`, finished work that only has to land again. */
   work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
 }
 

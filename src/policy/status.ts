@@ -4,7 +4,7 @@ import type { Budget, Strategy } from '../graph/model';
 export interface Status {
   run: string;
   project: string;
-  /** `waiting`: only a person can move it. */
+  /** `waiting`: nothing can progress until a person acts. */
   state: 'running' | 'waiting' | 'paused' | 'done' | 'cancelled' | 'failed';
   /** Why it failed, was cancelled, or starts nothing new. */
   reason: string | null;
@@ -83,7 +83,7 @@ export interface GateStatus {
   kind: GateKind;
   /** What is asked, with its evidence. It may have several lines. */
   question: string;
-  /** The commit shown: an approval holds for it alone. */
+  /** The commit that the gate is about. An approval applies to no other. */
   commit: string | null;
   /** The values of `action` that a `decide` signal may carry. */
   actions: Action[];

@@ -16,7 +16,7 @@ export function nodeNamed({ nodes, run }: Status, id: string): NodeStatus {
 const openGates = ({ gates }: Status): string =>
   gates.length === 0 ? 'No gate is open.' : `Open gates: ${someOf(gates.map(({ id, kind }) => `${id} (${kind})`))}.`;
 
-/** With no target, the only gate that takes this action. Nothing, for a node that is at no gate. */
+/** With no target, the only gate that takes this action. Undefined for a node that is at no gate. */
 function gateMeant(status: Status, action: Action, target: string | undefined): GateStatus | undefined {
   if (target === undefined || target === 'run') {
     const fitting = status.gates.filter(({ actions, node }) =>

@@ -1,8 +1,8 @@
-// The conversation at `watch`'s prompt: which gate is asked, and what each key does.
+// The state of `watch`'s prompt: which gate is shown, and what each key does.
 import { needsText } from '../policy/run/gates';
 import type { Action, GateStatus } from '../policy/status';
 
-/** What is asked at once: one gate, or all the nodes that wait for activation. */
+/** What the prompt shows at one time: one gate, or all the nodes that wait for activation. */
 type Topic = { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
 
 export interface Dialog {
@@ -37,7 +37,7 @@ export function topicsOf(gates: GateStatus[]): Topic[] {
 
 export const choicesOf = (topic: Topic): string[] => (topic.kind === 'gate' ? topic.gate.actions : topic.nodes);
 
-/** What the text that goes with an action is called. Nothing if the action takes none. */
+/** The label of an action's text field. Undefined if the action takes no text. */
 export function textLabel({ kind, node }: GateStatus, action: Action): string | undefined {
   if (action === 'answer') return 'Your answer';
   if (action === 'reject') return 'What must change';
@@ -51,7 +51,7 @@ function open(topic: Topic): Dialog {
   return { topic, cursor: topic.kind === 'activation' ? topic.nodes[0]! : null, marked: [], typing, page: 0 };
 }
 
-/** Keeps the dialog while its gate is open, and else goes on to the next. */
+/** Keeps the dialog while its gate is open, and otherwise moves to the first open gate. */
 export function follow(dialog: Dialog | undefined, topics: Topic[]): Dialog | undefined {
   const topic = topics.find(({ id }) => id === dialog?.topic.id);
   if (dialog && topic) {
@@ -91,7 +91,7 @@ function confirm(dialog: Dialog): Dialog | Order {
   return { kind: 'decide', gate, action, text };
 }
 
-/** The dialog after a key, or the order that the key gives. `pages` is how many the question and the diff take. */
+/** The dialog after a key, or the signal to send. `pages` is how many the question and the diff take. */
 export function press(dialog: Dialog, { name, line }: Key, topics: Topic[], pages: number): Dialog | Order {
   const { topic, cursor, typing, page } = dialog;
   if (name === 'return' || name === 'enter') return confirm(dialog);

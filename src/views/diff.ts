@@ -12,5 +12,5 @@ const FILE_HEADER =
   /(?<=^|\n)diff --git a\/(.*) b\/\1\n(?:(new|deleted) file mode 100644\n)?index .*\n--- .*\n\+\+\+ .*/g;
 
 /** For a small screen: an ordinary file's header takes one line. Others, such as a change of mode, stay whole. */
-export const briefDiff = (patch: string): string =>
-  patch.replace(FILE_HEADER, (_, path: string, fate?: string) => `diff ${path}${fate ? ` (${fate})` : ''}`);
+export const compactDiff = (patch: string): string =>
+  patch.replace(FILE_HEADER, (_, path: string, change?: string) => `diff ${path}${change ? ` (${change})` : ''}`);

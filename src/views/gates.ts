@@ -38,7 +38,7 @@ const gateLines = (gate: GateStatus, screen: Screen): string[] => [
   ...commandLines(gate.commands, screen),
 ];
 
-/** A wide graph opens hundreds of these at once, so they are told as one. */
+/** A wide graph opens hundreds of activation gates at once, so they are shown as one. */
 function activationLines(gates: GateStatus[], screen: Screen): string[] {
   const { colors, width } = screen;
   const [first] = gates;

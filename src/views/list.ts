@@ -1,13 +1,13 @@
 import type { Status } from '../policy/status';
 import { columns, fit, type Screen } from './screen';
 import { runStateText } from './states';
-import { costCell, dateText, elapsedText, progressOf, runTime, type Progress } from './words';
+import { costCell, dateText, elapsedText, progressOf, runTime, type NodeCounts } from './words';
 
 /** A run in `list --json`. */
 type RunSummary = Pick<
   Status,
   'run' | 'project' | 'state' | 'strategy' | 'branch' | 'workflow_id' | 'started_at' | 'ended_at' | 'cost'
-> & { progress: Progress; open_gates: number };
+> & { progress: NodeCounts; open_gates: number };
 
 export function summaryOf(status: Status): RunSummary {
   const { run, project, state, strategy, branch, workflow_id, started_at, ended_at, cost } = status;

@@ -2,24 +2,23 @@
 import type { Action, GateStatus, Status } from '../policy/status';
 import { head, plural } from '../text/excerpt';
 import { choicesOf, textLabel, topicsOf, type Dialog } from './dialog';
-import { briefDiff, paintDiffLine } from './diff';
+import { compactDiff, paintDiffLine } from './diff';
 import { commandLines, gateHeading, gatesLines, heading } from './gates';
 import { fit, inline, linesOf, spaced, wrap, type Screen } from './screen';
-import { headlines, noticeLines, noticesOf } from './status';
-import { shortTableLines, type Details } from './table';
+import { headlines, remarkLines, remarksOf } from './status';
+import { shortTableLines, type NodeDetails } from './table';
 
-export interface Scene extends Details {
+export interface Scene extends NodeDetails {
   status: Status;
   now: number;
   /** Absent where there is no gate, or nobody to ask. */
   dialog?: Dialog;
-  /** An answer is on its way. */
   sending?: boolean;
-  /** Of the commit that the gate being asked shows. */
+  /** The diff of the current gate's commit. */
   diff?: string;
-  /** What came of the last key, or trouble with the services. */
+  /** The result of the last key, or an error from the server or the worker. */
   message?: string;
-  /** What the run's own checks or review last said. */
+  /** The latest output of the base or final checks, or of the final review. */
   latestOfRun?: string;
 }
 
@@ -31,10 +30,10 @@ export interface Frame {
   pages: number;
 }
 
-const LEAST_TABLE = 6;
-const MOST_CHOICES = 8;
-const MOST_NOTICES = 4;
-/** In characters. Nobody pages through more, and it is laid out for every frame. */
+const MIN_TABLE_LINES = 6;
+const MAX_CHOICES = 8;
+const MAX_REMARKS = 4;
+/** In characters. The diff is laid out for every frame, so its length is capped. */
 const LONGEST_DIFF = 200_000;
 
 const EFFECTS: Record<Action, string> = {
@@ -46,11 +45,11 @@ const EFFECTS: Record<Action, string> = {
   cut: 'drop the node from the run',
 };
 
-function choiceLines(dialog: Dialog, titles: Details['titles'], { colors }: Screen): string[] {
+function choiceLines(dialog: Dialog, titles: NodeDetails['titles'], { colors }: Screen): string[] {
   const { topic, cursor, marked } = dialog;
   const choices = choicesOf(topic);
-  const start = Math.max(choices.indexOf(cursor ?? '') - MOST_CHOICES + 1, 0);
-  const shown = choices.slice(start, start + MOST_CHOICES);
+  const start = Math.max(choices.indexOf(cursor ?? '') - MAX_CHOICES + 1, 0);
+  const shown = choices.slice(start, start + MAX_CHOICES);
   const widest = Math.max(...shown.map((choice) => inline(choice).length));
   const lines = shown.map((choice) => {
     const checkbox = topic.kind === 'gate' ? '' : `[${marked.includes(choice) ? 'x' : ' '}] `;
@@ -70,9 +69,9 @@ function keysOf({ topic, typing }: Dialog, topics: number): string[] {
 }
 
 /** The question, the diff and the commands, a page at a time. */
-function evidence(gate: GateStatus, diff: string, page: number, height: number, screen: Screen): [string[], number] {
+function gatePage(gate: GateStatus, diff: string, page: number, height: number, screen: Screen): [string[], number] {
   const question = linesOf(gate.question).flatMap((line) => wrap(line, screen.width, '  '));
-  const changes = diff ? ['', ...linesOf(briefDiff(head(diff, LONGEST_DIFF))), ''] : [];
+  const changes = diff ? ['', ...linesOf(compactDiff(head(diff, LONGEST_DIFF))), ''] : [];
   const commands = commandLines(gate.commands, screen).flatMap((line) => wrap(line.trim(), screen.width, '    '));
   const lines = [...question, ...changes.map((line) => `  ${paintDiffLine(line, screen)}`), ...commands];
   if (lines.length <= height) return [lines, 1];
@@ -83,8 +82,7 @@ function evidence(gate: GateStatus, diff: string, page: number, height: number, 
   return [[...part, screen.colors.dim(`  … page ${shown + 1} of ${pages}: PgDn and PgUp turn it`)], pages];
 }
 
-/** What stands under the table. */
-interface Foot {
+interface Footer {
   lines: string[];
   /** The line being typed, which the terminal wraps by itself. */
   input?: string;
@@ -92,7 +90,7 @@ interface Foot {
   pages: number;
 }
 
-function footOf({ status, dialog, sending, diff = '', titles }: Scene, height: number, screen: Screen): Foot {
+function footerOf({ status, dialog, sending, diff = '', titles }: Scene, height: number, screen: Screen): Footer {
   if (!dialog) return { lines: sending ? [] : gatesLines(status.gates, screen).slice(0, height), keys: [], pages: 1 };
   const { topic, typing, page } = dialog;
   const keys = keysOf(dialog, topicsOf(status.gates).length);
@@ -104,7 +102,7 @@ function footOf({ status, dialog, sending, diff = '', titles }: Scene, height: n
   }
   const input = typing ? `${screen.colors.bold(`${textLabel(topic.gate, typing.action)}:`)} ${typing.text}` : undefined;
   const typed = input ? wrap(input, screen.width).length : 0;
-  const [body, pages] = evidence(topic.gate, diff, page, height - choices.length - typed - 1, screen);
+  const [body, pages] = gatePage(topic.gate, diff, page, height - choices.length - typed - 1, screen);
   return { lines: [gateHeading(topic.gate, screen), ...body, ...choices], input, keys, pages };
 }
 
@@ -113,21 +111,21 @@ export function frameOf(scene: Scene, screen: Screen): Frame {
   const { width, colors } = screen;
   const height = screen.height - 1;
   const top = headlines(status, now, screen);
-  const notices = [
-    ...noticeLines(noticesOf(status, now), screen).slice(0, MOST_NOTICES),
+  const remarks = [
+    ...remarkLines(remarksOf(status, now), screen).slice(0, MAX_REMARKS),
     ...(latestOfRun ? [colors.dim(`└ ${inline(latestOfRun)}`)] : []),
-    ...noticeLines(message ? [message] : [], screen).slice(0, MOST_NOTICES),
+    ...remarkLines(message ? [message] : [], screen).slice(0, MAX_REMARKS),
   ];
   // Each part is followed by a blank line, and the last line names the keys.
-  const room = height - spaced(top, notices).length - 3;
-  const foot = footOf(scene, room - Math.min(LEAST_TABLE, status.nodes.length + 1), screen);
-  const typed = foot.input ? wrap(foot.input, width).length : 0;
-  const table = shortTableLines(status, room - foot.lines.length - typed, now, screen, scene);
-  const lines = spaced(top, table, notices, foot.lines)
+  const room = height - spaced(top, remarks).length - 3;
+  const footer = footerOf(scene, room - Math.min(MIN_TABLE_LINES, status.nodes.length + 1), screen);
+  const typed = footer.input ? wrap(footer.input, width).length : 0;
+  const table = shortTableLines(status, room - footer.lines.length - typed, now, screen, scene);
+  const lines = spaced(top, table, remarks, footer.lines)
     .slice(-Math.max(height - typed - 1, 1))
     .map((line) => fit(line, width));
-  const leave = foot.keys.length > 0 ? 'Ctrl-C leave' : 'Ctrl-C leaves the run going';
-  const hint = fit(colors.dim([...foot.keys, leave].join(' · ')), width - 1);
-  const { input, pages } = foot;
+  const leave = footer.keys.length > 0 ? 'Ctrl-C leave' : 'Ctrl-C leaves the run going';
+  const hint = fit(colors.dim([...footer.keys, leave].join(' · ')), width - 1);
+  const { input, pages } = footer;
   return input ? { above: [...lines, input], below: [hint], pages } : { above: [...lines, hint], below: [], pages };
 }

@@ -1,4 +1,4 @@
-// Every stop says which command comes next.
+// The commands to suggest when a run has ended or is paused.
 import { hasEnded, type Status } from '../policy/status';
 import { shellWord } from '../text/escape';
 import { plural, someOf } from '../text/excerpt';
@@ -43,8 +43,8 @@ function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags
   ];
 }
 
-function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: CheckoutFacts): NextStep[] {
-  const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = surroundings;
+function afterStop({ run, branch, base, tip, nodes }: Status, facts: CheckoutFacts): NextStep[] {
+  const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = facts;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
     purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${someOf(unlanded)}) is kept under refs/execgraph/runs/${run}/work/`,
@@ -57,9 +57,9 @@ function afterStop({ run, branch, base, tip, nodes }: Status, surroundings: Chec
   ];
 }
 
-export function nextSteps(status: Status, surroundings: CheckoutFacts): NextStep[] {
-  if (status.state === 'done') return afterSuccess(status, surroundings);
-  if (hasEnded(status)) return afterStop(status, surroundings);
+export function nextSteps(status: Status, facts: CheckoutFacts): NextStep[] {
+  if (status.state === 'done') return afterSuccess(status, facts);
+  if (hasEnded(status)) return afterStop(status, facts);
   if (status.state !== 'paused') return [];
   return [
     { purpose: 'Nothing new starts until the run is resumed:', commands: [`execgraph resume --run ${status.run}`] },

@@ -1,4 +1,4 @@
-// What every form of the plan says, as plain text.
+// The content that the text, Markdown and Mermaid views of a plan share.
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
 import { head, oneLine, plural, someOf } from '../text/excerpt';
@@ -6,7 +6,7 @@ import { head, oneLine, plural, someOf } from '../text/excerpt';
 const PATH_SHOWN = 12;
 const MAX_LABEL = 300;
 
-export const labelOf = ({ title, goalCondition }: GraphNode): string =>
+export const nodeLabel = ({ title, goalCondition }: GraphNode): string =>
   head(oneLine(title ?? goalCondition), MAX_LABEL);
 
 export const headingOf = ({ project }: Graph): string =>
@@ -25,7 +25,6 @@ function pathOf(ids: string[]): string {
   return `${[...ids.slice(0, PATH_SHOWN - 2), '…', ids.at(-1)].join(' → ')} (${ids.length} nodes)`;
 }
 
-/** Names and values. Those with nothing to say are left out. */
 export function factsOf(analysis: Analysis): [string, string][] {
   const { expected_speedup: expected, possible_speedup: possible } = analysis;
   const inState = (state: GraphNode['state']): string =>
@@ -42,7 +41,6 @@ export function factsOf(analysis: Analysis): [string, string][] {
   return facts.filter(([, value]) => value !== '');
 }
 
-/** Titled lists. Empty ones are left out. */
 export function listsOf({ conflicts, suggestions }: Analysis): [string, string[]][] {
   const lists: [string, string[]][] = [
     ['Conflicts', conflicts.map(({ nodes, reason }) => `${someOf(nodes)}: ${reason}`)],

@@ -1,11 +1,11 @@
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
 import { markdownText } from '../text/escape';
-import { factsOf, headingOf, labelOf, listsOf, phasesWithNodes } from './plan-facts';
+import { factsOf, headingOf, nodeLabel, listsOf, phasesWithNodes } from './plan-facts';
 
 function rowOf(node: GraphNode): string {
   const files = node.access === 'read' ? 'nothing' : node.files.join(', ') || 'anywhere';
-  return `| ${[node.id, labelOf(node), node.dependsOn.join(', '), files].map(markdownText).join(' | ')} |`;
+  return `| ${[node.id, nodeLabel(node), node.dependsOn.join(', '), files].map(markdownText).join(' | ')} |`;
 }
 
 export function planMarkdown(graph: Graph, analysis: Analysis): string {

@@ -2,7 +2,7 @@ import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
 import { printable } from '../text/escape';
 import { head } from '../text/excerpt';
-import { labelOf, phasesWithNodes } from './plan-facts';
+import { nodeLabel, phasesWithNodes } from './plan-facts';
 
 /** Mermaid reads HTML, Markdown and directives inside labels, so all but plain characters become its entity codes. */
 const escape = (text: string): string =>
@@ -12,7 +12,7 @@ export function planMermaid(graph: Graph, analysis: Analysis): string {
   // An id may be anything, Mermaid's own keywords included.
   const keys = new Map(graph.nodes.map(({ id }, index) => [id, `n${index}`]));
   const box = (node: GraphNode): string =>
-    `${keys.get(node.id)}["${escape(node.id)}<br>${escape(head(labelOf(node), 48))}"]`;
+    `${keys.get(node.id)}["${escape(node.id)}<br>${escape(head(nodeLabel(node), 48))}"]`;
   const finished = graph.nodes.filter(({ state }) => state !== 'planned');
   const lines = [
     ...finished.map((node) => `${box(node)}:::${node.state}`),

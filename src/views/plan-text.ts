@@ -4,7 +4,7 @@ import type { Graph, GraphNode } from '../graph/model';
 import { printable } from '../text/escape';
 import { someOf } from '../text/excerpt';
 import { fit, inline, wrap } from './screen';
-import { factsOf, headingOf, labelOf, listsOf, phasesWithNodes } from './plan-facts';
+import { factsOf, headingOf, nodeLabel, listsOf, phasesWithNodes } from './plan-facts';
 
 const MAX_ID_COLUMN = 24;
 const FACT_COLUMN = 15;
@@ -18,7 +18,7 @@ function drawPhase(nodes: GraphNode[], idColumn: number, width: number): string[
     // An id is never clipped, since it is typed into commands.
     const id = printable(node.id);
     const start = `${branch}${id}${' '.repeat(Math.max(idColumn - stringWidth(id), 0))}  `;
-    const line = start + clip(labelOf(node), width - stringWidth(start));
+    const line = start + clip(nodeLabel(node), width - stringWidth(start));
     if (node.dependsOn.length === 0) return line;
     const indent = trunk.padEnd(trunk.length + idColumn + 2);
     return [line, indent + clip(`after ${someOf(node.dependsOn, 6)}`, width - indent.length)];

@@ -15,18 +15,17 @@ export interface Screen {
 /** A pipe or a file: no colour, and nothing cut or wrapped. */
 export const PLAIN: Screen = { width: Infinity, height: Infinity, colors: picocolors.createColors(false) };
 
-/** Somebody else's text, safe within one line. */
+/** Untrusted text, made safe to print within one line. */
 export const inline = (text: string): string => oneLine(printable(text));
 
-/** Somebody else's text, safe as lines whose width is known. */
+/** Untrusted text as printable lines, with tabs expanded so that their width is known. */
 export const linesOf = (text: string): string[] => printable(text).replaceAll('\t', '    ').trimEnd().split('\n');
 
 export const fit = (line: string, width: number): string => (line.length <= width / 2 ? line : truncate(line, width));
 
 export function wrap(line: string, width: number, indent = '', { hard = true } = {}): string[] {
-  if (width === Infinity) return [(indent + line).trimEnd()];
   const room = Math.max(width - indent.length, 1);
-  if (stringWidth(line) <= room) return [(indent + line).trimEnd()];
+  if (width === Infinity || stringWidth(line) <= room) return [(indent + line).trimEnd()];
   return wrapAnsi(line, room, { hard })
     .split('\n')
     .map((part) => indent + part);
@@ -38,17 +37,21 @@ export function columns(headings: string[], rows: string[][], { colors }: Screen
   const measured = new Map<string, number>();
   const widthOf = (cell = ''): number => measured.get(cell) ?? measured.set(cell, stringWidth(cell)).get(cell)!;
   const used = headings
-    .map((heading, at) => ({ heading, at, width: rows.reduce((most, row) => Math.max(most, widthOf(row[at])), 0) }))
+    .map((heading, index) => ({
+      heading,
+      index,
+      width: rows.reduce((most, row) => Math.max(most, widthOf(row[index])), 0),
+    }))
     .filter(({ width }) => width > 0)
     .map((column) => ({ ...column, width: Math.max(column.width, column.heading.length) }));
   const line = (row: string[]): string =>
     used
-      .map(({ at, width }) => (row[at] ?? '') + ' '.repeat(width - widthOf(row[at])))
+      .map(({ index, width }) => (row[index] ?? '') + ' '.repeat(width - widthOf(row[index])))
       .join('  ')
       .trimEnd();
   return [colors.dim(line(headings)), ...rows.map(line)];
 }
 
-/** Groups of lines with a blank line between them. Empty groups leave no trace. */
+/** Puts a blank line between the groups that are not empty. */
 export const spaced = (...groups: string[][]): string[] =>
-  groups.filter((group) => group.length > 0).flatMap((group, at) => (at === 0 ? group : ['', ...group]));
+  groups.filter((group) => group.length > 0).flatMap((group, index) => (index === 0 ? group : ['', ...group]));

@@ -40,8 +40,8 @@ export function headlines(status: Status, now: number, screen: Screen): string[]
 const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: number): string =>
   `${agent} is held back until ${dateText(Date.parse(until))} (in ${elapsedText(Date.parse(until) - now)}): ${reason}`;
 
-/** What the run is doing or suffering that no node's row tells. */
-export function noticesOf(status: Status, now: number): string[] {
+/** What the table of nodes does not show: the run's own step, waits and warnings. */
+export function remarksOf(status: Status, now: number): string[] {
   const { step, reason, waits, excused_checks: knownFailing, kept_workspaces: kept = [] } = status;
   const refusal = status.decisions.findLast(({ action }) => action === 'replan')?.ignored;
   const undelegated = status.nodes.filter((node) => node.delegation_failed).map(({ id }) => id);
@@ -58,20 +58,20 @@ export function noticesOf(status: Status, now: number): string[] {
   ].filter(Boolean);
 }
 
-export const noticeLines = (notices: string[], { width }: Screen): string[] =>
-  notices.flatMap(linesOf).flatMap((line) => wrap(line, width));
+export const remarkLines = (remarks: string[], { width }: Screen): string[] =>
+  remarks.flatMap(linesOf).flatMap((line) => wrap(line, width));
 
 export function statusText(status: Status, options: StatusOptions = {}): string {
   const { screen = PLAIN, now = Date.now(), workerUp, branchLags } = options;
-  const notices = noticesOf(status, now);
+  const remarks = remarksOf(status, now);
   if (branchLags) {
     const tip = shortCommit(status.tip);
-    notices.push(
+    remarks.push(
       `${status.branch} lags the run's tip, ${tip}: it was checked out, moved or deleted. ` +
         `\`git merge ${tip}\` brings in what has landed.`,
     );
   }
-  if (workerUp === false) notices.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
+  if (workerUp === false) remarks.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
   const next = nextSteps(status, options).flatMap(({ purpose, commands }) => [
     ...wrap(inline(purpose), screen.width),
     ...commandLines(commands, screen),
@@ -79,7 +79,7 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
   return spaced(
     headlines(status, now, screen),
     tableLines(status, status.nodes, now, screen),
-    noticeLines(notices, screen),
+    remarkLines(remarks, screen),
     gatesLines(status.gates, screen),
     next,
   ).join('\n');

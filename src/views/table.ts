@@ -5,7 +5,7 @@ import { NODE_STATES, nodeStateText } from './states';
 import { activeTime, costCell, elapsedText, endOf, shortCommit } from './words';
 
 /** What `watch` knows beyond the status, by node. */
-export interface Details {
+export interface NodeDetails {
   titles?: ReadonlyMap<string, string>;
   /** What its agent or check last said or did. */
   latest?: ReadonlyMap<string, string>;
@@ -15,7 +15,7 @@ export interface Details {
 const BESIDE_ID = 50;
 const SHORTEST_ID = 12;
 
-/** Returns a function that says in a word where a node stands within its state. */
+/** Returns a function that gives a node's STEP cell: its landed commit, its gate's kind or its step. */
 export function stepsOf({ gates }: Pick<Status, 'gates'>): (node: NodeStatus) => string {
   const kinds = new Map(gates.map(({ node, kind }) => [node, kind]));
   return ({ id, lands_with, state, step, commit }) =>
@@ -27,13 +27,13 @@ export function tableLines(
   nodes: NodeStatus[],
   now: number,
   screen: Screen,
-  details: Details = {},
+  details: NodeDetails = {},
 ): string[] {
   const { width, colors } = screen;
   const end = endOf(status, now);
   const stepOf = stepsOf(status);
-  const rows = nodes.map((node, at) => [
-    node.phase === nodes[at - 1]?.phase ? '' : String(node.phase ?? '-'),
+  const rows = nodes.map((node, index) => [
+    node.phase === nodes[index - 1]?.phase ? '' : String(node.phase ?? '-'),
     fit(inline(node.id), Math.max(width - BESIDE_ID, SHORTEST_ID)),
     nodeStateText(node.state, screen),
     stepOf(node),
@@ -42,9 +42,9 @@ export function tableLines(
     details.titles?.has(node.id) ? colors.dim(inline(details.titles.get(node.id)!)) : '',
   ]);
   const [headings = '', ...lines] = columns(['PHASE', 'NODE', 'STATE', 'STEP', 'TIME', 'COST', 'TITLE'], rows, screen);
-  const withLatest = nodes.flatMap(({ id }, at) => {
+  const withLatest = nodes.flatMap(({ id }, index) => {
     const latest = details.latest?.get(id);
-    return latest ? [lines[at]!, colors.dim(`       └ ${inline(latest)}`)] : [lines[at]!];
+    return latest ? [lines[index]!, colors.dim(`       └ ${inline(latest)}`)] : [lines[index]!];
   });
   return [headings, ...withLatest].map((line) => fit(line, width));
 }
@@ -57,7 +57,7 @@ export function shortTableLines(
   height: number,
   now: number,
   screen: Screen,
-  details: Details,
+  details: NodeDetails,
 ): string[] {
   const heightOf = ({ id }: NodeStatus): number => (details.latest?.has(id) ? 2 : 1);
   if (status.nodes.reduce((sum, node) => sum + heightOf(node), 1) <= height) {

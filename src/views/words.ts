@@ -26,7 +26,7 @@ export function dateText(time: number): string {
   return `${day} ${clockText(time).slice(0, 5)}`;
 }
 
-/** The run's clock stops when it ends, also for a node that was cut off in mid-span. */
+/** When the run ended, or now. A span that was never closed is taken to end then. */
 export const endOf = ({ ended_at }: Pick<Status, 'ended_at'>, now: number): number =>
   ended_at ? Date.parse(ended_at) : now;
 
@@ -59,13 +59,13 @@ export function costText({ usd, tokens, calls, partial }: Cost): string {
   return tokens === null ? dollars : `${dollars}, ${usd === null ? bound : ''}${tokensText(tokens)}`;
 }
 
-export interface Progress {
+export interface NodeCounts {
   done: number;
   /** Cut nodes are not counted. */
   total: number;
 }
 
-export const progressOf = (nodes: Pick<NodeStatus, 'state'>[]): Progress => ({
+export const progressOf = (nodes: Pick<NodeStatus, 'state'>[]): NodeCounts => ({
   done: nodes.filter(({ state }) => state === 'done').length,
   total: nodes.filter(({ state }) => state !== 'cut').length,
 });

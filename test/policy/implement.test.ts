@@ -12,7 +12,7 @@ const report = (status: string, more = {}) => ({
   kind: 'finished',
   report: { status, summary: '', concerns: [], assumptions: [], answers: [], disputes: [], ...more },
 });
-const mishap = (kind: string, more = {}) => ({ kind, detail: 'Why.', ...more });
+const failed = (kind: string, more = {}) => ({ kind, detail: 'Why.', ...more });
 const empty = { saved: saved({ commit: 'base', tree: 't0', files: [] }), changedFiles: false };
 
 const after = (work, ending, more = {}, of = task) =>
@@ -54,12 +54,12 @@ test.each([
   ['writes_denied', 'blocked gate', 0],
   ['setup_failed', 'blocked gate', 0],
 ])('a call that ends as %s leads to %s, using %d retries', (kind, next, retries) => {
-  const work = after(newWork(), mishap(kind));
+  const work = after(newWork(), failed(kind));
   expect([nextOf(work), work.attempts.retries]).toEqual([next, retries]);
 });
 
 test.each(['died', 'lost', 'limit', 'outage'])('a node that is not idempotent is not started again after %s', (kind) =>
-  expect(nextOf(after(newWork(), mishap(kind), {}, taskFor({ idempotent: false })))).toBe('blocked gate'),
+  expect(nextOf(after(newWork(), failed(kind), {}, taskFor({ idempotent: false })))).toBe('blocked gate'),
 );
 
 test.each([
@@ -68,16 +68,16 @@ test.each([
   ['over_budget', 6],
 ])('calls that keep ending as %s stop after %d', (kind, calls) => {
   let work = newWork();
-  while (work.next.kind === 'implement') work = after(work, mishap(kind));
+  while (work.next.kind === 'implement') work = after(work, failed(kind));
   expect([nextOf(work), work.account.calls.length]).toEqual(['blocked gate', calls]);
 });
 
 test('the first retry resumes the conversation, and the last is fresh, on the top tier', () => {
   const conversation = { id: 'c', total: { usd: null, tokens: null } };
-  const once = after(newWork(), mishap('died'), { conversation });
-  const twice = after(once, mishap('died'), { conversation });
-  const orders = [once, twice].map((work) => implementInput(task, work, { kind: 'start' }, free));
-  expect(orders).toMatchObject([
+  const once = after(newWork(), failed('died'), { conversation });
+  const twice = after(once, failed('died'), { conversation });
+  const inputs = [once, twice].map((work) => implementInput(task, work, { kind: 'start' }, free));
+  expect(inputs).toMatchObject([
     { tier: 'standard', conversation, written: ['a.txt'] },
     { tier: 'capable', conversation: undefined },
   ]);
@@ -132,7 +132,7 @@ describe('a fix round', () => {
   ])('%s', (_, problem, ending, more, next) => expect(nextOf(after(round(problem), ending, more))).toBe(next));
 
   test('counts what an attempt that died had changed', () => {
-    const died = after(round({ kind: 'check', failure: failure() }), mishap('died'));
+    const died = after(round({ kind: 'check', failure: failure() }), failed('died'));
     expect(nextOf(after(died, report('DONE'), unchanged))).toBe('verify');
   });
 
@@ -155,7 +155,7 @@ test.each([
 describe('a wait', () => {
   const HOUR = 3_600_000;
   const wait = (attempts, now, more = {}) =>
-    recover(attempts, mishap('limit', more) as any, 'It', call({ endedAt: now }));
+    recover(attempts, failed('limit', more) as any, 'It', call({ endedAt: now }));
 
   test.each([
     ['until the reset', { resetsAt: 5 * HOUR }, 5 * HOUR],

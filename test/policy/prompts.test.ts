@@ -80,26 +80,26 @@ const work = withAccount(finished({ saved: saved({ testChanges: [{ kind: 'test_r
   summary: 'Added the route.',
   concerns: ['No index.'],
 });
-const order = (name: string, kind = name, of = work) => reviewInput(of, { name, kind, agent: 'claude' } as any, free);
+const input = (name: string, kind = name, of = work) => reviewInput(of, { name, kind, agent: 'claude' } as any, free);
 const state = (change) => ({
   ...work,
   reviews: [{ name: 'spec', attempts: { retries: 0, losses: 0 }, unevidenced: [], ...change }],
 });
 
 test.each([
-  ['the spec review', reviewPrompt(subject, order('spec'))],
+  ['the spec review', reviewPrompt(subject, input('spec'))],
   [
     'a review of a fix',
     reviewPrompt(
       subject,
-      order('spec', 'spec', state({ verdict: { base: 'base', commit: 'c0', tree: 't0', findings: [] } })),
+      input('spec', 'spec', state({ verdict: { base: 'base', commit: 'c0', tree: 't0', findings: [] } })),
     ),
   ],
   [
     'a narrower review',
     reviewPrompt(
       subject,
-      order(
+      input(
         'spec',
         'spec',
         state({
@@ -113,7 +113,7 @@ test.each([
     'the review at the end',
     reviewPrompt(
       { ...subject, whole: true, diff: { text: '+one\n', truncated: true } },
-      order('whole-change', 'combined', finished()),
+      input('whole-change', 'combined', finished()),
     ),
   ],
   [
@@ -132,7 +132,7 @@ test.each([
 test.each([['quality'], ['combined'], ['self'], ['security', 'specialist']])(
   'the charge of the %s review',
   (...[name, kind]) =>
-    expect(reviewPrompt(subject, order(name, kind)).split('\n\nChange nothing')[0]).toMatchSnapshot(),
+    expect(reviewPrompt(subject, input(name, kind)).split('\n\nChange nothing')[0]).toMatchSnapshot(),
 );
 
 test('a diff cannot end its own fence', () => expect(fenced('+````\n')).toBe('`````\n+````\n`````'));

@@ -1,6 +1,6 @@
 import { stagesOf, suitesOf } from '../../src/policy/checks';
 import { afterArbitrating } from '../../src/policy/work/disputes';
-import { evidenceOf, markFinding, observations } from '../../src/policy/work/findings';
+import { evidenceOf, markFinding, mergeByPlace } from '../../src/policy/work/findings';
 import { afterDecision } from '../../src/policy/work/resume';
 import { afterReviewing, reviewersOf, reviewIsDue } from '../../src/policy/work/reviews';
 import { judgeScope } from '../../src/policy/work/scope';
@@ -32,7 +32,7 @@ test.each([
     [],
     'fix finding',
   ],
-  ['an excused whole-tree check failed', says('APPROVED'), [failure('red', 'whole_tree')], 'land'],
+  ['a known-failing whole-tree check failed', says('APPROVED'), [failure('red', 'whole_tree')], 'land'],
   ['an own check of that name failed', says('APPROVED'), [failure('red')], 'fix check'],
   ['the setup failed', says('APPROVED'), [failure('npm ci', 'setup')], 'blocked gate'],
 ])('%s', (_, review, failures, next) =>
@@ -109,7 +109,7 @@ describe('observations', () => {
     ],
     ["a specialist's silence decides nothing", [finding({ field: 'security' })], ['blocking spec']],
   ])('%s', (_, findings, expected) =>
-    expect(observations(findings, reviews).map(({ severity, by }) => `${severity} ${by}`)).toEqual(expected),
+    expect(mergeByPlace(findings, reviews).map(({ severity, by }) => `${severity} ${by}`)).toEqual(expected),
   );
 });
 

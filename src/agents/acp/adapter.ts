@@ -1,19 +1,18 @@
 // Any agent that speaks the Agent Client Protocol. The job is our client, which holds the agent's pipes.
 import type { AgentFailure } from '../../policy/endings';
 import { packageFile } from '../../os/paths';
-import type { Adapter, Launch, LaunchRequest, Output, Reading } from '../adapter';
-import { STREAMING_SILENCE_MS } from '../adapter';
+import { type Adapter, type Launch, type LaunchRequest, type Output, type Reading, SILENCE_MS } from '../adapter';
 import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import type { ClientEvent, ClientOptions } from './events';
 
 const AUTH_REQUIRED = -32000;
-/** Text past this is no report, and is not kept. */
+/** Text past this length can't be a report, so it is dropped. */
 const MESSAGE_LIMIT = 2 * 1024 * 1024;
 
 export const acp: Adapter = {
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: false },
-  silenceMs: STREAMING_SILENCE_MS,
+  silenceMs: SILENCE_MS,
   launch: (request) => launchClient(request, [...request.command, ...request.args], request.models?.[request.tier]),
   read,
   narrate: (event) => narrate(event as ClientEvent),
@@ -47,11 +46,11 @@ async function read({ events, stderr }: Output): Promise<Reading> {
       case 'stopped':
         reading.spent = { tokens: event.tokens };
         if (event.reason !== 'end_turn')
-          reading.mishap = { kind: 'died', detail: `The agent stopped: ${event.reason}.` };
+          reading.failure = { kind: 'died', detail: `The agent stopped: ${event.reason}.` };
         break;
       case 'failed':
-        reading.mishap = mishapOf(event, stderr);
-        // The agent lived to say that its turn failed, so what it had said by then was no report.
+        reading.failure = failureOf(event, stderr);
+        // With a code, the agent itself said that its turn failed, so its text so far is not a report.
         if (event.code !== undefined) reading.report = undefined;
         reading.unresumable = event.stage === 'load';
         break;
@@ -61,7 +60,7 @@ async function read({ events, stderr }: Output): Promise<Reading> {
   return reading;
 }
 
-function mishapOf({ stage, message, code }: Extract<ClientEvent, { type: 'failed' }>, stderr: string): AgentFailure {
+function failureOf({ stage, message, code }: Extract<ClientEvent, { type: 'failed' }>, stderr: string): AgentFailure {
   if (stage === 'spawn') return { kind: 'no_program', detail: `The agent could not be started: ${message}` };
   if (code === undefined) return { kind: 'died', detail: `${message} ${lastLines(stderr)}`.trim() };
   if (code === AUTH_REQUIRED) return { kind: 'no_login', detail: message };

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientContext, SessionConfigOption } from '@agentclientprotocol/sdk' with { 'resolution-mode': 'import' };
 import { messageOf } from '../../errors';
-import { amountAt, at, sum } from '../json';
+import { amountAt, valueAt, sum } from '../json';
 import type { ClientOptions, Stage } from './events';
 import { answerPermission } from './permissions';
 import { Transcript } from './transcript';
@@ -49,8 +49,8 @@ async function main(): Promise<void> {
   try {
     await Promise.race([conversation, death]);
   } catch (error) {
-    // With no code it is not the agent's answer, and how the agent died says more than "connection closed".
-    if (typeof at(error, 'code') !== 'number') await Promise.race([death, sleep(EXIT_WAIT_MS)]);
+    // An error with no code did not come from the agent. Wait for its exit, which says more than "connection closed".
+    if (typeof valueAt(error, 'code') !== 'number') await Promise.race([death, sleep(EXIT_WAIT_MS)]);
     throw error;
   } finally {
     agent.stdin.end();
@@ -68,7 +68,7 @@ async function converse(connection: ClientContext, protocolVersion: number, prom
   stage = 'prompt';
   const response = await connection.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
   // Usage is not in the stable protocol yet, but agents send it.
-  const usage = at(response, 'usage');
+  const usage = valueAt(response, 'usage');
   const tokens =
     amountAt(usage, 'totalTokens') ?? sum([amountAt(usage, 'inputTokens'), amountAt(usage, 'outputTokens')]);
   transcript.print({ type: 'stopped', reason: response.stopReason, tokens: tokens ?? undefined });
@@ -86,7 +86,7 @@ async function openSession(
   const loaded = await connection.request('session/load', { ...place, sessionId });
   // The protocol has the replay end before the answer, but not every agent waits for that.
   for (let seen = -1; seen < replayed.length; await sleep(QUIET_MS)) seen = replayed.length;
-  // Some agents drop a prompt that got no answer, and the shorter one would then come with no task.
+  // Some agents forget a prompt that got no answer. The short follow-up prompt would then arrive with no task.
   if (!replayed.includes('user_message_chunk')) throw new Error('The session is empty.');
   return { ...loaded, sessionId };
 }
@@ -103,8 +103,8 @@ async function chooseModel(
 }
 
 function fail(error: unknown): number {
-  const code = at(error, 'code');
-  const data = at(error, 'data');
+  const code = valueAt(error, 'code');
+  const data = valueAt(error, 'data');
   const message = data ? `${messageOf(error)} ${JSON.stringify(data)}` : messageOf(error);
   transcript.print({ type: 'failed', stage, message, code: typeof code === 'number' ? code : undefined });
   return 1;

@@ -20,7 +20,7 @@ export type ClientEvent =
   | { type: 'refused'; title: string }
   /** A sign of life while the model thinks or a tool runs. */
   | { type: 'progress' }
-  /** Of the whole session. */
+  /** The total for the whole session. */
   | { type: 'cost'; usd: number }
   | { type: 'stopped'; reason: string; tokens?: number }
   | { type: 'failed'; stage: Stage; message: string; code?: number };

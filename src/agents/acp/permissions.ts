@@ -13,7 +13,7 @@ const WRITING_FLAG = / --(ou|ext)/;
 const mayRead = (kind: string, command = ''): boolean =>
   READING_KINDS.includes(kind) || (kind === 'execute' && READING_COMMAND.test(command) && !WRITING_FLAG.test(command));
 
-/** Nobody is there to ask: a writing call may do anything, and a reading one only look. */
+/** Answers with no person: a call with write access may do anything, and one with read access may only read. */
 export function answerPermission(
   { toolCall, options }: RequestPermissionRequest,
   access: Access,

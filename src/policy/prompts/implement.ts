@@ -1,4 +1,3 @@
-// The implementer's context packet.
 import type { Graph, GraphNode, Unit } from '../../graph/model';
 import { someOf } from '../../text/excerpt';
 import type { Account } from '../account';
@@ -7,7 +6,7 @@ import { isLastAttempt } from '../work/attempts';
 import type { ImplementInput } from '../work/inputs';
 import { findingId, problemText } from '../work/wording';
 import type { CallReason, Problem } from '../work/work';
-import { bullets, EVIDENCE, goalOf, list, nameOf, paragraphs, projectOf, reportedBy, section } from './parts';
+import { bullets, EVIDENCE, goalOf, titledList, nameOf, paragraphs, projectOf, reportedBy, section } from './parts';
 
 export interface Packet {
   graph: Graph;
@@ -34,8 +33,8 @@ function tiedWith({ unit, order }: Packet): string {
   const earlier = unit.members.slice(0, order.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`);
   return section(
     'Tasks that land together with this one',
-    list('Already worked on, in this workspace:', earlier),
-    list('Still to come, so leave them alone:', later),
+    titledList('Already worked on, in this workspace:', earlier),
+    titledList('Still to come, so leave them alone:', later),
     later.length > 0 && 'The checks run after the last of them, so a test that awaits their code may fail for now.',
   );
 }
@@ -77,7 +76,7 @@ function method({ graph, unit }: Packet): string {
       'Do what the goal asks and no more. Never weaken, skip or delete a test or a check to get past it.',
       'Before you report, review your own diff against the goal and each condition.',
     ]),
-    list(
+    titledList(
       'These checks will be run on your commit, in a clean copy. Run them yourself first:',
       checks.map((run) => `\`${run}\``),
     ),
@@ -122,11 +121,11 @@ function reason(callReason: CallReason): string {
       return fixes(callReason.problems);
     case 'put_back':
       return paragraphs(
-        list(
+        titledList(
           'These may never change. Restore each as it was before your work, or delete it if it is new:',
           callReason.forbidden,
         ),
-        list(
+        titledList(
           'These are not among your files. Put them back too, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
           callReason.stray,
         ),
@@ -148,13 +147,13 @@ function whatNow({ order, moved, conflicts }: Packet): string {
     'What to do now',
     reason(callReason),
     moved && 'Other tasks have landed meanwhile, and the work has been moved on top of theirs.',
-    list(
+    titledList(
       'These files conflict with what has landed. Resolve each so that both changes hold, and leave no conflict markers:',
       conflicts,
     ),
     attempts.cause && `The last attempt did not finish. ${attempts.cause}`,
     attempts.cause &&
-      (list(
+      (titledList(
         'It had written these files, which are still in place. Check them, then do only what is missing:',
         written,
       ) ||
@@ -179,11 +178,11 @@ function report(packet: Packet): string {
       'BLOCKED: you cannot do it. Say in `advice` what would help, such as how to split the task.',
       'PLAN_CONFLICT: the plan itself is wrong, or the goal needs work that it does not allow. Say why in `advice`. Never widen the task yourself.',
     ]),
-    list('Stop at once with PLAN_CONFLICT if any of these proves true:', conditions),
+    titledList('Stop at once with PLAN_CONFLICT if any of these proves true:', conditions),
   );
 }
 
-/** For an agent that knows nothing yet. */
+/** The full prompt, for a fresh conversation. */
 export function implementPrompt(packet: Packet): string {
   const node = nodeOf(packet);
   const dependencies = packet.dependencies.map(({ node, cut, account }) =>
@@ -205,7 +204,7 @@ export function implementPrompt(packet: Packet): string {
   );
 }
 
-/** For an agent whose conversation goes on. A task that is new to it, or changed, is given in full. */
+/** The short prompt, for a resumed conversation. A new or changed task gets the full one. */
 export function followUpPrompt(packet: Packet): string {
   const { callReason, attempts } = packet.order;
   if (callReason.kind === 'replanned' || (callReason.kind === 'start' && !attempts.cause))

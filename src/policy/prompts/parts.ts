@@ -1,23 +1,24 @@
-// This folder holds every word that execgraph says to an agent. These are the parts that the prompts share.
+// The parts that the prompts share.
 import type { Account } from '../account';
 import type { Graph, GraphNode } from '../../graph/model';
 import { backticksAround } from '../../text/escape';
 import { citationText } from '../work/wording';
 
-type Part = string | false | undefined;
+type OptionalText = string | false | undefined;
 
-export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join('\n\n');
+export const paragraphs = (...parts: OptionalText[]): string => parts.filter(Boolean).join('\n\n');
 
 /** A section with nothing in it is left out. */
-export function section(title: string, ...parts: Part[]): string {
+export function section(title: string, ...parts: OptionalText[]): string {
   const body = paragraphs(...parts);
   return body && `## ${title}\n\n${body}`;
 }
 
-export const bullets = (items: readonly Part[]): string =>
+export const bullets = (items: readonly OptionalText[]): string =>
   items.flatMap((item) => (item ? `- ${item.trim().replaceAll('\n', '\n  ')}` : [])).join('\n');
 
-export const list = (lead: string, items: readonly Part[]): string => bullets(items) && `${lead}\n${bullets(items)}`;
+export const titledList = (lead: string, items: readonly OptionalText[]): string =>
+  bullets(items) && `${lead}\n${bullets(items)}`;
 
 export function fenced(text: string, language = ''): string {
   const fence = backticksAround(text, 3);
@@ -27,7 +28,7 @@ export function fenced(text: string, language = ''): string {
 export const nameOf = ({ id, title }: GraphNode): string => (title ? `${id} (${title})` : id);
 
 export const goalOf = (node: GraphNode): string =>
-  paragraphs(node.goalCondition, list('It is accepted only if:', node.acceptance));
+  paragraphs(node.goalCondition, titledList('It is accepted only if:', node.acceptance));
 
 export const projectOf = ({ project }: Graph): string =>
   section(

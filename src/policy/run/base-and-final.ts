@@ -1,4 +1,4 @@
-// The run's own work at either end: the checks on the base, and the checks and the review of the whole change.
+// The run's first and last stages: the checks on the base, and the checks and review of the whole change.
 import { addSpend, spendOf } from '../cost';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
@@ -33,12 +33,12 @@ export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult,
 
 /** The whole change as one piece of work, so that it is checked and reviewed by the same rules as a node's. */
 export function finalWork({ final, outline, tip }: RunState): Work {
-  // Verdicts are kept by tree. Here the tip's own id serves, as a tip is never rewritten.
+  // Verdicts are keyed by tree. The tip's commit id can stand in for its tree, since a tip is never rewritten.
   const saved = { ...bareSaved(outline.origin, tip), tree: tip };
   return { ...(final ?? newWork()), saved, checks: undefined, next: { kind: 'verify' } };
 }
 
-/** There is nothing to read if nothing landed, and nothing new if no agent worked, as in a clean `sync`. */
+/** The final review is skipped if nothing landed, or if no agent worked, as in a clean `sync`. */
 export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
   outline.rules.reviews.length > 0 &&
   tip !== outline.origin &&
@@ -81,17 +81,16 @@ function approvedAsItIs(work: Work): Work {
   return notes.reduce(withNote, overruled);
 }
 
-/** Forgets what failed at the end, so that it is tried again. */
-export const finalAnew = (work: Work): Work => ({
+export const resetFinal = (work: Work): Work => ({
   ...resetReviewAttempts(work),
   next: { kind: 'verify' },
   checks: undefined,
 });
 
-/** After `retry` the stage stands with no gate open, so its checks run again. */
+/** Answers a `base` or `final` gate. `retry` leaves the stage as it is, so its checks run again. */
 export function afterRunDecision(state: RunState, action: Action): RunState {
   const { stage, final } = state;
-  if (action === 'retry') return { ...state, final: final && finalAnew(final) };
+  if (action === 'retry') return { ...state, final: final && resetFinal(final) };
   return stage === 'base'
     ? { ...state, stage: 'nodes' }
     : { ...state, stage: 'done', final: final && approvedAsItIs(final) };

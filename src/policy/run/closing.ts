@@ -1,9 +1,9 @@
-// The last status of a run, made true by what git holds. After a terminate no workflow is left to do that.
+// A run's last status, corrected from git: a workflow that was terminated could not record its last steps.
 import { keyOf } from '../../text/key';
 import { hasEnded, isoTime, type NodeStatus, type Status } from '../status';
 import type { Landed } from './reducer';
 
-interface Remains {
+interface GitFacts {
   tip: string;
   /** What landed after the status was taken. */
   landed: Landed[];
@@ -23,7 +23,7 @@ export const withCloseError = (status: Status, cause: string): Status => ({
   reason: [status.reason, `It could not clean up after itself: ${cause}`].filter(Boolean).join('\n'),
 });
 
-export function closingStatus(status: Status, { tip, landed, work }: Remains): Status {
+export function closingStatus(status: Status, { tip, landed, work }: GitFacts): Status {
   const commits = new Map(landed.flatMap(({ commit, nodes }) => nodes.map((id) => [id, commit])));
   const saved = new Map(work.map(({ key, commit }) => [key, commit]));
   const close = (node: NodeStatus): NodeStatus => {

@@ -1,4 +1,4 @@
-// What a person's signal does. Every one leaves a receipt, which says why if it had no effect.
+// Applies a person's signal. Each leaves a receipt, which gives the reason if the signal had no effect.
 import type { Budget } from '../../graph/model';
 import { head, someOf } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
@@ -12,7 +12,7 @@ import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, wit
 const SEEN_IDS = 1000;
 const ROUTINE_RECEIPTS = 100;
 
-/** A signal's effect and what the receipt should add, or why it has none. */
+/** The new state with more fields for the receipt, or why the signal is ignored. */
 type Effect = { state: RunState; noted?: Partial<Receipt> } | { ignored: string };
 
 export function applySignal(before: RunState, { number, signal }: NumberedSignal): RunState {
@@ -25,7 +25,7 @@ export function applySignal(before: RunState, { number, signal }: NumberedSignal
     seen: id === undefined ? before.seen : [...before.seen, id].slice(-SEEN_IDS),
   };
   const receipt = receiptFor(signal, state.updatedAt);
-  // Its receipt comes when the plan is taken up or refused.
+  // A replan gets its receipt later, when the plan is applied or refused.
   if (signal.name === 'replan' && !state.replan)
     return { ...state, replan: { plan: signal.plan, changes: signal.changes ?? [], receipt } };
   const effect = effectOf(state, signal, number);
@@ -42,7 +42,7 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
 });
 
-/** An activation of several nodes is kept, since it is the authority for their overlap. */
+/** Old routine receipts are dropped. An activation of several nodes is kept: the audit needs it to explain overlap. */
 const isRoutine = ({ ignored, action, nodes = [] }: Receipt): boolean =>
   ignored !== undefined || (action === 'activate' && nodes.length < 2) || action === 'pause' || action === 'resume';
 
@@ -115,7 +115,7 @@ function answer(state: RunState, { kind, node: id }: Gate, decision: Decision): 
   return { state: withNode(state, id, { work: work && afterDecision(work, decision.action, decision.text) }) };
 }
 
-/** With no new cap given, each cap that is spent allows as much again as the plan did. */
+/** With no new cap given, each spent cap becomes the spend so far plus the plan's original cap. */
 function raiseBudget(state: RunState, given: Budget | undefined): Effect {
   const left = remainder(state.budget, state.spend);
   const again = (unit: keyof Budget): Budget => {

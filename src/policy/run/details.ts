@@ -14,7 +14,7 @@ const ID_SHOWN = 24;
 export const CHILD_DETAILS =
   "The status and the open gates are on the page of the run, at the top of this workflow's parents. Send signals there.";
 
-/** In Temporal's UI 2.49, the key that refreshes these details is taken from the dialog too. */
+/** In Temporal's UI 2.49, R refreshes these details even while a person types in the signal dialog. */
 const TYPING_HINT = 'To type a text, switch to Timeline first: this tab can swallow the letter R.';
 
 const HEADLINES: Record<Status['state'], string> = {

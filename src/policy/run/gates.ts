@@ -1,4 +1,3 @@
-// The kinds of gate, what answers each, and the ones that follow from the state alone.
 import { shellWord } from '../../text/escape';
 import { someOf } from '../../text/excerpt';
 import { budgetText } from '../cost';
@@ -21,7 +20,7 @@ export const ACTIONS: Record<GateKind, Action[]> = {
   final: ['approve', 'retry'],
 };
 
-/** Overruling a conflict with the plan, like an answer or a rejection, is nothing without its words. */
+/** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
   action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
 
@@ -52,7 +51,7 @@ export function openGate(state: RunState, ask: Omit<Gate, 'id' | 'openedAt'>): R
 export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): RunState =>
   state.gates.some(closes) ? { ...state, gates: state.gates.filter((gate) => !closes(gate)) } : state;
 
-/** The cut dependencies that nobody has yet let this node go on without. */
+/** The node's cut dependencies that no person has yet waived. */
 export function missedDependencies({ outline, nodes }: RunState, position: number): string[] {
   const { goesOnWithout } = at(nodes, position);
   return at(outline.units, position)
@@ -88,6 +87,6 @@ function settleBudgetGate(state: RunState): RunState {
   return openGate(state, { node: null, kind: 'budget', question, commit: null });
 }
 
-/** Opens the gates that no event asks for by name: `activation`, `dependency` and `budget`. */
+/** Opens the gates that follow from the state, not from an event: `activation`, `dependency` and `budget`. */
 export const settleGates = (state: RunState): RunState =>
   state.stage === 'base' ? state : settleBudgetGate(openNodeGates(state));

@@ -1,4 +1,4 @@
-// A limit that one call runs into holds back every call to that agent.
+// Holds: when one call meets a rate limit or an outage, all new calls to that agent wait.
 import type { Hold } from '../work/work';
 import type { RunState } from './state';
 

@@ -24,13 +24,13 @@ export type Event =
   | { kind: 'base_unchecked'; cause: string }
   | { kind: 'started'; node: string }
   | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
-  /** A stretch, or a landing that failed, came to this. */
+  /** An execution of the node's workflow ended, or its landing failed. */
   | { kind: 'returned'; node: string; work: Work }
-  /** A stretch was cut short because the run is being cancelled. */
+  /** An execution was stopped because the run is being cancelled. */
   | { kind: 'interrupted'; node: string; work: Work }
   | { kind: 'built'; node: string; parent: string; candidate: string }
   | { kind: 'landed'; node: string; work: Work; tip: string }
-  /** The true tip is ahead of this state, as after a reset in Temporal. */
+  /** The tip in git is ahead of this state, as after a reset in Temporal. */
   | { kind: 'tip_found'; tip: string; landed: Landed[] }
   | { kind: 'time_passed' }
   | { kind: 'replanned'; outline: Outline }
@@ -60,7 +60,7 @@ function apply(state: RunState, event: Event): RunState {
     case 'progressed':
       return progress(state, event);
     case 'returned':
-      return isActive(nodeOf(state, event.node)) ? takeOutcome(state, event.node, event.work) : state;
+      return isActive(nodeOf(state, event.node)) ? applyOutcome(state, event.node, event.work) : state;
     case 'interrupted':
       return withWork(state, event.node, event.work);
     case 'built': {
@@ -74,7 +74,7 @@ function apply(state: RunState, event: Event): RunState {
       return { ...finish(withWork(state, event.node, event.work), event.node, commit), tip: event.tip, knownFailing };
     }
     case 'tip_found':
-      return { ...event.landed.reduce(takeLanded, state), tip: event.tip };
+      return { ...event.landed.reduce(applyLanded, state), tip: event.tip };
     case 'time_passed':
       return state;
     case 'replanned':
@@ -83,7 +83,7 @@ function apply(state: RunState, event: Event): RunState {
       return refuseReplan(state, event.cause);
     case 'finally_verified': {
       const verified = afterFinalWork(state, event.work, event.infraError);
-      // A new plan that came meanwhile may have more to do.
+      // Don't finish while a new plan waits: it may add nodes.
       return state.replan ? { ...verified, stage: 'final' } : verified;
     }
     case 'ended': {
@@ -114,7 +114,7 @@ function start(state: RunState, node: NodeState): RunState {
 
 function withSpend(state: RunState, id: string, spend: Spend): RunState {
   const { spend: known } = nodeOf(state, id);
-  // After a stretch was terminated, its calls are missing from the account, but they were made.
+  // Never lower the spend: the calls of a terminated execution were made, but are missing from the account.
   if (spend.calls <= known.calls) return state;
   return { ...withNode(state, id, { spend }), spend: addSpend(state.spend, addSpend(spend, known, -1)) };
 }
@@ -148,35 +148,36 @@ function release(state: RunState, id: string, progress: NodeState['progress']): 
 const finish = (state: RunState, id: string, commit: string | null): RunState =>
   withNode(release(state, id, { kind: 'done', commit }), id, { work: undefined, groups: [] });
 
-function takeLanded(state: RunState, { commit, nodes }: Landed): RunState {
+function applyLanded(state: RunState, { commit, nodes }: Landed): RunState {
   const id = nodes.find((one) => positionOf(state, one) >= 0);
   if (id === undefined) return state;
   const unit = nodeOf(state, id).id;
   return finish({ ...state, gates: state.gates.filter(({ node }) => node !== unit) }, unit, commit);
 }
 
-function takeOutcome(before: RunState, id: string, work: Work): RunState {
+function applyOutcome(before: RunState, id: string, work: Work): RunState {
   const state = withWork(before, id, work);
   const { progress, executions } = nodeOf(state, id);
   if (progress.kind === 'active' && progress.cutting) return release(state, id, progress.cutting);
   const { next, saved } = work;
   switch (next.kind) {
     case 'land':
-      // Once it had landed, the plan that changes it could only be refused.
+      // Don't land a node that the waiting plan changes: a plan that changes a done node is refused.
       if (awaitsNewPlan(state, id)) return release(state, id, { kind: 'open' });
       if (writesOthersFiles(state, id, work))
-        return takeOutcome(state, id, { ...work, wroteOthersFiles: true, next: { kind: 'verify' } });
+        return applyOutcome(state, id, { ...work, wroteOthersFiles: true, next: { kind: 'verify' } });
       return joinTrain(withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: 'land' } }), id);
     case 'wait':
       return withHold(release(state, id, { kind: 'open' }), next.hold);
     case 'gate': {
-      const byHand = next.gate === 'blocked' || next.gate === 'manual';
-      const question = next.question + (byHand && saved?.workspace ? `\nIts workspace: ${saved.workspace}` : '');
+      const showsWorkspace = next.gate === 'blocked' || next.gate === 'manual';
+      const question =
+        next.question + (showsWorkspace && saved?.workspace ? `\nIts workspace: ${saved.workspace}` : '');
       const commit = saved && !isEmpty(saved) ? saved.commit : null;
       return openGate(release(state, id, { kind: 'open' }), { node: id, kind: next.gate, question, commit });
     }
     default:
-      // It keeps its slot and goes on in a new stretch, as after a landing that failed.
+      // The node keeps its slot and continues in a new execution, as after a failed landing.
       return withNode(leaveTrain(state, id), id, {
         progress: { kind: 'active', step: nodeStepOf(next) },
         executions: executions + 1,

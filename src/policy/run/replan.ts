@@ -1,9 +1,9 @@
-// Taking up a new plan. Done nodes can't change; unchanged nodes keep their state; changed ones keep only their work.
+// Applies a new plan. Done nodes can't change; unchanged nodes keep their state; changed ones keep only their work.
 import { someOf } from '../../text/excerpt';
 import { at, type Outline, type OutlineUnit } from '../outline';
 import { afterChange, underNewPlan } from '../work/resume';
 import { withReceipt } from './decisions';
-import { finalAnew } from './base-and-final';
+import { resetFinal } from './base-and-final';
 import { type Gate, newNode, type NodeState, positionOf, type RunState, taskOf } from './state';
 
 export const alteredDoneNodes = (ids: readonly string[]): string =>
@@ -14,7 +14,7 @@ export const awaitsNewPlan = (state: RunState, id: string): boolean =>
 
 const signature = ({ members }: OutlineUnit): string => JSON.stringify(members.map(({ id, hash }) => [id, hash]));
 
-/** Whether this run, rather than the graph's own word, made the node done. */
+/** Whether the node became done in this run, as opposed to being marked `done` in the graph. */
 function wasDoneHere({ outline, nodes }: RunState, position: number): boolean {
   const node = nodes[position];
   return node?.progress.kind === 'done' && (at(outline.units, position).state !== 'done' || node.spans.length > 0);
@@ -60,17 +60,16 @@ function applyPlan(state: RunState, outline: Outline): RunState {
   return {
     ...state,
     outline: { ...outline, inherited: undefined },
-    // New guards are tried on the tip first, as they were on the base.
+    // A changed setup or changed whole-tree checks are first tried on the tip, as they were on the base.
     stage: state.stage === 'base' || outline.checksHash !== state.outline.checksHash ? 'base' : 'nodes',
     nodes: carried.map(({ node }) => node),
     removed: [...state.removed, ...state.nodes].filter(({ id }) => !ids.has(id)),
     gates: state.gates.filter(stays),
     budget: budgetChanged ? outline.budget : state.budget,
-    final: state.final && finalAnew(state.final),
+    final: state.final && resetFinal(state.final),
   };
 }
 
-/** Leaves the run as it was, with a receipt that says why. */
 export const refuseReplan = (state: RunState, why: string): RunState =>
   state.replan ? withReceipt({ ...state, replan: undefined }, { ...state.replan.receipt, ignored: why }) : state;
 

@@ -7,7 +7,7 @@ import { isActive, isFinished, type NodeState, type RunState } from './state';
 
 const readiness = new WeakMap<NodeState[], boolean[]>();
 
-/** By position: whether everything that a node depends on, directly or through finished nodes, is finished. */
+/** By position: whether all of a node's dependencies, direct and indirect, are done or cut. */
 export function dependenciesMet({ outline, nodes }: RunState): boolean[] {
   const cached = readiness.get(nodes);
   if (cached) return cached;
@@ -44,14 +44,13 @@ export const isOverBudget = ({ budget, spend }: RunState): boolean => isSpent(re
 export const isHeld = (state: RunState, agent: string | undefined): boolean =>
   agent !== undefined && (isOverBudget(state) || state.holds.some((hold) => hold.agent === agent));
 
-/** What is left for a caller that has itself spent `own`. */
+/** The allowance of a node that has spent `own`. That is not deducted here: `budgetLeft` does it. */
 export const allowanceOf = (state: RunState, own: Spend): Allowance => ({
   budget: remainder(state.budget, addSpend(state.spend, own, -1)),
   heldAgents: state.holds.map(({ agent }) => agent),
 });
 
-/** Why nothing new may start, if that is so. */
-export function standstill({ paused, replan, gates }: RunState): string | undefined {
+export function whyNothingStarts({ paused, replan, gates }: RunState): string | undefined {
   if (paused) return 'It is paused.';
   if (replan) return 'A new plan waits for active work to end.';
   return gates.some(({ kind }) => kind === 'planning') ? 'A node conflicts with the plan.' : undefined;
@@ -64,11 +63,10 @@ function mayOverlap({ outline, nodes }: RunState, a: number, b: number): boolean
   return !conflictBetween(at(outline.units, a).footprint, at(outline.units, b).footprint, optimistic);
 }
 
-/** The ids of the nodes of this phase to start now. */
 export function nodesToStart(state: RunState, phase: number): string[] {
   const { units, authority } = state.outline;
   const busy = state.nodes.flatMap((node, position) => (isActive(node) ? [position] : []));
-  if (state.stage !== 'nodes' || busy.length >= authority.cap || standstill(state)) return [];
+  if (state.stage !== 'nodes' || busy.length >= authority.cap || whyNothingStarts(state)) return [];
   const candidates = queued(state)
     .filter((position) => phaseOf(state, position) === phase && !isHeld(state, agentWanted(state, position)))
     .sort((a, b) => at(units, b).priority - at(units, a).priority || a - b);
@@ -84,7 +82,6 @@ export function nodesToStart(state: RunState, phase: number): string[] {
 
 const phaseOf = ({ outline }: RunState, position: number): number => at(outline.units, position).phase ?? 1;
 
-/** The first phase that has work left. */
 export function currentPhase(state: RunState): number | undefined {
   const first = state.nodes.reduce(
     (least, node, position) => (isFinished(node) ? least : Math.min(least, phaseOf(state, position))),

@@ -1,5 +1,5 @@
-// Signals come from anyone, in any shape. They are read by hand because a schema library would be loaded anew for
-// every workflow that starts.
+// Anyone can send a signal, in any shape. They are validated without a schema library, which would be loaded again
+// for every workflow that starts.
 import type { Budget } from '../../graph/model';
 import type { Action } from '../status';
 
@@ -7,7 +7,7 @@ export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] 
 export const MAX_TEXT = 20_000;
 
 interface Sender {
-  /** A repeat is ignored. */
+  /** A second signal with the same id is ignored. */
   id?: string;
   by?: string;
 }
@@ -43,10 +43,10 @@ export interface NumberedSignal {
   signal: Signal;
 }
 
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
 const ACTION_NAMES: readonly unknown[] = ['activate', 'answer', 'approve', 'reject', 'retry', 'cut'] satisfies Action[];
-const isFields = (value: unknown): value is Fields =>
+const isJsonObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const isName = (value: unknown): value is string | number =>
   typeof value === 'number' || (typeof value === 'string' && value.length > 0 && value.length <= 250);
@@ -56,20 +56,20 @@ const nameOf = (value: unknown): string | undefined => (isName(value) ? String(v
 const isCap = (value: unknown): value is number | undefined =>
   value === undefined || (typeof value === 'number' && value > 0);
 
-function readActivate({ nodes, all }: Fields): Payloads['activate'] | string {
+function readActivate({ nodes, all }: JsonObject): Payloads['activate'] | string {
   if (all === true || nodes === 'all') return { all: true };
   const named: unknown[] = Array.isArray(nodes) ? nodes : [nodes];
   const valid = named.length > 0 && areNames(named);
   return valid ? { nodes: named.map(String) } : 'it needs "nodes", a list of ids, or "all": true';
 }
 
-function readDecide({ gate, node, action, text, budget, keep_dependents }: Fields): Decision | string {
+function readDecide({ gate, node, action, text, budget, keep_dependents }: JsonObject): Decision | string {
   if (!ACTION_NAMES.includes(action)) return `its "action" must be one of ${ACTION_NAMES.join(', ')}`;
   if (!isName(gate) && !(action === 'cut' && isName(node))) return 'it needs "gate", the id of an open gate';
   if (text != null && (typeof text !== 'string' || text.length > MAX_TEXT)) {
     return `its "text" must be a string of at most ${MAX_TEXT} characters`;
   }
-  const { usd, tokens } = isFields(budget) ? budget : ({} as Fields);
+  const { usd, tokens } = isJsonObject(budget) ? budget : ({} as JsonObject);
   if (!isCap(usd) || !isCap(tokens) || (budget != null && (usd ?? tokens) === undefined)) {
     return 'its "budget" must be like {"usd": 40}';
   }
@@ -83,14 +83,14 @@ function readDecide({ gate, node, action, text, budget, keep_dependents }: Field
   };
 }
 
-function readReplan({ plan, changes = [] }: Fields): Payloads['replan'] | string {
+function readReplan({ plan, changes = [] }: JsonObject): Payloads['replan'] | string {
   if (!isName(plan)) return 'it needs "plan", which `execgraph replan` stores';
   return areNames(changes)
     ? { plan: String(plan), changes: changes.map(String) }
     : 'its "changes" must be a list of ids';
 }
 
-function readPayload(name: string, fields: Fields): object | string {
+function readPayload(name: string, fields: JsonObject): object | string {
   if (name === 'activate') return readActivate(fields);
   if (name === 'decide') return readDecide(fields);
   if (name === 'replan') return readReplan(fields);
@@ -98,9 +98,9 @@ function readPayload(name: string, fields: Fields): object | string {
 }
 
 export function readSignal(name: string, argument: unknown): Signal {
-  const fields = isFields(argument) ? argument : {};
+  const fields = isJsonObject(argument) ? argument : {};
   const sender = { id: nameOf(fields.id), by: nameOf(fields.by) };
-  const payload = argument == null || isFields(argument) ? readPayload(name, fields) : 'it must be a JSON object';
+  const payload = argument == null || isJsonObject(argument) ? readPayload(name, fields) : 'it must be a JSON object';
   if (typeof payload === 'string')
     return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
   return { ...sender, ...payload, name } as Signal;

@@ -8,13 +8,13 @@ import type { Hold, Task, Work } from '../work/work';
 export interface RunState {
   outline: Outline;
   stage: 'base' | 'nodes' | 'final' | 'done' | 'cancelled' | 'failed';
-  /** Why it ended before its time. */
+  /** Why it failed or was cancelled. */
   reason?: string;
   tip: string;
   paused: boolean;
   /** One for each of the outline's units, in the same order. */
   nodes: NodeState[];
-  /** Nodes that a replan removed. Should one return, its gates and jobs must not reuse old numbers. */
+  /** Nodes that a replan removed. If one is added back, its gates and jobs must not reuse old numbers. */
   removed: NodeState[];
   gates: Gate[];
   /** The nodes that are landing, in order. */
@@ -26,7 +26,7 @@ export interface RunState {
   spend: Spend;
   /** The checks and the review at the end. */
   final?: Work;
-  /** The run's own gates so far. */
+  /** How many `run/<n>` gates have been opened. */
   gateCount: number;
   /** A new plan that waits for active work to end. */
   replan?: { plan: string; changes: string[]; receipt: Receipt };
@@ -35,7 +35,7 @@ export interface RunState {
   seen: string[];
   receipts: Receipt[];
   startedAt: number;
-  /** It rises with every change, so the later of two snapshots can always be told. */
+  /** Rises with every change, so it orders snapshots. */
   updatedAt: number;
 }
 
@@ -43,13 +43,13 @@ export interface NodeState {
   id: string;
   progress: NodeProgress;
   activated: boolean;
-  /** The numbers of the `activate` signals that named it with others: it may overlap with those. */
+  /** The numbers of the `activate` signals that named it with other nodes. Nodes that share a number may overlap. */
   groups: number[];
   /** Cut dependencies that a person let it go on without. */
   goesOnWithout: string[];
   gateCount: number;
   executions: number;
-  /** Absent before its first stretch and after its last, when its account is on disk. */
+  /** Absent before its first execution, and once it is done: its account is then on disk. */
   work?: Work;
   spend: Spend;
   spans: [from: number, to: number | null][];

@@ -3,16 +3,16 @@ import { at } from '../outline';
 import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
 import { isEmpty } from '../work/work';
 import { ACTIONS, commandsFor } from './gates';
-import { agentWanted, dependenciesMet, isOverBudget, queued, standstill } from './scheduler';
+import { agentWanted, dependenciesMet, isOverBudget, queued, whyNothingStarts } from './scheduler';
 import { isActive, isOver, type NodeState, positionOf, type RunState } from './state';
 
 /** Whether the run's own checks or review are held up by one of its gates. */
 export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
 
-function movesByItself(state: RunState): boolean {
+function canProgress(state: RunState): boolean {
   if (state.replan || state.nodes.some(isActive)) return true;
   if (state.stage !== 'nodes') return !atRunGate(state);
-  if (standstill(state)) return false;
+  if (whyNothingStarts(state)) return false;
   return queued(state).some((position) => !isOverBudget(state) || agentWanted(state, position) === undefined);
 }
 
@@ -20,7 +20,7 @@ export function runStateOf(state: RunState): Status['state'] {
   const { stage } = state;
   if (stage === 'done' || stage === 'cancelled' || stage === 'failed') return stage;
   if (state.paused) return 'paused';
-  return movesByItself(state) ? 'running' : 'waiting';
+  return canProgress(state) ? 'running' : 'waiting';
 }
 
 function stateOf({ progress }: NodeState, ready: boolean, gate?: GateKind): Pick<NodeStatus, 'state' | 'outcome'> {
@@ -73,7 +73,7 @@ export function statusOf(state: RunState): Status {
     run: outline.run,
     project: outline.project,
     state: runStateOf(state),
-    reason: (isOver(state) ? state.reason : standstill(state)) ?? null,
+    reason: (isOver(state) ? state.reason : whyNothingStarts(state)) ?? null,
     step: (stage === 'base' || stage === 'final') && !atRunGate(state) && !state.paused ? stage : null,
     strategy: outline.strategy,
     plan: outline.plan,

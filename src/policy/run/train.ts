@@ -12,7 +12,7 @@ export type Candidate =
   | { kind: 'conflict'; files: string[] }
   | { kind: 'forbidden'; files: string[] };
 
-/** What the node's commit must be put on now; undefined while a car ahead of it has yet to be built or rebuilt. */
+/** The parent for the node's commit. Undefined while an entry ahead of it has yet to be built or rebuilt. */
 export function parentOf({ train, tip }: RunState, node: string): string | undefined {
   let parent = tip;
   for (const entry of train) {
@@ -31,14 +31,14 @@ export function readyCandidate(work: Work, parent: string): Candidate | undefine
   return base === parent && tree !== '' ? { kind: 'built', commit, tree } : undefined;
 }
 
-/** The result that already stands for this very tree, if nothing more needs to run on it. */
+/** The checks' result for this tree, if it is known without running anything. */
 export function standingChecks({ unit, rules }: Task, { checks }: Work, tree: string): CheckResult | undefined {
   const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit);
   if (!unit.hasChecks && !wholeTree) return { tree, wholeTree, passed: [], failures: [], flakes: [] };
   return checks?.tree === tree && (checks.wholeTree || !wholeTree) ? checks : undefined;
 }
 
-/** The work as it lands, or as it is sent back. */
+/** The work, ready to land if no failure blocks it, or else sent back. */
 export function afterLandingChecks(
   task: Task,
   before: Work,
@@ -47,7 +47,7 @@ export function afterLandingChecks(
 ): Work {
   const work = withChecks(before, checks);
   const failures = blockingFailures(checks.failures, knownFailing);
-  // The failure was on another tree than the work's own, whose result is no longer worth keeping.
+  // The result is for the candidate's tree, not the work's own, so it is dropped.
   if (failures.length > 0) return afterFailures(task, { ...work, checks: undefined }, failures);
   return withAccount(work, { checks: checks.passed });
 }
@@ -61,7 +61,7 @@ export function afterUnfitCandidate(
   return blocked(work, `On the new tip it would change what may never land: ${files.join(', ')}.`);
 }
 
-/** Whether it wrote, with nobody's leave, a file that another active node owns. In doubt, it did. */
+/** Whether it wrote, unapproved, a file that another active node owns. Assumed so if `stray` was cut short. */
 export function writesOthersFiles(state: RunState, node: string, work: Work): boolean {
   const { stray, strayCount, commit } = savedOf(work);
   if (strayCount === 0 || work.approved.scope === commit) return false;

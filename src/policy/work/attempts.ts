@@ -9,7 +9,7 @@ const MAX_RETRIES = 2;
 const MAX_LOSSES = 5;
 const LONGEST_WAIT_MS = 24 * 3_600_000;
 
-/** A finished call whose report falls short, such as one with unanswered questions, is retried like a dead one. */
+/** `incomplete`: the call finished, but its report lacks something, such as answers. It is retried like a crash. */
 export type RetryCause = AgentFailure | { kind: 'incomplete'; detail: string };
 
 /** Without a `halt`, the call is made again at once. */
@@ -59,25 +59,26 @@ export function recover(attempts: Attempts, retryCause: RetryCause, who: string,
   return { attempts: { ...attempts, cause }, halt: gate('blocked', `No attempt is left. ${cause}`) };
 }
 
-function waitOut(attempts: Attempts, mishap: AgentFailure, { agent, endedAt: now }: CallRecord): Recovery {
+function waitOut(attempts: Attempts, failure: AgentFailure, { agent, endedAt: now }: CallRecord): Recovery {
   const { since, times } = attempts.waiting ?? { since: now, times: 0 };
   if (now >= since + LONGEST_WAIT_MS) return { attempts, halt: gate('blocked', `After 24 hours: ${attempts.cause}`) };
   const backoff = now + Math.min(5_000 * 3 ** times, 900_000);
-  const reset = mishap.kind === 'limit' && mishap.resetsAt !== undefined && mishap.resetsAt > now && mishap.resetsAt;
+  const reset =
+    failure.kind === 'limit' && failure.resetsAt !== undefined && failure.resetsAt > now && failure.resetsAt;
   const until = Math.min(reset || backoff, since + LONGEST_WAIT_MS);
-  const reason = mishap.kind === 'limit' ? 'rate or usage limit' : 'provider outage';
+  const reason = failure.kind === 'limit' ? 'rate or usage limit' : 'provider outage';
   return {
     attempts: { ...attempts, waiting: { since, times: times + 1 } },
     halt: { kind: 'wait', agent, hold: { agent, reason, until } },
   };
 }
 
-/** The last retry is the orchestrator's own: top tier, a fresh conversation and the whole history. */
+/** The last attempt gets the top tier, a fresh conversation and the whole history. */
 export const isLastAttempt = ({ retries }: Attempts): boolean => retries >= MAX_RETRIES;
 
 export const TIER_ABOVE: Partial<Record<Tier, Tier>> = { fast: 'standard', standard: 'capable' };
 
-/** What the rest of the run leaves to one node. */
+/** The run's limits on one node's calls. */
 export interface Allowance {
   /** The caps, less what all others have spent. */
   budget: Budget;
@@ -86,6 +87,5 @@ export interface Allowance {
 
 export const budgetLeft = ({ budget }: Allowance, work: Work): Budget => remainder(budget, spendOf(work.account.calls));
 
-/** Why this agent may not be called now, if it may not. */
 export const heldBack = (allowance: Allowance, work: Work, agent: string): Halt | undefined =>
   allowance.heldAgents.includes(agent) || isSpent(budgetLeft(allowance, work)) ? { kind: 'wait', agent } : undefined;

@@ -1,4 +1,4 @@
-// When both sides have evidence, an arbiter rereads the place. If that doesn't settle it, a person does.
+// When the implementer disputes a finding with evidence, an arbiter decides. If it can't, a person does.
 import type { CallEnding } from '../endings';
 import { at } from '../outline';
 import type { ArbitrationReport, Citation } from '../reports';

@@ -1,4 +1,4 @@
-// Findings are settled by evidence, never by votes.
+// Reviewers' findings: which have evidence, which block, and what became of each.
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
@@ -11,7 +11,7 @@ export function evidenceOf({ file, line, command, output }: Citation, linesInFil
   return placeExists || wasRun ? { ...(placeExists && { file, line }), ...(wasRun && { command, output }) } : undefined;
 }
 
-/** A reviewer may call its own finding weaker than its evidence, never stronger. */
+/** Sets the finding's `basis`. A reviewer may state a weaker one than its evidence supports, never a stronger. */
 export function markFinding(raw: ReviewReport['findings'][number], review: string, evidence?: Citation): Finding {
   const { severity, claim, field, basis: stated = 'verified', ...cited } = raw;
   const basis = !evidence ? 'assumed' : stated === 'verified' ? 'verified' : 'inferred';
@@ -24,23 +24,23 @@ export const isBlocking = (finding: Finding): boolean => finding.severity === 'b
 const placeOf = ({ file, line, command }: Citation): string => JSON.stringify(file ? [file, line] : [command]);
 export const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(b);
 
-/** Several reviewers citing one place are one observation. One blocking finding is enough. */
-export function observations(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
+/** Merges the findings that cite one place into one, which blocks if any of them does. */
+export function mergeByPlace(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
   const specialists = new Set(reviews.filter(({ kind }) => kind === 'specialist').map(({ name }) => name));
   const places = new Map<string, Finding[]>();
   for (const finding of findings.filter(hasEvidence)) {
     places.set(placeOf(finding), [...(places.get(placeOf(finding)) ?? []), finding]);
   }
   return [...places.values()].flatMap((group) => {
-    // A specialist outranks a generalist on what this evidence means in its field. Its silence outranks nothing.
+    // A generalist's finding in a specialist's field is dropped only if that specialist cited the same place.
     const outranked = ({ field, by }: Finding): boolean =>
       field !== undefined &&
       specialists.has(field) &&
       !by.some((name) => specialists.has(name)) &&
       group.some((other) => other.by.includes(field));
-    const heard = group.filter((finding) => !outranked(finding));
-    const blocking = heard.filter(isBlocking);
-    const deciding = blocking.length > 0 ? blocking : heard;
+    const counted = group.filter((finding) => !outranked(finding));
+    const blocking = counted.filter(isBlocking);
+    const deciding = blocking.length > 0 ? blocking : counted;
     const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
     const claim = [...new Set(deciding.map((finding) => finding.claim))].join(' / ');
     const by = [...new Set(group.flatMap((finding) => finding.by))];
@@ -51,7 +51,7 @@ export function observations(findings: readonly Finding[], reviews: Rules['revie
 const isOverruled = ({ fate }: SettledFinding): boolean => fate.startsWith('overruled');
 export const overruledFindings = (work: Work): SettledFinding[] => work.account.findings.filter(isOverruled);
 
-/** What the reviews' last verdicts come to, less what has been overruled. */
+/** The findings of each review's latest verdict, merged, without those that were overruled. */
 export function standingFindings(work: Work, reviews: Rules['reviews']): Finding[] {
   const overruled = overruledFindings(work);
   const raisedAgain = (finding: Finding): boolean =>
@@ -60,10 +60,10 @@ export function standingFindings(work: Work, reviews: Rules['reviews']): Finding
     reviews.some((review) => review.name === name) ? (verdict?.findings ?? []) : [],
   );
   const fresh = found.filter((finding) => !raisedAgain(finding));
-  return [...observations(fresh, reviews), ...fresh.filter((finding) => !hasEvidence(finding))];
+  return [...mergeByPlace(fresh, reviews), ...fresh.filter((finding) => !hasEvidence(finding))];
 }
 
-/** Brings the account up to date: what was open and no longer stands has been fixed. */
+/** Records the current findings in the account. An open one that is no longer reported counts as fixed. */
 export function withFindings(work: Work, standing: readonly Finding[]): Work {
   const stands = (old: Finding): boolean => standing.some((now) => samePlace(now, old) && now.claim === old.claim);
   const past = work.account.findings

@@ -48,21 +48,21 @@ export const implementerTier = ({ unit }: Task, work: Work): Tier =>
 
 export function afterImplementing(task: Task, before: Work, callReason: CallReason, result: Implemented): Work {
   const { ending, saved } = result;
-  // A setup that failed kept the agent from being called at all.
+  // If the setup failed, no agent was called, so there is no call to record.
   const called = ending.kind === 'setup_failed' ? before : withCall(withConversation(before, result), result.call);
   const work = { ...called, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
   if (ending.kind !== 'finished') return retry(task, work, callReason, ending, result);
 
-  const heard = withReport(task, work, ending.report);
-  const unanswered = heard.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
+  const reported = withReport(task, work, ending.report);
+  const unanswered = reported.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
   if (claimsComplete(ending.report) && unanswered.length > 0) {
     const detail = [
       'no answer with evidence (a `file` and `line` that exist, or a `command` and its `output`) to:',
       ...unanswered.map((question) => `- ${question}`),
     ].join('\n');
-    return retry(task, heard, callReason, { kind: 'incomplete', detail }, result);
+    return retry(task, reported, callReason, { kind: 'incomplete', detail }, result);
   }
-  return afterReport(task, { ...heard, attempts: FIRST_ATTEMPT }, callReason, ending.report);
+  return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report);
 }
 
 const claimsComplete = ({ status }: Reported): boolean =>
@@ -82,7 +82,7 @@ function withReport({ unit }: Task, work: Work, report: Reported): Work {
   const { account } = work;
   const { id } = at(unit.members, work.member);
   const said = unit.members.length > 1 && report.summary ? `${id}: ${report.summary}` : report.summary;
-  // A fix's summary speaks of the fix alone, and dependents need to hear of the whole.
+  // A fix round's summary covers only the fix, so it must not replace the one that dependents read.
   const addsToSummary = claimsComplete(report) && (!work.finished || !account.summary);
   const earlier = work.member > 0 ? account.summary : '';
   const onlyInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0;
@@ -149,7 +149,6 @@ function needsChange(problem: Problem, saved: Saved, { status }: Reported): bool
   return problem.kind !== 'empty_diff' || status !== 'NO_CHANGE';
 }
 
-/** Only a dispute with evidence is heard: evidence outranks reasoning. */
 const disputesOf = (problems: Problem[], report: Reported): Dispute[] =>
   problems.flatMap((problem, position) => {
     const dispute = report.disputes.find(({ finding }) => finding.trim().toUpperCase() === findingId(position));

@@ -1,9 +1,9 @@
-// What follows when it is execgraph's own machinery that fails, not the agent or the checks.
+// What follows an infrastructure error: a failure of execgraph itself, not of the agent or the checks.
 import { callAgain } from './rounds';
 import { infraErrorText } from './wording';
 import { gate, halted, remember, type Task, withNote, type Work } from './work';
 
-/** A person is asked after this many losses, and after as many again. */
+/** A `blocked` gate opens at every multiple of this many lost hosts. */
 const MAX_HOST_LOSSES = 5;
 
 export const afterInfraError = (work: Work, cause: string): Work =>
@@ -12,7 +12,7 @@ export const afterInfraError = (work: Work, cause: string): Work =>
 /** Whether a job of the node may still be running, and its workspace hold more than was saved. */
 export const wasInterrupted = ({ next }: Work): boolean => next.kind === 'gate' && next.midStep === true;
 
-/** It starts again elsewhere from its last saved commit. Its workspace and its conversation stay behind. */
+/** The work restarts on another host from its last saved commit, without its workspace and conversation. */
 export function afterLosingHost(task: Task, before: Work): Work {
   const why = 'The machine that it was being worked on was lost, and with it any work since the last saved commit.';
   const hostEpoch = before.hostEpoch + 1;

@@ -1,4 +1,4 @@
-// What an activity is told about a call. Temporal's history keeps these, so they hold only what the call needs.
+// The inputs of the activities that call agents. Temporal's history keeps them, so they hold only what a call needs.
 import type { Tier } from '../../graph/model';
 import type { Finding } from '../account';
 import type { Conversation } from '../endings';
@@ -50,7 +50,7 @@ export interface ReviewInput extends CallInput, WorkLocation, Pick<Saved, 'base'
   since?: string;
   summary: string;
   concerns: string[];
-  /** Its own findings that the last fix was to mend, and those of its last attempt that had no evidence. */
+  /** This reviewer's blocking findings from its last verdict, and those of its last attempt that had no evidence. */
   earlier: Finding[];
   unevidenced: Finding[];
   overruled: Finding[];

@@ -1,4 +1,4 @@
-// How a person's decision, or a new plan, sets stopped work going again.
+// How stopped work resumes after a person's decision or a new plan.
 import type { Action } from '../status';
 import { settleDispute } from './disputes';
 import { resetReviewAttempts } from './reviews';
@@ -26,7 +26,7 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   return goTo({ ...work, approved: { ...work.approved, [gate]: savedOf(work).commit } }, then);
 }
 
-/** A `retry` resets the counts, forgets what failed, and takes up edits made by hand. */
+/** A `retry` resets the counts, drops failed checks' results, and has the workspace reloaded for a person's edits. */
 function retried(work: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
   return {
     ...remember(resetReviewAttempts(work), `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
@@ -51,7 +51,7 @@ export const afterChange = ({ saved, host, hostEpoch, history, account }: Work):
   account: { ...account, answers: [] },
 });
 
-/** An unchanged node stays where it is, but the new plan may guard and bound it differently. */
+/** An unchanged node keeps its step, but is checked again: the new plan may have other checks or another scope. */
 export function underNewPlan(before: Work): Work {
   const work = { ...before, checks: undefined, stale: true } as const;
   const keepsGate = work.next.kind === 'gate' && work.next.gate !== 'planning';

@@ -23,7 +23,7 @@ export type Reviewer = Rules['reviews'][number] & { agent: string };
 
 export interface Reviewed extends Called {
   ending: CallEnding<{ verdict: ReviewReport['verdict']; findings: Finding[] }>;
-  /** It changed a file. The change was thrown away. */
+  /** The reviewer changed files. Its edits were thrown away. */
   wrote: boolean;
 }
 
@@ -52,7 +52,7 @@ export function reviewIsDue(work: Work, { name }: Reviewer): boolean {
   return !halt && verdict?.tree !== savedOf(work).tree;
 }
 
-/** The commit after which a reviewer who approved need read, if the work still sits on the same base. */
+/** The commit that this reviewer approved, if the base is unchanged. It then reviews only what came after. */
 export function approvedCommit({ verdict }: ReviewState, base: string): string | undefined {
   return verdict?.base === base && !verdict.findings.some(isBlocking) ? verdict.commit : undefined;
 }
@@ -60,7 +60,7 @@ export function approvedCommit({ verdict }: ReviewState, base: string): string |
 export const haltReview = (work: Work, { name }: Reviewer, halt: Halt): Work =>
   withReview(work, { ...reviewState(work, name), halt });
 
-/** Takes what held up the reviews, a gate before a wait, and leaves them free to go on afterwards. */
+/** Clears the reviews' halts, and returns the one to act on: a gate first, then a wait with a hold, then any. */
 export function takeHalt(work: Work): { work: Work; halt?: Halt } {
   const halts = work.reviews.flatMap(({ halt }) => halt ?? []);
   const halt = halts.find((one) => one.kind === 'gate') ?? halts.find((one) => 'hold' in one) ?? halts[0];
@@ -72,8 +72,8 @@ function retryCauseOf({ ending, wrote }: Reviewed): RetryCause | undefined {
   if (wrote) return { kind: 'incomplete', detail: 'it changed files, so its verdict was thrown away' };
   const { verdict, findings } = ending.report;
   if (findings.some(isBlocking)) return undefined;
-  const objects = findings.some(({ severity }) => severity === 'blocking');
-  if (objects || (verdict === 'NEEDS_CHANGES' && !findings.some(hasEvidence))) {
+  const claimsBlocking = findings.some(({ severity }) => severity === 'blocking');
+  if (claimsBlocking || (verdict === 'NEEDS_CHANGES' && !findings.some(hasEvidence))) {
     return { kind: 'incomplete', detail: 'it objected, but cited no place that exists and no command with its output' };
   }
   return undefined;

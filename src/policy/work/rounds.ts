@@ -15,17 +15,17 @@ import {
   type Work,
 } from './work';
 
-/** Stops for a person, whose `retry` will put these words before the implementer. */
+/** Opens a `blocked` gate. After a `retry`, the implementer is told `why`. */
 export const blocked = (work: Work, why: string): Work =>
   halted(work, gate('blocked', why), implement({ kind: 'retried', stoppedBy: why }));
 
-/** Calls the implementer again, which for a node that is not idempotent only a person may do. */
+/** Calls the implementer again. A node that is not idempotent stops at a `blocked` gate first. */
 export const callAgain = ({ unit }: Task, work: Work, step: Step, why: string): Work =>
   unit.footprint.idempotent
     ? goTo(work, step)
     : halted(work, gate('blocked', `${why}\nIt is not idempotent, so only a person may start it again.`), step);
 
-/** A round that no limit holds back, because a person asked for it. */
+/** Starts a fix round without checking `maxFixRounds`, as when a person rejects the work. */
 export function startRound(work: Work, problems: Problem[]): Work {
   const started = remember(work, `Fix round: ${problemsText(problems)}`);
   return {

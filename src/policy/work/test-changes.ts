@@ -1,10 +1,10 @@
-// Ways to pass the checks without doing the work. They are pointed out, not forbidden: some are right.
+// Finds changes that can make checks pass without the work being done. Some are legitimate, so they are only reported.
 import type { TestChange } from '../account';
 
 const TEST_FILE = /(^|\/)(tests?|specs?|__tests__)\/|(^|\/)test_[^/]*$|[._-](test|spec)s?\.[^/]+$|Tests?\.[^/]+$/;
 const CHECK_CONFIG =
   /(^|\/)(\.?(jest|vitest|playwright|cypress|karma|eslint|babel)\.conf(ig)?\.[^/]+|\.(eslint|mocha|nyc)rc[^/]*|\.eslintignore|tsconfig[^/]*\.json|biome\.jsonc?|pytest\.ini|tox\.ini|conftest\.py|\.?ruff\.toml|mypy\.ini|\.coveragerc|\.golangci\.ya?ml|\.?clippy\.toml|\.rspec|phpunit\.xml[^/]*)$|^\.(github\/workflows|ci|circleci)\//;
-/** Files that hold much else, with the lines in them that configure checks. */
+/** General config files, in which only lines that match `CHECK_SETTING` count. */
 const SHARED_CONFIG = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|Makefile)$/;
 const CHECK_SETTING =
   /^\s*"?((pre|post)?(test|lint|check|typecheck)[\w:-]*|jest|addopts|testpaths|test\w+Patterns?)"?\s*[:=]/;

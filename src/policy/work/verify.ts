@@ -23,7 +23,7 @@ import {
 
 const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.wroteOthersFiles === true;
 
-/** What must be mended before checks and reviews are worth their cost, if anything. */
+/** Diverts work that is not worth checking yet: conflicts, forbidden or stray files, or changes in a submodule. */
 export function beforeVerifying(task: Task, work: Work): Work | undefined {
   const { stray, forbidden, conflicts, commit, dirtySubmodules } = savedOf(work);
   if (dirtySubmodules.length > 0)
@@ -40,8 +40,8 @@ export function beforeVerifying(task: Task, work: Work): Work | undefined {
 }
 
 /**
- * Which checks run now. The whole-tree ones run at the landing in any case, so they come early only where that
- * costs no time or spares a person: beside reviews, and before a gate.
+ * Which checks run now. Whole-tree checks always run at the landing. They also run now if reviews are running anyway,
+ * or if a gate follows, so that a person is not asked about a commit that fails them.
  */
 export function checksDue(task: Task, work: Work): { wholeTree: boolean } | undefined {
   const { unit, rules } = task;
@@ -88,7 +88,7 @@ export function afterVerifying(task: Task, before: Work, knownFailing: readonly 
   return beforeLanding(task, withAccount(work, { reviews, extraFiles: stray, testChanges }));
 }
 
-/** A person is asked last, about a commit that is otherwise ready, since the approval holds for that commit alone. */
+/** The `scope` and `manual` gates come last, since an approval applies to one commit and a fix would void it. */
 function beforeLanding(task: Task, work: Work): Work {
   const { commit, stray, strayCount, manual } = savedOf(work);
   if (strayCount > 0 && scopeIsGated(task, work) && work.approved.scope !== commit) {

@@ -1,4 +1,4 @@
-// A node's work in progress: one plain value, handed from stretch to stretch. Its `next` says what follows.
+// A node's work in progress: one plain value, passed from one execution of the node's workflow to the next.
 import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
 import type { Account, CallRecord, Finding, TestChange } from '../account';
@@ -7,7 +7,6 @@ import { at, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
 import type { GateKind } from '../status';
 
-/** The node as the plan has it. */
 export interface Task {
   unit: OutlineUnit;
   rules: Rules;
@@ -28,37 +27,37 @@ export interface Work {
   conversation?: Conversation & { agent: string };
   /** The queue of the host that has its workspace, in a run that hosts share. */
   host?: string;
-  /** How often it has lost its host. A workspace from before the last time is out of date. */
+  /** How often it has lost its host. A workspace from an earlier epoch is out of date. */
   hostEpoch: number;
-  /** Of the implementer's or the arbiter's current call. */
+  /** The attempts at the implementer's or the arbiter's current call. */
   attempts: Attempts;
   rounds: number;
   roundChangedFiles: boolean;
   /** Set when it wrote a file that an active node owns: `scope: report` then no longer covers it. */
   wroteOthersFiles?: true;
-  /** What is tried only once before a person is asked. */
+  /** The remedies used so far. Each is tried once before a person is asked. */
   tried: ('put_back' | 'assume')[];
   checks?: CheckResult;
   reviews: ReviewState[];
-  /** Findings that were disputed in vain. */
+  /** Disputed findings that were upheld. */
   upheld: Finding[];
   /** The commit that a person approved, by kind of gate. */
   approved: { scope?: string; manual?: string };
-  /** What has happened, for an agent that has no memory of it. */
+  /** What has happened so far, for the prompt of a fresh conversation. */
   history: string[];
   account: Account;
 }
 
-/** What a stretch does by itself. */
+/** A step that the node's workflow runs. */
 export type Step =
   { kind: 'implement'; callReason: CallReason } | { kind: 'verify' } | { kind: 'arbitrate'; disputes: Dispute[] };
 
-/** What ends a stretch: its outcome. */
+/** What ends an execution of the node's workflow. `then` is the step to resume with. */
 export type Stop = { kind: 'land' } | (Halt & { then: Step });
 
 export type Halt =
   | { kind: 'gate'; gate: GateKind; question: string; midStep?: true }
-  /** Until the agent may be called again. A `hold` is new: this call ran into it. */
+  /** Until the agent may be called again. `hold` is set if this call was the one to meet the limit or outage. */
   | { kind: 'wait'; agent: string; hold?: Hold };
 
 export interface Hold {
@@ -67,7 +66,6 @@ export interface Hold {
   until: number;
 }
 
-/** Why the implementer is called. */
 export type CallReason =
   | { kind: 'start' }
   | { kind: 'answer'; question: string; answer: string }
@@ -87,7 +85,7 @@ export type Problem =
 
 export interface Attempts {
   retries: number;
-  /** Jobs that vanished. They are nobody's fault, so they use no retry, but they are bounded too. */
+  /** Jobs that vanished or stopped at the budget. They use no retry, but have a limit of their own. */
   losses: number;
   /** What cut the last attempt short. */
   cause?: string;
@@ -110,7 +108,7 @@ export interface Saved {
   conflicts: string[];
   dirtySubmodules: string[];
   testChanges: TestChange[];
-  /** What a person is to confirm before it lands. */
+  /** The manual checks that a person must confirm before it lands. */
   manual: string[];
   workspace: string | null;
 }
@@ -125,7 +123,7 @@ export interface CheckResult {
 
 export interface CheckFailure {
   name: string;
-  /** `own` checks always block; a whole-tree one may be excused; `setup` is no fault of the agent's. */
+  /** `own` checks always block; a whole-tree one does unless it is known-failing; `setup` is not the agent's fault. */
   of: 'own' | 'whole_tree' | 'setup';
   /** Such as "exited with 1". */
   how: string;
@@ -135,7 +133,6 @@ export interface CheckFailure {
 export interface ReviewState {
   name: string;
   attempts: Attempts;
-  /** Its last verdict: the findings that it stands on, or none. */
   verdict?: Pick<Saved, 'base' | 'commit' | 'tree'> & { findings: Finding[] };
   /** Blocking findings from the last attempt that had no evidence. */
   unevidenced: Finding[];
@@ -189,7 +186,7 @@ export const newWork = (): Work => ({
   },
 });
 
-/** Work that is already one commit, whose facts are yet to be read from its diff. */
+/** A `Saved` for an existing commit whose diff has not been read yet. */
 export const bareSaved = (base: string, commit: string): Saved => ({
   base,
   commit,
@@ -229,11 +226,11 @@ export const implement = (callReason: CallReason): Step => ({ kind: 'implement',
 
 export const gate = (kind: GateKind, question: string): Halt => ({ kind: 'gate', gate: kind, question });
 
-const KEPT = 30;
+const MAX_HISTORY = 30;
 
 export const remember = (work: Work, event: string): Work => ({
   ...work,
-  history: [...work.history, head(event, 1500)].slice(-KEPT),
+  history: [...work.history, head(event, 1500)].slice(-MAX_HISTORY),
 });
 
 export const withAccount = (work: Work, change: Partial<Account>): Work => ({

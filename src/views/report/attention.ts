@@ -5,8 +5,8 @@ import { markdownText } from '../../text/escape';
 import { plural, someOf } from '../../text/excerpt';
 import { gateSentence } from '../gates';
 import { costText, elapsedText, progressOf, runTime, shortCommit } from '../words';
-import { citationText, code, list, nestedCode, paragraph, signature, subject, type Section } from './markup';
-import type { Evidence, Report } from './model';
+import { citationMarkdown, code, listBlock, nestedCode, paragraph, signature, subject, type Section } from './markup';
+import type { AccountJson, Report } from './model';
 
 const STATES: Record<Report['state'], string> = {
   running: 'Still running',
@@ -23,11 +23,11 @@ const TEST_CHANGES: Record<TestChange['kind'], string> = {
   check_config_changed: 'the configuration of checks changed in',
 };
 
-export const findingText = (finding: SettledFinding): string =>
-  `${markdownText(finding.claim)}${citationText(finding)}, ${finding.basis} by ${markdownText(finding.by.join(', '))}`;
+export const findingMarkdown = (finding: SettledFinding): string =>
+  `${markdownText(finding.claim)}${citationMarkdown(finding)}, ${finding.basis} by ${markdownText(finding.by.join(', '))}`;
 
-/** An item for each thing that `pick` finds, in every node's evidence and then the run's own. */
-function across({ nodes, final }: Report, pick: (evidence: Evidence) => string[]): string[] {
+/** The items that `pick` finds in each node's account and then the run's, each prefixed with its node. */
+function across({ nodes, final }: Report, pick: (evidence: AccountJson) => string[]): string[] {
   return [...nodes, { id: null, evidence: final }].flatMap(({ id, evidence }) =>
     (evidence ? pick(evidence) : []).map((item) => `${subject(id)}: ${item}`),
   );
@@ -71,13 +71,15 @@ function needsPerson(report: Report): Section {
       : []),
     ...knownFailing.map((check) => `${code(check)} failed on the base and has not passed since.`),
     ...across(report, ({ findings, answers }) => [
-      ...findings.filter(({ fate }) => fate === 'open').map((finding) => `a finding stands: ${findingText(finding)}`),
+      ...findings
+        .filter(({ fate }) => fate === 'open')
+        .map((finding) => `a finding stands: ${findingMarkdown(finding)}`),
       ...answers.filter(({ answer }) => answer === null).map(({ question }) => `unanswered: ${markdownText(question)}`),
     ]),
     ...checklist.map(({ node, check }) => `[ ] ${subject(node)}: ${markdownText(check)}`),
   ];
   const nothing = hasEnded(report) ? 'Nothing.' : 'Nothing so far.';
-  return { title: '## Needs a person', blocks: [items.length > 0 ? list(items) : paragraph(nothing)] };
+  return { title: '## Needs a person', blocks: [items.length > 0 ? listBlock(items) : paragraph(nothing)] };
 }
 
 export function attentionSections(report: Report): Section[] {
@@ -104,6 +106,9 @@ export function attentionSections(report: Report): Section[] {
       flakes.map((check) => `${code(check)} failed, then passed on the same tree`),
     ),
   };
-  const lists = Object.entries(cautions).map(([title, items]) => ({ title: `## ${title}`, blocks: [list(items)] }));
+  const lists = Object.entries(cautions).map(([title, items]) => ({
+    title: `## ${title}`,
+    blocks: [listBlock(items)],
+  }));
   return [overview(report), needsPerson(report), ...lists];
 }

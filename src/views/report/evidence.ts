@@ -1,15 +1,14 @@
 // The body of the report: what each node did and what proves it, who decided what, the audit and the cost.
 import type { SettledFinding } from '../../policy/account';
 import { nodeOfGate } from '../../policy/deviations';
-import type { Cost } from '../../policy/status';
 import { markdownText } from '../../text/escape';
 import { plural, someOf } from '../../text/excerpt';
 import { activeTime, costCell, costText, dollarsText, elapsedText, shortCommit, tokensText } from '../words';
-import { findingText } from './attention';
-import { citationText, code, list, paragraph, signature, subject, table, type Section } from './markup';
-import type { Evidence, Report, ReportNode } from './model';
+import { findingMarkdown } from './attention';
+import { citationMarkdown, code, listBlock, paragraph, signature, subject, table, type Section } from './markup';
+import type { AccountJson, Report, ReportNode } from './model';
 
-const MOST_NAMED = 20;
+const MAX_NAMED = 20;
 
 const FATES: Record<SettledFinding['fate'], string> = {
   open: 'Standing',
@@ -19,17 +18,17 @@ const FATES: Record<SettledFinding['fate'], string> = {
   overruled_by_person: 'Overruled by a person',
 };
 
-function evidenceItems({ summary, answers, checks, reviews, findings, notes }: Evidence): string[] {
+function evidenceItems({ summary, answers, checks, reviews, findings, notes }: AccountJson): string[] {
   return [
     ...(summary.trim() ? [`Reported: ${markdownText(summary)}`] : []),
     ...answers.map(({ question, answer, evidence }) => {
       const found =
-        answer === null ? '**Unanswered.**' : `**Answer:** ${markdownText(answer)}${citationText(evidence)}`;
+        answer === null ? '**Unanswered.**' : `**Answer:** ${markdownText(answer)}${citationMarkdown(evidence)}`;
       return `Asked: ${markdownText(question)} ${found}`;
     }),
     ...(checks.length > 0 ? [`Checks passed: ${checks.map(code).join(', ')}`] : []),
     ...(reviews.length > 0 ? [`Reviews approved: ${markdownText(reviews.join(', '))}`] : []),
-    ...findings.map((finding) => `${FATES[finding.fate]}: ${findingText(finding)}`),
+    ...findings.map((finding) => `${FATES[finding.fate]}: ${findingMarkdown(finding)}`),
     ...notes.map((note) => `Note: ${markdownText(note)}`),
   ];
 }
@@ -69,32 +68,29 @@ function decisionItems({ decisions }: Report): string[] {
 function auditSection({ audit }: Report): Section {
   const { strategy, authority, peak, work_ms, elapsed_ms, overlaps, differences } = audit;
   const named = overlaps.map((pair) => pair.join(' with '));
-  const pairs = markdownText(someOf(named, MOST_NAMED));
+  const pairs = markdownText(someOf(named, MAX_NAMED));
   const seen =
     peak > 1
       ? `Up to ${peak} nodes were active at once: ${elapsedText(work_ms)} of work took ${elapsedText(elapsed_ms)}. Overlapped: ${pairs}.`
       : 'No two nodes were active at once.';
   const explained = differences.map(
-    ({ nodes, explanation }) => `${subject(someOf(nodes, MOST_NAMED))}: ${markdownText(explanation)}`,
+    ({ nodes, explanation }) => `${subject(someOf(nodes, MAX_NAMED))}: ${markdownText(explanation)}`,
   );
   return {
     title: '## Audit',
     blocks: [
       paragraph(`The recorded strategy is ${strategy}. ${markdownText(authority)}`),
       paragraph(seen),
-      explained.length > 0 ? list(explained) : paragraph('Nothing differs from the record.'),
+      explained.length > 0 ? listBlock(explained) : paragraph('Nothing differs from the record.'),
     ],
   };
 }
 
-function totalOf(calls: Evidence['calls'], figure: 'usd' | 'tokens', inWords: (sum: number) => string): string {
+function totalOf(calls: AccountJson['calls'], figure: 'usd' | 'tokens', inWords: (sum: number) => string): string {
   const known = calls.flatMap((call) => call[figure] ?? []);
   if (known.length === 0) return 'unknown';
   return `${known.length < calls.length ? 'at least ' : ''}${inWords(known.reduce((sum, part) => sum + part))}`;
 }
-
-const costSentence = (cost: Cost): string =>
-  cost.calls === 0 ? 'No agent was called.' : `${plural(cost.calls, 'agent call')} in all: ${costText(cost)}.`;
 
 function costSection({ nodes, final, cost }: Report): Section {
   const calls = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
@@ -104,10 +100,9 @@ function costSection({ nodes, final, cost }: Report): Section {
     const totals = [totalOf(some, 'tokens', tokensText), totalOf(some, 'usd', dollarsText)];
     return [role, markdownText(agent), String(some.length), ...totals];
   });
-  return {
-    title: '## Cost',
-    blocks: [paragraph(costSentence(cost)), table(['Role', 'Agent', 'Calls', 'Usage', 'Cost'], rows)],
-  };
+  const sum =
+    cost.calls === 0 ? 'No agent was called.' : `${plural(cost.calls, 'agent call')} in all: ${costText(cost)}.`;
+  return { title: '## Cost', blocks: [paragraph(sum), table(['Role', 'Agent', 'Calls', 'Usage', 'Cost'], rows)] };
 }
 
 export function evidenceSections(report: Report): Section[] {
@@ -116,10 +111,13 @@ export function evidenceSections(report: Report): Section[] {
   return [
     {
       title: '## Nodes',
-      blocks: [table(['Node', 'State', 'Commit', 'Fix rounds', 'Time', 'Cost'], rows), list(nodes.flatMap(nodeItem))],
+      blocks: [
+        table(['Node', 'State', 'Commit', 'Fix rounds', 'Time', 'Cost'], rows),
+        listBlock(nodes.flatMap(nodeItem)),
+      ],
     },
-    { title: '## The whole change', blocks: [list(final ? evidenceItems(final) : [])] },
-    { title: '## Decisions', blocks: [list(decisionItems(report))] },
+    { title: '## The whole change', blocks: [listBlock(final ? evidenceItems(final) : [])] },
+    { title: '## Decisions', blocks: [listBlock(decisionItems(report))] },
     auditSection(report),
     costSection(report),
   ];

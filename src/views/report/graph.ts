@@ -2,11 +2,11 @@ import { graphlib, layout } from '@dagrejs/dagre';
 import stringWidth from 'string-width';
 import { NODE_STATES } from '../states';
 import type { ReportNode } from './model';
-import { CHARACTER_WIDTH, element, htmlText, labelOf, PAGE_WIDTH, picture, tooltip } from './svg';
+import { CHARACTER_WIDTH, element, htmlText, shortId, PAGE_WIDTH, picture, tooltip } from './svg';
 
-/** Past these a drawing tells nothing, and takes long to lay out. */
-const MOST_NODES = 200;
-const MOST_EDGES = 400;
+/** A larger graph is unreadable as a drawing, and slow to lay out. */
+const MAX_NODES = 200;
+const MAX_EDGES = 400;
 const BOX_HEIGHT = 30;
 const PADDING = 12;
 const SPACING = { nodesep: 14, edgesep: 10, ranksep: 40, marginx: 2, marginy: 2 };
@@ -17,7 +17,7 @@ const ARROWHEAD = element(
   element('path', { d: 'M0 0L8 4L0 8z' }),
 );
 
-const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].mark} ${labelOf(id)}`;
+const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].mark} ${shortId(id)}`;
 
 // The library keeps nodes in a plain object, where an id such as `constructor` would not be safe.
 const keyOf = (id: string): string => `node ${id}`;
@@ -37,18 +37,18 @@ const widthOf = (graph: graphlib.Graph): number => graph.graph().width ?? 0;
 
 /** A smooth line that bends at the inner points. */
 function curve(points: { x: number; y: number }[]): string {
-  const at = (x: number, y: number): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const point = (x: number, y: number): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
   const steps = points.map(({ x, y }, index) => {
     const next = points[index + 1];
-    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${at(x, y)}`;
-    return `Q${at(x, y)} ${at((x + next.x) / 2, (y + next.y) / 2)}`;
+    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${point(x, y)}`;
+    return `Q${point(x, y)} ${point((x + next.x) / 2, (y + next.y) / 2)}`;
   });
   return steps.join('');
 }
 
 export function graphPicture(nodes: ReportNode[]): string {
-  if (nodes.length > MOST_NODES || nodes.flatMap(({ depends_on }) => depends_on).length > MOST_EDGES) {
-    return `<p>A graph is drawn up to ${MOST_NODES} nodes and ${MOST_EDGES} dependencies. This one is larger.</p>`;
+  if (nodes.length > MAX_NODES || nodes.flatMap(({ depends_on }) => depends_on).length > MAX_EDGES) {
+    return `<p>A graph is drawn up to ${MAX_NODES} nodes and ${MAX_EDGES} dependencies. This one is larger.</p>`;
   }
   const across = laidOut(nodes, 'LR');
   const down = widthOf(across) > PAGE_WIDTH ? laidOut(nodes, 'TB') : across;

@@ -1,4 +1,4 @@
-// The pieces of Markdown that the report is made of. Quoted text always follows words of ours, never starts a line.
+// The report's Markdown helpers. Quoted text never starts a line, where it could be read as a heading or a list.
 import type { Citation } from '../../policy/reports';
 import { backticksAround, markdownText, printable } from '../../text/escape';
 import { head } from '../../text/excerpt';
@@ -6,12 +6,12 @@ import { inline } from '../screen';
 
 export interface Section {
   title: string;
-  /** Paragraphs, lists and tables. A section with none is left out. */
-  blocks: Block[];
+  /** A section whose blocks are all empty is left out. */
+  blocks: SectionBlock[];
 }
 
-/** `lines` may be cut short where the whole is too long; `heading` stays with whatever is left. */
-interface Block {
+/** A paragraph, list or table. `lines` may be cut short if the report is too long; `heading` is kept. */
+interface SectionBlock {
   heading?: string[];
   lines: string[];
 }
@@ -31,18 +31,18 @@ export function nestedCode(text: string): string {
   return [fence, ...printable(text).trimEnd().split('\n'), fence].map((line) => `  ${line}`).join('\n');
 }
 
-export const paragraph = (text: string): Block => ({ lines: text ? [text] : [] });
+export const paragraph = (text: string): SectionBlock => ({ lines: text ? [text] : [] });
 
-export const list = (items: string[]): Block => ({ lines: items.map((item) => `- ${item}`) });
+export const listBlock = (items: string[]): SectionBlock => ({ lines: items.map((item) => `- ${item}`) });
 
-export function table(headings: string[], rows: string[][]): Block {
+export function table(headings: string[], rows: string[][]): SectionBlock {
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
   return { heading: [line(headings), line(headings.map(() => '---'))], lines: rows.map(line) };
 }
 
 export const subject = (node: string | null): string => `**${node === null ? 'The run' : markdownText(node)}**`;
 
-export function citationText({ file, line, command, output }: Citation = {}): string {
+export function citationMarkdown({ file, line, command, output }: Citation = {}): string {
   const parts = [
     file && code(line === undefined ? file : `${file}:${line}`),
     command && code(command) + (output ? ` printed ${code(head(output, OUTPUT_LIMIT))}` : ''),
@@ -56,13 +56,12 @@ const utcText = (time: string): string => `${time.slice(0, 10)} ${time.slice(11,
 export const signature = ({ by, at }: { by: string | null; at: string | null }): string =>
   at === null ? '' : ` (${by === null ? '' : `${markdownText(by)}, `}${utcText(at)})`;
 
-/** `most` limits each block's lines. */
-export function sectionsText(sections: Section[], most = Infinity): string {
-  const blockText = ({ heading = [], lines }: Block): string =>
+export function sectionsText(sections: Section[], maxLines = Infinity): string {
+  const blockText = ({ heading = [], lines }: SectionBlock): string =>
     [
       ...heading,
-      ...lines.slice(0, most),
-      ...(lines.length > most ? ['', `… and ${lines.length - most} more.`] : []),
+      ...lines.slice(0, maxLines),
+      ...(lines.length > maxLines ? ['', `… and ${lines.length - maxLines} more.`] : []),
     ].join('\n');
   return sections
     .flatMap(({ title, blocks }) => {

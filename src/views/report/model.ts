@@ -19,8 +19,8 @@ export interface Report extends Omit<Status, 'nodes'> {
   checklist: { node: string | null; check: string }[];
   deviations: Deviation[];
   nodes: ReportNode[];
-  /** Of the checks and the review at the end. */
-  final: Evidence | null;
+  /** The account of the final checks and review. */
+  final: AccountJson | null;
   audit: Audit;
 }
 
@@ -31,11 +31,11 @@ export interface ReportNode extends NodeStatus {
   /** It changed the tree, or may have, and no check proved it. */
   unchecked: boolean;
   /** Null: it was not worked in this run, or its evidence is under the node that it lands with. */
-  evidence: Evidence | null;
+  evidence: AccountJson | null;
 }
 
 /** An `Account`, with its keys in snake case and its times in ISO 8601. */
-export interface Evidence extends Omit<
+export interface AccountJson extends Omit<
   Account,
   'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls'
 > {
@@ -46,7 +46,7 @@ export interface Evidence extends Omit<
   calls: (Omit<CallRecord, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
 }
 
-function evidenceOf(account: Account | undefined): Evidence | null {
+function accountJson(account: Account | undefined): AccountJson | null {
   if (!account) return null;
   const { rounds, extraFiles, testChanges, delegationFailed, calls, ...rest } = account;
   return {
@@ -82,7 +82,7 @@ export function reportOf(status: Status, plan: Plan, accounts: ReadonlyMap<strin
       goal: goalCondition,
       depends_on: dependsOn,
       unchecked: node.state === 'done' && access === 'write' && checks?.length === 0,
-      evidence: evidenceOf(accounts.get(node.id)),
+      evidence: accountJson(accounts.get(node.id)),
     };
   });
 
@@ -97,7 +97,7 @@ export function reportOf(status: Status, plan: Plan, accounts: ReadonlyMap<strin
     ],
     deviations: deviationsOf({ planned: graph.nodes, nodes, decisions, accounts }),
     nodes,
-    final: evidenceOf(accounts.get('run')),
+    final: accountJson(accounts.get('run')),
     audit: auditOf({
       strategy,
       authority: plan.analysis.authority,

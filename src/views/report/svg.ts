@@ -13,7 +13,7 @@ const LONGEST_LABEL = 28;
 
 export const htmlText = (text: string): string => markdown.utils.escapeHtml(inline(text));
 
-export const labelOf = (id: string): string => truncate(inline(id), LONGEST_LABEL);
+export const shortId = (id: string): string => truncate(inline(id), LONGEST_LABEL);
 
 type Attributes = Record<string, string | number>;
 

@@ -1,12 +1,12 @@
 import stringWidth from 'string-width';
 import { costCell, elapsedText } from '../words';
-import type { Evidence, Report } from './model';
-import { CHARACTER_WIDTH, element, htmlText, labelOf, PAGE_WIDTH, picture, tooltip } from './svg';
+import type { AccountJson, Report } from './model';
+import { CHARACTER_WIDTH, element, htmlText, shortId, PAGE_WIDTH, picture, tooltip } from './svg';
 
 const ROW_HEIGHT = 22;
 const BAR_HEIGHT = 16;
 const MARGIN = 24;
-const MOST_TICKS = 8;
+const MAX_TICKS = 8;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 43_200];
 const DAY_MS = 86_400_000;
 
@@ -23,7 +23,7 @@ interface Bar {
   note: string;
 }
 
-const callBars = (evidence: Evidence | null): Bar[] =>
+const callBars = (evidence: AccountJson | null): Bar[] =>
   (evidence?.calls ?? []).map(({ role, review, agent, ending, started_at, ended_at, usd, tokens }) => ({
     kind: role === 'implement' ? role : 'review',
     from: started_at,
@@ -32,8 +32,8 @@ const callBars = (evidence: Evidence | null): Bar[] =>
   }));
 
 function tickLength(duration: number): number {
-  const seconds = TICK_SECONDS.find((length) => duration <= length * 1000 * MOST_TICKS);
-  return seconds ? seconds * 1000 : Math.ceil(duration / MOST_TICKS / DAY_MS) * DAY_MS;
+  const seconds = TICK_SECONDS.find((length) => duration <= length * 1000 * MAX_TICKS);
+  return seconds ? seconds * 1000 : Math.ceil(duration / MAX_TICKS / DAY_MS) * DAY_MS;
 }
 
 /** A row for each node that was worked: when it was active, with its agents' calls on top. */
@@ -43,7 +43,7 @@ export function timelinePicture({ nodes, final, started_at, as_of }: Report): st
       .filter(({ lands_with }) => !lands_with)
       .map(({ id, spans, evidence }) => {
         const active = spans.map(([from, to]): Bar => ({ kind: 'span', from, to: to ?? as_of, note: `${id} active` }));
-        return { label: labelOf(id), bars: [...active, ...callBars(evidence)] };
+        return { label: shortId(id), bars: [...active, ...callBars(evidence)] };
       }),
     { label: 'whole change', bars: callBars(final) },
   ].filter(({ bars }) => bars.length > 0);
