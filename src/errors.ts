@@ -16,7 +16,7 @@ export class UserError extends Error {
 export const badInput = (message: string): UserError => new UserError('badInput', message);
 export const failed = (message: string): UserError => new UserError('failed', message);
 
-// `instanceof` fails across realms, such as the workflow sandbox's and Jest's, so these look at shapes.
+// `instanceof` fails across realms, such as the workflow sandbox's and Jest's, so these check properties.
 const field = (error: unknown, name: string): unknown =>
   typeof error === 'object' && error !== null ? (error as Record<string, unknown>)[name] : undefined;
 

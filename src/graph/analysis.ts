@@ -1,4 +1,4 @@
-// The record that `plan` prints and `run` keeps before any work starts. Its keys are the JSON contract's.
+// The analysis that `plan` prints and `run` stores before any work starts. Its keys are public JSON.
 import { someOf } from '../text/excerpt';
 import { authorityOf } from './authority';
 import { clashesOf, groupsOf, rivalsOf, type Clash, type ConflictGroup } from './conflicts';
@@ -6,21 +6,21 @@ import { criticalPathOf, speedupOf } from './forecast';
 import type { Authority, Graph, GraphNode, OverlapFlags, Strategy, Unit } from './model';
 import { phasesOf } from './phases';
 import { nodesIn, placesIn, relationsOf, setOf, type Relations, type UnitSet } from './relations';
-import { unitsOf } from './units';
+import { memberIds, unitsOf } from './units';
 
 export interface Analysis {
   strategy: Strategy;
-  /** Why this strategy and, when a run would not use the overlap that it offers, why not. */
+  /** Why this strategy and, if nodes could overlap, what permits or forbids that. */
   justification: string;
   authority: Authority;
   /** Every node left to do. */
   phases: { nodes: string[]; strategy: Strategy }[];
   conflicts: ConflictGroup[];
   nodes: { id: string; title?: string; state: GraphNode['state']; depends_on: string[]; files: string[] }[];
-  /** The nodes that `lands_with` makes one. */
+  /** Groups of nodes that `lands_with` joins. */
   tied: string[][];
   critical_path: string[];
-  /** Over one node at a time, with what is authorised. */
+  /** Against one node at a time, with the authorised overlap. */
   expected_speedup: number;
   /** The same with `--parallel`, where the policy permits it. */
   possible_speedup: number;
@@ -51,7 +51,7 @@ function reasonFor(strategy: Strategy, count: number, canOverlap: boolean): stri
   return `No two of ${nodes} are independent: each pair has a dependency or a conflict.`;
 }
 
-/** Files that are all that keeps several nodes apart. */
+/** Points out each file that is the only conflict between some nodes. */
 function suggestionsFor(relations: Relations, clashes: Clash[], twice: UnitSet[]): string[] {
   return clashes.flatMap(({ sharedFile, these }) => {
     if (sharedFile === undefined) return [];
@@ -69,17 +69,15 @@ const writes = ({ footprint }: Unit): boolean => footprint.writes !== 'nothing';
 function agentCallsOf({ policy }: Graph, left: Unit[]): number {
   const reviews = policy.reviews.length * left.filter(writes).length;
   const finalReview = Math.min(reviews, 1);
-  return left.flatMap(idsOf).length + reviews + finalReview;
+  return left.flatMap(memberIds).length + reviews + finalReview;
 }
 
 function uncheckedOf(graph: Graph, left: Unit[]): string[] {
   if (graph.checks.length > 0) return [];
   const isChecked = ({ checks, manualChecks }: Graph | GraphNode): boolean =>
     checks.length > 0 || manualChecks.some(({ when }) => when === 'landing');
-  return left.filter((unit) => writes(unit) && ![graph, ...unit.members].some(isChecked)).flatMap(idsOf);
+  return left.filter((unit) => writes(unit) && ![graph, ...unit.members].some(isChecked)).flatMap(memberIds);
 }
-
-const idsOf = ({ members }: Unit): string[] => members.map(({ id }) => id);
 
 export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
   const authority = authorityOf(graph.policy, flags);
@@ -94,8 +92,8 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
   const canOverlap = independent.some((set) => set !== 0n);
   const strategy = count <= 2 ? 'SEQUENTIAL' : strategyOf(relations, independent, all);
   const reason = reasonFor(strategy, count, canOverlap);
-  const mayBeLifted = authority.overlap !== 'all' && graph.policy.parallelExecution !== 'never';
-  const { cap } = mayBeLifted ? authorityOf(graph.policy, { parallel: true }) : authority;
+  const flagWouldHelp = authority.overlap !== 'all' && graph.policy.parallelExecution !== 'never';
+  const { cap } = flagWouldHelp ? authorityOf(graph.policy, { parallel: true }) : authority;
   const speedup = canOverlap ? speedupOf(units, relations, rivals, cap) : 1;
 
   return {
@@ -114,7 +112,7 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
       depends_on: dependsOn,
       files,
     })),
-    tied: left.filter(({ members }) => members.length > 1).map(idsOf),
+    tied: left.filter(({ members }) => members.length > 1).map(memberIds),
     critical_path: criticalPathOf(units),
     expected_speedup: authority.overlap === 'all' ? speedup : 1,
     possible_speedup: speedup,

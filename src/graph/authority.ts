@@ -1,4 +1,4 @@
-// Independence is not permission: this is where the permission comes from.
+// Decides from the policy and the flags whether independent nodes may run at once, and how many.
 import { badInput } from '../errors';
 import type { Authority, ExecutionPolicy, OverlapFlags } from './model';
 
@@ -18,17 +18,17 @@ export function authorityOf(
     optimistic,
     justification,
   });
+  const serial = (cause: string): Authority => grant('none', 1, `One node at a time, because of ${cause}.`);
   const cap = maxActiveGroups ?? DEFAULT_CAP;
 
-  if (sequential) return grant('none', 1, 'One node at a time, because of --sequential.');
-  if (parallelExecution === 'never')
-    return grant('none', 1, 'One node at a time, because of parallel_execution: never.');
-  if (parallel === 1) return grant('none', 1, 'One node at a time, because of --parallel 1.');
+  if (sequential) return serial('--sequential');
+  if (parallelExecution === 'never') return serial('parallel_execution: never');
+  if (parallel === 1) return serial('--parallel 1');
   if (parallel) {
     const lifted = parallel !== true ? parallel : cap === 1 ? DEFAULT_CAP : cap;
     return grant('all', lifted, `Up to ${lifted} independent nodes at once, authorised by --parallel.`);
   }
-  if (cap === 1) return grant('none', 1, 'One node at a time, because of max_active_groups: 1. --parallel lifts that.');
+  if (cap === 1) return serial('max_active_groups: 1. --parallel lifts that');
   if (parallelExecution === 'allowed') {
     return grant('all', cap, `Up to ${cap} independent nodes at once, authorised by parallel_execution: allowed.`);
   }

@@ -1,14 +1,17 @@
 // Every conflict that `conflictBetween` would find, by cause rather than by pair.
 import { someOf } from '../text/excerpt';
-import { listedWrites, type Conflict } from './independence';
+import { groupBy, unique } from './collections';
+import { listedWrites } from './independence';
 import { lockFilesOf } from './lock-files';
 import type { Footprint } from './model';
 import { patternsOverlap, startOf } from './patterns';
 import { isSingle, nodesIn, placesIn, setOf, type Relations, type UnitSet } from './relations';
 
+type Cause = 'exclusive' | 'not_idempotent' | 'no_files' | 'resource' | 'files' | 'reads';
+
 /** Each of `these` conflicts with each of `those`. */
 export interface Clash {
-  cause: Conflict['cause'];
+  cause: Cause;
   these: UnitSet;
   those: UnitSet;
   reason: (these: string, those: string) => string;
@@ -17,29 +20,30 @@ export interface Clash {
 }
 
 export interface ConflictGroup {
-  cause: Conflict['cause'];
+  cause: Cause;
   nodes: string[];
   reason: string;
 }
 
 const SHOWN = 5;
 
-function holdersOf({ left }: Relations, held: (footprint: Footprint) => string[]): Map<string, UnitSet> {
-  const holders = new Map<string, UnitSet>();
+/** For each resource or pattern, the units that list it. */
+function unitsByName({ left }: Relations, namesOf: (footprint: Footprint) => string[]): Map<string, UnitSet> {
+  const units = new Map<string, UnitSet>();
   left.forEach(({ footprint }, place) => {
-    for (const name of held(footprint)) holders.set(name, (holders.get(name) ?? 0n) | setOf(place));
+    for (const name of namesOf(footprint)) units.set(name, (units.get(name) ?? 0n) | setOf(place));
   });
-  return holders;
+  return units;
 }
 
-/** Lock files go without saying beside their manifests. */
+/** Drops the lock files that a listed manifest implies. */
 function withoutImplied(patterns: string[]): string[] {
   const implied = new Set(patterns.flatMap(lockFilesOf));
   return patterns.filter((pattern) => !implied.has(pattern));
 }
 
 function loners({ left, all }: Relations, optimistic: boolean): Clash[] {
-  const loner = (cause: Clash['cause'], is: (footprint: Footprint) => boolean, why: string): Clash => ({
+  const loner = (cause: Cause, is: (footprint: Footprint) => boolean, why: string): Clash => ({
     cause,
     these: left.reduce((set, { footprint }, place) => (is(footprint) ? set | setOf(place) : set), 0n),
     those: all,
@@ -57,7 +61,7 @@ function loners({ left, all }: Relations, optimistic: boolean): Clash[] {
 }
 
 const sharedResources = (relations: Relations): Clash[] =>
-  [...holdersOf(relations, ({ resources }) => resources)].map(([resource, holders]) => ({
+  [...unitsByName(relations, ({ resources }) => resources)].map(([resource, holders]) => ({
     cause: 'resource',
     these: holders,
     those: holders,
@@ -65,13 +69,9 @@ const sharedResources = (relations: Relations): Clash[] =>
   }));
 
 function sharedPatterns(writers: Map<string, UnitSet>): Clash[] {
+  const shared = [...writers.keys()].filter((pattern) => !isSingle(writers.get(pattern)!));
   // Keyed by text: a Map hashes only the low bits of a bigint.
-  const byWriters = new Map<string, string[]>();
-  for (const [pattern, set] of writers) {
-    if (isSingle(set)) continue;
-    const key = set.toString(32);
-    if (!byWriters.get(key)?.push(pattern)) byWriters.set(key, [pattern]);
-  }
+  const byWriters = groupBy(shared, (pattern) => writers.get(pattern)!.toString(32));
   return [...byWriters.values()].map((all) => {
     const set = writers.get(all[0]!)!;
     const patterns = withoutImplied(all);
@@ -85,7 +85,7 @@ function sharedPatterns(writers: Map<string, UnitSet>): Clash[] {
   });
 }
 
-/** For each pattern, the later ones that overlap it. Sorted by their starts, the only candidates follow it directly. */
+/** For each pattern, the later ones that overlap it. Once sorted by prefix, all candidates directly follow it. */
 function overlapsAmong(patterns: string[]): [string, string[]][] {
   const sorted = patterns
     .map((pattern) => ({ pattern, start: startOf(pattern) }))
@@ -100,8 +100,8 @@ function overlapsAmong(patterns: string[]): [string, string[]][] {
 }
 
 function fileClashes(relations: Relations): Clash[] {
-  const writers = holdersOf(relations, listedWrites);
-  const readers = holdersOf(relations, ({ reads }) => reads);
+  const writers = unitsByName(relations, listedWrites);
+  const readers = unitsByName(relations, ({ reads }) => reads);
   const clashes = sharedPatterns(writers);
   type Side = { holders: Map<string, UnitSet>; verb: string };
   const written: Side = { holders: writers, verb: 'written' };
@@ -117,7 +117,7 @@ function fileClashes(relations: Relations): Clash[] {
       `${pattern} (${one.verb} by ${a}) overlaps ${named} (${other.verb} by ${b}).`;
     clashes.push({ cause, these, those, reason });
   };
-  for (const [pattern, others] of overlapsAmong([...new Set([...writers.keys(), ...readers.keys()])])) {
+  for (const [pattern, others] of overlapsAmong(unique([...writers.keys(), ...readers.keys()]))) {
     add('files', pattern, written, others, written);
     add('reads', pattern, read, [pattern, ...others], written);
     add('reads', pattern, written, others, read);
@@ -125,16 +125,15 @@ function fileClashes(relations: Relations): Clash[] {
   return clashes;
 }
 
-/** Units that dependencies already keep apart are left out. */
+/** Leaves out units that cannot overlap anyway, because one depends on the other. */
 export function clashesOf(relations: Relations, optimistic: boolean): Clash[] {
-  const facing = (side: UnitSet, other: UnitSet): UnitSet =>
-    side & placesIn(other).reduce((set, place) => set | relations.unordered[place]!, 0n);
-  return [...loners(relations, optimistic), ...sharedResources(relations), ...fileClashes(relations)].flatMap(
-    (clash) => {
-      const those = facing(clash.those, clash.these);
-      return those === 0n ? [] : [{ ...clash, those, these: facing(clash.these, those) }];
-    },
-  );
+  const unorderedWith = (set: UnitSet): UnitSet =>
+    placesIn(set).reduce((found, place) => found | relations.unordered[place]!, 0n);
+  const all = [...loners(relations, optimistic), ...sharedResources(relations), ...fileClashes(relations)];
+  return all.flatMap((clash) => {
+    const those = clash.those & unorderedWith(clash.these);
+    return those === 0n ? [] : [{ ...clash, those, these: clash.these & unorderedWith(those) }];
+  });
 }
 
 /** For each unit, those that it conflicts with, and those that it conflicts with for more than one cause. */
@@ -155,11 +154,11 @@ export function rivalsOf({ unordered }: Relations, clashes: Clash[]): { rivals: 
   return { rivals, twice };
 }
 
-/** Past this size, a group adds nothing to one that already names all of its nodes, and would make the record quadratic. */
+/** A larger group is dropped if an earlier one of its cause contains it, or the analysis could grow quadratically. */
 const LARGE_GROUP = 50;
 
 export function groupsOf(relations: Relations, clashes: Clash[]): ConflictGroup[] {
-  const large: { cause: Clash['cause']; set: UnitSet }[] = [];
+  const large: { cause: Cause; set: UnitSet }[] = [];
   const names = (set: UnitSet): string => someOf(nodesIn(relations, set), SHOWN);
   return clashes.flatMap(({ cause, these, those, reason }) => {
     const set = these | those;

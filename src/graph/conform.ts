@@ -1,9 +1,10 @@
-// Fits YAML as people type it to a zod schema, and says in their terms where it doesn't fit.
+// Coerces hand-written YAML to a zod schema, and turns zod's issues into plain messages.
 import type { z } from 'zod';
 import { quote, suggest, type KeyPath, type Problem, type Report } from './problems';
 import { isMapping, YamlSource, type Mapping } from './yaml-source';
 
 type Schema = z.core.$ZodType;
+type ZodIssue = z.core.$ZodIssue;
 
 const BOOLEANS = new Map([
   ...['true', 'yes', 'y', 'on'].map((word) => [word, true] as const),
@@ -18,7 +19,7 @@ function definitionOf(schema: Schema): z.core.$ZodTypes['_zod']['def'] {
   return def.type === 'pipe' ? definitionOf(def.in) : def;
 }
 
-/** The option of a union that a value was meant as: one of its kind, and of mappings the one that knows most keys. */
+/** The union's option that has the value's type; for a mapping, the one that has most of its keys. */
 function meantOption(options: readonly Schema[], value: unknown): Schema {
   const fit = (option: Schema): number => {
     const def = definitionOf(option);
@@ -29,7 +30,7 @@ function meantOption(options: readonly Schema[], value: unknown): Schema {
   return options.reduce((best, option) => (fit(option) > fit(best) ? option : best));
 }
 
-/** Turns text into what the schema expects there. What can't be turned is left for the schema to refuse. */
+/** Converts text to the type that the schema expects. What can't be converted is left for zod to reject. */
 function tidy(schema: Schema, value: unknown, path: KeyPath, report: Report): unknown {
   const def = definitionOf(schema);
   const word = typeof value === 'string' && def.type !== 'string' ? value.trim().toLowerCase() : '';
@@ -104,7 +105,7 @@ function shown(value: unknown): string {
   return isMapping(value) ? 'a mapping' : quote(String(value));
 }
 
-function complaint(issue: z.core.$ZodIssue): string {
+function complaint(issue: ZodIssue): string {
   switch (issue.code) {
     case 'invalid_type': {
       if (issue.input === undefined) return 'is missing.';
@@ -124,10 +125,10 @@ function complaint(issue: z.core.$ZodIssue): string {
   }
 }
 
-/** A union's complaints are those of the option that came closest. */
-function flatten(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+/** Replaces a union's issue by those of its closest option. */
+function flatten(issue: ZodIssue): ZodIssue[] {
   if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
-  const distance = (issues: z.core.$ZodIssue[]): number =>
+  const distance = (issues: ZodIssue[]): number =>
     issues.reduce((sum, { path, code }) => sum + (path.length > 0 ? 1 : code === 'invalid_type' ? 1000 : 100), 0);
   const closest = issue.errors.reduce((best, issues) => (distance(issues) < distance(best) ? issues : best));
   return closest.flatMap(flatten).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
@@ -142,33 +143,24 @@ function reportIssues(error: z.ZodError, base: KeyPath, report: Report): void {
 }
 
 /**
- * Reports what doesn't fit, and returns the keys that do, so that later checks can still add their problems.
+ * Reports the invalid keys and returns the valid ones, so that later checks can still run.
  * Every key of the schema must be optional.
  */
-export function conform<Shape extends z.ZodObject>(
-  schema: Shape,
-  value: unknown,
-  path: KeyPath,
-  report: Report,
-): z.output<Shape> {
+export function conform<Value>(schema: z.ZodType<Value>, value: unknown, path: KeyPath, report: Report): Value {
   const tidied = tidy(schema, value ?? {}, path, report);
   const result = schema.safeParse(tidied);
   if (result.success) return result.data;
-  // Asking for the inputs slows zod down, so only a failure does.
+  // `reportInput` slows zod down, so it is used only after a failure.
   reportIssues(schema.safeParse(tidied, { reportInput: true }).error!, path, report);
   const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
   const rest = Object.entries(isMapping(tidied) ? tidied : {}).filter(([key]) => !faulty.has(key));
   return schema.parse(Object.fromEntries(rest));
 }
 
-export type Parsed<Value> = { kind: 'value'; value: Value } | { kind: 'invalid'; problems: Problem[] };
+type Parsed<Value> = { kind: 'value'; value: Value } | { kind: 'invalid'; problems: Problem[] };
 
 /** Reads any YAML file as forgivingly as a graph, and with the same messages. An empty file is an empty mapping. */
-export function parseYaml<Shape extends z.ZodType>(
-  text: string,
-  fileName: string,
-  schema: Shape,
-): Parsed<z.output<Shape>> {
+export function parseYaml<Value>(text: string, fileName: string, schema: z.ZodType<Value>): Parsed<Value> {
   const source = new YamlSource(text, fileName);
   if (source.readable) {
     const result = schema.safeParse(tidy(schema, source.value ?? {}, [], source.report), { reportInput: true });

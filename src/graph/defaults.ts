@@ -1,10 +1,9 @@
-// From what the file says to the model.
+// Turns the keys of a graph file into the model, with defaults filled in.
+import { unique } from './collections';
 import type { Check, Graph, GraphNode, ManualCheck } from './model';
 import type { WrittenNode, WrittenSettings } from './schema';
 
-const unique = (items: string[] = []): string[] => [...new Set(items)];
-
-/** The same as after a trip through JSON, which is how a run stores it. */
+/** Drops undefined fields, so that a graph equals its stored JSON. */
 const defined = <Shape extends object>(value: Shape): Shape =>
   Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Shape;
 
@@ -46,15 +45,10 @@ export function nodeFrom(id: string, node: WrittenNode): GraphNode {
 
 export function graphFrom(settings: WrittenSettings, nodes: GraphNode[], fileName: string): Graph {
   const { project = {}, execution_policy: policy = {}, workspace = {} } = settings;
+  const baseName = fileName.split('/').at(-1)!;
   return defined<Graph>({
     project: defined({
-      id:
-        project.id ??
-        (fileName
-          .split('/')
-          .at(-1)!
-          .replace(/\.\w+$/, '') ||
-          'graph'),
+      id: project.id ?? (baseName.replace(/\.\w+$/, '') || 'graph'),
       outcome: project.outcome,
       source: project.source ?? settings.authority?.planning_source,
       sourceHash: project.source_hash?.toLowerCase(),

@@ -2,6 +2,7 @@
 import type { Unit } from './model';
 import { dependentsOf, prioritiesOf, weightsOf } from './order';
 import { setOf, type Relations, type UnitSet } from './relations';
+import { memberIds } from './units';
 
 /** The longest chain of nodes left to do. */
 export function criticalPathOf(units: Unit[]): string[] {
@@ -11,14 +12,14 @@ export function criticalPathOf(units: Unit[]): string[] {
   const path: string[] = [];
   for (let choices = [...byId.keys()]; choices.length > 0;) {
     const id = choices.reduce((best, choice) => (priorities.get(choice)! > priorities.get(best)! ? choice : best));
-    const { state, members } = byId.get(id)!;
-    if (state === 'planned') path.push(...members.map((node) => node.id));
+    const unit = byId.get(id)!;
+    if (unit.state === 'planned') path.push(...memberIds(unit));
     choices = dependents.get(id)!;
   }
   return path;
 }
 
-/** Plays the schedule through, longest remaining chain first, and compares it with one node at a time. */
+/** Simulates the schedule, longest remaining chain first, and compares it with one node at a time. */
 export function speedupOf(
   units: Unit[],
   { left, all, earlier, later }: Relations,

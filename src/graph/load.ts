@@ -50,13 +50,9 @@ export function parseGraph(text: string, fileName: string): ParsedGraph {
   const settings = readSettings(source);
   const written = readNodes(source);
   if (written.size > 0) resolveReferences(settings, written, source.report);
-  const graph = graphFrom(
-    settings,
-    [...written].map(([id, node]) => nodeFrom(id, node)),
-    fileName,
-  );
+  const nodes = [...written].map(([id, node]) => nodeFrom(id, node));
+  const graph = graphFrom(settings, nodes, fileName);
   validate(graph, settings, source);
-  return source.problems.length > 0
-    ? invalid()
-    : { kind: 'graph', graph, warnings: warningsOf(graph, settings, source) };
+  if (source.problems.length > 0) return invalid();
+  return { kind: 'graph', graph, warnings: warningsOf(graph, settings, source) };
 }

@@ -18,7 +18,7 @@ const LOCK_FILES = new Map([
   ['flake.nix', ['flake.lock']],
 ]);
 
-/** The lock files that may change with a manifest: beside it, or at the root, where a monorepo keeps its one. */
+/** The lock files that may change with a manifest: beside it, or at the root, as in a monorepo. */
 export const lockFilesOf = (pattern: string): string[] =>
   (alternativesOf(pattern) ?? []).flatMap((path) => {
     const folder = path.slice(0, path.lastIndexOf('/') + 1);

@@ -27,7 +27,7 @@ export interface Project {
 }
 
 export interface ExecutionPolicy {
-  /** Only as written: the default depends on what is authorised. */
+  /** No default here: `authorityOf` chooses it. */
   maxActiveGroups?: number;
   requireHumanActivation: boolean;
   parallelExecution: 'explicit_only' | 'allowed' | 'never';
@@ -119,7 +119,7 @@ export interface GraphNode {
   requireHumanActivation?: boolean;
 }
 
-/** What independence is judged on, once dependencies are set aside. */
+/** What a unit touches. Two units conflict if their footprints do. */
 export interface Footprint {
   /** Patterns include the lock files that their manifests imply. */
   writes: 'nothing' | 'anywhere' | string[];
@@ -133,7 +133,7 @@ export interface Footprint {
 export interface Unit {
   /** The id of its last member. */
   id: string;
-  /** In the order of work. Done and cut nodes are always alone. */
+  /** In dependency order. A done or cut node is a unit by itself. */
   members: GraphNode[];
   state: GraphNode['state'];
   /** Ids of units. */
@@ -141,7 +141,7 @@ export interface Unit {
   footprint: Footprint;
 }
 
-/** The flags of `plan` and `run` that bear on overlap. */
+/** The flags of `plan` and `run` that affect overlap. */
 export interface OverlapFlags {
   parallel?: true | number;
   sequential?: boolean;
@@ -153,7 +153,7 @@ export interface Authority {
   overlap: 'all' | 'named' | 'none';
   cap: number;
   optimistic: boolean;
-  /** The policy or flag that this rests on, as a sentence. */
+  /** The policy or flag that decided this, as a sentence. */
   justification: string;
 }
 

@@ -1,13 +1,13 @@
 // Walks over dependencies. None recurses, since a chain may be thousands long.
 import type { Unit } from './model';
 
-export interface Linked {
+interface Vertex {
   id: string;
   dependsOn: readonly string[];
 }
 
-/** Each item after all that it depends on, and otherwise in the order given. Ids outside the list are passed over. */
-export function topological<Item extends Linked>(items: readonly Item[]): Item[] {
+/** Each item after all that it depends on, and otherwise in the order given. Ids outside the list are ignored. */
+export function topological<Item extends Vertex>(items: readonly Item[]): Item[] {
   const unseen = new Map(items.map((item) => [item.id, item]));
   const sorted: Item[] = [];
   for (const root of items) {
@@ -26,14 +26,14 @@ export function topological<Item extends Linked>(items: readonly Item[]): Item[]
   return sorted;
 }
 
-export function dependentsOf(items: readonly Linked[]): Map<string, string[]> {
+export function dependentsOf(items: readonly Vertex[]): Map<string, string[]> {
   const dependents = new Map(items.map(({ id }): [string, string[]] => [id, []]));
   for (const { id, dependsOn } of items) for (const other of dependsOn) dependents.get(other)?.push(id);
   return dependents;
 }
 
-/** The ids, grouped so that all in a group depend on each other, directly or not (Kosaraju's algorithm). */
-export function knotsOf(items: readonly Linked[]): Set<string>[] {
+/** The strongly connected components, as sets of ids (Kosaraju's algorithm). */
+export function knotsOf(items: readonly Vertex[]): Set<string>[] {
   const dependents = dependentsOf(items);
   const unseen = new Set(dependents.keys());
   const knots: Set<string>[] = [];

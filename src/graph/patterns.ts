@@ -1,12 +1,12 @@
-// Paths, folders and globs. No glob library can say whether two patterns share a path, so one small engine answers
-// both that and plain matching, and the two cannot drift apart.
+// Paths, folders and globs. No glob library can say whether two patterns share a path, so this does that and
+// plain matching with one algorithm.
 
 const STAR = Symbol('any run of items');
 type Sequence<Item> = (Item | typeof STAR)[];
 
 /** Code points, as inclusive ranges. */
 type CharSet = [number, number][];
-/** A file or folder name: plain text, or the ways to read a name that has wildcards. */
+/** A file or folder name: literal text, or each interpretation of a name with wildcards. */
 type Name = string | Sequence<CharSet>[];
 type Path = Sequence<Name>;
 
@@ -16,7 +16,7 @@ const ANYTHING_BELOW: Path = [[[STAR]], STAR];
 
 export const MAX_ALTERNATIVES = 64;
 
-/** `a{b,c}` as `ab` and `ac`; nothing when there would be too many. */
+/** `a{b,c}` as `ab` and `ac`; undefined if there are too many. */
 export function alternativesOf(pattern: string): string[] | undefined {
   const found = new Set([pattern]);
   for (const text of found) {
@@ -61,7 +61,7 @@ function nameOf(text: string): Name {
   return text.includes('[') ? [asWritten, text.match(/\[[^\]]+\]|./gsu)!.map(tokenOf)] : [asWritten];
 }
 
-/** Whether some list of items fits both sequences, in time proportional to the product of their lengths. */
+/** Whether some list of items matches both sequences. Dynamic programming, in O(a × b). */
 function meet<Item>(a: Sequence<Item>, b: Sequence<Item>, fit: (x: Item, y: Item) => boolean): boolean {
   const width = b.length + 1;
   const reached = new Array<boolean>((a.length + 1) * width).fill(false);
@@ -93,7 +93,7 @@ function namesMeet(a: Name, b: Name): boolean {
 
 const pathsMeet = (a: Path[], b: Path[]): boolean => a.some((x) => b.some((y) => meet(x, y, namesMeet)));
 
-// Were `src/a.ts` also taken for a folder, it would conflict with every glob like `**/*.md`.
+// If `src/a.ts` could also be a folder, it would conflict with every glob like `**/*.md`.
 const FILE_NAME =
   /[^/]\.([cm]?[jt]sx?|json|ya?ml|toml|lock|mod|sum|mdx?|txt|html|s?css|vue|svelte|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|sql|xml|csv|svg|png|prisma|proto)$/;
 
@@ -102,15 +102,17 @@ interface Compiled {
   start: string;
   end: string;
   paths: Path[];
-  /** What lies below names that look like files, should they be folders after all. */
+  /** Paths below a name that looks like a file. They count for matching, but not for overlap. */
   unlikely: Path[];
 }
 
+const segmentsOf = (path: string): string[] => path.split('/').filter((name) => name !== '' && name !== '.');
+
 function compile(pattern: string): Compiled {
-  const compiled: Compiled = { start: '', end: '', paths: [], unlikely: [] };
-  for (const text of alternativesOf(pattern.normalize()) ?? ['**']) {
-    const names = text.split('/').filter((name) => name !== '' && name !== '.');
-    const path: Path = names.map((name) => (name === '**' ? STAR : nameOf(name)));
+  const start = segmentsOf(pattern.split(/[*?[{]/, 1)[0]!).join('/');
+  const compiled: Compiled = { start, end: '', paths: [], unlikely: [] };
+  for (const text of alternativesOf(pattern) ?? ['**']) {
+    const path: Path = segmentsOf(text).map((name) => (name === '**' ? STAR : nameOf(name)));
     if (path.at(-1) === STAR) {
       compiled.paths.push([...path.slice(0, -1), ...ANYTHING_BELOW]);
     } else if (text.endsWith('/')) {
@@ -120,29 +122,19 @@ function compile(pattern: string): Compiled {
       if (!/[*?]/.test(text)) compiled[FILE_NAME.test(text) ? 'unlikely' : 'paths'].push([...path, ...ANYTHING_BELOW]);
     }
   }
-  if (compiled.paths.length === 1 && !pattern.endsWith('/')) {
-    compiled.end = pattern
-      .normalize()
-      .split(/[*?\]}/]/)
-      .at(-1)!
-      .replace(/^\.$/, '');
-  }
-  const lead = pattern.normalize().split(/[*?[{]/, 1)[0]!;
-  compiled.start = lead
-    .split('/')
-    .filter((name) => name !== '' && name !== '.')
-    .join('/');
+  const end = pattern.split(/[*?\]}/]/).at(-1)!;
+  if (compiled.paths.length === 1 && end !== '.') compiled.end = end;
   return compiled;
 }
 
 const cache = new Map<string, Compiled>();
 
 function compiled(pattern: string): Compiled {
-  if (!cache.has(pattern)) cache.set(pattern, compile(pattern));
+  if (!cache.has(pattern)) cache.set(pattern, compile(pattern.normalize()));
   return cache.get(pattern)!;
 }
 
-/** The text that every match starts with. Patterns overlap only if one's start begins the other's. */
+/** The text that every match starts with. Patterns overlap only if one's prefix starts with the other's. */
 export const startOf = (pattern: string): string => compiled(pattern).start;
 
 /** Whether two patterns can match a common path, files that don't exist yet included. */

@@ -1,6 +1,6 @@
 import { isSingle, setOf, type Relations, type UnitSet } from './relations';
 
-/** Cuts only where everything later already waits for everything earlier, so that a boundary costs no time. */
+/** Splits only where all later units depend on all earlier ones, so a boundary adds no wait. Runs of single units merge. */
 export function phasesOf({ earlier, all, order }: Relations): UnitSet[] {
   const parts: UnitSet[] = [];
   let before = all;

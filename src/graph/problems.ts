@@ -28,7 +28,7 @@ export const quote = (text: string): string => JSON.stringify(head(text, 110));
 
 export const nearest = (word: string, known: readonly string[]): string => closest(head(word, 110), known);
 
-/** The nearest known word; all of them when none is near. */
+/** Suggests the nearest known word, or lists them all if none is near. */
 export function suggest(word: string, known: readonly string[]): string {
   const typed = head(word, 110).toLowerCase();
   const best = known.find((name) => typed.length > 3 && name.startsWith(typed)) ?? nearest(typed, known);

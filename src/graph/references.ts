@@ -1,4 +1,4 @@
-// Ids, and the places that name them. `edges` and `runtime_state` are folded into the nodes here.
+// Validates node ids and references to them, and merges `edges` and `runtime_state` into the nodes.
 import { nearest, quote, type KeyPath, type Report } from './problems';
 import type { WrittenNode, WrittenSettings } from './schema';
 
@@ -9,21 +9,19 @@ const MAX_SUGGESTIONS = 500;
 export type WrittenNodes = Map<string, WrittenNode>;
 type Resolve = (name: string, path: KeyPath) => string | undefined;
 
-function idFault(id: string): string | undefined {
+function idFault(id: string, isDuplicate: boolean): string | undefined {
   if (id.trim() === '') return 'is empty';
   if (id === 'run') return "is reserved for the run's own gates";
   if (/[\p{Cc}\p{Cs}]/u.test(id)) return 'holds a control character';
-  return [...id].length > MAX_ID_LENGTH ? `is longer than ${MAX_ID_LENGTH} characters` : undefined;
+  if ([...id].length > MAX_ID_LENGTH) return `is longer than ${MAX_ID_LENGTH} characters`;
+  return isDuplicate ? 'differs from another only in how its accents are encoded' : undefined;
 }
 
-/** Checks the ids, and gives a way to find a node however its accents were typed. */
+/** Checks the ids, and returns a lookup that ignores Unicode normalisation. */
 function resolverFor(ids: string[], report: Report): Resolve {
   const byNormalForm = new Map<string, string>();
   for (const id of ids) {
-    const twin = byNormalForm.has(id.normalize())
-      ? 'differs from another only in how its accents are encoded'
-      : undefined;
-    const fault = idFault(id) ?? twin;
+    const fault = idFault(id, byNormalForm.has(id.normalize()));
     if (fault) report(['nodes', id], `The id ${quote(id)} ${fault}. Rename the node.`);
     byNormalForm.set(id.normalize(), id);
   }
@@ -60,13 +58,8 @@ function foldEdges({ edges = [] }: WrittenSettings, nodes: WrittenNodes, resolve
   });
 }
 
-function foldStates(
-  { runtime_state: lists = {} }: WrittenSettings,
-  nodes: WrittenNodes,
-  resolve: Resolve,
-  report: Report,
-): void {
-  for (const [list, names = []] of Object.entries(lists)) {
+function foldStates(settings: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Report): void {
+  for (const [list, names = []] of Object.entries(settings.runtime_state ?? {})) {
     const state = list === 'done' || list === 'cut' ? list : 'planned';
     names.forEach((name, index) => {
       const path = ['runtime_state', list, index];
@@ -80,7 +73,7 @@ function foldStates(
   }
 }
 
-/** Afterwards the nodes name only nodes that exist, each by its id as written. */
+/** Changes the nodes in place: unknown references are reported and dropped. */
 export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes, report: Report): void {
   const resolve = resolverFor([...nodes.keys()], report);
   for (const [id, node] of nodes) {

@@ -1,6 +1,7 @@
-// Two thousand units make two million pairs, so relations between them are held as sets of bits.
+// Which units depend on which. 2,000 units make two million pairs, so these are bitsets.
 import type { Unit } from './model';
 import { topological } from './order';
+import { memberIds } from './units';
 
 /** Bit i stands for the i-th unit left to do. */
 export type UnitSet = bigint;
@@ -17,20 +18,20 @@ export function placesIn(set: UnitSet): number[] {
 }
 
 export interface Relations {
-  /** The units left to do, in the graph's order. The lists below go with it. */
+  /** The units left to do, in the graph's order. `earlier`, `later` and `unordered` have the same indexes. */
   left: Unit[];
   all: UnitSet;
-  /** Their places, each after those that it waits for. */
+  /** Their indexes, in topological order. */
   order: number[];
-  /** What each waits for, directly or not, also through units that are done or cut. */
+  /** Each unit's transitive dependencies, including those reached through done or cut units. */
   earlier: UnitSet[];
   later: UnitSet[];
-  /** Those that neither wait for it nor are waited for. */
+  /** The units that are neither earlier nor later. */
   unordered: UnitSet[];
 }
 
 export const nodesIn = ({ left }: Relations, set: UnitSet): string[] =>
-  placesIn(set).flatMap((place) => left[place]!.members.map(({ id }) => id));
+  placesIn(set).flatMap((place) => memberIds(left[place]!));
 
 export function relationsOf(units: Unit[]): Relations {
   const left = units.filter(({ state }) => state === 'planned');

@@ -159,7 +159,7 @@ export const nodeSchema = z.strictObject({
   ),
 });
 
-/** Everything but the nodes, which are read one by one so that a fault in one hides none in another. */
+/** Everything but the nodes, which are read one by one so that an error in one does not hide the others. */
 export const settingsSchema = z.strictObject({
   $schema: optional(text, 'For editors.'),
   version: optional(

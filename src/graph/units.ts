@@ -1,8 +1,9 @@
+import { unique } from './collections';
 import { lockFilesOf } from './lock-files';
 import type { Footprint, Graph, GraphNode, Unit } from './model';
 import { knotsOf, topological } from './order';
 
-const unique = (items: string[]): string[] => [...new Set(items)];
+export const memberIds = ({ members }: Unit): string[] => members.map(({ id }) => id);
 
 function writesOf(members: GraphNode[]): Footprint['writes'] {
   const writers = members.filter(({ access }) => access === 'write');
@@ -20,7 +21,7 @@ const footprintOf = (members: GraphNode[]): Footprint => ({
   idempotent: members.every((node) => node.idempotent),
 });
 
-/** A tie is an edge both ways, so the two nodes and all between them form one knot. */
+/** `lands_with` counts as an edge both ways, so the two nodes and all between them form one component. */
 function tiedGroups(nodes: GraphNode[]): GraphNode[][] {
   const planned = new Set(nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
   const edges = new Map(nodes.map(({ id, dependsOn }) => [id, [...dependsOn]]));
@@ -30,20 +31,16 @@ function tiedGroups(nodes: GraphNode[]): GraphNode[][] {
     edges.get(landsWith)!.push(id);
   }
   const places = new Map(nodes.map(({ id }, place) => [id, place]));
-  return knotsOf([...edges].map(([id, dependsOn]) => ({ id, dependsOn }))).map((knot) =>
-    topological(
-      [...knot]
-        .map((id) => places.get(id)!)
-        .sort((a, b) => a - b)
-        .map((place) => nodes[place]!),
-    ),
-  );
+  return knotsOf([...edges].map(([id, dependsOn]) => ({ id, dependsOn }))).map((knot) => {
+    const sorted = [...knot].map((id) => places.get(id)!).sort((a, b) => a - b);
+    return topological(sorted.map((place) => nodes[place]!));
+  });
 }
 
-/** In the graph's order, each unit at the place of the node that it is named after. */
+/** The units, in the file order of their last members. */
 export function unitsOf({ nodes }: Pick<Graph, 'nodes'>): Unit[] {
   const groups = tiedGroups(nodes);
-  // What waiting for a node means. One that is done or cut amid tied nodes stays alone, and comes before them.
+  // The units that a dependency on each node stands for. A done or cut node among tied ones is its own unit, before them.
   const waitsFor = new Map<string, string[]>();
   for (const group of groups) {
     const lead = group.findLast(({ state }) => state === 'planned') ?? group[0]!;

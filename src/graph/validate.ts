@@ -1,4 +1,4 @@
-// The rules that reach across keys and nodes.
+// The rules that involve several keys or nodes.
 import type { Graph, GraphNode } from './model';
 import { knotsOf } from './order';
 import { matchesAny, patternsOverlap } from './patterns';
@@ -12,7 +12,7 @@ const CHECKS = ['verification', 'required_checks'];
 function checkNode(node: GraphNode, source: YamlSource): void {
   const at = (...keys: string[]): string[] => ['nodes', node.id, ...keys];
   const name = `Node ${quote(node.id)}`;
-  // A key that is written but faulty has been reported already.
+  // A key that is present but invalid has been reported already.
   const goal = source.valueAt(at('goal_condition'));
   if (node.goalCondition === '' && (goal === null || typeof goal === 'string')) {
     source.report(at('goal_condition'), `${name} needs a goal_condition: what is true when it is done.`);
@@ -32,7 +32,7 @@ function checkNode(node: GraphNode, source: YamlSource): void {
   if (node.landsWith === node.id) source.report(at('lands_with'), `${name} lands with itself. Name another node.`);
 }
 
-/** The shortest way from a node of a knot back to itself. */
+/** The shortest cycle through `start`, within its component. */
 function cycleThrough(start: string, knot: Set<string>, nodes: Map<string, GraphNode>): string[] | undefined {
   const cameFrom = new Map([[start, start]]);
   for (const id of cameFrom.keys()) {
@@ -50,10 +50,9 @@ function cycleThrough(start: string, knot: Set<string>, nodes: Map<string, Graph
 
 function cyclesOf(nodes: GraphNode[]): string[][] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
-  return knotsOf(nodes).flatMap((knot) => {
-    const cycle = cycleThrough([...knot][0]!, knot, byId);
-    return cycle ? [cycle] : [];
-  });
+  return knotsOf(nodes)
+    .map((knot) => cycleThrough([...knot][0]!, knot, byId))
+    .filter((cycle) => cycle !== undefined);
 }
 
 function checkTies(graph: Graph, source: YamlSource): void {

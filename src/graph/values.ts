@@ -14,7 +14,7 @@ export const text = z
   .min(1)
   .refine((value) => !value.includes('\0'), 'must not hold a NUL character.');
 
-/** A shell reports only a script's last line, which would let a check pass after one of its commands had failed. */
+/** Without `set -e`, a script exits with its last line's status, so a check could pass after a command failed. */
 export const stoppingAtFailure = (script: string): string => (script.includes('\n') ? `set -e\n${script}` : script);
 
 /** Ids are compared as written, spaces included. */
@@ -36,11 +36,11 @@ export const duration = text.max(100).transform((value, context) => {
   return total <= MAX_DURATION ? Math.round(total) : refuse(context, value, 'is longer than the limit of 24 days.');
 });
 
-/** Beside slashes, a backslash before a bracket is an escape, which patterns don't need; otherwise it is Windows's slash. */
+/** Backslashes are Windows separators, except that in a path with slashes `\[` is an escape, and is unescaped. */
 const withSlashes = (path: string): string =>
   (path.includes('/') ? path.replace(/\\([[\]()])/g, '$1') : path).replaceAll('\\', '/');
 
-/** The path in its plainest form; nothing when it leaves the repository. */
+/** The normalised path, or undefined if it leaves the repository. */
 function inside(path: string): string | undefined {
   if (/^(\/|~\/|~$|[a-z]:\/)/i.test(path)) return undefined;
   const names: string[] = [];
@@ -81,14 +81,13 @@ export const pattern = text.max(MAX_PATH).transform((value, context) => {
   if (fault) return refuse(context, value, fault);
   const path = inside(written)!;
   if (path === '.') return '**';
-  // A closing slash says "folder", which a glob or a name like `next.js` does not say alone.
+  // Keep what a trailing slash means: without it, a glob or a name like `next.js` would count as a file.
   return written.endsWith('/') && /[*?]|[^/]\.[^/]*$/.test(path) && !path.endsWith('**') ? `${path}/**` : path;
 });
 
 /** The plan may be kept anywhere: it is only compared with its hash. */
 export const planPath = text.transform((value) => withSlashes(value).replace(/^(\.\/)+/, ''));
 
-/** Text, or the path of a file that holds it. */
 export const textOrPath = text.transform((value, context) => {
   const pathLike = /^(\S+|(\.\.?|~|[a-z]:)?[/\\].*\.\w+)$/i.test(value) && value.length <= MAX_PATH;
   if (!pathLike || value.includes('://')) return value;

@@ -1,4 +1,4 @@
-// The parser's events, or why there are none. `yaml` writes our graphs, but reads large ones several times slower.
+// Parses YAML into events and explains syntax errors. Uses js-yaml: the `yaml` package parses several times slower.
 import { parseEvents, YAMLException, type Event } from 'js-yaml';
 
 export const MAX_BYTES = 10 * 1024 * 1024;
@@ -12,7 +12,7 @@ interface Fault {
   message: string;
 }
 
-/** Slips that the parser notices only later, or in words that don't name them. */
+/** Common mistakes that the parser reports on a later line, or obscurely. */
 const SLIPS: [RegExp, string][] = [
   [/^```/m, 'This is a Markdown code fence. Remove it, and its partner.'],
   [/^ *\t+[^\s#]/m, 'A tab indents this line. YAML needs spaces.'],
@@ -20,7 +20,7 @@ const SLIPS: [RegExp, string][] = [
   [/^ *\/\//m, 'A comment starts with #, not //.'],
 ];
 
-/** By what the faulty line looks like. */
+/** Hints, by what the failing line looks like. */
 const FIXES: [RegExp, string][] = [
   [/^ *[\w-]+:\S/, 'A space must follow the colon.'],
   [/: \[[^"']*[\w/.][[{]/, 'In a list in brackets, an item that holds brackets or braces needs quotes.'],
@@ -68,9 +68,8 @@ export function eventsOf(text: string): { events: Event[]; faults: Fault[] } {
   if (text.length > MAX_BYTES) return refuse('The file is larger than the limit of 10 MB.');
   try {
     const events = parse(text);
-    return events.length > MAX_EVENTS
-      ? refuse('The file has more than 2 million keys and values.')
-      : { events, faults: [] };
+    if (events.length > MAX_EVENTS) return refuse('The file has more than 2 million keys and values.');
+    return { events, faults: [] };
   } catch (error) {
     if (error instanceof YAMLException) return { events: [], faults: faultsOf(error, text) };
     throw error;

@@ -1,10 +1,11 @@
-// YAML as plain values that remember their places. Every scalar stays text (`1.10` is not `1.1`): only a schema knows
+// YAML as plain values with their positions. Every scalar stays text (`1.10` is not `1.1`): only a schema knows
 // what is meant to be a number.
 import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from 'js-yaml';
+import { firstIndex } from './collections';
 import { quote, type KeyPath, type Problem } from './problems';
 import { eventsOf, MAX_BYTES, QUOTE_IT } from './yaml-events';
 
-/** What a value counts for beyond its text, so that repeating empty ones is bounded too. */
+/** Added to each value's size, so that aliases of empty values also count toward the limit. */
 const VALUE_SIZE = 16;
 
 export type Mapping = Record<string, unknown>;
@@ -15,7 +16,7 @@ export const isMapping = (value: unknown): value is Mapping =>
 interface Value {
   /** Text, a list, a mapping, or null for a blank. */
   plain: unknown;
-  /** How large it is with its aliases written out. */
+  /** With aliases expanded. */
   size: number;
   children?: Map<string, Placed>;
   aliased?: boolean;
@@ -36,7 +37,7 @@ export class YamlSource {
   readonly doubts: Problem[] = [];
   private readonly text: string;
   private lineStarts?: number[];
-  /** Those not yet read, the next one last. */
+  /** The unread events, as a stack. */
   private readonly events: Event[];
   /** Where the latest value that is not a blank starts. */
   private offset = 0;
@@ -84,7 +85,7 @@ export class YamlSource {
     return this.find(path).value?.aliased ?? false;
   }
 
-  /** Placed at the value, or at the nearest one around it that is written. */
+  /** Located at the value or, if that is absent, at its nearest ancestor. */
   problemAt(path: KeyPath, message: string): Problem {
     return this.placed(this.find(path).offset, message);
   }
@@ -93,13 +94,8 @@ export class YamlSource {
 
   private placed(offset: number, message: string): Problem {
     const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
-    let [low, high] = [0, starts.length];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (starts[middle]! <= offset) low = middle;
-      else high = middle;
-    }
-    return { file: this.file, line: low + 1, column: offset - starts[low]! + 1, message };
+    const line = firstIndex(starts, (start) => start > offset) || 1;
+    return { file: this.file, line, column: offset - starts[line - 1]! + 1, message };
   }
 
   private reportAt(offset: number, message: string): void {
@@ -117,14 +113,14 @@ export class YamlSource {
     return place;
   }
 
-  /** Those that are not empty. */
+  /** Skips empty documents. */
   private documents(): Placed[] {
     const documents: Placed[] = [];
     while (this.events.pop()) documents.push(...this.items());
     return documents.filter(({ value }) => value.plain !== null);
   }
 
-  /** The values up to the end of the current document, list or mapping. A mapping's keys are every other one. */
+  /** The values up to the end of the current document, list or mapping. In a mapping, keys and values alternate. */
   private items(paired = false): Placed[] {
     const items: Placed[] = [];
     for (let event = this.events.pop()!; event.type !== EVENT_ID.POP; event = this.events.pop()!) {
@@ -137,10 +133,8 @@ export class YamlSource {
     const anchor = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS)
       return { offset: event.anchorStart - 1, value: this.repeat(anchor!, event.anchorStart - 1) };
-    const offset = (this.offset = Math.max(
-      this.offset,
-      event.type === EVENT_ID.SCALAR ? event.valueStart : event.start,
-    ));
+    const offset = Math.max(this.offset, event.type === EVENT_ID.SCALAR ? event.valueStart : event.start);
+    this.offset = offset;
     // YAML would drop the "!" of `! grep …`, and so turn a check into its opposite.
     const tag = event.tagStart < 0 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
     if (tag && !/^!!(str|int|float|bool|seq|map)$/.test(tag))
@@ -156,10 +150,8 @@ export class YamlSource {
     if (this.repeated > MAX_BYTES) return blank();
     const value = this.anchors.get(anchor);
     if (!value) {
-      this.reportAt(
-        offset,
-        `YAML reads ${quote(`*${anchor}`)} as an alias, but no such anchor precedes it. ${QUOTE_IT}`,
-      );
+      const alias = quote(`*${anchor}`);
+      this.reportAt(offset, `YAML reads ${alias} as an alias, but no such anchor precedes it. ${QUOTE_IT}`);
       return blank();
     }
     value.aliased = true;
@@ -170,29 +162,27 @@ export class YamlSource {
 
   private scalar(event: ScalarEvent, isKey: boolean): Value {
     const text = getScalarValue(this.text, event);
-    if (!isKey && event.style === SCALAR_STYLE.PLAIN && /^(|~|null|Null|NULL)$/.test(text)) return blank();
-    if (!isKey && event.style === SCALAR_STYLE.PLAIN) this.doubt(event);
+    if (!isKey && event.style === SCALAR_STYLE.PLAIN) {
+      if (/^(|~|null|Null|NULL)$/.test(text)) return blank();
+      this.lintUnquoted(event);
+    }
     return { plain: text, size: VALUE_SIZE + text.length };
   }
 
-  private doubt({ valueStart, valueEnd }: ScalarEvent): void {
+  private lintUnquoted({ valueStart, valueEnd }: ScalarEvent): void {
+    const warn = (offset: number, message: string): void => void this.doubts.push(this.placed(offset, message));
     const written = this.text.slice(valueStart, valueEnd);
     const isInQuotes = / ["'][^"']*$/.test(written.slice(-200));
     const comment = isInQuotes ? /^ +(#\S*)/ : /^ +(#(?:\d+|[\da-f]{3}|[\da-f]{6}))\b/i;
     const lost = comment.exec(this.text.slice(valueEnd, valueEnd + 20))?.[1];
-    if (lost) {
-      const message = `YAML reads ${quote(lost)} and the rest of the line as a comment. ${QUOTE_IT}`;
-      this.doubts.push(this.placed(valueEnd + 1, message));
-    }
+    if (lost) warn(valueEnd + 1, `YAML reads ${quote(lost)} and the rest of the line as a comment. ${QUOTE_IT}`);
+    if (!written.includes('\n')) return;
     const item = written.search(/\n *- /);
     if (item >= 0) {
       const message = 'YAML reads this line as more of the text above, not as an item. Line up its dash, or use "|".';
-      this.doubts.push(this.placed(valueStart + item + 1, message));
-    } else if (
-      written.includes('\n') &&
-      /required_checks:\s*$/.test(this.text.slice(Math.max(0, valueStart - 60), valueStart))
-    ) {
-      this.doubts.push(this.placed(valueStart, 'YAML joins these lines into one command. Start each check with "- ".'));
+      warn(valueStart + item + 1, message);
+    } else if (/required_checks:\s*$/.test(this.text.slice(Math.max(0, valueStart - 60), valueStart))) {
+      warn(valueStart, 'YAML joins these lines into one command. Start each check with "- ".');
     }
   }
 

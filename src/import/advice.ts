@@ -1,6 +1,6 @@
 // What a person should know or do before running an imported graph.
-import { head, plural, someOf } from '../text/excerpt';
-import { isOpen, uncheckedIn, type Plan } from './plan';
+import { head, plural } from '../text/excerpt';
+import { idList, isOpen, uncheckedIn, type Plan } from './plan';
 import type { Proposals } from './toolchains';
 
 /** An implementer and two reviewers. */
@@ -22,20 +22,15 @@ export function adviceOnSize({ tasks }: Plan, isGrouped: boolean): string[] {
 export function adviceOnChecks(plan: Plan, { checks, awaited }: Proposals, given: string[]): string[] {
   const unchecked = uncheckedIn(plan, [...given, ...checks]);
   if (unchecked.length > 0) {
-    const ids = someOf(
-      unchecked.map((task) => task.id),
-      5,
-    );
+    const ids = idList(unchecked, 5);
     return [
       `No check is known for ${ids}, so the graph cannot run yet. Import again with --check and the command that tests this project, as in --check 'npm test', or add it under verification.required_checks.`,
     ];
   }
-  if (given.length === 0)
-    return checks.length > 0
-      ? [
-          `Proposed as whole-tree checks (--check replaces them): ${checks.map((check) => `\`${head(check, 200)}\``).join(', ')}`,
-        ]
-      : [];
+  if (given.length === 0) {
+    const proposed = checks.map((check) => `\`${head(check, 200)}\``).join(', ');
+    return proposed ? [`Proposed as whole-tree checks (--check replaces them): ${proposed}`] : [];
+  }
   return awaited.length > 0
     ? [`There is no ${awaited[0]} yet. If your checks fail without it, start with \`execgraph run --allow-red-base\`.`]
     : [];

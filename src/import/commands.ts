@@ -2,6 +2,8 @@
 
 type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
 
+const reject = (because: string): Verdict => ({ kind: 'other', because });
+
 const CHECKING =
   /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile|node -c|bash -n)(?![a-z])/i;
 
@@ -33,7 +35,7 @@ const OBJECTIONS: [RegExp, string][] = [
 const ACTING =
   /[ :/](?:install|add|new|init|create|generate|migrate|seed|upgrade|apply|push|deploy|publish)(?:[ :]|\.sh\b|$)/;
 
-/** The first verb tells: `pip install pytest` acts, and `pytest -k install` checks. */
+/** The first verb decides: `pip install pytest` changes things, and `pytest -k install` does not. */
 const acts = (step: string): boolean => {
   const verb = step.search(ACTING);
   return verb >= 0 && !CHECKING.test(step.slice(0, verb));
@@ -49,30 +51,30 @@ const unsetVariable = (command: string): string | undefined =>
     .map((match) => match[1]!)
     .find((name) => !/^(?:PWD|HOME|PATH|TMPDIR|USER)$/.test(name) && !command.includes(`${name}=`));
 
-/** `passes`: the plan says in so many words that the command should pass. */
+/** `passes`: the plan states that the command should pass, so even an unknown program can be a check. */
 export function judge(written: string, passes = false): Verdict {
-  if (written.length > 2000) return { kind: 'other', because: 'it is too long' };
-  if (written.includes('\n')) return { kind: 'other', because: 'it is a script of several lines' };
-  // Trimming the output helps a reader, and hides the exit status.
+  if (written.length > 2000) return reject('it is too long');
+  if (written.includes('\n')) return reject('it is a script of several lines');
+  // Drop a final `| tail` or `| head`, which would hide the exit status.
   const command = written.replace(/(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: -?\d+)?$/, '').replace(/^cd \.\/? && /, '');
   const steps = command
     .replace(/(["']).*?\1/g, (quoted) => quoted.replace(/[|&;]/g, ' '))
     .split(/&&|;/)
     .map((step) => step.trim());
-  const because = OBJECTIONS.find(([pattern]) => steps.some((step) => pattern.test(step)))?.[1];
   const working = steps.filter((step) => !PREPARING.test(step));
   if (working.some((step) => NOT_CHECKING.test(step)) || !working.some((step) => passes || CHECKING.test(step))) {
-    return { kind: 'other', because: 'it is not a test, build or lint command' };
+    return reject('it is not a test, build or lint command');
   }
-  if (!because && working.some(acts)) return { kind: 'other', because: 'it changes files, data or a deployment' };
+  const because = OBJECTIONS.find(([pattern]) => steps.some((step) => pattern.test(step)))?.[1];
+  if (because) return reject(because);
+  if (working.some(acts)) return reject('it changes files, data or a deployment');
   const variable = unsetVariable(command);
-  if (!because && variable) return { kind: 'other', because: `it needs $${variable}, which it does not set` };
-  return because ? { kind: 'other', because } : { kind: 'check', command };
+  return variable ? reject(`it needs $${variable}, which it does not set`) : { kind: 'check', command };
 }
 
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
-/** A script's lines, but a loop, a condition or a quotation stays whole, and so does all from a here-document on. */
+/** Splits a script into lines, but keeps together a loop, a conditional, a string, and all from a here-document on. */
 function statementsOf(script: string): string[] {
   const statements: string[][] = [];
   let [depth, quote, isRest] = [0, '', false];
@@ -99,9 +101,8 @@ export function commandsOf(script: string): string[] {
   return statementsOf(script).flatMap((line) => {
     const command = prepared + line;
     const steps = line.split('&&').map((step) => step.trim());
-    const preparing = steps.filter((step) => PREPARING.test(step));
     // A later `cd x && …` is written as if from the root, so only a line of its own carries over.
-    if (preparing.length < steps.length) return [command];
+    if (!steps.every((step) => PREPARING.test(step))) return [command];
     prepared = `${command} && `;
     return [];
   });
@@ -109,16 +110,14 @@ export function commandsOf(script: string): string[] {
 
 /** The check in a text that is a command and nothing more, such as "Run `npm test`." */
 export function checksIn(text: string): string[] {
+  const line = text.trim();
   const command =
-    /^(?:run:? )?`([^`\n]+)`(?: passes)?\.?$/i.exec(text.trim())?.[1] ??
-    /^(?:npm (?:run \S+|test)|(?:pnpm|yarn|make|go|cargo) [\w:-]+|pytest)(?: (?:-|\S*[/.][\w./])\S*)*$/.exec(
-      text.trim(),
-    )?.[0];
+    /^(?:run:? )?`([^`\n]+)`(?: passes)?\.?$/i.exec(line)?.[1] ??
+    /^(?:npm (?:run \S+|test)|(?:pnpm|yarn|make|go|cargo) [\w:-]+|pytest)(?: (?:-|\S*[/.][\w./])\S*)*$/.exec(line)?.[0];
   const verdict = command === undefined ? undefined : judge(command);
   return verdict?.kind === 'check' ? [verdict.command] : [];
 }
 
-/** The message of each `git commit` in a script. */
 export function commitMessagesIn(script: string): string[] {
   const commit =
     /\bgit commit\b[^\n"']{0,80}(?:"\$\(cat <<-? ?['"]?(\w+)['"]?\n([^]{1,4000}?)\n\s*\1\b|"((?:[^"\\]|\\[^]){1,4000})"|'([^']{1,4000})')/g;

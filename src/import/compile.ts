@@ -1,19 +1,18 @@
-// From another tool's plan to the text of a graph. It compiles, and decides nothing that the plan leaves open.
+// Compiles another tool's plan into the text of a graph.
 import { badInput } from '../errors';
 import { MAX_BYTES } from '../graph/yaml-events';
 import { adviceOnChecks, adviceOnSize } from './advice';
 import { FORMATS, formatOf, isGraph } from './detect';
+import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
-import { withinLimit } from './limit';
 import { link } from './link';
 import { completeNames, fromRoot } from './paths';
-import { type Format, type Note, type Notify, type Part, type Task } from './plan';
-import { slug } from './prose';
+import type { Format, Note, Notify, Part, Task } from './plan';
+import { lineAt, slug } from './prose';
 import { byPhase, select, settleIds } from './select';
 import { Source } from './source';
 import { tieTests } from './test-first';
 import { propose, type Survey } from './toolchains';
-import { Unreadable } from './unreadable';
 
 export interface ImportOptions extends Part {
   format?: string;
@@ -37,12 +36,11 @@ export interface Project {
   survey: Survey;
 }
 
-export interface Imported {
+interface Imported {
   format: Pick<Format, 'name' | 'label'>;
   graph: string;
   counts: { nodes: number; done: number; cut: number; edges: number };
   notes: Note[];
-  /** What to know or do before running it. */
   advice: string[];
 }
 
@@ -50,7 +48,7 @@ export function importPlan(file: PlanFile, options: ImportOptions, surroundings:
   try {
     return compile(file, options, surroundings);
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof PlanError)) throw error;
     throw badInput(`${file.name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
   }
 }
@@ -63,8 +61,7 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
   const whole = format.read(source, note, options);
   if (whole.tasks.every((task) => !task.goal)) {
     const hints = [...notes.values()].slice(0, 5).map(({ line, text }) => `\n${file.name}:${line}: ${text}`);
-    throw new Unreadable(
-      undefined,
+    throw new PlanError(
       `No tasks were found. It was read as ${format.label}, which has ${format.expects}.` + hints.join(''),
     );
   }
@@ -72,23 +69,19 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
   completeNames(whole.tasks, surroundings.survey.files);
   tieTests(whole);
   const part = select(whole, options.only, note);
-  if (part.tasks.length === 0) throw new Unreadable(undefined, 'No task is in the part that you picked.');
+  if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
   const plan = options.group ? byPhase(part, note) : part;
   withinLimit(plan.tasks);
 
   const edges = link(plan, note);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
-  const proposals = propose(
-    surroundings.survey,
-    part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files)),
-  );
+  const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
+  const proposals = propose(surroundings.survey, planned);
   const checks = options.check ?? [];
-  const graph = importedGraph(
-    { ...plan, title: slug(plan.title ?? '') ? plan.title : surroundings.name },
-    { file, format, edges, proposals, checks },
-  );
+  const title = slug(plan.title ?? '') ? plan.title : surroundings.name;
+  const graph = importedGraph({ ...plan, title }, { file, format, edges, proposals, checks });
   if (new TextEncoder().encode(graph).length > MAX_BYTES) {
-    throw new Unreadable(undefined, 'Its graph would be larger than the limit of 10 MB. Import a part with --only.');
+    throw new PlanError('Its graph would be larger than the limit of 10 MB. Import a part with --only.');
   }
 
   const count = (state: Task['state']): number => plan.tasks.filter((task) => task.state === state).length;
@@ -109,28 +102,21 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
 function chooseFormat(source: Source, options: ImportOptions): Format {
   const nul = source.text.indexOf('\0');
   if (nul >= 0)
-    throw new Unreadable(
-      source.text.slice(0, nul).split('\n').length,
+    throw new PlanError(
       'This has a NUL character, so it is not UTF-8 text. Save it as UTF-8.',
+      lineAt(source.text, nul),
     );
   const format = options.format ? FORMATS.find(({ name }) => name === options.format) : formatOf(source);
   if (!format && isGraph(source))
-    throw new Unreadable(
-      undefined,
-      'This is an execution graph already. Give it to `execgraph plan` or `execgraph run`.',
-    );
+    throw new PlanError('This is an execution graph already. Give it to `execgraph plan` or `execgraph run`.');
   if (!format) {
-    const expected = FORMATS.map(({ name, expects }) => `  ${name.padEnd(12)} ${expects}`);
-    throw new Unreadable(
-      undefined,
-      [`${whyUnknown(source)}. Expected one of these, which --format can also name:`, ...expected].join('\n'),
-    );
+    const expected = FORMATS.map(({ name, expects }) => `\n  ${name.padEnd(12)} ${expects}`).join('');
+    throw new PlanError(`${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}`);
   }
   for (const other of FORMATS.filter((one) => one !== format)) {
     const misplaced = other.options?.find((option) => options[option] !== undefined);
     if (misplaced)
-      throw new Unreadable(
-        undefined,
+      throw new PlanError(
         `--${misplaced} is for ${other.label}, and this was read as ${format.label}. --only picks tasks by id.`,
       );
   }

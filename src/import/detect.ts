@@ -18,16 +18,13 @@ export function isGraph(source: Source): boolean {
   const written = source.text.split('\n');
   for (const block of blocks) if (block.kind === 'fence' && !block.parent) written.fill('', block.line - 1, block.end);
   // A plan's front matter, which `lines` lacks, may have these keys too.
-  const isTelling = (line: string, place: number): boolean =>
+  const isGraphKey = (line: string, place: number): boolean =>
     lines[place] !== '' && /^((project|verification):|version: 1)\s*$/.test(line);
-  return written.some((line, place) => /^["']?(nodes|execution_policy)["']? ?:/.test(line) || isTelling(line, place));
+  return written.some((line, place) => /^["']?(nodes|execution_policy)["']? ?:/.test(line) || isGraphKey(line, place));
 }
 
 export const formatOf = (source: Source): Format | undefined =>
   isGraph(source) ? undefined : FORMATS.find((format) => format.recognises(source));
 
 /** The format of another tool's plan, judged by its content. Never matches an execution graph. */
-export function detectFormat(text: string): { name: string; label: string } | undefined {
-  const format = formatOf(new Source(text));
-  return format && { name: format.name, label: format.label };
-}
+export const detectFormat = (text: string): Pick<Format, 'name' | 'label'> | undefined => formatOf(new Source(text));

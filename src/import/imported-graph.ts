@@ -1,6 +1,8 @@
 // The graph that `import` writes.
+import { unique } from '../graph/collections';
+import { paragraphs } from '../text/excerpt';
 import { isOpen, uncheckedIn, type Format, type Plan, type Task } from './plan';
-import { paragraphs, slug, unique } from './prose';
+import { slug } from './prose';
 import type { Proposals } from './toolchains';
 import { GraphFile, HOW_TO_ADD_CHECKS } from './write';
 
@@ -9,7 +11,7 @@ interface Parts {
   format: Format;
   edges: Map<Task, Task[]>;
   proposals: Proposals;
-  /** Given outright, in place of the proposed ones. */
+  /** From `--check`. They replace the proposed ones. */
   checks: string[];
 }
 
@@ -45,7 +47,6 @@ function progressOf({ tasks }: Plan): string {
   return done.length > 0 ? `These parts are done already: ${done.join(', ')}.` : '';
 }
 
-/** The keys of a task's node. */
 function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, unknown> {
   const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
   return {
@@ -64,6 +65,6 @@ function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, u
   };
 }
 
-/** A graph takes a lone word or path as the name of a file to read. */
+/** Prefixes a lone word or path, which a graph would take for a file to read. */
 const asProse = (text: string): string =>
   text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;

@@ -1,12 +1,18 @@
 // Reading records whose fields may be missing or of any type.
 import { messageOf } from '../errors';
 import { oneLine } from '../text/excerpt';
-import { Unreadable } from './unreadable';
+import { PlanError } from './errors';
+import { lineAt } from './prose';
 
 export type Fields = Record<string, unknown>;
 
 export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const asObject = (value: unknown): Fields => (isFields(value) ? value : {});
+
+/** Plans write both `{ "id": 3 }` and plain `3`. */
+export const fieldOrSelf = (value: unknown, name: string): unknown => (isFields(value) ? value[name] : value);
 
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
 
@@ -18,7 +24,7 @@ export function asText(value: unknown): string {
   return items.map((item) => `- ${item}`).join('\n');
 }
 
-/** The field in which `parseJson` gives each object's line. */
+/** The field that holds each parsed object's line number. */
 export const LINE = '@line';
 
 /** Numbers with a dot stay text, since `1.10` is an id and not `1.1`. `firstLine` is where the text starts in its file. */
@@ -27,12 +33,9 @@ export function parseJson(text: string, firstLine = 1): unknown {
     JSON.parse(text);
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
-    const line = firstLine + (position ? text.slice(0, Number(position)).split('\n').length - 1 : 0);
-    const place = position || !text.includes('\n') ? line : undefined;
-    throw new Unreadable(
-      place,
-      `This is not valid JSON (${oneLine(messageOf(error))}). Repair it, or export the plan again.`,
-    );
+    const line = firstLine - 1 + lineAt(text, Number(position ?? 0));
+    const message = `This is not valid JSON (${oneLine(messageOf(error))}). Repair it, or export the plan again.`;
+    throw new PlanError(message, position || !text.includes('\n') ? line : undefined);
   }
   let line = firstLine;
   const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{(?=\s*")|\n|-?\d[\d.eE+-]*/g, (token) => {
@@ -43,4 +46,4 @@ export function parseJson(text: string, firstLine = 1): unknown {
   return JSON.parse(marked);
 }
 
-export const lineOf = (fields: Fields, fallback = 1): number => Number(fields[LINE]) || fallback;
+export const lineOf = (value: unknown): number => Number(asObject(value)[LINE]) || 1;

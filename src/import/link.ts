@@ -1,12 +1,12 @@
-// The edges of the graph: every one that the plan states, and as few more as express the order that its format implies.
-import { someOf } from '../text/excerpt';
-import type { Notify, Plan, Task } from './plan';
+// The edges of the graph: all that the plan states, plus the fewest that give the order that its format implies.
+import { unique } from '../graph/collections';
+import { idList, type Notify, type Plan, type Task } from './plan';
 
-/** Edges that never form a cycle. Sets of tasks are bits, since a plan may have 2,000. */
+/** Refuses edges that would form a cycle. Uses bitsets, since a plan may have 2,000 tasks. */
 class Order {
   readonly edges: Map<Task, Set<Task>>;
   readonly #bit: Map<Task, bigint>;
-  /** All that each task waits for, directly or not. */
+  /** Each task's transitive dependencies. */
   readonly #before: Map<Task, bigint>;
 
   constructor(tasks: Task[]) {
@@ -15,7 +15,7 @@ class Order {
     this.#before = new Map(tasks.map((task) => [task, 0n]));
   }
 
-  /** Makes `task` wait for each of `others` that it can, and returns those that wait for it instead. */
+  /** Makes `task` depend on `others`, and returns those refused as cycles. `needed` skips edges already implied. */
   add(task: Task, others: Task[], which: 'all' | 'needed'): Task[] {
     const bit = this.#bit.get(task)!;
     let before = this.#before.get(task)!;
@@ -34,7 +34,7 @@ class Order {
     return refused;
   }
 
-  /** The edges of a task that its others do not imply. */
+  /** A task's edges after transitive reduction. */
   essential(task: Task): Task[] {
     const direct = [...this.edges.get(task)!];
     const indirect = direct.reduce((bits, other) => bits | this.#before.get(other)!, 0n);
@@ -67,20 +67,15 @@ export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
   }
   const stated = new Map([...order.edges].map(([task, others]) => [task, [...others]]));
 
-  // Waiting for a cut task would stop the run with a question that the plan has answered.
+  // Skip cut tasks: a dependency on one would stop the run at a needless gate.
   let earlier: Task[] = [];
   for (const stage of stages.map((all) => all.filter((task) => task.state !== 'cut'))) {
     for (const task of stage) {
-      const overtaken = order.add(task, earlier, 'needed').map((other) => other.id);
+      const overtaken = order.add(task, earlier, 'needed').reverse();
       if (overtaken.length === 0) continue;
-      note(
-        task.line,
-        `A stated dependency puts ${task.id} before ${someOf(overtaken.reverse(), 3)}, against the listed order.`,
-      );
+      note(task.line, `A stated dependency puts ${task.id} before ${idList(overtaken, 3)}, against the listed order.`);
     }
     earlier = [...stage, ...earlier];
   }
-  return new Map(
-    tasks.map((task) => [task, [...new Set([...stated.get(task)!, ...order.essential(task)])].sort(byPlace)]),
-  );
+  return new Map(tasks.map((task) => [task, unique([...stated.get(task)!, ...order.essential(task)]).sort(byPlace)]));
 }

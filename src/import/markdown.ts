@@ -1,6 +1,8 @@
 // A Markdown file as a flat list of blocks that know their lines.
 import MarkdownIt, { type Token } from 'markdown-it';
+import { firstIndex } from '../graph/collections';
 import type { Notify } from './plan';
+import { plain } from './prose';
 
 /** The lines from `line` to `end`, both included, counted from 1. */
 export interface Span {
@@ -9,7 +11,7 @@ export interface Span {
 }
 
 interface Placed extends Span {
-  /** The first paragraph of an item without its box, or the content of any other block. */
+  /** The first paragraph of an item without its checkbox, or the content of any other block. */
   text: string;
   /** The headings above it, outermost first. */
   under: Heading[];
@@ -25,7 +27,7 @@ export interface Heading extends Placed {
 
 export interface Item extends Placed {
   kind: 'item';
-  /** What stands in its checkbox, in lower case. */
+  /** The content of its checkbox, in lower case. */
   box?: string;
   /** The last line of its first paragraph. */
   textEnd: number;
@@ -110,7 +112,7 @@ export function parseMarkdown(file: string): Markdown {
   return { lines, blocks, headings, items, title };
 }
 
-/** To a parser, a list that stands four spaces in below its heading is no list. */
+/** Unindents a list that directly follows a heading: indented four spaces, it would not parse as a list. */
 function withListsAtMargin(lines: string[]): string[] {
   let indent: string | undefined;
   return lines.map((line) => {
@@ -123,8 +125,8 @@ function withListsAtMargin(lines: string[]): string[] {
 }
 
 /**
- * Plans quote Markdown that has fences of its own. To a parser the first of those to close ends the quotation, and
- * the quotation's own end then swallows the tasks that follow. So its fence is made longer, as it should have been.
+ * Lengthens each `markdown` fence, since it may contain fences of its own. Otherwise the first inner one to close
+ * would end it, and its real end would open a fence that swallows the tasks below.
  */
 function withNestedFences(lines: string[]): string[] {
   const repaired = [...lines];
@@ -147,7 +149,7 @@ function withNestedFences(lines: string[]): string[] {
 const isRuledParagraph = (token: Token, content: string): boolean =>
   token.type === 'heading_open' && token.markup === '-' && /^[*[]|\n|\.$/.test(content);
 
-/** Returns what is left of the paragraph: lines like `**File**: x` are details, even with no blank line above. */
+/** Sets an item's text and checkbox from its first paragraph. Returns the rest, from a line like `**File**: x` on. */
 function fillItem(item: Item, paragraph: Placed, lines: string[]): Placed {
   const box = BOX.exec(paragraph.text);
   const text = paragraph.text.slice(box?.[0].length);
@@ -161,24 +163,21 @@ function fillItem(item: Item, paragraph: Placed, lines: string[]): Placed {
   return { ...paragraph, line: item.textEnd + 1, text: text.slice(item.text.length + 1) };
 }
 
+export const hasBox = (block: Block): block is Item & { box: string } => 'box' in block;
 export const isTicked = (item: Item): boolean => /[x✓✔✅]/u.test(item.box ?? '');
 
-/** The items that hold a block, innermost first. */
+export const titleText = ({ title }: Markdown): string => plain(title?.text ?? '');
+
+/** The list items that contain a block, innermost first. */
 export const holders = (block: Block): Item[] => (block.parent ? [block.parent, ...holders(block.parent)] : []);
 
-/** The blocks that start after `block` does and within `span`. */
+/** The blocks that start after `block` does and within `range`. */
 export function blocksIn({ blocks }: Markdown, block: Block, span: Span = block): Block[] {
-  let [low, high] = [0, blocks.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (blocks[middle]!.line <= block.line) low = middle + 1;
-    else high = middle;
-  }
-  while (high < blocks.length && blocks[high]!.line <= span.end) high++;
-  return blocks.slice(low, high);
+  const indexAfter = (line: number): number => firstIndex(blocks, (one) => one.line > line);
+  return blocks.slice(indexAfter(block.line), indexAfter(span.end));
 }
 
-/** The text of a span without its `holes`, its common indentation or a rule at its end. */
+/** The text of a range without its `holes`, its common indentation or a rule at its end. */
 export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): string {
   const slots: (string | undefined)[] = lines.slice(span.line - 1, span.end);
   for (const hole of holes) {
@@ -197,14 +196,14 @@ export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): str
 export const detailsOf = (markdown: Markdown, item: Item, holes?: Span[]): string =>
   textOf(markdown, { line: item.textEnd + 1, end: item.end }, holes);
 
-/** A test of whether a line is in any of these spans. */
+/** A test of whether a line is in any of these ranges. */
 export function within({ lines }: Markdown, spans: Span[]): (line: number) => boolean {
   const covered = new Uint8Array(lines.length + 1);
   for (const span of spans) covered.fill(1, span.line, span.end + 1);
   return (line) => covered[line] === 1;
 }
 
-/** All that the file says outside these spans, less its comments and the headings that are left with nothing. */
+/** The text outside these ranges, without HTML comments or headings whose sections are now empty. */
 export function textOutside(markdown: Markdown, spans: Span[]): string {
   const { blocks, headings, lines } = markdown;
   const holes = [...spans, ...blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'))];
@@ -216,15 +215,18 @@ export function textOutside(markdown: Markdown, spans: Span[]): string {
   return text.replace(/\n\n-{3,}$/gm, '').replace(/\n{3,}/g, '\n\n');
 }
 
-/** Reports lines that look like a task and gave none, as after a code fence that was never closed. */
+/** What follows the checkbox in an unparsed line. */
+export const afterBox = (line: string): string => /^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '';
+
+/** Reports lines that look like tasks but were not read as such, as after an unclosed code fence. */
 export function noteStrays(
-  markdown: Markdown,
+  { lines }: Markdown,
   idOf: (line: string) => string | undefined,
   ids: string[],
   note: Notify,
 ): void {
   const known = new Set(ids);
-  for (const [index, line] of markdown.lines.entries()) {
+  for (const [index, line] of lines.entries()) {
     const id = idOf(line.trim());
     if (id === undefined || known.has(id)) continue;
     note(index + 1, `${id} looks like a task but was not read as one: it is in a code fence or HTML, or malformed.`);

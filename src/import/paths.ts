@@ -1,13 +1,14 @@
-// The paths that a task names. They are hints: the imported graph reports, and does not stop, a write elsewhere.
+// The paths that a task names. They are hints: an imported graph only reports a write elsewhere.
+import { groupBy, unique } from '../graph/collections';
 import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
 import type { Notify, Task } from './plan';
-import { unique } from './prose';
+import { lineAt } from './prose';
 
 const EXTENSION =
   /[^./]\.(?:[cm]?[jt]sx?|py|pyi|ipynb|go|rs|rb|java|kts?|scala|swift|dart|cs|csproj|sln|fs|c|cc|cpp|h|hpp|php|exs?|lua|zig|sh|ps1|sql|prisma|proto|graphql|vue|svelte|astro|html|s?css|less|a?xaml|razor|jsonc?|ya?ml|toml|ini|cfg|conf|xml|gradle|tf|mdx?|rst|txt|csv|svg|png|lock|mod|sum|example)$/i;
 const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes)$/;
-/** These are as likely to be meant at the root as well as in a folder. */
+/** Named alone, these mean the file at the root, even if the plan also names one in a folder. */
 const ROOT_FILE = /^(?:package\.json|tsconfig\.json|Cargo\.toml|pyproject\.toml|go\.mod|README\.md)$/;
 const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|docs|scripts|\.github)\//;
 const NOT_A_FILE =
@@ -21,7 +22,7 @@ const NAME_IN_FOLDER = /(?<=^| )`?([\w.-]{1,100})`? (?:in|under) `?([\w./-]{1,20
 const UNSPACED_SCRIPT =
   /^[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+(?=[a-z.])|(?<=\.[a-z]{1,6})[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}][^/]*$|(?<=[a-z/])[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}]+$/giu;
 
-/** A path as a graph takes it, or nothing if it cannot be one in the repository. */
+/** Normalises a path and expands its braces. Empty if it is not a path in the repository. */
 export function cleanPath(written: string): string[] {
   const path = written
     .replaceAll('\\', '/')
@@ -48,17 +49,15 @@ export function pathsIn(text: string): string[] {
 
 /** A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it gets that path too. */
 export function completeNames(tasks: Task[], existing: string[]): void {
-  const pathsByName = new Map<string, string[]>();
-  for (const path of unique(tasks.flatMap((task) => task.files))) {
-    const name = /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
-    if (name && !ROOT_FILE.test(name) && !pathsByName.get(name)?.push(path)) pathsByName.set(name, [path]);
-  }
+  const nameOf = (path: string): string | undefined => /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
+  const pathsByName = groupBy(unique(tasks.flatMap((task) => task.files)), nameOf);
   for (const path of existing) pathsByName.delete(path);
-  const meant = (name: string): string[] => (pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : []);
+  const meant = (name: string): string[] =>
+    !ROOT_FILE.test(name) && pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : [];
   for (const task of tasks) task.files = unique([...task.files, ...task.files.flatMap(meant)]);
 }
 
-/** Takes off the sentence's punctuation, and the marks of emphasis or of a link. */
+/** Strips trailing punctuation, and Markdown's emphasis and link marks. */
 const trim = (word: string): string =>
   word
     .replace(/[.:]+$/, '')
@@ -86,14 +85,14 @@ export function testedName(path: string): string | undefined {
   return match?.[1]!.toLowerCase();
 }
 
-/** Agents and checks work in copies, so a path into the checkout would send them to the wrong tree. */
+/** Makes absolute paths into the checkout relative, since agents and checks run in workspaces. */
 export function fromRoot(text: string, root: string, note: Notify): string {
-  // One as short as `/app` may as well be a route, or a folder in a container.
+  // A root as short as `/app` could also be a route, or a folder in a container.
   if (root.split('/').length < 3) return text;
   const escaped = root.replace(/[^\w/]/g, (char) => (/[ -~]/.test(char) ? `\\${char}` : char));
   const path = new RegExp(String.raw`(?<=^|[\s'"\x60(=]|\\n)${escaped}(?:(/)(?=[\w.*])|/?(?![\w/-]|\.\w))`, 'g');
   const first = text.search(path);
   if (first < 0) return text;
-  note(text.slice(0, first).split('\n').length, `Paths in ${root} are written from its root, here and below.`);
+  note(lineAt(text, first), `Paths in ${root} are written from its root, here and below.`);
   return text.replace(path, (_, slash?: string) => (slash ? './' : '.'));
 }

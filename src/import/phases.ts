@@ -6,7 +6,7 @@ const PHASE = /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|fase|阶段|フ�
 
 export const isPhase = (heading: Heading): boolean => PHASE.test(heading.text);
 
-/** Tells where a task stands: its phase is the nearest heading that calls itself one, else the outermost that `counts`. */
+/** Finds a task's headings and phase: the nearest heading like "Phase 2", else the outermost that `counts`. */
 export function placer(
   { title }: Markdown,
   counts: (heading: Heading) => boolean = () => true,

@@ -1,5 +1,6 @@
 // What every format is read into, before it is linked and written as a graph.
 import type { GraphNode } from '../graph/model';
+import { someOf } from '../text/excerpt';
 import { titleOf } from './prose';
 import type { Source } from './source';
 
@@ -8,9 +9,9 @@ export interface Format {
   label: string;
   /** What a task looks like, for the message when none is found. */
   expects: string;
-  /** The documents that stand beside such a plan, and that its tasks cite. */
+  /** The documents next to such a plan, which its tasks cite. */
   companions?: string;
-  /** The options that pick a part of a plan in this format alone. */
+  /** The options that only this format takes. */
   options?: (keyof Part)[];
   recognises(source: Source): boolean;
   read(source: Source, note: Notify, part: Part): Plan;
@@ -24,7 +25,7 @@ export interface Part {
   group?: 'phase';
 }
 
-/** Something that was not understood, dangles or was left out. Lines count from 1. */
+/** A warning about something that was not understood or was left out. Lines count from 1. */
 export interface Note {
   line: number;
   text: string;
@@ -44,7 +45,7 @@ export interface Plan {
   stages: Task[][];
 }
 
-/** No tick mark or line number gets into the text of a task, so progress does not look like a change to `replan`. */
+/** Its text has no checkboxes or line numbers, or `replan` would take progress for a change. */
 export interface Task {
   id: string;
   line: number;
@@ -60,7 +61,7 @@ export interface Task {
   returnToPlanningIf: string[];
   commitMessage?: string;
   group?: Group;
-  /** The headings that it stands under, below the title. */
+  /** The headings above it, without the plan's title. */
   headings: string[];
   /** Ids of its steps that are done already. */
   doneParts: string[];
@@ -80,7 +81,7 @@ export interface Group {
 }
 
 export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>): Task {
-  // A task may be a bare id, with all that it says below it.
+  // A task may be a bare id, with its text on the lines below.
   const goal = task.goal || (task.details?.trim().split('\n')[0] ?? '').replace(/^[-*+] /, '');
   return {
     state: 'planned',
@@ -98,8 +99,10 @@ export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>
   };
 }
 
-/** Listed order, in which a task shares a stage with the one before it only where `together` says so. */
-export function stagesOf(tasks: Task[], together: (previous: Task, task: Task) => boolean = () => false): Task[][] {
+/** One stage per task, except that neighbours which `parallel` maps to the same parent share one. */
+export function stagesOf(tasks: Task[], parallel = new Map<Task, unknown>()): Task[][] {
+  const together = (a: Task, b: Task): boolean =>
+    parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b);
   const stages: Task[][] = [];
   for (const task of tasks) {
     const stage = stages.at(-1);
@@ -108,6 +111,9 @@ export function stagesOf(tasks: Task[], together: (previous: Task, task: Task) =
   }
   return stages;
 }
+
+export const idsOf = (items: { id: string }[]): string[] => items.map(({ id }) => id);
+export const idList = (items: { id: string }[], limit?: number): string => someOf(idsOf(items), limit);
 
 export const isOpen = (task: Task): boolean => task.state === 'planned';
 

@@ -1,4 +1,4 @@
-// Small readings of the sentences in a plan.
+// Extracts titles, states and labelled values from a plan's prose.
 import { head, oneLine } from '../text/excerpt';
 
 /** One line without the marks of bold, struck or code text. Globs keep their stars. */
@@ -6,13 +6,13 @@ export const plain = (text: string): string =>
   oneLine(text.replace(/`([^`]*)`|(?<![/*])\*\*(?![/*])|~~/g, (_, code?: string) => code ?? ''));
 
 const MARK = String.raw`(?:[✅✓✔☑]\ufe0f?(?: ?(?:DONE|COMPLETED?)\b)?|[[(](?:done|completed?)[\])])`;
-/** A mark tells of progress only before or after what a task says: "Show ✓ beside each file" is no finished task. */
+/** A mark means done only at the start or end of a task: not in "Show ✓ beside each file". */
 const PROGRESS = new RegExp(
   String.raw`(?<=^\P{L}{0,8}|\d[:.)*]{0,3} |\] )${MARK}|${MARK}(?= [-–—] |\P{L}{0,30}(?:\([^()]{0,80}\)\P{L}{0,4})?$)`,
   'giu',
 );
 const DROPPED = "(?:deferred|skipped|cancell?ed|dropped|won['’]?t[- ]?(?:fix|do))";
-/** The word stands alone or gives its reason: "(deferred loading)" and "(cancelled, paid)" are about the product. */
+/** The word must be alone or followed by a reason: "(deferred loading)" and "(cancelled, paid)" are not cut. */
 const CUT = new RegExp(
   String.raw`^(?:\[[^\]]{1,30}\] )*~~|[[(]${DROPPED}(?:[\]):]| (?:[-–—]|(?:to|until|because|for now)\b))| [-–—] \**${DROPPED}\**\)?\.?$`,
   'i',
@@ -31,19 +31,11 @@ export function titleOf(text: string): string {
 }
 
 /** Words for an id, in any script. */
-export const slug = (text: string, words = 5): string =>
-  [
-    ...(
-      head(text, 200)
-        .toLowerCase()
-        .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? []
-    )
-      .slice(0, words)
-      .join('-'),
-  ]
-    .slice(0, 40)
-    .join('')
-    .replace(/-$/, '');
+export function slug(text: string, limit = 5): string {
+  const start = head(text, 200).toLowerCase();
+  const words = start.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
+  return [...words.slice(0, limit).join('-')].slice(0, 40).join('').replace(/-$/, '');
+}
 
 /** The value in a line such as `**Goal:** value`, where `label` matches the whole label. */
 export function labelled(line: string, label: RegExp): string | undefined {
@@ -52,7 +44,7 @@ export function labelled(line: string, label: RegExp): string | undefined {
   return name !== undefined && label.exec(name)?.[0] === name ? match![2]!.trim() : undefined;
 }
 
-/** What stands under each such label: the rest of its line, and the list or the lines that continue it. */
+/** The values of each such label: the rest of its line, and the list or the lines that continue it. */
 export function labelledValues(text: string, label: RegExp): string[] {
   const values: string[] = [];
   let open: { indent: number; isItem: boolean } | undefined;
@@ -92,11 +84,12 @@ export function listed(text: string): string[] {
   return (before.trim() ? [text] : items).map((item) => item.trim()).filter(Boolean);
 }
 
-export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
 
-export const unique = <T>(items: T[]): T[] => [...new Set(items)];
+/** Rewrites `## Acceptance` as `Acceptance:`. */
+export const headingsAsLabels = (text: string): string => text.replace(/^#+ (.*[^:\n])$/gm, '$1:');
 
-/** What follows a task's id, without the end of any bold text that began before the id. */
+/** What follows a task's id, without the `**` that closes bold text opened before the id. */
 export function after(opening: RegExp, text: string): string {
   const [matched = ''] = opening.exec(text) ?? [];
   const rest = text.slice(matched.length);

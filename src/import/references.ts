@@ -1,41 +1,40 @@
 // Task ids in sentences: "T003, T005 and T009-T014".
-import type { Reference } from './plan';
+import { idsOf, type Reference } from './plan';
 
-/** How one format writes its ids, and which of them a plan has. */
+/** Finds a plan's task ids in text. `pattern` matches one id. */
 export class Ids {
   /** Matches one or more ids, as a list or as ranges. */
   readonly list: string;
   readonly #range: RegExp;
-  readonly #places: Map<string, number>;
+  readonly #known: string[];
+  readonly #byKey: Map<string, string>;
 
-  constructor(
-    pattern: string,
-    private readonly known: string[],
-  ) {
+  constructor(pattern: string, tasks: { id: string }[]) {
     const to = String.raw` ?(?:[-–—~～]|\.{2,3}|…|to|through) ?`;
     const range = `${pattern}(?:${to}${pattern})?`;
     this.list = String.raw`${range}(?:(?: \([^()]{0,80}\))?(?: ?[,/+&、，] ?(?:and )?| and | )${range}){0,200}`;
     this.#range = new RegExp(`(${pattern})(?:${to}(${pattern}))?`, 'gi');
-    this.#places = new Map(known.map((id, place) => [keyOf(id), place] as const).reverse());
+    this.#known = idsOf(tasks);
+    this.#byKey = new Map(this.#known.toReversed().map((id) => [keyOf(id), id]));
   }
 
   /** The ids in a text, spelled as their tasks spell them. An unknown one stays, so that it is reported. */
   in(text: string): string[] {
     return [...text.matchAll(this.#range)].flatMap(([, first = '', last = first]) => {
-      const ends = [first, last].map((id) => this.known[this.#places.get(keyOf(id)) ?? -1] ?? id);
+      const ends = [first, last].map((id) => this.#byKey.get(keyOf(id)) ?? id);
       if (first === last) return ends.slice(1);
-      const between = this.known.filter((id) => order(first, id) < 0 && order(id, last) < 0);
+      const between = this.#known.filter((id) => order(first, id) < 0 && order(id, last) < 0);
       return [ends[0]!, ...between, ends[1]!];
     });
   }
 
-  /** What a task's own text says that it depends on. */
+  /** The ids in phrases like "depends on T003". */
   neededBy(text: string, line: number): Reference[] {
     const phrase = String.raw`\b(?:depend(?:s|ent)?(?: (?:up)?on)?|dependenc(?:y|ies)|deps?|requires|needs|blocked by|prerequisites?|after)|依赖于?|依存`;
     return this.#after(phrase, text).map((id) => ({ id, line }));
   }
 
-  /** What a task's own text says must wait for it. */
+  /** The ids in phrases like "blocks T005". */
   blockedBy(text: string): string[] {
     return this.#after(String.raw`\b(?:blocks|(?:required|needed) by|before)`, text);
   }

@@ -1,18 +1,19 @@
-// Settling which tasks there are: their ids, the part that was asked for, and phases as single tasks.
-import { head, someOf } from '../text/excerpt';
-import { isOpen, newTask, stagesOf, type Group, type Notify, type Plan, type Reference, type Task } from './plan';
-import { paragraphs, unique } from './prose';
-import { Unreadable } from './unreadable';
+// Makes task ids unique, and applies `--only` and `--group phase`.
+import { groupBy, unique } from '../graph/collections';
+import { head, paragraphs, someOf } from '../text/excerpt';
+import { PlanError } from './errors';
+import { idList, idsOf, isOpen, newTask, stagesOf } from './plan';
+import type { Group, Notify, Plan, Reference, Task } from './plan';
 
 /** Within the graph's limit, with room for a suffix. */
 const MAX_ID_LENGTH = 80;
 
-/** Gives each task an id of its own. A reference to a repeated id means its first task. */
+/** A reference to a repeated id means its first task. */
 export function settleIds(tasks: Task[], note: Notify): void {
   const needs = tasks.flatMap((task) => task.needs);
   for (const named of [...tasks, ...needs])
     named.id = head(named.id, MAX_ID_LENGTH).replace(/[\p{Cc}\p{Cs}]|^<<$/gu, '-');
-  const written = new Set(tasks.map((task) => task.id));
+  const written = new Set(idsOf(tasks));
   const uses = new Map([
     // Gates of the run as a whole are named `run/<n>`.
     ['run', 1],
@@ -31,7 +32,7 @@ export function settleIds(tasks: Task[], note: Notify): void {
   for (const need of needs) if (need.id === 'run' && renamed) need.id = renamed.id;
 }
 
-/** Keeps the picked tasks, in the order that held among them. `only` has ids of tasks or of phases. */
+/** Keeps the picked tasks, and dependencies between them that ran through others. `written` names tasks or phases. */
 export function select(plan: Plan, written: string[] | undefined, note: Notify): Plan {
   for (const { id, line, goal } of plan.tasks) if (!goal) note(line, `${id} does not say what to do, and is left out.`);
   const picked = (plan.picked ?? plan.tasks).filter((task) => task.goal);
@@ -39,20 +40,17 @@ export function select(plan: Plan, written: string[] | undefined, note: Notify):
   const names = new Set(picked.flatMap(namesOf));
   const only = written?.flatMap((id) => (names.has(id.toLowerCase()) ? id : (rangeOf(id, picked) ?? id)));
   const unknown = only?.filter((id) => !names.has(id.toLowerCase())) ?? [];
-  if (unknown.length > 0) {
-    const ids = someOf(picked.map((task) => task.id));
-    throw new Unreadable(undefined, `--only names ${someOf(unknown)}, but the ids are ${ids}.`);
-  }
+  if (unknown.length > 0) throw new PlanError(`--only names ${someOf(unknown)}, but the ids are ${idList(picked)}.`);
   const wanted = only && new Set(only.map((id) => id.toLowerCase()));
   const kept = new Set(picked.filter((task) => !wanted || namesOf(task).some((name) => wanted.has(name))));
   const leftOut = new Map(plan.tasks.filter((task) => !kept.has(task)).map((task) => [task.id, task]));
-  const keptIds = new Set([...kept].map((task) => task.id));
+  const keptIds = new Set(idsOf([...kept]));
 
   const needsOf = (task: Task): Reference[] => {
     const needs = new Map(task.needs.map((need) => [need.id, need]));
     for (const need of needs.values()) {
       const other = leftOut.get(need.id);
-      if (other?.state === 'planned' && task.state === 'planned' && task.needs.includes(need)) {
+      if (other && isOpen(other) && isOpen(task) && task.needs.includes(need)) {
         note(need.line, `${task.id} depends on ${other.id}, which is not done and is not in the part you picked.`);
       }
       for (const { id } of other?.needs ?? []) {
@@ -63,30 +61,27 @@ export function select(plan: Plan, written: string[] | undefined, note: Notify):
   };
   for (const task of kept) {
     task.needs = needsOf(task);
-    if (!task.landsWith || kept.has(task.landsWith)) continue;
-    note(
-      task.line,
-      `${task.id} may fail its checks without ${task.landsWith.id}, which is not in the part you picked.`,
-    );
+    const partner = task.landsWith;
+    if (!partner || kept.has(partner)) continue;
+    note(task.line, `${task.id} may fail its checks without ${partner.id}, which is not in the part you picked.`);
     task.landsWith = undefined;
   }
   noteSkipped(plan, kept, note);
   return { ...plan, tasks: [...kept], stages: plan.stages.map((stage) => stage.filter((task) => kept.has(task))) };
 }
 
-/** "T003-T007" is the tasks listed from the one to the other. An id may hold a dash too. */
+/** "T003-T007" means the tasks listed from T003 to T007. Each dash is tried, since an id may contain one. */
 function rangeOf(text: string, tasks: Task[]): string[] | undefined {
   const ids = tasks.map((task) => task.id.toLowerCase());
   for (const { index } of text.matchAll(/-/g)) {
-    const [from = -1, to = -1] = [text.slice(0, index), text.slice(index + 1)].map((id) =>
-      ids.indexOf(id.toLowerCase()),
-    );
+    const from = ids.indexOf(text.slice(0, index).toLowerCase());
+    const to = ids.indexOf(text.slice(index + 1).toLowerCase());
     if (from >= 0 && to >= from) return ids.slice(from, to + 1);
   }
   return undefined;
 }
 
-/** Work that the listed order puts before the part may be missed, though no task says that it needs it. */
+/** Warns of open tasks that are left out but listed before a picked one, which may need them without saying so. */
 function noteSkipped({ stages }: Plan, kept: Set<Task>, note: Notify): void {
   const last = stages.findLastIndex((stage) => stage.some((task) => isOpen(task) && kept.has(task)));
   const skipped = stages
@@ -94,20 +89,12 @@ function noteSkipped({ stages }: Plan, kept: Set<Task>, note: Notify): void {
     .flat()
     .filter((task) => isOpen(task) && task.goal && !kept.has(task));
   if (skipped.length === 0) return;
-  const ids = someOf(
-    skipped.map((task) => task.id),
-    5,
-  );
-  note(skipped[0]!.line, `Not done, and left out, though listed before a task that you picked: ${ids}.`);
+  note(skipped[0]!.line, `Not done, and left out, though listed before a task that you picked: ${idList(skipped, 5)}.`);
 }
 
 /** One task for each phase or parent. A task that is in none stays as it is. */
 export function byPhase(plan: Plan, note: Notify): Plan {
-  const members = new Map<Group | Task, Task[]>();
-  for (const task of plan.tasks) {
-    const key = task.group ?? task;
-    if (!members.get(key)?.push(task)) members.set(key, [task]);
-  }
+  const members = groupBy(plan.tasks, (task): Group | Task => task.group ?? task);
   const mergedOf = new Map<Task, Task>();
   const tasks = [...members].map(([key, group]) => {
     const merged = 'goal' in key ? key : merge(key, group, note);
@@ -130,9 +117,9 @@ export function byPhase(plan: Plan, note: Notify): Plan {
 function merge({ id, title, line }: Group, tasks: Task[], note: Notify): Task {
   const kept = tasks.filter((task) => task.state !== 'cut');
   const work = kept.length > 0 ? kept : tasks;
-  const state = work.some((task) => task.state === 'planned') ? 'planned' : work[0]!.state;
-  const cut = tasks.filter((task) => task.state === 'cut').map((task) => task.id);
-  if (kept.length > 0 && cut.length > 0) note(line, `${id} leaves out its cut tasks: ${someOf(cut)}.`);
+  const state = work.some(isOpen) ? 'planned' : work[0]!.state;
+  const cut = tasks.filter((task) => task.state === 'cut');
+  if (kept.length > 0 && cut.length > 0) note(line, `${id} leaves out its cut tasks: ${idList(cut)}.`);
   return newTask({
     id,
     line,

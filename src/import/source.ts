@@ -1,6 +1,6 @@
 import { parseMarkdown, type Markdown } from './markdown';
 
-/** The text of a plan, the same however it was saved. It is parsed as Markdown only if a format asks. */
+/** A plan's normalised text. It is parsed as Markdown on first use. */
 export class Source {
   readonly text: string;
   #markdown?: Markdown;

@@ -1,6 +1,6 @@
-// The order that a plan states apart from each task's own dependencies: in sentences, tables and arrows.
+// Dependencies that a plan states outside the dependent task: in sentences, tables and arrows.
 import type { Block, Table } from './markdown';
-import type { Task } from './plan';
+import { idsOf, type Task } from './plan';
 import { plain } from './prose';
 import type { Ids } from './references';
 
@@ -13,9 +13,7 @@ export function addStatedOrder(blocks: Block[], ids: Ids, stages: Task[][]): voi
   const add = (later: string[], earlier: string[], line: number): void => {
     for (const id of later) byId.get(id)?.needs.push(...earlier.map((other) => ({ id: other, line })));
   };
-  const stageOf = new Map(
-    stages.map((stage) => stage.map(({ id }) => id)).flatMap((stage) => stage.map((id) => [id, stage])),
-  );
+  const stageOf = new Map(stages.map(idsOf).flatMap((stage) => stage.map((id) => [id, stage])));
   const sentence = new RegExp(
     String.raw`(${ids.list})\)?(?: \([^()]{0,60}\))?:? \(?${VERBS}:? (?:[a-z]+ \()?(${ids.list})`,
     'gi',
@@ -34,11 +32,8 @@ export function addStatedOrder(blocks: Block[], ids: Ids, stages: Task[][]): voi
       const earlier = new Set(ids.in(left));
       for (const id of ids.in(right)) {
         const beside = stageOf.get(id) ?? [];
-        add(
-          [id],
-          beside.slice(0, beside.indexOf(id)).filter((other) => earlier.has(other)),
-          line,
-        );
+        const listedBefore = beside.slice(0, beside.indexOf(id)).filter((other) => earlier.has(other));
+        add([id], listedBefore, line);
       }
     }
   }

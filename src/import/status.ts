@@ -10,7 +10,7 @@ export function stateOf(status: string): Task['state'] | undefined {
   return DONE.test(word) ? 'done' : CUT.test(word) ? 'cut' : OPEN.test(word) ? 'planned' : undefined;
 }
 
-/** As `stateOf`, saying so wherever the state is not simply the status under another name. */
+/** Like `stateOf`, with a note if the task is cut or its status is unknown. */
 export function readStatus(status: string, { id, line }: Pick<Task, 'id' | 'line'>, note: Notify): Task['state'] {
   const state = stateOf(status);
   if (state === 'cut') note(line, `${id} has the status "${status}", so it is cut.`);

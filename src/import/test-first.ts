@@ -7,13 +7,12 @@ const FAILS_AT_FIRST =
 const TEST_HEADING = /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}tests?\b(?! (?:infra|setup|fixture))/iu;
 /** These exercise more than the file that they are named after. */
 const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
+const OTHER_WORK =
+  /^(?:implement|fix|make|run|verify|configure|ensure|checkpoint|execute|investigate|review|increase)\b/i;
 
 function isTest({ goal, files, headings }: Task): boolean {
   const heading = headings.at(-1) ?? '';
-  if (
-    /^(?:implement|fix|make|run|verify|configure|ensure|checkpoint|execute|investigate|review|increase)\b/i.test(goal)
-  )
-    return false;
+  if (OTHER_WORK.test(goal)) return false;
   if (files.length > 0 && files.every(testedName)) return true;
   if (TEST_HEADING.test(heading) && !/implement(?!ation\))/i.test(heading.replace(/before.*/i, ''))) return true;
   return (
@@ -30,7 +29,7 @@ function namesake(test: Task, code: Task[]): Task | undefined {
   return code.findLast(({ files }) => files.some((file) => names.includes(squeezed(file.replace(/^.*\/|\..*$/g, '')))));
 }
 
-/** By id, the last of `code` that depends on it. */
+/** For each id, the last of `code` that depends on it. */
 const lastDependents = (code: Task[]): Map<string, Task> =>
   new Map(code.flatMap((task) => task.needs.map(({ id }) => [id, task] as const)));
 
@@ -55,7 +54,7 @@ interface Batch {
 function batchesOf(tasks: Task[]): Batch[] {
   const batches: Batch[] = [];
   for (const task of tasks) {
-    // One that has checks of its own is expected to pass them.
+    // A task with its own checks is expected to pass them, so it is not a failing test.
     const kind = task.checks.length === 0 && isTest(task) ? 'tests' : 'code';
     const last = batches.at(-1);
     if (last?.kind === kind && last.group === task.group) last.tasks.push(task);
@@ -85,7 +84,7 @@ function tieInOrder(tasks: Task[], stages: Task[][]): void {
     const known = tests.tasks.map((test) => dependents.get(test.id) ?? namesake(test, code.tasks));
     const needed = known.every(Boolean) ? code.tasks.filter((task) => known.includes(task)) : code.tasks;
     const last = needed.at(-1)!;
-    // What runs beside the last is not between it and the tests, so it takes a tie of its own.
+    // Tasks parallel to `last` are not between it and the tests, so each needs its own `landsWith`.
     const beside = stages.find((stage) => stage.includes(last))!.filter((task) => needed.includes(task));
     for (const task of [...tests.tasks, ...beside]) if (task !== last) task.landsWith ??= last;
   }

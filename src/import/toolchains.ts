@@ -1,13 +1,12 @@
-// What a fresh clone needs, and how it is checked, judging by a repository's files. These are only ever proposals.
+// Proposes setup commands and checks from a repository's files.
+import { unique } from '../graph/collections';
 import { shellWord } from '../text/escape';
-import { isFields } from './json';
+import { asObject } from './json';
 import { testedName } from './paths';
 
-/** What was seen of a repository. */
 export interface Survey {
-  /** Its files down to one folder deep, other than the ignored ones. */
+  /** The files at the root and one folder down that git does not ignore. */
   files: string[];
-  /** The ignored ones. */
   ignored: string[];
   /** The content of those files that `isManifest` picks. */
   manifests: Record<string, string>;
@@ -21,7 +20,6 @@ export interface Proposals {
   awaited: string[];
 }
 
-/** One folder of a repository. */
 interface Folder {
   has(name: string): boolean;
   read(name: string): string;
@@ -29,7 +27,7 @@ interface Folder {
 
 interface Toolchain {
   manifests: string[];
-  /** Pathspecs of the files without which its test command fails for having nothing to run. */
+  /** Pathspecs of test files. The test command fails if there are none. */
   tests: string[];
   existing(folder: Folder): Commands;
   /** For a project that the plan is about to create. */
@@ -52,8 +50,7 @@ const UNLOCKED_INSTALL = { run: 'npm install --no-save', inputs: ['package.json'
 
 function scriptsOf(manifest: string): Record<string, unknown> {
   try {
-    const json: unknown = JSON.parse(manifest);
-    return isFields(json) && isFields(json.scripts) ? json.scripts : {};
+    return asObject(asObject(JSON.parse(manifest)).scripts);
   } catch {
     return {};
   }
@@ -136,7 +133,7 @@ function prefixesOf({ manifests }: Toolchain, files: string[]): string[] {
     const prefix = /^[^/]+\//.exec(path)?.[0] ?? '';
     return manifests.includes(path.slice(prefix.length)) && !NOT_THE_PROJECT.test(path) ? [prefix] : [];
   });
-  return found.includes('') ? [''] : [...new Set(found)];
+  return found.includes('') ? [''] : unique(found);
 }
 
 /** `planned`: the paths that the plan's tasks name. */
@@ -160,14 +157,14 @@ export function propose({ files, ignored, manifests }: Survey, planned: string[]
       const folder = folderOf(prefix, expected);
       const manifest = prefix + toolchain.manifests.find((name) => folder.has(name))!;
       const tests = toolchain.tests.map((pathspec) => shellWord(prefix + pathspec)).join(' ');
-      // Where the plan names no test, to wait for one would be to check nothing, ever.
+      // If the plan names no test file, a check that waited for one would never run.
       const waits = toolchain.tests.length === 1 || planned.some((path) => path.startsWith(prefix) && testedName(path));
       const ready = `[ -f ${shellWord(manifest)} ]${waits ? ` && git ls-files -- ${tests} | grep -q .` : ''}`;
       add(prefix, toolchain.planned(folder), (check) => `if ${ready}; then ${check}; fi`);
       proposals.awaited.push(manifest);
     }
   }
-  // A Makefile is the project's own word on how it is checked.
+  // A Makefile's targets win over the guesses above.
   const targets = ['lint', 'test', 'check'].filter((target) =>
     new RegExp(`^${target} *:(?!=)`, 'm').test(manifests.Makefile ?? ''),
   );

@@ -1,16 +1,15 @@
-// Graph files for people to read: in a fixed order, with comments, and with nothing that is a default.
+// Writes graph files for people to read: with comments, and without empty keys.
 import { Document, isMap, isScalar, isSeq, type Pair } from 'yaml';
 import { printable } from '../text/escape';
 import { oneLine } from '../text/excerpt';
 import type { Proposals } from './toolchains';
 
-/** A graph file, with comments placed by the path of a key. */
+/** In `comments`, each text goes above its key, and that of `''` above the whole section. */
 export class GraphFile {
   readonly #document = new Document({ version: 1 });
 
   constructor(private readonly header: string[]) {}
 
-  /** Keys with nothing in them are left out, and so is a section with no key. */
   section(key: string, values: Record<string, unknown>, comments: Record<string, string> = {}): void {
     const pair = this.#pair(key, values, comments);
     if (isMap(pair.value) && pair.value.items.length > 0) this.#document.add(pair);

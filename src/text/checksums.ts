@@ -1,5 +1,5 @@
-// Finds secrets in a text without holding them. A job's output may be read by a process with another environment: a
-// worker that was revived from another shell, or `logs`. Each secret leaves only its length and a 32-bit rolling sum.
+// Finds secrets in a text knowing only their lengths and 32-bit rolling checksums. A job's output may be read by a
+// process that lacks the job's environment, such as `logs` or a worker restarted from another shell.
 import { type Redact, replacer, type Secrets } from './redact';
 
 export interface Checksum {
@@ -8,7 +8,7 @@ export interface Checksum {
   sum: number;
 }
 
-/** Odd, so that no character's share of a sum ever vanishes. */
+/** Odd, so that no power of it is 0 modulo 2^32. */
 const BASE = 0x01000193;
 
 const extend = (sum: number, code: number): number => (Math.imul(sum, BASE) + code) | 0;
@@ -22,7 +22,7 @@ function sumOf(text: string): number {
 export const checksumsOf = (secrets: Secrets): Checksum[] =>
   [...secrets].map(([value, name]) => ({ name, length: value.length, sum: sumOf(value) }));
 
-/** Rabin and Karp's search: one pass, in which each window's sum follows from the one before. */
+/** Rabin-Karp search. */
 function* matches(text: string, { length, sum: wanted }: Checksum): Iterable<string> {
   if (length > text.length) return;
   const leavingWeight = sumOf('\x01'.padEnd(length + 1, '\0'));

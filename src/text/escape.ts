@@ -1,15 +1,15 @@
-// Control characters other than tab and newline, and the marks that reorder text.
+// Control characters other than tab and newline, and bidirectional overrides.
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Text that a terminal shows rather than obeys. */
+/** Escapes control characters, for a terminal. */
 export const printable = (text: string): string =>
   text.replaceAll('\r\n', '\n').replace(CONTROLS, (control) => {
     const code = control.charCodeAt(0);
     return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`;
   });
 
-/** JSON that is as harmless on a terminal. Its value is unchanged. */
+/** JSON with the same characters escaped. */
 export const printableJson = (value: unknown): string =>
   JSON.stringify(value, null, 2).replace(
     CONTROLS,
@@ -26,10 +26,10 @@ export const markdownText = (text: string): string =>
     .trim()
     .replace(REFERENCES_OR_MARKS, (mark, reference?: string) => (reference ? `\`${reference}\`` : `\\${mark}`));
 
-/** More backticks than any run of them in the text, so that it can't end the code that they mark. */
+/** A Markdown code delimiter that is longer than any run of backticks in the text. */
 export const backticksAround = (text: string, least: number): string =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 
-/** One word of a shell command that we suggest. */
+/** Quotes a shell argument, if it needs quotes. */
 export const shellWord = (text: string): string =>
   /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

@@ -2,11 +2,13 @@
 export const head = (text: string, limit: number): string =>
   text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
-/** The end of a text, within `limit` characters: where a command's output says what went wrong. */
+/** The end of a text, within `limit` characters. */
 export const tail = (text: string, limit: number): string =>
   text.length <= limit ? text : `…${text.slice(1 - limit).replace(/^[\udc00-\udfff]/, '')}`;
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
 export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : nouns}`;

@@ -11,9 +11,9 @@ const HARMLESS_NAMES = [
   /^npm_(package_\w+|lifecycle_\w+|command|config_user_agent)$/,
 ];
 const ABSOLUTE_PATH = /^(\/[\p{L}\p{N}_.@ -]+)+\/?$/u;
-/** Longer runs of letters are more likely generated than spoken. */
+/** A longer run of letters is probably a generated secret. */
 const ORDINARY_WORD = /^[a-z]{1,15}$/;
-const TELLING_LINE_LENGTH = 16;
+const MIN_SECRET_LINE = 16;
 
 function couldBeSecret(name: string, value: string): boolean {
   if (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) return value.length >= 4 && !/^(true|false)$/i.test(value);
@@ -21,7 +21,7 @@ function couldBeSecret(name: string, value: string): boolean {
   return !ABSOLUTE_PATH.test(value) && !ORDINARY_WORD.test(value);
 }
 
-/** The names of variables, by each text that would give their values away. */
+/** Maps each text to redact to the name of its variable. */
 export type Secrets = Map<string, string>;
 export type Redact = (text: string) => string;
 
@@ -31,21 +31,21 @@ export function secretsIn(env: Readonly<Record<string, string | undefined>>): Se
     const value = untrimmed.trim();
     if (!couldBeSecret(name, value)) continue;
     // Logs are read a line at a time, and a private key has many.
-    const lines = value.split(/\s*\n\s*/).filter((line) => line.length >= TELLING_LINE_LENGTH);
+    const lines = value.split(/\s*\n\s*/).filter((line) => line.length >= MIN_SECRET_LINE);
     // Agents print JSON, in which a value's quotes and newlines are escaped.
     for (const form of [value, JSON.stringify(value).slice(1, -1), ...lines]) secrets.set(form, name);
   }
   return secrets;
 }
 
-/** Replaces each value that could be a secret by `[$NAME]`. Redact before cutting a text: half a value isn't found. */
+/** Replaces each value that could be a secret by `[$NAME]`. Redact before truncating: half a value isn't found. */
 export const redactor = (env: Readonly<Record<string, string | undefined>>): Redact => replacer(secretsIn(env));
 
 export function replacer(names: Secrets): Redact {
-  // The longest comes first, since one value may hold another.
+  // The longest comes first, since one value may contain another.
   const values = [...names.keys()].sort((a, b) => b.length - a.length);
 
-  // A split per value, since a regular expression can't be as long as a value can. Marks are never searched again.
+  // Uses `split`, since a value may be too long for a regular expression. An inserted `[$NAME]` is never searched.
   function redact(text: string, from: number): string {
     const index = values.findIndex((value, at) => at >= from && text.includes(value));
     const value = values[index];

@@ -13,7 +13,7 @@ const PLAIN_WORDS = /^\p{L}(?:[\p{L}\p{N}]|(?:[_'.-]|[,.:;]? )(?=[\p{L}\p{N}]))*
 /** The summary of an activity or a timer. */
 export const uiLabel = (text: string): string => head(printable(oneLine(text)), LABEL_LENGTH);
 
-/** A label that stays what it is in Markdown. Plain words need nothing, so they read well on a timeline too. */
+/** A label that renders literally in Markdown: as code, unless it is plain words, which then suit a timeline too. */
 export function uiWords(text: string): string {
   const label = uiLabel(text);
   if (PLAIN_WORDS.test(label)) return label;

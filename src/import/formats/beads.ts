@@ -1,11 +1,11 @@
 // beads' issues.jsonl: a backlog with one issue on each line. The issues with no children are the work.
-import { someOf } from '../../text/excerpt';
-import { asList, asText, isFields, lineOf, parseJson, type Fields } from '../json';
-import { withinLimit } from '../limit';
-import { newTask, type Format, type Notify, type Part, type Reference } from '../plan';
-import { acceptanceIn, listed, paragraphs, unique } from '../prose';
+import { unique } from '../../graph/collections';
+import { paragraphs, someOf } from '../../text/excerpt';
+import { PlanError, withinLimit } from '../errors';
+import { asList, asObject, asText, fieldOrSelf, isFields, lineOf, parseJson, type Fields } from '../json';
+import { idList, idsOf, newTask, type Format, type Notify, type Part, type Reference } from '../plan';
+import { acceptanceIn, headingsAsLabels, listed } from '../prose';
 import { readStatus } from '../status';
-import { Unreadable } from '../unreadable';
 
 /** Links that say nothing about readiness. */
 const INFORMATIVE =
@@ -35,33 +35,28 @@ export const beads: Format = {
   read({ text }, note, part) {
     const issues = issuesOf(text, note);
     link(issues, note);
-    const isPicked = picker([...issues.values()], part);
-    const groups = new Map(
-      [...issues.values()].map((issue) => [issue, { id: issue.id, title: issue.title, line: issue.line }]),
-    );
-    const leaves = [...issues.values()].filter((issue) => issue.children.length === 0);
+    const all = [...issues.values()];
+    const isPicked = picker(all, part);
+    const groups = new Map(all.map((issue) => [issue, { id: issue.id, title: issue.title, line: issue.line }]));
+    const leaves = all.filter(isLeaf);
     const picked = new Set(leaves.filter(isPicked));
     if (!part.only && !part.group) withinLimit([...picked]);
     const tasks = leaves.map((issue) => {
       const { id, line, title, fields, parents } = issue;
       const above = reachable(issue, 'parents').reverse();
-      const description = asText(fields.description);
+      const description = headingsAsLabels(asText(fields.description));
+      const acceptance = [...listed(asText(fields.acceptance_criteria)), ...acceptanceIn(description)];
+      const inherited = above.map(
+        (parent) => textOf(parent.fields) && `## About ${parent.id}, as a whole\n\n${textOf(parent.fields)}`,
+      );
       return newTask({
         id,
         line,
         state: readStatus(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
         goal: title,
-        details: paragraphs(
-          textOf(fields),
-          ...above.map(
-            (parent) => textOf(parent.fields) && `## About ${parent.id}, as a whole\n\n${textOf(parent.fields)}`,
-          ),
-        ),
+        details: paragraphs(textOf(fields), ...inherited),
         needs: needsOf(issue, issues),
-        acceptance: [
-          ...listed(asText(fields.acceptance_criteria)),
-          ...acceptanceIn(description.replace(/^#+ (.*[^:\n])$/gm, '$1:')),
-        ].map((one) => one.replace(/^\[[ x]\] /i, '')),
+        acceptance: acceptance.map((one) => one.replace(/^\[[ x]\] /i, '')),
         group: parents[0] && groups.get(parents[0]),
         headings: above.map((parent) => `${parent.id}: ${parent.title}`),
       });
@@ -77,16 +72,18 @@ export const beads: Format = {
   },
 };
 
+const isLeaf = (issue: Issue): boolean => issue.children.length === 0;
+
 function issuesOf(text: string, note: Notify): Map<string, Issue> {
   // `bd list --json` prints the same records as one array.
   const records = /^\s*\[/.test(text)
-    ? asList(parseJson(text)).map((record) => ({ record, line: isFields(record) ? lineOf(record) : 1 }))
+    ? asList(parseJson(text)).map((record) => ({ record, line: lineOf(record) }))
     : text
         .split('\n')
         .flatMap((json, index) => (json.trim() ? [{ record: parseJson(json, index + 1), line: index + 1 }] : []));
   const issues = new Map<string, Issue>();
   for (const { record, line } of records) {
-    const fields = isFields(record) ? record : {};
+    const fields = asObject(record);
     const [id, title] = [asText(fields.id), asText(fields.title)];
     const earlier = issues.get(id);
     if (!id || !title) note(line, 'This record has no id or no title, and is left out.');
@@ -101,10 +98,8 @@ function link(issues: Map<string, Issue>, note: Notify): void {
     for (const entry of asList(issue.fields.dependencies)) {
       const dependency = isFields(entry) ? entry : { depends_on_id: entry };
       const id = asText(dependency.depends_on_id ?? dependency.id);
-      const type =
-        asText(dependency.type ?? dependency.dependency_type)
-          .toLowerCase()
-          .replace('_', '-') || 'blocks';
+      const written = asText(dependency.type ?? dependency.dependency_type);
+      const type = written.toLowerCase().replace('_', '-') || 'blocks';
       const other = issues.get(id);
       if (type === 'blocks') {
         if (other?.fields.status === 'tombstone')
@@ -113,15 +108,9 @@ function link(issues: Map<string, Issue>, note: Notify): void {
       } else if (!/^parent(-child)?$/.test(type)) {
         if (!INFORMATIVE.test(type))
           note(issue.line, `The "${type}" link from ${issue.id} to ${id} has no equivalent here, and is left out.`);
-      } else if (
-        !other ||
-        other === issue ||
-        (issue.children.length > 0 && reachable(other, 'parents').includes(issue))
-      ) {
-        note(
-          issue.line,
-          `The parent of ${issue.id}, ${id}, is ${other ? 'also its child' : 'not in the file'}. The link is left out.`,
-        );
+      } else if (!other || other === issue || (!isLeaf(issue) && reachable(other, 'parents').includes(issue))) {
+        const fault = other ? 'also its child' : 'not in the file';
+        note(issue.line, `The parent of ${issue.id}, ${id}, is ${fault}. The link is left out.`);
       } else {
         issue.parents.push(other);
         other.children.push(issue);
@@ -137,16 +126,16 @@ function reachable(issue: Issue, direction: 'parents' | 'children'): Issue[] {
   return [...found];
 }
 
-/** What blocks a parent blocks its children, and to wait for a parent is to wait for all of them. */
+/** Children inherit their parents' blockers, and a blocker that is a parent stands for all of its leaves. */
 function needsOf(issue: Issue, issues: Map<string, Issue>): Reference[] {
   const above = reachable(issue, 'parents');
   return [issue, ...above].flatMap((blocked) =>
     blocked.blockers.flatMap((id) => {
       const blocker = issues.get(id);
       if (!blocker) return [{ id, line: blocked.line }];
-      // A link between a parent and its own child only restates that it is one.
+      // A link between a parent and its own child adds nothing.
       if (above.includes(blocker) || reachable(blocker, 'parents').includes(blocked)) return [];
-      const leaves = [blocker, ...reachable(blocker, 'children')].filter((one) => one.children.length === 0);
+      const leaves = [blocker, ...reachable(blocker, 'children')].filter(isLeaf);
       return leaves.map((leaf) => ({ id: leaf.id, line: blocked.line }));
     }),
   );
@@ -158,16 +147,9 @@ function picker(issues: Issue[], { epic, label }: Part): (issue: Issue) => boole
   const demand = (wanted: string[] | undefined, kind: string, known: string[]): void => {
     const missing = wanted?.find((one) => !known.includes(one));
     if (missing !== undefined)
-      throw new Unreadable(
-        undefined,
-        `There is no ${kind} "${missing}". The file has: ${someOf(known, 20) || 'none'}.`,
-      );
+      throw new PlanError(`There is no ${kind} "${missing}". The file has: ${someOf(known, 20) || 'none'}.`);
   };
-  demand(
-    epic,
-    'epic',
-    issues.filter((issue) => issue.children.length > 0 || issue.fields.issue_type === 'epic').map((issue) => issue.id),
-  );
+  demand(epic, 'epic', idsOf(issues.filter((issue) => !isLeaf(issue) || issue.fields.issue_type === 'epic')));
   demand(label, 'label', unique(issues.flatMap(labelsOf)));
   return (issue) => {
     const lineage = [issue, ...reachable(issue, 'parents')];
@@ -181,14 +163,11 @@ function picker(issues: Issue[], { epic, label }: Part): (issue: Issue) => boole
 function noteEpics(leaves: Issue[], note: Notify): void {
   const epics = unique(leaves.filter((leaf) => leaf.fields.status !== 'closed').flatMap((leaf) => leaf.parents));
   if (epics.length > 1)
-    note(
-      1,
-      `This is the whole backlog. --epic picks a part (${someOf(epics.map((epic) => epic.id))}), and so does --label.`,
-    );
+    note(1, `This is the whole backlog. --epic picks a part (${idList(epics)}), and so does --label.`);
 }
 
 function textOf(fields: Fields): string {
-  const comments = asList(fields.comments).map((comment) => asText(isFields(comment) ? comment.text : comment));
+  const comments = asList(fields.comments).map((comment) => asText(fieldOrSelf(comment, 'text')));
   const sections = Object.entries({
     Design: asText(fields.design),
     Notes: asText(fields.notes),

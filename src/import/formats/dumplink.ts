@@ -1,9 +1,9 @@
-// A Dumplink plan. Its headings and columns change between revisions, so tables are known by what their columns say.
-import { head } from '../../text/excerpt';
+// A Dumplink plan. Its headings and columns change between revisions, so tables are recognised by their column titles.
+import { head, paragraphs } from '../../text/excerpt';
 import { checksIn } from '../commands';
-import { textOutside, type Markdown, type Row, type Table } from '../markdown';
+import { textOutside, titleText, type Markdown, type Row, type Table } from '../markdown';
 import { newTask, type Format, type Notify, type Task } from '../plan';
-import { labelledValues, paragraphs, plain } from '../prose';
+import { labelledValues, plain } from '../prose';
 import { Ids } from '../references';
 
 const GROUP = String.raw`\bTG[- ]?\d+[a-z]?\b`;
@@ -11,12 +11,16 @@ const OPENING = new RegExp(String.raw`^(${GROUP})[ :.–—-]*(.*)`, 'i');
 const DUMPED = String.raw`\bT-?\d+[a-z]?\b`;
 const ARROW = new RegExp(String.raw`${GROUP}.{0,80}(?:→|->).{0,40}${GROUP}`);
 
-/** A table's rows, with cells found by the title of their column. */
+/** A row that has its table's column titles, so that a cell can be found by title. */
+interface TitledRow extends Row {
+  titles: string[];
+}
+
 interface Sheet {
   table: Table;
   heading: string;
   titles: string[];
-  rows: Row[];
+  rows: TitledRow[];
 }
 
 export const dumplink: Format = {
@@ -27,10 +31,7 @@ export const dumplink: Format = {
   recognises({ markdown }) {
     const groups = groupSheets(sheetsOf(markdown));
     const title = markdown.title?.text ?? '';
-    return (
-      /dumplink plan/i.test(title) ||
-      groups.some((sheet) => sheet.rows.some((row) => groupIn(sheet, row)) || /dumplink/i.test(title))
-    );
+    return /dumplink plan/i.test(title) || groups.some((sheet) => sheet.rows.some(groupIn) || /dumplink/i.test(title));
   },
 
   read({ markdown }, note) {
@@ -39,11 +40,8 @@ export const dumplink: Format = {
     const others = sheets.filter((sheet) => !groups.includes(sheet));
     const dump = others.filter((sheet) => /dump(?!link)/i.test(sheet.heading) || has(sheet, /^task$/));
     const dumped = dumpedTasks(dump);
-    const tasks = groups.flatMap((sheet) => sheet.rows.flatMap((row) => taskOf(sheet, row, dumped, note)));
-    const ids = new Ids(
-      GROUP,
-      tasks.map((task) => task.id),
-    );
+    const tasks = groups.flatMap((sheet) => sheet.rows.flatMap((row) => taskOf(row, dumped, note)));
+    const ids = new Ids(GROUP, tasks);
     const byId = new Map(tasks.map((task) => [task.id, task]));
     const named = (text: string, line: number): Task[] =>
       ids.in(text).flatMap((id) => byId.get(id) ?? (note(line, `${id} is not a task group, and is left out.`), []));
@@ -52,19 +50,18 @@ export const dumplink: Format = {
       for (const row of sheet.rows) {
         const needs = (text: string): Task['needs'] => ids.in(text).map((id) => ({ id, line: row.line }));
         if (has(sheet, /^from\b/) && has(sheet, /^to\b/)) {
-          const [earlier, later] = [needs(cell(sheet, row, /^from\b/)), named(cell(sheet, row, /^to\b/), row.line)];
+          const [earlier, later] = [needs(cell(row, /^from\b/)), named(cell(row, /^to\b/), row.line)];
           if (earlier.length === 0 || later.length === 0)
             note(row.line, 'This dependency does not join two task groups, and is left out.');
           for (const task of later) task.needs.push(...earlier);
         } else if (has(sheet, /^(check|proves)/)) {
-          addCheck(sheet, row, named(row.cells.join(' | '), row.line), note);
+          addCheck(row, named(row.cells.join(' | '), row.line), note);
         } else if (!dump.includes(sheet)) {
-          for (const task of named(groupIn(sheet, row)?.[1] ?? '', row.line)) {
-            task.needs.push(...needs(cell(sheet, row, /depends|blocked by/)));
-            task.acceptance.push(
-              ...[cell(sheet, row, /exit|done when|acceptance|^stop (when|condition)/)].filter(Boolean),
-            );
-            task.state = stateOf(sheet, row, note) ?? task.state;
+          for (const task of named(groupIn(row)?.[1] ?? '', row.line)) {
+            task.needs.push(...needs(cell(row, /depends|blocked by/)));
+            const exitCondition = cell(row, /exit|done when|acceptance|^stop (when|condition)/);
+            if (exitCondition) task.acceptance.push(exitCondition);
+            task.state = stateOf(row, note) ?? task.state;
           }
         }
       }
@@ -75,17 +72,13 @@ export const dumplink: Format = {
     for (const { id, line, isUsed } of dumped.entries)
       if (!isUsed) note(line, `${id} is in no task group, so no node does it.`);
 
-    const context = textOutside(
-      markdown,
-      [...groups, ...dump].map((sheet) => sheet.table),
-    );
+    const taskTables = [...groups, ...dump].map((sheet) => sheet.table);
+    const context = textOutside(markdown, taskTables);
     addStopConditions(context, tasks, ids);
     return {
-      title:
-        markdown.title &&
-        plain(markdown.title.text)
-          .replace(/[ :–—-]{0,3}dumplink( plan)?[ :–—-]{0,3}/i, ' ')
-          .trim(),
+      title: titleText(markdown)
+        .replace(/[ :–—-]{0,3}dumplink( plan)?[ :–—-]{0,3}/i, ' ')
+        .trim(),
       outcome: labelledValues(context, /(?:desired |project )?outcome/i)[0],
       context,
       tasks,
@@ -97,21 +90,20 @@ export const dumplink: Format = {
 const sheetsOf = ({ blocks }: Markdown): Sheet[] =>
   blocks
     .filter((block) => block.kind === 'table')
-    .map((table) => ({
-      table,
-      heading: table.under.at(-1)?.text ?? '',
-      titles: table.rows[0]!.cells.map((title) => plain(title).toLowerCase()),
-      rows: table.rows.slice(1).filter((row) => row.cells.some(Boolean)),
-    }));
+    .map((table) => {
+      const titles = table.rows[0]!.cells.map((title) => plain(title).toLowerCase());
+      const rows = table.rows.slice(1).flatMap((row) => (row.cells.some(Boolean) ? { ...row, titles } : []));
+      return { table, heading: table.under.at(-1)?.text ?? '', titles, rows };
+    });
 
 const has = (sheet: Sheet, title: RegExp): boolean => sheet.titles.some((one) => title.test(one));
 
-const cell = (sheet: Sheet, row: Row, title: RegExp): string =>
-  (row.cells[sheet.titles.findIndex((one) => title.test(one))] ?? '').replace(/^[-–—]$/, '').replace(/<br ?\/?>/g, ' ');
+const cell = (row: TitledRow, title: RegExp): string =>
+  (row.cells[row.titles.findIndex((one) => title.test(one))] ?? '').replace(/^[-–—]$/, '').replace(/<br ?\/?>/g, ' ');
 
 /** The task group that a row is about: its id, and any name after it. */
-const groupIn = (sheet: Sheet, row: Row): RegExpExecArray | null =>
-  OPENING.exec(plain(cell(sheet, row, /^(id|(task[- ])?group( id)?|tg)$/) || (row.cells[0] ?? '')));
+const groupIn = (row: TitledRow): RegExpExecArray | null =>
+  OPENING.exec(plain(cell(row, /^(id|(task[- ])?group( id)?|tg)$/) || (row.cells[0] ?? '')));
 
 /** The tables that define the groups, as opposed to those that order them or track their state. */
 function groupSheets(sheets: Sheet[]): Sheet[] {
@@ -121,14 +113,12 @@ function groupSheets(sheets: Sheet[]): Sheet[] {
       has(sheet, /tasks|behaviou?r/) &&
       (/task groups/i.test(sheet.heading) || sheet.rows.some((row) => OPENING.test(plain(row.cells[0] ?? '')))),
   );
-  return defining.length > 0
-    ? defining
-    : candidates.filter((sheet) => sheet.rows.some((row) => groupIn(sheet, row))).slice(0, 1);
+  return defining.length > 0 ? defining : candidates.filter((sheet) => sheet.rows.some(groupIn)).slice(0, 1);
 }
 
 /** "Done for the inventory, but…" is not done. */
-function stateOf(sheet: Sheet, row: Row, note: Notify): 'done' | 'cut' | undefined {
-  const written = plain(cell(sheet, row, /state|status/));
+function stateOf(row: TitledRow, note: Notify): 'done' | 'cut' | undefined {
+  const written = plain(cell(row, /state|status/));
   const word = written.toLowerCase().replace(/\([^()]*\)|[^a-z]/g, '');
   if (word === 'done' || word === 'cut') return word;
   if (/^\W*(done|cut|completed?)\b/i.test(written))
@@ -136,6 +126,7 @@ function stateOf(sheet: Sheet, row: Row, note: Notify): 'done' | 'cut' | undefin
   return undefined;
 }
 
+/** Dumplink's "task dump": the small tasks that task groups include by id. */
 interface Dump {
   ids: Ids;
   entries: { id: string; line: number; text: string; isUsed: boolean }[];
@@ -144,32 +135,24 @@ interface Dump {
 function dumpedTasks(sheets: Sheet[]): Dump {
   const entries = sheets.flatMap((sheet) =>
     sheet.rows.map((row) => {
-      const notes = cell(sheet, row, /notes/);
-      const text = cell(sheet, row, /^task$|description/) + (notes && ` (${notes})`);
-      return { id: plain(cell(sheet, row, /\bid$/) || row.cells[0]!), line: row.line, text, isUsed: false };
+      const notes = cell(row, /notes/);
+      const text = cell(row, /^task$|description/) + (notes && ` (${notes})`);
+      return { id: plain(cell(row, /\bid$/) || row.cells[0]!), line: row.line, text, isUsed: false };
     }),
   );
-  return {
-    entries,
-    ids: new Ids(
-      DUMPED,
-      entries.map((entry) => entry.id),
-    ),
-  };
+  return { entries, ids: new Ids(DUMPED, entries) };
 }
 
-function taskOf(sheet: Sheet, row: Row, dump: Dump, note: Notify): Task[] {
-  const [, written, nameAfterId] = groupIn(sheet, row) ?? [];
+function taskOf(row: TitledRow, dump: Dump, note: Notify): Task[] {
+  const [, written, nameAfterId] = groupIn(row) ?? [];
   const name =
-    cell(sheet, row, /name|title/) ||
-    nameAfterId ||
-    cell(sheet, row, /^(vertical )?(task )?group$/).replace(OPENING, '$2');
-  const goal = cell(sheet, row, /behaviou?r|result|outcome|produce/) || name;
+    cell(row, /name|title/) || nameAfterId || cell(row, /^(vertical )?(task )?group$/).replace(OPENING, '$2');
+  const goal = cell(row, /behaviou?r|result|outcome|produce/) || name;
   if (!written || !goal) {
     note(row.line, `This row has no ${written ? 'name or behaviour' : 'id like TG1'}, and is left out.`);
     return [];
   }
-  const included = cell(sheet, row, /tasks/);
+  const included = cell(row, /tasks/);
   const lines = dump.ids.in(included).map((id) => {
     const entry = dump.entries.find((one) => one.id === id);
     if (entry) entry.isUsed = true;
@@ -179,22 +162,14 @@ function taskOf(sheet: Sheet, row: Row, dump: Dump, note: Notify): Task[] {
   const isOnlyIds = !/\p{L}{4}/u.test(included);
   const details = paragraphs(
     included && ['Tasks:', ...(isOnlyIds && lines.length > 0 ? [] : [included]), ...lines].join('\n'),
-    cell(sheet, row, /notes/),
+    cell(row, /notes/),
   );
-  return [
-    newTask({
-      id: written.replace(' ', '').replace(/^tg/i, 'TG'),
-      line: row.line,
-      goal,
-      title: name,
-      details,
-    }),
-  ];
+  return [newTask({ id: written.replace(' ', '').replace(/^tg/i, 'TG'), line: row.line, goal, title: name, details })];
 }
 
-function addCheck(sheet: Sheet, row: Row, tasks: Task[], note: Notify): void {
-  const how = cell(sheet, row, /verif/);
-  const text = [cell(sheet, row, /^(proves|check$)/), how].filter(Boolean).join(': ');
+function addCheck(row: TitledRow, tasks: Task[], note: Notify): void {
+  const how = cell(row, /verif/);
+  const text = [cell(row, /^(proves|check$)/), how].filter(Boolean).join(': ');
   if (tasks.length === 0) note(row.line, 'This acceptance check names no task group; it is kept as shared context.');
   for (const task of tasks) {
     task.acceptance.push(text);
@@ -202,7 +177,7 @@ function addCheck(sheet: Sheet, row: Row, tasks: Task[], note: Notify): void {
   }
 }
 
-/** The handoff packet's stop condition binds the group that it hands off, or all if it names none. */
+/** The stop conditions of the plan's "handoff packet" apply to the groups that it names, or else to all. */
 function addStopConditions(context: string, tasks: Task[], ids: Ids): void {
   const handed = ids.in(labelledValues(context, /(?:active |included )?task groups?(?: to implement)?/i).join(' '));
   const conditions = labelledValues(context, /stop conditions?/i);

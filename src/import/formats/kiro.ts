@@ -1,24 +1,17 @@
 // Kiro's tasks.md: numbered checkboxes, of which the leaves are the work.
-import { asList, asText, isFields, parseJson } from '../json';
-import { withinLimit } from '../limit';
-import {
-  detailsOf,
-  holders,
-  isTicked,
-  noteStrays,
-  textOutside,
-  type Block,
-  type Item,
-  type Markdown,
-} from '../markdown';
+import { paragraphs } from '../../text/excerpt';
+import { withinLimit } from '../errors';
+import { asList, asObject, asText, fieldOrSelf, parseJson } from '../json';
+import { afterBox, detailsOf, hasBox, holders, isTicked, noteStrays, textOutside, titleText } from '../markdown';
+import type { Block, Item, Markdown } from '../markdown';
 import { pathsIn } from '../paths';
 import { placer } from '../phases';
-import { newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, paragraphs, plain, saysCut, withoutProgress } from '../prose';
+import { idsOf, newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
+import { acceptanceIn, after, saysCut, withoutProgress } from '../prose';
 import { Ids } from '../references';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
-// "3 retries are too few" is no task number, so one without a dot needs other punctuation.
+// "3 retries are too few" is not task 3, so a number without a dot must be followed by punctuation.
 const OPENING =
   /^(\\?\*\s+)?(?:\*\*|~~)?(?:task )?(\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):]\D))[.):]?(\\?\*(?= ))?(?:\*\*)?\s*/i;
 
@@ -37,7 +30,7 @@ export const kiro: Format = {
   companions: 'requirements.md and design.md',
 
   recognises({ markdown: { items } }) {
-    const outermost = items.filter((item) => item.box !== undefined && !item.parent);
+    const outermost = items.filter((item) => hasBox(item) && !item.parent);
     return items.some(isNumbered) && items.filter(isNumbered).length * 3 >= outermost.length;
   },
 
@@ -45,16 +38,13 @@ export const kiro: Format = {
     const entries = entriesOf(markdown);
     const parents = new Set(entries.map((entry) => entry.parent));
     const leaves = withinLimit(entries.filter((entry) => !parents.has(entry)));
-    const ids = new Ids(
-      ID,
-      entries.map((entry) => entry.id),
-    );
+    const ids = new Ids(ID, entries);
     const leavesOf = (id: string): string[] => {
       const found = leaves.filter((leaf) => lineage(leaf).some((entry) => entry.id === id));
-      return found.length > 0 ? found.map((leaf) => leaf.id) : [id];
+      return found.length > 0 ? idsOf(found) : [id];
     };
     const place = placer(markdown);
-    // Headings stand for parents only where there are none, or a group would have gaps.
+    // Group by heading only if no task has a parent. Mixing the two would leave gaps in a group.
     const isFlat = leaves.length === entries.length;
     const groups = new Map<Entry, Group>();
     const parallel = new Map<Task, Entry | Block | undefined>();
@@ -95,26 +85,20 @@ export const kiro: Format = {
       if (item.box === undefined || [item, ...holders(item)].some(isNumbered)) continue;
       note(item.line, 'A checkbox with no number is not a task; it is kept as shared context.');
     }
-    noteStrays(
-      markdown,
-      (line) => OPENING.exec(/^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '')?.[2],
-      entries.map((entry) => entry.id),
-      note,
-    );
+    noteStrays(markdown, (line) => OPENING.exec(afterBox(line))?.[2], idsOf(entries), note);
     const waves = markdown.blocks.find((block) => block.kind === 'fence' && /^\s*\{[^]*"waves"/.test(block.text));
     return {
-      title: markdown.title && plain(markdown.title.text).replace(/^implementation (plan|tasks)\b[ :–—-]*/i, ''),
+      title: titleText(markdown).replace(/^implementation (plan|tasks)\b[ :–—-]*/i, ''),
       context: textOutside(markdown, [...entries.map((entry) => entry.item), ...(waves ? [waves] : [])]),
       tasks,
-      stages: waves
-        ? stagesOfWaves(waves, tasks, leavesOf, note)
-        : stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b)),
+      stages: waves ? stagesOfWaves(waves, tasks, leavesOf, note) : stagesOf(tasks, parallel),
     };
   },
 };
 
-const isNumbered = (item: Item): boolean => item.box !== undefined && OPENING.test(item.text);
+const isNumbered = (item: Item): boolean => hasBox(item) && OPENING.test(item.text);
 
+/** A task's ancestors, outermost first, and then the task. */
 const lineage = (entry: Entry): Entry[] => [...(entry.parent ? lineage(entry.parent) : []), entry];
 
 /** Bare numbers are everywhere in prose, so only those after a plain statement of dependency count. */
@@ -123,7 +107,7 @@ const dependencyLines = ({ goal, details }: Entry): string =>
     '; ',
   );
 
-/** The number tells a task's parent: children are often not indented. */
+/** A task's parent is found by its number, since children are often not indented. */
 function entriesOf(markdown: Markdown): Entry[] {
   const items = markdown.items.filter(isNumbered);
   const nested = new Map<Item, Item[]>(items.map((item) => [item, []]));
@@ -131,7 +115,6 @@ function entriesOf(markdown: Markdown): Entry[] {
   const latest = new Map<string, Entry>();
   return items.map((item) => {
     const id = OPENING.exec(item.text)![2]!;
-
     const entry = {
       item,
       id,
@@ -147,15 +130,15 @@ function entriesOf(markdown: Markdown): Entry[] {
 /** A task in no wave, such as a checkpoint, runs alone once all that is listed before it is done. */
 function stagesOfWaves(fence: Block, tasks: Task[], leavesOf: (id: string) => string[], note: Notify): Task[][] {
   const json = parseJson(fence.text, fence.line + 1);
-  const known = new Set(tasks.map((task) => task.id));
+  const known = new Set(idsOf(tasks));
   const waveOf = new Map<string, number>();
-  const waves = asList(isFields(json) ? json.waves : undefined);
+  const waves = asList(asObject(json).waves);
   for (const [index, wave] of waves.entries()) {
-    for (const member of asList(isFields(wave) ? wave.tasks : wave)) {
-      const named = asText(isFields(member) ? member.id : member);
+    for (const member of asList(fieldOrSelf(wave, 'tasks'))) {
+      const named = asText(fieldOrSelf(member, 'id'));
       for (const id of leavesOf(new RegExp(ID).exec(named)?.[0] ?? named)) {
         if (!known.has(id)) note(fence.line, `A wave names "${id}", which is not a task.`);
-        // A leaf's own wave stands, whichever its parent is in.
+        // A leaf's own wave overrides its parent's.
         if (id === named || !waveOf.has(id)) waveOf.set(id, index);
       }
     }

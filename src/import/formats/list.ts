@@ -1,9 +1,11 @@
 // A plain Markdown list of problems, none of which depends on another.
-import { detailsOf, isTicked, textOf, textOutside, type Item, type Markdown, type Span } from '../markdown';
+import { paragraphs } from '../../text/excerpt';
+import { detailsOf, hasBox, isTicked, textOf, textOutside, titleText } from '../markdown';
+import type { Item, Markdown, Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
 import { newTask, type Format, type Notify, type Task } from '../plan';
-import { acceptanceIn, paragraphs, plain, saysCut, saysDone, slug, withoutProgress } from '../prose';
+import { acceptanceIn, saysCut, saysDone, slug, withoutProgress } from '../prose';
 
 export const list: Format = {
   name: 'list',
@@ -18,7 +20,7 @@ export const list: Format = {
     );
     const size = (spans: Span[]): number => spans.reduce((sum, span) => sum + textOf(markdown, span).length, 0);
     const isIntroduced = others.length <= Math.min(2, problems.length);
-    const isChecklist = problems.every((item) => item.box !== undefined) && problems.length >= others.length;
+    const isChecklist = problems.every(hasBox) && problems.length >= others.length;
     return problems.length > 0 && (isIntroduced || isChecklist || size(problems) >= 2 * size(others));
   },
 
@@ -42,12 +44,7 @@ export const list: Format = {
     });
     const phase = markdown.headings.find(isPhase);
     if (phase) note(phase.line, 'The items of a list are taken as independent. Add depends_on where order matters.');
-    return {
-      title: markdown.title && plain(markdown.title.text),
-      context: textOutside(markdown, problems),
-      tasks,
-      stages: [],
-    };
+    return { title: titleText(markdown), context: textOutside(markdown, problems), tasks, stages: [] };
   },
 };
 

@@ -1,18 +1,17 @@
 // Spec Kit's tasks.md: phases of `- [ ] T001 [P] [US1] text with a path`.
-import { oneLine } from '../../text/excerpt';
+import { oneLine, paragraphs } from '../../text/excerpt';
 import { checksIn } from '../commands';
-import { withinLimit } from '../limit';
-import { blocksIn, detailsOf, holders, isTicked, noteStrays, textOf, textOutside, within } from '../markdown';
-import type { Block, Heading, Markdown, Span } from '../markdown';
+import { withinLimit } from '../errors';
+import { afterBox, blocksIn, detailsOf, hasBox, holders, isTicked, noteStrays, textOf, textOutside } from '../markdown';
+import { titleText, within, type Block, type Heading, type Markdown, type Span } from '../markdown';
 import { pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
-import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
+import { idsOf, newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
 import {
   acceptanceIn,
   after,
   hasDoneStatus,
   labelledValues,
-  paragraphs,
   plain,
   saysCut,
   saysDone,
@@ -28,7 +27,7 @@ const OPENING = new RegExp(
   'iu',
 );
 const LEADING_TAGS = /^(?:\s*(?:\*\*)?(?:\[[^\]\n]{1,30}\](?!\()|[-–—:](?= ))(?:\*\*)?)*/;
-/** Tags that the node's edges, headings and state say already. */
+/** Tags that become the node's edges, headings or state. */
 const READ_TAG = /^\[(?:P|US ?\d+|x| |done|completed?)\]$/i;
 /** Closing sections that restate the order or count the tasks. */
 const DISCUSSION = /dependenc|execution order|parallel|implementation strategy|summary|progress|^format\b|next steps/i;
@@ -51,21 +50,18 @@ export const specKit: Format = {
   recognises({ markdown }) {
     const { items, headings, title } = markdown;
     const entries = entriesOf(markdown);
-    if (entries.some(({ block }) => block.kind === 'item' && block.box !== undefined)) return true;
+    if (entries.some(({ block }) => hasBox(block))) return true;
     // Without a checkbox, "T800" may be a printer in a list of problems.
     const numbered = entries.filter(({ id, block }) => /\d{3}/.test(id) || block.kind === 'heading');
     const isPhased = headings.some(isPhase);
     if (numbered.some(({ block }) => block.kind !== 'item' || isPhased) || numbered.length * 2 > items.length)
       return true;
-    return isPhased && items.every((item) => item.box === undefined) && /^tasks:/i.test(title?.text ?? '');
+    return isPhased && !items.some(hasBox) && /^tasks:/i.test(title?.text ?? '');
   },
 
   read({ markdown }, note) {
     const entries = withinLimit(entriesOf(markdown));
-    const ids = new Ids(
-      ID,
-      entries.map((entry) => entry.id),
-    );
+    const ids = new Ids(ID, entries);
     const place = placer(markdown);
     const parallel = new Map<Task, Heading | undefined>();
     const tasks = entries.map(({ id, line, block, text, details, state }) => {
@@ -89,30 +85,20 @@ export const specKit: Format = {
       return task;
     });
 
-    const stages = stagesOf(tasks, (a, b) => parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b));
+    const stages = stagesOf(tasks, parallel);
     const isTask = within(markdown, entries);
-    addStatedOrder(
-      markdown.blocks.filter((block) => !isTask(block.line)),
-      ids,
-      stages,
-    );
+    const outsideTasks = markdown.blocks.filter((block) => !isTask(block.line));
+    addStatedOrder(outsideTasks, ids, stages);
 
     const discussion = discussionOf(markdown, entries);
-    for (const section of discussion) {
-      note(
-        section.line,
-        `"${plain(section.text)}" is left out${/depend|order/i.test(section.text) ? ', but for sentences like "T005 depends on T003"' : ''}.`,
-      );
+    for (const { line, text } of discussion) {
+      const exception = /depend|order/i.test(text) ? ', but for sentences like "T005 depends on T003"' : '';
+      note(line, `"${plain(text)}" is left out${exception}.`);
     }
     noteOtherBoxes(markdown, [...entries, ...discussion], note);
-    noteStrays(
-      markdown,
-      (line) => OPENING.exec(/^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '')?.[1],
-      tasks.map((task) => task.id),
-      note,
-    );
+    noteStrays(markdown, (line) => OPENING.exec(afterBox(line))?.[1], idsOf(tasks), note);
     return {
-      title: markdown.title && plain(markdown.title.text).replace(/^(implementation )?tasks\b:? */i, ''),
+      title: titleText(markdown).replace(/^(implementation )?tasks\b:? */i, ''),
       context: textOutside(markdown, [...entries, ...discussion]),
       tasks,
       stages,
@@ -126,7 +112,7 @@ function entriesOf(markdown: Markdown): Entry[] {
   const items = named.filter((block) => block.kind === 'item');
   // A checklist that repeats the ids of tasks written as headings only tracks their progress.
   const headedIds = new Set(headed.map(idOf));
-  const boxed = items.filter((item) => item.box !== undefined && !headedIds.has(idOf(item)));
+  const boxed = items.filter((item) => hasBox(item) && !headedIds.has(idOf(item)));
   const tickedIds = new Set(items.filter(isTicked).map(idOf));
   const bare = items.filter(
     (item) => !item.under.some((heading) => heading.level > 1 && !isPhase(heading) && DISCUSSION.test(heading.text)),
@@ -140,25 +126,21 @@ function entriesOf(markdown: Markdown): Entry[] {
     const subtasks = inside.filter((one) => chosen.has(one));
     const text = oneLine(after(OPENING, block.text));
     const entry = { block, id: idOf(block), line: block.line, end: block.end, text };
+    const isCut = saysCut(block.text) || saysCut(text);
     if (block.kind === 'item') {
       const isDone = block.box === undefined ? saysDone(block.text) : isTicked(block);
-      const isCut = block.box === '~' || saysCut(block.text) || saysCut(text);
-      return { ...entry, details: detailsOf(markdown, block, subtasks), state: stateOf(isDone, isCut) };
+      const state = stateOf(isDone, isCut || block.box === '~');
+      return { ...entry, details: detailsOf(markdown, block, subtasks), state };
     }
     const details = textOf(markdown, { line: block.line + 1, end: block.end }, subtasks);
-    const boxes = inside.filter((one) => one.kind === 'item').filter((item) => item.box !== undefined);
+    const boxes = inside.filter(hasBox);
     const isDone =
       /\[x\]/i.test(block.text) ||
       saysDone(text) ||
       tickedIds.has(entry.id) ||
       hasDoneStatus(details) ||
       (boxes.length > 0 && boxes.every(isTicked));
-
-    return {
-      ...entry,
-      details: withoutStatus(details),
-      state: stateOf(isDone, saysCut(block.text) || saysCut(text)),
-    };
+    return { ...entry, details: withoutStatus(details), state: stateOf(isDone, isCut) };
   });
 }
 
@@ -186,10 +168,8 @@ function discussionOf({ headings, title }: Markdown, entries: Entry[]): Heading[
 
 function noteOtherBoxes(markdown: Markdown, read: Span[], note: Notify): void {
   const isRead = within(markdown, read);
-  for (const item of markdown.items) {
-    if (item.box === undefined || isRead(item.line) || holders(item).some((holder) => holder.box !== undefined))
-      continue;
-    if (!OPENING.test(item.text))
-      note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');
+  for (const item of markdown.items.filter(hasBox)) {
+    if (isRead(item.line) || holders(item).some(hasBox) || OPENING.test(item.text)) continue;
+    note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');
   }
 }

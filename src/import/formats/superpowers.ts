@@ -1,8 +1,9 @@
 // A superpowers plan: `### Task N: name` sections, done one after another.
+import { unique } from '../../graph/collections';
 import { head, oneLine } from '../../text/excerpt';
 import { commandsOf, commitMessagesIn, judge } from '../commands';
-import { withinLimit } from '../limit';
-import { blocksIn, isTicked, noteStrays, textOf, textOutside } from '../markdown';
+import { withinLimit } from '../errors';
+import { blocksIn, hasBox, isTicked, noteStrays, textOf, textOutside, titleText } from '../markdown';
 import type { Block, Heading, Markdown, Span } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
 import { isPhase, placer } from '../phases';
@@ -17,7 +18,7 @@ import {
   plain,
   saysCut,
   saysDone,
-  unique,
+  headingsAsLabels,
   withoutProgress,
 } from '../prose';
 import { Ids } from '../references';
@@ -35,6 +36,12 @@ interface Run {
   expected: 'pass' | 'fail' | 'unsaid';
 }
 
+interface TaskSection {
+  id: string;
+  heading: Heading;
+  span: Span;
+}
+
 export const superpowers: Format = {
   name: 'superpowers',
   label: 'superpowers',
@@ -42,44 +49,34 @@ export const superpowers: Format = {
 
   recognises({ markdown: { headings, items }, text }) {
     // Kiro's numbered checkboxes are sometimes set under such headings too.
-    const isKiro =
-      items.some((item) => item.box !== undefined && /^\d+\.\d/.test(item.text)) && !/\*\*files/i.test(text);
+    const isKiro = items.some((item) => hasBox(item) && /^\d+\.\d/.test(item.text)) && !/\*\*files/i.test(text);
     return (headings.some((heading) => OPENING.test(heading.text)) && !isKiro) || text.includes('REQUIRED SUB-SKILL');
   },
 
   read({ markdown }, note) {
     const sections = withinLimit(sectionsOf(markdown));
-    const ids = new Ids(
-      ID,
-      sections.map(({ heading }) => idOf(heading.text)!),
-    );
-    // Tasks often stand a level below whichever section came last, such as the constraints.
+    const ids = new Ids(ID, sections);
+    // Other headings don't count: tasks are often nested under an unrelated section, such as the constraints.
     const place = placer(markdown, (heading) => isPhase(heading) || OPENING.test(heading.text));
     const runs = new Map<Task, Run[]>();
-    const tasks = sections.map(({ heading, span }) => {
+    const tasks = sections.map(({ id, heading, span }) => {
       const blocks = blocksIn(markdown, heading, span);
-      const boxes = blocks.filter((block) => block.kind === 'item').filter((item) => item.box !== undefined);
+      const boxes = blocks.filter(hasBox);
       const body = { line: heading.line + 1, end: span.end };
       const details = withoutStatus(textOf(markdown, body));
-      const prose = textOf(
-        markdown,
-        body,
-        blocks.filter((block) => block.kind === 'fence'),
-      ).replace(/^#+ (.*[^:\n])$/gm, '$1:');
+      const fences = blocks.filter((block) => block.kind === 'fence');
+      const prose = headingsAsLabels(textOf(markdown, body, fences));
       const isMarked = saysDone(heading.text) || /^\[x\]/i.test(heading.text) || hasDoneStatus(prose);
       const isDone = boxes.length > 0 ? boxes.every(isTicked) : isMarked;
       if (isMarked && !isDone)
-        note(
-          heading.line,
-          `Task ${idOf(heading.text)} is marked as done but has open boxes, and is taken as not done.`,
-        );
+        note(heading.line, `Task ${id} is marked as done but has open boxes, and is taken as not done.`);
       const goal = withoutProgress(after(OPENING, heading.text)) || plain(heading.text);
       const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
       const isCut = !isDone && (saysCut(heading.text) || saysCut(goal));
-      if (isCut) note(heading.line, `Task ${idOf(heading.text)} is deferred or struck out, so it is cut.`);
+      if (isCut) note(heading.line, `Task ${id} is deferred or struck out, so it is cut.`);
       const ran = runsIn(markdown, blocks);
       const task = newTask({
-        id: idOf(heading.text)!,
+        id,
         line: heading.line,
         state: isDone ? 'done' : isCut ? 'cut' : 'planned',
         goal,
@@ -100,13 +97,13 @@ export const superpowers: Format = {
     const headed = markdown.headings.flatMap((heading) => idOf(heading.text) ?? []);
     noteStrays(markdown, (line) => idOf(/^#+ ?(.*)/.exec(line)?.[1] ?? ''), headed, note);
 
-    // The note that tells an agent to work through the whole plan with a skill would mislead one that has a single task.
+    // Drop the instruction to run the whole plan with a skill: each agent has one task.
     const skillNotes = markdown.blocks.filter(
       (block) => block.kind === 'paragraph' && block.text.includes('REQUIRED SUB-SKILL'),
     );
     const context = textOutside(markdown, [...sections.map(({ span }) => span), ...skillNotes]);
     return {
-      title: markdown.title && plain(markdown.title.text).replace(/[ :–—-]{0,3}implementation plan$/i, ''),
+      title: titleText(markdown).replace(/[ :–—-]{0,3}implementation plan$/i, ''),
       outcome: labelledValues(context, /goal/i)[0],
       context,
       tasks,
@@ -117,19 +114,19 @@ export const superpowers: Format = {
 
 const idOf = (heading: string): string | undefined => OPENING.exec(heading)?.[1];
 
-/** A task with tasks under it is their phase, unless it has steps itself. Steps belong to their task, also when headed at its own level. */
-function sectionsOf(markdown: Markdown): { heading: Heading; span: Span }[] {
+/** A task with subtasks and no steps is only their phase. A "Step" heading at a task's own level extends that task. */
+function sectionsOf(markdown: Markdown): TaskSection[] {
   const { headings } = markdown;
-  const isTask = (heading: Heading): boolean => OPENING.test(heading.text);
   const firstChildren = new Map<Heading, Heading>();
-  for (const child of headings.filter(isTask).reverse())
+  for (const child of headings.filter(({ text }) => idOf(text)).reverse())
     for (const parent of child.under) firstChildren.set(parent, child);
-  const sections: { heading: Heading; span: Span }[] = [];
+  const sections: TaskSection[] = [];
   for (const heading of headings) {
     const previous = sections.at(-1)?.span;
     const child = firstChildren.get(heading);
     const span = { line: heading.line, end: child ? child.line - 1 : heading.end };
-    if (isTask(heading) && (!child || /\*\*step \d/i.test(textOf(markdown, span)))) sections.push({ heading, span });
+    const id = idOf(heading.text);
+    if (id && (!child || /\*\*step \d/i.test(textOf(markdown, span)))) sections.push({ id, heading, span });
     else if (previous?.end === heading.line - 1 && /^\W*(step \d|files\b)/i.test(heading.text)) previous.end = span.end;
   }
   return sections;
@@ -208,7 +205,7 @@ function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
 }
 
 function expectationOf(text: string): Run['expected'] | undefined {
-  // What to do if it goes otherwise is not what is expected.
+  // Ignore a clause like "if it fails, …".
   const said = plain(head(text, 300)).replace(/[.;(] ?if\b.*/i, '');
   if (/^\W*(?:(?:all|both|the)\b[\w ]{0,30})?pass/i.test(said) && !/\bFAIL/.test(said)) return 'pass';
   const affirmed = said.replace(/\b(?:no|0|zero|without|not)\b[\w /-]{0,30}/gi, '');
@@ -220,7 +217,7 @@ function expectationOf(text: string): Run['expected'] | undefined {
   return /pass|succe|exits? (?:with )?(?:code )?0/i.test(said) ? 'pass' : undefined;
 }
 
-/** The last word on a command stands: most are run once to fail, and again to pass. */
+/** A command's last expectation counts: most are run once to fail, and again to pass. */
 function checksOf(runs: Run[], note: Notify): string[] {
   const last = new Map(runs.map((run) => [run.command, run]));
   return unique(

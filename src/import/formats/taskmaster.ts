@@ -1,24 +1,13 @@
 // Task Master's tasks.json: `{ tasks }`, or one of those under each tag.
-import { someOf } from '../../text/excerpt';
+import { paragraphs, someOf } from '../../text/excerpt';
 import { checksIn } from '../commands';
-import { asList, asText, isFields, LINE, lineOf, parseJson, type Fields } from '../json';
-import { newTask, type Format, type Notify, type Task } from '../plan';
-import { listed, paragraphs } from '../prose';
+import { PlanError } from '../errors';
+import { asList, asObject, asText, fieldOrSelf, isFields, LINE, lineOf, parseJson, type Fields } from '../json';
+import { idsOf, newTask, type Format, type Notify, type Task } from '../plan';
+import { listed } from '../prose';
 import { readStatus, stateOf } from '../status';
-import { Unreadable } from '../unreadable';
 
-const READ = [
-  LINE,
-  'id',
-  'title',
-  'description',
-  'details',
-  'testStrategy',
-  'acceptanceCriteria',
-  'status',
-  'dependencies',
-  'subtasks',
-];
+const KNOWN_FIELD = /^(id|title|description|details|testStrategy|acceptanceCriteria|status|dependencies|subtasks)$/;
 /** The tracker's own records, which say nothing about the work. */
 const BOOKKEEPING =
   /^(priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?(Id)?|previousStatus|\w+(At|_at))$/;
@@ -35,13 +24,11 @@ export const taskMaster: Format = {
     const chosen = pickTag(parseJson(text), tag, note);
     const tasks = asList(chosen.tasks).flatMap((task, index) => {
       if (isFields(task) && (asText(task.title) || asText(task.description))) return [taskOf(task, index, note)];
-      note(
-        lineOf(isFields(task) ? task : chosen),
-        `Entry ${index + 1} of "tasks" has no title or description, and is left out.`,
-      );
+      const line = lineOf(isFields(task) ? task : chosen);
+      note(line, `Entry ${index + 1} of "tasks" has no title or description, and is left out.`);
       return [];
     });
-    const ids = new Set(tasks.map((task) => task.id));
+    const ids = new Set(idsOf(tasks));
     for (const task of tasks) {
       for (const need of task.needs) {
         const [parent = ''] = need.id.split('.');
@@ -50,7 +37,7 @@ export const taskMaster: Format = {
         need.id = parent;
       }
     }
-    const metadata = isFields(chosen.metadata) ? chosen.metadata : {};
+    const metadata = asObject(chosen.metadata);
     const description = asText(metadata.description).replace(/^Tasks for \S+ context$/, '');
     const sourceFile = asText(metadata.sourceFile);
     return {
@@ -63,7 +50,7 @@ export const taskMaster: Format = {
 };
 
 function pickTag(json: unknown, wanted: string | undefined, note: Notify): Fields {
-  const root = isFields(json) ? json : {};
+  const root = asObject(json);
   const entries = Array.isArray(root.tasks) ? Object.entries({ master: root, ...root }) : Object.entries(root);
   const tags = new Map(
     entries.flatMap(([name, tag]) => (isFields(tag) && Array.isArray(tag.tasks) ? [[name, tag] as const] : [])),
@@ -72,13 +59,11 @@ function pickTag(json: unknown, wanted: string | undefined, note: Notify): Field
   const name = wanted ?? (tags.has('master') ? 'master' : names[0]);
   if (name === undefined) return {};
   const chosen = tags.get(name);
-  if (!chosen) throw new Unreadable(undefined, `There is no tag "${name}". The tags are: ${someOf(names)}.`);
+  if (!chosen) throw new PlanError(`There is no tag "${name}". The tags are: ${someOf(names)}.`);
   const others = [...tags].filter(([other, tag]) => other !== name && asList(tag.tasks).length > 0);
   if (asList(chosen.tasks).length === 0 && others.length > 0) {
-    throw new Unreadable(
-      lineOf(chosen),
-      `The tag "${name}" has no tasks. Pick another with --tag: ${someOf(others.map(([other]) => other))}.`,
-    );
+    const choices = someOf(others.map(([other]) => other));
+    throw new PlanError(`The tag "${name}" has no tasks. Pick another with --tag: ${choices}.`, lineOf(chosen));
   }
   if (wanted === undefined)
     for (const [other, tag] of others) note(lineOf(tag), `The tag "${other}" is left out; --tag picks it.`);
@@ -87,11 +72,8 @@ function pickTag(json: unknown, wanted: string | undefined, note: Notify): Field
 
 function taskOf(fields: Fields, index: number, note: Notify): Task {
   const [id, line] = [asText(fields.id) || String(index + 1), lineOf(fields)];
-  const [title, description, strategy] = [
-    asText(fields.title),
-    asText(fields.description),
-    asText(fields.testStrategy),
-  ];
+  const title = asText(fields.title);
+  const strategy = asText(fields.testStrategy);
   const state = readStatus(asText(fields.status), { id, line }, note);
   const subtasks = asList(fields.subtasks).map((entry, place) => {
     const subtask = isFields(entry) ? entry : { title: entry };
@@ -102,8 +84,7 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
       state: stateOf(asText(subtask.status)) ?? 'planned',
     };
   });
-  const idsIn = (wanted: Task['state']): string[] =>
-    subtasks.filter((one) => one.state === wanted).map((one) => one.id);
+  const idsIn = (wanted: Task['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
   if (state === 'done' && idsIn('planned').length > 0)
     note(line, `${id} is done, so its open subtasks (${someOf(idsIn('planned'))}) will not be worked on.`);
   if (state === 'planned' && idsIn('cut').length > 0)
@@ -118,7 +99,7 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
     line,
     state,
     title,
-    goal: description || title,
+    goal: asText(fields.description) || title,
     details: paragraphs(
       asText(fields.details),
       otherFields(fields, note),
@@ -133,7 +114,7 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
 
 const dependenciesOf = (fields: Fields): string[] =>
   asList(fields.dependencies)
-    .flatMap((need) => asText(isFields(need) ? need.id : need).split(','))
+    .flatMap((need) => asText(fieldOrSelf(need, 'id')).split(','))
     .map((need) => need.trim())
     .filter(Boolean);
 
@@ -151,7 +132,9 @@ function subtaskText(id: string, subtask: Fields, note: Notify): string {
 
 /** Fields that people added: the agent gets those that are text. */
 function otherFields(fields: Fields, note: Notify): string {
-  const others = Object.entries(fields).filter(([name]) => !READ.includes(name) && !BOOKKEEPING.test(name));
+  const others = Object.entries(fields).filter(
+    ([name]) => name !== LINE && !KNOWN_FIELD.test(name) && !BOOKKEEPING.test(name),
+  );
   return paragraphs(
     ...others.map(([name, value]) => {
       const text = typeof value === 'boolean' ? String(value) : asText(value);
