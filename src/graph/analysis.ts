@@ -1,11 +1,11 @@
 // The analysis that `plan` prints and `run` stores before any work starts. Its keys are public JSON.
 import { someOf } from '../text/excerpt';
 import { authorityOf } from './authority';
-import { clashesOf, groupsOf, rivalsOf, type Clash, type ConflictGroup } from './conflicts';
+import { conflictSets, conflictsOf, groupsOf, type Conflict, type ConflictGroup } from './conflicts';
 import { criticalPathOf, speedupOf } from './forecast';
 import type { Authority, Graph, GraphNode, OverlapFlags, Strategy, Unit } from './model';
 import { phasesOf } from './phases';
-import { nodesIn, placesIn, relationsOf, setOf, type Relations, type UnitSet } from './relations';
+import { indexesIn, nodesIn, relationsOf, setOf, type Relations, type UnitSet } from './relations';
 import { memberIds, unitsOf } from './units';
 
 export interface Analysis {
@@ -32,11 +32,11 @@ export interface Analysis {
 }
 
 function strategyOf(relations: Relations, independent: UnitSet[], set: UnitSet): Strategy {
-  const places = placesIn(set);
+  const indexes = indexesIn(set);
   const count = nodesIn(relations, set).length;
-  if (places.every((place) => (independent[place]! & set) === 0n)) return 'SEQUENTIAL';
+  if (indexes.every((index) => (independent[index]! & set) === 0n)) return 'SEQUENTIAL';
   const allIndependent =
-    count === places.length && places.every((place) => (independent[place]! & set) === (set ^ setOf(place)));
+    count === indexes.length && indexes.every((index) => (independent[index]! & set) === (set ^ setOf(index)));
   return allIndependent ? 'PARALLEL' : 'HYBRID';
 }
 
@@ -52,11 +52,11 @@ function reasonFor(strategy: Strategy, count: number, canOverlap: boolean): stri
 }
 
 /** Points out each file that is the only conflict between some nodes. */
-function suggestionsFor(relations: Relations, clashes: Clash[], twice: UnitSet[]): string[] {
-  return clashes.flatMap(({ sharedFile, these }) => {
+function suggestionsFor(relations: Relations, conflicts: Conflict[], twice: UnitSet[]): string[] {
+  return conflicts.flatMap(({ sharedFile, these }) => {
     if (sharedFile === undefined) return [];
-    const freed = placesIn(these).reduce(
-      (set, place) => set | (these & relations.unordered[place]! & ~twice[place]!),
+    const freed = indexesIn(these).reduce(
+      (set, index) => set | (these & relations.unordered[index]! & ~twice[index]!),
       0n,
     );
     if (freed === 0n) return [];
@@ -84,9 +84,9 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
   const units = unitsOf(graph);
   const relations = relationsOf(units);
   const { left, all, unordered } = relations;
-  const clashes = clashesOf(relations, authority.optimistic);
-  const { rivals, twice } = rivalsOf(relations, clashes);
-  const independent = unordered.map((set, place) => set & ~rivals[place]!);
+  const conflicts = conflictsOf(relations, authority.optimistic);
+  const { conflicting, twice } = conflictSets(relations, conflicts);
+  const independent = unordered.map((set, index) => set & ~conflicting[index]!);
 
   const count = nodesIn(relations, all).length;
   const canOverlap = independent.some((set) => set !== 0n);
@@ -94,7 +94,7 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
   const reason = reasonFor(strategy, count, canOverlap);
   const flagWouldHelp = authority.overlap !== 'all' && graph.policy.parallelExecution !== 'never';
   const { cap } = flagWouldHelp ? authorityOf(graph.policy, { parallel: true }) : authority;
-  const speedup = canOverlap ? speedupOf(units, relations, rivals, cap) : 1;
+  const speedup = canOverlap ? speedupOf(units, relations, conflicting, cap) : 1;
 
   return {
     strategy,
@@ -104,7 +104,7 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
       nodes: nodesIn(relations, set),
       strategy: strategyOf(relations, independent, set),
     })),
-    conflicts: groupsOf(relations, clashes),
+    conflicts: groupsOf(relations, conflicts),
     nodes: graph.nodes.map(({ id, title, state, dependsOn, files }) => ({
       id,
       ...(title && { title }),
@@ -117,7 +117,7 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
     expected_speedup: authority.overlap === 'all' ? speedup : 1,
     possible_speedup: speedup,
     agent_calls: agentCallsOf(graph, left),
-    suggestions: suggestionsFor(relations, clashes, twice),
+    suggestions: suggestionsFor(relations, conflicts, twice),
     unchecked: uncheckedOf(graph, left),
   };
 }

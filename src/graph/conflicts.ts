@@ -4,13 +4,13 @@ import { groupBy, unique } from './collections';
 import { listedWrites } from './independence';
 import { lockFilesOf } from './lock-files';
 import type { Footprint } from './model';
-import { patternsOverlap, startOf } from './patterns';
-import { isSingle, nodesIn, placesIn, setOf, type Relations, type UnitSet } from './relations';
+import { patternsOverlap, prefixOf } from './patterns';
+import { indexesIn, isSingle, nodesIn, setOf, type Relations, type UnitSet } from './relations';
 
 type Cause = 'exclusive' | 'not_idempotent' | 'no_files' | 'resource' | 'files' | 'reads';
 
 /** Each of `these` conflicts with each of `those`. */
-export interface Clash {
+export interface Conflict {
   cause: Cause;
   these: UnitSet;
   those: UnitSet;
@@ -30,8 +30,8 @@ const SHOWN = 5;
 /** For each resource or pattern, the units that list it. */
 function unitsByName({ left }: Relations, namesOf: (footprint: Footprint) => string[]): Map<string, UnitSet> {
   const units = new Map<string, UnitSet>();
-  left.forEach(({ footprint }, place) => {
-    for (const name of namesOf(footprint)) units.set(name, (units.get(name) ?? 0n) | setOf(place));
+  left.forEach(({ footprint }, index) => {
+    for (const name of namesOf(footprint)) units.set(name, (units.get(name) ?? 0n) | setOf(index));
   });
   return units;
 }
@@ -42,17 +42,17 @@ function withoutImplied(patterns: string[]): string[] {
   return patterns.filter((pattern) => !implied.has(pattern));
 }
 
-function loners({ left, all }: Relations, optimistic: boolean): Clash[] {
-  const loner = (cause: Cause, is: (footprint: Footprint) => boolean, why: string): Clash => ({
+function soloConflicts({ left, all }: Relations, optimistic: boolean): Conflict[] {
+  const solo = (cause: Cause, is: (footprint: Footprint) => boolean, why: string): Conflict => ({
     cause,
-    these: left.reduce((set, { footprint }, place) => (is(footprint) ? set | setOf(place) : set), 0n),
+    these: left.reduce((set, { footprint }, index) => (is(footprint) ? set | setOf(index) : set), 0n),
     those: all,
     reason: (these) => `Nothing may run beside ${these}: ${why}`,
   });
   return [
-    loner('exclusive', ({ exclusive }) => exclusive, 'exclusive.'),
-    loner('not_idempotent', ({ idempotent }) => !idempotent, 'not idempotent.'),
-    loner(
+    solo('exclusive', ({ exclusive }) => exclusive, 'exclusive.'),
+    solo('not_idempotent', ({ idempotent }) => !idempotent, 'not idempotent.'),
+    solo(
       'no_files',
       ({ writes }) => !optimistic && writes === 'anywhere',
       'no files are listed, so any may be written.',
@@ -60,7 +60,7 @@ function loners({ left, all }: Relations, optimistic: boolean): Clash[] {
   ];
 }
 
-const sharedResources = (relations: Relations): Clash[] =>
+const sharedResources = (relations: Relations): Conflict[] =>
   [...unitsByName(relations, ({ resources }) => resources)].map(([resource, holders]) => ({
     cause: 'resource',
     these: holders,
@@ -68,7 +68,7 @@ const sharedResources = (relations: Relations): Clash[] =>
     reason: () => `They share the resource ${resource}.`,
   }));
 
-function sharedPatterns(writers: Map<string, UnitSet>): Clash[] {
+function sharedPatterns(writers: Map<string, UnitSet>): Conflict[] {
   const shared = [...writers.keys()].filter((pattern) => !isSingle(writers.get(pattern)!));
   // Keyed by text: a Map hashes only the low bits of a bigint.
   const byWriters = groupBy(shared, (pattern) => writers.get(pattern)!.toString(32));
@@ -88,21 +88,21 @@ function sharedPatterns(writers: Map<string, UnitSet>): Clash[] {
 /** For each pattern, the later ones that overlap it. Once sorted by prefix, all candidates directly follow it. */
 function overlapsAmong(patterns: string[]): [string, string[]][] {
   const sorted = patterns
-    .map((pattern) => ({ pattern, start: startOf(pattern) }))
-    .sort((a, b) => (a.start < b.start ? -1 : Number(a.start > b.start)));
-  return sorted.map(({ pattern, start }, index) => {
+    .map((pattern) => ({ pattern, prefix: prefixOf(pattern) }))
+    .sort((a, b) => (a.prefix < b.prefix ? -1 : Number(a.prefix > b.prefix)));
+  return sorted.map(({ pattern, prefix }, index) => {
     const others: string[] = [];
-    for (let next = index + 1; sorted[next]?.start.startsWith(start); next++) {
+    for (let next = index + 1; sorted[next]?.prefix.startsWith(prefix); next++) {
       if (patternsOverlap(pattern, sorted[next]!.pattern)) others.push(sorted[next]!.pattern);
     }
     return [pattern, others];
   });
 }
 
-function fileClashes(relations: Relations): Clash[] {
+function fileConflicts(relations: Relations): Conflict[] {
   const writers = unitsByName(relations, listedWrites);
   const readers = unitsByName(relations, ({ reads }) => reads);
-  const clashes = sharedPatterns(writers);
+  const conflicts = sharedPatterns(writers);
   type Side = { holders: Map<string, UnitSet>; verb: string };
   const written: Side = { holders: writers, verb: 'written' };
   const read: Side = { holders: readers, verb: 'read' };
@@ -115,54 +115,57 @@ function fileClashes(relations: Relations): Clash[] {
     const named = someOf(withoutImplied(patterns), SHOWN);
     const reason = (a: string, b: string): string =>
       `${pattern} (${one.verb} by ${a}) overlaps ${named} (${other.verb} by ${b}).`;
-    clashes.push({ cause, these, those, reason });
+    conflicts.push({ cause, these, those, reason });
   };
   for (const [pattern, others] of overlapsAmong(unique([...writers.keys(), ...readers.keys()]))) {
     add('files', pattern, written, others, written);
     add('reads', pattern, read, [pattern, ...others], written);
     add('reads', pattern, written, others, read);
   }
-  return clashes;
+  return conflicts;
 }
 
 /** Leaves out units that cannot overlap anyway, because one depends on the other. */
-export function clashesOf(relations: Relations, optimistic: boolean): Clash[] {
+export function conflictsOf(relations: Relations, optimistic: boolean): Conflict[] {
   const unorderedWith = (set: UnitSet): UnitSet =>
-    placesIn(set).reduce((found, place) => found | relations.unordered[place]!, 0n);
-  const all = [...loners(relations, optimistic), ...sharedResources(relations), ...fileClashes(relations)];
-  return all.flatMap((clash) => {
-    const those = clash.those & unorderedWith(clash.these);
-    return those === 0n ? [] : [{ ...clash, those, these: clash.these & unorderedWith(those) }];
+    indexesIn(set).reduce((found, index) => found | relations.unordered[index]!, 0n);
+  const all = [...soloConflicts(relations, optimistic), ...sharedResources(relations), ...fileConflicts(relations)];
+  return all.flatMap((conflict) => {
+    const those = conflict.those & unorderedWith(conflict.these);
+    return those === 0n ? [] : [{ ...conflict, those, these: conflict.these & unorderedWith(those) }];
   });
 }
 
-/** For each unit, those that it conflicts with, and those that it conflicts with for more than one cause. */
-export function rivalsOf({ unordered }: Relations, clashes: Clash[]): { rivals: UnitSet[]; twice: UnitSet[] } {
-  const rivals = unordered.map(() => 0n);
-  const twice = [...rivals];
+/** For each unit, those that it conflicts with, and those that it conflicts with `twice` or more. */
+export function conflictSets(
+  { unordered }: Relations,
+  conflicts: Conflict[],
+): { conflicting: UnitSet[]; twice: UnitSet[] } {
+  const conflicting = unordered.map(() => 0n);
+  const twice = [...conflicting];
   const add = (side: UnitSet, other: UnitSet): void => {
-    for (const place of placesIn(side)) {
-      const found = other & unordered[place]!;
-      twice[place]! |= rivals[place]! & found;
-      rivals[place]! |= found;
+    for (const index of indexesIn(side)) {
+      const found = other & unordered[index]!;
+      twice[index]! |= conflicting[index]! & found;
+      conflicting[index]! |= found;
     }
   };
-  for (const { these, those } of clashes) {
+  for (const { these, those } of conflicts) {
     add(these, those);
     if (these !== those) add(those, these);
   }
-  return { rivals, twice };
+  return { conflicting, twice };
 }
 
 /** A larger group is dropped if an earlier one of its cause contains it, or the analysis could grow quadratically. */
 const LARGE_GROUP = 50;
 
-export function groupsOf(relations: Relations, clashes: Clash[]): ConflictGroup[] {
+export function groupsOf(relations: Relations, conflicts: Conflict[]): ConflictGroup[] {
   const large: { cause: Cause; set: UnitSet }[] = [];
   const names = (set: UnitSet): string => someOf(nodesIn(relations, set), SHOWN);
-  return clashes.flatMap(({ cause, these, those, reason }) => {
+  return conflicts.flatMap(({ cause, these, those, reason }) => {
     const set = these | those;
-    if (placesIn(set).length > LARGE_GROUP) {
+    if (indexesIn(set).length > LARGE_GROUP) {
       if (large.some((group) => group.cause === cause && (group.set | set) === group.set)) return [];
       large.push({ cause, set });
     }

@@ -1,9 +1,9 @@
 // Coerces hand-written YAML to a zod schema, and turns zod's issues into plain messages.
 import type { z } from 'zod';
-import { quote, suggest, type KeyPath, type Problem, type Report } from './problems';
+import { quote, suggest, type KeyPath, type Problem, type Reporter } from './problems';
 import { isMapping, YamlSource, type Mapping } from './yaml-source';
 
-type Schema = z.core.$ZodType;
+type ZodSchema = z.core.$ZodType;
 type ZodIssue = z.core.$ZodIssue;
 
 const BOOLEANS = new Map([
@@ -13,15 +13,15 @@ const BOOLEANS = new Map([
 
 const isBlank = (value: unknown): boolean => value === null || (typeof value === 'string' && value.trim() === '');
 
-function definitionOf(schema: Schema): z.core.$ZodTypes['_zod']['def'] {
+function definitionOf(schema: ZodSchema): z.core.$ZodTypes['_zod']['def'] {
   const { def } = (schema as z.core.$ZodTypes)._zod;
   if ('innerType' in def) return definitionOf(def.innerType);
   return def.type === 'pipe' ? definitionOf(def.in) : def;
 }
 
 /** The union's option that has the value's type; for a mapping, the one that has most of its keys. */
-function meantOption(options: readonly Schema[], value: unknown): Schema {
-  const fit = (option: Schema): number => {
+function bestOption(options: readonly ZodSchema[], value: unknown): ZodSchema {
+  const fit = (option: ZodSchema): number => {
     const def = definitionOf(option);
     if (def.type === 'array') return Number(Array.isArray(value));
     if (def.type !== 'object') return Number(typeof value === 'string');
@@ -31,7 +31,7 @@ function meantOption(options: readonly Schema[], value: unknown): Schema {
 }
 
 /** Converts text to the type that the schema expects. What can't be converted is left for zod to reject. */
-function tidy(schema: Schema, value: unknown, path: KeyPath, report: Report): unknown {
+function coerce(schema: ZodSchema, value: unknown, path: KeyPath, report: Reporter): unknown {
   const def = definitionOf(schema);
   const word = typeof value === 'string' && def.type !== 'string' ? value.trim().toLowerCase() : '';
   switch (def.type) {
@@ -42,23 +42,23 @@ function tidy(schema: Schema, value: unknown, path: KeyPath, report: Report): un
     case 'enum':
       return Object.values(def.entries).find((entry) => entry === word.replace(/[- ]/g, '_')) ?? value;
     case 'array':
-      return (Array.isArray(value) ? value : [value]).map((item, i) => tidy(def.element, item, [...path, i], report));
+      return (Array.isArray(value) ? value : [value]).map((item, i) => coerce(def.element, item, [...path, i], report));
     case 'union':
-      return tidy(meantOption(def.options, value), value, path, report);
+      return coerce(bestOption(def.options, value), value, path, report);
     case 'record':
       if (!isMapping(value)) return value;
       return Object.fromEntries(
-        Object.entries(value).map(([key, item]) => [key, tidy(def.valueType, item ?? '', [...path, key], report)]),
+        Object.entries(value).map(([key, item]) => [key, coerce(def.valueType, item ?? '', [...path, key], report)]),
       );
     case 'object':
-      return isMapping(value) ? tidyKeys(def.shape, value, path, report) : value;
+      return isMapping(value) ? coerceKeys(def.shape, value, path, report) : value;
     default:
       return value;
   }
 }
 
 /** Other tools' words for a key, which spelling alone would match to the wrong one. */
-const OTHER_WORDS: [RegExp, string, string?][] = [
+const SYNONYMS: [RegExp, string, string?][] = [
   [/^(needs|after|requires|deps|dependencies|blocked_by)$/i, 'depends_on'],
   [/^(description|prompt|task)$/i, 'goal_condition'],
   [
@@ -68,26 +68,26 @@ const OTHER_WORDS: [RegExp, string, string?][] = [
   ],
 ];
 
-function meantKey(written: string, shape: z.core.$ZodShape): string {
-  const [, key, fix] = OTHER_WORDS.find(([words, known]) => words.test(written) && known in shape) ?? [];
+function suggestKey(written: string, shape: z.core.$ZodShape): string {
+  const [, key, fix] = SYNONYMS.find(([words, known]) => words.test(written) && known in shape) ?? [];
   return fix ?? suggest(key ?? written, Object.keys(shape));
 }
 
-function tidyKeys(shape: z.core.$ZodShape, mapping: Mapping, path: KeyPath, report: Report): Mapping {
-  const tidied: Mapping = {};
+function coerceKeys(shape: z.core.$ZodShape, mapping: Mapping, path: KeyPath, report: Reporter): Mapping {
+  const coerced: Mapping = {};
   for (const [written, value] of Object.entries(mapping)) {
     const key = Object.hasOwn(shape, written) ? written : written.toLowerCase();
     if (!Object.hasOwn(shape, key)) {
       const prose = /\s.*\s/.test(written.slice(0, 200)) || /["']/.test(written);
-      const fix = prose ? 'Text that holds ": " needs quotes.' : meantKey(written, shape);
+      const fix = prose ? 'Text that holds ": " needs quotes.' : suggestKey(written, shape);
       report([...path, written], `Unknown key ${quote(written)}. ${fix}`);
-    } else if (key in tidied) {
+    } else if (key in coerced) {
       report([...path, written], `Duplicate key ${quote(key)}, in another letter case. Remove one.`);
     } else if (!isBlank(value)) {
-      tidied[key] = tidy(shape[key]!, value, [...path, key], report);
+      coerced[key] = coerce(shape[key]!, value, [...path, key], report);
     }
   }
-  return tidied;
+  return coerced;
 }
 
 const EXPECTED: Record<string, string> = {
@@ -105,7 +105,7 @@ function shown(value: unknown): string {
   return isMapping(value) ? 'a mapping' : quote(String(value));
 }
 
-function complaint(issue: ZodIssue): string {
+function messageFor(issue: ZodIssue): string {
   switch (issue.code) {
     case 'invalid_type': {
       if (issue.input === undefined) return 'is missing.';
@@ -134,11 +134,11 @@ function flatten(issue: ZodIssue): ZodIssue[] {
   return closest.flatMap(flatten).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
-function reportIssues(error: z.ZodError, base: KeyPath, report: Report): void {
+function reportIssues(error: z.ZodError, base: KeyPath, report: Reporter): void {
   for (const issue of error.issues.flatMap(flatten)) {
     const path = [...base, ...issue.path];
     const name = path.filter((key) => typeof key === 'string').join('.') || 'The file';
-    report(path, `${name} ${complaint(issue)}`);
+    report(path, `${name} ${messageFor(issue)}`);
   }
 }
 
@@ -146,14 +146,14 @@ function reportIssues(error: z.ZodError, base: KeyPath, report: Report): void {
  * Reports the invalid keys and returns the valid ones, so that later checks can still run.
  * Every key of the schema must be optional.
  */
-export function conform<Value>(schema: z.ZodType<Value>, value: unknown, path: KeyPath, report: Report): Value {
-  const tidied = tidy(schema, value ?? {}, path, report);
-  const result = schema.safeParse(tidied);
+export function conform<Value>(schema: z.ZodType<Value>, value: unknown, path: KeyPath, report: Reporter): Value {
+  const coerced = coerce(schema, value ?? {}, path, report);
+  const result = schema.safeParse(coerced);
   if (result.success) return result.data;
   // `reportInput` slows zod down, so it is used only after a failure.
-  reportIssues(schema.safeParse(tidied, { reportInput: true }).error!, path, report);
+  reportIssues(schema.safeParse(coerced, { reportInput: true }).error!, path, report);
   const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
-  const rest = Object.entries(isMapping(tidied) ? tidied : {}).filter(([key]) => !faulty.has(key));
+  const rest = Object.entries(isMapping(coerced) ? coerced : {}).filter(([key]) => !faulty.has(key));
   return schema.parse(Object.fromEntries(rest));
 }
 
@@ -163,7 +163,7 @@ type Parsed<Value> = { kind: 'value'; value: Value } | { kind: 'invalid'; proble
 export function parseYaml<Value>(text: string, fileName: string, schema: z.ZodType<Value>): Parsed<Value> {
   const source = new YamlSource(text, fileName);
   if (source.readable) {
-    const result = schema.safeParse(tidy(schema, source.value ?? {}, [], source.report), { reportInput: true });
+    const result = schema.safeParse(coerce(schema, source.value ?? {}, [], source.report), { reportInput: true });
     if (!result.success) reportIssues(result.error, [], source.report);
     else if (source.problems.length === 0) return { kind: 'value', value: result.data };
   }

@@ -12,7 +12,7 @@ const checksOf = (all: (Check | ManualCheck)[] = []): Pick<Graph, 'checks' | 'ma
   manualChecks: all.filter((check) => 'manual' in check),
 });
 
-export function nodeFrom(id: string, node: WrittenNode): GraphNode {
+export function buildNode(id: string, node: WrittenNode): GraphNode {
   const goalCondition = node.goal_condition ?? '';
   return defined<GraphNode>({
     id,
@@ -43,7 +43,7 @@ export function nodeFrom(id: string, node: WrittenNode): GraphNode {
   });
 }
 
-export function graphFrom(settings: WrittenSettings, nodes: GraphNode[], fileName: string): Graph {
+export function buildGraph(settings: WrittenSettings, nodes: GraphNode[], fileName: string): Graph {
   const { project = {}, execution_policy: policy = {}, workspace = {} } = settings;
   const baseName = fileName.split('/').at(-1)!;
   return defined<Graph>({

@@ -23,7 +23,7 @@ export function criticalPathOf(units: Unit[]): string[] {
 export function speedupOf(
   units: Unit[],
   { left, all, earlier, later }: Relations,
-  rivals: UnitSet[],
+  conflicting: UnitSet[],
   cap: number,
 ): number {
   if (cap === 1 || left.length === 0) return 1;
@@ -31,23 +31,23 @@ export function speedupOf(
   const priorities = prioritiesOf(units);
   const priorityAt = left.map(({ id }) => priorities.get(id)!);
   const queue = new Set([...left.keys()].sort((a, b) => priorityAt[b]! - priorityAt[a]!));
-  const own = left.map((_, place) => setOf(place));
-  let active: { place: number; end: number }[] = [];
+  const own = left.map((_, index) => setOf(index));
+  let active: { index: number; end: number }[] = [];
   let unstarted = all;
   let unfinished = all;
   let now = 0;
   while (unfinished !== 0n) {
-    let open = active.reduce((set, { place }) => set & ~(rivals[place]! | later[place]!), unstarted);
-    for (const place of queue) {
+    let open = active.reduce((set, { index }) => set & ~(conflicting[index]! | later[index]!), unstarted);
+    for (const index of queue) {
       if (active.length === cap || open === 0n) break;
-      if ((open & own[place]!) === 0n || (earlier[place]! & unfinished) !== 0n) continue;
-      active.push({ place, end: now + weights.get(left[place]!.id)! });
-      queue.delete(place);
-      unstarted ^= own[place]!;
-      open &= ~(own[place]! | rivals[place]! | later[place]!);
+      if ((open & own[index]!) === 0n || (earlier[index]! & unfinished) !== 0n) continue;
+      active.push({ index, end: now + weights.get(left[index]!.id)! });
+      queue.delete(index);
+      unstarted ^= own[index]!;
+      open &= ~(own[index]! | conflicting[index]! | later[index]!);
     }
     now = Math.min(...active.map(({ end }) => end));
-    for (const { place, end } of active) if (end === now) unfinished ^= own[place]!;
+    for (const { index, end } of active) if (end === now) unfinished ^= own[index]!;
     active = active.filter(({ end }) => end > now);
   }
   const total = [...weights.values()].reduce((sum, weight) => sum + weight, 0);

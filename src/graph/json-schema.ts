@@ -4,7 +4,7 @@ import { nodeSchema, settingsSchema } from './schema';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** Adds the forms that `conform` accepts, or an editor would flag them: blanks, numbers for text, one item for a list. */
+/** Adds what `conform` accepts, or an editor would flag it: blanks, numbers for text, one item for a list. */
 function widen(schema: JsonSchema): JsonSchema {
   const { description, ...rest } = schema;
   const inner = (child: unknown): JsonSchema => widen(child as JsonSchema);

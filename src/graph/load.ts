@@ -1,5 +1,5 @@
 import { conform } from './conform';
-import { graphFrom, nodeFrom } from './defaults';
+import { buildGraph, buildNode } from './defaults';
 import type { Graph } from './model';
 import type { Problem } from './problems';
 import { resolveReferences, type WrittenNodes } from './references';
@@ -50,8 +50,8 @@ export function parseGraph(text: string, fileName: string): ParsedGraph {
   const settings = readSettings(source);
   const written = readNodes(source);
   if (written.size > 0) resolveReferences(settings, written, source.report);
-  const nodes = [...written].map(([id, node]) => nodeFrom(id, node));
-  const graph = graphFrom(settings, nodes, fileName);
+  const nodes = [...written].map(([id, node]) => buildNode(id, node));
+  const graph = buildGraph(settings, nodes, fileName);
   validate(graph, settings, source);
   if (source.problems.length > 0) return invalid();
   return { kind: 'graph', graph, warnings: warningsOf(graph, settings, source) };

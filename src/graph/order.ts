@@ -12,15 +12,15 @@ export function topological<Item extends Vertex>(items: readonly Item[]): Item[]
   const sorted: Item[] = [];
   for (const root of items) {
     if (!unseen.delete(root.id)) continue;
-    const trail = [{ item: root, next: 0 }];
-    for (let top = trail.at(-1); top; top = trail.at(-1)) {
+    const stack = [{ item: root, next: 0 }];
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
       const id = top.item.dependsOn[top.next++];
       if (id === undefined) {
-        sorted.push(trail.pop()!.item);
+        sorted.push(stack.pop()!.item);
         continue;
       }
       const item = unseen.get(id);
-      if (item && unseen.delete(id)) trail.push({ item, next: 0 });
+      if (item && unseen.delete(id)) stack.push({ item, next: 0 });
     }
   }
   return sorted;
@@ -33,17 +33,18 @@ export function dependentsOf(items: readonly Vertex[]): Map<string, string[]> {
 }
 
 /** The strongly connected components, as sets of ids (Kosaraju's algorithm). */
-export function knotsOf(items: readonly Vertex[]): Set<string>[] {
+export function componentsOf(items: readonly Vertex[]): Set<string>[] {
   const dependents = dependentsOf(items);
   const unseen = new Set(dependents.keys());
-  const knots: Set<string>[] = [];
+  const components: Set<string>[] = [];
   for (const { id } of topological(items).reverse()) {
     if (!unseen.delete(id)) continue;
-    const knot = new Set([id]);
-    for (const member of knot) for (const other of dependents.get(member)!) if (unseen.delete(other)) knot.add(other);
-    knots.push(knot);
+    const component = new Set([id]);
+    for (const member of component)
+      for (const other of dependents.get(member)!) if (unseen.delete(other)) component.add(other);
+    components.push(component);
   }
-  return knots;
+  return components;
 }
 
 /** The time that each unit has left. A node with no estimate counts as the average of those with one, else as 1. */

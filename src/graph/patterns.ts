@@ -62,7 +62,7 @@ function nameOf(text: string): Name {
 }
 
 /** Whether some list of items matches both sequences. Dynamic programming, in O(a × b). */
-function meet<Item>(a: Sequence<Item>, b: Sequence<Item>, fit: (x: Item, y: Item) => boolean): boolean {
+function intersects<Item>(a: Sequence<Item>, b: Sequence<Item>, fit: (x: Item, y: Item) => boolean): boolean {
   const width = b.length + 1;
   const reached = new Array<boolean>((a.length + 1) * width).fill(false);
   reached[0] = true;
@@ -83,15 +83,15 @@ function meet<Item>(a: Sequence<Item>, b: Sequence<Item>, fit: (x: Item, y: Item
   return reached.at(-1)!;
 }
 
-const charsMeet = (a: CharSet, b: CharSet): boolean => a.some((x) => b.some((y) => x[0] <= y[1] && y[0] <= x[1]));
+const charsOverlap = (a: CharSet, b: CharSet): boolean => a.some((x) => b.some((y) => x[0] <= y[1] && y[0] <= x[1]));
 const readingsOf = (name: Name): Sequence<CharSet>[] => (typeof name === 'string' ? [[...name].map(only)] : name);
 
-function namesMeet(a: Name, b: Name): boolean {
+function namesOverlap(a: Name, b: Name): boolean {
   if (typeof a === 'string' && typeof b === 'string') return a === b;
-  return readingsOf(a).some((x) => readingsOf(b).some((y) => meet(x, y, charsMeet)));
+  return readingsOf(a).some((x) => readingsOf(b).some((y) => intersects(x, y, charsOverlap)));
 }
 
-const pathsMeet = (a: Path[], b: Path[]): boolean => a.some((x) => b.some((y) => meet(x, y, namesMeet)));
+const pathsOverlap = (a: Path[], b: Path[]): boolean => a.some((x) => b.some((y) => intersects(x, y, namesOverlap)));
 
 // If `src/a.ts` could also be a folder, it would conflict with every glob like `**/*.md`.
 const FILE_NAME =
@@ -99,18 +99,18 @@ const FILE_NAME =
 
 interface Compiled {
   /** What every match starts and ends with: enough to tell most patterns apart. */
-  start: string;
-  end: string;
+  prefix: string;
+  suffix: string;
   paths: Path[];
   /** Paths below a name that looks like a file. They count for matching, but not for overlap. */
-  unlikely: Path[];
+  belowFiles: Path[];
 }
 
 const segmentsOf = (path: string): string[] => path.split('/').filter((name) => name !== '' && name !== '.');
 
 function compile(pattern: string): Compiled {
-  const start = segmentsOf(pattern.split(/[*?[{]/, 1)[0]!).join('/');
-  const compiled: Compiled = { start, end: '', paths: [], unlikely: [] };
+  const prefix = segmentsOf(pattern.split(/[*?[{]/, 1)[0]!).join('/');
+  const compiled: Compiled = { prefix, suffix: '', paths: [], belowFiles: [] };
   for (const text of alternativesOf(pattern) ?? ['**']) {
     const path: Path = segmentsOf(text).map((name) => (name === '**' ? STAR : nameOf(name)));
     if (path.at(-1) === STAR) {
@@ -119,11 +119,12 @@ function compile(pattern: string): Compiled {
       compiled.paths.push([...path, ...ANYTHING_BELOW]);
     } else {
       compiled.paths.push(path);
-      if (!/[*?]/.test(text)) compiled[FILE_NAME.test(text) ? 'unlikely' : 'paths'].push([...path, ...ANYTHING_BELOW]);
+      if (!/[*?]/.test(text))
+        compiled[FILE_NAME.test(text) ? 'belowFiles' : 'paths'].push([...path, ...ANYTHING_BELOW]);
     }
   }
-  const end = pattern.split(/[*?\]}/]/).at(-1)!;
-  if (compiled.paths.length === 1 && end !== '.') compiled.end = end;
+  const suffix = pattern.split(/[*?\]}/]/).at(-1)!;
+  if (compiled.paths.length === 1 && suffix !== '.') compiled.suffix = suffix;
   return compiled;
 }
 
@@ -135,15 +136,15 @@ function compiled(pattern: string): Compiled {
 }
 
 /** The text that every match starts with. Patterns overlap only if one's prefix starts with the other's. */
-export const startOf = (pattern: string): string => compiled(pattern).start;
+export const prefixOf = (pattern: string): string => compiled(pattern).prefix;
 
 /** Whether two patterns can match a common path, files that don't exist yet included. */
 export function patternsOverlap(a: string, b: string): boolean {
   const x = compiled(a);
   const y = compiled(b);
-  if (!x.start.startsWith(y.start) && !y.start.startsWith(x.start)) return false;
+  if (!x.prefix.startsWith(y.prefix) && !y.prefix.startsWith(x.prefix)) return false;
   if (a.startsWith(`${b}/`) || b.startsWith(`${a}/`)) return true;
-  return (x.end.endsWith(y.end) || y.end.endsWith(x.end)) && pathsMeet(x.paths, y.paths);
+  return (x.suffix.endsWith(y.suffix) || y.suffix.endsWith(x.suffix)) && pathsOverlap(x.paths, y.paths);
 }
 
 /** Whether a file's path, from the repository's root, matches a pattern or lies in a folder that one names. */
@@ -152,5 +153,5 @@ export function matchesAny(patterns: readonly string[], path: string): boolean {
   const names = [text.split('/')];
   return patterns
     .map(compiled)
-    .some(({ start, paths, unlikely }) => text.startsWith(start) && pathsMeet([...paths, ...unlikely], names));
+    .some(({ prefix, paths, belowFiles }) => text.startsWith(prefix) && pathsOverlap([...paths, ...belowFiles], names));
 }

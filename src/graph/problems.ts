@@ -11,7 +11,7 @@ export interface Problem {
 /** Keys and list positions that lead to a value in a file. */
 export type KeyPath = readonly PropertyKey[];
 
-export type Report = (path: KeyPath, message: string) => void;
+export type Reporter = (path: KeyPath, message: string) => void;
 
 const MAX_SHOWN = 500;
 

@@ -1,5 +1,5 @@
 // Validates node ids and references to them, and merges `edges` and `runtime_state` into the nodes.
-import { nearest, quote, type KeyPath, type Report } from './problems';
+import { nearest, quote, type KeyPath, type Reporter } from './problems';
 import type { WrittenNode, WrittenSettings } from './schema';
 
 const MAX_ID_LENGTH = 100;
@@ -18,7 +18,7 @@ function idFault(id: string, isDuplicate: boolean): string | undefined {
 }
 
 /** Checks the ids, and returns a lookup that ignores Unicode normalisation. */
-function resolverFor(ids: string[], report: Report): Resolve {
+function resolverFor(ids: string[], report: Reporter): Resolve {
   const byNormalForm = new Map<string, string>();
   for (const id of ids) {
     const fault = idFault(id, byNormalForm.has(id.normalize()));
@@ -41,7 +41,7 @@ function resolverFor(ids: string[], report: Report): Resolve {
   };
 }
 
-function foldEdges({ edges = [] }: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Report): void {
+function mergeEdges({ edges = [] }: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Reporter): void {
   const stated = new Map([...nodes].map(([id, node]) => [id, node.depends_on && new Set(node.depends_on)]));
   edges.forEach((edge, index) => {
     const from = resolve(edge.from, ['edges', index, 'from']);
@@ -58,7 +58,7 @@ function foldEdges({ edges = [] }: WrittenSettings, nodes: WrittenNodes, resolve
   });
 }
 
-function foldStates(settings: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Report): void {
+function mergeStates(settings: WrittenSettings, nodes: WrittenNodes, resolve: Resolve, report: Reporter): void {
   for (const [list, names = []] of Object.entries(settings.runtime_state ?? {})) {
     const state = list === 'done' || list === 'cut' ? list : 'planned';
     names.forEach((name, index) => {
@@ -74,7 +74,7 @@ function foldStates(settings: WrittenSettings, nodes: WrittenNodes, resolve: Res
 }
 
 /** Changes the nodes in place: unknown references are reported and dropped. */
-export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes, report: Report): void {
+export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes, report: Reporter): void {
   const resolve = resolverFor([...nodes.keys()], report);
   for (const [id, node] of nodes) {
     node.depends_on &&= node.depends_on.flatMap(
@@ -82,6 +82,6 @@ export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes
     );
     node.lands_with &&= resolve(node.lands_with, ['nodes', id, 'lands_with']);
   }
-  foldEdges(settings, nodes, resolve, report);
-  foldStates(settings, nodes, resolve, report);
+  mergeEdges(settings, nodes, resolve, report);
+  mergeStates(settings, nodes, resolve, report);
 }

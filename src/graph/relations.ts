@@ -6,15 +6,15 @@ import { memberIds } from './units';
 /** Bit i stands for the i-th unit left to do. */
 export type UnitSet = bigint;
 
-export const setOf = (place: number): UnitSet => 1n << BigInt(place);
+export const setOf = (index: number): UnitSet => 1n << BigInt(index);
 
 export const isSingle = (set: UnitSet): boolean => (set & (set - 1n)) === 0n;
 
-export function placesIn(set: UnitSet): number[] {
+export function indexesIn(set: UnitSet): number[] {
   const digits = set.toString(2);
-  const places: number[] = [];
-  for (let at = digits.indexOf('1'); at >= 0; at = digits.indexOf('1', at + 1)) places.push(digits.length - 1 - at);
-  return places.reverse();
+  const indexes: number[] = [];
+  for (let at = digits.indexOf('1'); at >= 0; at = digits.indexOf('1', at + 1)) indexes.push(digits.length - 1 - at);
+  return indexes.reverse();
 }
 
 export interface Relations {
@@ -31,12 +31,12 @@ export interface Relations {
 }
 
 export const nodesIn = ({ left }: Relations, set: UnitSet): string[] =>
-  placesIn(set).flatMap((place) => memberIds(left[place]!));
+  indexesIn(set).flatMap((index) => memberIds(left[index]!));
 
 export function relationsOf(units: Unit[]): Relations {
   const left = units.filter(({ state }) => state === 'planned');
-  const places = new Map(left.map(({ id }, place) => [id, place]));
-  const own = new Map(left.map(({ id }, place) => [id, setOf(place)]));
+  const indexes = new Map(left.map(({ id }, index) => [id, index]));
+  const own = new Map(left.map(({ id }, index) => [id, setOf(index)]));
   const earlier = new Map(units.map(({ id }) => [id, 0n]));
   const later = new Map(earlier);
   const extend = (reach: Map<string, UnitSet>, id: string, through: string): void =>
@@ -48,7 +48,7 @@ export function relationsOf(units: Unit[]): Relations {
   return {
     left,
     all,
-    order: sorted.flatMap(({ id }) => places.get(id) ?? []),
+    order: sorted.flatMap(({ id }) => indexes.get(id) ?? []),
     earlier: left.map(({ id }) => earlier.get(id)!),
     later: left.map(({ id }) => later.get(id)!),
     unordered: left.map(({ id }) => all ^ (earlier.get(id)! | later.get(id)! | own.get(id)!)),

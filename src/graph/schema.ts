@@ -1,17 +1,7 @@
 // The graph file's keys. The descriptions go into the JSON Schema, and so into editors.
 import { z } from 'zod';
 import { AGENT_NAMES, TIERS, type AgentSpec, type Check, type ManualCheck, type Review, type Setup } from './model';
-import {
-  duration,
-  nodeId,
-  pattern,
-  planPath,
-  repositoryPath,
-  resource,
-  stoppingAtFailure,
-  text,
-  textOrPath,
-} from './values';
+import { duration, nodeId, pattern, planPath, repositoryPath, resource, text, textOrPath, withSetE } from './values';
 
 export { parseYaml } from './conform';
 
@@ -79,10 +69,10 @@ const check = z
     }),
   ])
   .transform((written): Check | ManualCheck => {
-    if (typeof written === 'string') return { run: stoppingAtFailure(written), name: written, resources: [] };
+    if (typeof written === 'string') return { run: withSetE(written), name: written, resources: [] };
     if ('manual' in written) return { manual: written.manual, when: written.when ?? 'landing' };
     const { run, name = run, resources = [] } = written;
-    return { ...written, run: stoppingAtFailure(run), name, resources };
+    return { ...written, run: withSetE(run), name, resources };
   });
 
 const verification = z.strictObject({
@@ -100,7 +90,7 @@ const setup = z
   ])
   .transform((written): Setup => {
     const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
-    return { run: stoppingAtFailure(run), inputs: [], ...rest };
+    return { run: withSetE(run), inputs: [], ...rest };
   });
 
 const BUILT_IN_REVIEWS = ['spec', 'quality', 'combined', 'self'] as const;

@@ -1,7 +1,7 @@
 import { unique } from './collections';
 import { lockFilesOf } from './lock-files';
 import type { Footprint, Graph, GraphNode, Unit } from './model';
-import { knotsOf, topological } from './order';
+import { componentsOf, topological } from './order';
 
 export const memberIds = ({ members }: Unit): string[] => members.map(({ id }) => id);
 
@@ -30,17 +30,17 @@ function tiedGroups(nodes: GraphNode[]): GraphNode[][] {
     edges.get(id)!.push(landsWith);
     edges.get(landsWith)!.push(id);
   }
-  const places = new Map(nodes.map(({ id }, place) => [id, place]));
-  return knotsOf([...edges].map(([id, dependsOn]) => ({ id, dependsOn }))).map((knot) => {
-    const sorted = [...knot].map((id) => places.get(id)!).sort((a, b) => a - b);
-    return topological(sorted.map((place) => nodes[place]!));
+  const indexes = new Map(nodes.map(({ id }, index) => [id, index]));
+  return componentsOf([...edges].map(([id, dependsOn]) => ({ id, dependsOn }))).map((component) => {
+    const sorted = [...component].map((id) => indexes.get(id)!).sort((a, b) => a - b);
+    return topological(sorted.map((index) => nodes[index]!));
   });
 }
 
 /** The units, in the file order of their last members. */
 export function unitsOf({ nodes }: Pick<Graph, 'nodes'>): Unit[] {
   const groups = tiedGroups(nodes);
-  // The units that a dependency on each node stands for. A done or cut node among tied ones is its own unit, before them.
+  // For each node, the units that its dependents wait for. A done or cut node among tied ones is a unit before them.
   const waitsFor = new Map<string, string[]>();
   for (const group of groups) {
     const lead = group.findLast(({ state }) => state === 'planned') ?? group[0]!;

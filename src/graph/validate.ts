@@ -1,6 +1,6 @@
 // The rules that involve several keys or nodes.
 import type { Graph, GraphNode } from './model';
-import { knotsOf } from './order';
+import { componentsOf } from './order';
 import { matchesAny, patternsOverlap } from './patterns';
 import { describeProblem, quote } from './problems';
 import type { WrittenSettings } from './schema';
@@ -33,7 +33,7 @@ function checkNode(node: GraphNode, source: YamlSource): void {
 }
 
 /** The shortest cycle through `start`, within its component. */
-function cycleThrough(start: string, knot: Set<string>, nodes: Map<string, GraphNode>): string[] | undefined {
+function cycleThrough(start: string, component: Set<string>, nodes: Map<string, GraphNode>): string[] | undefined {
   const cameFrom = new Map([[start, start]]);
   for (const id of cameFrom.keys()) {
     for (const next of nodes.get(id)!.dependsOn) {
@@ -42,7 +42,7 @@ function cycleThrough(start: string, knot: Set<string>, nodes: Map<string, Graph
         for (let step = id; step !== start; step = cameFrom.get(step)!) back.push(step);
         return [start, ...back.reverse()];
       }
-      if (knot.has(next) && !cameFrom.has(next)) cameFrom.set(next, id);
+      if (component.has(next) && !cameFrom.has(next)) cameFrom.set(next, id);
     }
   }
   return undefined;
@@ -50,8 +50,8 @@ function cycleThrough(start: string, knot: Set<string>, nodes: Map<string, Graph
 
 function cyclesOf(nodes: GraphNode[]): string[][] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
-  return knotsOf(nodes)
-    .map((knot) => cycleThrough([...knot][0]!, knot, byId))
+  return componentsOf(nodes)
+    .map((component) => cycleThrough([...component][0]!, component, byId))
     .filter((cycle) => cycle !== undefined);
 }
 
@@ -88,7 +88,7 @@ export function validate(graph: Graph, settings: WrittenSettings, source: YamlSo
 
 /** What is allowed, but unlikely to go as its author expects. */
 export function warningsOf({ project, nodes }: Graph, settings: WrittenSettings, source: YamlSource): string[] {
-  const warnings = source.doubts.map(describeProblem);
+  const warnings = source.warnings.map(describeProblem);
   const warn = (path: string[], message: string): void =>
     void warnings.push(describeProblem(source.problemAt(path, message)));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));

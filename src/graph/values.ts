@@ -15,7 +15,7 @@ export const text = z
   .refine((value) => !value.includes('\0'), 'must not hold a NUL character.');
 
 /** Without `set -e`, a script exits with its last line's status, so a check could pass after a command failed. */
-export const stoppingAtFailure = (script: string): string => (script.includes('\n') ? `set -e\n${script}` : script);
+export const withSetE = (script: string): string => (script.includes('\n') ? `set -e\n${script}` : script);
 
 /** Ids are compared as written, spaces included. */
 export const nodeId = z.string().min(1);
@@ -41,7 +41,7 @@ const withSlashes = (path: string): string =>
   (path.includes('/') ? path.replace(/\\([[\]()])/g, '$1') : path).replaceAll('\\', '/');
 
 /** The normalised path, or undefined if it leaves the repository. */
-function inside(path: string): string | undefined {
+function normalised(path: string): string | undefined {
   if (/^(\/|~\/|~$|[a-z]:\/)/i.test(path)) return undefined;
   const names: string[] = [];
   for (const name of path.split('/')) {
@@ -56,7 +56,7 @@ const LEAVES = 'leaves the repository. Give a path inside it, from its root.';
 function pathFault(path: string): string | undefined {
   const alternatives = alternativesOf(path);
   if (!alternatives) return `has more than ${MAX_ALTERNATIVES} alternatives in braces. Use a wildcard.`;
-  if (alternatives.some((one) => inside(one) === undefined)) return LEAVES;
+  if (alternatives.some((one) => normalised(one) === undefined)) return LEAVES;
   if (/(?!\n)[\p{Cc}\u2028\u2029]/u.test(path))
     return 'holds a control character, as a backslash makes in double quotes. Write / between folders.';
   if (/^[“‘„`].*[”’“`]$/.test(path)) return 'has quotes that YAML does not know. Use straight ones, or none.';
@@ -72,14 +72,14 @@ function pathFault(path: string): string | undefined {
 
 export const repositoryPath = text.max(MAX_PATH).transform((value, context) => {
   const fault = pathFault(withSlashes(value));
-  return fault ? refuse(context, value, fault) : inside(withSlashes(value))!;
+  return fault ? refuse(context, value, fault) : normalised(withSlashes(value))!;
 });
 
 export const pattern = text.max(MAX_PATH).transform((value, context) => {
   const written = withSlashes(value);
   const fault = pathFault(written);
   if (fault) return refuse(context, value, fault);
-  const path = inside(written)!;
+  const path = normalised(written)!;
   if (path === '.') return '**';
   // Keep what a trailing slash means: without it, a glob or a name like `next.js` would count as a file.
   return written.endsWith('/') && /[*?]|[^/]\.[^/]*$/.test(path) && !path.endsWith('**') ? `${path}/**` : path;
@@ -91,7 +91,7 @@ export const planPath = text.transform((value) => withSlashes(value).replace(/^(
 export const textOrPath = text.transform((value, context) => {
   const pathLike = /^(\S+|(\.\.?|~|[a-z]:)?[/\\].*\.\w+)$/i.test(value) && value.length <= MAX_PATH;
   if (!pathLike || value.includes('://')) return value;
-  const path = inside(withSlashes(value));
+  const path = normalised(withSlashes(value));
   if (path === undefined) return refuse(context, value, LEAVES);
   return /\.\w+$/.test(path) ? path : value;
 });

@@ -13,7 +13,7 @@ interface Fault {
 }
 
 /** Common mistakes that the parser reports on a later line, or obscurely. */
-const SLIPS: [RegExp, string][] = [
+const MISTAKES: [RegExp, string][] = [
   [/^```/m, 'This is a Markdown code fence. Remove it, and its partner.'],
   [/^ *\t+[^\s#]/m, 'A tab indents this line. YAML needs spaces.'],
   [/^ *\u00a0|^ *[\w-]+:\u00a0/m, 'This line has a non-breaking space. YAML needs plain ones.'],
@@ -42,12 +42,12 @@ function faultsOf({ reason, mark }: YAMLException, text: string): Fault[] {
   const offset = mark?.position ?? 0;
   const lineStart = text.slice(0, offset).lastIndexOf('\n') + 1;
   const line = text.slice(lineStart).split('\n', 1)[0]!;
-  const slips = SLIPS.flatMap(([pattern, message]) => {
+  const mistakes = MISTAKES.flatMap(([pattern, message]) => {
     const found = text.slice(0, lineStart + line.length).search(pattern);
     return found < 0 ? [] : [{ offset: found, message }];
   });
-  if (slips.some((slip) => slip.offset === lineStart)) return slips;
-  return [...slips, { offset, message: explain(reason, line.slice(0, 1000)) }];
+  if (mistakes.some((mistake) => mistake.offset === lineStart)) return mistakes;
+  return [...mistakes, { offset, message: explain(reason, line.slice(0, 1000)) }];
 }
 
 /**

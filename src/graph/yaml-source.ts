@@ -13,37 +13,37 @@ export type Mapping = Record<string, unknown>;
 export const isMapping = (value: unknown): value is Mapping =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-interface Value {
+interface YamlValue {
   /** Text, a list, a mapping, or null for a blank. */
   plain: unknown;
   /** With aliases expanded. */
   size: number;
-  children?: Map<string, Placed>;
+  children?: Map<string, Located>;
   aliased?: boolean;
 }
 
 type ValueEvent = Extract<Event, { anchorStart: number }>;
 
-interface Placed {
+interface Located {
   offset: number;
-  value: Value;
+  value: YamlValue;
 }
 
-const blank = (): Value => ({ plain: null, size: VALUE_SIZE });
+const blank = (): YamlValue => ({ plain: null, size: VALUE_SIZE });
 
 export class YamlSource {
   private readonly found = new Map<string, Problem>();
   /** Valid YAML that is unlikely to say what its writer meant. */
-  readonly doubts: Problem[] = [];
+  readonly warnings: Problem[] = [];
   private readonly text: string;
   private lineStarts?: number[];
   /** The unread events, as a stack. */
   private readonly events: Event[];
   /** Where the latest value that is not a blank starts. */
   private offset = 0;
-  private readonly anchors = new Map<string, Value>();
-  private repeated = 0;
-  private readonly root: Value;
+  private readonly anchors = new Map<string, YamlValue>();
+  private aliasedSize = 0;
+  private readonly root: YamlValue;
   /** False when the text is too broken for its value to be worth checking. */
   readonly readable: boolean;
 
@@ -58,7 +58,7 @@ export class YamlSource {
     const [first, second] = this.documents();
     if (second) this.reportAt(second.offset, 'A second YAML document starts here. The file may hold only one.');
     this.root = first?.value ?? blank();
-    this.readable = faults.length === 0 && !second && this.repeated <= MAX_BYTES;
+    this.readable = faults.length === 0 && !second && this.aliasedSize <= MAX_BYTES;
   }
 
   get value(): unknown {
@@ -87,67 +87,67 @@ export class YamlSource {
 
   /** Located at the value or, if that is absent, at its nearest ancestor. */
   problemAt(path: KeyPath, message: string): Problem {
-    return this.placed(this.find(path).offset, message);
+    return this.locate(this.find(path).offset, message);
   }
 
   readonly report = (path: KeyPath, message: string): void => this.reportAt(this.find(path).offset, message);
 
-  private placed(offset: number, message: string): Problem {
+  private locate(offset: number, message: string): Problem {
     const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
     const line = firstIndex(starts, (start) => start > offset) || 1;
     return { file: this.file, line, column: offset - starts[line - 1]! + 1, message };
   }
 
   private reportAt(offset: number, message: string): void {
-    this.found.set(`${offset} ${message}`, this.placed(offset, message));
+    this.found.set(`${offset} ${message}`, this.locate(offset, message));
   }
 
-  private find(path: KeyPath): { offset: number; value?: Value } {
-    let place = { offset: 0, value: this.root };
+  private find(path: KeyPath): { offset: number; value?: YamlValue } {
+    let found = { offset: 0, value: this.root };
     for (const key of path.map(String)) {
-      const { children } = place.value;
+      const { children } = found.value;
       const next = children?.get(key) ?? [...(children ?? [])].find(([name]) => name.toLowerCase() === key)?.[1];
-      if (!next) return { offset: place.offset };
-      place = next;
+      if (!next) return { offset: found.offset };
+      found = next;
     }
-    return place;
+    return found;
   }
 
   /** Skips empty documents. */
-  private documents(): Placed[] {
-    const documents: Placed[] = [];
+  private documents(): Located[] {
+    const documents: Located[] = [];
     while (this.events.pop()) documents.push(...this.items());
     return documents.filter(({ value }) => value.plain !== null);
   }
 
   /** The values up to the end of the current document, list or mapping. In a mapping, keys and values alternate. */
-  private items(paired = false): Placed[] {
-    const items: Placed[] = [];
+  private items(paired = false): Located[] {
+    const items: Located[] = [];
     for (let event = this.events.pop()!; event.type !== EVENT_ID.POP; event = this.events.pop()!) {
       items.push(this.read(event as ValueEvent, paired && items.length % 2 === 0));
     }
     return items;
   }
 
-  private read(event: ValueEvent, isKey: boolean): Placed {
+  private read(event: ValueEvent, isKey: boolean): Located {
     const anchor = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS)
-      return { offset: event.anchorStart - 1, value: this.repeat(anchor!, event.anchorStart - 1) };
+      return { offset: event.anchorStart - 1, value: this.alias(anchor!, event.anchorStart - 1) };
     const offset = Math.max(this.offset, event.type === EVENT_ID.SCALAR ? event.valueStart : event.start);
     this.offset = offset;
     // YAML would drop the "!" of `! grep …`, and so turn a check into its opposite.
     const tag = event.tagStart < 0 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
     if (tag && !/^!!(str|int|float|bool|seq|map)$/.test(tag))
       this.reportAt(event.tagStart, `YAML reads ${quote(tag)} as a tag. ${QUOTE_IT}`);
-    let value: Value;
+    let value: YamlValue;
     if (event.type === EVENT_ID.SCALAR) value = this.scalar(event, isKey);
     else value = event.type === EVENT_ID.MAPPING ? this.mapping(this.items(true)) : this.list(this.items());
     if (anchor !== undefined) this.anchors.set(anchor, value);
     return { offset, value };
   }
 
-  private repeat(anchor: string, offset: number): Value {
-    if (this.repeated > MAX_BYTES) return blank();
+  private alias(anchor: string, offset: number): YamlValue {
+    if (this.aliasedSize > MAX_BYTES) return blank();
     const value = this.anchors.get(anchor);
     if (!value) {
       const alias = quote(`*${anchor}`);
@@ -155,12 +155,12 @@ export class YamlSource {
       return blank();
     }
     value.aliased = true;
-    this.repeated += value.size;
-    if (this.repeated > MAX_BYTES) this.reportAt(offset, 'Aliases expand to more than the limit of 10 MB.');
+    this.aliasedSize += value.size;
+    if (this.aliasedSize > MAX_BYTES) this.reportAt(offset, 'Aliases expand to more than the limit of 10 MB.');
     return value;
   }
 
-  private scalar(event: ScalarEvent, isKey: boolean): Value {
+  private scalar(event: ScalarEvent, isKey: boolean): YamlValue {
     const text = getScalarValue(this.text, event);
     if (!isKey && event.style === SCALAR_STYLE.PLAIN) {
       if (/^(|~|null|Null|NULL)$/.test(text)) return blank();
@@ -170,7 +170,7 @@ export class YamlSource {
   }
 
   private lintUnquoted({ valueStart, valueEnd }: ScalarEvent): void {
-    const warn = (offset: number, message: string): void => void this.doubts.push(this.placed(offset, message));
+    const warn = (offset: number, message: string): void => void this.warnings.push(this.locate(offset, message));
     const written = this.text.slice(valueStart, valueEnd);
     const isInQuotes = / ["'][^"']*$/.test(written.slice(-200));
     const comment = isInQuotes ? /^ +(#\S*)/ : /^ +(#(?:\d+|[\da-f]{3}|[\da-f]{6}))\b/i;
@@ -186,7 +186,7 @@ export class YamlSource {
     }
   }
 
-  private list(items: Placed[]): Value {
+  private list(items: Located[]): YamlValue {
     const children = items.filter(({ value }) => value.plain !== null);
     // A lone dash is a blank, not the deliberate `[]`.
     if (items.length > 0 && children.length === 0) return blank();
@@ -197,8 +197,8 @@ export class YamlSource {
     };
   }
 
-  private mapping(items: Placed[]): Value {
-    const children = new Map<string, Placed>();
+  private mapping(items: Located[]): YamlValue {
+    const children = new Map<string, Located>();
     const own = new Set<string>();
     for (let at = 0; at < items.length; at += 2) {
       const { offset } = items[at]!;
@@ -213,7 +213,7 @@ export class YamlSource {
           for (const [name, child] of merged.flatMap((item) => [...item.children!]))
             children.set(name, children.get(name) ?? child);
       } else if (own.has(key)) {
-        const { line } = this.placed(children.get(key)!.offset, '');
+        const { line } = this.locate(children.get(key)!.offset, '');
         this.reportAt(offset, `Duplicate key ${quote(key)}: it is also on line ${line}. Rename or remove one.`);
       } else {
         own.add(key);

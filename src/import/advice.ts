@@ -1,13 +1,13 @@
 // What a person should know or do before running an imported graph.
 import { head, plural } from '../text/excerpt';
-import { idList, isOpen, uncheckedIn, type Plan } from './plan';
+import { idList, isOpen, uncheckedIn, type ParsedPlan } from './plan';
 import type { Proposals } from './toolchains';
 
 /** An implementer and two reviewers. */
 const CALLS_PER_NODE = 3;
 const MANY_NODES = 20;
 
-export function adviceOnSize({ tasks }: Plan, isGrouped: boolean): string[] {
+export function adviceOnSize({ tasks }: ParsedPlan, isGrouped: boolean): string[] {
   const open = tasks.filter(isOpen);
   const phases = new Set(open.map((task) => task.group ?? task)).size;
   if (open.length === 0) return ['Every task is done or cut, so there is nothing to run.'];
@@ -19,7 +19,7 @@ export function adviceOnSize({ tasks }: Plan, isGrouped: boolean): string[] {
   ];
 }
 
-export function adviceOnChecks(plan: Plan, { checks, awaited }: Proposals, given: string[]): string[] {
+export function adviceOnChecks(plan: ParsedPlan, { checks, awaited }: Proposals, given: string[]): string[] {
   const unchecked = uncheckedIn(plan, [...given, ...checks]);
   if (unchecked.length > 0) {
     const ids = idList(unchecked, 5);

@@ -2,12 +2,12 @@
 
 type Verdict = { kind: 'check'; command: string } | { kind: 'other'; because: string };
 
-const reject = (because: string): Verdict => ({ kind: 'other', because });
+export const reject = (because: string): Verdict => ({ kind: 'other', because });
 
 const CHECKING =
   /(?:^|[\s/:_.-])(?:tests?|spec|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox|bats|e2e|check|typecheck|verify|validate|lint|eslint|shellcheck|clippy|vet|ruff|flake8|mypy|pyright|tsc|build|compile|node -c|bash -n)(?![a-z])/i;
 
-const OBJECTIONS: [RegExp, string][] = [
+const REJECTIONS: [RegExp, string][] = [
   [
     /(?:^|[\s='"])(?:~\/|\/(?:Users|home|root|mnt|Volumes|workspaces?|path)\/|[A-Z]:\\)/,
     'it names a path outside the repository',
@@ -32,12 +32,12 @@ const OBJECTIONS: [RegExp, string][] = [
   ],
 ];
 
-const ACTING =
+const MUTATING =
   /[ :/](?:install|add|new|init|create|generate|migrate|seed|upgrade|apply|push|deploy|publish)(?:[ :]|\.sh\b|$)/;
 
 /** The first verb decides: `pip install pytest` changes things, and `pytest -k install` does not. */
-const acts = (step: string): boolean => {
-  const verb = step.search(ACTING);
+const mutates = (step: string): boolean => {
+  const verb = step.search(MUTATING);
   return verb >= 0 && !CHECKING.test(step.slice(0, verb));
 };
 
@@ -52,7 +52,7 @@ const unsetVariable = (command: string): string | undefined =>
     .find((name) => !/^(?:PWD|HOME|PATH|TMPDIR|USER)$/.test(name) && !command.includes(`${name}=`));
 
 /** `passes`: the plan states that the command should pass, so even an unknown program can be a check. */
-export function judge(written: string, passes = false): Verdict {
+export function classify(written: string, passes = false): Verdict {
   if (written.length > 2000) return reject('it is too long');
   if (written.includes('\n')) return reject('it is a script of several lines');
   // Drop a final `| tail` or `| head`, which would hide the exit status.
@@ -65,9 +65,9 @@ export function judge(written: string, passes = false): Verdict {
   if (working.some((step) => NOT_CHECKING.test(step)) || !working.some((step) => passes || CHECKING.test(step))) {
     return reject('it is not a test, build or lint command');
   }
-  const because = OBJECTIONS.find(([pattern]) => steps.some((step) => pattern.test(step)))?.[1];
+  const because = REJECTIONS.find(([pattern]) => steps.some((step) => pattern.test(step)))?.[1];
   if (because) return reject(because);
-  if (working.some(acts)) return reject('it changes files, data or a deployment');
+  if (working.some(mutates)) return reject('it changes files, data or a deployment');
   const variable = unsetVariable(command);
   return variable ? reject(`it needs $${variable}, which it does not set`) : { kind: 'check', command };
 }
@@ -114,7 +114,7 @@ export function checksIn(text: string): string[] {
   const command =
     /^(?:run:? )?`([^`\n]+)`(?: passes)?\.?$/i.exec(line)?.[1] ??
     /^(?:npm (?:run \S+|test)|(?:pnpm|yarn|make|go|cargo) [\w:-]+|pytest)(?: (?:-|\S*[/.][\w./])\S*)*$/.exec(line)?.[0];
-  const verdict = command === undefined ? undefined : judge(command);
+  const verdict = command === undefined ? undefined : classify(command);
   return verdict?.kind === 'check' ? [verdict.command] : [];
 }
 

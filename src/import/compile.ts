@@ -2,19 +2,19 @@
 import { badInput } from '../errors';
 import { MAX_BYTES } from '../graph/yaml-events';
 import { adviceOnChecks, adviceOnSize } from './advice';
-import { FORMATS, formatOf, isGraph } from './detect';
+import { formatOf, FORMATS, isGraph } from './detect';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
 import { link } from './link';
-import { completeNames, fromRoot } from './paths';
-import type { Format, Note, Notify, Part, Task } from './plan';
+import { completeNames, relativise } from './paths';
+import type { AddNote, Format, Note, PlanTask, Selection } from './plan';
 import { lineAt, slug } from './prose';
-import { byPhase, select, settleIds } from './select';
-import { Source } from './source';
+import { byPhase, makeIdsUnique, select } from './select';
+import { PlanText } from './plan-text';
 import { tieTests } from './test-first';
 import { propose, type Survey } from './toolchains';
 
-export interface ImportOptions extends Part {
+export interface ImportOptions extends Selection {
   format?: string;
   /** Whole-tree checks, in place of the proposed ones. */
   check?: string[];
@@ -44,19 +44,19 @@ interface Imported {
   advice: string[];
 }
 
-export function importPlan(file: PlanFile, options: ImportOptions, surroundings: Project): Imported {
+export function importPlan(file: PlanFile, options: ImportOptions, project: Project): Imported {
   try {
-    return compile(file, options, surroundings);
+    return compile(file, options, project);
   } catch (error) {
     if (!(error instanceof PlanError)) throw error;
     throw badInput(`${file.name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
   }
 }
 
-function compile(file: PlanFile, options: ImportOptions, surroundings: Project): Imported {
+function compile(file: PlanFile, options: ImportOptions, project: Project): Imported {
   const notes = new Map<string, Note>();
-  const note: Notify = (line, text) => void notes.set(`${line} ${text}`, { line, text });
-  const source = new Source(fromRoot(file.text, surroundings.root, note));
+  const note: AddNote = (line, text) => void notes.set(`${line} ${text}`, { line, text });
+  const source = new PlanText(relativise(file.text, project.root, note));
   const format = chooseFormat(source, options);
   const whole = format.read(source, note, options);
   if (whole.tasks.every((task) => !task.goal)) {
@@ -65,8 +65,8 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
       `No tasks were found. It was read as ${format.label}, which has ${format.expects}.` + hints.join(''),
     );
   }
-  settleIds(whole.tasks, note);
-  completeNames(whole.tasks, surroundings.survey.files);
+  makeIdsUnique(whole.tasks, note);
+  completeNames(whole.tasks, project.survey.files);
   tieTests(whole);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
@@ -76,15 +76,15 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
   const edges = link(plan, note);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
-  const proposals = propose(surroundings.survey, planned);
+  const proposals = propose(project.survey, planned);
   const checks = options.check ?? [];
-  const title = slug(plan.title ?? '') ? plan.title : surroundings.name;
+  const title = slug(plan.title ?? '') ? plan.title : project.name;
   const graph = importedGraph({ ...plan, title }, { file, format, edges, proposals, checks });
   if (new TextEncoder().encode(graph).length > MAX_BYTES) {
     throw new PlanError('Its graph would be larger than the limit of 10 MB. Import a part with --only.');
   }
 
-  const count = (state: Task['state']): number => plan.tasks.filter((task) => task.state === state).length;
+  const count = (state: PlanTask['state']): number => plan.tasks.filter((task) => task.state === state).length;
   return {
     format: { name: format.name, label: format.label },
     graph,
@@ -99,7 +99,7 @@ function compile(file: PlanFile, options: ImportOptions, surroundings: Project):
   };
 }
 
-function chooseFormat(source: Source, options: ImportOptions): Format {
+function chooseFormat(source: PlanText, options: ImportOptions): Format {
   const nul = source.text.indexOf('\0');
   if (nul >= 0)
     throw new PlanError(
@@ -123,7 +123,7 @@ function chooseFormat(source: Source, options: ImportOptions): Format {
   return format;
 }
 
-function whyUnknown({ text }: Source): string {
+function whyUnknown({ text }: PlanText): string {
   if (!text.trim()) return 'The file is empty';
   if (text.trimStart().startsWith('```')) return 'The file starts with a code fence, whose content is not read';
   return /^\s*(\/[/*]|#)/.test(text) && /^\{/m.test(text) && text.trimEnd().endsWith('}')

@@ -1,30 +1,30 @@
 import { beads } from './formats/beads';
 import { dumplink } from './formats/dumplink';
 import { kiro } from './formats/kiro';
-import { list } from './formats/list';
+import { markdownList } from './formats/list';
 import { specKit } from './formats/spec-kit';
 import { superpowers } from './formats/superpowers';
 import { taskMaster } from './formats/taskmaster';
 import type { Format } from './plan';
-import { Source } from './source';
+import { PlanText } from './plan-text';
 
 /** The most distinctive first: nearly any Markdown plan would pass for a list. */
-export const FORMATS: Format[] = [beads, taskMaster, dumplink, specKit, superpowers, kiro, list];
+export const FORMATS: Format[] = [beads, taskMaster, dumplink, specKit, superpowers, kiro, markdownList];
 
 /** Also true of a graph with mistakes in it, whose YAML would otherwise pass for a Markdown list. */
-export function isGraph(source: Source): boolean {
+export function isGraph(source: PlanText): boolean {
   if (source.isJson) return /"nodes"\s*:\s*[{[]/.test(source.text) && !/"(tasks|issue_type)"\s*:/.test(source.text);
   const { blocks, lines } = source.markdown;
   const written = source.text.split('\n');
   for (const block of blocks) if (block.kind === 'fence' && !block.parent) written.fill('', block.line - 1, block.end);
   // A plan's front matter, which `lines` lacks, may have these keys too.
-  const isGraphKey = (line: string, place: number): boolean =>
-    lines[place] !== '' && /^((project|verification):|version: 1)\s*$/.test(line);
-  return written.some((line, place) => /^["']?(nodes|execution_policy)["']? ?:/.test(line) || isGraphKey(line, place));
+  const isGraphKey = (line: string, index: number): boolean =>
+    lines[index] !== '' && /^((project|verification):|version: 1)\s*$/.test(line);
+  return written.some((line, index) => /^["']?(nodes|execution_policy)["']? ?:/.test(line) || isGraphKey(line, index));
 }
 
-export const formatOf = (source: Source): Format | undefined =>
+export const formatOf = (source: PlanText): Format | undefined =>
   isGraph(source) ? undefined : FORMATS.find((format) => format.recognises(source));
 
 /** The format of another tool's plan, judged by its content. Never matches an execution graph. */
-export const detectFormat = (text: string): Pick<Format, 'name' | 'label'> | undefined => formatOf(new Source(text));
+export const detectFormat = (text: string): Pick<Format, 'name' | 'label'> | undefined => formatOf(new PlanText(text));

@@ -1,21 +1,21 @@
 // The graph that `import` writes.
 import { unique } from '../graph/collections';
 import { paragraphs } from '../text/excerpt';
-import { isOpen, uncheckedIn, type Format, type Plan, type Task } from './plan';
+import { isOpen, uncheckedIn, type Format, type ParsedPlan, type PlanTask } from './plan';
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
 import { GraphFile, HOW_TO_ADD_CHECKS } from './write';
 
-interface Parts {
+interface GraphInputs {
   file: { path: string; hash: string };
   format: Format;
-  edges: Map<Task, Task[]>;
+  edges: Map<PlanTask, PlanTask[]>;
   proposals: Proposals;
   /** From `--check`. They replace the proposed ones. */
   checks: string[];
 }
 
-export function importedGraph(plan: Plan, { file, format, edges, proposals, checks }: Parts): string {
+export function importedGraph(plan: ParsedPlan, { file, format, edges, proposals, checks }: GraphInputs): string {
   const graph = new GraphFile([
     `Imported from ${file.path} (${format.label}).`,
     'Review it, then use `execgraph plan` and `execgraph run`.',
@@ -32,22 +32,22 @@ export function importedGraph(plan: Plan, { file, format, edges, proposals, chec
   const scope = "A plan's file lists are hints: a write outside them lands, and is listed in the report.";
   graph.section('execution_policy', { scope: 'report' }, { scope });
   graph.proposals(proposals, checks);
-  const nodes = plan.tasks.map((task, place) => ({
+  const nodes = plan.tasks.map((task, index) => ({
     id: task.id,
     values: nodeOf(task, edges.get(task)!, file.path),
-    comment: plan.stages.length > 0 && task.group !== plan.tasks[place - 1]?.group ? task.group?.title : undefined,
+    comment: plan.stages.length > 0 && task.group !== plan.tasks[index - 1]?.group ? task.group?.title : undefined,
   }));
   graph.nodes(nodes, uncheckedIn(plan, [...checks, ...proposals.checks]).length > 0 ? HOW_TO_ADD_CHECKS : undefined);
   return graph.toString();
 }
 
 /** Progress inside a node goes to the shared context, since `replan` would refuse a change to the node itself. */
-function progressOf({ tasks }: Plan): string {
+function progressOf({ tasks }: ParsedPlan): string {
   const done = tasks.filter(isOpen).flatMap((task) => task.doneParts);
   return done.length > 0 ? `These parts are done already: ${done.join(', ')}.` : '';
 }
 
-function nodeOf(task: Task, dependsOn: Task[], source: string): Record<string, unknown> {
+function nodeOf(task: PlanTask, dependsOn: PlanTask[], source: string): Record<string, unknown> {
   const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
   return {
     title: task.title === task.goal ? undefined : task.title,

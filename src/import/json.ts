@@ -4,15 +4,15 @@ import { oneLine } from '../text/excerpt';
 import { PlanError } from './errors';
 import { lineAt } from './prose';
 
-export type Fields = Record<string, unknown>;
+export type JsonObject = Record<string, unknown>;
 
-export const isFields = (value: unknown): value is Fields =>
+export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-export const asObject = (value: unknown): Fields => (isFields(value) ? value : {});
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 /** Plans write both `{ "id": 3 }` and plain `3`. */
-export const fieldOrSelf = (value: unknown, name: string): unknown => (isFields(value) ? value[name] : value);
+export const fieldOrSelf = (value: unknown, name: string): unknown => (isObject(value) ? value[name] : value);
 
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
 
@@ -27,8 +27,8 @@ export function asText(value: unknown): string {
 /** The field that holds each parsed object's line number. */
 export const LINE = '@line';
 
-/** Numbers with a dot stay text, since `1.10` is an id and not `1.1`. `firstLine` is where the text starts in its file. */
-export function parseJson(text: string, firstLine = 1): unknown {
+/** Numbers with a dot stay text, since `1.10` is not the id `1.1`. The text starts at `firstLine` of its file. */
+export function parsePlanJson(text: string, firstLine = 1): unknown {
   try {
     JSON.parse(text);
   } catch (error) {

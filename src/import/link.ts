@@ -1,25 +1,25 @@
 // The edges of the graph: all that the plan states, plus the fewest that give the order that its format implies.
 import { unique } from '../graph/collections';
-import { idList, type Notify, type Plan, type Task } from './plan';
+import { idList, type AddNote, type ParsedPlan, type PlanTask } from './plan';
 
 /** Refuses edges that would form a cycle. Uses bitsets, since a plan may have 2,000 tasks. */
-class Order {
-  readonly edges: Map<Task, Set<Task>>;
-  readonly #bit: Map<Task, bigint>;
+class Dag {
+  readonly edges: Map<PlanTask, Set<PlanTask>>;
+  readonly #bit: Map<PlanTask, bigint>;
   /** Each task's transitive dependencies. */
-  readonly #before: Map<Task, bigint>;
+  readonly #before: Map<PlanTask, bigint>;
 
-  constructor(tasks: Task[]) {
+  constructor(tasks: PlanTask[]) {
     this.edges = new Map(tasks.map((task) => [task, new Set()]));
-    this.#bit = new Map(tasks.map((task, place) => [task, 1n << BigInt(place)]));
+    this.#bit = new Map(tasks.map((task, index) => [task, 1n << BigInt(index)]));
     this.#before = new Map(tasks.map((task) => [task, 0n]));
   }
 
   /** Makes `task` depend on `others`, and returns those refused as cycles. `needed` skips edges already implied. */
-  add(task: Task, others: Task[], which: 'all' | 'needed'): Task[] {
+  add(task: PlanTask, others: PlanTask[], which: 'all' | 'needed'): PlanTask[] {
     const bit = this.#bit.get(task)!;
     let before = this.#before.get(task)!;
-    const refused: Task[] = [];
+    const refused: PlanTask[] = [];
     for (const other of others) {
       if (which === 'needed' && before & this.#bit.get(other)!) continue;
       if (other === task || this.#before.get(other)! & bit) {
@@ -35,7 +35,7 @@ class Order {
   }
 
   /** A task's edges after transitive reduction. */
-  essential(task: Task): Task[] {
+  reduced(task: PlanTask): PlanTask[] {
     const direct = [...this.edges.get(task)!];
     const indirect = direct.reduce((bits, other) => bits | this.#before.get(other)!, 0n);
     return direct.filter((other) => !(indirect & this.#bit.get(other)!));
@@ -43,10 +43,10 @@ class Order {
 }
 
 /** The tasks that each one depends on, in the plan's order. Which tasks are done makes no difference. */
-export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
-  const order = new Order(tasks);
-  const places = new Map(tasks.map((task, place) => [task, place]));
-  const byPlace = (a: Task, b: Task): number => places.get(a)! - places.get(b)!;
+export function link({ tasks, stages }: ParsedPlan, note: AddNote): Map<PlanTask, PlanTask[]> {
+  const order = new Dag(tasks);
+  const indexes = new Map(tasks.map((task, index) => [task, index]));
+  const byIndex = (a: PlanTask, b: PlanTask): number => indexes.get(a)! - indexes.get(b)!;
   const byId = new Map(tasks.map((task) => [task.id, task]));
 
   for (const task of tasks) {
@@ -58,7 +58,7 @@ export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
   for (const pointsForward of [false, true]) {
     for (const task of tasks) {
       const named = task.needs.flatMap((need) => byId.get(need.id) ?? []);
-      const others = named.filter((other) => byPlace(other, task) > 0 === pointsForward);
+      const others = named.filter((other) => byIndex(other, task) > 0 === pointsForward);
       for (const other of order.add(task, others, 'all')) {
         const { line } = task.needs.find((need) => need.id === other.id)!;
         note(line, `${task.id} depends on ${other.id}, which makes a cycle. The dependency is left out.`);
@@ -68,7 +68,7 @@ export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
   const stated = new Map([...order.edges].map(([task, others]) => [task, [...others]]));
 
   // Skip cut tasks: a dependency on one would stop the run at a needless gate.
-  let earlier: Task[] = [];
+  let earlier: PlanTask[] = [];
   for (const stage of stages.map((all) => all.filter((task) => task.state !== 'cut'))) {
     for (const task of stage) {
       const overtaken = order.add(task, earlier, 'needed').reverse();
@@ -77,5 +77,5 @@ export function link({ tasks, stages }: Plan, note: Notify): Map<Task, Task[]> {
     }
     earlier = [...stage, ...earlier];
   }
-  return new Map(tasks.map((task) => [task, unique([...stated.get(task)!, ...order.essential(task)]).sort(byPlace)]));
+  return new Map(tasks.map((task) => [task, unique([...stated.get(task)!, ...order.reduced(task)]).sort(byIndex)]));
 }

@@ -1,16 +1,16 @@
 // A Markdown file as a flat list of blocks that know their lines.
 import MarkdownIt, { type Token } from 'markdown-it';
 import { firstIndex } from '../graph/collections';
-import type { Notify } from './plan';
-import { plain } from './prose';
+import type { AddNote } from './plan';
+import { plainText } from './prose';
 
 /** The lines from `line` to `end`, both included, counted from 1. */
-export interface Span {
+export interface LineRange {
   line: number;
   end: number;
 }
 
-interface Placed extends Span {
+interface BlockBase extends LineRange {
   /** The first paragraph of an item without its checkbox, or the content of any other block. */
   text: string;
   /** The headings above it, outermost first. */
@@ -20,12 +20,12 @@ interface Placed extends Span {
 }
 
 /** A heading spans its whole section. */
-export interface Heading extends Placed {
+export interface Heading extends BlockBase {
   kind: 'heading';
   level: number;
 }
 
-export interface Item extends Placed {
+export interface Item extends BlockBase {
   kind: 'item';
   /** The content of its checkbox, in lower case. */
   box?: string;
@@ -38,18 +38,18 @@ export interface Row {
   cells: string[];
 }
 
-export interface Table extends Placed {
+export interface Table extends BlockBase {
   kind: 'table';
   /** The first is the header. */
   rows: Row[];
 }
 
-export type Block = Heading | Item | Table | (Placed & { kind: 'paragraph' | 'fence' | 'html' });
+export type MdBlock = Heading | Item | Table | (BlockBase & { kind: 'paragraph' | 'fence' | 'html' });
 
 export interface Markdown {
   /** As written, but without checkboxes and front matter. */
   lines: string[];
-  blocks: Block[];
+  blocks: MdBlock[];
   headings: Heading[];
   items: Item[];
   title?: Heading;
@@ -64,7 +64,7 @@ const BOX = /^\[ ?([^\]\w]?|x|✔️) ?\](?!\()\s*/iu;
 export function parseMarkdown(file: string): Markdown {
   const text = file.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''));
   const lines = text.split('\n');
-  const blocks: Block[] = [];
+  const blocks: MdBlock[] = [];
   const open: Item[] = [];
   let under: Heading[] = [];
   const tokens = parser.parse(withNestedFences(withListsAtMargin(lines)).join('\n'), {});
@@ -74,36 +74,36 @@ export function parseMarkdown(file: string): Markdown {
     const content = tokens[index + 1]?.type === 'inline' ? tokens[index + 1]!.content : token.content;
     if (last?.kind === 'table' && /^t[hd]_open$/.test(token.type)) last.rows.at(-1)?.cells.push(content);
     if (!token.map) continue;
-    const placed = { line: token.map[0] + 1, end: token.map[1], text: content, under, parent: open.at(-1) };
+    const common = { line: token.map[0] + 1, end: token.map[1], text: content, under, parent: open.at(-1) };
     switch (isRuledParagraph(token, content) ? 'paragraph_open' : token.type) {
       case 'heading_open': {
         const level = Number(token.tag.slice(1));
-        for (const heading of under) if (heading.level >= level) heading.end = placed.line - 1;
+        for (const heading of under) if (heading.level >= level) heading.end = common.line - 1;
         const above = under.filter((heading) => heading.level < level);
-        const heading: Heading = { ...placed, kind: 'heading', level, under: above, end: lines.length };
+        const heading: Heading = { ...common, kind: 'heading', level, under: above, end: lines.length };
         under = [...above, heading];
         blocks.push(heading);
         break;
       }
       case 'list_item_open':
-        open.push({ ...placed, kind: 'item', textEnd: placed.line });
+        open.push({ ...common, kind: 'item', textEnd: common.line });
         blocks.push(open.at(-1)!);
         break;
       case 'paragraph_open': {
         const opensItem = last?.kind === 'item' && tokens[index - 1]?.type === 'list_item_open';
-        const rest = opensItem ? fillItem(last, placed, lines) : placed;
+        const rest = opensItem ? fillItem(last, common, lines) : common;
         if (rest.text) blocks.push({ ...rest, kind: 'paragraph' });
         break;
       }
       case 'table_open':
-        blocks.push({ ...placed, kind: 'table', rows: [] });
+        blocks.push({ ...common, kind: 'table', rows: [] });
         break;
       case 'tr_open':
-        if (last?.kind === 'table') last.rows.push({ line: placed.line, cells: [] });
+        if (last?.kind === 'table') last.rows.push({ line: common.line, cells: [] });
         break;
       case 'fence':
       case 'html_block':
-        blocks.push({ ...placed, kind: token.type === 'fence' ? 'fence' : 'html' });
+        blocks.push({ ...common, kind: token.type === 'fence' ? 'fence' : 'html' });
     }
   }
   const headings = blocks.filter((block) => block.kind === 'heading');
@@ -130,15 +130,15 @@ function withListsAtMargin(lines: string[]): string[] {
  */
 function withNestedFences(lines: string[]): string[] {
   const repaired = [...lines];
-  let open: { place: number; marks: string; isQuotation: boolean; depth: number } | undefined;
-  for (const [place, line] of lines.entries()) {
+  let open: { index: number; marks: string; isMarkdown: boolean; depth: number } | undefined;
+  for (const [index, line] of lines.entries()) {
     const [, marks, info = ''] = /^(`{3,}) ?([^`]*)$/.exec(line.trim()) ?? [];
     if (!marks || marks.length < (open?.marks.length ?? 0)) continue;
-    if (!open) open = { place, marks, isQuotation: /^(markdown|md)$/.test(info), depth: 0 };
-    else if (info) open.depth += Number(open.isQuotation);
+    if (!open) open = { index, marks, isMarkdown: /^(markdown|md)$/.test(info), depth: 0 };
+    else if (info) open.depth += Number(open.isMarkdown);
     else if (open.depth > 0) open.depth--;
     else {
-      if (open.isQuotation) for (const end of [open.place, place]) repaired[end] = lines[end]!.replace('`', '``');
+      if (open.isMarkdown) for (const end of [open.index, index]) repaired[end] = lines[end]!.replace('`', '``');
       open = undefined;
     }
   }
@@ -150,7 +150,7 @@ const isRuledParagraph = (token: Token, content: string): boolean =>
   token.type === 'heading_open' && token.markup === '-' && /^[*[]|\n|\.$/.test(content);
 
 /** Sets an item's text and checkbox from its first paragraph. Returns the rest, from a line like `**File**: x` on. */
-function fillItem(item: Item, paragraph: Placed, lines: string[]): Placed {
+function fillItem(item: Item, paragraph: BlockBase, lines: string[]): BlockBase {
   const box = BOX.exec(paragraph.text);
   const text = paragraph.text.slice(box?.[0].length);
   const label = text.search(/\n[ \t]*[*_]{0,2}[A-Z][\w ]{0,30}[*_]{0,2}:/);
@@ -163,25 +163,26 @@ function fillItem(item: Item, paragraph: Placed, lines: string[]): Placed {
   return { ...paragraph, line: item.textEnd + 1, text: text.slice(item.text.length + 1) };
 }
 
-export const hasBox = (block: Block): block is Item & { box: string } => 'box' in block;
+export const hasBox = (block: MdBlock): block is Item & { box: string } => 'box' in block;
 export const isTicked = (item: Item): boolean => /[x✓✔✅]/u.test(item.box ?? '');
 
-export const titleText = ({ title }: Markdown): string => plain(title?.text ?? '');
+export const titleText = ({ title }: Markdown): string => plainText(title?.text ?? '');
 
 /** The list items that contain a block, innermost first. */
-export const holders = (block: Block): Item[] => (block.parent ? [block.parent, ...holders(block.parent)] : []);
+export const parentItems = (block: MdBlock): Item[] =>
+  block.parent ? [block.parent, ...parentItems(block.parent)] : [];
 
 /** The blocks that start after `block` does and within `range`. */
-export function blocksIn({ blocks }: Markdown, block: Block, span: Span = block): Block[] {
+export function blocksIn({ blocks }: Markdown, block: MdBlock, range: LineRange = block): MdBlock[] {
   const indexAfter = (line: number): number => firstIndex(blocks, (one) => one.line > line);
-  return blocks.slice(indexAfter(block.line), indexAfter(span.end));
+  return blocks.slice(indexAfter(block.line), indexAfter(range.end));
 }
 
 /** The text of a range without its `holes`, its common indentation or a rule at its end. */
-export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): string {
-  const slots: (string | undefined)[] = lines.slice(span.line - 1, span.end);
+export function textOf({ lines }: Markdown, range: LineRange, holes: LineRange[] = []): string {
+  const slots: (string | undefined)[] = lines.slice(range.line - 1, range.end);
   for (const hole of holes) {
-    slots.fill(undefined, Math.max(0, hole.line - span.line), Math.max(0, hole.end + 1 - span.line));
+    slots.fill(undefined, Math.max(0, hole.line - range.line), Math.max(0, hole.end + 1 - range.line));
   }
   const kept = slots.filter((line) => line !== undefined).map((line) => line.trimEnd());
   while (kept.length > 0 && /^(-{3,}|\*{3,})?$/.test(kept.at(-1)!)) kept.pop();
@@ -193,21 +194,21 @@ export function textOf({ lines }: Markdown, span: Span, holes: Span[] = []): str
 }
 
 /** What an item says below its first paragraph. */
-export const detailsOf = (markdown: Markdown, item: Item, holes?: Span[]): string =>
+export const detailsOf = (markdown: Markdown, item: Item, holes?: LineRange[]): string =>
   textOf(markdown, { line: item.textEnd + 1, end: item.end }, holes);
 
 /** A test of whether a line is in any of these ranges. */
-export function within({ lines }: Markdown, spans: Span[]): (line: number) => boolean {
+export function coveredBy({ lines }: Markdown, ranges: LineRange[]): (line: number) => boolean {
   const covered = new Uint8Array(lines.length + 1);
-  for (const span of spans) covered.fill(1, span.line, span.end + 1);
+  for (const range of ranges) covered.fill(1, range.line, range.end + 1);
   return (line) => covered[line] === 1;
 }
 
 /** The text outside these ranges, without HTML comments or headings whose sections are now empty. */
-export function textOutside(markdown: Markdown, spans: Span[]): string {
+export function textOutside(markdown: Markdown, ranges: LineRange[]): string {
   const { blocks, headings, lines } = markdown;
-  const holes = [...spans, ...blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'))];
-  const isGone = within(markdown, holes);
+  const holes = [...ranges, ...blocks.filter((block) => block.kind === 'html' && block.text.startsWith('<!--'))];
+  const isGone = coveredBy(markdown, holes);
   const kept = blocks.filter((block) => block.kind !== 'heading' && !isGone(block.line));
   const filled = new Set(kept.flatMap((block) => block.under));
   const emptied = headings.filter((heading) => !filled.has(heading));
@@ -219,11 +220,11 @@ export function textOutside(markdown: Markdown, spans: Span[]): string {
 export const afterBox = (line: string): string => /^[-*+]? ?\[.?\] ?(.*)/.exec(line)?.[1] ?? '';
 
 /** Reports lines that look like tasks but were not read as such, as after an unclosed code fence. */
-export function noteStrays(
+export function noteUnread(
   { lines }: Markdown,
   idOf: (line: string) => string | undefined,
   ids: string[],
-  note: Notify,
+  note: AddNote,
 ): void {
   const known = new Set(ids);
   for (const [index, line] of lines.entries()) {

@@ -2,7 +2,7 @@
 import { groupBy, unique } from '../graph/collections';
 import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
-import type { Notify, Task } from './plan';
+import type { AddNote, PlanTask } from './plan';
 import { lineAt } from './prose';
 
 const EXTENSION =
@@ -48,7 +48,7 @@ export function pathsIn(text: string): string[] {
 }
 
 /** A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it gets that path too. */
-export function completeNames(tasks: Task[], existing: string[]): void {
+export function completeNames(tasks: PlanTask[], existing: string[]): void {
   const nameOf = (path: string): string | undefined => /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
   const pathsByName = groupBy(unique(tasks.flatMap((task) => task.files)), nameOf);
   for (const path of existing) pathsByName.delete(path);
@@ -86,7 +86,7 @@ export function testedName(path: string): string | undefined {
 }
 
 /** Makes absolute paths into the checkout relative, since agents and checks run in workspaces. */
-export function fromRoot(text: string, root: string, note: Notify): string {
+export function relativise(text: string, root: string, note: AddNote): string {
   // A root as short as `/app` could also be a route, or a folder in a container.
   if (root.split('/').length < 3) return text;
   const escaped = root.replace(/[^\w/]/g, (char) => (/[ -~]/.test(char) ? `\\${char}` : char));

@@ -1,18 +1,18 @@
-import type { Block, Heading, Markdown } from './markdown';
-import type { Group, Task } from './plan';
-import { plain, slug, withoutProgress } from './prose';
+import type { Heading, Markdown, MdBlock } from './markdown';
+import type { Group, PlanTask } from './plan';
+import { plainText, slug, withoutProgress } from './prose';
 
 const PHASE = /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|fase|阶段|フェーズ) ?(\d+(?:\.\d+)?[a-z]?\b|[a-z]\b)/iu;
 
 export const isPhase = (heading: Heading): boolean => PHASE.test(heading.text);
 
 /** Finds a task's headings and phase: the nearest heading like "Phase 2", else the outermost that `counts`. */
-export function placer(
+export function phaseFinder(
   { title }: Markdown,
   counts: (heading: Heading) => boolean = () => true,
-): (block: Block) => Pick<Task, 'group' | 'headings'> {
+): (block: MdBlock) => Pick<PlanTask, 'group' | 'headings'> {
   const groups = new Map<Heading, Group>();
-  const textOf = (heading: Heading): string => withoutProgress(plain(heading.text));
+  const textOf = (heading: Heading): string => withoutProgress(plainText(heading.text));
   return (block) => {
     const above = block.under.filter(
       (heading) => heading !== title && counts(heading) && !/^(implementation )?tasks$/i.test(heading.text),

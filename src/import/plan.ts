@@ -2,7 +2,7 @@
 import type { GraphNode } from '../graph/model';
 import { someOf } from '../text/excerpt';
 import { titleOf } from './prose';
-import type { Source } from './source';
+import type { PlanText } from './plan-text';
 
 export interface Format {
   name: string;
@@ -12,12 +12,12 @@ export interface Format {
   /** The documents next to such a plan, which its tasks cite. */
   companions?: string;
   /** The options that only this format takes. */
-  options?: (keyof Part)[];
-  recognises(source: Source): boolean;
-  read(source: Source, note: Notify, part: Part): Plan;
+  options?: (keyof Selection)[];
+  recognises(source: PlanText): boolean;
+  read(source: PlanText, note: AddNote, part: Selection): ParsedPlan;
 }
 
-export interface Part {
+export interface Selection {
   tag?: string;
   epic?: string[];
   label?: string[];
@@ -31,22 +31,22 @@ export interface Note {
   text: string;
 }
 
-export type Notify = (line: number, text: string) => void;
+export type AddNote = (line: number, text: string) => void;
 
-export interface Plan {
+export interface ParsedPlan {
   title?: string;
   outcome?: string;
   /** What every agent should know. */
   context: string;
-  tasks: Task[];
+  tasks: PlanTask[];
   /** The tasks that the format's own options picked. Default: all. */
-  picked?: Task[];
+  picked?: PlanTask[];
   /** The order that the format implies: each stage follows those before it. Empty where there is none. */
-  stages: Task[][];
+  stages: PlanTask[][];
 }
 
 /** Its text has no checkboxes or line numbers, or `replan` would take progress for a change. */
-export interface Task {
+export interface PlanTask {
   id: string;
   line: number;
   state: GraphNode['state'];
@@ -65,7 +65,7 @@ export interface Task {
   headings: string[];
   /** Ids of its steps that are done already. */
   doneParts: string[];
-  landsWith?: Task;
+  landsWith?: PlanTask;
 }
 
 export interface Reference {
@@ -80,7 +80,7 @@ export interface Group {
   line: number;
 }
 
-export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>): Task {
+export function newTask(task: Pick<PlanTask, 'id' | 'line' | 'goal'> & Partial<PlanTask>): PlanTask {
   // A task may be a bare id, with its text on the lines below.
   const goal = task.goal || (task.details?.trim().split('\n')[0] ?? '').replace(/^[-*+] /, '');
   return {
@@ -100,10 +100,10 @@ export function newTask(task: Pick<Task, 'id' | 'line' | 'goal'> & Partial<Task>
 }
 
 /** One stage per task, except that neighbours which `parallel` maps to the same parent share one. */
-export function stagesOf(tasks: Task[], parallel = new Map<Task, unknown>()): Task[][] {
-  const together = (a: Task, b: Task): boolean =>
+export function listedOrder(tasks: PlanTask[], parallel = new Map<PlanTask, unknown>()): PlanTask[][] {
+  const together = (a: PlanTask, b: PlanTask): boolean =>
     parallel.has(a) && parallel.has(b) && parallel.get(a) === parallel.get(b);
-  const stages: Task[][] = [];
+  const stages: PlanTask[][] = [];
   for (const task of tasks) {
     const stage = stages.at(-1);
     if (stage && together(stage.at(-1)!, task)) stage.push(task);
@@ -115,8 +115,8 @@ export function stagesOf(tasks: Task[], parallel = new Map<Task, unknown>()): Ta
 export const idsOf = (items: { id: string }[]): string[] => items.map(({ id }) => id);
 export const idList = (items: { id: string }[], limit?: number): string => someOf(idsOf(items), limit);
 
-export const isOpen = (task: Task): boolean => task.state === 'planned';
+export const isOpen = (task: PlanTask): boolean => task.state === 'planned';
 
 /** The tasks that cannot run, since nothing would check them. */
-export const uncheckedIn = ({ tasks }: Plan, wholeTreeChecks: string[]): Task[] =>
+export const uncheckedIn = ({ tasks }: ParsedPlan, wholeTreeChecks: string[]): PlanTask[] =>
   wholeTreeChecks.length > 0 ? [] : tasks.filter((task) => isOpen(task) && task.checks.length === 0);

@@ -2,7 +2,7 @@
 import { head, oneLine } from '../text/excerpt';
 
 /** One line without the marks of bold, struck or code text. Globs keep their stars. */
-export const plain = (text: string): string =>
+export const plainText = (text: string): string =>
   oneLine(text.replace(/`([^`]*)`|(?<![/*])\*\*(?![/*])|~~/g, (_, code?: string) => code ?? ''));
 
 const MARK = String.raw`(?:[✅✓✔☑]\ufe0f?(?: ?(?:DONE|COMPLETED?)\b)?|[[(](?:done|completed?)[\])])`;
@@ -24,7 +24,7 @@ export const withoutProgress = (text: string): string => oneLine(text.replace(PR
 
 /** The first sentence, short enough for a commit's subject. */
 export function titleOf(text: string): string {
-  const [sentence = ''] = plain(head(text, 400)).split(/(?<!\be\.g|\bi\.e)\. |。/);
+  const [sentence = ''] = plainText(head(text, 400)).split(/(?<!\be\.g|\bi\.e)\. |。/);
   const whole = sentence.replace(/[.:]$/, '');
   const title = whole.length <= 72 ? whole : whole.replace(/(?<=.{20}) \(.*/, '');
   return title.length <= 72 ? title : `${title.slice(0, 71).replace(/[ ,;:(]+\S{0,20}$|[\ud800-\udbff]$/, '')}…`;
@@ -38,20 +38,20 @@ export function slug(text: string, limit = 5): string {
 }
 
 /** The value in a line such as `**Goal:** value`, where `label` matches the whole label. */
-export function labelled(line: string, label: RegExp): string | undefined {
+export function labelValue(line: string, label: RegExp): string | undefined {
   const match = /^(?:[-*+] )?[*_]{0,2}([^:：*_\n]{1,40})[*_]{0,2} ?[:：](?:\*\*|__)?([^]*)$/.exec(line.trim());
   const name = match?.[1]!.trim();
   return name !== undefined && label.exec(name)?.[0] === name ? match![2]!.trim() : undefined;
 }
 
 /** The values of each such label: the rest of its line, and the list or the lines that continue it. */
-export function labelledValues(text: string, label: RegExp): string[] {
+export function labelValues(text: string, label: RegExp): string[] {
   const values: string[] = [];
   let open: { indent: number; isItem: boolean } | undefined;
   for (const line of text.split('\n')) {
     const indent = line.search(/\S/);
     const item = /^(?:[-*+]|\d+[.)]) +(.*)/.exec(line.trim())?.[1];
-    const value = labelled(line, label);
+    const value = labelValue(line, label);
     if (value !== undefined) {
       open = { indent, isItem: item !== undefined };
       values.push(value);
@@ -76,10 +76,10 @@ export const withoutStatus = (text: string): string => text.replace(BEFORE_CODE,
 
 const ACCEPTANCE = /AC|acceptance(?: criteria| criterion)?|done when|definition of done|success criteria/i;
 
-export const acceptanceIn = (text: string): string[] => labelledValues(text, ACCEPTANCE);
+export const acceptanceIn = (text: string): string[] => labelValues(text, ACCEPTANCE);
 
 /** The items of a text that is a list and nothing else, or the text as one item. */
-export function listed(text: string): string[] {
+export function listItems(text: string): string[] {
   const [before = '', ...items] = text.split(/^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?/m);
   return (before.trim() ? [text] : items).map((item) => item.trim()).filter(Boolean);
 }
@@ -90,8 +90,8 @@ export const lineAt = (text: string, offset: number): number => text.slice(0, of
 export const headingsAsLabels = (text: string): string => text.replace(/^#+ (.*[^:\n])$/gm, '$1:');
 
 /** What follows a task's id, without the `**` that closes bold text opened before the id. */
-export function after(opening: RegExp, text: string): string {
-  const [matched = ''] = opening.exec(text) ?? [];
+export function textAfter(prefix: RegExp, text: string): string {
+  const [matched = ''] = prefix.exec(text) ?? [];
   const rest = text.slice(matched.length);
   return matched.split('**').length % 2 === 0 ? rest.replace('**', '') : rest;
 }

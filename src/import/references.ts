@@ -2,7 +2,7 @@
 import { idsOf, type Reference } from './plan';
 
 /** Finds a plan's task ids in text. `pattern` matches one id. */
-export class Ids {
+export class IdMatcher {
   /** Matches one or more ids, as a list or as ranges. */
   readonly list: string;
   readonly #range: RegExp;
@@ -15,15 +15,15 @@ export class Ids {
     this.list = String.raw`${range}(?:(?: \([^()]{0,80}\))?(?: ?[,/+&、，] ?(?:and )?| and | )${range}){0,200}`;
     this.#range = new RegExp(`(${pattern})(?:${to}(${pattern}))?`, 'gi');
     this.#known = idsOf(tasks);
-    this.#byKey = new Map(this.#known.toReversed().map((id) => [keyOf(id), id]));
+    this.#byKey = new Map(this.#known.toReversed().map((id) => [idKey(id), id]));
   }
 
   /** The ids in a text, spelled as their tasks spell them. An unknown one stays, so that it is reported. */
   in(text: string): string[] {
     return [...text.matchAll(this.#range)].flatMap(([, first = '', last = first]) => {
-      const ends = [first, last].map((id) => this.#byKey.get(keyOf(id)) ?? id);
+      const ends = [first, last].map((id) => this.#byKey.get(idKey(id)) ?? id);
       if (first === last) return ends.slice(1);
-      const between = this.#known.filter((id) => order(first, id) < 0 && order(id, last) < 0);
+      const between = this.#known.filter((id) => compareIds(first, id) < 0 && compareIds(id, last) < 0);
       return [ends[0]!, ...between, ends[1]!];
     });
   }
@@ -50,11 +50,11 @@ export class Ids {
 }
 
 /** `T-01`, `t1` and `T001` are one id, and so are `Task 2` and `2`. */
-const keyOf = (id: string): string =>
+const idKey = (id: string): string =>
   id
     .toLowerCase()
     .replace(/^\D+/, '')
     .replace(/^0+(?=\d)/, '');
 
 const collator = new Intl.Collator('en', { numeric: true });
-const order = (a: string, b: string): number => collator.compare(keyOf(a), keyOf(b));
+const compareIds = (a: string, b: string): number => collator.compare(idKey(a), idKey(b));

@@ -2,14 +2,14 @@
 import { groupBy, unique } from '../graph/collections';
 import { head, paragraphs, someOf } from '../text/excerpt';
 import { PlanError } from './errors';
-import { idList, idsOf, isOpen, newTask, stagesOf } from './plan';
-import type { Group, Notify, Plan, Reference, Task } from './plan';
+import { idList, idsOf, isOpen, listedOrder, newTask } from './plan';
+import type { AddNote, Group, ParsedPlan, PlanTask, Reference } from './plan';
 
 /** Within the graph's limit, with room for a suffix. */
 const MAX_ID_LENGTH = 80;
 
 /** A reference to a repeated id means its first task. */
-export function settleIds(tasks: Task[], note: Notify): void {
+export function makeIdsUnique(tasks: PlanTask[], note: AddNote): void {
   const needs = tasks.flatMap((task) => task.needs);
   for (const named of [...tasks, ...needs])
     named.id = head(named.id, MAX_ID_LENGTH).replace(/[\p{Cc}\p{Cs}]|^<<$/gu, '-');
@@ -33,10 +33,10 @@ export function settleIds(tasks: Task[], note: Notify): void {
 }
 
 /** Keeps the picked tasks, and dependencies between them that ran through others. `written` names tasks or phases. */
-export function select(plan: Plan, written: string[] | undefined, note: Notify): Plan {
+export function select(plan: ParsedPlan, written: string[] | undefined, note: AddNote): ParsedPlan {
   for (const { id, line, goal } of plan.tasks) if (!goal) note(line, `${id} does not say what to do, and is left out.`);
   const picked = (plan.picked ?? plan.tasks).filter((task) => task.goal);
-  const namesOf = (task: Task): string[] => [task.id, task.group?.id ?? task.id].map((id) => id.toLowerCase());
+  const namesOf = (task: PlanTask): string[] => [task.id, task.group?.id ?? task.id].map((id) => id.toLowerCase());
   const names = new Set(picked.flatMap(namesOf));
   const only = written?.flatMap((id) => (names.has(id.toLowerCase()) ? id : (rangeOf(id, picked) ?? id)));
   const unknown = only?.filter((id) => !names.has(id.toLowerCase())) ?? [];
@@ -46,7 +46,7 @@ export function select(plan: Plan, written: string[] | undefined, note: Notify):
   const leftOut = new Map(plan.tasks.filter((task) => !kept.has(task)).map((task) => [task.id, task]));
   const keptIds = new Set(idsOf([...kept]));
 
-  const needsOf = (task: Task): Reference[] => {
+  const needsOf = (task: PlanTask): Reference[] => {
     const needs = new Map(task.needs.map((need) => [need.id, need]));
     for (const need of needs.values()) {
       const other = leftOut.get(need.id);
@@ -71,7 +71,7 @@ export function select(plan: Plan, written: string[] | undefined, note: Notify):
 }
 
 /** "T003-T007" means the tasks listed from T003 to T007. Each dash is tried, since an id may contain one. */
-function rangeOf(text: string, tasks: Task[]): string[] | undefined {
+function rangeOf(text: string, tasks: PlanTask[]): string[] | undefined {
   const ids = tasks.map((task) => task.id.toLowerCase());
   for (const { index } of text.matchAll(/-/g)) {
     const from = ids.indexOf(text.slice(0, index).toLowerCase());
@@ -82,7 +82,7 @@ function rangeOf(text: string, tasks: Task[]): string[] | undefined {
 }
 
 /** Warns of open tasks that are left out but listed before a picked one, which may need them without saying so. */
-function noteSkipped({ stages }: Plan, kept: Set<Task>, note: Notify): void {
+function noteSkipped({ stages }: ParsedPlan, kept: Set<PlanTask>, note: AddNote): void {
   const last = stages.findLastIndex((stage) => stage.some((task) => isOpen(task) && kept.has(task)));
   const skipped = stages
     .slice(0, Math.max(last, 0))
@@ -93,16 +93,16 @@ function noteSkipped({ stages }: Plan, kept: Set<Task>, note: Notify): void {
 }
 
 /** One task for each phase or parent. A task that is in none stays as it is. */
-export function byPhase(plan: Plan, note: Notify): Plan {
-  const members = groupBy(plan.tasks, (task): Group | Task => task.group ?? task);
-  const mergedOf = new Map<Task, Task>();
+export function byPhase(plan: ParsedPlan, note: AddNote): ParsedPlan {
+  const members = groupBy(plan.tasks, (task): Group | PlanTask => task.group ?? task);
+  const mergedOf = new Map<PlanTask, PlanTask>();
   const tasks = [...members].map(([key, group]) => {
     const merged = 'goal' in key ? key : merge(key, group, note);
     for (const task of group) mergedOf.set(task, merged);
     return merged;
   });
   const byId = new Map([...mergedOf].map(([task, merged]) => [task.id, merged]));
-  settleIds(tasks, note);
+  makeIdsUnique(tasks, note);
   for (const [task, merged] of mergedOf) {
     const partner = task.landsWith && mergedOf.get(task.landsWith);
     if (partner && partner !== merged) merged.landsWith = partner;
@@ -111,10 +111,10 @@ export function byPhase(plan: Plan, note: Notify): Plan {
     const outside = task.needs.filter((need) => byId.get(need.id) !== task);
     task.needs = outside.map((need) => ({ ...need, id: byId.get(need.id)?.id ?? need.id }));
   }
-  return { ...plan, tasks, stages: plan.stages.length > 0 ? stagesOf(tasks) : [] };
+  return { ...plan, tasks, stages: plan.stages.length > 0 ? listedOrder(tasks) : [] };
 }
 
-function merge({ id, title, line }: Group, tasks: Task[], note: Notify): Task {
+function merge({ id, title, line }: Group, tasks: PlanTask[], note: AddNote): PlanTask {
   const kept = tasks.filter((task) => task.state !== 'cut');
   const work = kept.length > 0 ? kept : tasks;
   const state = work.some(isOpen) ? 'planned' : work[0]!.state;

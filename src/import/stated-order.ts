@@ -1,13 +1,13 @@
 // Dependencies that a plan states outside the dependent task: in sentences, tables and arrows.
-import type { Block, Table } from './markdown';
-import { idsOf, type Task } from './plan';
-import { plain } from './prose';
-import type { Ids } from './references';
+import type { MdBlock, Table } from './markdown';
+import { idsOf, type PlanTask } from './plan';
+import { plainText } from './prose';
+import type { IdMatcher } from './references';
 
 const VERBS = '(?:(depends? on|requires?|after)|blocks?|before|must (?:be )?completed? before)';
 
 /** Adds to the tasks' needs. `blocks` are those that belong to no task. */
-export function addStatedOrder(blocks: Block[], ids: Ids, stages: Task[][]): void {
+export function addStatedOrder(blocks: MdBlock[], ids: IdMatcher, stages: PlanTask[][]): void {
   const tasks = stages.flat();
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const add = (later: string[], earlier: string[], line: number): void => {
@@ -24,7 +24,7 @@ export function addStatedOrder(blocks: Block[], ids: Ids, stages: Task[][]): voi
   for (const block of blocks) {
     const { kind, text, line } = block;
     if (kind === 'table') for (const row of dependencyRows(block)) add(ids.in(row.task), ids.in(row.needs), row.line);
-    for (const [, left = '', needs, right = ''] of kind === 'fence' ? [] : plain(text).matchAll(sentence)) {
+    for (const [, left = '', needs, right = ''] of kind === 'fence' ? [] : plainText(text).matchAll(sentence)) {
       add(ids.in(needs ? left : right), ids.in(needs ? right : left), line);
     }
     // An arrow can mean "then" or "needs", so it counts only where it keeps tasks in their listed order.
@@ -40,6 +40,6 @@ export function addStatedOrder(blocks: Block[], ids: Ids, stages: Task[][]): voi
 }
 
 function dependencyRows({ rows: [header, ...rows] }: Table): { line: number; task: string; needs: string }[] {
-  const column = header!.cells.findIndex((title) => /^(depends|dependencies|deps|blocked by)/i.test(plain(title)));
+  const column = header!.cells.findIndex((title) => /^(depends|dependencies|deps|blocked by)/i.test(plainText(title)));
   return column < 1 ? [] : rows.map(({ line, cells }) => ({ line, task: cells[0]!, needs: cells[column] ?? '' }));
 }

@@ -1,6 +1,6 @@
 // A test that is written before its code fails until that code exists, so the two have to land as one.
 import { testedName } from './paths';
-import type { Group, Plan, Task } from './plan';
+import type { Group, ParsedPlan, PlanTask } from './plan';
 
 const FAILS_AT_FIRST =
   /\bfailing (?:\w+ ){0,2}tests?\b|\b(?:must|should|will|to|they|it) fail(?= (?:before|first|until|initially|on unfixed)|\W*$)|\btests?[- ]first\b|\(red\)|\bred phase\b/im;
@@ -10,7 +10,7 @@ const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
 const OTHER_WORK =
   /^(?:implement|fix|make|run|verify|configure|ensure|checkpoint|execute|investigate|review|increase)\b/i;
 
-function isTest({ goal, files, headings }: Task): boolean {
+function isTest({ goal, files, headings }: PlanTask): boolean {
   const heading = headings.at(-1) ?? '';
   if (OTHER_WORK.test(goal)) return false;
   if (files.length > 0 && files.every(testedName)) return true;
@@ -21,21 +21,21 @@ function isTest({ goal, files, headings }: Task): boolean {
   );
 }
 
-const squeezed = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+const nameKey = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
 /** The last of `code` that writes the file which this test is named after. */
-function namesake(test: Task, code: Task[]): Task | undefined {
-  const names = BROAD.test(test.goal) ? [] : test.files.flatMap((file) => testedName(file) ?? []).map(squeezed);
-  return code.findLast(({ files }) => files.some((file) => names.includes(squeezed(file.replace(/^.*\/|\..*$/g, '')))));
+function codeUnderTest(test: PlanTask, code: PlanTask[]): PlanTask | undefined {
+  const names = BROAD.test(test.goal) ? [] : test.files.flatMap((file) => testedName(file) ?? []).map(nameKey);
+  return code.findLast(({ files }) => files.some((file) => names.includes(nameKey(file.replace(/^.*\/|\..*$/g, '')))));
 }
 
 /** For each id, the last of `code` that depends on it. */
-const lastDependents = (code: Task[]): Map<string, Task> =>
+const lastDependents = (code: PlanTask[]): Map<string, PlanTask> =>
   new Map(code.flatMap((task) => task.needs.map(({ id }) => [id, task] as const)));
 
 /** Sets `landsWith` on tests that come before their code. */
-export function tieTests({ tasks, stages }: Plan): void {
-  const isLive = (task: Task): boolean => task.state !== 'cut';
+export function tieTests({ tasks, stages }: ParsedPlan): void {
+  const isLive = (task: PlanTask): boolean => task.state !== 'cut';
   if (stages.length > 0) return tieInOrder(stages.flat().filter(isLive), stages);
   const live = tasks.filter(isLive);
   const dependents = lastDependents(live);
@@ -48,10 +48,10 @@ export function tieTests({ tasks, stages }: Plan): void {
 interface Batch {
   kind: 'tests' | 'code';
   group?: Group;
-  tasks: Task[];
+  tasks: PlanTask[];
 }
 
-function batchesOf(tasks: Task[]): Batch[] {
+function batchesOf(tasks: PlanTask[]): Batch[] {
   const batches: Batch[] = [];
   for (const task of tasks) {
     // A task with its own checks is expected to pass them, so it is not a failing test.
@@ -70,18 +70,19 @@ function comeFirst(tests: Batch, before: Batch | undefined, after: Batch): boole
   const sharesPhase = after.group === tests.group;
   const isHinted = tests.tasks.some(
     (test) =>
-      namesake(test, after.tasks) ?? test.headings.some((text) => FAILS_AT_FIRST.test(text) || /\bTDD\b/.test(text)),
+      codeUnderTest(test, after.tasks) ??
+      test.headings.some((text) => FAILS_AT_FIRST.test(text) || /\bTDD\b/.test(text)),
   );
   return [opensPhase, sharesPhase, isHinted].filter(Boolean).length >= 2;
 }
 
-function tieInOrder(tasks: Task[], stages: Task[][]): void {
+function tieInOrder(tasks: PlanTask[], stages: PlanTask[][]): void {
   const batches = batchesOf(tasks);
   for (const [index, tests] of batches.entries()) {
     const code = batches.slice(index).find((batch) => batch.kind === 'code');
     if (tests.kind === 'code' || !code || !comeFirst(tests, batches[index - 1], code)) continue;
     const dependents = lastDependents(code.tasks);
-    const known = tests.tasks.map((test) => dependents.get(test.id) ?? namesake(test, code.tasks));
+    const known = tests.tasks.map((test) => dependents.get(test.id) ?? codeUnderTest(test, code.tasks));
     const needed = known.every(Boolean) ? code.tasks.filter((task) => known.includes(task)) : code.tasks;
     const last = needed.at(-1)!;
     // Tasks parallel to `last` are not between it and the tests, so each needs its own `landsWith`.

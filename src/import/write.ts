@@ -18,7 +18,7 @@ export class GraphFile {
   nodes(nodes: { id: string; values: Record<string, unknown>; comment?: string }[], comment?: string): void {
     const pair = this.#pair('nodes', {}, { '': comment });
     if (isMap(pair.value))
-      pair.value.items = nodes.map((node, place) => this.#pair(node.id, node.values, { '': node.comment }, place > 0));
+      pair.value.items = nodes.map((node, index) => this.#pair(node.id, node.values, { '': node.comment }, index > 0));
     this.#document.add(pair);
   }
 

@@ -1,4 +1,4 @@
-import { checksIn, commandsOf, commitMessagesIn, judge } from '../../src/import/commands';
+import { checksIn, classify, commandsOf, commitMessagesIn } from '../../src/import/commands';
 import { pathsIn } from '../../src/import/paths';
 
 test.each([
@@ -23,7 +23,7 @@ test.each([
   'npx jest -t "should add"',
   './scripts/verify.sh',
   'git diff --check',
-])('%s is a check', (command) => expect(judge(command)).toEqual({ kind: 'check', command }));
+])('%s is a check', (command) => expect(classify(command)).toEqual({ kind: 'check', command }));
 
 test.each([
   ['git add tests', /not a test/],
@@ -37,12 +37,12 @@ test.each([
   ['pytest <file>', /placeholder/],
   ['npm test | grep ok', /not a test|exit status/],
 ])('%s is not', (command, because) => {
-  expect(judge(command)).toEqual({ kind: 'other', because: expect.stringMatching(because) });
+  expect(classify(command)).toEqual({ kind: 'other', because: expect.stringMatching(because) });
 });
 
 test('an unknown program is a check where the plan expects it to pass', () => {
-  expect(judge('./prove', true).kind).toBe('check');
-  expect(judge('npm run dev', true).kind).toBe('other');
+  expect(classify('./prove', true).kind).toBe('check');
+  expect(classify('npm run dev', true).kind).toBe('other');
 });
 
 test("a script's commands keep their folder", () => {

@@ -1,5 +1,5 @@
 // The many ways in which plans say that a task is done, cut, waits for another or is checked.
-import { judge } from '../../src/import/commands';
+import { classify } from '../../src/import/commands';
 import { pathsIn } from '../../src/import/paths';
 import { compile, imported, lines, noted } from './support';
 
@@ -83,7 +83,7 @@ test.each([
   'npx tsc -w',
   'npx jest -u',
 ])('%s is no check, even where the plan expects it to succeed', (command) => {
-  expect(judge(command, true).kind).toBe('other');
+  expect(classify(command, true).kind).toBe('other');
 });
 
 test('the commands of a step that says to run them are checks, unless they should fail', () => {

@@ -2,10 +2,10 @@
 import { unique } from '../../graph/collections';
 import { paragraphs, someOf } from '../../text/excerpt';
 import { PlanError, withinLimit } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isFields, lineOf, parseJson, type Fields } from '../json';
-import { idList, idsOf, newTask, type Format, type Notify, type Part, type Reference } from '../plan';
-import { acceptanceIn, headingsAsLabels, listed } from '../prose';
-import { readStatus } from '../status';
+import { asList, asObject, asText, fieldOrSelf, isObject, lineOf, parsePlanJson, type JsonObject } from '../json';
+import { idList, idsOf, newTask, type AddNote, type Format, type Reference, type Selection } from '../plan';
+import { acceptanceIn, headingsAsLabels, listItems } from '../prose';
+import { stateWithNote } from '../status';
 
 /** Links that say nothing about readiness. */
 const INFORMATIVE =
@@ -15,7 +15,7 @@ interface Issue {
   id: string;
   line: number;
   title: string;
-  fields: Fields;
+  fields: JsonObject;
   parents: Issue[];
   children: Issue[];
   blockers: string[];
@@ -34,9 +34,9 @@ export const beads: Format = {
 
   read({ text }, note, part) {
     const issues = issuesOf(text, note);
-    link(issues, note);
+    readLinks(issues, note);
     const all = [...issues.values()];
-    const isPicked = picker(all, part);
+    const isPicked = filterOf(all, part);
     const groups = new Map(all.map((issue) => [issue, { id: issue.id, title: issue.title, line: issue.line }]));
     const leaves = all.filter(isLeaf);
     const picked = new Set(leaves.filter(isPicked));
@@ -45,14 +45,14 @@ export const beads: Format = {
       const { id, line, title, fields, parents } = issue;
       const above = reachable(issue, 'parents').reverse();
       const description = headingsAsLabels(asText(fields.description));
-      const acceptance = [...listed(asText(fields.acceptance_criteria)), ...acceptanceIn(description)];
+      const acceptance = [...listItems(asText(fields.acceptance_criteria)), ...acceptanceIn(description)];
       const inherited = above.map(
         (parent) => textOf(parent.fields) && `## About ${parent.id}, as a whole\n\n${textOf(parent.fields)}`,
       );
       return newTask({
         id,
         line,
-        state: readStatus(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
+        state: stateWithNote(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
         goal: title,
         details: paragraphs(textOf(fields), ...inherited),
         needs: needsOf(issue, issues),
@@ -74,13 +74,13 @@ export const beads: Format = {
 
 const isLeaf = (issue: Issue): boolean => issue.children.length === 0;
 
-function issuesOf(text: string, note: Notify): Map<string, Issue> {
+function issuesOf(text: string, note: AddNote): Map<string, Issue> {
   // `bd list --json` prints the same records as one array.
   const records = /^\s*\[/.test(text)
-    ? asList(parseJson(text)).map((record) => ({ record, line: lineOf(record) }))
+    ? asList(parsePlanJson(text)).map((record) => ({ record, line: lineOf(record) }))
     : text
         .split('\n')
-        .flatMap((json, index) => (json.trim() ? [{ record: parseJson(json, index + 1), line: index + 1 }] : []));
+        .flatMap((json, index) => (json.trim() ? [{ record: parsePlanJson(json, index + 1), line: index + 1 }] : []));
   const issues = new Map<string, Issue>();
   for (const { record, line } of records) {
     const fields = asObject(record);
@@ -93,10 +93,10 @@ function issuesOf(text: string, note: Notify): Map<string, Issue> {
   return issues;
 }
 
-function link(issues: Map<string, Issue>, note: Notify): void {
+function readLinks(issues: Map<string, Issue>, note: AddNote): void {
   for (const issue of issues.values()) {
     for (const entry of asList(issue.fields.dependencies)) {
-      const dependency = isFields(entry) ? entry : { depends_on_id: entry };
+      const dependency = isObject(entry) ? entry : { depends_on_id: entry };
       const id = asText(dependency.depends_on_id ?? dependency.id);
       const written = asText(dependency.type ?? dependency.dependency_type);
       const type = written.toLowerCase().replace('_', '-') || 'blocks';
@@ -143,7 +143,7 @@ function needsOf(issue: Issue, issues: Map<string, Issue>): Reference[] {
 
 const labelsOf = (issue: Issue): string[] => asList(issue.fields.labels).map(asText);
 
-function picker(issues: Issue[], { epic, label }: Part): (issue: Issue) => boolean {
+function filterOf(issues: Issue[], { epic, label }: Selection): (issue: Issue) => boolean {
   const demand = (wanted: string[] | undefined, kind: string, known: string[]): void => {
     const missing = wanted?.find((one) => !known.includes(one));
     if (missing !== undefined)
@@ -160,13 +160,13 @@ function picker(issues: Issue[], { epic, label }: Part): (issue: Issue) => boole
   };
 }
 
-function noteEpics(leaves: Issue[], note: Notify): void {
+function noteEpics(leaves: Issue[], note: AddNote): void {
   const epics = unique(leaves.filter((leaf) => leaf.fields.status !== 'closed').flatMap((leaf) => leaf.parents));
   if (epics.length > 1)
     note(1, `This is the whole backlog. --epic picks a part (${idList(epics)}), and so does --label.`);
 }
 
-function textOf(fields: Fields): string {
+function textOf(fields: JsonObject): string {
   const comments = asList(fields.comments).map((comment) => asText(fieldOrSelf(comment, 'text')));
   const sections = Object.entries({
     Design: asText(fields.design),

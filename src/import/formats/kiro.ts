@@ -1,26 +1,26 @@
 // Kiro's tasks.md: numbered checkboxes, of which the leaves are the work.
 import { paragraphs } from '../../text/excerpt';
 import { withinLimit } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, parseJson } from '../json';
-import { afterBox, detailsOf, hasBox, holders, isTicked, noteStrays, textOutside, titleText } from '../markdown';
-import type { Block, Item, Markdown } from '../markdown';
+import { asList, asObject, asText, fieldOrSelf, parsePlanJson } from '../json';
+import { afterBox, detailsOf, hasBox, isTicked, noteUnread, parentItems, textOutside, titleText } from '../markdown';
+import type { Item, Markdown, MdBlock } from '../markdown';
 import { pathsIn } from '../paths';
-import { placer } from '../phases';
-import { idsOf, newTask, stagesOf, type Format, type Group, type Notify, type Task } from '../plan';
-import { acceptanceIn, after, saysCut, withoutProgress } from '../prose';
-import { Ids } from '../references';
+import { phaseFinder } from '../phases';
+import { idsOf, listedOrder, newTask, type AddNote, type Format, type Group, type PlanTask } from '../plan';
+import { acceptanceIn, saysCut, textAfter, withoutProgress } from '../prose';
+import { IdMatcher } from '../references';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
 // "3 retries are too few" is not task 3, so a number without a dot must be followed by punctuation.
-const OPENING =
+const ID_PREFIX =
   /^(\\?\*\s+)?(?:\*\*|~~)?(?:task )?(\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):]\D))[.):]?(\\?\*(?= ))?(?:\*\*)?\s*/i;
 
-interface Entry {
+interface KiroItem {
   item: Item;
   id: string;
   goal: string;
   details: string;
-  parent?: Entry;
+  parent?: KiroItem;
 }
 
 export const kiro: Format = {
@@ -38,23 +38,23 @@ export const kiro: Format = {
     const entries = entriesOf(markdown);
     const parents = new Set(entries.map((entry) => entry.parent));
     const leaves = withinLimit(entries.filter((entry) => !parents.has(entry)));
-    const ids = new Ids(ID, entries);
+    const ids = new IdMatcher(ID, entries);
     const leavesOf = (id: string): string[] => {
       const found = leaves.filter((leaf) => lineage(leaf).some((entry) => entry.id === id));
       return found.length > 0 ? idsOf(found) : [id];
     };
-    const place = placer(markdown);
+    const locate = phaseFinder(markdown);
     // Group by heading only if no task has a parent. Mixing the two would leave gaps in a group.
     const isFlat = leaves.length === entries.length;
-    const groups = new Map<Entry, Group>();
-    const parallel = new Map<Task, Entry | Block | undefined>();
+    const groups = new Map<KiroItem, Group>();
+    const parallel = new Map<PlanTask, KiroItem | MdBlock | undefined>();
     const tasks = leaves.map((leaf) => {
       const { item, id, goal, details } = leaf;
       const above = lineage(leaf).slice(0, -1);
       const [root] = above;
       if (root && !groups.has(root)) groups.set(root, { id: root.id, title: root.goal, line: root.item.line });
-      const opening = OPENING.exec(item.text)!;
-      if (!isTicked(item) && (opening[1] ?? opening[3]))
+      const prefix = ID_PREFIX.exec(item.text)!;
+      if (!isTicked(item) && (prefix[1] ?? prefix[3]))
         note(item.line, `${id} is optional, and is kept. To skip it, set its state to cut.`);
       if (!isTicked(item) && above.some((entry) => isTicked(entry.item)))
         note(item.line, `${id} is not ticked though its parent is, and is taken as not done.`);
@@ -74,51 +74,51 @@ export const kiro: Format = {
           .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
         files: pathsIn(paragraphs(goal, details)),
         acceptance: acceptanceIn(details),
-        group: isFlat ? place(item).group : root && groups.get(root),
-        headings: [...place(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
+        group: isFlat ? locate(item).group : root && groups.get(root),
+        headings: [...locate(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
       });
       if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent ?? item.under.at(-1));
       return task;
     });
 
     for (const item of markdown.items) {
-      if (item.box === undefined || [item, ...holders(item)].some(isNumbered)) continue;
+      if (item.box === undefined || [item, ...parentItems(item)].some(isNumbered)) continue;
       note(item.line, 'A checkbox with no number is not a task; it is kept as shared context.');
     }
-    noteStrays(markdown, (line) => OPENING.exec(afterBox(line))?.[2], idsOf(entries), note);
+    noteUnread(markdown, (line) => ID_PREFIX.exec(afterBox(line))?.[2], idsOf(entries), note);
     const waves = markdown.blocks.find((block) => block.kind === 'fence' && /^\s*\{[^]*"waves"/.test(block.text));
     return {
       title: titleText(markdown).replace(/^implementation (plan|tasks)\b[ :–—-]*/i, ''),
       context: textOutside(markdown, [...entries.map((entry) => entry.item), ...(waves ? [waves] : [])]),
       tasks,
-      stages: waves ? stagesOfWaves(waves, tasks, leavesOf, note) : stagesOf(tasks, parallel),
+      stages: waves ? stagesOfWaves(waves, tasks, leavesOf, note) : listedOrder(tasks, parallel),
     };
   },
 };
 
-const isNumbered = (item: Item): boolean => hasBox(item) && OPENING.test(item.text);
+const isNumbered = (item: Item): boolean => hasBox(item) && ID_PREFIX.test(item.text);
 
 /** A task's ancestors, outermost first, and then the task. */
-const lineage = (entry: Entry): Entry[] => [...(entry.parent ? lineage(entry.parent) : []), entry];
+const lineage = (entry: KiroItem): KiroItem[] => [...(entry.parent ? lineage(entry.parent) : []), entry];
 
 /** Bare numbers are everywhere in prose, so only those after a plain statement of dependency count. */
-const dependencyLines = ({ goal, details }: Entry): string =>
+const dependencyLines = ({ goal, details }: KiroItem): string =>
   (`${goal}\n${details}`.match(/(?:depend(?:s|encies)(?: on)?[*_]*:|depends on tasks?|blocked by).*/gi) ?? []).join(
     '; ',
   );
 
 /** A task's parent is found by its number, since children are often not indented. */
-function entriesOf(markdown: Markdown): Entry[] {
+function entriesOf(markdown: Markdown): KiroItem[] {
   const items = markdown.items.filter(isNumbered);
   const nested = new Map<Item, Item[]>(items.map((item) => [item, []]));
-  for (const item of items) for (const holder of holders(item)) nested.get(holder)?.push(item);
-  const latest = new Map<string, Entry>();
+  for (const item of items) for (const holder of parentItems(item)) nested.get(holder)?.push(item);
+  const latest = new Map<string, KiroItem>();
   return items.map((item) => {
-    const id = OPENING.exec(item.text)![2]!;
+    const id = ID_PREFIX.exec(item.text)![2]!;
     const entry = {
       item,
       id,
-      goal: withoutProgress(after(OPENING, item.text).replace('(P)', '')),
+      goal: withoutProgress(textAfter(ID_PREFIX, item.text).replace('(P)', '')),
       details: detailsOf(markdown, item, nested.get(item)),
       parent: id.includes('.') ? latest.get(id.replace(/\.\w+$/, '')) : undefined,
     };
@@ -128,8 +128,13 @@ function entriesOf(markdown: Markdown): Entry[] {
 }
 
 /** A task in no wave, such as a checkpoint, runs alone once all that is listed before it is done. */
-function stagesOfWaves(fence: Block, tasks: Task[], leavesOf: (id: string) => string[], note: Notify): Task[][] {
-  const json = parseJson(fence.text, fence.line + 1);
+function stagesOfWaves(
+  fence: MdBlock,
+  tasks: PlanTask[],
+  leavesOf: (id: string) => string[],
+  note: AddNote,
+): PlanTask[][] {
+  const json = parsePlanJson(fence.text, fence.line + 1);
   const known = new Set(idsOf(tasks));
   const waveOf = new Map<string, number>();
   const waves = asList(asObject(json).waves);
@@ -143,7 +148,7 @@ function stagesOfWaves(fence: Block, tasks: Task[], leavesOf: (id: string) => st
       }
     }
   }
-  const slots = [[], ...waves].map(() => ({ together: [] as Task[], after: [] as Task[][] }));
+  const slots = [[], ...waves].map(() => ({ together: [] as PlanTask[], after: [] as PlanTask[][] }));
   let reached = 0;
   for (const task of tasks) {
     const wave = waveOf.get(task.id);

@@ -1,13 +1,13 @@
 // A plain Markdown list of problems, none of which depends on another.
 import { paragraphs } from '../../text/excerpt';
 import { detailsOf, hasBox, isTicked, textOf, textOutside, titleText } from '../markdown';
-import type { Item, Markdown, Span } from '../markdown';
+import type { Item, LineRange, Markdown } from '../markdown';
 import { pathsIn } from '../paths';
-import { isPhase, placer } from '../phases';
-import { newTask, type Format, type Notify, type Task } from '../plan';
+import { isPhase, phaseFinder } from '../phases';
+import { newTask, type AddNote, type Format, type PlanTask } from '../plan';
 import { acceptanceIn, saysCut, saysDone, slug, withoutProgress } from '../prose';
 
-export const list: Format = {
+export const markdownList: Format = {
   name: 'list',
   label: 'Markdown list',
   expects: 'one problem in each top-level bullet',
@@ -18,7 +18,8 @@ export const list: Format = {
     const others = markdown.blocks.filter(
       (block) => !block.parent && !['item', 'heading', 'html'].includes(block.kind),
     );
-    const size = (spans: Span[]): number => spans.reduce((sum, span) => sum + textOf(markdown, span).length, 0);
+    const size = (ranges: LineRange[]): number =>
+      ranges.reduce((sum, range) => sum + textOf(markdown, range).length, 0);
     const isIntroduced = others.length <= Math.min(2, problems.length);
     const isChecklist = problems.every(hasBox) && problems.length >= others.length;
     return problems.length > 0 && (isIntroduced || isChecklist || size(problems) >= 2 * size(others));
@@ -26,7 +27,7 @@ export const list: Format = {
 
   read({ markdown }, note) {
     const problems = problemsOf(markdown);
-    const place = placer(markdown);
+    const locate = phaseFinder(markdown);
     const tasks = problems.map((item) => {
       const goal = withoutProgress(item.text.replace(/^~~([^]*?)~~/, '$1'));
       const details = detailsOf(markdown, item);
@@ -39,7 +40,7 @@ export const list: Format = {
         details,
         files: pathsIn(paragraphs(goal, details)),
         acceptance: acceptanceIn(details),
-        ...place(item),
+        ...locate(item),
       });
     });
     const phase = markdown.headings.find(isPhase);
@@ -51,7 +52,7 @@ export const list: Format = {
 const DONE_SECTION = /^\P{L}*(?:done|fixed|completed|resolved)\P{L}*$/iu;
 const CUT_SECTION = /^\P{L}*(?:out of scope|non-goals|won['’]?t[- ]?(?:fix|do)|deferred)\P{L}*$/iu;
 
-function stateOf(item: Item, note: Notify): Task['state'] {
+function stateOf(item: Item, note: AddNote): PlanTask['state'] {
   const isUnder = (section: RegExp): boolean => item.under.some((heading) => section.test(heading.text));
   if (isTicked(item)) return 'done';
   if (item.box === undefined && (saysDone(item.text) || isUnder(DONE_SECTION))) {

@@ -2,27 +2,37 @@
 import { oneLine, paragraphs } from '../../text/excerpt';
 import { checksIn } from '../commands';
 import { withinLimit } from '../errors';
-import { afterBox, blocksIn, detailsOf, hasBox, holders, isTicked, noteStrays, textOf, textOutside } from '../markdown';
-import { titleText, within, type Block, type Heading, type Markdown, type Span } from '../markdown';
+import {
+  afterBox,
+  blocksIn,
+  detailsOf,
+  hasBox,
+  isTicked,
+  noteUnread,
+  parentItems,
+  textOf,
+  textOutside,
+} from '../markdown';
+import { coveredBy, titleText, type Heading, type LineRange, type Markdown, type MdBlock } from '../markdown';
 import { pathsIn } from '../paths';
-import { isPhase, placer } from '../phases';
-import { idsOf, newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
+import { isPhase, phaseFinder } from '../phases';
+import { idsOf, listedOrder, newTask, type AddNote, type Format, type PlanTask } from '../plan';
 import {
   acceptanceIn,
-  after,
   hasDoneStatus,
-  labelledValues,
-  plain,
+  labelValues,
+  plainText,
   saysCut,
   saysDone,
+  textAfter,
   withoutProgress,
   withoutStatus,
 } from '../prose';
-import { Ids } from '../references';
+import { IdMatcher } from '../references';
 import { addStatedOrder } from '../stated-order';
 
 const ID = String.raw`\bT-?\d+(?:\.\d+)*(?:-?[a-z](?![a-z0-9]))?\b`;
-const OPENING = new RegExp(
+const ID_PREFIX = new RegExp(
   String.raw`^(?:task )?[^\p{L}\p{N}]{0,8}(?:\[P\] )?(${ID})(?![-–,/] ?T-?\d)[*_\]\x60~]{0,4}[:.：]?`,
   'iu',
 );
@@ -33,12 +43,12 @@ const READ_TAG = /^\[(?:P|US ?\d+|x| |done|completed?)\]$/i;
 const DISCUSSION = /dependenc|execution order|parallel|implementation strategy|summary|progress|^format\b|next steps/i;
 
 /** A task as it is written: an item, a heading or a table's row. */
-interface Entry extends Span {
-  block: Block;
+interface SpecKitItem extends LineRange {
+  block: MdBlock;
   id: string;
   text: string;
   details: string;
-  state: Task['state'];
+  state: PlanTask['state'];
 }
 
 export const specKit: Format = {
@@ -61,9 +71,9 @@ export const specKit: Format = {
 
   read({ markdown }, note) {
     const entries = withinLimit(entriesOf(markdown));
-    const ids = new Ids(ID, entries);
-    const place = placer(markdown);
-    const parallel = new Map<Task, Heading | undefined>();
+    const ids = new IdMatcher(ID, entries);
+    const locate = phaseFinder(markdown);
+    const parallel = new Map<PlanTask, Heading | undefined>();
     const tasks = entries.map(({ id, line, block, text, details, state }) => {
       const goal = withoutProgress(text.replace(LEADING_TAGS, '').replaceAll('[P]', ''));
       const whole = paragraphs(goal, details);
@@ -76,27 +86,27 @@ export const specKit: Format = {
         goal,
         details: paragraphs(details, tags.length > 0 && `Tags: ${tags.join(' ')}`),
         needs: ids.neededBy(paragraphs(text, details), line),
-        files: pathsIn(paragraphs(goal, ...labelledValues(details, /files?|paths?|location/i))),
+        files: pathsIn(paragraphs(goal, ...labelValues(details, /files?|paths?|location/i))),
         acceptance: acceptanceIn(whole),
-        checks: labelledValues(details, /verify|verification/i).flatMap(checksIn),
-        ...place(block),
+        checks: labelValues(details, /verify|verification/i).flatMap(checksIn),
+        ...locate(block),
       });
       if (/\[P\]/i.test(block.kind === 'table' ? text : block.text)) parallel.set(task, block.under.at(-1));
       return task;
     });
 
-    const stages = stagesOf(tasks, parallel);
-    const isTask = within(markdown, entries);
+    const stages = listedOrder(tasks, parallel);
+    const isTask = coveredBy(markdown, entries);
     const outsideTasks = markdown.blocks.filter((block) => !isTask(block.line));
     addStatedOrder(outsideTasks, ids, stages);
 
     const discussion = discussionOf(markdown, entries);
     for (const { line, text } of discussion) {
       const exception = /depend|order/i.test(text) ? ', but for sentences like "T005 depends on T003"' : '';
-      note(line, `"${plain(text)}" is left out${exception}.`);
+      note(line, `"${plainText(text)}" is left out${exception}.`);
     }
     noteOtherBoxes(markdown, [...entries, ...discussion], note);
-    noteStrays(markdown, (line) => OPENING.exec(afterBox(line))?.[1], idsOf(tasks), note);
+    noteUnread(markdown, (line) => ID_PREFIX.exec(afterBox(line))?.[1], idsOf(tasks), note);
     return {
       title: titleText(markdown).replace(/^(implementation )?tasks\b:? */i, ''),
       context: textOutside(markdown, [...entries, ...discussion]),
@@ -106,8 +116,8 @@ export const specKit: Format = {
   },
 };
 
-function entriesOf(markdown: Markdown): Entry[] {
-  const named = markdown.blocks.filter((block) => OPENING.test(block.text));
+function entriesOf(markdown: Markdown): SpecKitItem[] {
+  const named = markdown.blocks.filter((block) => ID_PREFIX.test(block.text));
   const headed = named.filter((block) => block.kind === 'heading');
   const items = named.filter((block) => block.kind === 'item');
   // A checklist that repeats the ids of tasks written as headings only tracks their progress.
@@ -120,11 +130,11 @@ function entriesOf(markdown: Markdown): Entry[] {
   const blocks = headed.length + boxed.length > 0 ? [...headed, ...boxed].sort((a, b) => a.line - b.line) : bare;
   if (blocks.length === 0) return rowsOf(markdown);
 
-  const chosen = new Set<Block>(blocks);
+  const chosen = new Set<MdBlock>(blocks);
   return blocks.map((block) => {
     const inside = blocksIn(markdown, block);
     const subtasks = inside.filter((one) => chosen.has(one));
-    const text = oneLine(after(OPENING, block.text));
+    const text = oneLine(textAfter(ID_PREFIX, block.text));
     const entry = { block, id: idOf(block), line: block.line, end: block.end, text };
     const isCut = saysCut(block.text) || saysCut(text);
     if (block.kind === 'item') {
@@ -144,10 +154,10 @@ function entriesOf(markdown: Markdown): Entry[] {
   });
 }
 
-const rowsOf = ({ blocks }: Markdown): Entry[] =>
+const rowsOf = ({ blocks }: Markdown): SpecKitItem[] =>
   blocks.flatMap((block) =>
     (block.kind === 'table' ? block.rows : []).flatMap(({ line, cells: [first = '', ...rest] }) => {
-      const id = OPENING.exec(first)?.[1];
+      const id = ID_PREFIX.exec(first)?.[1];
       if (!id) return [];
       const isTick = (cell: string): boolean => /^(\[x\]|done)$/i.test(cell) || saysDone(cell);
       const text = rest.filter((cell) => cell && cell !== '[ ]' && !isTick(cell)).join(' – ');
@@ -155,21 +165,21 @@ const rowsOf = ({ blocks }: Markdown): Entry[] =>
     }),
   );
 
-const idOf = (block: Block): string => OPENING.exec(block.text)![1]!.replace(/^t/, 'T');
+const idOf = (block: MdBlock): string => ID_PREFIX.exec(block.text)![1]!.replace(/^t/, 'T');
 
-const stateOf = (isDone: boolean, isCut: boolean): Task['state'] => (isDone ? 'done' : isCut ? 'cut' : 'planned');
+const stateOf = (isDone: boolean, isCut: boolean): PlanTask['state'] => (isDone ? 'done' : isCut ? 'cut' : 'planned');
 
 /** The outermost sections that hold no task and only talk about them. */
-function discussionOf({ headings, title }: Markdown, entries: Entry[]): Heading[] {
+function discussionOf({ headings, title }: Markdown, entries: SpecKitItem[]): Heading[] {
   const holding = new Set(entries.flatMap(({ block }) => [block, ...block.under]));
   const isLoose = (heading: Heading): boolean => heading.under.every((above) => above === title);
   return headings.filter((heading) => !holding.has(heading) && isLoose(heading) && DISCUSSION.test(heading.text));
 }
 
-function noteOtherBoxes(markdown: Markdown, read: Span[], note: Notify): void {
-  const isRead = within(markdown, read);
+function noteOtherBoxes(markdown: Markdown, read: LineRange[], note: AddNote): void {
+  const isRead = coveredBy(markdown, read);
   for (const item of markdown.items.filter(hasBox)) {
-    if (isRead(item.line) || holders(item).some(hasBox) || OPENING.test(item.text)) continue;
+    if (isRead(item.line) || parentItems(item).some(hasBox) || ID_PREFIX.test(item.text)) continue;
     note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');
   }
 }

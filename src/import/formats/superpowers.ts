@@ -1,36 +1,36 @@
 // A superpowers plan: `### Task N: name` sections, done one after another.
 import { unique } from '../../graph/collections';
 import { head, oneLine } from '../../text/excerpt';
-import { commandsOf, commitMessagesIn, judge } from '../commands';
+import { classify, commandsOf, commitMessagesIn, reject } from '../commands';
 import { withinLimit } from '../errors';
-import { blocksIn, hasBox, isTicked, noteStrays, textOf, textOutside, titleText } from '../markdown';
-import type { Block, Heading, Markdown, Span } from '../markdown';
+import { blocksIn, hasBox, isTicked, noteUnread, textOf, textOutside, titleText } from '../markdown';
+import type { Heading, LineRange, Markdown, MdBlock } from '../markdown';
 import { cleanPath, pathsIn } from '../paths';
-import { isPhase, placer } from '../phases';
-import { newTask, stagesOf, type Format, type Notify, type Task } from '../plan';
+import { isPhase, phaseFinder } from '../phases';
+import { listedOrder, newTask, type AddNote, type Format, type PlanTask } from '../plan';
 import {
   acceptanceIn,
-  after,
   hasDoneStatus,
-  withoutStatus,
-  labelled,
-  labelledValues,
-  plain,
+  headingsAsLabels,
+  labelValue,
+  labelValues,
+  plainText,
   saysCut,
   saysDone,
-  headingsAsLabels,
+  textAfter,
   withoutProgress,
+  withoutStatus,
 } from '../prose';
-import { Ids } from '../references';
+import { IdMatcher } from '../references';
 
 const ID = String.raw`[A-Z]?\d+(?:\.\d+)*[a-z]?\b`;
-const OPENING = new RegExp(
+const ID_PREFIX = new RegExp(
   String.raw`^(?:\[.\] )?[^\p{L}\p{N}]{0,6}(?:task|任务) ?#?(${ID})(?:\*\*)?\s*[:.：)–—-]?\s*`,
   'iu',
 );
 
 /** A `Run:` line's command, and what the plan expects of it. */
-interface Run {
+interface RunLine {
   line: number;
   command: string;
   expected: 'pass' | 'fail' | 'unsaid';
@@ -39,7 +39,7 @@ interface Run {
 interface TaskSection {
   id: string;
   heading: Heading;
-  span: Span;
+  range: LineRange;
 }
 
 export const superpowers: Format = {
@@ -48,21 +48,21 @@ export const superpowers: Format = {
   expects: 'headings like "### Task 1: Add the parser"',
 
   recognises({ markdown: { headings, items }, text }) {
-    // Kiro's numbered checkboxes are sometimes set under such headings too.
+    // Kiro's numbered checkboxes are sometimes under such headings too.
     const isKiro = items.some((item) => hasBox(item) && /^\d+\.\d/.test(item.text)) && !/\*\*files/i.test(text);
-    return (headings.some((heading) => OPENING.test(heading.text)) && !isKiro) || text.includes('REQUIRED SUB-SKILL');
+    return (headings.some((heading) => ID_PREFIX.test(heading.text)) && !isKiro) || text.includes('REQUIRED SUB-SKILL');
   },
 
   read({ markdown }, note) {
     const sections = withinLimit(sectionsOf(markdown));
-    const ids = new Ids(ID, sections);
+    const ids = new IdMatcher(ID, sections);
     // Other headings don't count: tasks are often nested under an unrelated section, such as the constraints.
-    const place = placer(markdown, (heading) => isPhase(heading) || OPENING.test(heading.text));
-    const runs = new Map<Task, Run[]>();
-    const tasks = sections.map(({ id, heading, span }) => {
-      const blocks = blocksIn(markdown, heading, span);
+    const locate = phaseFinder(markdown, (heading) => isPhase(heading) || ID_PREFIX.test(heading.text));
+    const runs = new Map<PlanTask, RunLine[]>();
+    const tasks = sections.map(({ id, heading, range }) => {
+      const blocks = blocksIn(markdown, heading, range);
       const boxes = blocks.filter(hasBox);
-      const body = { line: heading.line + 1, end: span.end };
+      const body = { line: heading.line + 1, end: range.end };
       const details = withoutStatus(textOf(markdown, body));
       const fences = blocks.filter((block) => block.kind === 'fence');
       const prose = headingsAsLabels(textOf(markdown, body, fences));
@@ -70,8 +70,8 @@ export const superpowers: Format = {
       const isDone = boxes.length > 0 ? boxes.every(isTicked) : isMarked;
       if (isMarked && !isDone)
         note(heading.line, `Task ${id} is marked as done but has open boxes, and is taken as not done.`);
-      const goal = withoutProgress(after(OPENING, heading.text)) || plain(heading.text);
-      const dependencies = labelledValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
+      const goal = withoutProgress(textAfter(ID_PREFIX, heading.text)) || plainText(heading.text);
+      const dependencies = labelValues(prose, /depends on|dependencies|blocked by|prerequisites?/i);
       const isCut = !isDone && (saysCut(heading.text) || saysCut(goal));
       if (isCut) note(heading.line, `Task ${id} is deferred or struck out, so it is cut.`);
       const ran = runsIn(markdown, blocks);
@@ -88,31 +88,31 @@ export const superpowers: Format = {
         acceptance: acceptanceIn(prose),
         checks: checksOf(ran, note),
         commitMessage: commitMessageOf(blocks, heading.line, note),
-        ...place(heading),
+        ...locate(heading),
       });
       runs.set(task, ran);
       return task;
     });
     tieUnfinished(tasks, runs);
     const headed = markdown.headings.flatMap((heading) => idOf(heading.text) ?? []);
-    noteStrays(markdown, (line) => idOf(/^#+ ?(.*)/.exec(line)?.[1] ?? ''), headed, note);
+    noteUnread(markdown, (line) => idOf(/^#+ ?(.*)/.exec(line)?.[1] ?? ''), headed, note);
 
     // Drop the instruction to run the whole plan with a skill: each agent has one task.
     const skillNotes = markdown.blocks.filter(
       (block) => block.kind === 'paragraph' && block.text.includes('REQUIRED SUB-SKILL'),
     );
-    const context = textOutside(markdown, [...sections.map(({ span }) => span), ...skillNotes]);
+    const context = textOutside(markdown, [...sections.map(({ range }) => range), ...skillNotes]);
     return {
       title: titleText(markdown).replace(/[ :–—-]{0,3}implementation plan$/i, ''),
-      outcome: labelledValues(context, /goal/i)[0],
+      outcome: labelValues(context, /goal/i)[0],
       context,
       tasks,
-      stages: stagesOf(tasks),
+      stages: listedOrder(tasks),
     };
   },
 };
 
-const idOf = (heading: string): string | undefined => OPENING.exec(heading)?.[1];
+const idOf = (heading: string): string | undefined => ID_PREFIX.exec(heading)?.[1];
 
 /** A task with subtasks and no steps is only their phase. A "Step" heading at a task's own level extends that task. */
 function sectionsOf(markdown: Markdown): TaskSection[] {
@@ -122,18 +122,19 @@ function sectionsOf(markdown: Markdown): TaskSection[] {
     for (const parent of child.under) firstChildren.set(parent, child);
   const sections: TaskSection[] = [];
   for (const heading of headings) {
-    const previous = sections.at(-1)?.span;
+    const previous = sections.at(-1)?.range;
     const child = firstChildren.get(heading);
-    const span = { line: heading.line, end: child ? child.line - 1 : heading.end };
+    const range = { line: heading.line, end: child ? child.line - 1 : heading.end };
     const id = idOf(heading.text);
-    if (id && (!child || /\*\*step \d/i.test(textOf(markdown, span)))) sections.push({ id, heading, span });
-    else if (previous?.end === heading.line - 1 && /^\W*(step \d|files\b)/i.test(heading.text)) previous.end = span.end;
+    if (id && (!child || /\*\*step \d/i.test(textOf(markdown, range)))) sections.push({ id, heading, range });
+    else if (previous?.end === heading.line - 1 && /^\W*(step \d|files\b)/i.test(heading.text))
+      previous.end = range.end;
   }
   return sections;
 }
 
-function filesIn(prose: string, line: number, note: Notify): string[] {
-  const entries = labelledValues(prose, /files?(?: to [\w/ ]+| touched| changed| affected)?/i);
+function filesIn(prose: string, line: number, note: AddNote): string[] {
+  const entries = labelValues(prose, /files?(?: to [\w/ ]+| touched| changed| affected)?/i);
   const written = entries.filter((entry) => !/^\W*(read|reference|see|none|no )/i.test(entry));
   return unique(
     written.flatMap((entry) => {
@@ -153,39 +154,41 @@ const RUNNING_STEP = /^\W*step \d+\W+(?:.{0,200}(?:,| and| then) )?(?:run|verify
 
 const SHELL = /^(?:bash|sh|shell|zsh|console)$/;
 
-const languageOf = ({ lines }: Markdown, fence: Block): string =>
+const languageOf = ({ lines }: Markdown, fence: MdBlock): string =>
   /[`~]{3} ?(\w+)/.exec(lines[fence.line - 1]!)?.[1]!.toLowerCase() ?? 'text';
 
 /**
  * A command follows `Run:` on its line or in a fence below. A fence needs no `Run:` if `Expected:` follows it, or if
  * its step says to run something.
  */
-function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
-  const runs: Run[] = [];
-  let pending: Run[] = [];
+function runsIn(markdown: Markdown, blocks: MdBlock[]): RunLine[] {
+  const runs: RunLine[] = [];
+  let pending: RunLine[] = [];
   let step = '';
-  let announced = false;
-  let loose: Block | undefined;
+  let expectsFence = false;
+  let unreadFence: MdBlock | undefined;
   const add = (script: string, line: number): void => {
     const commands = commandsOf(script).filter((command) => !/^git (add|commit)\b/.test(command));
     const expected = /\b(?:red|fails?|failing)\b/i.test(step) && !/pass|green/i.test(step) ? 'fail' : 'unsaid';
-    const added = (
-      script.includes('git commit') ? commands.filter((command) => judge(command).kind === 'check') : commands
-    ).map((command): Run => ({ line, command, expected }));
-    pending = pending.concat(added);
-    for (const run of added) runs.push(run);
+    const commits = script.includes('git commit');
+    for (const command of commands) {
+      if (commits && classify(command).kind !== 'check') continue;
+      const run: RunLine = { line, command, expected };
+      runs.push(run);
+      pending.push(run);
+    }
   };
   for (const block of blocks) {
     if (block.kind === 'fence') {
       const language = languageOf(markdown, block);
       const isCode = !(SHELL.test(language) || language === 'text') || block.text.startsWith('#!');
-      announced ||= RUNNING_STEP.test(step) && SHELL.test(language);
-      if (announced && !isCode) add(block.text, block.line + 1);
-      [loose, announced] = [announced || isCode ? undefined : block, false];
+      expectsFence ||= RUNNING_STEP.test(step) && SHELL.test(language);
+      if (expectsFence && !isCode) add(block.text, block.line + 1);
+      [unreadFence, expectsFence] = [expectsFence || isCode ? undefined : block, false];
       continue;
     }
     for (const [offset, text] of block.text.split('\n').entries()) {
-      const run = labelled(text, /(?:then |re-?)?run(?: .*)?|verify|command/i);
+      const run = labelValue(text, /(?:then |re-?)?run(?: .*)?|verify|command/i);
       const remark = /`[^`]{0,20}?((?:should|must|will|to) fail|FAIL)[^`]*$/.exec(run ?? '')?.[1];
       const expected = /\bexpect(?:ed)?(?: \w+)?[*_]{0,2}:[*_]{0,2}(.*)/i.exec(text)?.[1] ?? remark;
       if (/^\W*step \d/i.test(text)) [step, pending] = [text, []];
@@ -193,39 +196,33 @@ function runsIn(markdown: Markdown, blocks: Block[]): Run[] {
       for (const [, command = ''] of quoted) add(command, block.line + offset);
       if (run && /^[a-z.][^`]*[^.:`]$/.test(run) && /^\W*run\W*:/i.test(text)) add(run, block.line + offset);
       if (expected !== undefined) {
-        if (loose && pending.length === 0) add(loose.text, loose.line + 1);
+        if (unreadFence && pending.length === 0) add(unreadFence.text, unreadFence.line + 1);
         for (const one of pending) one.expected = expectationOf(expected) ?? one.expected;
         pending = [];
       }
-      announced = run === '' || /^\W*step \d+\W+(?:run|verify)\b/i.test(text);
-      loose = undefined;
+      expectsFence = run === '' || /^\W*step \d+\W+(?:run|verify)\b/i.test(text);
+      unreadFence = undefined;
     }
   }
   return runs;
 }
 
-function expectationOf(text: string): Run['expected'] | undefined {
+function expectationOf(text: string): RunLine['expected'] | undefined {
   // Ignore a clause like "if it fails, …".
-  const said = plain(head(text, 300)).replace(/[.;(] ?if\b.*/i, '');
+  const said = plainText(head(text, 300)).replace(/[.;(] ?if\b.*/i, '');
   if (/^\W*(?:(?:all|both|the)\b[\w ]{0,30})?pass/i.test(said) && !/\bFAIL/.test(said)) return 'pass';
   const affirmed = said.replace(/\b(?:no|0|zero|without|not)\b[\w /-]{0,30}/gi, '');
-  if (
-    /\bfail|\berrors?\b|\bred\b|non-?zero|exits? (?:with )?(?:code )?[1-9]/i.test(affirmed) ||
-    /not (?:yet )?(?:compile|build)/i.test(said)
-  )
-    return 'fail';
+  if (/\bfail|\berrors?\b|\bred\b|non-?zero|exits? (?:with )?(?:code )?[1-9]/i.test(affirmed)) return 'fail';
+  if (/not (?:yet )?(?:compile|build)/i.test(said)) return 'fail';
   return /pass|succe|exits? (?:with )?(?:code )?0/i.test(said) ? 'pass' : undefined;
 }
 
 /** A command's last expectation counts: most are run once to fail, and again to pass. */
-function checksOf(runs: Run[], note: Notify): string[] {
+function checksOf(runs: RunLine[], note: AddNote): string[] {
   const last = new Map(runs.map((run) => [run.command, run]));
   return unique(
     [...last.values()].flatMap(({ line, command, expected }) => {
-      const verdict =
-        expected === 'fail'
-          ? { kind: 'other' as const, because: 'it is expected to fail' }
-          : judge(command, expected === 'pass');
+      const verdict = expected === 'fail' ? reject('it is expected to fail') : classify(command, expected === 'pass');
       if (verdict.kind === 'check') return [verdict.command];
       note(line, `\`${head(oneLine(command), 80)}\` is not taken as a check: ${verdict.because}.`);
       return [];
@@ -233,7 +230,7 @@ function checksOf(runs: Run[], note: Notify): string[] {
   );
 }
 
-function commitMessageOf(blocks: Block[], line: number, note: Notify): string | undefined {
+function commitMessageOf(blocks: MdBlock[], line: number, note: AddNote): string | undefined {
   const messages = unique(blocks.flatMap((block) => commitMessagesIn(block.text)));
   if (messages.length > 1)
     note(line, `This task commits ${messages.length} times and lands once, with its last message.`);
@@ -241,9 +238,9 @@ function commitMessageOf(blocks: Block[], line: number, note: Notify): string | 
 }
 
 /** A task that ends with a failing check lands with the first in which that command passes, or else with the next. */
-function tieUnfinished(tasks: Task[], runs: Map<Task, Run[]>): void {
+function tieUnfinished(tasks: PlanTask[], runs: Map<PlanTask, RunLine[]>): void {
   for (const [index, task] of tasks.entries()) {
-    const last = runs.get(task)!.findLast((run) => judge(run.command).kind === 'check');
+    const last = runs.get(task)!.findLast((run) => classify(run.command).kind === 'check');
     if (last?.expected !== 'fail') continue;
     const later = tasks.slice(index + 1).filter((other) => other.state !== 'cut');
     task.landsWith = later.find((other) => other.checks.includes(last.command)) ?? later[0];

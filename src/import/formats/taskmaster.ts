@@ -2,10 +2,10 @@
 import { paragraphs, someOf } from '../../text/excerpt';
 import { checksIn } from '../commands';
 import { PlanError } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isFields, LINE, lineOf, parseJson, type Fields } from '../json';
-import { idsOf, newTask, type Format, type Notify, type Task } from '../plan';
-import { listed } from '../prose';
-import { readStatus, stateOf } from '../status';
+import { asList, asObject, asText, fieldOrSelf, isObject, LINE, lineOf, parsePlanJson, type JsonObject } from '../json';
+import { idsOf, newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { listItems } from '../prose';
+import { stateOf, stateWithNote } from '../status';
 
 const KNOWN_FIELD = /^(id|title|description|details|testStrategy|acceptanceCriteria|status|dependencies|subtasks)$/;
 /** The tracker's own records, which say nothing about the work. */
@@ -21,10 +21,10 @@ export const taskMaster: Format = {
   recognises: ({ isJson, text }) => isJson && /"tasks"\s*:\s*\[/.test(text),
 
   read({ text }, note, { tag }) {
-    const chosen = pickTag(parseJson(text), tag, note);
+    const chosen = pickTag(parsePlanJson(text), tag, note);
     const tasks = asList(chosen.tasks).flatMap((task, index) => {
-      if (isFields(task) && (asText(task.title) || asText(task.description))) return [taskOf(task, index, note)];
-      const line = lineOf(isFields(task) ? task : chosen);
+      if (isObject(task) && (asText(task.title) || asText(task.description))) return [taskOf(task, index, note)];
+      const line = lineOf(isObject(task) ? task : chosen);
       note(line, `Entry ${index + 1} of "tasks" has no title or description, and is left out.`);
       return [];
     });
@@ -49,11 +49,11 @@ export const taskMaster: Format = {
   },
 };
 
-function pickTag(json: unknown, wanted: string | undefined, note: Notify): Fields {
+function pickTag(json: unknown, wanted: string | undefined, note: AddNote): JsonObject {
   const root = asObject(json);
   const entries = Array.isArray(root.tasks) ? Object.entries({ master: root, ...root }) : Object.entries(root);
   const tags = new Map(
-    entries.flatMap(([name, tag]) => (isFields(tag) && Array.isArray(tag.tasks) ? [[name, tag] as const] : [])),
+    entries.flatMap(([name, tag]) => (isObject(tag) && Array.isArray(tag.tasks) ? [[name, tag] as const] : [])),
   );
   const names = [...tags.keys()];
   const name = wanted ?? (tags.has('master') ? 'master' : names[0]);
@@ -70,21 +70,21 @@ function pickTag(json: unknown, wanted: string | undefined, note: Notify): Field
   return chosen;
 }
 
-function taskOf(fields: Fields, index: number, note: Notify): Task {
+function taskOf(fields: JsonObject, index: number, note: AddNote): PlanTask {
   const [id, line] = [asText(fields.id) || String(index + 1), lineOf(fields)];
   const title = asText(fields.title);
   const strategy = asText(fields.testStrategy);
-  const state = readStatus(asText(fields.status), { id, line }, note);
-  const subtasks = asList(fields.subtasks).map((entry, place) => {
-    const subtask = isFields(entry) ? entry : { title: entry };
-    const own = asText(subtask.id) || String(place + 1);
+  const state = stateWithNote(asText(fields.status), { id, line }, note);
+  const subtasks = asList(fields.subtasks).map((entry, index) => {
+    const subtask = isObject(entry) ? entry : { title: entry };
+    const own = asText(subtask.id) || String(index + 1);
     return {
       subtask,
       id: own.includes('.') ? own : `${id}.${own}`,
       state: stateOf(asText(subtask.status)) ?? 'planned',
     };
   });
-  const idsIn = (wanted: Task['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
+  const idsIn = (wanted: PlanTask['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
   if (state === 'done' && idsIn('planned').length > 0)
     note(line, `${id} is done, so its open subtasks (${someOf(idsIn('planned'))}) will not be worked on.`);
   if (state === 'planned' && idsIn('cut').length > 0)
@@ -106,19 +106,22 @@ function taskOf(fields: Fields, index: number, note: Notify): Task {
       ...subtasks.filter((one) => one.state !== 'cut').map((one) => subtaskText(one.id, one.subtask, note)),
     ),
     needs: [...dependenciesOf(fields), ...outside].map((need) => ({ id: need, line })),
-    acceptance: [...listed(asText(fields.acceptanceCriteria)), ...(strategy && checks.length === 0 ? [strategy] : [])],
+    acceptance: [
+      ...listItems(asText(fields.acceptanceCriteria)),
+      ...(strategy && checks.length === 0 ? [strategy] : []),
+    ],
     checks,
     doneParts: idsIn('done'),
   });
 }
 
-const dependenciesOf = (fields: Fields): string[] =>
+const dependenciesOf = (fields: JsonObject): string[] =>
   asList(fields.dependencies)
     .flatMap((need) => asText(fieldOrSelf(need, 'id')).split(','))
     .map((need) => need.trim())
     .filter(Boolean);
 
-function subtaskText(id: string, subtask: Fields, note: Notify): string {
+function subtaskText(id: string, subtask: JsonObject, note: AddNote): string {
   const after = dependenciesOf(subtask).join(', ');
   const tests = paragraphs(asText(subtask.testStrategy), asText(subtask.acceptanceCriteria));
   return paragraphs(
@@ -131,14 +134,14 @@ function subtaskText(id: string, subtask: Fields, note: Notify): string {
 }
 
 /** Fields that people added: the agent gets those that are text. */
-function otherFields(fields: Fields, note: Notify): string {
+function otherFields(fields: JsonObject, note: AddNote): string {
   const others = Object.entries(fields).filter(
     ([name]) => name !== LINE && !KNOWN_FIELD.test(name) && !BOOKKEEPING.test(name),
   );
   return paragraphs(
     ...others.map(([name, value]) => {
       const text = typeof value === 'boolean' ? String(value) : asText(value);
-      if (!text && asList(value).some(isFields))
+      if (!text && asList(value).some(isObject))
         note(lineOf(fields), `The field "${name}" is not text, and is left out.`);
       return text && `${name}:${Array.isArray(value) ? '\n' : ' '}${text}`;
     }),

@@ -1,7 +1,7 @@
 import { parseMarkdown, type Markdown } from './markdown';
 
 /** A plan's normalised text. It is parsed as Markdown on first use. */
-export class Source {
+export class PlanText {
   readonly text: string;
   #markdown?: Markdown;
 
