@@ -4,11 +4,11 @@ import { finalReviewers, finalWork, nodesAfterBase } from '../src/policy/run/bas
 import type { Event } from '../src/policy/run/reducer';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { withChecks } from '../src/policy/work/verify';
-import { causeUnlessCancelled } from './failures';
-import type { StateOwner } from './state-owner';
 import { activitiesOnOneHost } from './activity-calls';
+import { causeUnlessCancelled } from './failures';
 import { type ReviewContext, runReview } from './reviews';
 import { settleAll } from './scopes';
+import type { StateOwner } from './state-owner';
 
 export async function checkBase(owner: StateOwner): Promise<void> {
   const { outline, tip: commit, gateCount } = owner.state;

@@ -6,23 +6,23 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { at } from '../src/policy/outline';
+import { itemAt } from '../src/policy/outline';
 import { CHILD_DETAILS } from '../src/policy/run/details';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
 import { wasInterrupted } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
-import { keyOf } from '../src/text/key';
-import { uiWords } from '../src/text/temporal-ui';
-import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
-import { byId, resultOf } from './children';
-import type { StateOwner } from './state-owner';
+import { safeKey } from '../src/text/key';
+import { uiMarkdown } from '../src/text/temporal-ui';
 import { activitiesOn, isHostLost } from './activity-calls';
+import { byId, resultOf } from './children';
+import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
 import { land } from './landing';
 import { allowSignal } from './messages';
 import type { nodeWorkflow } from './node';
 import { runWhile } from './scopes';
+import type { StateOwner } from './state-owner';
 
 const STOP_HOST_TIMEOUT_MS = 5000;
 
@@ -85,16 +85,16 @@ async function runChild(owner: StateOwner, node: string, work: Work): Promise<Wo
   const { executions } = nodeOf(owner.state, node);
   const task = taskOf(owner.state, node);
   const cut = task.unit.dependsOn
-    .map((position) => at(nodes, position))
+    .map((position) => itemAt(nodes, position))
     .filter(({ progress }) => progress.kind === 'cut');
   const allowanceNow = (): Allowance => allowanceOf(owner.state, nodeOf(owner.state, node).spend);
   let allowance = allowanceNow();
   const child = await startChild<typeof nodeWorkflow>('node', {
-    workflowId: `${outline.workflowId}/node/${keyOf(node)}${executions > 1 ? `/${executions}` : ''}`,
+    workflowId: `${outline.workflowId}/node/${safeKey(node)}${executions > 1 ? `/${executions}` : ''}`,
     workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
     workflowTaskTimeout: workflowInfo().taskTimeoutMs,
     cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-    staticSummary: uiWords(`Node ${node}${executions > 1 ? `, execution ${executions}` : ''}`),
+    staticSummary: uiMarkdown(`Node ${node}${executions > 1 ? `, execution ${executions}` : ''}`),
     staticDetails: CHILD_DETAILS,
     args: [
       {

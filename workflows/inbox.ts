@@ -1,5 +1,5 @@
 // The run takes every signal and numbers it, so that none is lost or applied twice as the state changes hands.
-import { setDefaultSignalHandler, setHandler, defineSignal } from '@temporalio/workflow';
+import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
 import { isMirror, type Mirror, mirrorSignal } from './messages';
 

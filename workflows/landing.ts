@@ -5,17 +5,17 @@ import { awaitsNewPlan } from '../src/policy/run/replan';
 import { isActive, nodeOf, taskOf } from '../src/policy/run/state';
 import {
   afterLandingChecks,
-  afterUnfitCandidate,
+  afterRejectedCandidate,
   type Candidate,
   isFirst,
+  knownChecks,
   parentOf,
   readyCandidate,
-  standingChecks,
 } from '../src/policy/run/train';
 import { type CheckResult, savedOf, type Work } from '../src/policy/work/work';
-import type { StateOwner } from './state-owner';
-import { type CallActivity, activitiesOn, hostFor, isHostLost } from './activity-calls';
+import { activitiesOn, type CallActivity, hostFor, isHostLost } from './activity-calls';
 import { runWhile } from './scopes';
+import type { StateOwner } from './state-owner';
 
 interface Landing {
   owner: StateOwner;
@@ -64,7 +64,7 @@ async function buildAndCheck({ owner, node, work, call }: Landing, parent: strin
   async function check({ commit, tree }: Extract<Candidate, { kind: 'built' }>): Promise<CheckResult> {
     const task = taskOf(owner.state, node);
     return (
-      standingChecks(task, work, tree) ??
+      knownChecks(task, work, tree) ??
       call('runChecks', `check ${node} for landing`, {
         ...{ node, commit, tree, knownFailing: owner.state.knownFailing, passedBefore: work.checks?.passed ?? [] },
         occasion: `landing ${nodeOf(owner.state, node).executions}`,
@@ -81,7 +81,7 @@ async function landOrSendBack(
 ): Promise<void> {
   const task = taskOf(owner.state, node);
   if (result.kind !== 'checked')
-    return owner.apply({ kind: 'returned', node, work: afterUnfitCandidate(task, checked, result) });
+    return owner.apply({ kind: 'returned', node, work: afterRejectedCandidate(task, checked, result) });
   const work = afterLandingChecks(task, checked, result.checks, owner.state.knownFailing);
   // A plan that changes the node may have come while it was being checked.
   if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))

@@ -3,7 +3,7 @@
 import { condition, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
 import { nodeStepOf } from '../src/policy/run/reducer';
-import { type Allowance, heldBack } from '../src/policy/work/attempts';
+import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
@@ -21,9 +21,9 @@ import {
   type Task,
   type Work,
 } from '../src/policy/work/work';
-import { afterError, ignoreUndelivered } from './failures';
-import { requireParent } from './children';
 import { activitiesOn, hostFor, type Routing } from './activity-calls';
+import { requireParent } from './children';
+import { afterError, ignoreUndelivered } from './failures';
 import { allowSignal, progressSignal } from './messages';
 import { type ReviewContext, runReview } from './reviews';
 import { settleAll } from './scopes';
@@ -83,7 +83,7 @@ async function reloadWork(context: NodeContext): Promise<void> {
 
 async function implement(context: NodeContext, callReason: CallReason): Promise<Work> {
   const { node, work, allowance, tip, cut, call } = context;
-  const halt = heldBack(allowance, work, implementerOf(context, work));
+  const halt = waitBeforeCall(allowance, work, implementerOf(context, work));
   if (halt) return halted(work, halt);
   const input = implementInput(context, work, callReason, allowance);
   const result = await call('implement', reasonFor(input), {
@@ -127,7 +127,7 @@ async function check(context: NodeContext): Promise<void> {
 
 async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Work> {
   const { node, work, allowance, rules, call } = context;
-  const halt = heldBack(allowance, work, rules.reviewer);
+  const halt = waitBeforeCall(allowance, work, rules.reviewer);
   if (halt) return halted(work, halt);
   const input = arbitrationInput(work, disputes, allowance);
   return afterArbitrating(

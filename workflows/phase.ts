@@ -3,13 +3,13 @@ import { getExternalWorkflowHandle, isCancellation, setHandler } from '@temporal
 import { currentPhase, nodesToStart } from '../src/policy/run/scheduler';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import type { RunState } from '../src/policy/run/state';
+import { requireParent } from './children';
 import { driveNode } from './drive-node';
 import { ignoreUndelivered } from './failures';
-import { requireParent } from './children';
 import { historyIsLong } from './history';
-import { StateOwner } from './state-owner';
 import { deliverSignal, handBackSignal, mirrorSignal, progressSignal } from './messages';
 import { settleAll } from './scopes';
+import { StateOwner } from './state-owner';
 
 export interface PhaseInput {
   phase: number;

@@ -1,5 +1,5 @@
 // Running one review, for a node or at the end of the run.
-import { type Allowance, heldBack } from '../src/policy/work/attempts';
+import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
 import { reviewInput } from '../src/policy/work/inputs';
 import { afterReviewing, haltReview, type Reviewer, reviewIsDue } from '../src/policy/work/reviews';
 import type { Work } from '../src/policy/work/work';
@@ -18,7 +18,7 @@ export interface ReviewContext {
 export async function runReview(context: ReviewContext, reviewer: Reviewer): Promise<void> {
   const { node, execution } = context;
   while (reviewIsDue(context.work, reviewer)) {
-    const halt = heldBack(context.allowance, context.work, reviewer.agent);
+    const halt = waitBeforeCall(context.allowance, context.work, reviewer.agent);
     if (halt) return void (context.work = haltReview(context.work, reviewer, halt));
     const input = reviewInput(context.work, reviewer, context.allowance);
     const summary = `${reviewer.name} review${input.since ? ' of the fix' : ''}${input.attempts.cause ? ', again' : ''}`;

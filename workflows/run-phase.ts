@@ -6,18 +6,18 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { CHILD_DETAILS } from '../src/policy/run/details';
 import { phaseWorkflowId } from '../src/policy/outline';
+import { CHILD_DETAILS } from '../src/policy/run/details';
 import { currentPhase } from '../src/policy/run/scheduler';
-import { someOf } from '../src/text/excerpt';
-import { uiWords } from '../src/text/temporal-ui';
-import { ignoreUndelivered } from './failures';
+import { shortList } from '../src/text/excerpt';
+import { uiMarkdown } from '../src/text/temporal-ui';
 import { byId, resultOf } from './children';
+import { ignoreUndelivered } from './failures';
 import { historyIsLong } from './history';
-import type { StateOwner } from './state-owner';
 import type { Inbox } from './inbox';
 import { deliverSignal, handBackSignal } from './messages';
 import type { phaseWorkflow } from './phase';
+import type { StateOwner } from './state-owner';
 
 type Phase = ExternalWorkflowHandle;
 
@@ -37,7 +37,7 @@ export async function runPhase(owner: StateOwner, inbox: Inbox): Promise<void> {
       workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
       workflowTaskTimeout: workflowInfo().taskTimeoutMs,
       cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-      staticSummary: uiWords(`Phase ${phase} of ${state.outline.phases}: ${someOf(nodes, 5)}`),
+      staticSummary: uiMarkdown(`Phase ${phase} of ${state.outline.phases}: ${shortList(nodes, 5)}`),
       staticDetails: CHILD_DETAILS,
       args: [{ phase, state }],
     });

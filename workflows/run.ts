@@ -4,8 +4,8 @@ import {
   CancellationScope,
   CancelledFailure,
   condition,
-  isCancellation,
   continueAsNew,
+  isCancellation,
 } from '@temporalio/workflow';
 import type { PlanRef } from '../activities';
 import type { Event } from '../src/policy/run/reducer';
@@ -13,15 +13,15 @@ import { isHeld } from '../src/policy/run/scheduler';
 import { startingState } from '../src/policy/run/start';
 import { isOver, type RunState } from '../src/policy/run/state';
 import { atRunGate } from '../src/policy/run/status-of';
-import { RunVisibility } from './visibility';
-import { checkBase, verifyFinal } from './base-and-final';
-import { causeOf, causeUnlessCancelled, ignoreCancellation } from './failures';
-import { requireOwnInput } from './children';
-import { runPhase } from './run-phase';
-import { historyIsLong } from './history';
-import { StateOwner } from './state-owner';
 import { activitiesOn } from './activity-calls';
+import { checkBase, verifyFinal } from './base-and-final';
+import { requireOwnInput } from './children';
+import { causeOf, causeUnlessCancelled, ignoreCancellation } from './failures';
+import { historyIsLong } from './history';
 import { Inbox, type InboxContents } from './inbox';
+import { runPhase } from './run-phase';
+import { StateOwner } from './state-owner';
+import { RunVisibility } from './visibility';
 
 export interface RunInput extends PlanRef {
   startedAt: number;

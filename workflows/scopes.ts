@@ -1,6 +1,6 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
-import { ignoreCancellation } from './failures';
 import { isHeartbeatTimeout } from './activity-calls';
+import { ignoreCancellation } from './failures';
 
 /** Runs `work`, and cancels it if `wanted` turns false. There is then no result, unless it ends first. */
 export async function runWhile<T>(wanted: () => boolean, work: () => Promise<T>): Promise<T | undefined> {

@@ -7,8 +7,8 @@ import { type Event, reduce } from '../src/policy/run/reducer';
 import { isActive, isOver, type RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
 import { uiLabel } from '../src/text/temporal-ui';
-import { ignoreCancellation } from './failures';
 import { activitiesOn, isShared } from './activity-calls';
+import { ignoreCancellation } from './failures';
 
 // A local activity's input is not kept in the history, and a status can be large.
 const { saveSnapshot } = proxyLocalActivities<Activities>({

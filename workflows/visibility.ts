@@ -11,9 +11,9 @@ import { runDetails } from '../src/policy/run/details';
 import type { RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
 import { ignoreCancellation } from './failures';
-import type { StateOwner } from './state-owner';
 import type { Inbox } from './inbox';
 import { receivedQuery, statusQuery } from './messages';
+import type { StateOwner } from './state-owner';
 
 const PROJECT = defineSearchAttributeKey('ExecgraphProject', 'KEYWORD');
 const STATE = defineSearchAttributeKey('ExecgraphState', 'KEYWORD');

@@ -4,7 +4,7 @@ import { hashOf } from '../../src/os/hash';
 import { type Suite, suitesOf } from '../../src/policy/checks';
 import type { CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { runSuite, stopsLaterChecks, type SuiteInput, type SuiteOutcome } from './check-suite';
@@ -21,7 +21,7 @@ export interface ChecksInput extends PlanRef, SuiteInput {
 }
 
 export const checksKey = ({ node, occasion, commit, tree, wholeTree, plan }: ChecksInput): string =>
-  `${keyOf(node ?? 'run')}.checks.${hashOf([occasion, tree ?? commit, wholeTree, plan])}`;
+  `${safeKey(node ?? 'run')}.checks.${hashOf([occasion, tree ?? commit, wholeTree, plan])}`;
 
 const merge = (outcomes: SuiteOutcome[]): SuiteOutcome => ({
   passed: outcomes.flatMap(({ passed }) => passed),

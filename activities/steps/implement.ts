@@ -4,8 +4,8 @@ import type { Unit } from '../../src/graph/model';
 import { hasStarted, stopJobs } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Answer } from '../../src/policy/account';
-import { at } from '../../src/policy/outline';
-import { followUpPrompt, implementPrompt, type Packet } from '../../src/policy/prompts/implement';
+import { itemAt } from '../../src/policy/outline';
+import { followUpPrompt, implementPrompt, type PromptContext } from '../../src/policy/prompts/implement';
 import type { ImplementReport } from '../../src/policy/reports';
 import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
@@ -13,7 +13,7 @@ import { failureText, reasonFor } from '../../src/policy/work/wording';
 import { memoizeOnDisk } from '../../src/store/results';
 import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { writeMarker } from '../../src/workspaces/marker';
 import { type PlanRef, requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
@@ -46,7 +46,7 @@ interface StartingPoint extends WorkCommit {
 const MAX_DEPENDENCIES_IN_PROMPT = 40;
 
 export const implementKey = ({ node, execution, number, member, callReason, tier, plan }: ImplementCall): string =>
-  `${keyOf(node)}.${execution}.implement-${number}.${hashOf([member, callReason, tier, plan])}`;
+  `${safeKey(node)}.${execution}.implement-${number}.${hashOf([member, callReason, tier, plan])}`;
 
 /** Every call starts on the tip, which holds all the node's dependencies. Earlier work is rebased onto it. */
 async function startingPointOf(operation: Operation, unit: Unit, input: ImplementCall): Promise<StartingPoint> {
@@ -84,18 +84,18 @@ async function workspaceFor(operation: Operation, input: ImplementCall, start: S
   return { workspace };
 }
 
-async function packetFor(
+async function promptContextFor(
   operation: Operation,
   unit: Unit,
-  order: ImplementCall,
+  input: ImplementCall,
   { moved, conflicts }: StartingPoint,
-): Promise<Packet> {
+): Promise<PromptContext> {
   const dependencies = await Promise.all(
     unit.dependsOn.slice(-MAX_DEPENDENCIES_IN_PROMPT).map(async (id) => {
       const { members } = unitOf(operation, id);
       return {
-        node: at(members, members.length - 1),
-        cut: order.cut.includes(id),
+        node: itemAt(members, members.length - 1),
+        cut: input.cut.includes(id),
         account: await operation.store.readAccount(id),
       };
     }),
@@ -103,7 +103,7 @@ async function packetFor(
   return {
     graph: operation.graph,
     unattended: operation.plan.options.unattended ?? false,
-    ...{ unit, order, dependencies, moved, conflicts },
+    ...{ unit, input, dependencies, moved, conflicts },
   };
 }
 
@@ -140,7 +140,7 @@ async function withVerifiedCitations(
 
 async function callImplementer(operation: Operation, input: ImplementCall): Promise<Implemented> {
   const unit = unitOf(operation, input.node);
-  const node = at(unit.members, input.member);
+  const node = itemAt(unit.members, input.member);
   const { tier, conversation, budgetUsd } = input;
   const agent = node.agent ?? operation.plan.agents.implementer;
   const ownJob = operation.jobDir(operation.key);
@@ -153,9 +153,9 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     startingPointOf(operation, unit, input),
   );
   if (!hasStarted(ownJob)) warmChecks(operation, unit.id, start.base);
-  const [{ workspace, failure }, packet] = await Promise.all([
+  const [{ workspace, failure }, promptContext] = await Promise.all([
     workspaceFor(operation, input, start),
-    packetFor(operation, unit, input, start),
+    promptContextFor(operation, unit, input, start),
   ]);
   const { lay, moved, ...startCommit } = start;
   if (failure) {
@@ -175,8 +175,8 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     timeout: node.timeout,
     title: reasonFor(input),
     cwd: workspace.path,
-    prompt: implementPrompt(packet),
-    resume: conversation && { conversation, prompt: followUpPrompt(packet) },
+    prompt: implementPrompt(promptContext),
+    resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
     resources: unit.footprint.resources,
   });
   const saved =

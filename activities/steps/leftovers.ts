@@ -6,7 +6,7 @@ import { commitTree, treeOf } from '../../src/git/commits';
 import { ifPresent } from '../../src/os/files';
 import { commitMessageOf } from '../../src/policy/commit-message';
 import { keptDir, type Run } from '../../src/store/runs';
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { readMarker } from '../../src/workspaces/marker';
 import { findWorkspace, leasedWorkspaces } from '../../src/workspaces/pool';
 import { snapshot } from '../../src/workspaces/snapshot';
@@ -20,7 +20,7 @@ export const keptFolders = async (run: Run): Promise<string[]> =>
 /** Moves a folder to where nothing reuses it, and only `clean --unlanded` removes it. */
 export async function keepFolder(run: Run, folder: string, name: string): Promise<void> {
   await mkdir(keptDir(run), { recursive: true, mode: 0o700 });
-  await rename(folder, join(keptDir(run), `${keyOf(name)}-${Date.now()}`));
+  await rename(folder, join(keptDir(run), `${safeKey(name)}-${Date.now()}`));
 }
 
 /** Returns whether all that the workspace holds is now in a commit. */
@@ -35,7 +35,7 @@ async function saveLeftover(
   if (marker?.kind !== 'work' || unit?.footprint.writes === 'nothing' || !existsSync(workspace.path)) return true;
   const { base, hostEpoch } = marker;
   const { tree, dirtySubmodules } = await snapshot(pools.agents, workspace);
-  const saved = (await store.listWork()).find(({ key }) => key === keyOf(node))?.commit;
+  const saved = (await store.listWork()).find(({ key }) => key === safeKey(node))?.commit;
   if (saved !== undefined && tree === (await treeOf(run.refs, saved))) {
     // Saved again, since a push of it may have been interrupted.
     await store.saveWork(node, saved, hostEpoch);

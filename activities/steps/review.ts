@@ -4,16 +4,16 @@ import { changesBetween, diffText } from '../../src/git/contents';
 import { landedBetween } from '../../src/git/trailers';
 import { stopJobs } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
-import { at } from '../../src/policy/outline';
+import { itemAt } from '../../src/policy/outline';
 import { originOf } from '../../src/policy/plan';
-import { arbitrationPrompt, reviewPrompt, type Subject } from '../../src/policy/prompts/review';
+import { arbitrationPrompt, reviewPrompt, type ReviewSubject } from '../../src/policy/prompts/review';
 import type { Arbitrated } from '../../src/policy/work/disputes';
 import { markFinding } from '../../src/policy/work/findings';
 import type { ArbitrationInput, ReviewInput } from '../../src/policy/work/inputs';
 import type { Reviewed } from '../../src/policy/work/reviews';
 import { memoizeOnDisk } from '../../src/store/results';
 import { jobsDir } from '../../src/store/runs';
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { writeMarker } from '../../src/workspaces/marker';
 import { releaseWorkspace } from '../../src/workspaces/pool';
 import { snapshot } from '../../src/workspaces/snapshot';
@@ -33,12 +33,12 @@ const DIFF_LIMIT = 120_000;
 const MAX_FILES_LISTED = 200;
 
 export const reviewKey = ({ node, execution, reviewer, number, commit, plan }: ReviewCall): string =>
-  `${keyOf(node ?? 'run')}.${execution}.review-${keyOf(reviewer.name)}-${number}.${hashOf([commit, plan])}`;
+  `${safeKey(node ?? 'run')}.${execution}.review-${safeKey(reviewer.name)}-${number}.${hashOf([commit, plan])}`;
 
 export const arbitrationKey = ({ node, execution, number, commit, dispute }: ArbitrationCall): string =>
-  `${keyOf(node)}.${execution}.arbitrate-${number}.${hashOf([commit, dispute])}`;
+  `${safeKey(node)}.${execution}.arbitrate-${number}.${hashOf([commit, dispute])}`;
 
-async function subjectOf(operation: Operation, node: string | null, from: string, to: string): Promise<Subject> {
+async function subjectOf(operation: Operation, node: string | null, from: string, to: string): Promise<ReviewSubject> {
   const { graph, run } = operation;
   const [changes, diff, landed] = await Promise.all([
     changesBetween(run.refs, from, to),
@@ -57,7 +57,7 @@ async function subjectOf(operation: Operation, node: string | null, from: string
 
 const reviewLease = (operation: Operation, node: string | null, reader: string): WorkspaceLease => ({
   pool: operation.pools.reviews,
-  holder: `${keyOf(node ?? 'run')} ${keyOf(reader)}`,
+  holder: `${safeKey(node ?? 'run')} ${safeKey(reader)}`,
   node,
 });
 
@@ -95,7 +95,7 @@ async function callReviewer(
 ): Promise<Reviewed> {
   const { node, reviewer, base, commit, since, tier, budgetUsd, conversation } = input;
   const subject = await subjectOf(operation, node, since ?? base, commit);
-  const author = reviewer.kind === 'self' ? at(subject.nodes, subject.nodes.length - 1) : undefined;
+  const author = reviewer.kind === 'self' ? itemAt(subject.nodes, subject.nodes.length - 1) : undefined;
   const { implementer, reviewer: other } = operation.plan.agents;
   const prompt = reviewPrompt(subject, input);
   const { ending, ...called } = await callAgentInRole(operation, {

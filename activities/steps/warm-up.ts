@@ -1,5 +1,5 @@
 // Workspaces are set up before they are needed, so that a slow setup is waited for once, at the start of a run.
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { acquireWorkspace, isEmpty } from '../../src/workspaces/pool';
 import { requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
@@ -7,7 +7,7 @@ import { checksLease, prepareWorkspace, withLease, workLease, type WorkspaceLeas
 
 /** Prepares the workspace in the background. One that has files already is left alone, unless `evenIfUsed`. */
 function warm(operation: Operation, key: string, lease: WorkspaceLease, commit: string, evenIfUsed: boolean): void {
-  operation.startBackground(`${keyOf(lease.holder)}.${key}`, (background) =>
+  operation.startBackground(`${safeKey(lease.holder)}.${key}`, (background) =>
     withLease(lease, async () => {
       const workspace = await acquireWorkspace(lease.pool, lease.holder);
       if (evenIfUsed || (await isEmpty(workspace))) await prepareWorkspace(background, lease, commit);

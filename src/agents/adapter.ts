@@ -1,9 +1,9 @@
 // What execgraph needs to know about one kind of agent. Adapters load no heavy library: `logs` imports them all.
 import type { AgentSpec, Tier } from '../graph/model';
+import type { JobEnd } from '../jobs/job';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure, Usage } from '../policy/endings';
 import type { Role } from '../policy/reports';
-import type { JobEnd } from '../jobs/job';
 
 export type Access = 'write' | 'read';
 export type Env = Record<string, string>;

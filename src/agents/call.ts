@@ -5,17 +5,17 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import writeFileAtomic from 'write-file-atomic';
 import type { AgentSpec, Tier } from '../graph/model';
-import type { Conversation, CallEnding, Usage } from '../policy/endings';
-import type { ReportOf, Role } from '../policy/reports';
-import { runJob, type JobEnd, type JobLabel } from '../jobs/job';
+import { type JobEnd, type JobLabel, runJob } from '../jobs/job';
 import type { Supervisors } from '../jobs/launch';
 import { jobRedactor, outputLines, outputTail } from '../jobs/output';
+import type { CallEnding, Conversation, Usage } from '../policy/endings';
+import type { ReportOf, Role } from '../policy/reports';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
-import { isObject, parseJson } from './json';
+import { isObject, tryParseJson } from './json';
 import { ADAPTERS, commandOf } from './registry';
 import { REPORT_LIMIT_BYTES, strictSchema } from './report';
-import { accountFor } from './usage';
+import { usageOfCall } from './usage';
 
 const STDERR_BYTES = 16 * 1024;
 
@@ -56,7 +56,7 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   return {
     ending: endingOf({ ...call, end, stderr, reading, redact: jobRedactor(call.dir) }),
-    ...accountFor(reading, resume?.conversation),
+    ...usageOfCall(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,
   };
@@ -108,7 +108,7 @@ const read = ({ agent, role, cwd, dir }: AgentCall<Role>, end: JobEnd, stderr: s
 
 async function* eventsOf(dir: string): AsyncIterable<unknown> {
   for await (const line of outputLines(dir, 'stdout')) {
-    const event = line.startsWith('{') ? parseJson(line) : undefined;
+    const event = line.startsWith('{') ? tryParseJson(line) : undefined;
     if (isObject(event)) yield event;
   }
 }

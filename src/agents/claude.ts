@@ -1,11 +1,11 @@
 import { join, resolve, sep } from 'node:path';
+import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
-import { SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
+import { type Adapter, type AgentInvocation, type Output, type Reading, SILENCE_MS } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, valueAt, isObject, listAt, parseJson, sum, textAt } from './json';
+import { amountAt, isObject, listAt, sum, textAt, tryParseJson, valueAt } from './json';
 import { does, says } from './narration';
-import { probe } from '../os/programs';
 import { billedTo, homeOf, readSettings } from './settings';
 
 const MODELS = { fast: 'haiku', standard: 'sonnet', capable: 'opus' };
@@ -176,7 +176,7 @@ function narrateTool(block: unknown): string[] {
 
 async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
   const subject = 'login';
-  const status = parseJson((await probe(agent, 'auth', 'status')).stdout);
+  const status = tryParseJson((await probe(agent, 'auth', 'status')).stdout);
   if (!isObject(status)) {
     const detail = '`claude auth status` gave no answer, so the login is unchecked.';
     return { subject, level: 'warning', detail, fix: 'Run `claude update`.' };
@@ -203,7 +203,7 @@ async function checkSettings({ cwd, env }: AgentInvocation): Promise<Diagnosis[]
   const files = [...MANAGED_SETTINGS, join(userFolder, 'settings.json'), join(cwd, '.claude', 'settings.json')];
   const found: Diagnosis[] = [];
   for (const file of new Set(files)) {
-    const settings = parseJson(await readSettings(file));
+    const settings = tryParseJson(await readSettings(file));
     for (const list of ['deny', 'ask']) {
       for (const rule of listAt(settings, 'permissions', list).map(String)) {
         const tool = /^(Edit|Write|Bash)(\((\.?\/)?\*\*?(\/\*)?\))?$/.exec(rule)?.[1];

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
+import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
 import { oneLine, tail } from '../text/excerpt';
-import { SILENCE_MS, type Adapter, type Output, type Reading, type AgentInvocation } from './adapter';
+import { type Adapter, type AgentInvocation, type Output, type Reading, SILENCE_MS } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, valueAt, listAt, sum, textAt } from './json';
+import { amountAt, listAt, sum, textAt, valueAt } from './json';
 import { does, says } from './narration';
-import { probe } from '../os/programs';
 import { billedTo, homeOf, readSettings } from './settings';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.

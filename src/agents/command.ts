@@ -1,7 +1,7 @@
 // Any program as an agent: the prompt on stdin, the report in a file.
 import type { AgentFailure } from '../policy/endings';
 import type { Adapter } from './adapter';
-import { amountAt, valueAt, isObject, parseJson, textAt } from './json';
+import { amountAt, isObject, textAt, tryParseJson, valueAt } from './json';
 
 const FAILURE_KINDS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
 const UNITS = ['usd', 'tokens'];
@@ -21,7 +21,7 @@ export const command: Adapter = {
       const done = output.role === 'implement' && output.end.kind === 'exited' && output.end.code === 0;
       return done ? { report: '{"status":"DONE"}' } : {};
     }
-    const fields = parseJson(report);
+    const fields = tryParseJson(report);
     const usage = valueAt(fields, 'usage');
     const failure = usageError(usage) ?? failureIn(fields);
     const spent = { usd: amountAt(usage, 'usd'), tokens: amountAt(usage, 'tokens') };

@@ -1,9 +1,9 @@
 // Classifies how a call ended, for every agent.
-import type { CallEnding, AgentFailure } from '../policy/endings';
+import type { JobEnd } from '../jobs/job';
+import type { AgentFailure, CallEnding } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
 import { head, tail } from '../text/excerpt';
 import type { Redact } from '../text/redact';
-import type { JobEnd } from '../jobs/job';
 import type { Access, Reading } from './adapter';
 import { parseReport } from './report';
 

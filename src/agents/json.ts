@@ -1,6 +1,6 @@
 // Agents add and change fields from one release to the next, so their JSON is read without trusting its shape.
 
-export function parseJson(text: string): unknown {
+export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -1,9 +1,9 @@
 // opencode, by ACP.
 import { stripVTControlCharacters } from 'node:util';
+import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import { acp, launchClient } from './acp/adapter';
 import type { Adapter, AgentInvocation } from './adapter';
-import { probe } from '../os/programs';
 import { billedTo } from './settings';
 
 // opencode does not ask for permission, and ends its turn if a request is refused, so a read-only call gets rules.

@@ -1,9 +1,9 @@
 import type { AgentSpec } from '../graph/model';
+import { findProgram, probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import { oneLine, tail } from '../text/excerpt';
 import { redactor } from '../text/redact';
 import type { AgentInvocation } from './adapter';
-import { findProgram, probe } from '../os/programs';
 import { ADAPTERS, commandOf } from './registry';
 
 /** Whether an agent could work here: its program, its login and its settings. Makes no model request. */

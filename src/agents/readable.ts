@@ -1,8 +1,8 @@
 import type { AgentName } from '../graph/model';
 import { readJobRecord } from '../jobs/folder';
-import type { Job } from '../policy/jobs';
 import { jobRedactor } from '../jobs/output';
-import { isObject, parseJson } from './json';
+import type { Job } from '../policy/jobs';
+import { isObject, tryParseJson } from './json';
 import { ADAPTERS } from './registry';
 
 /** What an agent says, runs and edits, from one line of its stdout. The caller makes the lines safe for a terminal. */
@@ -10,7 +10,7 @@ export function readableLines(agent: string, line: string, cwd?: string): string
   const adapter = Object.hasOwn(ADAPTERS, agent) ? ADAPTERS[agent as AgentName] : undefined;
   if (!adapter?.narrate) return [line];
   // Agents name files by their whole path, which would fill the line.
-  const event = parseJson(cwd ? line.replaceAll(JSON.stringify(`${cwd}/`).slice(1, -1), '') : line);
+  const event = tryParseJson(cwd ? line.replaceAll(JSON.stringify(`${cwd}/`).slice(1, -1), '') : line);
   return isObject(event) ? adapter.narrate(event) : [line];
 }
 

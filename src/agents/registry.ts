@@ -1,4 +1,5 @@
 import type { AgentName, AgentSpec } from '../graph/model';
+import { findProgram } from '../os/programs';
 import { acp } from './acp/adapter';
 import type { Adapter, Capabilities } from './adapter';
 import { claude } from './claude';
@@ -6,7 +7,6 @@ import { codex } from './codex';
 import { command } from './command';
 import { gemini } from './gemini';
 import { opencode } from './opencode';
-import { findProgram } from '../os/programs';
 
 /** In the order in which a default is looked for. */
 export const ADAPTERS: Record<AgentName, Adapter> = { claude, codex, gemini, opencode, acp, command };

@@ -1,10 +1,10 @@
 // The report's schema as agents get it, and the reading of what they send back.
 import { z } from 'zod';
 import type { CallEnding } from '../policy/endings';
-import { REPORTS, type ReportOf, type Role } from '../policy/reports';
-import { head, oneLine, someOf } from '../text/excerpt';
+import { type ReportOf, REPORTS, type Role } from '../policy/reports';
+import { head, oneLine, shortList } from '../text/excerpt';
 import type { Redact } from '../text/redact';
-import { isObject, parseJson } from './json';
+import { isObject, tryParseJson } from './json';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
 
@@ -52,7 +52,7 @@ export function parseReport<R extends Role>(role: R, text: string, redact: Redac
   const parsed = REPORTS[role].safeParse(normalize(value, schemaOf(role), redact));
   if (parsed.success) return { kind: 'finished', report: parsed.data as ReportOf<R> };
   const faults = parsed.error.issues.map((issue) => `${z.core.toDotPath(issue.path)}: ${issue.message}`);
-  return invalid(`does not fit its schema: ${someOf(faults, 5)}`);
+  return invalid(`does not fit its schema: ${shortList(faults, 5)}`);
 }
 
 const invalid = (why: string): CallEnding<never> => ({ kind: 'invalid_report', detail: `The report ${why}` });
@@ -61,7 +61,7 @@ const invalid = (why: string): CallEnding<never> => ({ kind: 'invalid_report', d
 function objectIn(text: string): Record<string, unknown> | undefined {
   const end = text.lastIndexOf('}') + 1;
   const starts = [text.indexOf('{'), text.lastIndexOf('\n{')].filter((start) => start >= 0);
-  return starts.map((start) => parseJson(text.slice(start, end))).find(isObject);
+  return starts.map((start) => tryParseJson(text.slice(start, end))).find(isObject);
 }
 
 /** Corrects unambiguous mistakes and redacts text. It walks the schema, so a deeply nested report costs no more. */

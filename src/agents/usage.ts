@@ -2,7 +2,7 @@ import type { Conversation, Usage } from '../policy/endings';
 import type { Reading } from './adapter';
 
 /** What this call alone used, and the totals to subtract at the next. */
-export function accountFor(
+export function usageOfCall(
   { conversationId, spent, total }: Reading,
   resumed?: Conversation,
 ): { usage: Usage; conversation?: Conversation } {

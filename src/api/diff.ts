@@ -4,7 +4,7 @@ import { workingNode } from '../policy/node-names';
 import type { Status } from '../policy/status';
 import { storeOf } from '../store/records';
 import type { Run } from '../store/runs';
-import { keyOf } from '../text/key';
+import { safeKey } from '../text/key';
 
 export interface Change {
   node: string | null;
@@ -27,7 +27,7 @@ async function rangeOf(run: Run, status: Status, id: string | undefined): Promis
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;
   const saved = async (): Promise<string | undefined> =>
-    (await storeOf(run).listWork({ fresh: true })).find(({ key }) => key === keyOf(node.id))?.commit;
+    (await storeOf(run).listWork({ fresh: true })).find(({ key }) => key === safeKey(node.id))?.commit;
   const to = node.state === 'done' ? node.commit : (shown ?? (await saved()) ?? node.work);
   return to ? { node: node.id, landed: node.state === 'done', from: `${to}^`, to } : undefined;
 }

@@ -7,13 +7,14 @@ import { configFile } from '../os/paths';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig } from '../store/config';
 import { openRepository, repositoryIfAny } from '../store/repository';
-import { connect, findServer } from '../temporal/connection';
+import { requireAnswer } from '../temporal/connect';
+import { findServer } from '../temporal/connection';
 import { installedProgram } from '../temporal/server/program';
 import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
-import type { Tell } from './tell';
 import { diagnoseNotify } from './notify';
 import { chooseAgents, draftPlan } from './plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan } from './preflight';
+import type { Tell } from './tell';
 
 export { diagnosisText } from './preflight';
 
@@ -38,7 +39,7 @@ function diagnoseProgram(): Diagnosis {
 async function diagnoseTemporal(): Promise<Diagnosis[]> {
   const server = await findServer();
   if (!server) return [diagnoseProgram()];
-  await (await connect(server)).close();
+  await requireAnswer(server);
   return [
     {
       subject: 'Temporal',

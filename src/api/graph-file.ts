@@ -1,4 +1,3 @@
-import type { Tell } from './tell';
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { badInput, hasCode, messageOf } from '../errors';
@@ -6,6 +5,7 @@ import { describeProblems, parseGraph } from '../graph/load';
 import type { Graph } from '../graph/model';
 import { readText, whyUnreadable } from '../os/read-text';
 import { shellWord } from '../text/escape';
+import type { Tell } from './tell';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
 

@@ -4,9 +4,9 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { badInput, hasCode, messageOf } from '../errors';
 import { git } from '../git/git';
-import { type ImportOptions, importPlan, type Project } from '../import/compile';
+import { type ImportOptions, importPlan, type TargetRepo } from '../import/compile';
 import { starterGraph } from '../import/starter';
-import { isManifest, propose } from '../import/toolchains';
+import { isManifest, proposeCommands } from '../import/toolchains';
 import { packageFile } from '../os/paths';
 import { readText, whyUnreadable } from '../os/read-text';
 import { repositoryIfAny } from '../store/repository';
@@ -30,7 +30,7 @@ async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>>
 }
 
 /** Outside a repository, the current folder is the project. */
-async function surveyProject(): Promise<Project> {
+async function scanRepo(): Promise<TargetRepo> {
   const repo = await repositoryIfAny();
   const root = await realpath(repo?.root ?? process.cwd());
   const all = await shallowFiles(root);
@@ -44,7 +44,7 @@ async function surveyProject(): Promise<Project> {
   return {
     root,
     name: basename(root),
-    survey: { files, ignored: [...ignored], manifests },
+    repoFiles: { files, ignored: [...ignored], manifests },
   };
 }
 
@@ -69,9 +69,9 @@ export async function writeStarterGraph(
   output: string,
   checks: string[],
   force?: boolean,
-): Promise<ReturnType<typeof propose>> {
-  const { root, name, survey } = await surveyProject();
-  const proposals = propose(survey);
+): Promise<ReturnType<typeof proposeCommands>> {
+  const { root, name, repoFiles } = await scanRepo();
+  const proposals = proposeCommands(repoFiles);
   await writeGraph(output, starterGraph(name, proposals, checks, schemaFor(output, root)), force);
   return proposals;
 }
@@ -89,7 +89,7 @@ export async function importFile(name: string, options: ImportFileOptions): Prom
     throw badInput(`Cannot read ${name}: ${why}`);
   });
   const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
-  const [place, project] = await Promise.all([real(name), surveyProject()]);
+  const [place, project] = await Promise.all([real(name), scanRepo()]);
   const { output } = options;
   if (output !== undefined && (await real(output)) === place)
     throw badInput(`${output} is the plan itself. Give -o another file.`);

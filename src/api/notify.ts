@@ -1,9 +1,9 @@
 // If the `notify` command fails during a run, nobody hears of it. So it is checked beforehand, without being run.
-import { probe } from '../os/programs';
 import { jobEnvironment } from '../jobs/environment';
+import { configFile } from '../os/paths';
+import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig } from '../store/config';
-import { configFile } from '../os/paths';
 import { oneLine } from '../text/excerpt';
 
 /** The first word, if it plainly names a program. */

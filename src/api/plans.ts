@@ -1,7 +1,7 @@
 // From a graph to the plan that a run stores: agents chosen, context files read, the analysis made.
 import { defaultAgent } from '../agents/registry';
-import { readCheckoutFile } from '../git/checkout';
 import { badInput, failed } from '../errors';
+import { readCheckoutFile } from '../git/checkout';
 import { analyse } from '../graph/analysis';
 import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
 import type { Plan, RunOptions } from '../policy/plan';

@@ -1,18 +1,18 @@
 // What is checked before any agent starts, so that a run that can't work fails now and not in the night.
-import type { Tell } from './tell';
 import { mkdir, statfs } from 'node:fs/promises';
 import { checkAgent } from '../agents/preflight';
 import { capabilities } from '../agents/registry';
-import { diagnoseGit } from '../git/checkout';
-import { jobEnvironment } from '../jobs/environment';
-import { missingCopies } from '../workspaces/copies';
 import { failed } from '../errors';
+import { diagnoseGit } from '../git/checkout';
 import type { AgentSpec } from '../graph/model';
+import { jobEnvironment } from '../jobs/environment';
+import { homeDir } from '../os/paths';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
-import { homeDir } from '../os/paths';
+import { missingCopies } from '../workspaces/copies';
 import { diagnoseNotify } from './notify';
 import type { PlanDraft } from './plans';
+import type { Tell } from './tell';
 
 export interface UsedAgent {
   spec: AgentSpec;

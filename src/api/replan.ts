@@ -1,13 +1,13 @@
 // Giving an open run a changed graph.
 import { badInput } from '../errors';
 import type { Budget, Graph } from '../graph/model';
-import { differenceOf, type Difference } from '../policy/difference';
+import { type Difference, differenceOf } from '../policy/difference';
 import type { Plan } from '../policy/plan';
 import { alteredDoneNodes } from '../policy/run/replan';
 import type { Status } from '../policy/status';
-import { sourceWarning } from './graph-file';
 import { readPlan, storePlan } from '../store/records';
 import type { Run } from '../store/runs';
+import { sourceWarning } from './graph-file';
 import { draftPlan } from './plans';
 import { preflight } from './preflight';
 import { openStatus, signal, type SignalOptions } from './steer';

@@ -6,7 +6,7 @@ import { listRuns, pickRun } from '../store/discovery';
 import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { openRepository, type Repository } from '../store/repository';
 import type { Run } from '../store/runs';
-import { keyOf } from '../text/key';
+import { safeKey } from '../text/key';
 import type { CheckoutFacts } from '../views/next';
 import { workerIsUp } from '../worker/record';
 
@@ -51,6 +51,6 @@ export async function checkoutFacts(run: Run, status: Status): Promise<CheckoutF
   if (!hasEnded(status)) return {};
   // A run that was ended in mid-call may have saved work that its status does not list.
   const saved = new Set((await storeOf(run).listWork()).map(({ key }) => key));
-  const unlanded = nodes.filter(({ id, state, work }) => state !== 'done' && (work ?? saved.has(keyOf(id))));
+  const unlanded = nodes.filter(({ id, state, work }) => state !== 'done' && (work ?? saved.has(safeKey(id))));
   return { unlanded: unlanded.map(({ id }) => id) };
 }

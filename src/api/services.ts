@@ -1,8 +1,9 @@
 // Starting and stopping the background services: the embedded server and each repository's worker.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, externalServer, findServer, type Server } from '../temporal/connection';
 import { stopProcess } from '../os/processes';
 import { type Repository, repositoryIfAny } from '../store/repository';
+import { requireAnswer } from '../temporal/connect';
+import { externalServer, findServer, type Server } from '../temporal/connection';
 import { ensureServer, stopServer } from '../temporal/server/embedded';
 import { type OnProgress, temporalProgram } from '../temporal/server/program';
 import { runningServer } from '../temporal/server/record';
@@ -43,7 +44,7 @@ export function serviceIsDown(repo: Repository): boolean {
 export async function reachServer(progress?: OnProgress): Promise<Server> {
   const external = await externalServer();
   if (!external) return ensureServer(progress);
-  await (await connect(external)).close();
+  await requireAnswer(external);
   return external;
 }
 

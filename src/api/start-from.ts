@@ -8,7 +8,7 @@ import { hasEnded, type Status } from '../policy/status';
 import { readPlan, readStatus, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
-import { keyOf } from '../text/key';
+import { safeKey } from '../text/key';
 import { withStates } from './plans';
 import { type StartOptions, startRunWith } from './start';
 
@@ -53,7 +53,7 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   const saved = new Map((await storeOf(earlier).listWork({ fresh: true })).map(({ key, commit }) => [key, commit]));
   const work = [];
   for (const { id, state } of nodes) {
-    const commit = state === 'done' || state === 'cut' ? undefined : saved.get(keyOf(id));
+    const commit = state === 'done' || state === 'cut' ? undefined : saved.get(safeKey(id));
     if (commit) work.push(await inheritedWork(earlier, id, commit, false));
   }
   const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));

@@ -15,7 +15,7 @@ import { openRepository, type Repository } from '../store/repository';
 import { findRun, localStatus, recordedRunIds, recordRun, requireRunId, type Run, runOf } from '../store/runs';
 import { ONLY_THIS_HOST, type Server, workflowPage } from '../temporal/connection';
 import { runQueue, workflowIdOf } from '../temporal/queues';
-import { plural, someOf } from '../text/excerpt';
+import { plural, shortList } from '../text/excerpt';
 import { lendEnvironment } from '../worker/control';
 import { sourceWarning } from './graph-file';
 import { draftPlan, type PlanDraft } from './plans';
@@ -61,7 +61,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
   const leftOut = uncommitted.filter((path) => path !== graphFile);
   if (leftOut.length > 0)
     tell(
-      `Warning: the run starts from ${base.slice(0, 8)}, without ${plural(leftOut.length, 'uncommitted change')}: ${someOf(leftOut, 5)}.`,
+      `Warning: the run starts from ${base.slice(0, 8)}, without ${plural(leftOut.length, 'uncommitted change')}: ${shortList(leftOut, 5)}.`,
     );
   if (changed) tell(`Warning: ${changed}`);
   const [taken, queue] = await Promise.all([

@@ -1,17 +1,18 @@
 // Steering an open run. Each call starts what is missing, and returns once its signal has taken effect.
-import type { Tell } from './tell';
 import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Client } from '@temporalio/client';
 import { badInput, failed } from '../errors';
 import type { Decision, Payloads } from '../policy/run/signals';
 import { hasEnded, type Status } from '../policy/status';
-import { ensureServices } from './services';
 import { followStatus, readStatus } from '../store/records';
 import type { Run } from '../store/runs';
-import { lendEnvironment } from '../worker/control';
+import { withClient } from '../temporal/connect';
 import { shellWord } from '../text/escape';
-import { isErrorNamed, isOutdated, startWorkflow, withClient } from './workflow';
+import { lendEnvironment } from '../worker/control';
+import { ensureServices } from './services';
+import type { Tell } from './tell';
+import { isErrorNamed, isOutdated, startWorkflow } from './workflow';
 
 const REVIVE_EVERY_MS = 3000;
 

@@ -7,9 +7,9 @@ import { unitsOf } from '../graph/units';
 import type { Inheritance } from '../policy/plan';
 import { readPlan, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
-import { plural, someOf } from '../text/excerpt';
-import { endedStatusOf, inheritedWork } from './start-from';
+import { plural, shortList } from '../text/excerpt';
 import { type StartOptions, startRunWith } from './start';
+import { endedStatusOf, inheritedWork } from './start-from';
 
 /** Just these units, each waiting for the one before it, so that they land in this order. */
 function chained(graph: Graph, ids: string[]): Graph {
@@ -51,7 +51,9 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
 
   const leftOut = nodes.filter(({ state }) => state !== 'done').map(({ id }) => id);
   if (leftOut.length > 0)
-    options.tell?.(`Warning: this leaves out ${plural(leftOut.length, 'node')} that did not land: ${someOf(leftOut)}.`);
+    options.tell?.(
+      `Warning: this leaves out ${plural(leftOut.length, 'node')} that did not land: ${shortList(leftOut)}.`,
+    );
   const { agent, unattended, budget } = plan.options;
   const file = record.graphFile && resolve(refs.root, record.graphFile);
   const ids = work.map(({ id }) => id);

@@ -1,17 +1,18 @@
 // Starting a run's workflow, and asking it what it has received.
-import { runQueue } from '../temporal/queues';
-import type { Client, WorkflowStartOptions } from '@temporalio/client';
+import type { WorkflowStartOptions } from '@temporalio/client';
 import type { Received } from '../../workflows/messages';
 import type { RunInput } from '../../workflows/run';
 import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
-import { connect, hasSearchAttributes, type Server } from '../temporal/connection';
 import { readPlan } from '../store/records';
 import type { Run } from '../store/runs';
-import { startThroughWorker } from '../worker/control';
+import { withClient } from '../temporal/connect';
+import { hasSearchAttributes, type Server } from '../temporal/connection';
+import { runQueue } from '../temporal/queues';
 import { head, plural } from '../text/excerpt';
-import { PANE_WIDTH, uiWords } from '../text/temporal-ui';
+import { PANE_WIDTH, uiMarkdown } from '../text/temporal-ui';
 import { planText } from '../views/plan-text';
+import { startThroughWorker } from '../worker/control';
 
 /** The server takes 20,000 bytes of details, and a character may take several. */
 const DETAILS_BYTES = 18_000;
@@ -21,15 +22,6 @@ const DETAILS_BYTES = 18_000;
  * really needs longer is just retried, with more time. Child workflows use the run's timeout.
  */
 const taskTimeoutMs = (nodes: number): number => 3000 + 10 * nodes;
-
-export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
-  const { client, close } = await connect(server);
-  try {
-    return await use(client);
-  } finally {
-    await close();
-  }
-}
 
 export const isErrorNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
@@ -51,7 +43,7 @@ async function startOptions(run: Run, status: Status, searchable: boolean): Prom
     taskQueue,
     workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
     args: [input],
-    staticSummary: uiWords(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
+    staticSummary: uiMarkdown(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
     staticDetails: fenced(cutToFit(planText(graph, analysis, PANE_WIDTH))),
   };
 }

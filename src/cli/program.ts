@@ -1,11 +1,11 @@
 import { Command } from 'commander';
+import { version } from '../api/version';
 import { planningCommands } from './usage/planning';
 import { readingCommands } from './usage/reading';
 import { runningCommands } from './usage/running';
 import { serviceCommands } from './usage/services';
 import { steeringCommands } from './usage/steering';
 import { upkeepCommands } from './usage/upkeep';
-import { version } from '../api/version';
 
 const GROUPS = {
   Planning: planningCommands,

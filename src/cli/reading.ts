@@ -1,8 +1,8 @@
 import { openRun, readStatus, type Run, workerIsUp } from '../api/runs';
 import { hasEnded, type Status } from '../policy/status';
 import { NO_WORKER } from '../views/status';
+import type { RunFlag } from './flags';
 import { warn } from './output';
-import type { RunFlag } from './usage/define';
 
 /** For the commands that only read. It starts no service, and warns if the run is open but has no worker. */
 export async function readRun(flags: RunFlag): Promise<{ run: Run; status: Status }> {

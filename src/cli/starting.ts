@@ -6,9 +6,9 @@ import { shellWord } from '../text/escape';
 import { wrap } from '../views/screen';
 import { parseBudget } from './budget';
 import { watchRun } from './commands/watch';
+import type { WatchFlags } from './flags';
 import { print, printJson, warn } from './output';
 import { stdoutScreen } from './screen';
-import type { WatchFlags } from './usage/reading';
 
 export interface StartFlags extends WatchFlags {
   detach?: boolean;

@@ -3,8 +3,8 @@ import { openRun, type Run } from '../api/runs';
 import { openStatus, refuseInsideRun } from '../api/steer';
 import type { Status } from '../policy/status';
 import { gatesText } from '../views/gates';
+import type { JsonFlag, RunFlag } from './flags';
 import { print, printJson } from './output';
-import type { JsonFlag, RunFlag } from './usage/define';
 
 export async function runToSteer(flags: RunFlag): Promise<{ run: Run; status: Status }> {
   refuseInsideRun();

@@ -1,8 +1,8 @@
 // Reading the user's checkout. Nothing here writes to it.
 import { readFile, stat } from 'node:fs/promises';
 import { badInput, hasCode } from '../errors';
-import type { Diagnosis } from '../policy/diagnosis';
 import { isInside, resolveInside } from '../os/files';
+import type { Diagnosis } from '../policy/diagnosis';
 import { git, isRefusal, records } from './git';
 
 const MAX_FILE_MB = 10;

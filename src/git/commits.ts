@@ -1,5 +1,5 @@
 // Making commits in the user's repository, with no work tree and no index.
-import { runGit, gitIn, type GitRepository, records, type RunRefs } from './git';
+import { gitIn, type GitRepository, records, runGit, type RunRefs } from './git';
 import { withTrailers } from './trailers';
 
 export type Replayed =

@@ -1,11 +1,11 @@
 // The analysis that `plan` prints and `run` stores before any work starts. Its keys are public JSON.
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import { authorityOf } from './authority';
-import { conflictSets, conflictsOf, groupsOf, type Conflict, type ConflictGroup } from './conflicts';
+import { type Conflict, type ConflictGroup, conflictSets, conflictsOf, groupsOf } from './conflicts';
 import { criticalPathOf, speedupOf } from './forecast';
 import type { Authority, Graph, GraphNode, OverlapFlags, Strategy, Unit } from './model';
 import { phasesOf } from './phases';
-import { indexesIn, nodesIn, relationsOf, setOf, type Relations, type UnitSet } from './relations';
+import { indexesIn, nodesIn, type Relations, relationsOf, setOf, type UnitSet } from './relations';
 import { memberIds, unitsOf } from './units';
 
 export interface Analysis {
@@ -60,7 +60,7 @@ function suggestionsFor(relations: Relations, conflicts: Conflict[], twice: Unit
       0n,
     );
     if (freed === 0n) return [];
-    return `Only ${sharedFile} keeps ${someOf(nodesIn(relations, freed), 5)} from overlapping. Change it first in a node of its own, and let them depend on that.`;
+    return `Only ${sharedFile} keeps ${shortList(nodesIn(relations, freed), 5)} from overlapping. Change it first in a node of its own, and let them depend on that.`;
   });
 }
 

@@ -1,11 +1,11 @@
 // Every conflict that `conflictBetween` would find, by cause rather than by pair.
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import { groupBy, unique } from './collections';
 import { listedWrites } from './independence';
 import { lockFilesOf } from './lock-files';
 import type { Footprint } from './model';
 import { patternsOverlap, prefixOf } from './patterns';
-import { indexesIn, isSingle, nodesIn, setOf, type Relations, type UnitSet } from './relations';
+import { indexesIn, isSingle, nodesIn, type Relations, setOf, type UnitSet } from './relations';
 
 type Cause = 'exclusive' | 'not_idempotent' | 'no_files' | 'resource' | 'files' | 'reads';
 
@@ -79,7 +79,7 @@ function sharedPatterns(writers: Map<string, UnitSet>): Conflict[] {
       cause: 'files',
       these: set,
       those: set,
-      reason: () => `They write ${someOf(patterns, SHOWN)}.`,
+      reason: () => `They write ${shortList(patterns, SHOWN)}.`,
       sharedFile: patterns.length === 1 && !/[*?{]/.test(patterns[0]!) ? patterns[0] : undefined,
     };
   });
@@ -112,7 +112,7 @@ function fileConflicts(relations: Relations): Conflict[] {
     const patterns = candidates.filter((candidate) => other.holders.has(candidate));
     if (patterns.length === 0) return;
     const those = patterns.reduce((set, candidate) => set | other.holders.get(candidate)!, 0n);
-    const named = someOf(withoutImplied(patterns), SHOWN);
+    const named = shortList(withoutImplied(patterns), SHOWN);
     const reason = (a: string, b: string): string =>
       `${pattern} (${one.verb} by ${a}) overlaps ${named} (${other.verb} by ${b}).`;
     conflicts.push({ cause, these, those, reason });
@@ -162,7 +162,7 @@ const LARGE_GROUP = 50;
 
 export function groupsOf(relations: Relations, conflicts: Conflict[]): ConflictGroup[] {
   const large: { cause: Cause; set: UnitSet }[] = [];
-  const names = (set: UnitSet): string => someOf(nodesIn(relations, set), SHOWN);
+  const names = (set: UnitSet): string => shortList(nodesIn(relations, set), SHOWN);
   return conflicts.flatMap(({ cause, these, those, reason }) => {
     const set = these | those;
     if (indexesIn(set).length > LARGE_GROUP) {

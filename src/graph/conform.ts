@@ -1,7 +1,7 @@
 // Coerces hand-written YAML to a zod schema, and turns zod's issues into plain messages.
 import type { z } from 'zod';
-import { quote, suggest, type KeyPath, type Problem, type Reporter } from './problems';
-import { isMapping, YamlSource, type Mapping } from './yaml-source';
+import { type KeyPath, type Problem, quote, type Reporter, suggest } from './problems';
+import { isMapping, type Mapping, YamlSource } from './yaml-source';
 
 type ZodSchema = z.core.$ZodType;
 type ZodIssue = z.core.$ZodIssue;

@@ -1,7 +1,7 @@
 // How long the work should take, by its estimates.
 import type { Unit } from './model';
 import { dependentsOf, prioritiesOf, weightsOf } from './order';
-import { setOf, type Relations, type UnitSet } from './relations';
+import { type Relations, setOf, type UnitSet } from './relations';
 import { memberIds } from './units';
 
 /** The longest chain of nodes left to do. */

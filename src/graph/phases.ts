@@ -1,4 +1,4 @@
-import { isSingle, setOf, type Relations, type UnitSet } from './relations';
+import { isSingle, type Relations, setOf, type UnitSet } from './relations';
 
 /** Splits only where all later units depend on all earlier ones, so a boundary adds no wait. */
 export function phasesOf({ earlier, all, order }: Relations): UnitSet[] {

@@ -1,5 +1,5 @@
 // Validates node ids and references to them, and merges `edges` and `runtime_state` into the nodes.
-import { nearest, quote, type KeyPath, type Reporter } from './problems';
+import { type KeyPath, nearest, quote, type Reporter } from './problems';
 import type { WrittenNode, WrittenSettings } from './schema';
 
 const MAX_ID_LENGTH = 100;

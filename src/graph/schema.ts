@@ -1,6 +1,6 @@
 // The graph file's keys. The descriptions go into the JSON Schema, and so into editors.
 import { z } from 'zod';
-import { AGENT_NAMES, TIERS, type AgentSpec, type Check, type ManualCheck, type Review, type Setup } from './model';
+import { AGENT_NAMES, type AgentSpec, type Check, type ManualCheck, type Review, type Setup, TIERS } from './model';
 import { duration, nodeId, pattern, planPath, repositoryPath, resource, text, textOrPath, withSetE } from './values';
 
 export { parseYaml } from './conform';

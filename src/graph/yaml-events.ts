@@ -1,5 +1,5 @@
 // Parses YAML into events and explains syntax errors. Uses js-yaml: the `yaml` package parses several times slower.
-import { parseEvents, YAMLException, type Event } from 'js-yaml';
+import { type Event, parseEvents, YAMLException } from 'js-yaml';
 
 export const MAX_BYTES = 10 * 1024 * 1024;
 const MAX_DEPTH = 50;

@@ -1,8 +1,8 @@
 // YAML as plain values with their positions. Every scalar stays text (`1.10` is not `1.1`): only a schema knows
 // what is meant to be a number.
-import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from 'js-yaml';
+import { type Event, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 import { firstIndex } from './collections';
-import { quote, type KeyPath, type Problem } from './problems';
+import { type KeyPath, type Problem, quote } from './problems';
 import { eventsOf, MAX_BYTES, QUOTE_IT } from './yaml-events';
 
 /** Added to each value's size, so that aliases of empty values also count toward the limit. */

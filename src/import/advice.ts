@@ -1,6 +1,6 @@
 // What a person should know or do before running an imported graph.
 import { head, plural } from '../text/excerpt';
-import { idList, isOpen, uncheckedIn, type ParsedPlan } from './plan';
+import { idList, isOpen, type ParsedPlan, uncheckedIn } from './plan';
 import type { Proposals } from './toolchains';
 
 /** An implementer and two reviewers. */

@@ -6,13 +6,14 @@ import { formatOf, FORMATS, isGraph } from './detect';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
 import { link } from './link';
+import type { AddNote, Note } from './notes';
 import { completeNames, relativise } from './paths';
-import type { AddNote, Format, Note, PlanTask, Selection } from './plan';
+import type { Format, PlanTask, Selection } from './plan';
+import { PlanText } from './plan-text';
 import { lineAt, slug } from './prose';
 import { byPhase, makeIdsUnique, select } from './select';
-import { PlanText } from './plan-text';
 import { tieTests } from './test-first';
-import { propose, type Survey } from './toolchains';
+import { proposeCommands, type RepoFiles } from './toolchains';
 
 export interface ImportOptions extends Selection {
   format?: string;
@@ -30,10 +31,10 @@ interface PlanFile {
 }
 
 /** Where the graph will live. */
-export interface Project {
+export interface TargetRepo {
   name: string;
   root: string;
-  survey: Survey;
+  repoFiles: RepoFiles;
 }
 
 interface Imported {
@@ -44,7 +45,7 @@ interface Imported {
   advice: string[];
 }
 
-export function importPlan(file: PlanFile, options: ImportOptions, project: Project): Imported {
+export function importPlan(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
   try {
     return compile(file, options, project);
   } catch (error) {
@@ -53,7 +54,7 @@ export function importPlan(file: PlanFile, options: ImportOptions, project: Proj
   }
 }
 
-function compile(file: PlanFile, options: ImportOptions, project: Project): Imported {
+function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
   const notes = new Map<string, Note>();
   const note: AddNote = (line, text) => void notes.set(`${line} ${text}`, { line, text });
   const source = new PlanText(relativise(file.text, project.root, note));
@@ -66,7 +67,7 @@ function compile(file: PlanFile, options: ImportOptions, project: Project): Impo
     );
   }
   makeIdsUnique(whole.tasks, note);
-  completeNames(whole.tasks, project.survey.files);
+  completeNames(whole.tasks, project.repoFiles.files);
   tieTests(whole);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
@@ -76,7 +77,7 @@ function compile(file: PlanFile, options: ImportOptions, project: Project): Impo
   const edges = link(plan, note);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
-  const proposals = propose(project.survey, planned);
+  const proposals = proposeCommands(project.repoFiles, planned);
   const checks = options.check ?? [];
   const title = slug(plan.title ?? '') ? plan.title : project.name;
   const graph = importedGraph({ ...plan, title }, { file, format, edges, proposals, checks });

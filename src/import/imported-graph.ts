@@ -1,7 +1,7 @@
 // The graph that `import` writes.
 import { unique } from '../graph/collections';
 import { paragraphs } from '../text/excerpt';
-import { isOpen, uncheckedIn, type Format, type ParsedPlan, type PlanTask } from './plan';
+import { type Format, isOpen, type ParsedPlan, type PlanTask, uncheckedIn } from './plan';
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
 import { GraphFile, HOW_TO_ADD_CHECKS } from './write';

@@ -1,6 +1,7 @@
 // The edges of the graph: all that the plan states, plus the fewest that give the order that its format implies.
 import { unique } from '../graph/collections';
-import { idList, type AddNote, type ParsedPlan, type PlanTask } from './plan';
+import type { AddNote } from './notes';
+import { idList, type ParsedPlan, type PlanTask } from './plan';
 
 /** Refuses edges that would form a cycle. Uses bitsets, since a plan may have 2,000 tasks. */
 class Dag {

@@ -1,7 +1,7 @@
 // A Markdown file as a flat list of blocks that know their lines.
 import MarkdownIt, { type Token } from 'markdown-it';
 import { firstIndex } from '../graph/collections';
-import type { AddNote } from './plan';
+import type { AddNote } from './notes';
 import { plainText } from './prose';
 
 /** The lines from `line` to `end`, both included, counted from 1. */

@@ -2,7 +2,8 @@
 import { groupBy, unique } from '../graph/collections';
 import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
-import type { AddNote, PlanTask } from './plan';
+import type { AddNote } from './notes';
+import type { PlanTask } from './plan';
 import { lineAt } from './prose';
 
 const EXTENSION =

@@ -1,4 +1,4 @@
-import { parseMarkdown, type Markdown } from './markdown';
+import { type Markdown, parseMarkdown } from './markdown';
 
 /** A plan's normalised text. It is parsed as Markdown on first use. */
 export class PlanText {

@@ -1,8 +1,9 @@
 // What every format is read into, before it is linked and written as a graph.
 import type { GraphNode } from '../graph/model';
-import { someOf } from '../text/excerpt';
-import { titleOf } from './prose';
+import { shortList } from '../text/excerpt';
+import type { AddNote } from './notes';
 import type { PlanText } from './plan-text';
+import { titleOf } from './prose';
 
 export interface Format {
   name: string;
@@ -24,14 +25,6 @@ export interface Selection {
   only?: string[];
   group?: 'phase';
 }
-
-/** A warning about something that was not understood or was left out. Lines count from 1. */
-export interface Note {
-  line: number;
-  text: string;
-}
-
-export type AddNote = (line: number, text: string) => void;
 
 export interface ParsedPlan {
   title?: string;
@@ -113,7 +106,7 @@ export function listedOrder(tasks: PlanTask[], parallel = new Map<PlanTask, unkn
 }
 
 export const idsOf = (items: { id: string }[]): string[] => items.map(({ id }) => id);
-export const idList = (items: { id: string }[], limit?: number): string => someOf(idsOf(items), limit);
+export const idList = (items: { id: string }[], limit?: number): string => shortList(idsOf(items), limit);
 
 export const isOpen = (task: PlanTask): boolean => task.state === 'planned';
 

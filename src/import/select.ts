@@ -1,9 +1,19 @@
 // Makes task ids unique, and applies `--only` and `--group phase`.
 import { groupBy, unique } from '../graph/collections';
-import { head, paragraphs, someOf } from '../text/excerpt';
+import { head, paragraphs, shortList } from '../text/excerpt';
 import { PlanError } from './errors';
-import { idList, idsOf, isOpen, listedOrder, newTask } from './plan';
-import type { AddNote, Group, ParsedPlan, PlanTask, Reference } from './plan';
+import type { AddNote } from './notes';
+import {
+  type Group,
+  idList,
+  idsOf,
+  isOpen,
+  listedOrder,
+  newTask,
+  type ParsedPlan,
+  type PlanTask,
+  type Reference,
+} from './plan';
 
 /** Within the graph's limit, with room for a suffix. */
 const MAX_ID_LENGTH = 80;
@@ -40,7 +50,7 @@ export function select(plan: ParsedPlan, written: string[] | undefined, note: Ad
   const names = new Set(picked.flatMap(namesOf));
   const only = written?.flatMap((id) => (names.has(id.toLowerCase()) ? id : (rangeOf(id, picked) ?? id)));
   const unknown = only?.filter((id) => !names.has(id.toLowerCase())) ?? [];
-  if (unknown.length > 0) throw new PlanError(`--only names ${someOf(unknown)}, but the ids are ${idList(picked)}.`);
+  if (unknown.length > 0) throw new PlanError(`--only names ${shortList(unknown)}, but the ids are ${idList(picked)}.`);
   const wanted = only && new Set(only.map((id) => id.toLowerCase()));
   const kept = new Set(picked.filter((task) => !wanted || namesOf(task).some((name) => wanted.has(name))));
   const leftOut = new Map(plan.tasks.filter((task) => !kept.has(task)).map((task) => [task.id, task]));

@@ -1,4 +1,5 @@
-import type { AddNote, PlanTask } from './plan';
+import type { AddNote } from './notes';
+import type { PlanTask } from './plan';
 
 const DONE = /^(done|completed?|closed|finished)$/;
 const CUT = /^(cut|cancell?ed|deferred|dropped|skipped|tombstone|wont-?fix)$/;

@@ -4,7 +4,7 @@ import { shellWord } from '../text/escape';
 import { asObject } from './json';
 import { testedName } from './paths';
 
-export interface Survey {
+export interface RepoFiles {
   /** The files at the root and one folder down that git does not ignore. */
   files: string[];
   ignored: string[];
@@ -137,7 +137,7 @@ function prefixesOf({ manifests }: Toolchain, files: string[]): string[] {
 }
 
 /** `planned`: the paths that the plan's tasks name. */
-export function propose({ files, ignored, manifests }: Survey, planned: string[] = []): Proposals {
+export function proposeCommands({ files, ignored, manifests }: RepoFiles, planned: string[] = []): Proposals {
   const proposals: Proposals = { setup: [], copy: ignored.filter(isEnvironmentFile), checks: [], awaited: [] };
   const folderOf = (prefix: string, paths: string[]): Folder => ({
     has: (name) => paths.includes(prefix + name),

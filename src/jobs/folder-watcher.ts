@@ -1,5 +1,5 @@
 // Waiting for a job's records to change.
-import { watch, type FSWatcher } from 'node:fs';
+import { type FSWatcher, watch } from 'node:fs';
 
 /** The system does not report every change, and a process can die without changing a file. */
 const POLL_MS = 200;

@@ -3,9 +3,9 @@ import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync,
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '../errors';
 import { documentText, parseIfIntact } from '../os/documents';
+import type { ProcessId } from '../os/processes';
 import type { ExitReason, JobEnd } from '../policy/jobs';
 import type { Claim } from './model';
-import type { ProcessId } from '../os/processes';
 
 interface JobRecords {
   claim: Claim;

@@ -1,8 +1,8 @@
 // Jobs: programs that are started at most once, outlive whoever started them, and can be followed by anyone.
 import { join } from 'node:path';
 import { messageOf } from '../errors';
+import { isAlive, sendSignal } from '../os/processes';
 import type { ExitReason, Job, JobEnd, JobLabel } from '../policy/jobs';
-import { FolderWatcher } from './folder-watcher';
 import {
   hasStarted,
   makeFolder,
@@ -14,10 +14,10 @@ import {
   stopRequested,
   unmarkLive,
 } from './folder';
+import { FolderWatcher } from './folder-watcher';
 import { type SupervisorExit, Supervisors } from './launch';
 import type { Claim, JobSpec } from './model';
 import { GRACE_MS, monitorJob } from './monitor';
-import { isAlive, sendSignal } from '../os/processes';
 import { isLive, ProcessTree } from './process-tree';
 
 export { hasStarted };

@@ -1,7 +1,7 @@
 // What a supervisor is told, and what it records.
+import type { ProcessId } from '../os/processes';
 import type { JobLabel } from '../policy/jobs';
 import type { Checksum } from '../text/checksums';
-import type { ProcessId } from '../os/processes';
 
 export interface JobSpec {
   /** The job's key: its folder. */

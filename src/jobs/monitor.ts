@@ -1,8 +1,8 @@
 // Enforces a running job's limits and cleans up after it. Its supervisor does this, or a worker if that has died.
 import { statSync } from 'node:fs';
-import { CAP_BYTES, trim } from './log-cap';
-import { hasStarted, tryWriteRecord, readJobRecord, recordEnd, stopRequested } from './folder';
 import type { ExitReason, JobEnd } from '../policy/jobs';
+import { hasStarted, readJobRecord, recordEnd, stopRequested, tryWriteRecord } from './folder';
+import { CAP_BYTES, trim } from './log-cap';
 import type { Claim } from './model';
 import { outputFile, STREAMS } from './output';
 import type { ProcessTree } from './process-tree';

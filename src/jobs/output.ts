@@ -5,8 +5,8 @@ import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { redactorFrom } from '../text/checksums';
 import type { Redact } from '../text/redact';
-import { HEAD_BYTES, readBytes, readGap, type Gap } from './log-cap';
 import { readJobRecord } from './folder';
+import { type Gap, HEAD_BYTES, readBytes, readGap } from './log-cap';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];

@@ -1,8 +1,8 @@
 // The processes of one job, found by ancestry and by tag, and never by name or working directory.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive, type Process, processesSince, type ProcessId, sendSignal } from '../os/processes';
 import { readJobRecord } from './folder';
 import type { Claim } from './model';
-import { isAlive, processesSince, sendSignal, type Process, type ProcessId } from '../os/processes';
 
 const PAUSE_WAIT_MS = 500;
 

@@ -1,21 +1,21 @@
 // The detached program that owns one job at a time: it claims it, starts it and records its end. Jobs come on stdin.
 // A job may wait for this program to load, so it imports no package.
-import { spawn, type ChildProcess } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../errors';
+import { identify } from '../os/processes';
+import type { ExitReason } from '../policy/jobs';
 import { checksumsOf } from '../text/checksums';
 import { secretsIn } from '../text/redact';
 import { tagsIn } from './environment';
-import { claimJob, tryWriteRecord, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested } from './folder';
-import type { ExitReason } from '../policy/jobs';
+import { claimJob, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested, tryWriteRecord } from './folder';
 import type { Claim, JobSpec, SupervisorInput } from './model';
-import { outputFile, STREAMS } from './output';
 import { monitorJob, type Program } from './monitor';
-import { identify } from '../os/processes';
-import { takeSlot } from './slots';
+import { outputFile, STREAMS } from './output';
 import { ProcessTree } from './process-tree';
+import { takeSlot } from './slots';
 
 /** Files, not pipes: the program can't block on them, and they outlive us. */
 function openStdio({ dir, stdin = '' }: JobSpec): number[] {

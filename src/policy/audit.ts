@@ -1,5 +1,5 @@
 // Compares which nodes really ran at the same time with what the plan's analysis allowed and expected.
-import { conflictBetween } from '../graph/independence';
+import { unitsConflict } from '../graph/independence';
 import type { Authority, Strategy, Unit } from '../graph/model';
 import type { NodeStatus, Receipt } from './status';
 
@@ -98,14 +98,14 @@ function sweep(spans: UnitSpan[]): { partners: Map<Unit, Set<Unit>>; elapsed: nu
 
 function whyTogether(a: Unit, b: Unit, { authority, strategy, decisions }: AuditInput): DiscrepancyKind | undefined {
   const dependent = a.dependsOn.includes(b.id) || b.dependsOn.includes(a.id);
-  if (dependent || conflictBetween(a.footprint, b.footprint, authority.optimistic)) return 'conflicting';
+  if (dependent || unitsConflict(a.footprint, b.footprint, authority.optimistic)) return 'conflicting';
   if (authority.overlap === 'none') return 'unauthorised';
   if (authority.overlap === 'named') {
     const namesBoth = ({ action, nodes = [], ignored }: Receipt): boolean =>
       action === 'activate' && !ignored && [a, b].every(({ members }) => members.some(({ id }) => nodes.includes(id)));
     return decisions.some(namesBoth) ? 'named_together' : 'unrecorded';
   }
-  if (conflictBetween(a.footprint, b.footprint, false)) return 'optimistic';
+  if (unitsConflict(a.footprint, b.footprint, false)) return 'optimistic';
   return strategy === 'SEQUENTIAL' ? 'small_plan' : undefined;
 }
 
@@ -115,7 +115,7 @@ function whyAlone(first: UnitSpan, ready: number, spans: UnitSpan[], input: Audi
   const { unit, from: start } = first;
   const whileReady = (other: UnitSpan): boolean => other.from < start && other.to > ready;
   const conflicts = (other: UnitSpan): boolean =>
-    Boolean(conflictBetween(unit.footprint, other.unit.footprint, authority.optimistic));
+    unitsConflict(unit.footprint, other.unit.footprint, authority.optimistic);
   const missed = spans.find((other) => whileReady(other) && !conflicts(other));
   if (!missed) return undefined;
   if (authority.overlap !== 'all') return 'not_authorised';

@@ -1,6 +1,6 @@
 // Where a run deviated from its plan, so that a person can update the plan.
 import type { GraphNode } from '../graph/model';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import type { Account } from './account';
 import type { GateKind, NodeStatus, Receipt } from './status';
 
@@ -54,7 +54,7 @@ function deviationBy({ action, kind, gate }: Receipt, { accounts }: DeviationsIn
     return ['overruled_plan_conflict', 'Its agent saw a conflict with the plan, and was told to go on.'];
   if (action !== 'approve') return undefined;
   const account = accounts.get(nodeOfGate(gate) ?? 'run');
-  const naming = (items: string[] = []): string => (items.length > 0 ? `: ${someOf(items)}` : '.');
+  const naming = (items: string[] = []): string => (items.length > 0 ? `: ${shortList(items)}` : '.');
   switch (kind) {
     case 'scope':
       return ['widened_scope', `Writes outside its files were approved${naming(account?.extraFiles)}`];
@@ -95,7 +95,7 @@ export function deviationsOf(input: DeviationsInput): Deviation[] {
     if (cutInRun.has(id)) return [deviation(id, ['cut', 'It was cut.'], lastDecision('cut', id))];
     const dropped = dependsOn.filter((other) => statuses.get(other)?.state === 'cut');
     if (dropped.length === 0 || !statuses.get(id)?.spans.length) return [];
-    const description = `It went ahead without what it depends on: ${someOf(dropped)}`;
+    const description = `It went ahead without what it depends on: ${shortList(dropped)}`;
     return [deviation(id, ['dropped_dependency', description], lastDecision('approve', id, 'dependency'))];
   });
   const fromDecisions = decisions.flatMap((receipt) => {

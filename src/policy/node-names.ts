@@ -1,6 +1,6 @@
 // Which node a name in a reading command stands for.
 import { badInput } from '../errors';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import type { NodeStatus, Status } from './status';
 
 /**
@@ -12,6 +12,6 @@ export function workingNode({ run, nodes, gates }: Status, name = 'run'): NodeSt
   const id = gate ? (gate.node ?? 'run') : name;
   if (id === 'run') return null;
   const node = nodes.find((other) => other.id === id);
-  if (!node) throw badInput(`The run ${run} has no node "${id}". It has ${someOf(nodes.map((other) => other.id))}.`);
+  if (!node) throw badInput(`The run ${run} has no node "${id}". It has ${shortList(nodes.map((other) => other.id))}.`);
   return nodes.find((other) => other.id === node.lands_with) ?? node;
 }

@@ -67,7 +67,7 @@ interface Member {
 export const isReadOnly = (unit: OutlineUnit): boolean => unit.footprint.writes === 'nothing';
 
 /** An element that must exist: anything else is a bug, not a case to handle. */
-export function at<T>(items: readonly T[], position: number): T {
+export function itemAt<T>(items: readonly T[], position: number): T {
   const item = items[position];
   if (item === undefined) throw new RangeError(`Nothing at position ${position}`);
   return item;

@@ -1,7 +1,7 @@
 // Which gate a person means, and whether their decision applies to it. The run checks again when the signal arrives.
 import { closest } from 'fastest-levenshtein';
 import { badInput } from '../errors';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import { needsText } from './run/gates';
 import { type Decision, MAX_TEXT } from './run/signals';
 import type { Action, GateStatus, NodeStatus, Status } from './status';
@@ -14,7 +14,7 @@ export function nodeNamed({ nodes, run }: Status, id: string): NodeStatus {
 }
 
 const openGates = ({ gates }: Status): string =>
-  gates.length === 0 ? 'No gate is open.' : `Open gates: ${someOf(gates.map(({ id, kind }) => `${id} (${kind})`))}.`;
+  gates.length === 0 ? 'No gate is open.' : `Open gates: ${shortList(gates.map(({ id, kind }) => `${id} (${kind})`))}.`;
 
 /** With no target, the only gate that takes this action. Undefined for a node that is at no gate. */
 function gateMeant(status: Status, action: Action, target: string | undefined): GateStatus | undefined {

@@ -5,8 +5,8 @@ import { badInput, hasCode } from '../errors';
 import { AGENT_NAMES, type AgentName, type AgentSpec } from '../graph/model';
 import { describeProblems } from '../graph/problems';
 import { agentSchema, agentsSchema, notifySchema, parseYaml } from '../graph/schema';
-import { readText, whyUnreadable } from '../os/read-text';
 import { configFile } from '../os/paths';
+import { readText, whyUnreadable } from '../os/read-text';
 
 type AgentDefaults = Omit<AgentSpec, 'use'>;
 

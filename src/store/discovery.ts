@@ -5,7 +5,7 @@ import { BRANCHES, listRefs, RUNS } from '../git/refs';
 import { fetchRefs, listRemote } from '../git/remote';
 import { parseDocument } from '../os/documents';
 import { hasEnded } from '../policy/status';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import { refreshStatus, storeOf } from './records';
 import { rememberedRemotes, type Repository } from './repository';
 import {
@@ -57,7 +57,7 @@ export async function pickRun(repo: Repository, id?: string): Promise<Run> {
   const runs = await listRuns(repo);
   const latest = runs.at(-1);
   if (!latest) throw badInput('This repository has no runs yet. Start one with `execgraph run`.');
-  const ids = (some: Run[]): string => someOf(some.map((run) => run.id).reverse());
+  const ids = (some: Run[]): string => shortList(some.map((run) => run.id).reverse());
   if (id !== undefined) {
     const named = runs.find((run) => run.id === id);
     if (!named) throw badInput(`There is no run "${id}". This repository has ${ids(runs)}.`);

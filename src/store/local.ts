@@ -8,11 +8,11 @@ import { readDocumentFile, writeDocumentFile } from '../os/documents';
 import type { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Status } from '../policy/status';
-import { keyOf } from '../text/key';
+import { safeKey } from '../text/key';
 import { localStatus, type Run, statusFile } from './runs';
 import type { RunStore, TipMove, UnlandedWork } from './store';
 
-export const accountName = (node: string): string => `accounts/${keyOf(node)}`;
+export const accountName = (node: string): string => `accounts/${safeKey(node)}`;
 
 /** Work and documents are under refs/execgraph/runs/<run>/. The status and the accounts are in the run's folder. */
 export class LocalStore implements RunStore {
@@ -132,11 +132,11 @@ export class LocalStore implements RunStore {
   }
 
   protected workRef(node: string, hostEpoch: number): string {
-    return this.ref(`work/${keyOf(node)}${hostEpoch > 0 ? `@${hostEpoch}` : ''}`);
+    return this.ref(`work/${safeKey(node)}${hostEpoch > 0 ? `@${hostEpoch}` : ''}`);
   }
 
   private candidateRef(node: string): string {
-    return this.ref(`candidates/${keyOf(node)}`);
+    return this.ref(`candidates/${safeKey(node)}`);
   }
 
   private initialRefs(): string[] {

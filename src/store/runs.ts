@@ -1,10 +1,10 @@
 // A run as this machine knows it, and what its folder holds.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunRefs } from '../git/git';
 import { badInput } from '../errors';
-import type { Status } from '../policy/status';
+import type { RunRefs } from '../git/git';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
+import type { Status } from '../policy/status';
 import type { Repository } from './repository';
 
 export interface RunRecord {

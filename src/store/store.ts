@@ -3,7 +3,7 @@ import type { Status } from '../policy/status';
 
 /** A node's latest commit that has not landed. */
 export interface UnlandedWork {
-  /** The `keyOf` its node. */
+  /** The `safeKey` of its node. */
   key: string;
   ref: string;
   commit: string;

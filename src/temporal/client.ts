@@ -2,7 +2,7 @@ import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { failed, messageOf } from '../errors';
 import { oneLine } from '../text/excerpt';
 import { dataConverter } from './codec';
-import type { Connected, Server } from './connection';
+import type { Server } from './connection';
 import { serverLog } from './server/record';
 import { externalSettings, type Settings } from './settings';
 
@@ -11,7 +11,7 @@ const TIMEOUT_MS = { embedded: 30_000, external: 5000 };
 const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a server that has answered for its namespace. */
-export async function openClient(server: Server): Promise<Connected> {
+export async function openClient(server: Server): Promise<{ client: Client; close: () => Promise<void> }> {
   const { address, namespace } = server;
   const kind = server.pid === null ? 'external' : 'embedded';
   const credentials = kind === 'external' ? externalSettings()?.credentials : {};

@@ -1,5 +1,4 @@
-// Finding the server is light enough for `status`. Temporal's client takes a third of a second to load, so it is
-// loaded only to connect.
+// Finding the server: an external one if configured, else the embedded one. It loads no client, so `status` can use it.
 import type { Client } from '@temporalio/client';
 import { runningServer, SEARCH_ATTRIBUTES, type ServerRecord } from './server/record';
 
@@ -9,11 +8,6 @@ export interface Server {
   /** The embedded server's process, or `null` for an external server. */
   pid: number | null;
   ui: string | null;
-}
-
-export interface Connected {
-  client: Client;
-  close: () => Promise<void>;
 }
 
 export const embeddedServer = ({ process, ports }: ServerRecord): Server => ({
@@ -38,8 +32,6 @@ export async function findServer(): Promise<Server | undefined> {
   const record = runningServer();
   return record?.state === 'ready' ? embeddedServer(record) : undefined;
 }
-
-export const connect = async (server: Server): Promise<Connected> => (await import('./client')).openClient(server);
 
 export const workflowPage = ({ ui, namespace }: Server, workflowId: string): string | null =>
   ui && `${ui}/namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(workflowId)}`;

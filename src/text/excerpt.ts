@@ -14,7 +14,7 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
   `${count} ${count === 1 ? noun : nouns}`;
 
 /** "a, b, c and 4 more". */
-export function someOf(items: readonly string[], limit = 10, total = items.length): string {
+export function shortList(items: readonly string[], limit = 10, total = items.length): string {
   const shown = items.slice(0, limit);
   return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
 }

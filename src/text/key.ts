@@ -15,7 +15,7 @@ function hash(text: string): string {
  * An id as a file name, a ref component or part of a workflow id. A plain id stays as it is. Any other gets a hash
  * after `--`, which no plain id holds, so keys differ even where letter case is ignored.
  */
-export function keyOf(id: string): string {
+export function safeKey(id: string): string {
   if (id.length <= MAX_PLAIN && PLAIN.test(id) && !id.endsWith('.lock')) return id;
   const slug = id
     .toLowerCase()

@@ -14,7 +14,7 @@ const PLAIN_WORDS = /^\p{L}(?:[\p{L}\p{N}]|(?:[_'.-]|[,.:;]? )(?=[\p{L}\p{N}]))*
 export const uiLabel = (text: string): string => head(printable(oneLine(text)), LABEL_LENGTH);
 
 /** A label that renders literally in Markdown: as code, unless it is plain words, which then suit a timeline too. */
-export function uiWords(text: string): string {
+export function uiMarkdown(text: string): string {
   const label = uiLabel(text);
   if (PLAIN_WORDS.test(label)) return label;
   const ticks = backticksAround(label, 1);
@@ -22,7 +22,7 @@ export function uiWords(text: string): string {
 }
 
 /** Breaks long lines to fit a pane, at a space where there is one. */
-export const wrapped = (text: string): string =>
+export const wrapToPane = (text: string): string =>
   printable(text)
     .split('\n')
     .flatMap((line) => line.match(new RegExp(`.{1,${PANE_WIDTH}}(?: |$)|.{1,${PANE_WIDTH}}`, 'gsu')) ?? [''])

@@ -3,10 +3,10 @@ import { needsText } from '../policy/run/gates';
 import type { Action, GateStatus } from '../policy/status';
 
 /** What the prompt shows at one time: one gate, or all the nodes that wait for activation. */
-type Topic = { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
+type DialogItem = { kind: 'gate'; id: string; gate: GateStatus } | { kind: 'activation'; id: string; nodes: string[] };
 
 export interface Dialog {
-  topic: Topic;
+  item: DialogItem;
   /** An action or a node. Nothing is chosen at first for a gate, so that a stray Enter approves nothing. */
   cursor: string | null;
   /** Nodes to activate together. */
@@ -17,7 +17,7 @@ export interface Dialog {
   page: number;
 }
 
-export type Order =
+export type DialogResult =
   { kind: 'activate'; nodes: string[] } | { kind: 'decide'; gate: GateStatus; action: Action; text: string };
 
 export interface Key {
@@ -27,15 +27,17 @@ export interface Key {
   line: string;
 }
 
-export function topicsOf(gates: GateStatus[]): Topic[] {
+export function dialogItems(gates: GateStatus[]): DialogItem[] {
   const nodes = gates.flatMap(({ kind, node }) => (kind === 'activation' && node !== null ? [node] : []));
   return [
-    ...gates.filter(({ kind }) => kind !== 'activation').map((gate): Topic => ({ kind: 'gate', id: gate.id, gate })),
+    ...gates
+      .filter(({ kind }) => kind !== 'activation')
+      .map((gate): DialogItem => ({ kind: 'gate', id: gate.id, gate })),
     ...(nodes.length > 0 ? [{ kind: 'activation', id: 'activation', nodes } as const] : []),
   ];
 }
 
-export const choicesOf = (topic: Topic): string[] => (topic.kind === 'gate' ? topic.gate.actions : topic.nodes);
+export const choicesOf = (item: DialogItem): string[] => (item.kind === 'gate' ? item.gate.actions : item.nodes);
 
 /** The label of an action's text field. Undefined if the action takes no text. */
 export function textLabel({ kind, node }: GateStatus, action: Action): string | undefined {
@@ -45,27 +47,27 @@ export function textLabel({ kind, node }: GateStatus, action: Action): string | 
   return kind === 'budget' ? 'A new cap, or nothing for as much again' : undefined;
 }
 
-function open(topic: Topic): Dialog {
+function open(item: DialogItem): Dialog {
   const typing =
-    topic.kind === 'gate' && topic.gate.kind === 'question' ? ({ action: 'answer', text: '' } as const) : null;
-  return { topic, cursor: topic.kind === 'activation' ? topic.nodes[0]! : null, marked: [], typing, page: 0 };
+    item.kind === 'gate' && item.gate.kind === 'question' ? ({ action: 'answer', text: '' } as const) : null;
+  return { item, cursor: item.kind === 'activation' ? item.nodes[0]! : null, marked: [], typing, page: 0 };
 }
 
 /** Keeps the dialog while its gate is open, and otherwise moves to the first open gate. */
-export function follow(dialog: Dialog | undefined, topics: Topic[]): Dialog | undefined {
-  const topic = topics.find(({ id }) => id === dialog?.topic.id);
-  if (dialog && topic) {
-    const choices = new Set(choicesOf(topic));
+export function syncDialog(dialog: Dialog | undefined, items: DialogItem[]): Dialog | undefined {
+  const item = items.find(({ id }) => id === dialog?.item.id);
+  if (dialog && item) {
+    const choices = new Set(choicesOf(item));
     const cursor = dialog.cursor !== null && choices.has(dialog.cursor) ? dialog.cursor : null;
-    return { ...dialog, topic, cursor, marked: dialog.marked.filter((node) => choices.has(node)) };
+    return { ...dialog, item, cursor, marked: dialog.marked.filter((node) => choices.has(node)) };
   }
-  if (!topics[0]) return undefined;
+  if (!items[0]) return undefined;
   // The gate was answered elsewhere: keys that were meant for it must not answer the next.
-  return dialog ? { ...open(topics[0]), cursor: null, typing: null } : open(topics[0]);
+  return dialog ? { ...open(items[0]), cursor: null, typing: null } : open(items[0]);
 }
 
 function move(dialog: Dialog, step: 1 | -1): Dialog {
-  const choices = choicesOf(dialog.topic);
+  const choices = choicesOf(dialog.item);
   const from = dialog.cursor === null ? (step === 1 ? -1 : 0) : choices.indexOf(dialog.cursor);
   return { ...dialog, cursor: choices.at((from + step) % choices.length) ?? null };
 }
@@ -73,16 +75,16 @@ function move(dialog: Dialog, step: 1 | -1): Dialog {
 function mark(dialog: Dialog, nodes: string[]): Dialog {
   const [marked, toggled] = [new Set(dialog.marked), new Set(nodes)];
   const on = nodes.some((node) => !marked.has(node));
-  return { ...dialog, marked: choicesOf(dialog.topic).filter((node) => (toggled.has(node) ? on : marked.has(node))) };
+  return { ...dialog, marked: choicesOf(dialog.item).filter((node) => (toggled.has(node) ? on : marked.has(node))) };
 }
 
-function confirm(dialog: Dialog): Dialog | Order {
-  const { topic, cursor, marked, typing } = dialog;
-  if (topic.kind === 'activation') {
+function confirm(dialog: Dialog): Dialog | DialogResult {
+  const { item, cursor, marked, typing } = dialog;
+  if (item.kind === 'activation') {
     if (marked.length > 0) return { kind: 'activate', nodes: marked };
     return cursor === null ? dialog : { kind: 'activate', nodes: [cursor] };
   }
-  const { gate } = topic;
+  const { gate } = item;
   const action = typing?.action ?? gate.actions.find((choice) => choice === cursor);
   if (!action) return dialog;
   const text = typing?.text.trim() ?? '';
@@ -92,17 +94,17 @@ function confirm(dialog: Dialog): Dialog | Order {
 }
 
 /** The dialog after a key, or the signal to send. `pages` is how many the question and the diff take. */
-export function press(dialog: Dialog, { name, line }: Key, topics: Topic[], pages: number): Dialog | Order {
-  const { topic, cursor, typing, page } = dialog;
+export function press(dialog: Dialog, { name, line }: Key, items: DialogItem[], pages: number): Dialog | DialogResult {
+  const { item, cursor, typing, page } = dialog;
   if (name === 'return' || name === 'enter') return confirm(dialog);
   if (name === 'pagedown') return { ...dialog, page: Math.min(page + 1, pages - 1) };
   if (name === 'pageup') return { ...dialog, page: Math.max(page - 1, 0) };
-  if (name === 'tab' && topics.length > 1) {
-    return open(topics[(topics.findIndex(({ id }) => id === topic.id) + 1) % topics.length]!);
+  if (name === 'tab' && items.length > 1) {
+    return open(items[(items.findIndex(({ id }) => id === item.id) + 1) % items.length]!);
   }
   if (typing) return { ...dialog, typing: name === 'escape' ? null : { ...typing, text: line } };
   if (name === 'down' || name === 'up') return move(dialog, name === 'down' ? 1 : -1);
-  if (topic.kind !== 'activation') return dialog;
-  if (name === 'a') return mark(dialog, topic.nodes);
+  if (item.kind !== 'activation') return dialog;
+  if (name === 'a') return mark(dialog, item.nodes);
   return name === 'space' && cursor !== null ? mark(dialog, [cursor]) : dialog;
 }

@@ -1,6 +1,6 @@
 import type { GateKind, GateStatus } from '../policy/status';
-import { plural, someOf } from '../text/excerpt';
-import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
+import { plural, shortList } from '../text/excerpt';
+import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 
 const MEANINGS: Record<GateKind, string> = {
   activation: 'is ready to start',
@@ -49,7 +49,7 @@ function activationLines(gates: GateStatus[], screen: Screen): string[] {
   const all = `execgraph activate --all${/ --run \S+/.exec(one)?.[0] ?? ''}`;
   return [
     `${heading(`${plural(gates.length, 'node')} are ready to start`, screen)} ${colors.dim('(activation gates)')}`,
-    ...wrap(inline(someOf(ids, 30)), width, '  '),
+    ...wrap(inline(shortList(ids, 30)), width, '  '),
     ...commandLines([one, all], screen),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Status } from '../policy/status';
 import { columns, fit, type Screen } from './screen';
 import { runStateText } from './states';
-import { costCell, dateText, elapsedText, progressOf, runTime, type NodeCounts } from './words';
+import { costCell, dateText, elapsedText, type NodeCounts, progressOf, runTime } from './words';
 
 /** A run in `list --json`. */
 type RunSummary = Pick<

@@ -1,14 +1,14 @@
 // One frame of `watch` on a terminal. It never outgrows the screen, since only what is on it can be redrawn.
 import type { Action, GateStatus, Status } from '../policy/status';
 import { head, plural } from '../text/excerpt';
-import { choicesOf, textLabel, topicsOf, type Dialog } from './dialog';
+import { choicesOf, type Dialog, dialogItems, textLabel } from './dialog';
 import { compactDiff, paintDiffLine } from './diff';
 import { commandLines, gateHeading, gatesLines, heading } from './gates';
-import { fit, inline, linesOf, spaced, wrap, type Screen } from './screen';
+import { fit, inline, linesOf, type Screen, spaced, wrap } from './screen';
 import { headlines, remarkLines, remarksOf } from './status';
-import { shortTableLines, type NodeDetails } from './table';
+import { type NodeDetails, shortTableLines } from './table';
 
-export interface Scene extends NodeDetails {
+export interface FrameInput extends NodeDetails {
   status: Status;
   now: number;
   /** Absent where there is no gate, or nobody to ask. */
@@ -46,25 +46,25 @@ const EFFECTS: Record<Action, string> = {
 };
 
 function choiceLines(dialog: Dialog, titles: NodeDetails['titles'], { colors }: Screen): string[] {
-  const { topic, cursor, marked } = dialog;
-  const choices = choicesOf(topic);
+  const { item, cursor, marked } = dialog;
+  const choices = choicesOf(item);
   const start = Math.max(choices.indexOf(cursor ?? '') - MAX_CHOICES + 1, 0);
   const shown = choices.slice(start, start + MAX_CHOICES);
   const widest = Math.max(...shown.map((choice) => inline(choice).length));
   const lines = shown.map((choice) => {
-    const checkbox = topic.kind === 'gate' ? '' : `[${marked.includes(choice) ? 'x' : ' '}] `;
+    const checkbox = item.kind === 'gate' ? '' : `[${marked.includes(choice) ? 'x' : ' '}] `;
     const label = checkbox + inline(choice).padEnd(widest);
-    const note = topic.kind === 'gate' ? EFFECTS[choice as Action] : inline(titles?.get(choice) ?? '');
+    const note = item.kind === 'gate' ? EFFECTS[choice as Action] : inline(titles?.get(choice) ?? '');
     return `${choice === cursor ? colors.cyan(`› ${label}`) : `  ${label}`}  ${colors.dim(note)}`;
   });
   const hidden = choices.length - lines.length;
   return hidden > 0 ? [...lines, colors.dim(`  … and ${hidden} more`)] : lines;
 }
 
-function keysOf({ topic, typing }: Dialog, topics: number): string[] {
-  const others = topics > 1 ? [`Tab next of ${topics}`] : [];
+function keysOf({ item, typing }: Dialog, items: number): string[] {
+  const others = items > 1 ? [`Tab next of ${items}`] : [];
   if (typing) return ['Enter send', 'Esc other choices', ...others];
-  const own = topic.kind === 'gate' ? ['Enter confirm'] : ['Space mark', 'a all', 'Enter start'];
+  const own = item.kind === 'gate' ? ['Enter confirm'] : ['Space mark', 'a all', 'Enter start'];
   return ['↑↓ choose', ...own, ...others];
 }
 
@@ -90,24 +90,24 @@ interface Footer {
   pages: number;
 }
 
-function footerOf({ status, dialog, sending, diff = '', titles }: Scene, height: number, screen: Screen): Footer {
+function footerOf({ status, dialog, sending, diff = '', titles }: FrameInput, height: number, screen: Screen): Footer {
   if (!dialog) return { lines: sending ? [] : gatesLines(status.gates, screen).slice(0, height), keys: [], pages: 1 };
-  const { topic, typing, page } = dialog;
-  const keys = keysOf(dialog, topicsOf(status.gates).length);
+  const { item, typing, page } = dialog;
+  const keys = keysOf(dialog, dialogItems(status.gates).length);
   const choices = typing ? [] : choiceLines(dialog, titles, screen);
-  if (topic.kind === 'activation') {
-    const title = heading(`${plural(topic.nodes.length, 'node')} ready to start`, screen);
-    const note = topic.nodes.length > 1 ? screen.colors.dim(' (those started together may overlap)') : '';
+  if (item.kind === 'activation') {
+    const title = heading(`${plural(item.nodes.length, 'node')} ready to start`, screen);
+    const note = item.nodes.length > 1 ? screen.colors.dim(' (those started together may overlap)') : '';
     return { lines: [title + note, ...choices], keys, pages: 1 };
   }
-  const input = typing ? `${screen.colors.bold(`${textLabel(topic.gate, typing.action)}:`)} ${typing.text}` : undefined;
+  const input = typing ? `${screen.colors.bold(`${textLabel(item.gate, typing.action)}:`)} ${typing.text}` : undefined;
   const typed = input ? wrap(input, screen.width).length : 0;
-  const [body, pages] = gatePage(topic.gate, diff, page, height - choices.length - typed - 1, screen);
-  return { lines: [gateHeading(topic.gate, screen), ...body, ...choices], input, keys, pages };
+  const [body, pages] = gatePage(item.gate, diff, page, height - choices.length - typed - 1, screen);
+  return { lines: [gateHeading(item.gate, screen), ...body, ...choices], input, keys, pages };
 }
 
-export function frameOf(scene: Scene, screen: Screen): Frame {
-  const { status, now, message, latestOfRun } = scene;
+export function frameOf(view: FrameInput, screen: Screen): Frame {
+  const { status, now, message, latestOfRun } = view;
   const { width, colors } = screen;
   const height = screen.height - 1;
   const top = headlines(status, now, screen);
@@ -118,9 +118,9 @@ export function frameOf(scene: Scene, screen: Screen): Frame {
   ];
   // Each part is followed by a blank line, and the last line names the keys.
   const room = height - spaced(top, remarks).length - 3;
-  const footer = footerOf(scene, room - Math.min(MIN_TABLE_LINES, status.nodes.length + 1), screen);
+  const footer = footerOf(view, room - Math.min(MIN_TABLE_LINES, status.nodes.length + 1), screen);
   const typed = footer.input ? wrap(footer.input, width).length : 0;
-  const table = shortTableLines(status, room - footer.lines.length - typed, now, screen, scene);
+  const table = shortTableLines(status, room - footer.lines.length - typed, now, screen, view);
   const lines = spaced(top, table, remarks, footer.lines)
     .slice(-Math.max(height - typed - 1, 1))
     .map((line) => fit(line, width));

@@ -1,7 +1,7 @@
 // The commands to suggest when a run has ended or is paused.
 import { hasEnded, type Status } from '../policy/status';
 import { shellWord } from '../text/escape';
-import { plural, someOf } from '../text/excerpt';
+import { plural, shortList } from '../text/excerpt';
 import { shortCommit } from './words';
 
 interface NextStep {
@@ -47,7 +47,7 @@ function afterStop({ run, branch, base, tip, nodes }: Status, facts: CheckoutFac
   const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = facts;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
-    purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${someOf(unlanded)}) is kept under refs/execgraph/runs/${run}/work/`,
+    purpose: `Unlanded work of ${plural(unlanded.length, 'node')} (${shortList(unlanded)}) is kept under refs/execgraph/runs/${run}/work/`,
     commands: [`execgraph diff ${shellWord(unlanded[0] ?? '')} --run ${run}`],
   };
   return [

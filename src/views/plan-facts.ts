@@ -1,7 +1,7 @@
 // The content that the text, Markdown and Mermaid views of a plan share.
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
-import { head, oneLine, plural, someOf } from '../text/excerpt';
+import { head, oneLine, plural, shortList } from '../text/excerpt';
 
 const PATH_SHOWN = 12;
 const MAX_LABEL = 300;
@@ -28,13 +28,13 @@ function pathOf(ids: string[]): string {
 export function factsOf(analysis: Analysis): [string, string][] {
   const { expected_speedup: expected, possible_speedup: possible } = analysis;
   const inState = (state: GraphNode['state']): string =>
-    someOf(analysis.nodes.filter((node) => node.state === state).map(({ id }) => id));
+    shortList(analysis.nodes.filter((node) => node.state === state).map(({ id }) => id));
   const facts: [string, string][] = [
     ['Critical path', pathOf(analysis.critical_path)],
     ['Speed-up', `${expected}× expected${possible > expected ? `; ${possible}× with --parallel` : ''}`],
     ['Agent calls', `${analysis.agent_calls}, if nothing needs a retry or a fix`],
-    ['Landed as one', someOf(analysis.tied.map((ids) => ids.join(' + ')))],
-    ['Unchecked', someOf(analysis.unchecked)],
+    ['Landed as one', shortList(analysis.tied.map((ids) => ids.join(' + ')))],
+    ['Unchecked', shortList(analysis.unchecked)],
     ['Done', inState('done')],
     ['Cut', inState('cut')],
   ];
@@ -43,7 +43,7 @@ export function factsOf(analysis: Analysis): [string, string][] {
 
 export function listsOf({ conflicts, suggestions }: Analysis): [string, string[]][] {
   const lists: [string, string[]][] = [
-    ['Conflicts', conflicts.map(({ nodes, reason }) => `${someOf(nodes)}: ${reason}`)],
+    ['Conflicts', conflicts.map(({ nodes, reason }) => `${shortList(nodes)}: ${reason}`)],
     ['Suggestions', suggestions],
   ];
   return lists.filter(([, items]) => items.length > 0);

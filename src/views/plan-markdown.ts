@@ -1,7 +1,7 @@
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
 import { markdownText } from '../text/escape';
-import { factsOf, headingOf, nodeLabel, listsOf, phasesWithNodes } from './plan-facts';
+import { factsOf, headingOf, listsOf, nodeLabel, phasesWithNodes } from './plan-facts';
 
 function rowOf(node: GraphNode): string {
   const files = node.access === 'read' ? 'nothing' : node.files.join(', ') || 'anywhere';

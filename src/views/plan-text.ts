@@ -2,9 +2,9 @@ import stringWidth from 'string-width';
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
 import { printable } from '../text/escape';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
+import { factsOf, headingOf, listsOf, nodeLabel, phasesWithNodes } from './plan-facts';
 import { fit, inline, wrap } from './screen';
-import { factsOf, headingOf, nodeLabel, listsOf, phasesWithNodes } from './plan-facts';
 
 const MAX_ID_COLUMN = 24;
 const FACT_COLUMN = 15;
@@ -21,7 +21,7 @@ function drawPhase(nodes: GraphNode[], idColumn: number, width: number): string[
     const line = start + clip(nodeLabel(node), width - stringWidth(start));
     if (node.dependsOn.length === 0) return line;
     const indent = trunk.padEnd(trunk.length + idColumn + 2);
-    return [line, indent + clip(`after ${someOf(node.dependsOn, 6)}`, width - indent.length)];
+    return [line, indent + clip(`after ${shortList(node.dependsOn, 6)}`, width - indent.length)];
   });
 }
 

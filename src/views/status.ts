@@ -1,8 +1,8 @@
 import { hasEnded, type Status } from '../policy/status';
-import { someOf } from '../text/excerpt';
+import { shortList } from '../text/excerpt';
 import { commandLines, gatesLines } from './gates';
-import { nextSteps, type CheckoutFacts } from './next';
-import { inline, linesOf, PLAIN, spaced, wrap, type Screen } from './screen';
+import { type CheckoutFacts, nextSteps } from './next';
+import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 import { runStateText } from './states';
 import { tableLines } from './table';
 import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shortCommit, tokensText } from './words';
@@ -51,9 +51,9 @@ export function remarksOf(status: Status, now: number): string[] {
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...waits.map((wait) => waitSentence(wait, now)),
-    knownFailing.length > 0 ? `Failing since the base, so not guarding landings: ${someOf(knownFailing)}` : '',
+    knownFailing.length > 0 ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}` : '',
     undelegated.length > 0
-      ? `Delegation failed, so the last attempt was made on the top tier: ${someOf(undelegated)}`
+      ? `Delegation failed, so the last attempt was made on the top tier: ${shortList(undelegated)}`
       : '',
   ].filter(Boolean);
 }

@@ -2,12 +2,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { failed } from '../errors';
 import { holderOf, withLock } from '../os/file-lock';
-import { logExcerpt, withNewLog } from '../os/service-logs';
 import { homeDir } from '../os/paths';
 import { stopProcess } from '../os/processes';
+import { logExcerpt, withNewLog } from '../os/service-logs';
+import { waitFor } from '../os/wait';
 import type { Repository } from '../store/repository';
 import type { OnProgress } from '../temporal/server/program';
-import { waitFor } from '../os/wait';
 import { cliProgram, currentBuild } from './build';
 import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
 

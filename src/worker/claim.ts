@@ -1,9 +1,9 @@
 import { failed } from '../errors';
-import { externalServer } from '../temporal/connection';
 import { tryLock, withLock } from '../os/file-lock';
 import { stopProcess, thisProcess } from '../os/processes';
-import type { Repository } from '../store/repository';
 import { waitFor } from '../os/wait';
+import type { Repository } from '../store/repository';
+import { externalServer } from '../temporal/connection';
 import { currentBuild } from './build';
 import { lastWorker, recordWorker, runningWorker, serverName, workerFile, type WorkerRecord } from './record';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { holderOf } from '../os/file-lock';
-import { capLog } from '../os/service-logs';
 import { stopProcess } from '../os/processes';
+import { capLog } from '../os/service-logs';
 import type { Repository } from '../store/repository';
 import { lastServer, serverLog } from '../temporal/server/record';
 import { workerFile, workerLog } from './record';

@@ -6,8 +6,8 @@ import {
   type LoadedPlan,
   loadPlan,
   type PlanRef,
-  type RunContext,
   runContext,
+  type RunContext,
   RunLocks,
 } from '../../activities/context';
 import { Operations } from '../../activities/operations';

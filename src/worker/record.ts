@@ -1,10 +1,10 @@
 // What is known of a repository's worker. `status` loads this, so it stays light.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isAlive, type ProcessId } from '../os/processes';
-import type { Server } from '../temporal/connection';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
+import { isAlive, type ProcessId } from '../os/processes';
 import { repositoriesDir, type Repository } from '../store/repository';
+import type { Server } from '../temporal/connection';
 
 export interface WorkerRecord {
   state: 'starting' | 'ready';

@@ -4,10 +4,10 @@ import { Client } from '@temporalio/client';
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { failed, messageOf } from '../errors';
 import { storedActivityName } from '../policy/stored-names';
-import { printable } from '../text/escape';
 import { dataConverter } from '../temporal/codec';
 import { isSharedQueue } from '../temporal/queues';
 import type { Settings } from '../temporal/settings';
+import { printable } from '../text/escape';
 import { payloadConverterPath, workflowBundle } from './build';
 
 const RECONNECT_MS = 1000;

@@ -12,7 +12,7 @@ import { reapOrphans } from './orphans';
 import { Pollers } from './pollers';
 import { recordWorker, type WorkerRecord } from './record';
 import { openRelay } from './relay';
-import { installRuntime, connectWorker, log } from './runtime';
+import { connectWorker, installRuntime, log } from './runtime';
 
 export interface WorkerOptions {
   remote?: string;

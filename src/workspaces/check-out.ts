@@ -3,11 +3,11 @@ import { lstatSync } from 'node:fs';
 import { lstat, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isUserError } from '../errors';
-import { ifPresent } from '../os/files';
 import { records } from '../git/git';
+import { ifPresent } from '../os/files';
+import { remove, removeTree } from '../os/remove';
 import { bringCopies } from './copies';
 import { indexesOf, indexOf, partGit, withFreshIndex } from './private-index';
-import { remove, removeTree } from '../os/remove';
 import { writeRepository } from './repository';
 import { findSubmodule, type Submodule } from './submodules';
 import { intactLayers, productsOf, removeUntracked } from './untracked';
@@ -18,8 +18,8 @@ import {
   type Part,
   type Pool,
   type RawPath,
-  type Ready,
   readRecord,
+  type Ready,
   toRaw,
   type Workspace,
   writeRecord,

@@ -3,8 +3,8 @@ import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink } from 'n
 import { dirname, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { badInput } from '../errors';
-import { ifPresent, isInside, resolveInside } from '../os/files';
 import { git, records } from '../git/git';
+import { ifPresent, isInside, resolveInside } from '../os/files';
 import { type Pool, type RawPath, toRaw, type Workspace } from './workspace';
 
 /** The paths in the checkout that one entry of `copy` names. */

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
+import { records } from '../git/git';
 import type { Setup } from '../graph/model';
 import { ifPresent } from '../os/files';
-import { records } from '../git/git';
 import { partGit } from './private-index';
 import { fromRaw, type Part, type Pool, type Workspace } from './workspace';
 

@@ -3,9 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import { link, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { keyOf } from '../text/key';
-import { ifPresent } from '../os/files';
 import { git, type GitOptions } from '../git/git';
+import { ifPresent } from '../os/files';
+import { safeKey } from '../text/key';
 import type { Part, Pool, Workspace } from './workspace';
 
 /** Runs git on a part's files. Paths go in and come out raw. */
@@ -28,7 +28,7 @@ export const indexesOf = ({ home }: Workspace): string => join(home, 'indexes');
 
 /** The index of the part as it was checked out. */
 export const indexOf = (workspace: Workspace, { prefix }: Part, purpose = 'checkout'): string =>
-  join(indexesOf(workspace), keyOf(purpose + (prefix && `/${prefix}`)));
+  join(indexesOf(workspace), safeKey(purpose + (prefix && `/${prefix}`)));
 
 export function partGit(pool: Pool, workspace: Workspace, part: Part, index = indexOf(workspace, part)): PartGit {
   const folder = join(workspace.path, part.prefix);

@@ -2,9 +2,9 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failed } from '../errors';
-import { ifPresent } from '../os/files';
 import { records } from '../git/git';
-import { type PartGit, partGit, withFreshIndex } from './private-index';
+import { ifPresent } from '../os/files';
+import { partGit, type PartGit, withFreshIndex } from './private-index';
 import { productsOf } from './untracked';
 import { type Part, type Pool, type RawPath, readRecord, requireReady, toRaw, type Workspace } from './workspace';
 

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failed } from '../errors';
-import { shellWord } from '../text/escape';
-import { keyOf } from '../text/key';
-import { isInside } from '../os/files';
 import { git, type GitOptions, isRefusal, readConfig } from '../git/git';
+import { isInside } from '../os/files';
+import { shellWord } from '../text/escape';
+import { safeKey } from '../text/key';
 import type { Part, Pool } from './workspace';
 
 export interface Submodule {
@@ -37,7 +37,7 @@ function resolveUrl(url: string, around: string): string {
 }
 
 async function download(pool: Pool, url: string, commit: string): Promise<string> {
-  const cache = join(pool.dir, 'modules', keyOf(url));
+  const cache = join(pool.dir, 'modules', safeKey(url));
   return pool.locks.downloading.run(async () => {
     if (await gitDirWithCommit(pool, cache, commit)) return cache;
     if (!existsSync(cache)) {

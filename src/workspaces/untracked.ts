@@ -5,8 +5,8 @@ import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasCode } from '../errors';
 import { records } from '../git/git';
-import { partGit } from './private-index';
 import { remove } from '../os/remove';
+import { partGit } from './private-index';
 import {
   type Layer,
   onDisk,

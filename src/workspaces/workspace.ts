@@ -3,10 +3,10 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { failed } from '../errors';
+import type { RunRefs } from '../git/git';
 import type { Setup } from '../graph/model';
 import { documentText, parseDocument } from '../os/documents';
 import { ifPresent } from '../os/files';
-import type { RunRefs } from '../git/git';
 import type { PoolLocks } from './locks';
 
 /** Workspaces for one purpose in one run. They are reused, so that a setup is paid for once in each. */

@@ -6,7 +6,7 @@ import { endingOf } from '../../src/agents/ending';
 import { providerFailure } from '../../src/agents/failures';
 import { readableLines } from '../../src/agents/readable';
 import { ADAPTERS } from '../../src/agents/registry';
-import { accountFor } from '../../src/agents/usage';
+import { usageOfCall } from '../../src/agents/usage';
 
 const textOf = (name: string): string => {
   const file = join(__dirname, 'fixtures', name);
@@ -26,7 +26,7 @@ async function replay(sample: string, how, { keep = Infinity, access = 'write', 
   );
   const reading = await ADAPTERS[agentOf(sample)].read({ role: 'implement', cwd: '/workspace', end, stderr, events });
   const ending = endingOf({ role: 'implement', access, end, stderr, reading, redact: String });
-  return { ending, unresumable: reading.unresumable, ...accountFor(reading, resumed) };
+  return { ending, unresumable: reading.unresumable, ...usageOfCall(reading, resumed) };
 }
 
 test.each([

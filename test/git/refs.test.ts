@@ -2,7 +2,7 @@ import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { branchLags } from '../../src/api/runs';
 import { listRunIds } from '../../src/store/discovery';
-import { keyOf } from '../../src/text/key';
+import { safeKey } from '../../src/text/key';
 import { makeRepo, tempDir } from '../support/repo';
 import { refsOf, runFor, shell, sideCommit, startRun, storeFor } from './support';
 
@@ -71,7 +71,7 @@ test('saved work outlives garbage collection, also once replaced, until it is dr
   repo.git('reflog', 'expire', '--expire=now', 'HEAD');
   repo.git('gc', '--quiet', '--prune=now');
   expect(repo.files(first)).toContain('a');
-  expect(await storeFor(refs).listWork()).toMatchObject([{ key: keyOf('../A b'), commit: other }]);
+  expect(await storeFor(refs).listWork()).toMatchObject([{ key: safeKey('../A b'), commit: other }]);
   await storeFor(refs).dropWork('../A b');
   expect(await storeFor(refs).listWork()).toEqual([]);
 });

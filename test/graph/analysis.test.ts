@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { analyse } from '../../src/graph/analysis';
-import { conflictBetween } from '../../src/graph/independence';
+import { unitsConflict } from '../../src/graph/independence';
 import { unitsOf } from '../../src/graph/units';
 import { ancestorsOf, anyGraph, graphOf, manyNodes, SEEDED } from './graphs';
 
@@ -116,7 +116,7 @@ test('the record agrees with judging every pair on its own', () => {
       const phaseOf = ({ id }) => analysis.phases.findIndex(({ nodes }) => nodes.includes(id));
       const pairs = left.flatMap((a, i) => left.slice(i + 1).map((b) => [a, b]));
       const unordered = pairs.filter(([a, b]) => !waits(a, b) && !waits(b, a));
-      const conflicting = unordered.filter(([a, b]) => conflictBetween(a.footprint, b.footprint, optimistic));
+      const conflicting = unordered.filter(([a, b]) => unitsConflict(a.footprint, b.footprint, optimistic));
       const independent = unordered.length - conflicting.length;
       const ids = (some) => [...new Set(some.flatMap(({ members }) => members.map(({ id }) => id)))].sort();
       const count = ids(left).length;

@@ -20,7 +20,7 @@ export const compile = (text: string, options: ImportOptions = {}) =>
   importPlan({ name: 'plan', path: 'plan', text, hash: 'hash' }, options, {
     name: 'repo',
     root: '/home/me/repo',
-    survey: { files: [], ignored: [], manifests: {} },
+    repoFiles: { files: [], ignored: [], manifests: {} },
   });
 
 /** Imports a plan and loads the result as `plan` would. */

@@ -1,7 +1,7 @@
-import { propose } from '../../src/import/toolchains';
+import { proposeCommands } from '../../src/import/toolchains';
 
 const proposalsFor = (manifests: Record<string, string>, planned: string[] = [], ignored: string[] = []) =>
-  propose({ files: Object.keys(manifests), ignored, manifests }, planned);
+  proposeCommands({ files: Object.keys(manifests), ignored, manifests }, planned);
 const scripts = (all: object) => JSON.stringify({ scripts: all });
 
 test.each([

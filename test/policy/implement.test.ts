@@ -1,4 +1,4 @@
-import { heldBack, recover } from '../../src/policy/work/attempts';
+import { waitBeforeCall, recover } from '../../src/policy/work/attempts';
 import { afterImplementing, afterReloading, implementerTier } from '../../src/policy/work/implement';
 import { implementInput } from '../../src/policy/work/inputs';
 import { afterDecision } from '../../src/policy/work/resume';
@@ -180,7 +180,7 @@ describe('a wait', () => {
     [{ budget: {}, heldAgents: ['claude'] }, true],
     [{ budget: {}, heldAgents: ['codex'] }, false],
   ])('with %j, a node that spent $1 is held back: %s', (allowance, held) =>
-    expect(heldBack(allowance, withCall(newWork(), call({ usd: 1 })), 'claude') !== undefined).toBe(held),
+    expect(waitBeforeCall(allowance, withCall(newWork(), call({ usd: 1 })), 'claude') !== undefined).toBe(held),
   );
 });
 

@@ -27,7 +27,7 @@ const graph = graphOf({
 const [schema, api, survey] = unitsOf(graph);
 const free = { budget: {}, heldAgents: [] };
 
-const packet = (callReason, work = {}, more = {}) => ({
+const promptContext = (callReason, work = {}, more = {}) => ({
   ...{ graph, unit: api, unattended: false, moved: false, conflicts: [] },
   dependencies: [
     {
@@ -36,7 +36,7 @@ const packet = (callReason, work = {}, more = {}) => ({
       account: withAccount(newWork(), { summary: 'Added the table orders.' }).account,
     },
   ],
-  order: implementInput(taskFor(), { ...newWork(), ...work }, callReason, free),
+  input: implementInput(taskFor(), { ...newWork(), ...work }, callReason, free),
   ...more,
 });
 
@@ -51,22 +51,32 @@ const died = (retries: number) => ({
 });
 
 test.each([
-  ['the context packet', implementPrompt(packet({ kind: 'start' }))],
+  ['the context packet', implementPrompt(promptContext({ kind: 'start' }))],
   [
     'a read node, unattended',
-    implementPrompt(packet({ kind: 'start' }, {}, { unit: survey, unattended: true, dependencies: [] })),
+    implementPrompt(promptContext({ kind: 'start' }, {}, { unit: survey, unattended: true, dependencies: [] })),
   ],
-  ['a fix round', followUpPrompt(packet({ kind: 'fix', problems }))],
+  ['a fix round', followUpPrompt(promptContext({ kind: 'fix', problems }))],
   [
     'a conflict',
     followUpPrompt(
-      packet({ kind: 'fix', problems: [{ kind: 'conflict', files: ['a'] }] }, {}, { moved: true, conflicts: ['a'] }),
+      promptContext(
+        { kind: 'fix', problems: [{ kind: 'conflict', files: ['a'] }] },
+        {},
+        { moved: true, conflicts: ['a'] },
+      ),
     ),
   ],
-  ['putting back', followUpPrompt(packet({ kind: 'put_back', stray: ['README.md'], forbidden: ['jest.config.js'] }))],
-  ['an answer', followUpPrompt(packet({ kind: 'answer', question: 'Which database?', answer: 'PostgreSQL.' }))],
-  ['the narrower retry', followUpPrompt(packet({ kind: 'start' }, died(1)))],
-  ['the last attempt', implementPrompt(packet({ kind: 'start' }, died(2))).replace(/[^]*(?=## What has happened)/, '')],
+  [
+    'putting back',
+    followUpPrompt(promptContext({ kind: 'put_back', stray: ['README.md'], forbidden: ['jest.config.js'] })),
+  ],
+  ['an answer', followUpPrompt(promptContext({ kind: 'answer', question: 'Which database?', answer: 'PostgreSQL.' }))],
+  ['the narrower retry', followUpPrompt(promptContext({ kind: 'start' }, died(1)))],
+  [
+    'the last attempt',
+    implementPrompt(promptContext({ kind: 'start' }, died(2))).replace(/[^]*(?=## What has happened)/, ''),
+  ],
 ])('%s', (_, prompt) => expect(prompt).toMatchSnapshot());
 
 const subject = {

@@ -7,7 +7,7 @@ import { reduce } from '../../src/policy/run/reducer';
 import { readSignal } from '../../src/policy/run/signals';
 import { startingState } from '../../src/policy/run/start';
 import { taskOf } from '../../src/policy/run/state';
-import { bareSaved, newWork } from '../../src/policy/work/work';
+import { unreadSaved, newWork } from '../../src/policy/work/work';
 
 export function graphOf({ nodes, execution_policy, ...rest }: any) {
   const filled = Object.entries<any>(nodes).map(([id, node]) => [
@@ -62,7 +62,12 @@ export const stateOf = (written: any, options?: any) =>
 export const taskFor = (node: any = {}, rest: any = {}, options?: any) =>
   taskOf(stateOf({ ...rest, nodes: { a: node } }, options), 'a');
 
-export const saved = (change: object = {}) => ({ ...bareSaved('base', 'c1'), tree: 't1', files: ['a.txt'], ...change });
+export const saved = (change: object = {}) => ({
+  ...unreadSaved('base', 'c1'),
+  tree: 't1',
+  files: ['a.txt'],
+  ...change,
+});
 
 /** Work that its implementer has finished. */
 export const finished = (change: object = {}): any => ({

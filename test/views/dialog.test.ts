@@ -1,13 +1,13 @@
-import { follow, press, topicsOf } from '../../src/views/dialog';
+import { syncDialog, press, dialogItems } from '../../src/views/dialog';
 import { gate } from './fixtures';
 
 /** Presses keys by name. A string in a list is what the edited line then holds. */
 function play(gates, keys) {
-  const topics = topicsOf(gates);
+  const items = dialogItems(gates);
   return keys.reduce(
     (dialog, key) =>
-      press(dialog, Array.isArray(key) ? { name: 'a', line: key[0] } : { name: key, line: '' }, topics, 3),
-    follow(undefined, topics),
+      press(dialog, Array.isArray(key) ? { name: 'a', line: key[0] } : { name: key, line: '' }, items, 3),
+    syncDialog(undefined, items),
   );
 }
 
@@ -39,18 +39,21 @@ test.each<[string, unknown[], unknown[], object]>([
 
 test('what was typed outlasts other gates opening', () => {
   const dialog = play(at('question'), [['Half an ans']]);
-  expect(follow(dialog, topicsOf([gate('run/1', 'budget'), ...at('question')]))).toEqual(dialog);
+  expect(syncDialog(dialog, dialogItems([gate('run/1', 'budget'), ...at('question')]))).toEqual(dialog);
 });
 
 test('keys meant for a gate that was answered elsewhere answer no other', () => {
   const dialog = play(at('question'), [['Half an ans']]);
-  expect(follow(dialog, [])).toBeUndefined();
-  for (const topics of [topicsOf(ready), topicsOf([gate('y/1', 'question')])]) {
-    const next = follow(dialog, topics)!;
-    expect(press(next, { name: 'return', line: '' }, topics, 1)).toBe(next);
+  expect(syncDialog(dialog, [])).toBeUndefined();
+  for (const items of [dialogItems(ready), dialogItems([gate('y/1', 'question')])]) {
+    const next = syncDialog(dialog, items)!;
+    expect(press(next, { name: 'return', line: '' }, items, 1)).toBe(next);
   }
 });
 
 test('a node that was activated elsewhere loses its mark and the cursor', () => {
-  expect(follow(play(ready, ['a']), topicsOf(ready.slice(1)))).toMatchObject({ marked: ['b', 'c'], cursor: null });
+  expect(syncDialog(play(ready, ['a']), dialogItems(ready.slice(1)))).toMatchObject({
+    marked: ['b', 'c'],
+    cursor: null,
+  });
 });

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { changeLines } from '../../src/views/changes';
-import { follow, topicsOf } from '../../src/views/dialog';
+import { syncDialog, dialogItems } from '../../src/views/dialog';
 import { gatesText } from '../../src/views/gates';
 import { frameOf } from '../../src/views/live';
 import { statusText } from '../../src/views/status';
@@ -11,8 +11,11 @@ import { at, cost, gate, HOSTILE, minute, node, shop, spans, status, terminal } 
 
 const now = minute(12);
 
-function frameLines(scene, screen = terminal()) {
-  const { above, below } = frameOf({ now, dialog: follow(undefined, topicsOf(scene.status.gates)), ...scene }, screen);
+function frameLines(view, screen = terminal()) {
+  const { above, below } = frameOf(
+    { now, dialog: syncDialog(undefined, dialogItems(view.status.gates)), ...view },
+    screen,
+  );
   return [...above, ...below];
 }
 
@@ -148,14 +151,14 @@ describe('the live view', () => {
       );
       const gates = nodes.slice(0, 20).map(({ id }) => gate(`${id}/1`, kind, text));
       const byNode = new Map(nodes.map(({ id }) => [id, text]));
-      const scene = {
+      const view = {
         status: status({ nodes, gates, reason: text }),
         titles: byNode,
         latest: byNode,
         diff: text,
         message: text,
       };
-      const lines = frameLines(scene, terminal(width, height, true));
+      const lines = frameLines(view, terminal(width, height, true));
       expect(lines.length).toBeLessThan(height);
       expect(lines.filter((line) => stringWidth(line) > width || line.includes('\n'))).toEqual([]);
     });
@@ -172,7 +175,7 @@ test('control sequences show as text in every view, and colour changes no word',
     excused_checks: [HOSTILE],
   });
   const byNode = new Map([[HOSTILE, HOSTILE]]);
-  const scene = {
+  const view = {
     status: hostile,
     titles: byNode,
     latest: byNode,
@@ -183,7 +186,7 @@ test('control sequences show as text in every view, and colour changes no word',
   const views = (screen) => [
     statusText(hostile, { now, screen }),
     changeLines(undefined, hostile, now).join('\n'),
-    frameLines(scene, screen).join('\n'),
+    frameLines(view, screen).join('\n'),
   ];
   const plain = views(terminal(500, 80));
   for (const text of plain) {

@@ -1,6 +1,6 @@
 // Any agent that speaks the Agent Client Protocol. The job is our client, which holds the agent's pipes.
-import type { AgentFailure } from '../../policy/endings';
 import { packageFile } from '../../os/paths';
+import type { AgentFailure } from '../../policy/endings';
 import { type Adapter, type Launch, type LaunchRequest, type Output, type Reading, SILENCE_MS } from '../adapter';
 import { providerFailure } from '../failures';
 import { does, says } from '../narration';

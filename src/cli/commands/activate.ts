@@ -1,10 +1,10 @@
 import * as steer from '../../api/steer';
 import { badInput } from '../../errors';
 import { nodeNamed } from '../../policy/targets';
-import { someOf } from '../../text/excerpt';
+import { shortList } from '../../text/excerpt';
+import type { RunFlag } from '../flags';
 import { warn } from '../output';
 import { printEffect, runToSteer } from '../steering';
-import type { RunFlag } from '../usage/define';
 
 export async function activate(names: string[], flags: RunFlag & { all?: boolean }): Promise<void> {
   if (names.length > 0 === Boolean(flags.all)) throw badInput('Name the nodes to activate, or give --all.');
@@ -18,6 +18,6 @@ export async function activate(names: string[], flags: RunFlag & { all?: boolean
   printEffect(
     flags,
     after,
-    `Activated ${flags.all ? 'every node' : someOf(ids)}.${later.length > 0 ? ` Not ready yet, and remembered: ${someOf(later)}.` : ''}`,
+    `Activated ${flags.all ? 'every node' : shortList(ids)}.${later.length > 0 ? ` Not ready yet, and remembered: ${shortList(later)}.` : ''}`,
   );
 }

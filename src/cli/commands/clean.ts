@@ -1,11 +1,11 @@
-import { listRuns, openRepository, pickRun, readStatus, type Run } from '../../api/runs';
 import { createInterface } from 'node:readline/promises';
 import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/clean';
+import { listRuns, openRepository, pickRun, readStatus, type Run } from '../../api/runs';
 import { badInput } from '../../errors';
 import { hasEnded } from '../../policy/status';
 import { shellWord } from '../../text/escape';
+import type { RunFlag } from '../flags';
 import { print, printJson } from '../output';
-import type { RunFlag } from '../usage/define';
 
 export interface CleanFlags extends RunFlag {
   yes?: boolean;

@@ -3,9 +3,9 @@ import * as steer from '../../api/steer';
 import type { Action } from '../../policy/status';
 import { decisionFor } from '../../policy/targets';
 import { parseBudget } from '../budget';
+import type { RunFlag } from '../flags';
 import { warn } from '../output';
 import { printEffect, runToSteer } from '../steering';
-import type { RunFlag } from '../usage/define';
 
 export interface GateFlags extends RunFlag {
   message?: string;

@@ -1,12 +1,12 @@
+import { changeOf } from '../../api/diff';
 import { failed } from '../../errors';
 import { printable } from '../../text/escape';
 import { paintDiffLine } from '../../views/diff';
 import { linesOf } from '../../views/screen';
-import { changeOf } from '../../api/diff';
+import type { RunFlag } from '../flags';
 import { printJson, warn } from '../output';
 import { readRun } from '../reading';
 import { onTerminal, show, stdoutScreen } from '../screen';
-import type { RunFlag } from '../usage/define';
 
 export async function diff(id: string | undefined, flags: RunFlag): Promise<void> {
   const { run, status } = await readRun(flags);

@@ -1,8 +1,8 @@
 import { diagnose, diagnosisText } from '../../api/doctor';
 import { EXIT } from '../../errors';
 import type { AgentName } from '../../graph/model';
+import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export interface DoctorFlags extends JsonFlag {
   agent?: AgentName;

@@ -1,7 +1,7 @@
 import { stopServices } from '../../api/services';
 import { plural } from '../../text/excerpt';
+import type { JsonFlag } from '../flags';
 import { print, printJson } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export interface DownFlags extends JsonFlag {
   all?: boolean;

@@ -1,8 +1,8 @@
 import { importFile, type ImportFileOptions } from '../../api/new-graph';
 import { plural } from '../../text/excerpt';
+import type { JsonFlag } from '../flags';
 import { planCommand } from '../new-graph';
 import { print, printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export type ImportFlags = ImportFileOptions & JsonFlag;
 

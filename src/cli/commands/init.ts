@@ -1,8 +1,8 @@
 import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
 import { writeStarterGraph } from '../../api/new-graph';
+import type { JsonFlag } from '../flags';
 import { planCommand } from '../new-graph';
 import { print, printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export interface InitFlags extends JsonFlag {
   output?: string;

@@ -2,9 +2,9 @@ import { listRuns, openRepository, readStatus, workerIsUp } from '../../api/runs
 import { hasEnded } from '../../policy/status';
 import { listText, summaryOf } from '../../views/list';
 import { NO_WORKER } from '../../views/status';
+import type { JsonFlag } from '../flags';
 import { printJson, warn } from '../output';
 import { show, stdoutScreen } from '../screen';
-import type { JsonFlag } from '../usage/define';
 
 export async function list({ json }: JsonFlag): Promise<void> {
   const repo = await openRepository();

@@ -4,10 +4,10 @@ import type { Job } from '../../policy/jobs';
 import { workingNode } from '../../policy/node-names';
 import { hasEnded, type Status } from '../../policy/status';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
+import type { LogsFlags } from '../flags';
 import { print, printJson, warn } from '../output';
 import { readRun } from '../reading';
 import { show, stdoutScreen } from '../screen';
-import type { LogsFlags } from '../usage/reading';
 
 async function jobDocument(job: Job, raw?: boolean): Promise<object> {
   const { label, startedAt, end } = job;

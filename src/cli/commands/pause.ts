@@ -1,9 +1,9 @@
 // `pause` and `resume`.
 import { signal } from '../../api/steer';
 import { shellWord } from '../../text/escape';
+import type { RunFlag } from '../flags';
 import { warn } from '../output';
 import { printEffect, runToSteer } from '../steering';
-import type { RunFlag } from '../usage/define';
 
 export async function setPaused(name: 'pause' | 'resume', flags: RunFlag): Promise<void> {
   const { run } = await runToSteer(flags);

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
+import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
+import { openRepository } from '../../api/runs';
 import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
 import type { OverlapFlags } from '../../graph/model';
-import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
-import { openRepository } from '../../api/runs';
 import { planMarkdown, planMermaid, planText } from '../../views/plan';
+import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 const VIEWS = { text: planText, markdown: planMarkdown, mermaid: planMermaid };
 

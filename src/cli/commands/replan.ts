@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
+import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
 import * as api from '../../api/replan';
 import type { Difference } from '../../policy/difference';
-import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
+import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 import { printEffect, runToSteer } from '../steering';
-import type { RunFlag } from '../usage/define';
 
 const differenceText = ({ added, removed, changed, settings }: Difference): string =>
   [

@@ -1,9 +1,9 @@
 import { readAccounts, readPlan } from '../../api/runs';
 import { markdownReport } from '../../views/report/markdown';
 import { reportOf } from '../../views/report/model';
+import type { ReportFlags } from '../flags';
 import { print, printJson } from '../output';
 import { readRun } from '../reading';
-import type { ReportFlags } from '../usage/reading';
 
 export async function report(flags: ReportFlags): Promise<void> {
   const { run, status } = await readRun(flags);

@@ -1,12 +1,12 @@
-import { openRun, type Run } from '../../api/runs';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ms from 'ms';
-import { startFrom } from '../../api/start-from';
+import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
+import { openRun, type Run } from '../../api/runs';
 import { type StartOptions, startRun } from '../../api/start';
+import { startFrom } from '../../api/start-from';
 import { badInput } from '../../errors';
 import type { Graph, OverlapFlags } from '../../graph/model';
-import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
 import { warn } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 

@@ -1,9 +1,9 @@
 import { branchLags, checkoutFacts, openRun, readStatus, type Run, workerIsUp } from '../../api/runs';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
+import type { JsonFlag, RunFlag } from '../flags';
 import { printJson } from '../output';
 import { show, stdoutScreen } from '../screen';
-import type { JsonFlag, RunFlag } from '../usage/define';
 
 export async function printStatus(run: Run, status: Status, { json }: JsonFlag): Promise<void> {
   const lags = await branchLags(run, status);

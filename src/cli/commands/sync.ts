@@ -1,8 +1,8 @@
 import { openRun, readStatus } from '../../api/runs';
 import { startSync } from '../../api/sync';
+import type { RunFlag } from '../flags';
 import { print, printJson } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
-import type { RunFlag } from '../usage/define';
 
 export interface SyncFlags extends StartFlags, RunFlag {
   onto?: string;

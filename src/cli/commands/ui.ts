@@ -1,10 +1,10 @@
 import open from 'open';
 import { latestWorkflowOf, pageOf } from '../../api/temporal-ui';
 import { workingNode } from '../../policy/node-names';
+import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 import { readRun } from '../reading';
 import { onTerminal } from '../screen';
-import type { RunFlag } from '../usage/define';
 
 export async function ui(id: string | undefined, flags: RunFlag): Promise<void> {
   const { run, status } = await readRun(flags);

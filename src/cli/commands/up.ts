@@ -1,6 +1,6 @@
 import { startServices } from '../../api/services';
+import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export async function up(flags: JsonFlag): Promise<void> {
   const { server, workers } = await startServices(warn);

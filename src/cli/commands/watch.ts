@@ -1,14 +1,13 @@
+import { keepAlive } from '../../api/keep-alive';
+import { followStatus, openRun, readStatus, type Run } from '../../api/runs';
 import { isCurrent, revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
-import { keepAlive } from '../../api/keep-alive';
-import { followStatus, openRun, readStatus, type Run } from '../../api/runs';
 import { elapsedText } from '../../views/words';
+import type { RunFlag, WatchFlags } from '../flags';
 import { warn } from '../output';
 import { onTerminal } from '../screen';
-import type { RunFlag } from '../usage/define';
-import type { WatchFlags } from '../usage/reading';
-import { plainDisplay, type Display } from '../watch/display';
+import { plainDisplay } from '../watch/display';
 import { printStatus } from './status';
 
 const CONFIRM_MS = 30_000;

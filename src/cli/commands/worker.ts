@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import { runWorker } from '../../api/worker';
 import { badInput } from '../../errors';
+import type { JsonFlag } from '../flags';
 import { printJson, warn } from '../output';
-import type { JsonFlag } from '../usage/define';
 
 export interface WorkerFlags extends JsonFlag {
   remote?: string;

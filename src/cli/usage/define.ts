@@ -1,14 +1,6 @@
 // The files in this folder only declare commands. Each loads its code when it is run, which keeps start-up fast.
 import type { Command } from 'commander';
 
-export interface JsonFlag {
-  json?: boolean;
-}
-
-export interface RunFlag extends JsonFlag {
-  run?: string;
-}
-
 /** A command with `--json` and examples. */
 export const define = (program: Command, usage: string, description: string, ...examples: string[]): Command =>
   program

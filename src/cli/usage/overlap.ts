@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 
 function parseCap(text: string): number | { file: string } {
   if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);

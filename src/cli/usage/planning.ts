@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ImportFlags } from '../commands/import';
 import type { InitFlags } from '../commands/init';
 import type { PlanFlags } from '../commands/plan';

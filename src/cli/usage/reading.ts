@@ -1,21 +1,7 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import ms from 'ms';
-import { define, defineOnRun, type JsonFlag, type RunFlag } from './define';
-
-export interface WatchFlags extends JsonFlag {
-  until?: 'gate';
-  /** In ms. */
-  timeout?: number;
-}
-
-export interface LogsFlags extends RunFlag {
-  follow?: boolean;
-  raw?: boolean;
-}
-
-export interface ReportFlags extends RunFlag {
-  html?: boolean;
-}
+import type { JsonFlag, LogsFlags, ReportFlags, RunFlag, WatchFlags } from '../flags';
+import { define, defineOnRun } from './define';
 
 /** Node's timers count no further. */
 const LONGEST_TIMEOUT = '24d';

@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { DownFlags } from '../commands/down';
 import type { WorkerFlags } from '../commands/worker';
-import { define, type JsonFlag } from './define';
+import type { JsonFlag } from '../flags';
+import { define } from './define';
 
 export function serviceCommands(program: Command): void {
   define(program, 'up', "Start Temporal's server and this repository's worker in the background", 'up').action(

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { GateFlags } from '../commands/decide';
-import { addCap, defineOnRun, type RunFlag } from './define';
+import type { RunFlag } from '../flags';
+import { addCap, defineOnRun } from './define';
 
 const TARGET = '[node-or-gate]';
 const decisions = (): Promise<typeof import('../commands/decide')> => import('../commands/decide');

@@ -1,28 +1,28 @@
-import { messageOf } from '../../errors';
-import type { GateStatus, Status } from '../../policy/status';
+import { changeOf } from '../../api/diff';
 import { latestActions } from '../../api/logs';
 import { readPlan, type Run } from '../../api/runs';
-import { someOf } from '../../text/excerpt';
-import { follow, press, topicsOf, type Dialog, type Key, type Order } from '../../views/dialog';
-import { frameOf, type Scene } from '../../views/live';
+import { messageOf } from '../../errors';
+import type { GateStatus, Status } from '../../policy/status';
+import { shortList } from '../../text/excerpt';
+import { type Dialog, dialogItems, type DialogResult, type Key, press, syncDialog } from '../../views/dialog';
+import { type FrameInput, frameOf } from '../../views/live';
 import { parseBudget } from '../budget';
-import { changeOf } from '../../api/diff';
 import { stdoutScreen } from '../screen';
 import type { Display } from './display';
 import { openPrompt, type Prompt } from './prompt';
 
 const MESSAGE_MS = 10_000;
 
-async function submit(run: Run, order: Order): Promise<Status> {
+async function submit(run: Run, result: DialogResult): Promise<Status> {
   const { activate, decide } = await import('../../api/steer');
-  if (order.kind === 'activate') return activate(run, order.nodes);
-  const { gate, action, text } = order;
+  if (result.kind === 'activate') return activate(run, result.nodes);
+  const { gate, action, text } = result;
   const detail = text === '' ? {} : gate.kind === 'budget' ? { budget: parseBudget(text) } : { text };
   return decide(run, { gate: gate.id, action, ...detail });
 }
 
-const orderText = (order: Order): string =>
-  order.kind === 'activate' ? `activate ${someOf(order.nodes)}` : `${order.action} at ${order.gate.id}`;
+const resultText = (result: DialogResult): string =>
+  result.kind === 'activate' ? `activate ${shortList(result.nodes)}` : `${result.action} at ${result.gate.id}`;
 
 /** The table that is redrawn in place, with the prompt under it if `interactive`. */
 export class LiveDisplay implements Display {
@@ -30,11 +30,11 @@ export class LiveDisplay implements Display {
   private status?: Status;
   private dialog?: Dialog;
   private pages = 1;
-  /** While an order is on its way, nothing more is asked. */
+  /** While a decision is being sent, nothing more is asked. */
   private sending = false;
   private outcome?: { text: string; until: number };
   private problem?: string;
-  private actions: Pick<Scene, 'latest' | 'latestOfRun'> = {};
+  private actions: Pick<FrameInput, 'latest' | 'latestOfRun'> = {};
   private titles?: { plan: string; byNode?: Map<string, string> };
   private diff?: { gate: string; text?: string };
 
@@ -53,9 +53,9 @@ export class LiveDisplay implements Display {
     this.actions = { latest, latestOfRun: actions.get(null) };
     if (this.titles?.plan !== status.plan) this.inBackground(this.loadTitles(status.plan));
     if (this.interactive && !this.sending) {
-      const asked = this.dialog?.topic;
-      this.dialog = follow(this.dialog, topicsOf(status.gates));
-      if (asked?.kind === 'gate' && asked.id !== this.dialog?.topic.id)
+      const asked = this.dialog?.item;
+      this.dialog = syncDialog(this.dialog, dialogItems(status.gates));
+      if (asked?.kind === 'gate' && asked.id !== this.dialog?.item.id)
         this.say(`${asked.id} was answered elsewhere.`, MESSAGE_MS);
     }
     this.draw();
@@ -77,21 +77,21 @@ export class LiveDisplay implements Display {
 
   private onKey(key: Key): void {
     if (this.status && this.dialog) {
-      const next = press(this.dialog, key, topicsOf(this.status.gates), this.pages);
+      const next = press(this.dialog, key, dialogItems(this.status.gates), this.pages);
       this.outcome = undefined;
-      if ('topic' in next) this.dialog = next;
+      if ('item' in next) this.dialog = next;
       else void this.send(next);
     }
     this.draw();
   }
 
-  private async send(order: Order): Promise<void> {
+  private async send(result: DialogResult): Promise<void> {
     const { dialog } = this;
     this.dialog = undefined;
     this.sending = true;
-    this.say(`Sending: ${orderText(order)} …`);
+    this.say(`Sending: ${resultText(result)} …`);
     try {
-      this.status = await submit(this.run, order);
+      this.status = await submit(this.run, result);
       this.outcome = undefined;
     } catch (error) {
       // What was typed is offered again.
@@ -99,7 +99,7 @@ export class LiveDisplay implements Display {
       this.say(messageOf(error));
     }
     this.sending = false;
-    this.dialog = follow(this.dialog, topicsOf(this.status!.gates));
+    this.dialog = syncDialog(this.dialog, dialogItems(this.status!.gates));
     this.draw();
   }
 
@@ -121,11 +121,11 @@ export class LiveDisplay implements Display {
   private draw(): void {
     const { status, dialog, sending } = this;
     if (!status) return;
-    const topic = dialog?.topic;
-    if (topic?.kind === 'gate' && this.diff?.gate !== topic.id) this.inBackground(this.loadDiff(status, topic.gate));
-    const scene = { status, dialog, sending, now: Date.now(), titles: this.titles?.byNode, diff: this.diff?.text };
-    const message = this.outcome && scene.now < this.outcome.until ? this.outcome.text : this.problem;
-    const frame = frameOf({ ...scene, ...this.actions, message }, stdoutScreen());
+    const item = dialog?.item;
+    if (item?.kind === 'gate' && this.diff?.gate !== item.id) this.inBackground(this.loadDiff(status, item.gate));
+    const view = { status, dialog, sending, now: Date.now(), titles: this.titles?.byNode, diff: this.diff?.text };
+    const message = this.outcome && view.now < this.outcome.until ? this.outcome.text : this.problem;
+    const frame = frameOf({ ...view, ...this.actions, message }, stdoutScreen());
     this.pages = frame.pages;
     this.prompt.setLine(dialog?.typing?.text ?? '');
     this.prompt.draw(frame);

@@ -1,9 +1,10 @@
 // beads' issues.jsonl: a backlog with one issue on each line. The issues with no children are the work.
 import { unique } from '../../graph/collections';
-import { paragraphs, someOf } from '../../text/excerpt';
+import { paragraphs, shortList } from '../../text/excerpt';
 import { PlanError, withinLimit } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isObject, lineOf, parsePlanJson, type JsonObject } from '../json';
-import { idList, idsOf, newTask, type AddNote, type Format, type Reference, type Selection } from '../plan';
+import { asList, asObject, asText, fieldOrSelf, isObject, type JsonObject, lineOf, parsePlanJson } from '../json';
+import type { AddNote } from '../notes';
+import { type Format, idList, idsOf, newTask, type Reference, type Selection } from '../plan';
 import { acceptanceIn, headingsAsLabels, listItems } from '../prose';
 import { stateWithNote } from '../status';
 
@@ -147,7 +148,7 @@ function filterOf(issues: Issue[], { epic, label }: Selection): (issue: Issue) =
   const demand = (wanted: string[] | undefined, kind: string, known: string[]): void => {
     const missing = wanted?.find((one) => !known.includes(one));
     if (missing !== undefined)
-      throw new PlanError(`There is no ${kind} "${missing}". The file has: ${someOf(known, 20) || 'none'}.`);
+      throw new PlanError(`There is no ${kind} "${missing}". The file has: ${shortList(known, 20) || 'none'}.`);
   };
   demand(epic, 'epic', idsOf(issues.filter((issue) => !isLeaf(issue) || issue.fields.issue_type === 'epic')));
   demand(label, 'label', unique(issues.flatMap(labelsOf)));

@@ -1,8 +1,9 @@
 // A Dumplink plan. Its headings and columns change between revisions, so tables are recognised by their column titles.
 import { head, paragraphs } from '../../text/excerpt';
 import { checksIn } from '../commands';
-import { textOutside, titleText, type Markdown, type Row, type Table } from '../markdown';
-import { newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { type Markdown, type Row, type Table, textOutside, titleText } from '../markdown';
+import type { AddNote } from '../notes';
+import { type Format, newTask, type PlanTask } from '../plan';
 import { labelValues, plainText } from '../prose';
 import { IdMatcher } from '../references';
 

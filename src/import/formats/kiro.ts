@@ -2,11 +2,23 @@
 import { paragraphs } from '../../text/excerpt';
 import { withinLimit } from '../errors';
 import { asList, asObject, asText, fieldOrSelf, parsePlanJson } from '../json';
-import { afterBox, detailsOf, hasBox, isTicked, noteUnread, parentItems, textOutside, titleText } from '../markdown';
-import type { Item, Markdown, MdBlock } from '../markdown';
+import {
+  afterBox,
+  detailsOf,
+  hasBox,
+  isTicked,
+  type Item,
+  type Markdown,
+  type MdBlock,
+  noteUnread,
+  parentItems,
+  textOutside,
+  titleText,
+} from '../markdown';
+import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { phaseFinder } from '../phases';
-import { idsOf, listedOrder, newTask, type AddNote, type Format, type Group, type PlanTask } from '../plan';
+import { type Format, type Group, idsOf, listedOrder, newTask, type PlanTask } from '../plan';
 import { acceptanceIn, saysCut, textAfter, withoutProgress } from '../prose';
 import { IdMatcher } from '../references';
 

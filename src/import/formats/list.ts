@@ -1,10 +1,20 @@
 // A plain Markdown list of problems, none of which depends on another.
 import { paragraphs } from '../../text/excerpt';
-import { detailsOf, hasBox, isTicked, textOf, textOutside, titleText } from '../markdown';
-import type { Item, LineRange, Markdown } from '../markdown';
+import {
+  detailsOf,
+  hasBox,
+  isTicked,
+  type Item,
+  type LineRange,
+  type Markdown,
+  textOf,
+  textOutside,
+  titleText,
+} from '../markdown';
+import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
-import { newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { type Format, newTask, type PlanTask } from '../plan';
 import { acceptanceIn, saysCut, saysDone, slug, withoutProgress } from '../prose';
 
 export const markdownList: Format = {

@@ -5,18 +5,24 @@ import { withinLimit } from '../errors';
 import {
   afterBox,
   blocksIn,
+  coveredBy,
   detailsOf,
   hasBox,
+  type Heading,
   isTicked,
+  type LineRange,
+  type Markdown,
+  type MdBlock,
   noteUnread,
   parentItems,
   textOf,
   textOutside,
+  titleText,
 } from '../markdown';
-import { coveredBy, titleText, type Heading, type LineRange, type Markdown, type MdBlock } from '../markdown';
+import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
-import { idsOf, listedOrder, newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { type Format, idsOf, listedOrder, newTask, type PlanTask } from '../plan';
 import {
   acceptanceIn,
   hasDoneStatus,

@@ -3,11 +3,23 @@ import { unique } from '../../graph/collections';
 import { head, oneLine } from '../../text/excerpt';
 import { classify, commandsOf, commitMessagesIn, reject } from '../commands';
 import { withinLimit } from '../errors';
-import { blocksIn, hasBox, isTicked, noteUnread, textOf, textOutside, titleText } from '../markdown';
-import type { Heading, LineRange, Markdown, MdBlock } from '../markdown';
+import {
+  blocksIn,
+  hasBox,
+  type Heading,
+  isTicked,
+  type LineRange,
+  type Markdown,
+  type MdBlock,
+  noteUnread,
+  textOf,
+  textOutside,
+  titleText,
+} from '../markdown';
+import type { AddNote } from '../notes';
 import { cleanPath, pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
-import { listedOrder, newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { type Format, listedOrder, newTask, type PlanTask } from '../plan';
 import {
   acceptanceIn,
   hasDoneStatus,

@@ -1,9 +1,10 @@
 // Task Master's tasks.json: `{ tasks }`, or one of those under each tag.
-import { paragraphs, someOf } from '../../text/excerpt';
+import { paragraphs, shortList } from '../../text/excerpt';
 import { checksIn } from '../commands';
 import { PlanError } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isObject, LINE, lineOf, parsePlanJson, type JsonObject } from '../json';
-import { idsOf, newTask, type AddNote, type Format, type PlanTask } from '../plan';
+import { asList, asObject, asText, fieldOrSelf, isObject, type JsonObject, LINE, lineOf, parsePlanJson } from '../json';
+import type { AddNote } from '../notes';
+import { type Format, idsOf, newTask, type PlanTask } from '../plan';
 import { listItems } from '../prose';
 import { stateOf, stateWithNote } from '../status';
 
@@ -59,10 +60,10 @@ function pickTag(json: unknown, wanted: string | undefined, note: AddNote): Json
   const name = wanted ?? (tags.has('master') ? 'master' : names[0]);
   if (name === undefined) return {};
   const chosen = tags.get(name);
-  if (!chosen) throw new PlanError(`There is no tag "${name}". The tags are: ${someOf(names)}.`);
+  if (!chosen) throw new PlanError(`There is no tag "${name}". The tags are: ${shortList(names)}.`);
   const others = [...tags].filter(([other, tag]) => other !== name && asList(tag.tasks).length > 0);
   if (asList(chosen.tasks).length === 0 && others.length > 0) {
-    const choices = someOf(others.map(([other]) => other));
+    const choices = shortList(others.map(([other]) => other));
     throw new PlanError(`The tag "${name}" has no tasks. Pick another with --tag: ${choices}.`, lineOf(chosen));
   }
   if (wanted === undefined)
@@ -86,9 +87,9 @@ function taskOf(fields: JsonObject, index: number, note: AddNote): PlanTask {
   });
   const idsIn = (wanted: PlanTask['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
   if (state === 'done' && idsIn('planned').length > 0)
-    note(line, `${id} is done, so its open subtasks (${someOf(idsIn('planned'))}) will not be worked on.`);
+    note(line, `${id} is done, so its open subtasks (${shortList(idsIn('planned'))}) will not be worked on.`);
   if (state === 'planned' && idsIn('cut').length > 0)
-    note(line, `The cancelled or deferred subtasks of ${id} (${someOf(idsIn('cut'))}) are left out.`);
+    note(line, `The cancelled or deferred subtasks of ${id} (${shortList(idsIn('cut'))}) are left out.`);
   // A subtask names a sibling by its bare number, and a part of another task by its whole id.
   const outside = subtasks
     .flatMap((one) => (one.state === 'cut' ? [] : dependenciesOf(one.subtask)))

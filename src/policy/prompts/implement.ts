@@ -1,17 +1,17 @@
 import type { Graph, GraphNode, Unit } from '../../graph/model';
-import { someOf } from '../../text/excerpt';
+import { paragraphs, shortList } from '../../text/excerpt';
 import type { Account } from '../account';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import { isLastAttempt } from '../work/attempts';
 import type { ImplementInput } from '../work/inputs';
 import { findingId, problemText } from '../work/wording';
 import type { CallReason, Problem } from '../work/work';
-import { bullets, EVIDENCE, goalOf, titledList, nameOf, paragraphs, projectOf, reportedBy, section } from './parts';
+import { bullets, EVIDENCE, goalOf, nameOf, projectOf, reportedBy, section, titledList } from './parts';
 
-export interface Packet {
+export interface PromptContext {
   graph: Graph;
   unit: Unit;
-  order: ImplementInput;
+  input: ImplementInput;
   unattended: boolean;
   dependencies: { node: GraphNode; cut: boolean; account?: Account }[];
   /** Whether the work was just moved onto a newer tip, and the files that hold conflict markers. */
@@ -25,12 +25,12 @@ const SCOPE_RULES = {
   gate: 'A write anywhere else stops the work until a person has looked at it.',
 };
 
-const nodeOf = ({ unit, order }: Packet): GraphNode => at(unit.members, order.member);
+const nodeOf = ({ unit, input }: PromptContext): GraphNode => itemAt(unit.members, input.member);
 
-function tiedWith({ unit, order }: Packet): string {
+function tiedWith({ unit, input }: PromptContext): string {
   if (unit.members.length === 1) return '';
-  const later = unit.members.slice(order.member + 1).map((node) => `${nameOf(node)}: ${node.goalCondition}`);
-  const earlier = unit.members.slice(0, order.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`);
+  const later = unit.members.slice(input.member + 1).map((node) => `${nameOf(node)}: ${node.goalCondition}`);
+  const earlier = unit.members.slice(0, input.member).map((node) => `${nameOf(node)}: ${goalOf(node)}`);
   return section(
     'Tasks that land together with this one',
     titledList('Already worked on, in this workspace:', earlier),
@@ -39,14 +39,14 @@ function tiedWith({ unit, order }: Packet): string {
   );
 }
 
-function bounds({ graph, unit }: Packet): string {
+function bounds({ graph, unit }: PromptContext): string {
   const { writes, reads, resources } = unit.footprint;
   const { boundary, protect } = graph.project;
   const own = unit.members.flatMap(({ files }) => files);
   const others = graph.nodes.filter((node) => node.state === 'planned' && !unit.members.includes(node));
   const theirs = (key: 'files' | 'resources', mine: string[]): string => {
     const items = others.flatMap((node) => node[key]).filter((item) => !mine.includes(item));
-    return someOf([...new Set(items)], LISTED);
+    return shortList([...new Set(items)], LISTED);
   };
   const [theirFiles, theirResources] = [theirs('files', own), theirs('resources', resources)];
   return section(
@@ -66,7 +66,7 @@ function bounds({ graph, unit }: Packet): string {
   );
 }
 
-function method({ graph, unit }: Packet): string {
+function method({ graph, unit }: PromptContext): string {
   const checks = [...new Set([...unit.members.flatMap((node) => node.checks), ...graph.checks].map(({ run }) => run))];
   return section(
     'How to work',
@@ -83,9 +83,9 @@ function method({ graph, unit }: Packet): string {
   );
 }
 
-function questions(packet: Packet): string {
-  const open = nodeOf(packet).questions.flatMap((question, position) =>
-    packet.order.answered.includes(position) ? [] : [`${position + 1}. ${question}`],
+function questions(promptContext: PromptContext): string {
+  const open = nodeOf(promptContext).questions.flatMap((question, position) =>
+    promptContext.input.answered.includes(position) ? [] : [`${position + 1}. ${question}`],
   );
   return section(
     'The questions',
@@ -141,8 +141,8 @@ function reason(callReason: CallReason): string {
   }
 }
 
-function whatNow({ order, moved, conflicts }: Packet): string {
-  const { callReason, attempts, written } = order;
+function whatNow({ input, moved, conflicts }: PromptContext): string {
+  const { callReason, attempts, written } = input;
   return section(
     'What to do now',
     reason(callReason),
@@ -163,8 +163,8 @@ function whatNow({ order, moved, conflicts }: Packet): string {
   );
 }
 
-function report(packet: Packet): string {
-  const conditions = packet.unit.members.flatMap((node) => node.returnToPlanningIf);
+function report(promptContext: PromptContext): string {
+  const conditions = promptContext.unit.members.flatMap((node) => node.returnToPlanningIf);
   return section(
     'When to stop, and your report',
     'End with a report: a `status`, and a `summary` of what you did and what later tasks need to know.',
@@ -172,7 +172,7 @@ function report(packet: Packet): string {
       'DONE: the goal is met.',
       'DONE_WITH_CONCERNS: it is met, but you have doubts. List them in `concerns`.',
       'NO_CHANGE: it held already, and you changed nothing.',
-      packet.unattended
+      promptContext.unattended
         ? 'Nobody is there to ask. Where something is unclear, make the assumption that is easiest to reverse, and list it in `assumptions`.'
         : 'NEEDS_CONTEXT: only a person can tell you something that you need. Ask it in `question`.',
       'BLOCKED: you cannot do it. Say in `advice` what would help, such as how to split the task.',
@@ -183,9 +183,9 @@ function report(packet: Packet): string {
 }
 
 /** The full prompt, for a fresh conversation. */
-export function implementPrompt(packet: Packet): string {
-  const node = nodeOf(packet);
-  const dependencies = packet.dependencies.map(({ node, cut, account }) =>
+export function implementPrompt(promptContext: PromptContext): string {
+  const node = nodeOf(promptContext);
+  const dependencies = promptContext.dependencies.map(({ node, cut, account }) =>
     cut ? `${nameOf(node)} was cut from the plan, so do without it.` : reportedBy(node, account),
   );
   return paragraphs(
@@ -194,27 +194,27 @@ export function implementPrompt(packet: Packet): string {
     section('The goal', goalOf(node)),
     section('Context', node.contextPacket),
     section('The contract', node.executionContract),
-    projectOf(packet.graph),
+    projectOf(promptContext.graph),
     section('What this task builds on', bullets(dependencies)),
-    tiedWith(packet),
-    node.access === 'write' ? paragraphs(bounds(packet), method(packet)) : questions(packet),
-    section('What has happened so far', bullets(packet.order.history)),
-    whatNow(packet),
-    report(packet),
+    tiedWith(promptContext),
+    node.access === 'write' ? paragraphs(bounds(promptContext), method(promptContext)) : questions(promptContext),
+    section('What has happened so far', bullets(promptContext.input.history)),
+    whatNow(promptContext),
+    report(promptContext),
   );
 }
 
 /** The short prompt, for a resumed conversation. A new or changed task gets the full one. */
-export function followUpPrompt(packet: Packet): string {
-  const { callReason, attempts } = packet.order;
+export function followUpPrompt(promptContext: PromptContext): string {
+  const { callReason, attempts } = promptContext.input;
   if (callReason.kind === 'replanned' || (callReason.kind === 'start' && !attempts.cause))
-    return implementPrompt(packet);
-  const node = nodeOf(packet);
+    return implementPrompt(promptContext);
+  const node = nodeOf(promptContext);
   return paragraphs(
     `# Task ${nameOf(node)}, continued`,
     section('The goal, as before', goalOf(node)),
-    whatNow(packet),
-    node.access === 'read' && questions(packet),
+    whatNow(promptContext),
+    node.access === 'read' && questions(promptContext),
     'Your bounds are unchanged. End with a report in the same form as before.',
   );
 }

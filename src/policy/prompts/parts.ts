@@ -1,12 +1,11 @@
 // The parts that the prompts share.
-import type { Account } from '../account';
 import type { Graph, GraphNode } from '../../graph/model';
 import { backticksAround } from '../../text/escape';
+import { paragraphs } from '../../text/excerpt';
+import type { Account } from '../account';
 import { citationText } from '../work/wording';
 
 type OptionalText = string | false | undefined;
-
-export const paragraphs = (...parts: OptionalText[]): string => parts.filter(Boolean).join('\n\n');
 
 /** A section with nothing in it is left out. */
 export function section(title: string, ...parts: OptionalText[]): string {

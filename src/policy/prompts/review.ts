@@ -1,23 +1,12 @@
 import type { Graph, GraphNode, Review } from '../../graph/model';
-import { head } from '../../text/excerpt';
+import { head, paragraphs } from '../../text/excerpt';
 import type { TestChange } from '../account';
 import type { ArbitrationInput, ReviewInput } from '../work/inputs';
 import { citationText, findingText } from '../work/wording';
-import {
-  bullets,
-  EVIDENCE,
-  fenced,
-  goalOf,
-  titledList,
-  nameOf,
-  paragraphs,
-  projectOf,
-  READ_ONLY,
-  section,
-} from './parts';
+import { bullets, EVIDENCE, fenced, goalOf, nameOf, projectOf, READ_ONLY, section, titledList } from './parts';
 
 /** The change under review. */
-export interface Subject {
+export interface ReviewSubject {
   graph: Graph;
   /** The unit's members; for the review at the end, every node that landed. */
   nodes: GraphNode[];
@@ -33,7 +22,7 @@ const QUALITY =
 const WHOLE =
   'Each task was checked by itself. You are the only one to read them together, so look at the joints: parts that disagree on a name, shape or rule; the same thing built twice; leftovers; and whether the whole achieves what the plan set out to.';
 
-function reviewFocus(review: Pick<Review, 'kind' | 'name'>, { graph, whole }: Subject): string {
+function reviewFocus(review: Pick<Review, 'kind' | 'name'>, { graph, whole }: ReviewSubject): string {
   if (whole) return WHOLE;
   const planned = graph.policy.reviews.find(({ name }) => name === review.name);
   if (planned?.kind === 'specialist')
@@ -46,7 +35,7 @@ function reviewFocus(review: Pick<Review, 'kind' | 'name'>, { graph, whole }: Su
   return paragraphs(self, SPEC, QUALITY);
 }
 
-function asked({ nodes, whole }: Subject): string {
+function asked({ nodes, whole }: ReviewSubject): string {
   if (whole)
     return section('The tasks', bullets(nodes.map((node) => `${nameOf(node)}: ${head(node.goalCondition, 300)}`)));
   return section(
@@ -63,7 +52,7 @@ const TEST_CHANGES: Record<TestChange['kind'], string> = {
   check_config_changed: 'it configures or runs a check, and was changed',
 };
 
-function change({ files, diff }: Subject, from: string, to: string, lead: string): string {
+function change({ files, diff }: ReviewSubject, from: string, to: string, lead: string): string {
   if (files.length === 0) {
     return section(
       'The change',
@@ -79,7 +68,7 @@ function change({ files, diff }: Subject, from: string, to: string, lead: string
   );
 }
 
-function retry({ attempts, unevidenced }: ReviewInput, { files }: Subject): string {
+function retry({ attempts, unevidenced }: ReviewInput, { files }: ReviewSubject): string {
   if (!attempts.cause) return '';
   return section(
     'This is another attempt',
@@ -91,7 +80,7 @@ function retry({ attempts, unevidenced }: ReviewInput, { files }: Subject): stri
   );
 }
 
-function verdict({ graph }: Subject): string {
+function verdict({ graph }: ReviewSubject): string {
   const specialists = graph.policy.reviews.filter(({ kind }) => kind === 'specialist').map(({ name }) => name);
   return section(
     'Your report',
@@ -105,7 +94,7 @@ function verdict({ graph }: Subject): string {
   );
 }
 
-export function reviewPrompt(subject: Subject, input: ReviewInput): string {
+export function reviewPrompt(subject: ReviewSubject, input: ReviewInput): string {
   const { reviewer, since, base, commit } = input;
   const lead = since
     ? 'You approved this work before a fix. Below is only the fix: judge whether it changes your verdict.'
@@ -139,7 +128,10 @@ export function reviewPrompt(subject: Subject, input: ReviewInput): string {
   );
 }
 
-export function arbitrationPrompt(subject: Subject, { dispute, base, commit, attempts }: ArbitrationInput): string {
+export function arbitrationPrompt(
+  subject: ReviewSubject,
+  { dispute, base, commit, attempts }: ArbitrationInput,
+): string {
   return paragraphs(
     `# A disputed finding on ${subject.nodes.map(nameOf).join(', ')}`,
     'A reviewer and the implementer disagree, and both cite evidence. Reread the places that they cite, and decide by what is there.',

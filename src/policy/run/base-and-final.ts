@@ -4,7 +4,7 @@ import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
 import { failureText, findingText, infraErrorText } from '../work/wording';
-import { bareSaved, type CheckResult, halted, newWork, withAccount, withNote, type Work } from '../work/work';
+import { type CheckResult, halted, newWork, unreadSaved, withAccount, withNote, type Work } from '../work/work';
 import { openGate, settleGates } from './gates';
 import { withHold } from './holds';
 import { currentPhase, nodesToStart } from './scheduler';
@@ -34,7 +34,7 @@ export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult,
 /** The whole change as one piece of work, so that it is checked and reviewed by the same rules as a node's. */
 export function finalWork({ final, outline, tip }: RunState): Work {
   // Verdicts are keyed by tree. The tip's commit id can stand in for its tree, since a tip is never rewritten.
-  const saved = { ...bareSaved(outline.origin, tip), tree: tip };
+  const saved = { ...unreadSaved(outline.origin, tip), tree: tip };
   return { ...(final ?? newWork()), saved, checks: undefined, next: { kind: 'verify' } };
 }
 

@@ -1,5 +1,5 @@
 // A run's last status, corrected from git: a workflow that was terminated could not record its last steps.
-import { keyOf } from '../../text/key';
+import { safeKey } from '../../text/key';
 import { hasEnded, isoTime, type NodeStatus, type Status } from '../status';
 import type { Landed } from './reducer';
 
@@ -32,7 +32,7 @@ export function closingStatus(status: Status, { tip, landed, work }: GitFacts): 
     if (commit) return { ...node, state: 'done', outcome: 'done', commit, step: null, work: null, spans };
     if (node.state === 'done') return node;
     const state = node.state === 'active' ? 'ready' : node.state;
-    return { ...node, state, step: null, work: saved.get(keyOf(node.lands_with ?? node.id)) ?? node.work, spans };
+    return { ...node, state, step: null, work: saved.get(safeKey(node.lands_with ?? node.id)) ?? node.work, spans };
   };
   return { ...status, tip, nodes: status.nodes.map(close) };
 }

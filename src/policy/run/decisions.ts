@@ -1,6 +1,6 @@
 // Applies a person's signal. Each leaves a receipt, which gives the reason if the signal had no effect.
 import type { Budget } from '../../graph/model';
-import { head, someOf } from '../../text/excerpt';
+import { head, shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
 import { isoTime, type Receipt } from '../status';
 import { afterDecision } from '../work/resume';
@@ -73,7 +73,7 @@ function effectOf(state: RunState, signal: Signal, number: number): Effect {
 function activate(state: RunState, payload: Payloads['activate'], number: number): Effect {
   const named = 'nodes' in payload ? payload.nodes : [];
   const unknown = named.filter((id) => positionOf(state, id) < 0);
-  if (unknown.length > 0) return { ignored: `There is no node ${someOf(unknown)}.` };
+  if (unknown.length > 0) return { ignored: `There is no node ${shortList(unknown)}.` };
   const chosen = new Set(named.map((id) => nodeOf(state, id).id));
   const isChosen = (id: string | null): boolean => named.length === 0 || (id !== null && chosen.has(id));
   const nodes = state.nodes.map((node) =>

@@ -1,8 +1,8 @@
 // What Temporal's UI shows of a run, as Markdown: enough to follow it and answer its gates with no CLI.
 import { printable } from '../../text/escape';
-import { head, oneLine, plural } from '../../text/excerpt';
-import { uiWords, wrapped } from '../../text/temporal-ui';
-import { fenced, paragraphs } from '../prompts/parts';
+import { head, oneLine, paragraphs, plural } from '../../text/excerpt';
+import { uiMarkdown, wrapToPane } from '../../text/temporal-ui';
+import { fenced } from '../prompts/parts';
 import type { GateStatus, NodeStatus, Status } from '../status';
 import { needsText } from './gates';
 
@@ -37,8 +37,8 @@ function decisionsFor({ id, kind, actions }: GateStatus): string {
 
 const gateDetails = (gate: GateStatus): string =>
   paragraphs(
-    `### ${uiWords(gate.id)} ${gate.kind} gate${gate.commit ? `, for ${gate.commit.slice(0, 8)}` : ''}`,
-    fenced(wrapped(head(gate.question, QUESTION_SHOWN))),
+    `### ${uiMarkdown(gate.id)} ${gate.kind} gate${gate.commit ? `, for ${gate.commit.slice(0, 8)}` : ''}`,
+    fenced(wrapToPane(head(gate.question, QUESTION_SHOWN))),
     'Under More Actions, send the signal `decide` with one of these:',
     fenced(printable(decisionsFor(gate))),
     gate.actions.some((action) => needsText(gate.kind, action)) && TYPING_HINT,
@@ -71,11 +71,11 @@ export function runDetails(status: Status): string {
   // The UI says that a signal was sent, but not what came of it.
   const ignored = decisions.at(-1)?.ignored;
   return paragraphs(
-    `**${HEADLINES[state]}.** ${done} of ${plural(nodes.length, 'node')} done, on ${uiWords(branch)}.`,
+    `**${HEADLINES[state]}.** ${done} of ${plural(nodes.length, 'node')} done, on ${uiMarkdown(branch)}.`,
     step !== null && STEPS[step],
-    reason !== null && fenced(wrapped(reason)),
-    ignored !== undefined && paragraphs('**The last signal had no effect:**', fenced(wrapped(ignored))),
-    ...waits.map(({ agent, reason, until }) => `${agent} is held back until ${until}: ${uiWords(reason)}`),
+    reason !== null && fenced(wrapToPane(reason)),
+    ignored !== undefined && paragraphs('**The last signal had no effect:**', fenced(wrapToPane(ignored))),
+    ...waits.map(({ agent, reason, until }) => `${agent} is held back until ${until}: ${uiMarkdown(reason)}`),
     ...gates.slice(0, GATES_SHOWN).map(gateDetails),
     gates.length > GATES_SHOWN && `${gates.length - GATES_SHOWN} more gates are open.`,
     nodeTable(status),

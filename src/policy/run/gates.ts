@@ -1,7 +1,7 @@
 import { shellWord } from '../../text/escape';
-import { someOf } from '../../text/excerpt';
+import { shortList } from '../../text/excerpt';
 import { budgetText } from '../cost';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import type { Action, GateKind } from '../status';
 import { agentWanted, dependenciesMet, isOverBudget, queued } from './scheduler';
 import { type Gate, nodeOf, type RunState, withNode } from './state';
@@ -53,9 +53,9 @@ export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): Ru
 
 /** The node's cut dependencies that no person has yet waived. */
 export function missedDependencies({ outline, nodes }: RunState, position: number): string[] {
-  const { goesOnWithout } = at(nodes, position);
-  return at(outline.units, position)
-    .dependsOn.map((dependency) => at(nodes, dependency))
+  const { goesOnWithout } = itemAt(nodes, position);
+  return itemAt(outline.units, position)
+    .dependsOn.map((dependency) => itemAt(nodes, dependency))
     .filter(({ id, progress }) => progress.kind === 'cut' && !progress.keepDependents && !goesOnWithout.includes(id))
     .map(({ id }) => id);
 }
@@ -68,9 +68,9 @@ function openNodeGates(before: RunState): RunState {
     if (progress.kind !== 'open' || gated.has(id)) return;
     const missed = missedDependencies(before, position);
     if (missed.length > 0) {
-      const question = `It depends on ${someOf(missed)}, which was cut. Approve to go on without.`;
+      const question = `It depends on ${shortList(missed)}, which was cut. Approve to go on without.`;
       state = openGate(state, { node: id, kind: 'dependency', question, commit: null });
-    } else if (met[position] && !activated && at(before.outline.units, position).needsActivation) {
+    } else if (met[position] && !activated && itemAt(before.outline.units, position).needsActivation) {
       state = openGate(state, { node: id, kind: 'activation', question: 'It is ready to start.', commit: null });
     }
   });

@@ -3,14 +3,14 @@ import { addSpend, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
 import { type CheckResult, goTo, isEmpty, newWork, pendingStep, type Step, type Stop, type Work } from '../work/work';
-import { applySignal } from './decisions';
 import { afterBaseChecks, afterBaseError, afterFinalWork } from './base-and-final';
+import { applySignal } from './decisions';
 import { openGate, settleGates } from './gates';
 import { withHold, withoutExpiredHolds } from './holds';
 import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
 import { currentPhase } from './scheduler';
 import type { NumberedSignal } from './signals';
-import { isActive, isOver, type NodeState, nodeOf, positionOf, type RunState, withNode } from './state';
+import { isActive, isOver, nodeOf, type NodeState, positionOf, type RunState, withNode } from './state';
 import { writesOthersFiles } from './train';
 
 export interface Landed {

@@ -1,13 +1,13 @@
 // Applies a new plan. Done nodes can't change; unchanged nodes keep their state; changed ones keep only their work.
-import { someOf } from '../../text/excerpt';
-import { at, type Outline, type OutlineUnit } from '../outline';
+import { shortList } from '../../text/excerpt';
+import { itemAt, type Outline, type OutlineUnit } from '../outline';
 import { afterChange, underNewPlan } from '../work/resume';
-import { withReceipt } from './decisions';
 import { resetFinal } from './base-and-final';
+import { withReceipt } from './decisions';
 import { type Gate, newNode, type NodeState, positionOf, type RunState, taskOf } from './state';
 
 export const alteredDoneNodes = (ids: readonly string[]): string =>
-  `The new plan changes or removes what is already done: ${someOf(ids)}. Put that back, and add a node for the change.`;
+  `The new plan changes or removes what is already done: ${shortList(ids)}. Put that back, and add a node for the change.`;
 
 export const awaitsNewPlan = (state: RunState, id: string): boolean =>
   taskOf(state, id).unit.members.some((member) => state.replan?.changes.includes(member.id));
@@ -17,7 +17,7 @@ const signature = ({ members }: OutlineUnit): string => JSON.stringify(members.m
 /** Whether the node became done in this run, as opposed to being marked `done` in the graph. */
 function wasDoneHere({ outline, nodes }: RunState, position: number): boolean {
   const node = nodes[position];
-  return node?.progress.kind === 'done' && (at(outline.units, position).state !== 'done' || node.spans.length > 0);
+  return node?.progress.kind === 'done' && (itemAt(outline.units, position).state !== 'done' || node.spans.length > 0);
 }
 
 function refusal(state: RunState, outline: Outline): string | undefined {

@@ -1,7 +1,7 @@
 // Which nodes start now: ready ones, longest remaining chain first, as far as locks, authority and the cap allow.
-import { conflictBetween } from '../../graph/independence';
+import { unitsConflict } from '../../graph/independence';
 import { addSpend, isSpent, remainder, type Spend } from '../cost';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import type { Allowance } from '../work/attempts';
 import { isActive, isFinished, type NodeState, type RunState } from './state';
 
@@ -13,7 +13,9 @@ export function dependenciesMet({ outline, nodes }: RunState): boolean[] {
   if (cached) return cached;
   const met = new Array<boolean>(nodes.length).fill(false);
   for (const position of outline.order) {
-    met[position] = at(outline.units, position).dependsOn.every((one) => met[one] && isFinished(at(nodes, one)));
+    met[position] = itemAt(outline.units, position).dependsOn.every(
+      (one) => met[one] && isFinished(itemAt(nodes, one)),
+    );
   }
   readiness.set(nodes, met);
   return met;
@@ -32,11 +34,11 @@ export function queued(state: RunState): number[] {
 
 /** The agent that this node will call first, if it is known to need one. */
 export function agentWanted(state: RunState, position: number): string | undefined {
-  const { work } = at(state.nodes, position);
-  const { members } = at(state.outline.units, position);
+  const { work } = itemAt(state.nodes, position);
+  const { members } = itemAt(state.outline.units, position);
   if (work?.next.kind === 'wait') return work.next.agent;
   const callsImplementer = !work || (work.next.kind === 'implement' && !(work.stale && work.finished));
-  return callsImplementer ? at(members, work?.member ?? 0).agent : undefined;
+  return callsImplementer ? itemAt(members, work?.member ?? 0).agent : undefined;
 }
 
 export const isOverBudget = ({ budget, spend }: RunState): boolean => isSpent(remainder(budget, spend));
@@ -58,9 +60,9 @@ export function whyNothingStarts({ paused, replan, gates }: RunState): string | 
 
 function mayOverlap({ outline, nodes }: RunState, a: number, b: number): boolean {
   const { overlap, optimistic } = outline.authority;
-  const namedTogether = at(nodes, a).groups.some((group) => at(nodes, b).groups.includes(group));
+  const namedTogether = itemAt(nodes, a).groups.some((group) => itemAt(nodes, b).groups.includes(group));
   if (overlap === 'none' || (overlap === 'named' && !namedTogether)) return false;
-  return !conflictBetween(at(outline.units, a).footprint, at(outline.units, b).footprint, optimistic);
+  return !unitsConflict(itemAt(outline.units, a).footprint, itemAt(outline.units, b).footprint, optimistic);
 }
 
 export function nodesToStart(state: RunState, phase: number): string[] {
@@ -69,18 +71,18 @@ export function nodesToStart(state: RunState, phase: number): string[] {
   if (state.stage !== 'nodes' || busy.length >= authority.cap || whyNothingStarts(state)) return [];
   const candidates = queued(state)
     .filter((position) => phaseOf(state, position) === phase && !isHeld(state, agentWanted(state, position)))
-    .sort((a, b) => at(units, b).priority - at(units, a).priority || a - b);
+    .sort((a, b) => itemAt(units, b).priority - itemAt(units, a).priority || a - b);
   const started: string[] = [];
   for (const position of candidates) {
     if (busy.length >= authority.cap) break;
     if (!busy.every((other) => mayOverlap(state, position, other))) continue;
     busy.push(position);
-    started.push(at(units, position).id);
+    started.push(itemAt(units, position).id);
   }
   return started;
 }
 
-const phaseOf = ({ outline }: RunState, position: number): number => at(outline.units, position).phase ?? 1;
+const phaseOf = ({ outline }: RunState, position: number): number => itemAt(outline.units, position).phase ?? 1;
 
 export function currentPhase(state: RunState): number | undefined {
   const first = state.nodes.reduce(

@@ -1,12 +1,12 @@
 import { NO_SPEND } from '../cost';
 import type { Outline, OutlineUnit } from '../outline';
 import type { Inheritance } from '../plan';
-import { bareSaved, newWork, type Work } from '../work/work';
+import { newWork, unreadSaved, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
 
 function inheritedWork({ members }: OutlineUnit, inherited: Inheritance['work'][number]): Work {
   const { base, commit, conflicts, finished } = inherited;
-  const work = { ...newWork(), saved: { ...bareSaved(base, commit), conflicts } };
+  const work = { ...newWork(), saved: { ...unreadSaved(base, commit), conflicts } };
   return finished
     ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } }
     : { ...work, stale: true };

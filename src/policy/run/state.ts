@@ -1,8 +1,8 @@
 // The run's state: one plain value, changed by one pure reducer, and held by one workflow at a time.
 import type { Budget } from '../../graph/model';
 import { NO_SPEND, type Spend } from '../cost';
-import { at, type Outline, type OutlineUnit } from '../outline';
-import type { NodeStep, GateKind, Receipt } from '../status';
+import { itemAt, type Outline, type OutlineUnit } from '../outline';
+import type { GateKind, NodeStep, Receipt } from '../status';
 import type { Hold, Task, Work } from '../work/work';
 
 export interface RunState {
@@ -113,10 +113,10 @@ export function positionOf({ outline }: RunState, id: string): number {
   return known.get(id) ?? -1;
 }
 
-export const nodeOf = (state: RunState, id: string): NodeState => at(state.nodes, positionOf(state, id));
+export const nodeOf = (state: RunState, id: string): NodeState => itemAt(state.nodes, positionOf(state, id));
 
 export const taskOf = (state: RunState, id: string): Task => ({
-  unit: at(state.outline.units, positionOf(state, id)),
+  unit: itemAt(state.outline.units, positionOf(state, id)),
   rules: state.outline.rules,
 });
 

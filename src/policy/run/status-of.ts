@@ -1,5 +1,5 @@
 import { costOf, NO_SPEND } from '../cost';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
 import { isEmpty } from '../work/work';
 import { ACTIONS, commandsFor } from './gates';
@@ -35,12 +35,12 @@ function nodeStatuses(state: RunState): NodeStatus[] {
   const gates = new Map(state.gates.map(({ node, kind }) => [node, kind]));
   const statuses: NodeStatus[] = [];
   state.nodes.forEach((node, position) => {
-    const { members, phase } = at(state.outline.units, position);
+    const { members, phase } = itemAt(state.outline.units, position);
     const { progress, work } = node;
     for (const { id, place } of members) {
       statuses[place] = {
         id,
-        ...stateOf(node, at(met, position), gates.get(node.id)),
+        ...stateOf(node, itemAt(met, position), gates.get(node.id)),
         commit: progress.kind === 'done' ? progress.commit : null,
         phase,
         step: progress.kind === 'active' ? progress.step : null,

@@ -1,5 +1,5 @@
 // The train: each waiting commit is checked on top of those ahead of it, all at once, and the tip moves in order.
-import { at, isReadOnly } from '../outline';
+import { isReadOnly, itemAt } from '../outline';
 import { blocked, fixRound } from '../work/rounds';
 import { owns } from '../work/scope';
 import { afterFailures, blockingFailures, withChecks } from '../work/verify';
@@ -32,7 +32,7 @@ export function readyCandidate(work: Work, parent: string): Candidate | undefine
 }
 
 /** The checks' result for this tree, if it is known without running anything. */
-export function standingChecks({ unit, rules }: Task, { checks }: Work, tree: string): CheckResult | undefined {
+export function knownChecks({ unit, rules }: Task, { checks }: Work, tree: string): CheckResult | undefined {
   const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit);
   if (!unit.hasChecks && !wholeTree) return { tree, wholeTree, passed: [], failures: [], flakes: [] };
   return checks?.tree === tree && (checks.wholeTree || !wholeTree) ? checks : undefined;
@@ -52,7 +52,7 @@ export function afterLandingChecks(
   return withAccount(work, { checks: checks.passed });
 }
 
-export function afterUnfitCandidate(
+export function afterRejectedCandidate(
   task: Task,
   work: Work,
   { kind, files }: Exclude<Candidate, { kind: 'built' }>,
@@ -67,7 +67,7 @@ export function writesOthersFiles(state: RunState, node: string, work: Work): bo
   if (strayCount === 0 || work.approved.scope === commit) return false;
   return state.nodes.some((other, position) => {
     if (!isActive(other) || other.id === node) return false;
-    const { footprint } = at(state.outline.units, position);
+    const { footprint } = itemAt(state.outline.units, position);
     return strayCount > stray.length || stray.some((path) => owns(footprint, path));
   });
 }

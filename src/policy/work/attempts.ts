@@ -87,5 +87,5 @@ export interface Allowance {
 
 export const budgetLeft = ({ budget }: Allowance, work: Work): Budget => remainder(budget, spendOf(work.account.calls));
 
-export const heldBack = (allowance: Allowance, work: Work, agent: string): Halt | undefined =>
+export const waitBeforeCall = (allowance: Allowance, work: Work, agent: string): Halt | undefined =>
   allowance.heldAgents.includes(agent) || isSpent(budgetLeft(allowance, work)) ? { kind: 'wait', agent } : undefined;

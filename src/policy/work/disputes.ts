@@ -1,6 +1,6 @@
 // When the implementer disputes a finding with evidence, an arbiter decides. If it can't, a person does.
 import type { CallEnding } from '../endings';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import type { ArbitrationReport, Citation } from '../reports';
 import { recover } from './attempts';
 import { overrule } from './findings';
@@ -28,14 +28,14 @@ export function settleDispute(
   ruling: 'upheld' | 'overruled',
   by: 'arbiter' | 'person',
 ): Work {
-  const { finding } = at(disputes, 0);
+  const { finding } = itemAt(disputes, 0);
   const settled = ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
   const next: Step = disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
   return { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT, next };
 }
 
 function askPerson(work: Work, disputes: Dispute[], arbiter: string): Work {
-  const { finding, reason, evidence } = at(disputes, 0);
+  const { finding, reason, evidence } = itemAt(disputes, 0);
   const question = [
     `The reviewer: ${findingText(finding)}`,
     `The implementer: ${reason} (rests on ${citationText(evidence)})`,

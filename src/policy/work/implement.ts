@@ -2,14 +2,14 @@
 import type { Tier } from '../../graph/model';
 import type { Answer } from '../account';
 import type { CallEnding } from '../endings';
-import { at, isReadOnly } from '../outline';
+import { isReadOnly, itemAt } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
 import { isLastAttempt, recover, type RetryCause, TIER_ABOVE } from './attempts';
 import { blocked, callAgain, fixRound } from './rounds';
 import { findingId, problemsText } from './wording';
 import {
-  type CallReason,
   type Called,
+  type CallReason,
   type Dispute,
   FIRST_ATTEMPT,
   gate,
@@ -44,7 +44,7 @@ export interface Implemented extends Called {
 }
 
 export const implementerTier = ({ unit }: Task, work: Work): Tier =>
-  isLastAttempt(work.attempts) ? 'capable' : (work.raisedTier ?? at(unit.members, work.member).tier);
+  isLastAttempt(work.attempts) ? 'capable' : (work.raisedTier ?? itemAt(unit.members, work.member).tier);
 
 export function afterImplementing(task: Task, before: Work, callReason: CallReason, result: Implemented): Work {
   const { ending, saved } = result;
@@ -80,7 +80,7 @@ function retry(task: Task, before: Work, callReason: CallReason, retryCause: Ret
 
 function withReport({ unit }: Task, work: Work, report: Reported): Work {
   const { account } = work;
-  const { id } = at(unit.members, work.member);
+  const { id } = itemAt(unit.members, work.member);
   const said = unit.members.length > 1 && report.summary ? `${id}: ${report.summary}` : report.summary;
   // A fix round's summary covers only the fix, so it must not replace the one that dependents read.
   const addsToSummary = claimsComplete(report) && (!work.finished || !account.summary);

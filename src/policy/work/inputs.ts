@@ -2,7 +2,7 @@
 import type { Tier } from '../../graph/model';
 import type { Finding } from '../account';
 import type { Conversation } from '../endings';
-import { at } from '../outline';
+import { itemAt } from '../outline';
 import type { Role } from '../reports';
 import { type Allowance, budgetLeft, isLastAttempt } from './attempts';
 import { isBlocking, overruledFindings } from './findings';
@@ -120,5 +120,5 @@ export const arbitrationInput = (work: Work, disputes: Dispute[], allowance: All
   tier: 'capable',
   attempts: work.attempts,
   budgetUsd: budgetLeft(allowance, work).usd,
-  dispute: at(disputes, 0),
+  dispute: itemAt(disputes, 0),
 });

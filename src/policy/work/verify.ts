@@ -1,5 +1,5 @@
 // What follows the checks and the reviews of one commit, and what a person must still confirm before it lands.
-import { someOf } from '../../text/excerpt';
+import { shortList } from '../../text/excerpt';
 import { isReadOnly } from '../outline';
 import { isBlocking, samePlace, standingFindings, withFindings } from './findings';
 import { reviewersOf, takeHalt } from './reviews';
@@ -27,16 +27,19 @@ const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === '
 export function beforeVerifying(task: Task, work: Work): Work | undefined {
   const { stray, forbidden, conflicts, commit, dirtySubmodules } = savedOf(work);
   if (dirtySubmodules.length > 0)
-    return blocked(work, `Changes inside a submodule can't land: ${someOf(dirtySubmodules)}.`);
+    return blocked(work, `Changes inside a submodule can't land: ${shortList(dirtySubmodules)}.`);
   if (conflicts.length > 0) return fixRound(task, work, [{ kind: 'conflict', files: conflicts }]);
   const unwanted = scopeIsGated(task, work) && work.approved.scope !== commit ? stray : [];
   if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {
-    const why = `It wrote outside its scope: ${someOf([...forbidden, ...unwanted])}.`;
+    const why = `It wrote outside its scope: ${shortList([...forbidden, ...unwanted])}.`;
     const warned: Work = { ...remember(work, why), tried: [...work.tried, 'put_back'] };
     return callAgain(task, warned, implement({ kind: 'put_back', stray: unwanted, forbidden }), why);
   }
   if (forbidden.length === 0) return undefined;
-  return blocked(work, `These are protected or outside the project's boundary, and never land: ${someOf(forbidden)}.`);
+  return blocked(
+    work,
+    `These are protected or outside the project's boundary, and never land: ${shortList(forbidden)}.`,
+  );
 }
 
 /**
@@ -92,7 +95,7 @@ export function afterVerifying(task: Task, before: Work, knownFailing: readonly 
 function beforeLanding(task: Task, work: Work): Work {
   const { commit, stray, strayCount, manual } = savedOf(work);
   if (strayCount > 0 && scopeIsGated(task, work) && work.approved.scope !== commit) {
-    const question = `It wrote outside its files: ${someOf(stray, 20, strayCount)}.\nApprove to let this commit land.`;
+    const question = `It wrote outside its files: ${shortList(stray, 20, strayCount)}.\nApprove to let this commit land.`;
     return halted(work, gate('scope', question));
   }
   if (manual.length > 0 && work.approved.manual !== commit) {

@@ -1,5 +1,5 @@
 // How problems and evidence are put into words, for gates and prompts alike.
-import { someOf } from '../../text/excerpt';
+import { shortList } from '../../text/excerpt';
 import type { Finding } from '../account';
 import type { Citation } from '../reports';
 import type { Attempts, CallReason, CheckFailure, Problem } from './work';
@@ -25,7 +25,7 @@ export function problemText(problem: Problem): string {
     case 'finding':
       return `A blocking finding: ${findingText(problem.finding)}`;
     case 'conflict':
-      return `It conflicts with work that has landed since, in ${someOf(problem.files)}.`;
+      return `It conflicts with work that has landed since, in ${shortList(problem.files)}.`;
     case 'empty_diff':
       return 'The work was reported done, but no file has changed.';
     case 'rejected':
@@ -56,7 +56,7 @@ export function reasonFor({ callReason, attempts }: { callReason: CallReason; at
     problem.kind === 'check' ? problem.failure.name : problem.kind.replace('_', ' '),
   );
   const again = attempts.retries > 0 ? ` (retry ${attempts.retries})` : attempts.cause ? ' (resumed)' : '';
-  return `${REASONS[callReason.kind]}${again}${what.length > 0 ? `: ${someOf([...new Set(what)], 3)}` : ''}`;
+  return `${REASONS[callReason.kind]}${again}${what.length > 0 ? `: ${shortList([...new Set(what)], 3)}` : ''}`;
 }
 
 export const infraErrorText = (cause: string): string => `A step could not be completed: ${cause}`;

@@ -3,7 +3,7 @@ import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
 import type { Account, CallRecord, Finding, TestChange } from '../account';
 import type { Conversation } from '../endings';
-import { at, type OutlineUnit, type Rules } from '../outline';
+import { itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
 import type { GateKind } from '../status';
 
@@ -187,7 +187,7 @@ export const newWork = (): Work => ({
 });
 
 /** A `Saved` for an existing commit whose diff has not been read yet. */
-export const bareSaved = (base: string, commit: string): Saved => ({
+export const unreadSaved = (base: string, commit: string): Saved => ({
   base,
   commit,
   tree: '',
@@ -216,7 +216,7 @@ export function savedOf(work: Work): Saved {
 
 export const isEmpty = ({ base, commit }: Saved): boolean => commit === base;
 
-export const implementerOf = ({ unit }: Task, work: Work): string => at(unit.members, work.member).agent;
+export const implementerOf = ({ unit }: Task, work: Work): string => itemAt(unit.members, work.member).agent;
 
 export const goTo = (work: Work, next: Step | Stop): Work => ({ ...work, next });
 

@@ -1,12 +1,12 @@
 // Starting and stopping the embedded server: Temporal's own, on a SQLite file, one for each state folder.
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { isAlive, stopProcess } from '../../os/processes';
 import { failed } from '../../errors';
-import { embeddedServer, type Server } from '../connection';
 import { withLock } from '../../os/file-lock';
+import { isAlive, stopProcess } from '../../os/processes';
 import { logExcerpt } from '../../os/service-logs';
 import { waitFor } from '../../os/wait';
-import { isServing, extendRetention } from './api';
+import { embeddedServer, type Server } from '../connection';
+import { extendRetention, isServing } from './api';
 import { launchServer } from './launch';
 import { choosePorts, USUAL_PORTS } from './ports';
 import { type OnProgress, temporalProgram } from './program';

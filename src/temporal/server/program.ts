@@ -4,11 +4,11 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { findProgram } from '../../os/programs';
 import { failed, messageOf } from '../../errors';
-import { oneLine, tail } from '../../text/excerpt';
 import { holderOf, withLock } from '../../os/file-lock';
 import { cacheDir } from '../../os/paths';
+import { findProgram } from '../../os/programs';
+import { oneLine, tail } from '../../text/excerpt';
 
 export type OnProgress = (line: string) => void;
 

@@ -1,8 +1,8 @@
 // What is known of this state folder's embedded server.
 import { join } from 'node:path';
-import { isAlive, type ProcessId } from '../../os/processes';
 import { readDocumentFile, writeDocumentFile } from '../../os/documents';
 import { homeDir } from '../../os/paths';
+import { isAlive, type ProcessId } from '../../os/processes';
 
 export const SEARCH_ATTRIBUTES = { ExecgraphProject: 'Keyword', ExecgraphState: 'Keyword', ExecgraphWaiting: 'Bool' };
 

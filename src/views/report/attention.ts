@@ -2,10 +2,10 @@
 import type { SettledFinding, TestChange } from '../../policy/account';
 import { hasEnded } from '../../policy/status';
 import { markdownText } from '../../text/escape';
-import { plural, someOf } from '../../text/excerpt';
+import { plural, shortList } from '../../text/excerpt';
 import { gateSentence } from '../gates';
 import { costText, elapsedText, progressOf, runTime, shortCommit } from '../words';
-import { citationMarkdown, code, listBlock, nestedCode, paragraph, signature, subject, type Section } from './markup';
+import { citationMarkdown, code, listBlock, nestedCode, paragraph, type Section, signature, subject } from './markup';
 import type { AccountJson, Report } from './model';
 
 const STATES: Record<Report['state'], string> = {
@@ -64,10 +64,12 @@ function needsPerson(report: Report): Section {
         (gate) =>
           `Gate ${code(gate.id)}: ${markdownText(gateSentence(gate))}.\n${nestedCode([gate.question, '', ...gate.commands].join('\n'))}`,
       ),
-    ...(ready.length > 0 ? [`Waiting for ${code('execgraph activate')}: ${markdownText(someOf(ready))}`] : []),
+    ...(ready.length > 0 ? [`Waiting for ${code('execgraph activate')}: ${markdownText(shortList(ready))}`] : []),
     ...(report.state === 'paused' ? [`Nothing new starts until ${code(`execgraph resume --run ${run}`)}.`] : []),
     ...(hasEnded(report) && unfinished.length > 0
-      ? [`Not done: ${markdownText(someOf(unfinished))}. ${code(`execgraph run --from ${run}`)} goes on with the rest.`]
+      ? [
+          `Not done: ${markdownText(shortList(unfinished))}. ${code(`execgraph run --from ${run}`)} goes on with the rest.`,
+        ]
       : []),
     ...knownFailing.map((check) => `${code(check)} failed on the base and has not passed since.`),
     ...across(report, ({ findings, answers }) => [

@@ -2,10 +2,10 @@
 import type { SettledFinding } from '../../policy/account';
 import { nodeOfGate } from '../../policy/deviations';
 import { markdownText } from '../../text/escape';
-import { plural, someOf } from '../../text/excerpt';
+import { plural, shortList } from '../../text/excerpt';
 import { activeTime, costCell, costText, dollarsText, elapsedText, shortCommit, tokensText } from '../words';
 import { findingMarkdown } from './attention';
-import { citationMarkdown, code, listBlock, paragraph, signature, subject, table, type Section } from './markup';
+import { citationMarkdown, code, listBlock, paragraph, type Section, signature, subject, table } from './markup';
 import type { AccountJson, Report, ReportNode } from './model';
 
 const MAX_NAMED = 20;
@@ -68,13 +68,13 @@ function decisionItems({ decisions }: Report): string[] {
 function auditSection({ audit }: Report): Section {
   const { strategy, authority, peak, work_ms, elapsed_ms, overlaps, differences } = audit;
   const named = overlaps.map((pair) => pair.join(' with '));
-  const pairs = markdownText(someOf(named, MAX_NAMED));
+  const pairs = markdownText(shortList(named, MAX_NAMED));
   const seen =
     peak > 1
       ? `Up to ${peak} nodes were active at once: ${elapsedText(work_ms)} of work took ${elapsedText(elapsed_ms)}. Overlapped: ${pairs}.`
       : 'No two nodes were active at once.';
   const explained = differences.map(
-    ({ nodes, explanation }) => `${subject(someOf(nodes, MAX_NAMED))}: ${markdownText(explanation)}`,
+    ({ nodes, explanation }) => `${subject(shortList(nodes, MAX_NAMED))}: ${markdownText(explanation)}`,
   );
   return {
     title: '## Audit',

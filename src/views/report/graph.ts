@@ -2,7 +2,7 @@ import { graphlib, layout } from '@dagrejs/dagre';
 import stringWidth from 'string-width';
 import { NODE_STATES } from '../states';
 import type { ReportNode } from './model';
-import { CHARACTER_WIDTH, element, htmlText, shortId, PAGE_WIDTH, picture, tooltip } from './svg';
+import { CHARACTER_WIDTH, element, htmlText, PAGE_WIDTH, picture, shortId, tooltip } from './svg';
 
 /** A larger graph is unreadable as a drawing, and slow to lay out. */
 const MAX_NODES = 200;
@@ -20,15 +20,16 @@ const ARROWHEAD = element(
 const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].mark} ${shortId(id)}`;
 
 // The library keeps nodes in a plain object, where an id such as `constructor` would not be safe.
-const keyOf = (id: string): string => `node ${id}`;
+const safeKey = (id: string): string => `node ${id}`;
 
 function laidOut(nodes: ReportNode[], rankdir: 'LR' | 'TB'): graphlib.Graph {
   const graph = new graphlib.Graph().setGraph({ rankdir, ...SPACING });
   for (const node of nodes) {
     const width = stringWidth(captionOf(node)) * CHARACTER_WIDTH + 2 * PADDING;
-    graph.setNode(keyOf(node.id), { width, height: BOX_HEIGHT });
+    graph.setNode(safeKey(node.id), { width, height: BOX_HEIGHT });
   }
-  for (const { id, depends_on } of nodes) for (const other of depends_on) graph.setEdge(keyOf(other), keyOf(id), {});
+  for (const { id, depends_on } of nodes)
+    for (const other of depends_on) graph.setEdge(safeKey(other), safeKey(id), {});
   layout(graph);
   return graph;
 }
@@ -55,7 +56,7 @@ export function graphPicture(nodes: ReportNode[]): string {
   const graph = widthOf(down) < widthOf(across) ? down : across;
   const edges = graph.edges().map((edge) => element('path', { class: 'edge', d: curve(graph.edge(edge).points) }));
   const boxes = nodes.map((node) => {
-    const { x, y, width, height } = graph.node(keyOf(node.id));
+    const { x, y, width, height } = graph.node(safeKey(node.id));
     return element(
       'g',
       { class: `node ${node.state}` },

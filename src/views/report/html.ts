@@ -2,7 +2,7 @@
 import { attentionSections } from './attention';
 import { evidenceSections } from './evidence';
 import { graphPicture } from './graph';
-import { sectionsText, type Section } from './markup';
+import { type Section, sectionsText } from './markup';
 import type { Report } from './model';
 import { htmlText, markdown, PAGE_WIDTH } from './svg';
 import { timelinePicture } from './timeline';

@@ -2,8 +2,8 @@
 import type { ManualCheck } from '../../graph/model';
 import { unitsOf } from '../../graph/units';
 import type { Account, CallRecord, TestChange } from '../../policy/account';
-import { auditOf, type Audit } from '../../policy/audit';
-import { deviationsOf, type Deviation } from '../../policy/deviations';
+import { type Audit, auditOf } from '../../policy/audit';
+import { type Deviation, deviationsOf } from '../../policy/deviations';
 import { needsActivation, type Plan } from '../../policy/plan';
 import { isoTime, type NodeStatus, type Status } from '../../policy/status';
 import { endOf } from '../words';

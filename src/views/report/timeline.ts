@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { costCell, elapsedText } from '../words';
 import type { AccountJson, Report } from './model';
-import { CHARACTER_WIDTH, element, htmlText, shortId, PAGE_WIDTH, picture, tooltip } from './svg';
+import { CHARACTER_WIDTH, element, htmlText, PAGE_WIDTH, picture, shortId, tooltip } from './svg';
 
 const ROW_HEIGHT = 22;
 const BAR_HEIGHT = 16;
