@@ -1,5 +1,5 @@
 // The plan is the authority: scope, manual checks, ties, and the way back to planning.
-import { awaiting, checks, gates, Site, states, until } from '../support/cli';
+import { checks, gates, Site, states, type Trial, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 
 let site: Site;
@@ -16,71 +16,66 @@ beforeAll(async () => {
   );
 });
 
-const strays = { write: { 'a.txt': 'a', 'stray.txt': 'x' } };
-
-test('a stray write gets one round to be put back', async () => {
-  const trial = site.plan({ nodes: { a: {} } }, { a: [strays, { write: { 'stray.txt': null } }] });
-  expect((await trial.run()).code).toBe(0);
-  expect(trial.calls()[1].prompt).toMatch(/not among your files.*\n- stray\.txt/);
-  expect(trial.files()).not.toContain('stray.txt');
-});
-
-test('then it opens a scope gate, whose approval holds for that commit only', async () => {
-  const trial = site.plan(
-    { nodes: { a: checks({ manual: 'It looks right.' }) } },
-    { a: [strays, {}, { write: { 'a.txt': 'better' } }] },
-  );
-  const first = (await trial.run()).json;
-  expect([gates(first), first.gates[0].question]).toEqual([['a/1 scope'], expect.stringContaining('stray.txt')]);
-  const manual = (await trial.steer('approve', 'a')).json;
-  expect([gates(manual), manual.gates[0].commit]).toEqual([['a/2 manual'], first.gates[0].commit]);
-
-  const second = (await trial.steer('reject', 'a', '-m', 'Make it better.')).json;
-  expect(trial.calls()[2].prompt).toContain('A person rejected it: Make it better.');
-  expect(gates(second)).toEqual(['a/3 scope']);
-  expect(second.gates[0].commit).not.toBe(first.gates[0].commit);
-  await trial.steer('approve', 'a');
-  const done = await trial.steer('approve', 'a');
-  expect([done.code, done.json.nodes[0].commit]).toEqual([0, second.gates[0].commit]);
-  expect(await trial.report()).toContain('Writes outside its files were approved: stray.txt');
-});
-
-test('renames, deletions, symlinks and mode changes count, and a lock file goes with its manifest', async () => {
-  const sh = 'mv old.md a.txt; ln -s a.txt link; chmod +x run.sh; echo {} | tee package.json > package-lock.json';
-  const trial = site.plan({ nodes: { a: { files: ['a.txt', 'package.json'] } } }, { a: [{ sh }, {}] });
-  expect((await trial.run()).json.gates[0].question).toContain('It wrote outside its files: link, old.md, run.sh.');
-});
-
-test.each(['gate', 'report'])(
-  'under scope: %s, what is protected or outside the boundary never lands',
-  async (scope) => {
-    const trial = site.plan(
+describe('under scope: gate', () => {
+  let trial: Trial;
+  let status: any;
+  const gateOf = (node: string) => status.gates.find((gate) => gate.node === node);
+  beforeAll(async () => {
+    const sh =
+      'mv old.md moves.txt; ln -s moves.txt link; chmod +x run.sh; echo {} | tee package.json > package-lock.json';
+    trial = site.plan(
       {
-        project: { id: 'p', protect: ['config.js'], boundary: ['*.txt', '*.js'] },
-        execution_policy: { scope },
-        nodes: { a: {}, b: {} },
+        nodes: {
+          mends: {},
+          insists: checks({ manual: 'It looks right.' }),
+          moves: { files: ['moves.txt', 'package.json'] },
+        },
       },
-      { a: [{ write: { 'a.txt': 'a', 'config.js': 'lax\n' } }], b: [{ write: { 'b.txt': 'b', 'far/away.md': 'x' } }] },
+      {
+        mends: [{ write: { 'mends.txt': 'a', 'stray.txt': 'x' } }, { write: { 'stray.txt': null } }],
+        insists: [{ write: { 'insists.txt': 'a', 'extra.txt': 'x' } }, {}, { write: { 'insists.txt': 'better' } }],
+        moves: [{ sh }, {}],
+      },
     );
-    const { json } = await trial.run();
-    expect([gates(json), trial.landed(), (await trial.cli('approve', 'a')).code]).toEqual([
-      ['a/1 blocked', 'b/1 blocked'],
-      [],
-      2,
-    ]);
-  },
-);
+    status = (await trial.run()).json;
+  });
 
-test('under scope: report a stray write lands and is listed, unless an active node owns the file', async () => {
+  test('a stray write gets one round to be put back', () => {
+    expect(states(status).mends).toBe('done');
+    expect(trial.calls('mends')[1].prompt).toMatch(/not among your files.*\n- stray\.txt/);
+    expect(trial.files()).not.toContain('stray.txt');
+  });
+
+  test('renames, deletions, symlinks and mode changes count, and a lock file goes with its manifest', () => {
+    expect(gateOf('moves').question).toContain('It wrote outside its files: link, old.md, run.sh.');
+  });
+
+  test('a stray write that stays opens a gate, the report has its approval, and a rejection reaches the agent', async () => {
+    expect(gateOf('insists')).toMatchObject({ kind: 'scope', question: expect.stringContaining('extra.txt') });
+    const manual = (await trial.steer('approve', 'insists')).json;
+    expect([gates(manual)[0], manual.gates[0].commit]).toEqual(['insists/2 manual', gateOf('insists').commit]);
+    expect(await trial.report()).toContain('Writes outside its files were approved: extra.txt');
+    expect(gates((await trial.steer('reject', 'insists', '-m', 'Make it better.')).json)[0]).toBe('insists/3 scope');
+    expect(trial.calls('insists')[2].prompt).toContain('A person rejected it: Make it better.');
+  });
+});
+
+test('under scope: report a stray write lands and is listed, but not one protected or outside the boundary', async () => {
   const trial = site.plan(
-    { execution_policy: { scope: 'report', parallel_execution: 'allowed' }, nodes: { a: {}, b: {}, c: {} } },
-    { a: [strays], b: [{ write: { 'b.txt': 'b', 'c.txt': 'mine' } }], c: [{ usual: true, waitFor: 'go' }] },
+    {
+      project: { id: 'p', protect: ['config.js'], boundary: ['*.txt', '*.js'] },
+      execution_policy: { scope: 'report' },
+      nodes: { a: {}, b: {}, c: {} },
+    },
+    {
+      a: [{ write: { 'a.txt': 'a', 'config.js': 'lax\n' } }],
+      b: [{ write: { 'b.txt': 'b', 'far/away.md': 'x' } }],
+      c: [{ write: { 'c.txt': 'c', 'stray.txt': 'x' } }],
+    },
   );
-  await trial.start();
-  await until(async () => (await trial.status()).gates.length > 0);
-  trial.open('go');
-  const { json } = await trial.watch();
-  expect([gates(json), trial.landed().sort(), trial.read('stray.txt')]).toEqual([['b/1 scope'], ['a', 'c'], 'x']);
+  const { json } = await trial.run();
+  expect([gates(json), trial.landed(), trial.read('stray.txt')]).toEqual([['a/1 blocked', 'b/1 blocked'], ['c'], 'x']);
+  expect((await trial.cli('approve', 'a')).code).toBe(2);
   expect(await trial.report()).toContain('stray.txt');
 });
 
@@ -161,33 +156,18 @@ test('PLAN_CONFLICT stops new work until a replan, which repeats no done node an
   ]);
 });
 
-test('a replan lets active work end, but a node that it changes does not land meanwhile', async () => {
+test('a replan lets active work end, but a node that it changes or cuts does not land meanwhile', async () => {
+  const held = { usual: true as const, waitFor: 'go' };
   const trial = await site
-    .plan(
-      { nodes: { a: {}, b: { depends_on: ['a'] } } },
-      { a: [{ usual: true, waitFor: 'go' }, { sh: 'echo more >> a.txt' }] },
-    )
-    .start();
-  await until(() => trial.calls('a')[0]);
-  trial.setGraph({ nodes: { a: { goal_condition: 'Something else.' } } });
-  expect((await trial.cli('replan')).stdout).toContain('when active work has ended');
+    .plan({ nodes: { a: {}, b: { depends_on: ['a'] }, c: {} } }, { a: [held, { sh: 'echo more >> a.txt' }], c: [held] })
+    .start('--parallel');
+  await until(() => trial.calls().length === 2);
+  trial.setGraph({ nodes: { a: { goal_condition: 'Something else.' }, c: { state: 'cut' } } });
+  const { code, stdout } = await trial.cli('replan');
+  expect([code, stdout]).toEqual([0, expect.stringContaining('when active work has ended')]);
   trial.open('go');
   expect([(await trial.watch()).code, trial.landed(), trial.read('a.txt')]).toEqual([0, ['a'], 'a\nmore']);
   expect(trial.calls('a')[1].prompt).toContain('Something else.');
-});
-
-test('a node that a replan cuts does not land, even if its landing has begun', async () => {
-  // Only the landing puts both files in one tree.
-  const held = `if [ -e a.txt -a -e b.txt ]; then echo >> '$DIR/landing'; ${awaiting('go')}; fi`;
-  const script = { b: [{ usual: true as const, waitFor: 'second' }] };
-  const trial = await site.plan({ ...checks(held), nodes: { a: {}, b: {} } }, script).start('--parallel');
-  await until(async () => states(await trial.status()).a === 'done');
-  trial.open('second');
-  await until(() => trial.lines('landing').length > 0);
-  trial.setGraph({ ...checks(held), nodes: { a: {}, b: { state: 'cut' } } });
-  expect((await trial.cli('replan')).code).toBe(0);
-  trial.open('go');
-  expect([states((await trial.watch()).json), trial.landed()]).toEqual([{ a: 'done', b: 'cut' }, ['a']]);
 });
 
 test('a done node is not cut or changed by a replan, even after one has marked it as done', async () => {

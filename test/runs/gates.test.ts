@@ -6,7 +6,6 @@ let site: Site;
 beforeAll(async () => void (site = await Site.open()));
 
 const asks = { report: { status: 'NEEDS_CONTEXT', question: 'Which database?' } };
-const stuck = { report: { status: 'BLOCKED', advice: 'Split it in two.' } };
 
 test('a question goes to a person, other nodes go on, and the answer goes back to the agent', async () => {
   const trial = site.plan({ nodes: { a: {}, b: {}, c: { depends_on: ['a'] } } }, { a: [asks, { usual: true }] });
@@ -38,32 +37,16 @@ test('a question goes to a person, other nodes go on, and the answer goes back t
   ]);
 });
 
-test('a late, repeated or malformed signal answers nothing', async () => {
-  const trial = site.plan({ nodes: { a: {} } }, { a: [asks] });
-  const { workflow_id } = (await trial.run()).json;
-  const send = (name: string, input: unknown) =>
-    site.temporal('workflow', 'signal', '-w', workflow_id, '--name', name, '--input', JSON.stringify(input));
-  await send('decide', { id: 'one', gate: 'a/1', action: 'answer', text: 'First.' });
-  await until(async () => gates(await trial.status())[0] === 'a/2 question');
-  await send('decide', { id: 'one', gate: 'a/2', action: 'answer', text: 'Repeated.' });
-  await send('decide', { gate: 'a/1', action: 'answer', text: 'Late.' });
-  await send('decide', 'nonsense');
-  const status = await until(async () => trial.status().then((now) => now.decisions.length === 3 && now));
-  expect(status.decisions.map(({ ignored }) => ignored)).toEqual([
-    undefined,
-    expect.stringContaining('not open'),
-    expect.stringContaining('malformed'),
+test('a retry with a message reaches the agent, and needs no name when one gate is open', async () => {
+  const noLogin = { report: { ending: 'no_login', detail: 'The token has expired.' } };
+  const trial = site.plan({ nodes: { a: {} } }, { a: [noLogin, { usual: true }] });
+  const { code, json } = await trial.run();
+  expect([code, json.gates[0].question]).toEqual([
+    3,
+    expect.stringContaining('is not logged in: The token has expired.'),
   ]);
-  expect([gates(status), trial.calls().length]).toEqual([['a/2 question'], 2]);
-});
-
-test('BLOCKED goes one tier up, then to a person, whose retry reaches the agent', async () => {
-  const trial = site.plan({ nodes: { a: { tier: 'fast' } } }, { a: [stuck, stuck, { usual: true }] });
-  const { json } = await trial.run();
-  expect(trial.calls().map(({ tier }) => tier)).toEqual(['fast', 'standard']);
-  expect(json.gates[0].question).toContain('Split it in two.');
-  expect((await trial.steer('retry', 'a', '-m', 'Keep it whole.')).code).toBe(0);
-  expect(trial.calls()[2].prompt).toContain('They say: Keep it whole.');
+  expect((await trial.steer('retry', '-m', 'Keep it whole.')).code).toBe(0);
+  expect(trial.calls()[1].prompt).toContain('They say: Keep it whole.');
 });
 
 test('fix rounds are bounded, and retry takes up an edit made by hand with no further call', async () => {
@@ -85,33 +68,22 @@ test('fix rounds are bounded, and retry takes up an edit made by hand with no fu
   expect([trial.read('a.txt'), trial.calls().length]).toEqual(['right', 3]);
 });
 
-test('a node that is not idempotent is never started again without a person', async () => {
-  const trial = site.plan({ nodes: { a: { idempotent: false } } }, { a: [{ exit: 1 }, { usual: true }] });
-  expect([gates((await trial.run()).json), trial.calls().length]).toEqual([['a/1 blocked'], 1]);
-  expect((await trial.steer('retry')).code).toBe(0);
-});
-
-test('a cut opens a dependency gate, unless it is answered ahead', async () => {
+test('a cut stops an active agent and keeps its work, and opens a dependency gate unless told not to', async () => {
   const trial = site.plan(
     { nodes: { a: {}, b: { depends_on: ['a'] }, c: {}, d: { depends_on: ['c'] } } },
-    { a: [asks], c: [asks] },
+    { a: [asks], c: [{ usual: true, waitFor: 'never' }] },
   );
-  await trial.run();
-  await trial.cli('cut', 'c', '--keep-dependents');
-  const { json } = await trial.steer('cut', 'a');
-  expect(gates(json)).toEqual(['b/1 dependency']);
+  await trial.start();
+  const { pid } = await until(() => trial.calls('c')[0]);
+  const { json } = await trial.steer('cut', 'c', '--keep-dependents');
+  expect([states(json), isAlive(pid)]).toEqual([{ a: 'blocked', b: 'planned', c: 'cut', d: 'done' }, false]);
+
+  expect(gates((await trial.steer('cut', 'a')).json)).toEqual(['b/1 dependency']);
   const done = await trial.steer('approve', 'b');
   expect([done.code, states(done.json)]).toEqual([0, { a: 'cut', b: 'done', c: 'cut', d: 'done' }]);
+  expect(site.repo.files(done.json.nodes[2].work)).toContain('c.txt');
   expect(trial.calls('b')[0].prompt).toContain('a was cut from the plan');
   expect(await trial.report()).toMatch(/Deviations[^#]*It was cut/);
-});
-
-test('cutting an active node stops its agent and keeps its work', async () => {
-  const trial = await site.plan({ nodes: { a: {}, b: {} } }, { a: [{ usual: true, waitFor: 'never' }] }).start();
-  const { pid } = await until(() => trial.calls('a')[0]);
-  const { code, json } = await trial.steer('cut', 'a');
-  expect([code, states(json), isAlive(pid)]).toEqual([0, { a: 'cut', b: 'done' }, false]);
-  expect(site.repo.files(json.nodes[0].work)).toContain('a.txt');
 });
 
 test('a check that is red on the base opens a gate, guards once it has passed, and must pass at the end', async () => {

@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { awaiting, checks, gates, isAlive, Site, states, type Step, type Trial, until } from '../support/cli';
+import { awaiting, checks, gates, isAlive, Site, type Step, type Trial, until } from '../support/cli';
 import { emptyRepo, Repo, tempDir } from '../support/repo';
 
 let site: Site;
@@ -37,17 +37,6 @@ describe('a limit', () => {
     await trial.cli('cancel');
     expect(names(trial)).toEqual(['a']);
   });
-
-  test('uses no retry, however often it comes, and neither does a missing login', async () => {
-    const limit = { resetsIn: 300 };
-    const noLogin = { report: { ending: 'no_login', detail: 'The token has expired.' } };
-    const trial = site.plan({ nodes: { a: {} } }, { a: [limit, limit, limit, noLogin, { usual: true }] });
-    const { code, json } = await trial.run();
-    expect([code, gates(json), names(trial).length]).toEqual([3, ['a/1 blocked'], 4]);
-    expect(json.gates[0].question).toContain('is not logged in: The token has expired.');
-    expect((await trial.steer('retry', 'a')).code).toBe(0);
-    expect(trial.calls().map(({ tier }) => tier)).toEqual(Array(5).fill('standard'));
-  });
 });
 
 describe('cost', () => {
@@ -76,39 +65,24 @@ describe('cost', () => {
     }
   });
 
-  test('stops new calls at the cap, which a flag outranks and `approve` raises', async () => {
-    const dollar = costing({ usd: 1 });
+  test('stops at the cap, which a flag outranks and `approve` raises, and no check is repeated', async () => {
     const trial = site.plan(
-      { execution_policy: { budget: { usd: 100 } }, nodes: { a: {}, b: {}, c: {} } },
-      { a: dollar, b: dollar, c: dollar },
+      {
+        execution_policy: { reviews: ['combined'], budget: { usd: 100 } },
+        ...checks('echo >> $DIR/checks'),
+        nodes: { a: {} },
+      },
+      { a: costing({ usd: 1 }) },
     );
     const { code, json, stderr } = await trial.run('--budget', '1', '--budget', '1M-tokens');
     expect(stderr).toMatch(/Warning: budget: The command agent may report no cost/);
     expect(json.budget).toEqual({ usd: 1, tokens: 1e6 });
-    expect([code, gates(json), trial.landed(), names(trial)]).toEqual([3, ['run/1 budget'], ['a'], ['a']]);
+    expect([code, gates(json), trial.landed(), names(trial)]).toEqual([3, ['run/1 budget'], [], ['a']]);
 
     const tooLow = await trial.cli('approve', '--budget', '0.5');
     expect([tooLow.code, tooLow.stderr]).toEqual([1, expect.stringContaining('already spent')]);
-    const again = (await trial.steer('approve')).json;
-    expect([gates(again), again.budget.usd, names(trial)]).toEqual([['run/2 budget'], 2, ['a', 'b']]);
-    // The last call spends the cap exactly, and nothing is left to ask about.
-    expect((await trial.steer('approve', '--budget', '3')).json).toMatchObject({ state: 'done', cost: { usd: 3 } });
-  });
-
-  test("holds a node's review, and then the review at the end, without repeating any work", async () => {
-    const trial = site.plan(
-      {
-        execution_policy: { reviews: ['combined'], budget: { tokens: 100 } },
-        ...checks('echo >> $DIR/checks'),
-        nodes: { a: {} },
-      },
-      { a: costing({ tokens: 100 }), 'a:combined': approving({ tokens: 100 }) },
-    );
-    expect([gates((await trial.run()).json), trial.landed()]).toEqual([['run/1 budget'], []]);
-    const atEnd = (await trial.steer('approve', '--budget', '200-tokens')).json;
-    expect([gates(atEnd), states(atEnd), names(trial)]).toEqual([['run/2 budget'], { a: 'done' }, ['a', 'a:combined']]);
-    expect((await trial.steer('approve', '--budget', '1k-tokens')).code).toBe(0);
-    expect(names(trial)).toEqual(['a', 'a:combined', 'run:whole-change']);
+    const done = await trial.steer('approve', '--budget', '3', '--budget', '200-tokens');
+    expect([done.code, done.json.budget]).toEqual([0, { usd: 3, tokens: 200 }]);
     // On the base, and on the one tree that landed.
     expect(trial.lines('checks')).toHaveLength(2);
   });

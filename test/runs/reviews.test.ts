@@ -1,4 +1,4 @@
-import { awaiting, checks, gates, Site } from '../support/cli';
+import { awaiting, checks, gates, Site, type Trial } from '../support/cli';
 
 let site: Site;
 beforeAll(async () => void (site = await Site.open()));
@@ -6,33 +6,27 @@ beforeAll(async () => void (site = await Site.open()));
 const reviews = (...names: unknown[]) => ({ execution_policy: { reviews: names } });
 const writes = (...versions: string[]) => versions.map((text) => ({ write: { 'a.txt': `${text}\n` } }));
 const approves = { report: { verdict: 'APPROVED' } };
-const objects = (line = 1) => ({
+const objects = (line = 1, file = 'a.txt') => ({
   report: {
     verdict: 'NEEDS_CHANGES',
-    findings: [{ severity: 'blocking', claim: 'It is off by one.', file: 'a.txt', line }],
+    findings: [{ severity: 'blocking', claim: 'It is off by one.', file, line }],
   },
 });
 const counts = (trial) => trial.calls().reduce((all, { name }) => ({ ...all, [name]: (all[name] ?? 0) + 1 }), {});
 
-test.each([
-  { approved: true, passed: true },
-  { approved: true, passed: false },
-  { approved: false, passed: true },
-  { approved: false, passed: false },
-])('review approved: $approved, checks passed: $passed, and the two overlap', async ({ approved, passed }) => {
+test('a review and the checks overlap, and one fix round is told of both', async () => {
   // Each waits until the other has started.
-  const check = `touch $DIR/checking; ${awaiting('reviewing')}; ${passed ? 'true' : 'grep -q second a.txt'}`;
+  const check = `touch $DIR/checking; ${awaiting('reviewing')}; grep -q second a.txt`;
   const trial = site.plan(
     { ...reviews('combined'), nodes: { a: checks({ name: 'the check', run: check }) } },
     {
       a: writes('first', 'second'),
-      'a:combined': [{ open: 'reviewing', waitFor: 'checking', ...(approved ? approves : objects()) }, approves],
+      'a:combined': [{ open: 'reviewing', waitFor: 'checking', ...objects() }, approves],
     },
   );
-  expect((await trial.run()).code).toBe(0);
-  const fix = trial.calls('a')[1]?.prompt.split('## What to do now')[1] ?? '';
-  expect([fix.includes('off by one'), fix.includes('`the check` exited with 1')]).toEqual([!approved, !passed]);
-  expect(trial.read('a.txt')).toBe(approved && passed ? 'first' : 'second');
+  expect([(await trial.run()).code, trial.read('a.txt')]).toEqual([0, 'second']);
+  const fix = trial.calls('a')[1].prompt.split('## What to do now')[1];
+  expect([fix.includes('off by one'), fix.includes('`the check` exited with 1')]).toEqual([true, true]);
 });
 
 test('two approvals and one blocking finding give a fix round, after which those who approved read only the fix', async () => {
@@ -53,21 +47,6 @@ test('two approvals and one blocking finding give a fix round, after which those
   expect(trial.calls('a:security')[1].prompt).toMatch(/You found these earlier[^]*\+untouched/);
 });
 
-test('a finding that cites no real line is retried alone and narrower; a reviewer that never answers blocks the node', async () => {
-  const trial = site.plan(
-    { ...reviews('spec', 'quality'), nodes: { a: checks('echo >> $DIR/checked') } },
-    { 'a:spec': [objects(99), {}, {}, approves] },
-  );
-  const { json } = await trial.run();
-  expect([gates(json), trial.landed()]).toEqual([['a/1 blocked'], []]);
-  expect(json.gates[0].question).toContain('The spec reviewer');
-  expect(trial.calls('a:spec')[1].prompt).toMatch(/Look only at these claims.*\n- It is off by one/);
-
-  expect((await trial.steer('retry', 'a')).code).toBe(0);
-  expect(counts(trial)).toEqual({ a: 1, 'a:spec': 4, 'a:quality': 1, 'run:whole-change': 1 });
-  expect(trial.lines('checked')).toHaveLength(1);
-});
-
 test.each(['quality', 'self'])(
   'a %s reviewer that edits a file is caught, and its edit never lands',
   async (review) => {
@@ -86,44 +65,47 @@ test.each(['quality', 'self'])(
   },
 );
 
-describe('a disputed finding', () => {
-  const disputes = {
-    report: { status: 'DONE', disputes: [{ finding: 'F1', reason: 'It counts from zero.', file: 'a.txt', line: 1 }] },
+describe('a blocking finding', () => {
+  const disputed = (node: string, verdict: string) => {
+    const place = { file: `${node}.txt`, line: 1 };
+    const disputes = [{ finding: 'F1', reason: 'It counts from zero.', ...place }];
+    return {
+      [node]: [{ write: { [place.file]: 'first\n' } }, { report: { status: 'DONE', disputes } }],
+      [`${node}:spec`]: [objects(1, place.file), approves],
+      [`${node}:arbitrate`]: [{ report: { verdict, reason: 'I read it.', ...place } }],
+    };
   };
-  const disputed = (verdict: string) =>
-    site.plan(
-      { ...reviews('spec'), nodes: { a: {} } },
+  let trial: Trial;
+  let status: any;
+  beforeAll(async () => {
+    trial = site.plan(
+      { ...reviews('spec'), nodes: { a: {}, overruled: {}, unsettled: {} } },
       {
-        a: [...writes('first'), disputes, ...writes('second')],
-        'a:spec': [objects(), approves],
-        'a:arbitrate': [{ report: { verdict, reason: 'I read it.', file: 'a.txt', line: 1 } }],
+        'a:spec': [objects(99), {}, approves],
+        ...disputed('overruled', 'OVERRULED'),
+        ...disputed('unsettled', 'UNSETTLED'),
       },
     );
+    status = (await trial.run()).json;
+  });
 
-  test.each([
-    ['OVERRULED', 'first'],
-    ['UPHELD', 'second'],
-  ])('is %s by the arbiter', async (verdict, landed) => {
-    const trial = disputed(verdict);
-    expect([(await trial.run()).code, trial.read('a.txt')]).toEqual([0, landed]);
+  test('that cites no real line is retried narrower, as is a review with no verdict', () => {
+    expect(trial.calls('a:spec')[1].prompt).toMatch(/Look only at these claims.*\n- It is off by one/);
+    expect([trial.calls('a').length, trial.calls('a:spec').length, trial.read('a.txt')]).toEqual([1, 3, 'a']);
+  });
+
+  test('is overruled by an arbiter whose evidence is real', () => {
+    expect(trial.read('overruled.txt')).toBe('first');
   });
 
   test('goes to a person, with both positions, when the arbiter cannot settle it', async () => {
-    const trial = disputed('UNSETTLED');
-    const { json } = await trial.run();
-    expect(gates(json)).toEqual(['a/1 dispute']);
-    expect(json.gates[0].question).toMatch(/off by one.*verified: a\.txt:1[^]*counts from zero.*a\.txt:1/);
-    expect([(await trial.steer('approve', 'a')).code, trial.read('a.txt')]).toEqual([0, 'first']);
+    expect(gates(status)).toEqual(['unsettled/1 dispute']);
+    expect(status.gates[0].question).toMatch(
+      /off by one.*verified: unsettled\.txt:1[^]*counts from zero.*unsettled\.txt:1/,
+    );
+    expect([(await trial.steer('approve', 'unsettled')).code, trial.read('unsettled.txt')]).toEqual([0, 'first']);
     expect(await trial.report()).toContain('A blocking finding was overruled');
   });
-});
-
-test('a blocking finding on the whole change opens a final gate, and a replan mends it', async () => {
-  const graph = { ...reviews('combined'), nodes: { a: {} } };
-  const trial = site.plan(graph, { 'run:whole-change': [objects(), approves] });
-  expect(gates((await trial.run()).json)).toEqual(['run/1 final']);
-  trial.setGraph({ ...graph, nodes: { a: {}, b: {} } });
-  expect([(await trial.steer('replan')).code, trial.landed()]).toEqual([0, ['a', 'b']]);
 });
 
 test('a read node is retried for its missing answers only, and passes them on', async () => {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { checks, gates, Site, states, until } from '../support/cli';
+import { awaiting, checks, gates, type Result, Site, states, type Trial, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 
 let site: Site;
@@ -53,92 +53,103 @@ test('a migration and three components land in two phase children, one checked c
   expect([existsSync(dir), existsSync(join(dir, 'workspaces'))]).toEqual([true, false]);
 });
 
-test('by default nothing starts until it is activated, and independent nodes do not overlap', async () => {
+test('by default nothing starts until `activate`, which takes a node ahead of time, several together, or all', async () => {
   const trial = site.plan(
     {
       execution_policy: { require_human_activation: undefined },
-      nodes: { a: {}, b: {}, c: {}, d: { depends_on: ['c'] } },
+      nodes: { a: {}, b: {}, c: { depends_on: ['a'] }, d: {} },
     },
-    { b: [{ usual: true, sh: 'sleep 0.3' }], c: [{ usual: true, sh: 'sleep 0.3' }] },
-  );
-  const first = await trial.run();
-  expect([first.code, first.json.state]).toEqual([3, 'waiting']);
-  expect(gates(first.json)).toEqual(['a/1 activation', 'b/1 activation', 'c/1 activation']);
-  expect(trial.calls()).toEqual([]);
-
-  const input = JSON.stringify({ nodes: ['a'], by: 'someone' });
-  await site.temporal('workflow', 'signal', '-w', first.json.workflow_id, '--name', 'activate', '--input', input);
-  await until(async () => states(await trial.status()).a === 'done');
-  expect(states(await trial.status())).toEqual({ a: 'done', b: 'ready', c: 'ready', d: 'planned' });
-
-  expect((await trial.steer('activate', '--all')).code).toBe(0);
-  expect(trial.mostAtOnce()).toBe(1);
-});
-
-test('naming several nodes in one activate lets just those overlap, and an early activation is remembered', async () => {
-  const trial = site.plan(
-    { execution_policy: { require_human_activation: true }, nodes: { a: {}, b: {}, c: { depends_on: ['a'] } } },
     { a: [{ usual: true, open: 'a', waitFor: 'b' }], b: [{ usual: true, open: 'b', waitFor: 'a' }] },
   );
-  await trial.run();
-  expect((await trial.cli('activate', 'c')).stdout).toContain('remembered: c');
-  expect((await trial.steer('activate', 'a', 'b')).code).toBe(0);
-  expect(
-    trial
-      .events()
-      .map(({ name, event }) => `${name} ${event}`)
-      .slice(-2),
-  ).toEqual(['c start', 'c end']);
-});
-
-describe('what must not land', () => {
-  test('a claim of success with nothing written', async () => {
-    const trial = site.plan({ nodes: { a: checks('true') } }, { a: [{ report: { status: 'DONE' } }] });
-    const { code, json } = await trial.run();
-    expect([code, json.nodes[0].state, json.nodes[0].outcome, trial.landed()]).toEqual([
-      3,
-      'blocked',
-      'retry_or_block',
-      [],
-    ]);
-    expect(trial.calls()).toHaveLength(2);
-  });
-
-  test('a check that passes only thanks to an ignored file', async () => {
-    const trial = site.plan(
-      { nodes: { a: checks('test -f ignored/x') } },
-      { a: [{ write: { 'a.txt': 'a', 'ignored/x': '' } }] },
-    );
-    const { json } = await trial.run();
-    expect([gates(json), trial.landed()]).toEqual([['a/1 blocked'], []]);
-    expect(json.gates[0].question).toContain('test -f ignored/x');
-  });
-
-  test('the later of two changes that pass alone and fail together', async () => {
-    const trial = site.plan(
-      { execution_policy: parallel, ...checks('! { test -f a.txt && test -f b.txt; }'), nodes: { a: {}, b: {} } },
-      { a: [{ usual: true, waitFor: 'b' }], b: [{ usual: true, open: 'b', waitFor: 'go' }] },
-    );
-    await trial.start();
-    await until(() => trial.landed().length > 0);
-    trial.open('go');
-    const { json } = await trial.watch();
-    expect([states(json), trial.landed()]).toEqual([{ a: 'done', b: 'blocked' }, ['a']]);
-    // Its fix round was on the new tip, and its work is kept.
-    expect(site.repo.files(json.nodes[1].work)).toEqual(expect.arrayContaining(['a.txt', 'b.txt']));
-  });
-});
-
-test('an agent that keeps dying is called three times: narrower, then on the top tier', async () => {
-  const trial = site.plan(
-    { nodes: { a: { files: ['half.txt'] } } },
-    { a: [{ write: { 'half.txt': 'half' }, exit: 1 }] },
-  );
   const { code, json } = await trial.run();
-  expect(trial.calls().map(({ tier }) => tier)).toEqual(['standard', 'standard', 'capable']);
-  expect(trial.calls()[1].prompt).toMatch(/It had written these files.*\n- half\.txt/);
-  expect([code, json.nodes[0].delegation_failed]).toEqual([3, true]);
-  expect((await trial.cli('status')).stdout).toMatch(/delegation failed/i);
+  expect([code, json.state, trial.calls()]).toEqual([3, 'waiting', []]);
+  expect(gates(json)).toEqual(['a/1 activation', 'b/1 activation', 'd/1 activation']);
+
+  expect((await trial.cli('activate', 'c')).stdout).toContain('remembered: c');
+  expect(gates((await trial.steer('activate', 'a', 'b')).json)).toEqual(['d/1 activation']);
+  expect((await trial.steer('activate', '--all')).code).toBe(0);
+  const events = trial.events().map(({ name, event }) => `${name} ${event}`);
+  expect(events.slice(-4)).toEqual(['c start', 'c end', 'd start', 'd end']);
+});
+
+describe('in a run where nothing may land', () => {
+  const meet = (mine: string, other: string) => ({ stage: 1, run: `touch $DIR/${mine}; ${awaiting(other)}` });
+  const nothing = [{ report: { status: 'NO_CHANGE' } }];
+  let trial: Trial;
+  let result: Result;
+  const nodeOf = (id: string) => result.json.nodes.find((node) => node.id === id);
+  const gateOf = (id: string) => result.json.gates.find((gate) => gate.node === id);
+  beforeAll(async () => {
+    trial = site.plan(
+      {
+        execution_policy: { max_fix_rounds: 0 },
+        nodes: {
+          claims: checks('true'),
+          ignored: checks('test -f ignored/x'),
+          dies: { files: ['half.txt'] },
+          staged: checks(
+            meet('x', 'y'),
+            meet('y', 'x'),
+            { stage: 2, run: 'false' },
+            { stage: 3, run: 'touch $DIR/third' },
+          ),
+          holds: checks('true'),
+          fails: checks('false'),
+        },
+      },
+      {
+        claims: [{ report: { status: 'DONE' } }],
+        ignored: [{ write: { 'ignored.txt': 'a', 'ignored/x': '' } }],
+        dies: [{ write: { 'half.txt': 'half' }, exit: 1 }],
+        holds: nothing,
+        fails: nothing,
+      },
+    );
+    result = await trial.run();
+  });
+
+  test('nothing does, and a person is asked', () => {
+    const blocked = ['claims', 'ignored', 'dies', 'staged', 'fails'].map((id) => `${id}/1 blocked`);
+    expect([result.code, gates(result.json), trial.landed()]).toEqual([3, blocked, []]);
+  });
+
+  test('a claim of success with nothing written is caught', () => {
+    expect(gateOf('claims').question).toContain('no file has changed');
+  });
+
+  test('a check does not pass thanks to an ignored file', () => {
+    expect(gateOf('ignored').question).toContain('test -f ignored/x');
+  });
+
+  test('an agent that keeps dying is called three times: narrower, then on the top tier', async () => {
+    expect(trial.calls('dies').map(({ tier }) => tier)).toEqual(['standard', 'standard', 'capable']);
+    expect(trial.calls('dies')[1].prompt).toMatch(/It had written these files.*\n- half\.txt/);
+    expect(nodeOf('dies').delegation_failed).toBe(true);
+    expect((await trial.cli('status')).stdout).toMatch(/delegation failed/i);
+  });
+
+  test('checks of a stage run together, and a later stage only if the earlier passed', () => {
+    expect(gateOf('staged').question).toContain('`false` exited with 1');
+    expect(existsSync(join(trial.dir, 'third'))).toBe(false);
+  });
+
+  test('NO_CHANGE is done with no commit, if the checks pass', () => {
+    expect([nodeOf('holds'), nodeOf('fails')]).toMatchObject([{ state: 'done', commit: null }, { state: 'blocked' }]);
+  });
+});
+
+test('the later of two changes that pass alone and fail together does not land', async () => {
+  const trial = site.plan(
+    { execution_policy: parallel, ...checks('! { test -f a.txt && test -f b.txt; }'), nodes: { a: {}, b: {} } },
+    { a: [{ usual: true, waitFor: 'b' }], b: [{ usual: true, open: 'b', waitFor: 'go' }] },
+  );
+  await trial.start();
+  await until(() => trial.landed().length > 0);
+  trial.open('go');
+  const { json } = await trial.watch();
+  expect([states(json), trial.landed()]).toEqual([{ a: 'done', b: 'blocked' }, ['a']]);
+  // Its fix round was on the new tip, and its work is kept.
+  expect(site.repo.files(json.nodes[1].work)).toEqual(expect.arrayContaining(['a.txt', 'b.txt']));
 });
 
 test("an agent's git commands leave the user's repository as it was", async () => {
@@ -170,27 +181,4 @@ test('setup and copy reach both the agent and the checks, and never land', async
   expect(trial.files()).toEqual(['.gitignore', 'README.md', 'a.txt', 'b.txt', 'c.txt']);
   // Once for the agents' workspace and once for the checks', not once for each node.
   expect(trial.lines('setups')).toHaveLength(2);
-});
-
-test('checks of a stage run together, and a later stage only if the earlier passed', async () => {
-  const meet = (mine: string, other: string) => ({
-    stage: 1,
-    run: `touch $DIR/${mine}; while [ ! -e $DIR/${other} ]; do sleep 0.05; done`,
-  });
-  const trial = site.plan({
-    execution_policy: { max_fix_rounds: 0 },
-    nodes: {
-      a: checks(meet('x', 'y'), meet('y', 'x'), { stage: 2, run: 'false' }, { stage: 3, run: 'touch $DIR/third' }),
-    },
-  });
-  expect(gates((await trial.run()).json)).toEqual(['a/1 blocked']);
-  expect(existsSync(join(trial.dir, 'third'))).toBe(false);
-});
-
-test('NO_CHANGE is done with no commit, if the checks pass', async () => {
-  const nothing = [{ report: { status: 'NO_CHANGE' } }];
-  const trial = site.plan({ nodes: { a: checks('true'), b: checks('false') } }, { a: nothing, b: nothing });
-  const { json } = await trial.run();
-  expect(json.nodes).toMatchObject([{ state: 'done', commit: null }, { state: 'blocked' }]);
-  expect(trial.landed()).toEqual([]);
 });

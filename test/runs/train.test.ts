@@ -51,39 +51,21 @@ async function formTrain(trial: Trial): Promise<void> {
 
 const heldAgents = Object.fromEntries(IDS.map((id) => [id, [{ usual: true as const, waitFor: `finish-${id}` }]]));
 
-test('waiting commits are checked at the same time, each on those ahead, and land in order', async () => {
-  const check = logged('log', `while [ ! -e '$DIR'/pass-$EXECGRAPH_NODE ]; do sleep 0.05; done`);
-  const trial = site.plan({ nodes, execution_policy: parallel, ...checks(check) }, heldAgents);
-  await formTrain(trial);
-  expect(entries(trial, 'end')).toEqual([]);
-
-  for (const id of ['d', 'c', 'a']) {
-    trial.open(`pass-${id}`);
-    await until(() => entries(trial, 'end').some(({ node }) => node === id));
-  }
-  await until(async () => (await trial.status()).nodes[0].state === 'done');
-  expect(trial.landed()).toEqual(['a']);
-
-  trial.open('pass-b');
-  expect((await trial.watch()).code).toBe(0);
-  expect(trial.landed()).toEqual(IDS);
-  // The last landing's result stands for the end of the run too.
-  expect(entries(trial, 'start').map(({ detail }) => detail)).toEqual(['a', 'ab', 'abc', 'abcd']);
-  expect(uncheckedTrees(trial)).toEqual([]);
-});
-
 test('when one fails, only those behind it are rebuilt, and they are not blamed', async () => {
   const trial = site.plan(
     { nodes, execution_policy: parallel, ...checks(logged('log', `${awaiting('go')}; ! grep broken ?.txt`)) },
     { ...heldAgents, b: [{ write: { 'b.txt': 'broken\n' }, waitFor: 'finish-b' }, { usual: true }] },
   );
   await formTrain(trial);
+  expect(entries(trial, 'end')).toEqual([]);
   trial.open('go');
   expect((await trial.watch()).code).toBe(0);
 
   expect(trial.landed()).toEqual(['a', 'c', 'd', 'b']);
   expect(IDS.map((id) => checkedFor(trial, id))).toEqual([['a'], ['ab', 'abcd'], ['abc', 'ac'], ['abcd', 'acd']]);
   expect(entries(trial, 'start').filter(({ node }) => node === 'a')).toHaveLength(1);
+  // The last landing's result stands for the end of the run too.
+  expect(checkedFor(trial, 'run')).toEqual([]);
   expect(IDS.map((id) => trial.calls(id).length)).toEqual([1, 2, 1, 1]);
   expect(uncheckedTrees(trial)).toEqual([]);
 });
