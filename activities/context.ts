@@ -1,6 +1,7 @@
 // What a step knows of its run: the stored plan, the store, the workspace pools and the environment.
 import { join } from 'node:path';
 import { failed } from '../src/errors';
+import type { GitCache } from '../src/git/git';
 import type { Graph, Unit } from '../src/graph/model';
 import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
@@ -10,7 +11,7 @@ import { readPlan, storeOf } from '../src/store/records';
 import { type Run, workspacesDir } from '../src/store/runs';
 import type { RunStore } from '../src/store/store';
 import { type Redact, redactor } from '../src/text/redact';
-import { PoolLocks } from '../src/workspaces/locks';
+import { PoolLocks } from '../src/workspaces/pool-locks';
 import type { Pool } from '../src/workspaces/workspace';
 
 /** How a workflow names its run, and the hash of the plan in force. */
@@ -39,10 +40,11 @@ export interface RunContext extends LoadedPlan {
   redact: Redact;
 }
 
-/** The mutexes that all steps of one run share in a process. */
-export class RunLocks {
-  readonly store = new Mutex();
-  readonly pools = { agents: new PoolLocks(), reviews: new PoolLocks(), checks: new PoolLocks() };
+/** What all steps of one run share in a process. */
+export class RunMemory {
+  readonly gitCache: GitCache = {};
+  readonly storeMutex = new Mutex();
+  readonly poolLocks = { agents: new PoolLocks(), reviews: new PoolLocks(), checks: new PoolLocks() };
 }
 
 export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
@@ -51,12 +53,13 @@ export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
   return { plan, graph: plan.graph, units };
 }
 
-export function runContext(run: Run, loaded: LoadedPlan, locks: RunLocks): RunContext {
+export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): RunContext {
+  const run = { ...found, refs: { ...found.refs, cache: memory.gitCache } };
   const shell = run.refs.env ?? process.env;
   const pool = (name: PoolName): Pool => ({
     refs: run.refs,
     dir: join(workspacesDir(run), name),
-    locks: locks.pools[name],
+    locks: memory.poolLocks[name],
     ...loaded.graph.workspace,
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
@@ -64,7 +67,7 @@ export function runContext(run: Run, loaded: LoadedPlan, locks: RunLocks): RunCo
   return {
     ...loaded,
     run,
-    store: storeOf(run, locks.store),
+    store: storeOf(run, memory.storeMutex),
     pools: { agents: pool('agents'), reviews: { ...pool('reviews'), ...forReviews }, checks: pool('checks') },
     env: { ...jobEnvironment(shell), EXECGRAPH_RUN: run.id },
     redact: redactor(shell),

@@ -20,7 +20,7 @@ import type { Operation } from '../operations';
 import { callAgentInRole, verifyCitation } from './call-agent';
 import { type Prepared, prepareWorkspace, withLease, workLease } from './leases';
 import { keepFolder } from './leftovers';
-import { currentWork, describeWork, findWork, saveWorkspace, withTree, type WorkCommit } from './save-work';
+import { currentWork, describeWork, findWork, saveWorkspace, type WorkCommit } from './save-work';
 import { warmChecks } from './warm-up';
 
 export interface ExecutionRef extends PlanRef {
@@ -52,21 +52,19 @@ export const implementKey = ({ node, execution, number, member, callReason, tier
 async function startingPointOf(operation: Operation, unit: Unit, input: ImplementCall): Promise<StartingPoint> {
   const { tip, saved } = input;
   const writes = unit.footprint.writes !== 'nothing';
-  if (writes && saved?.base === tip && (await findWork(operation, unit.id, input))?.base === tip) {
-    return { ...(await withTree(operation, saved)), lay: false, moved: false };
-  }
+  if (writes && saved?.base === tip && (await findWork(operation, unit.id, input))?.base === tip)
+    return { ...saved, lay: false, moved: false };
   const work = writes ? await currentWork(operation, unit, input) : undefined;
   const dirty = work?.dirtySubmodules.length ? await findWork(operation, unit.id, input) : undefined;
   // No commit holds such edits, and the workspace is about to be reset.
   if (dirty) await keepFolder(operation.run, dirty.workspace.home, unit.id);
   const moved = work !== undefined && work.base !== tip;
   const replayed = work && work.commit !== work.base ? await replay(operation.run.refs, work.commit, tip) : undefined;
-  if (!work || !replayed || replayed.kind === 'empty') {
-    return { ...(await withTree(operation, { base: tip, commit: tip, conflicts: [] })), lay: true, moved };
-  }
+  if (!work || !replayed || replayed.kind === 'empty')
+    return { base: tip, commit: tip, conflicts: [], lay: true, moved };
   await operation.store.saveWork(unit.id, replayed.commit, input.hostEpoch);
   const conflicts = [...new Set([...work.conflicts, ...(replayed.kind === 'conflict' ? replayed.files : [])])];
-  return { base: tip, commit: replayed.commit, tree: replayed.tree, conflicts, lay: true, moved };
+  return { base: tip, commit: replayed.commit, conflicts, lay: true, moved };
 }
 
 async function workspaceFor(operation: Operation, input: ImplementCall, start: StartingPoint): Promise<Prepared> {
@@ -152,23 +150,23 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const start = await memoizeOnDisk(operation.run, `${operation.key}.start`, () =>
     startingPointOf(operation, unit, input),
   );
-  if (!hasStarted(ownJob)) warmChecks(operation, unit.id, start.base);
+  const { lay, moved, ...before } = start;
   const [{ workspace, failure }, promptContext] = await Promise.all([
     workspaceFor(operation, input, start),
     promptContextFor(operation, unit, input, start),
   ]);
-  const { lay, moved, ...startCommit } = start;
   if (failure) {
     const [startedAt, kind] = [Date.now(), 'setup_failed' as const];
     const noUsage = { startedAt, endedAt: startedAt, usd: null, tokens: null };
     return {
       ending: { kind, detail: failureText(failure) },
       call: { role: 'implement', agent: agent.use, tier, ending: kind, ...noUsage },
-      saved: await describeWork(operation, unit, startCommit),
+      saved: await describeWork(operation, unit, before),
       changedFiles: false,
     };
   }
 
+  if (!hasStarted(ownJob)) warmChecks(operation, unit.id, start.base);
   const { ending, ...called } = await callAgentInRole(operation, {
     ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
     access: node.access,
@@ -181,8 +179,8 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   });
   const saved =
     unit.footprint.writes === 'nothing'
-      ? await describeWork(operation, unit, startCommit)
-      : await saveWorkspace(operation, unit, workspace, startCommit, input.hostEpoch);
+      ? await describeWork(operation, unit, before)
+      : await saveWorkspace(operation, unit, workspace, before, input.hostEpoch);
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,
@@ -191,7 +189,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
         ? { ...ending, report: await withVerifiedCitations(operation, node.questions, ending.report, where) }
         : ending,
     saved,
-    changedFiles: saved.tree !== start.tree,
+    changedFiles: saved.commit !== before.commit,
   };
 }
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { loadPlan, runContext, RunLocks } from '../../activities/context';
+import { loadPlan, runContext, RunMemory } from '../../activities/context';
 import { closeRun } from '../../activities/steps/close';
 import { keptFolders } from '../../activities/steps/leftovers';
 import { deleteRefs, listRefs, refOf } from '../git/refs';
@@ -14,7 +14,7 @@ import { readStatus } from '../store/records';
 import { jobsDir, keptDir, resultsDir, type Run, workspacesDir } from '../store/runs';
 
 const closeWith = async (run: Run, status: Status): Promise<Status> =>
-  closeRun(runContext(run, await loadPlan(run, status.plan), new RunLocks()), status);
+  closeRun(runContext(run, await loadPlan(run, status.plan), new RunMemory()), status);
 
 export const closeWithoutWorker = async (run: Run, reason: string): Promise<Status> =>
   closeWith(run, endedStatus(await readStatus(run), 'cancelled', reason, Date.now()));

@@ -14,9 +14,18 @@ interface Commit {
 }
 
 async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
+  const { cache = {} } = refs;
   // `commit-tree` does not read this setting itself.
-  const signs = (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
-  return gitIn(refs, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], { input: message });
+  cache.signsCommits ??= (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
+  try {
+    return await gitIn(refs, ['commit-tree', ...(cache.signsCommits ? ['-S'] : []), '-p', parent, tree], {
+      input: message,
+    });
+  } catch (error) {
+    // The user may fix this by changing the setting.
+    cache.signsCommits = undefined;
+    throw error;
+  }
 }
 
 export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes: string[] }): Promise<string> =>

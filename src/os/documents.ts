@@ -40,6 +40,7 @@ export const documentText = (content: object): string => JSON.stringify({ format
 
 /** Readers see the old file or the new one, whole, also after a crash. */
 export async function writeDocumentFile(path: string, content: object): Promise<void> {
+  // Loaded only here, since the supervisor imports this file and must start quickly.
   const { default: writeFileAtomic } = await import('write-file-atomic');
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   await writeFileAtomic(path, documentText(content), { mode: 0o600 });

@@ -8,7 +8,7 @@ import {
   type PlanRef,
   runContext,
   type RunContext,
-  RunLocks,
+  RunMemory,
 } from '../../activities/context';
 import { Operations } from '../../activities/operations';
 import { failed } from '../errors';
@@ -28,7 +28,7 @@ export class WorkerMemory implements HostDeps {
   readonly remotes = new Set<string>();
   /** By run: the environment of the shell that started it. It may hold keys, so it is never stored. */
   readonly environments = new Map<string, NodeJS.ProcessEnv>();
-  private readonly locks = new Map<string, RunLocks>();
+  private readonly runs = new Map<string, RunMemory>();
   private readonly plans = new Map<string, LoadedPlan>();
 
   constructor(
@@ -48,10 +48,10 @@ export class WorkerMemory implements HostDeps {
     const found = findRun(this.repo, id) ?? (await this.join(id));
     if (!found) throw failed('This repository has no such run. Only `execgraph run` starts one.');
     const env = this.environmentOf(id);
-    const locks = this.locks.get(id) ?? new RunLocks();
-    this.locks.set(id, locks);
+    const memory = this.runs.get(id) ?? new RunMemory();
+    this.runs.set(id, memory);
     const run = { ...found, refs: { ...found.refs, env } };
-    return runContext(run, await this.cachedPlan(run, plan), locks);
+    return runContext(run, await this.cachedPlan(run, plan), memory);
   }
 
   private async join(id: string): Promise<Run | undefined> {

@@ -1,6 +1,6 @@
 // Bringing a workspace to a commit, whatever was done in it before.
 import { lstatSync } from 'node:fs';
-import { lstat, mkdir, rename } from 'node:fs/promises';
+import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isUserError } from '../errors';
 import { records } from '../git/git';
@@ -70,13 +70,14 @@ async function writeSubmodule(pool: Pool, workspace: Workspace, submodule: Submo
 }
 
 async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<void> {
+  const wasEmpty = !(await ifPresent(readdir(workspace.path)))?.length;
   await mkdir(indexesOf(workspace), { recursive: true });
   const found: Found = { parts: [], unfilled: [] };
   await writePart(pool, workspace, { prefix: '', gitDir: pool.refs.gitDir, commit }, found);
   const recorded = (await readRecord(workspace, 'layers')) ?? [];
   const layers = await intactLayers(workspace, recorded);
   if (layers.length < recorded.length) await writeRecord(workspace, 'layers', layers);
-  await removeUntracked(pool, workspace, found.parts, productsOf(layers));
+  if (!wasEmpty) await removeUntracked(pool, workspace, found.parts, productsOf(layers));
   const copied = await bringCopies(pool, workspace);
   await writeRecord(workspace, 'ready', { commit, ...found, copied, setup: { kind: 'due' } });
 }

@@ -48,7 +48,7 @@ export function acquireWorkspace(pool: Pool, holder: string): Promise<Workspace>
     const held = entries.find((entry) => entry.holder === holder);
     if (held) return held.workspace;
     const reusable = ({ home }: Workspace): number =>
-      ['layers.json', 'seeds.json'].filter((record) => existsSync(join(home, record))).length;
+      ['layers.json', 'indexes'].filter((record) => existsSync(join(home, record))).length;
     const free = entries.filter((entry) => entry.holder === undefined).map((entry) => entry.workspace);
     for (const workspace of free.sort((a, b) => reusable(b) - reusable(a))) {
       if (await claim(workspace, holder)) return workspace;

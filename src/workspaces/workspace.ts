@@ -7,7 +7,7 @@ import type { RunRefs } from '../git/git';
 import type { Setup } from '../graph/model';
 import { documentText, parseDocument } from '../os/documents';
 import { ifPresent } from '../os/files';
-import type { PoolLocks } from './locks';
+import type { PoolLocks } from './pool-locks';
 
 /** Workspaces for one purpose in one run. They are reused, so that a setup is paid for once in each. */
 export interface Pool {
@@ -68,8 +68,6 @@ export interface Layer {
 interface Records {
   ready: Ready;
   layers: Layer[];
-  /** The template for each part's `.git` folder, by the repository that it borrows from. */
-  seeds: Record<string, Record<string, string>>;
 }
 
 const fileOf = ({ home }: Workspace, name: keyof Records): string => join(home, `${name}.json`);

@@ -5,7 +5,7 @@ import type { RunRefs } from '../../src/git/git';
 import { storeOf } from '../../src/store/records';
 import type { RemoteStore } from '../../src/store/remote';
 import { runOf } from '../../src/store/runs';
-import { PoolLocks } from '../../src/workspaces/locks';
+import { PoolLocks } from '../../src/workspaces/pool-locks';
 import { checkOut } from '../../src/workspaces/check-out';
 import { acquireWorkspace } from '../../src/workspaces/pool';
 import type { Pool } from '../../src/workspaces/workspace';

@@ -1,7 +1,7 @@
 import { ResourceLocks } from '../../src/jobs/resource-locks';
 import { runJob } from '../../src/jobs/job';
 import { withLease } from '../../activities/steps/leases';
-import { PoolLocks } from '../../src/workspaces/locks';
+import { PoolLocks } from '../../src/workspaces/pool-locks';
 import { awaitFile, isRunning, until, useSandbox } from './support';
 
 const box = useSandbox();
