@@ -27,7 +27,7 @@ afterAll(() => temporal.teardown());
 
 export const onServer = () => ({ TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: 'team' });
 
-/** Whether the server has given up waiting for the host of a node's first stretch. */
+/** Whether the server has given up waiting for the host of a node's first execution. */
 export async function hasTimedOut({ workflow_id }: any, node: string): Promise<boolean> {
   const { events } = await temporal.client.workflow.getHandle(`${workflow_id}/node/${node}`).fetchHistory();
   return events!.some((event) => event.activityTaskTimedOutEventAttributes);

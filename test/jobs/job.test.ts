@@ -29,7 +29,7 @@ async function abandon(spec) {
 
 /** A program that runs this job, as a worker would. */
 function starterOf(spec) {
-  const contents = `require('./activities/jobs/job').runJob(${JSON.stringify(spec)})`;
+  const contents = `require('./src/jobs/job').runJob(${JSON.stringify(spec)})`;
   const outfile = box.path('starter.js');
   buildSync({
     stdin: { contents, resolveDir: resolve('.') },
