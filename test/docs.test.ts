@@ -112,6 +112,13 @@ describe.each(PAGES)('%s', (page) => {
     expect(named(/ (examples\/\S+)/g).filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
   });
 
+  test('the source files that it names exist', () => {
+    const paths = spans(page).filter((span) =>
+      /^(src\/[\w-]+|activities|workflows|scripts|test)\/[\w./-]+\.(ts|mjs)$/.test(span),
+    );
+    expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+  });
+
   test('its relative links resolve', () => {
     const links = tokensOf(page).flatMap((token) => token.attrGet('href') ?? token.attrGet('src') ?? []);
     expect(links.filter((link) => !/^[a-z]+:/.test(link) && !leadsSomewhere(page, link))).toEqual([]);

@@ -1,4 +1,4 @@
-// The run takes every signal and numbers it, so that none is lost or applied twice as the state changes hands.
+// The run numbers every signal, so that none is lost or applied twice as the state moves between workflows.
 import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
 import { isMirror, type Mirror, mirrorSignal } from './messages';
@@ -18,7 +18,7 @@ export class Inbox {
     setDefaultSignalHandler((name, argument) =>
       name === mirrorSignal.name && isMirror(argument) ? onMirror(argument) : take(name, argument),
     );
-    // Temporal's UI offers the signals that have a handler by name, so only those meant for people do.
+    // Temporal's UI lists the signals that have a named handler, so only those meant for people get one.
     for (const name of SIGNAL_NAMES) setHandler(defineSignal<[unknown]>(name), (argument) => take(name, argument));
   }
 

@@ -76,8 +76,7 @@ function runStep(context: NodeContext, step: Step): Promise<Work> {
 
 async function reloadWork(context: NodeContext): Promise<void> {
   const { node, work, call } = context;
-  const saved =
-    work.saved && (await call('reloadWork', 'take up edits made by hand', { node, ...workLocationOf(work) }));
+  const saved = work.saved && (await call('reloadWork', 'read edits made by hand', { node, ...workLocationOf(work) }));
   context.work = saved ? afterReloading(work, saved) : { ...work, stale: false };
 }
 

@@ -57,7 +57,7 @@ async function startingPointOf(operation: Operation, unit: Unit, input: Implemen
   const work = writes ? await currentWork(operation, unit, input) : undefined;
   const dirty = work?.dirtySubmodules.length ? await findWork(operation, unit.id, input) : undefined;
   // No commit holds such edits, and the workspace is about to be reset.
-  if (dirty) await keepFolder(operation.run, dirty.workspace.home, unit.id);
+  if (dirty) await keepFolder(operation.run, dirty.workspace.parentDir, unit.id);
   const moved = work !== undefined && work.base !== tip;
   const replayed = work && work.commit !== work.base ? await replay(operation.run.refs, work.commit, tip) : undefined;
   if (!work || !replayed || replayed.kind === 'empty')
@@ -76,7 +76,7 @@ async function workspaceFor(operation: Operation, input: ImplementCall, start: S
     () => prepareWorkspace(operation, lease, start.commit),
     operation.signal,
   );
-  // If the node's own changes broke the setup, its agent is the one to mend them.
+  // If the node's own changes broke the setup, its agent is the one to fix them.
   if (failure && start.commit === start.base) return { workspace, failure };
   await writeMarker(workspace, input.node, { kind: 'work', base: start.base, hostEpoch: input.hostEpoch });
   return { workspace };

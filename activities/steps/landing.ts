@@ -25,7 +25,7 @@ export interface LandingInput extends PlanRef {
   to: string;
   hostEpoch: number;
   account: Account;
-  /** The tree that a person approved, who may also have edited its workspace. */
+  /** The tree that a person approved at a gate. They may have edited the workspace since. */
   shown?: string;
   /** When the landing was decided. */
   at: number;

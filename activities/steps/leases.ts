@@ -73,7 +73,7 @@ export async function prepareWorkspace(operation: Operation, lease: WorkspaceLea
   const workspace = await acquireWorkspace(lease.pool, lease.holder);
   await removeMarker(workspace);
   // A setup that an earlier worker started may still be writing here.
-  if ((await readRecord(workspace, 'ready'))?.setup.kind === 'pending') await runSetup(operation, lease, workspace);
+  if (readRecord(workspace, 'ready')?.setup.kind === 'pending') await runSetup(operation, lease, workspace);
   await checkOut(lease.pool, workspace, commit);
   return { workspace, failure: await runSetup(operation, lease, workspace) };
 }

@@ -58,7 +58,7 @@ export async function keepIfEdited({ run, pools }: RunContext, node: string, app
   const workspace = await findWorkspace(pools.agents, node);
   if (!workspace || !existsSync(workspace.path)) return;
   const { tree, dirtySubmodules } = await snapshot(pools.agents, workspace);
-  if (tree !== approvedTree || dirtySubmodules.length > 0) await keepFolder(run, workspace.home, node);
+  if (tree !== approvedTree || dirtySubmodules.length > 0) await keepFolder(run, workspace.parentDir, node);
 }
 
 /** For nodes whose workspaces are about to be released or removed. */
@@ -66,6 +66,6 @@ export async function saveLeftovers(context: RunContext, matches: (node: string)
   for (const { holder, workspace } of await leasedWorkspaces(context.pools.agents)) {
     if (!matches(holder)) continue;
     const saved = await withRetries(() => saveLeftover(context, holder, workspace)).catch(() => false);
-    if (!saved) await keepFolder(context.run, workspace.home, holder);
+    if (!saved) await keepFolder(context.run, workspace.parentDir, holder);
   }
 }

@@ -4,6 +4,7 @@ import { isUserError } from '../errors';
 import { diagnoseGit, inspectCheckout } from '../git/checkout';
 import type { AgentName } from '../graph/model';
 import { configFile } from '../os/paths';
+import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig } from '../store/config';
 import { openRepository, repositoryIfAny } from '../store/repository';
@@ -14,7 +15,6 @@ import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
 import { diagnoseNotify } from './notify';
 import { chooseAgents, draftPlan } from './plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan } from './preflight';
-import type { Tell } from './tell';
 
 export { diagnosisText } from './preflight';
 

@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { badInput, hasCode, messageOf } from '../errors';
 import { describeProblems, parseGraph } from '../graph/load';
 import type { Graph } from '../graph/model';
+import { sha256 } from '../os/hash';
 import { readText, whyUnreadable } from '../os/read-text';
+import type { Tell } from '../os/tell';
 import { shellWord } from '../text/escape';
-import type { Tell } from './tell';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
 
@@ -30,10 +30,7 @@ export async function loadGraphAndWarn(path: string, tell: Tell): Promise<Graph>
 }
 
 /** The hash is the same however an editor or git saved the plan. */
-export const hashSource = (text: string): string =>
-  createHash('sha256')
-    .update(text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'))
-    .digest('hex');
+export const hashSource = (text: string): string => sha256(text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'));
 
 /** A warning, if the approved plan is no longer the one that the graph was compiled from. */
 export async function sourceWarning({ project }: Graph, root: string): Promise<string | undefined> {

@@ -9,7 +9,7 @@ import { revive } from './steer';
 const REVIVE_MS = 5000;
 const POLL_MS = 250;
 
-/** Restarts any service that dies, until `signal` aborts. `onProblem` gets why the run is stuck, or nothing if it is not. */
+/** Restarts any service that dies, until `signal` aborts. `onProblem` gets why the run is stuck, if it is. */
 export async function keepAlive(run: Run, onProblem: (problem?: string) => void, signal: AbortSignal): Promise<void> {
   let problem: string | undefined;
   for (;;) {

@@ -6,13 +6,13 @@ import { failed } from '../errors';
 import { diagnoseGit } from '../git/checkout';
 import type { AgentSpec } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
-import { homeDir } from '../os/paths';
+import { stateDir } from '../os/paths';
+import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
 import { missingCopies } from '../workspaces/copies';
 import { diagnoseNotify } from './notify';
 import type { PlanDraft } from './plans';
-import type { Tell } from './tell';
 
 export interface UsedAgent {
   spec: AgentSpec;
@@ -29,7 +29,7 @@ export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
     graph.policy.reviews.length > 0
       ? [...implementers, { spec: agents.reviewer, access: 'read' as const }]
       : implementers;
-  // A writer is checked for all that a reader is, so it comes last and takes the reader's place.
+  // Checking an agent for writing covers reading too, so its entry for writing comes last and wins.
   const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
   return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
 }
@@ -42,10 +42,10 @@ export async function diagnoseAgents(used: UsedAgent[], cwd: string): Promise<Di
 }
 
 export async function diagnoseDisk(): Promise<Diagnosis> {
-  await mkdir(homeDir(), { recursive: true, mode: 0o700 });
-  const { bavail, bsize } = await statfs(homeDir());
+  await mkdir(stateDir(), { recursive: true, mode: 0o700 });
+  const { bavail, bsize } = await statfs(stateDir());
   const free = (bavail * bsize) / GIB;
-  const found = { subject: 'disk', detail: `${free.toFixed(1)} GiB free for ${homeDir()}` };
+  const found = { subject: 'disk', detail: `${free.toFixed(1)} GiB free for ${stateDir()}` };
   if (free >= 1) return { ...found, level: 'ok' };
   const fix =
     'Free some space (`execgraph clean` removes old logs), or set EXECGRAPH_HOME to a folder on another disk.';
@@ -92,7 +92,7 @@ export async function diagnosePlan(draft: PlanDraft, root: string): Promise<Diag
 export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
   `${subject}: ${detail}${fix ? `\n  Fix: ${fix}` : ''}`;
 
-/** Throws if anything failed. Otherwise tells of warnings, and of who is billed. */
+/** Throws if anything failed. Otherwise reports warnings, and who is billed. */
 export async function preflight(draft: PlanDraft, root: string, tell: Tell): Promise<void> {
   const found = await diagnosePlan(draft, root);
   const failures = found.filter(({ level }) => level === 'failure');

@@ -29,7 +29,7 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
   const planned = new Set(old.graph.nodes.filter(({ state }) => state !== 'done').map(({ id }) => id));
-  // An earlier replan may have marked as done what this run did.
+  // A node that this run did may be `done` in the graph of an earlier replan. Its spans show that it ran here.
   const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));
   const done = new Set(doneHere.map(({ id }) => id));
   const flags = { ...old.options, budget: capsStillInForce(old, graph) };

@@ -1,11 +1,12 @@
 // Starting and stopping the background services: the embedded server and each repository's worker.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stopProcess } from '../os/processes';
+import type { Tell } from '../os/tell';
 import { type Repository, repositoryIfAny } from '../store/repository';
 import { requireAnswer } from '../temporal/connect';
 import { externalServer, findServer, type Server } from '../temporal/connection';
 import { ensureServer, stopServer } from '../temporal/server/embedded';
-import { type OnProgress, temporalProgram } from '../temporal/server/program';
+import { temporalProgram } from '../temporal/server/program';
 import { runningServer } from '../temporal/server/record';
 import { ensureWorker, suitableWorker } from '../worker/background';
 import { serveRemote } from '../worker/control';
@@ -24,12 +25,12 @@ export interface Services {
  */
 export async function ensureServices(
   repo: Repository,
-  { remote, progress }: { remote?: string; progress?: OnProgress } = {},
+  { remote, tell }: { remote?: string; tell?: Tell } = {},
 ): Promise<Services> {
   const external = await externalServer();
   let server = await findServer();
   let worker = suitableWorker(repo, serverName(external));
-  if (!server || worker?.state !== 'ready') [server, worker] = await start(repo, external, progress);
+  if (!server || worker?.state !== 'ready') [server, worker] = await start(repo, external, tell);
   if (remote !== undefined) await serveRemote(repo, remote);
   return { server, workers: [{ pid: worker.process.pid }] };
 }
@@ -41,41 +42,41 @@ export function serviceIsDown(repo: Repository): boolean {
 }
 
 /** Starts only the server, or checks that the external one answers. */
-export async function reachServer(progress?: OnProgress): Promise<Server> {
+export async function reachServer(tell?: Tell): Promise<Server> {
   const external = await externalServer();
-  if (!external) return ensureServer(progress);
+  if (!external) return ensureServer(tell);
   await requireAnswer(external);
   return external;
 }
 
-async function start(repo: Repository, external?: Server, progress?: OnProgress): Promise<[Server, WorkerRecord]> {
+async function start(repo: Repository, external?: Server, tell?: Tell): Promise<[Server, WorkerRecord]> {
   // What is most likely to fail comes before anything is started.
-  if (external) return [await reachServer(), await ensureWorker(repo, serverName(external), { progress })];
-  if (!(await findServer())) await temporalProgram(progress);
+  if (external) return [await reachServer(), await ensureWorker(repo, serverName(external), { tell })];
+  if (!(await findServer())) await temporalProgram(tell);
 
   const noServer = new AbortController();
-  const starting = ensureWorker(repo, EMBEDDED, { progress, signal: noServer.signal });
+  const starting = ensureWorker(repo, EMBEDDED, { tell, signal: noServer.signal });
   const settled = Promise.allSettled([starting]);
   try {
-    // The two start side by side. The worker gets ready only with a server, so one that dies meanwhile is started again.
+    // Both start at once. The worker needs a server to get ready, so a server that dies meanwhile is restarted.
     do {
-      await ensureServer(progress);
+      await ensureServer(tell);
     } while (!(await Promise.race([settled, sleep(POLL_MS, undefined, { ref: false })])));
   } finally {
     noServer.abort();
     await settled;
   }
   const worker = await starting;
-  return [await ensureServer(progress), worker];
+  return [await ensureServer(tell), worker];
 }
 
 /** Outside a repository, this starts only the server. */
-export async function startServices(progress?: OnProgress): Promise<Services> {
+export async function startServices(tell?: Tell): Promise<Services> {
   const repo = await repositoryIfAny();
-  if (!repo) return { server: await reachServer(progress), workers: [] };
-  // A worker that is up says nothing about an external server.
+  if (!repo) return { server: await reachServer(tell), workers: [] };
+  // A running worker does not show that an external server is up.
   if (await externalServer()) await reachServer();
-  return ensureServices(repo, { progress });
+  return ensureServices(repo, { tell });
 }
 
 export interface Stopped {

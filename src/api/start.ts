@@ -5,6 +5,7 @@ import { badInput } from '../errors';
 import { inspectCheckout } from '../git/checkout';
 import type { Graph } from '../graph/model';
 import { hashOf } from '../os/hash';
+import type { Tell } from '../os/tell';
 import { outlineOf } from '../policy/outline-of';
 import type { Inheritance, Plan, RunOptions } from '../policy/plan';
 import { startingState } from '../policy/run/start';
@@ -21,7 +22,6 @@ import { sourceWarning } from './graph-file';
 import { draftPlan, type PlanDraft } from './plans';
 import { preflight } from './preflight';
 import { ensureServices, reachServer } from './services';
-import type { Tell } from './tell';
 import { startWorkflow } from './workflow';
 
 export interface StartOptions extends RunOptions {
@@ -33,7 +33,6 @@ export interface StartOptions extends RunOptions {
   base?: string;
   /** Where the graph came from, for `replan` to read again. */
   file?: string;
-  /** Gets warnings and progress, a line at a time. */
   tell?: Tell;
 }
 
@@ -71,24 +70,18 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 
-  const { server } = await ensureServices(repo, { remote, progress: tell });
+  const { server } = await ensureServices(repo, { remote, tell });
   if (remote !== undefined && server.pid !== null) tell(ONLY_THIS_HOST);
-  const runWithId = (runId: string): Run =>
-    runOf(repo, runId, {
-      workflowId: workflowIdOf(runId, queue),
-      createdAt: new Date().toISOString(),
-      checkout: repo.root,
-      graphFile,
-      remote,
-    });
-  const run = await createRun(
-    id === undefined ? numberedIds(predecessor?.idPrefix ?? graph.project.id, taken) : [id],
-    runWithId,
-    base,
-  );
-  if (!run) throw idTaken(id ?? '');
-  await storePlanAndStart(run, server, draft, base, predecessor?.inherited);
-  return run;
+  const ids = id === undefined ? numberedIds(predecessor?.idPrefix ?? graph.project.id, taken) : [id];
+  for (const runId of ids) {
+    const [workflowId, createdAt] = [workflowIdOf(runId, queue), new Date().toISOString()];
+    const run = runOf(repo, runId, { workflowId, createdAt, checkout: repo.root, graphFile, remote });
+    // Git's refs decide who gets an id, so two commands at once never share one.
+    if (!(await storeOf(run).create(base))) continue;
+    await storePlanAndStart(await recordRun(run), server, { ...draft, base, inherited: predecessor?.inherited });
+    return run;
+  }
+  throw idTaken(id ?? '');
 }
 
 const idTaken = (id: string): Error =>
@@ -104,39 +97,17 @@ function* numberedIds(prefix: string, taken: Set<string>): Iterable<string> {
   for (let number = 1; ; number++) if (!taken.has(`${slug}-${number}`.toLowerCase())) yield `${slug}-${number}`;
 }
 
-/** Takes the first of the ids that is free. Git's refs decide that, so two commands at once never share one. */
-async function createRun(
-  ids: Iterable<string>,
-  runWithId: (id: string) => Run,
-  base: string,
-): Promise<Run | undefined> {
-  for (const id of ids) {
-    const run = runWithId(id);
-    if (await storeOf(run).create(base)) return recordRun(run);
-  }
-  return undefined;
-}
-
 async function storePlanAndStart(
   run: Run,
   server: Server,
-  draft: PlanDraft,
-  base: string,
-  inherited?: Inheritance,
+  draft: PlanDraft & Pick<Plan, 'base' | 'inherited'>,
 ): Promise<void> {
   const { workflowId, createdAt } = run.record;
+  const { inherited } = draft;
   const store = storeOf(run);
-  const plan: Plan = {
-    format: 1,
-    run: run.id,
-    workflowId,
-    ui: workflowPage(server, workflowId),
-    base,
-    ...draft,
-    inherited,
-  };
+  const plan: Plan = { format: 1, run: run.id, workflowId, ui: workflowPage(server, workflowId), ...draft };
   try {
-    // A worker that is up says nothing about an external server.
+    // A running worker does not show that an external server is up.
     if (server.pid === null) await reachServer();
     const [hash] = await Promise.all([
       storePlan(run, plan),

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Client } from '@temporalio/client';
 import { badInput, failed } from '../errors';
+import type { Tell } from '../os/tell';
 import type { Decision, Payloads } from '../policy/run/signals';
 import { hasEnded, type Status } from '../policy/status';
 import { followStatus, readStatus } from '../store/records';
@@ -11,7 +12,6 @@ import { withClient } from '../temporal/connect';
 import { shellWord } from '../text/escape';
 import { lendEnvironment } from '../worker/control';
 import { ensureServices } from './services';
-import type { Tell } from './tell';
 import { isErrorNamed, isOutdated, startWorkflow } from './workflow';
 
 const REVIVE_EVERY_MS = 3000;
@@ -22,7 +22,7 @@ async function withRunClient<T>(
   tell: Tell | undefined,
   use: (client: Client, known: boolean) => Promise<T>,
 ): Promise<T> {
-  const { server } = await ensureServices(run.repo, { remote: run.record.remote, progress: tell });
+  const { server } = await ensureServices(run.repo, { remote: run.record.remote, tell });
   return withClient(server, async (client) => {
     const described = client.workflow.getHandle(run.record.workflowId).describe();
     const missing = await described.then(

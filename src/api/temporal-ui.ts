@@ -1,11 +1,11 @@
 import { failed } from '../errors';
-import { listJobs } from '../jobs/job';
-import { jobsDir, type Run } from '../store/runs';
+import type { Run } from '../store/runs';
 import { findServer, workflowPage } from '../temporal/connection';
+import { jobsOf } from './logs';
 
-/** A node has a workflow for each execution, and its last job knows the latest. Undefined if none ran on this machine. */
+/** A node has a workflow for each execution, which its jobs name. Undefined if none ran on this machine. */
 export function latestWorkflowOf(run: Run, node: string): string | undefined {
-  const jobs = listJobs(jobsDir(run)).filter(({ label }) => label.node === node);
+  const jobs = jobsOf(run, node);
   // The checks of a landing belong to the phase's workflow.
   return (jobs.findLast(({ label }) => label.agent !== undefined) ?? jobs.at(-1))?.label.owner;
 }

@@ -1,10 +1,10 @@
 // Running a repository's worker in this process.
+import type { Tell } from '../os/tell';
 import { openRepository } from '../store/repository';
 import { externalServer, ONLY_THIS_HOST } from '../temporal/connection';
 import { ensureServer } from '../temporal/server/embedded';
 import { claimForForeground, claimIfFree } from '../worker/claim';
 import type { WorkerOptions } from '../worker/serve';
-import type { Tell } from './tell';
 
 /** `background` is the repository's root, when another command starts the worker. Returns when the worker stops. */
 export async function runWorker(background: string | undefined, options: WorkerOptions, tell: Tell): Promise<void> {

@@ -18,8 +18,8 @@ import { startThroughWorker } from '../worker/control';
 const DETAILS_BYTES = 18_000;
 
 /**
- * A workflow task that a killed worker or server held is retried after this long, which by default is 10 s. A task that
- * really needs longer is just retried, with more time. Child workflows use the run's timeout.
+ * A workflow task that a killed worker or server held is retried after this long, rather than the default 10 s. One
+ * that really needs longer is retried with more time. Child workflows use the run's timeout.
  */
 const taskTimeoutMs = (nodes: number): number => 3000 + 10 * nodes;
 

@@ -2,7 +2,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { join, resolve } from 'node:path';
-import { homeDir, packageFile } from '../os/paths';
+import { packageFile, stateDir } from '../os/paths';
 import { TAG_PREFIX, tagsIn } from './environment';
 import type { JobSpec, SupervisorInput } from './model';
 
@@ -30,7 +30,7 @@ export class Supervisors {
     const input: SupervisorInput = {
       spec: { ...spec, dir: resolve(spec.dir), cwd: resolve(spec.cwd) },
       tag: supervisor.tag,
-      slotsDir: join(homeDir(), 'slots'),
+      slotsDir: join(stateDir(), 'slots'),
     };
     supervisor.child.stdin.write(`${JSON.stringify(input)}\n`);
     return new Promise((resolve) => (supervisor.onJobLeft = resolve));

@@ -1,7 +1,7 @@
 // EXECGRAPH_SLOT: the smallest number that no running job has.
 //
-// A holder is a link `<slot>.<random>` to its job's folder, and counts only while that job is live. No two jobs ever use
-// one name, so anyone may remove a dead holder without the race that breaking a shared lock file has.
+// A job takes a slot with a link `<slot>.<random>` to its folder, which counts only while the job is live. No two jobs
+// use one name, so anyone may remove a dead job's link without the race that breaking a shared lock file has.
 import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';

@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { homeDir } from './paths';
+import { stateDir } from './paths';
 
 /** With less than this, hardly any step can be completed. */
 const FULL_BELOW_BYTES = 1024 * 1024;
@@ -7,7 +7,7 @@ const FULL_BELOW_BYTES = 1024 * 1024;
 /** Whether the disk that holds the server's database, the workspaces and the logs is full. */
 export function diskIsFull(): boolean {
   try {
-    const { blocks, bavail, bsize } = statfsSync(homeDir());
+    const { blocks, bavail, bsize } = statfsSync(stateDir());
     // Some file systems give no figures.
     return blocks > 0 && bavail * bsize < FULL_BELOW_BYTES;
   } catch {
@@ -16,4 +16,4 @@ export function diskIsFull(): boolean {
 }
 
 export const diskFullMessage = (): string | undefined =>
-  diskIsFull() ? `The disk that holds ${homeDir()} is full. The run goes on once there is room.` : undefined;
+  diskIsFull() ? `The disk that holds ${stateDir()} is full. The run goes on once there is room.` : undefined;

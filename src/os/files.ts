@@ -12,7 +12,7 @@ export async function ifPresent<T>(operation: Promise<T>): Promise<T | undefined
   }
 }
 
-/** Whether a path is in the checkout at `root`, of which git's own folder is no part. */
+/** Whether a path is in the checkout at `root`, and not in a `.git` folder. */
 export function isInside(root: string, path: string): boolean {
   const names = relative(root, resolve(root, path)).split(sep);
   return names[0] !== '..' && !names.some((name) => name.toLowerCase() === '.git');

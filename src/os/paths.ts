@@ -5,7 +5,8 @@ import { dirname, join, resolve } from 'node:path';
 const userFolder = (variable: string, fallback: string, env = process.env): string =>
   join(env[variable] || join(env.HOME || homedir(), fallback), 'execgraph');
 
-export const homeDir = (): string =>
+/** `EXECGRAPH_HOME`: the server's database, and each repository's runs, jobs and workspaces. */
+export const stateDir = (): string =>
   resolve(process.env.EXECGRAPH_HOME || userFolder('XDG_STATE_HOME', '.local/state'));
 export const cacheDir = (): string => userFolder('XDG_CACHE_HOME', '.cache');
 export const configFile = (env = process.env): string =>

@@ -1,9 +1,9 @@
 // A run's store, and the records that are read through it: the status, plans and accounts.
-import { createHash } from 'node:crypto';
 import { watch } from 'node:fs';
 import { failed } from '../errors';
 import { isRemoteError } from '../git/git';
 import { parseDocument } from '../os/documents';
+import { sha256 } from '../os/hash';
 import { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Plan } from '../policy/plan';
@@ -13,7 +13,6 @@ import { RemoteStore } from './remote';
 import { localStatus, type Run } from './runs';
 import type { RunStore } from './store';
 
-const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 const POLL_MS = 1000;
 
 /** A worker passes the same `writing` for every store of one run, so that its activities write one at a time. */
@@ -61,14 +60,14 @@ export async function* followStatus(run: Run, signal?: AbortSignal): AsyncGenera
 /** Returns the hash by which workflows know the plan. */
 export async function storePlan(run: Run, plan: Plan): Promise<string> {
   const text = JSON.stringify(plan);
-  const hash = hashOf(text);
+  const hash = sha256(text, 32);
   await storeOf(run).writeDocument(`plans/${hash}`, text);
   return hash;
 }
 
 export async function readPlan(run: Run, hash: string): Promise<Plan> {
   const text = /^[0-9a-f]{32}$/.test(hash) ? await storeOf(run).readDocument(`plans/${hash}`) : undefined;
-  if (text === undefined || hashOf(text) !== hash) {
+  if (text === undefined || sha256(text, 32) !== hash) {
     throw failed(`This repository holds no plan ${hash} for the run ${run.id}. Only \`run\` and \`replan\` store one.`);
   }
   return parseDocument<Plan>(text, `The plan of the run ${run.id}`);

@@ -1,25 +1,25 @@
-// Every command loads this, `status` too: it stays light, with one git process.
-import { execFile } from 'node:child_process';
-import { createHash, randomUUID } from 'node:crypto';
+// The user's repository, and its folder within the state folder.
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
-import { badInput, failed, hasCode } from '../errors';
+import { badInput, failed, hasCode, messageOf } from '../errors';
+import { git, isRefusal } from '../git/git';
 import { createOnce } from '../os/create-once';
-import { homeDir } from '../os/paths';
+import { sha256 } from '../os/hash';
+import { stateDir } from '../os/paths';
 
 export interface Repository {
   /** The top of the checkout that it was opened from. */
   root: string;
   /** The git folder that all its worktrees share. */
   gitDir: string;
-  /** Its name in paths, workflow ids and task queues: the same from every worktree, and different in every state folder. */
+  /** Its name in paths, workflow ids and task queues: the same from every worktree, unique to a state folder. */
   key: string;
   /** Where its state is kept. Whoever first writes there makes the folder. */
   dir: string;
 }
 
-export const repositoriesDir = (): string => join(homeDir(), 'repos');
+export const repositoriesDir = (): string => join(stateDir(), 'repos');
 
 const remotesDir = (repo: Repository): string => join(repo.dir, 'shared');
 
@@ -43,25 +43,19 @@ export async function repositoryIfAny(cwd = process.cwd()): Promise<Repository |
   const [root, commonDir] = await locate(cwd);
   if (!root || !commonDir) return undefined;
   const gitDir = realpathSync(resolve(realpathSync(cwd), commonDir));
-  const hash = createHash('sha256').update(`${homeId()}\0${gitDir}`).digest('hex').slice(0, 10);
-  const key = `${readableName(gitDir)}-${hash}`;
+  const key = `${readableName(gitDir)}-${sha256(`${stateDirId()}\0${gitDir}`, 10)}`;
   return { root, gitDir, key, dir: join(repositoriesDir(), key) };
 }
 
 async function locate(cwd: string): Promise<string[]> {
-  // A git hook that calls us sets these, and they would outrank the folder.
-  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR, ...inherited } = process.env;
-  const options = { cwd, env: { ...inherited, LC_ALL: 'C' } };
+  if (!existsSync(cwd)) throw badInput(`There is no folder ${cwd}.`);
   try {
-    const { stdout } = await promisify(execFile)('git', ['rev-parse', '--show-toplevel', '--git-common-dir'], options);
-    return stdout.split('\n');
+    return (await git(cwd, ['rev-parse', '--show-toplevel', '--git-common-dir'])).split('\n');
   } catch (error) {
-    if (!existsSync(cwd)) throw badInput(`There is no folder ${cwd}.`);
     if (hasCode(error, 'ENOENT')) throw failed('git is not on PATH. Install it, then try again.');
-    const { stderr = '', signal } = error as { stderr?: string; signal?: string };
-    if (signal) throw failed(`git was ended by ${signal}. Try again.`);
-    if (stderr.includes('not a git repository')) return [];
-    throw badInput(`git cannot work in ${cwd}: ${stderr.trim()}`);
+    if (!isRefusal(error)) throw failed(`${messageOf(error)}. Try again.`);
+    if (error.stderr.includes('not a git repository')) return [];
+    throw badInput(`git cannot work in ${cwd}: ${error.stderr}`);
   }
 }
 
@@ -71,9 +65,9 @@ function readableName(gitDir: string): string {
   return words?.join('-').toLowerCase() ?? 'repo';
 }
 
-/** Identifies this state folder among all others, on any host. A host's name would not do: a laptop's changes with its network. */
-function homeId(): string {
-  const file = join(homeDir(), 'id');
+/** Unique among the state folders of all hosts. A host's name would not do: a laptop's changes with its network. */
+function stateDirId(): string {
+  const file = join(stateDir(), 'id');
   if (!existsSync(file)) createOnce(file, randomUUID());
   return readFileSync(file, 'utf8');
 }

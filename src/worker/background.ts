@@ -2,12 +2,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { failed } from '../errors';
 import { holderOf, withLock } from '../os/file-lock';
-import { homeDir } from '../os/paths';
+import { stateDir } from '../os/paths';
 import { stopProcess } from '../os/processes';
 import { logExcerpt, withNewLog } from '../os/service-logs';
+import type { Tell } from '../os/tell';
 import { waitFor } from '../os/wait';
 import type { Repository } from '../store/repository';
-import type { OnProgress } from '../temporal/server/program';
 import { cliProgram, currentBuild } from './build';
 import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
 
@@ -16,8 +16,8 @@ const ATTEMPTS = 3;
 const START_LIMIT_MS = 90_000;
 
 /**
- * In a command's process: the workers that it has already found or started. It replaces a worker only once, or two
- * commands of different builds that watch the same run would replace each other's worker for ever.
+ * Not the worker's memory but a command's: the kinds of worker that it has found or started. It replaces a worker only
+ * once, or two commands of different builds that watch one run would replace each other's worker for ever.
  */
 const satisfied = new Set<string>();
 
@@ -40,11 +40,11 @@ export function suitableWorker(repo: Repository, server: string): WorkerRecord |
 export function ensureWorker(
   repo: Repository,
   server: string,
-  options: { progress?: OnProgress; signal?: AbortSignal },
+  options: { tell?: Tell; signal?: AbortSignal },
 ): Promise<WorkerRecord> {
   return withLock(workerFile(repo, 'start-lock'), async () => {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      const child = suitableWorker(repo, server) ? undefined : await replace(repo, options.progress);
+      const child = suitableWorker(repo, server) ? undefined : await replace(repo, options.tell);
       const worker = await becomeReady(repo, child, options.signal);
       if (worker) return suitableWorker(repo, server) ?? worker;
     }
@@ -52,16 +52,16 @@ export function ensureWorker(
   });
 }
 
-async function replace(repo: Repository, progress?: OnProgress): Promise<ChildProcess> {
+async function replace(repo: Repository, tell?: Tell): Promise<ChildProcess> {
   const old = runningWorker(repo);
   if (old) {
-    progress?.('Replacing a worker of another build or server. Running agents carry on.');
+    tell?.('Replacing a worker of another build or server. Running agents carry on.');
     await stopProcess(old.process);
   }
   const child = withNewLog(workerLog(repo), (log) =>
     // It starts in our folder, since Temporal's settings may name files from there.
     spawn(process.execPath, [cliProgram(), 'worker', `--background=${repo.root}`], {
-      env: { ...process.env, EXECGRAPH_HOME: homeDir() },
+      env: { ...process.env, EXECGRAPH_HOME: stateDir() },
       detached: true,
       stdio: ['ignore', log, log],
     }),

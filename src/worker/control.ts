@@ -28,7 +28,7 @@ export const lendEnvironment = (repo: Repository, run: string, env = process.env
 export const serveRemote = (repo: Repository, remote: string): Promise<boolean> =>
   send(repo, { kind: 'remote', remote });
 
-/** Whether the worker has started this run's workflow. It has Temporal's client loaded, which would take a command 0.3 s. */
+/** Saves a command the 0.3 s of loading Temporal's client. False if the worker did not start the workflow. */
 export const startThroughWorker = (repo: Repository, options: WorkflowStartOptions): Promise<boolean> =>
   send(repo, { kind: 'start', options }).catch(() => false);
 
@@ -70,7 +70,7 @@ export async function takeRequests(repo: Repository, handle: (request: WorkerReq
 async function withSocketPath(repo: Repository, use: (path: string) => Promise<unknown>): Promise<unknown> {
   const path = workerFile(repo, 'socket');
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return use(path);
-  // Not TMPDIR, which may be as deep.
+  // Not TMPDIR, whose path may be long too.
   const shortcut = mkdtempSync('/tmp/execgraph-');
   try {
     symlinkSync(dirname(path), join(shortcut, 'worker'));

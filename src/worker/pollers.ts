@@ -1,6 +1,6 @@
 import type { Worker } from '@temporalio/worker';
 
-/** One of Temporal's workers for each task queue of this process: its host's, and one for each remote through which runs are shared. */
+/** A Temporal worker for each task queue of this process: the host's, and one for each remote that shares runs. */
 export class Pollers {
   private readonly polled = new Map<string, Promise<{ worker: Worker; ended: Promise<void> }>>();
 

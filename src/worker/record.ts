@@ -18,7 +18,7 @@ export interface WorkerRecord {
   remotes: string[];
 }
 
-type Place = Pick<Repository, 'dir'>;
+type RepositoryDir = Pick<Repository, 'dir'>;
 
 export const EMBEDDED = 'the embedded server';
 
@@ -26,23 +26,23 @@ export const EMBEDDED = 'the embedded server';
 export const serverName = (external: Server | undefined): string =>
   external ? `${external.address} (namespace ${external.namespace})` : EMBEDDED;
 
-export const workerFile = (repo: Place, name: string): string => join(repo.dir, 'worker', name);
-export const workerLog = (repo: Place): string => workerFile(repo, 'worker.log');
+export const workerFile = (repo: RepositoryDir, name: string): string => join(repo.dir, 'worker', name);
+export const workerLog = (repo: RepositoryDir): string => workerFile(repo, 'worker.log');
 
 /** The worker that was started last, alive or not. */
-export const lastWorker = (repo: Place): WorkerRecord | undefined =>
+export const lastWorker = (repo: RepositoryDir): WorkerRecord | undefined =>
   readDocumentFile<WorkerRecord>(workerFile(repo, 'worker.json'));
-export const recordWorker = (repo: Place, record: WorkerRecord): Promise<void> =>
+export const recordWorker = (repo: RepositoryDir, record: WorkerRecord): Promise<void> =>
   writeDocumentFile(workerFile(repo, 'worker.json'), record);
 
-export function runningWorker(repo: Place): WorkerRecord | undefined {
+export function runningWorker(repo: RepositoryDir): WorkerRecord | undefined {
   const record = lastWorker(repo);
   return record && isAlive(record.process) ? record : undefined;
 }
 
 export const workerIsUp = (repo: Repository): boolean => runningWorker(repo) !== undefined;
 
-/** Those of every repository in this state folder. */
+/** The workers of every repository in this state folder. */
 export function runningWorkers(): WorkerRecord[] {
   const folders = existsSync(repositoriesDir()) ? readdirSync(repositoriesDir(), { withFileTypes: true }) : [];
   return folders

@@ -8,9 +8,9 @@ const POLL_MS = 50;
 const HOLD_LIMIT_MS = 60_000;
 
 /**
- * A fixed address for the embedded server, wherever it listens now. Temporal's connections can't change their address,
- * but a server may come back on another port, and another state folder's server may take the old one and know nothing of our runs.
- * While there is no server, connections are held rather than refused, so work goes on at once and with no back-off.
+ * A fixed address for the embedded server. Temporal's connections can't change their address, but the server may come
+ * back on another port, and another state folder's server may take the old one. While the server is down, connections
+ * are held rather than refused, so that work resumes with no back-off.
  */
 export async function openRelay(): Promise<string> {
   const relay = createServer({ noDelay: true }, (caller) => void forward(caller).catch(() => caller.destroy()));
@@ -20,7 +20,7 @@ export async function openRelay(): Promise<string> {
 
 async function forward(caller: Socket): Promise<void> {
   caller.on('error', () => caller.destroy());
-  // The caller's end is seen only once what it sent has been read, so a held connection is ended from here.
+  // Nobody reads a held connection, so its closing would go unnoticed without a timeout.
   caller.setTimeout(HOLD_LIMIT_MS, () => caller.destroy());
   while (!caller.destroyed) {
     const server = runningServer();

@@ -46,7 +46,7 @@ async function writePart(pool: Pool, workspace: Workspace, part: Part, found: Fo
   const submodules: Submodule[] = [];
   for (const entry of records(await partGit(pool, workspace, part)(['ls-tree', '-r', '-d', '-z', part.commit]))) {
     const [, type, object = '', path = ''] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
-    // Git refuses to check out such a path, and it must not be followed before then.
+    // A path with `.` or `..` could lead out of the workspace. `read-tree` refuses it below.
     if (/(^|\/)\.\.?(\/|$)/.test(path)) continue;
     if (type === 'commit') submodules.push({ parent: part, path: fromRaw(path), commit: object });
     else await clearFolder(workspace, toRaw(part.prefix) + path);
@@ -74,7 +74,7 @@ async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<v
   await mkdir(indexesOf(workspace), { recursive: true });
   const found: Found = { parts: [], unfilled: [] };
   await writePart(pool, workspace, { prefix: '', gitDir: pool.refs.gitDir, commit }, found);
-  const recorded = (await readRecord(workspace, 'layers')) ?? [];
+  const recorded = readRecord(workspace, 'layers') ?? [];
   const layers = await intactLayers(workspace, recorded);
   if (layers.length < recorded.length) await writeRecord(workspace, 'layers', layers);
   if (!wasEmpty) await removeUntracked(pool, workspace, found.parts, productsOf(layers));
@@ -88,14 +88,14 @@ async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<v
  */
 export function checkOut(pool: Pool, workspace: Workspace, commit: string): Promise<void> {
   return pool.locks.files(workspace).run(async () => {
-    const ready = await readRecord(workspace, 'ready');
+    const ready = readRecord(workspace, 'ready');
     if (ready?.commit === commit && ready.setup.kind === 'pending') return;
     await dropRecord(workspace, 'ready');
     try {
       await fill(pool, workspace, commit);
     } catch (error) {
       if (isUserError(error)) throw error;
-      // Whatever is in the way, such as a read-only folder or a damaged index, is not there in an empty workspace.
+      // Something is in the way, such as a read-only folder or a damaged index, so start from an empty workspace.
       await dropRecord(workspace, 'layers');
       await removeTree(indexesOf(workspace));
       await removeTree(workspace.path);

@@ -14,7 +14,7 @@ export type Marker =
 /** The file's format. Earlier builds wrote the key of checks as `sitting`. */
 type Stored = { holder: string; note: { base: string; moves: number } | { sitting: string } | string };
 
-const markerFile = ({ home }: Workspace): string => join(home, 'note.json');
+const markerFile = ({ parentDir }: Workspace): string => join(parentDir, 'note.json');
 
 export function readMarker(workspace: Workspace, holder: string): Marker | undefined {
   const stored = readDocumentFile<Stored>(markerFile(workspace));

@@ -15,8 +15,8 @@ export class PoolLocks {
   }
 
   /** For git commands that read or replace the workspace's files. */
-  files({ home }: { home: string }): Mutex {
-    return mutexIn(this.workspaces, home);
+  files({ parentDir }: { parentDir: string }): Mutex {
+    return mutexIn(this.workspaces, parentDir);
   }
 }
 

@@ -15,9 +15,9 @@ interface PoolEntry {
 
 const workspaceAt = (pool: Pool, name: string): Workspace => ({
   path: join(pool.dir, name, 'work'),
-  home: join(pool.dir, name),
+  parentDir: join(pool.dir, name),
 });
-const leaseFile = ({ home }: Workspace): string => join(home, 'lease');
+const leaseFile = ({ parentDir }: Workspace): string => join(parentDir, 'lease');
 
 async function entriesOf(pool: Pool): Promise<PoolEntry[]> {
   const names = ((await ifPresent(readdir(pool.dir))) ?? []).filter((name) => /^\d+$/.test(name));
@@ -41,14 +41,14 @@ async function claim(workspace: Workspace, holder: string): Promise<boolean> {
   }
 }
 
-/** The holder's workspace: the one it has, else the free one with most to reuse, else a new one. `checkOut` fills it. */
+/** The holder's workspace: the one it has, else a free one (used ones first), else a new one. `checkOut` fills it. */
 export function acquireWorkspace(pool: Pool, holder: string): Promise<Workspace> {
   return pool.locks.leasing.run(async () => {
     const entries = await entriesOf(pool);
     const held = entries.find((entry) => entry.holder === holder);
     if (held) return held.workspace;
-    const reusable = ({ home }: Workspace): number =>
-      ['layers.json', 'indexes'].filter((record) => existsSync(join(home, record))).length;
+    const reusable = ({ parentDir }: Workspace): number =>
+      ['layers.json', 'indexes'].filter((record) => existsSync(join(parentDir, record))).length;
     const free = entries.filter((entry) => entry.holder === undefined).map((entry) => entry.workspace);
     for (const workspace of free.sort((a, b) => reusable(b) - reusable(a))) {
       if (await claim(workspace, holder)) return workspace;
@@ -65,14 +65,14 @@ export const isEmpty = async ({ path }: Workspace): Promise<boolean> => (await r
 /** The holder's workspace, once it holds a complete checkout. */
 export async function findWorkspace(pool: Pool, holder: string): Promise<Workspace | undefined> {
   const entry = (await entriesOf(pool)).find((each) => each.holder === holder);
-  return entry && (await readRecord(entry.workspace, 'ready')) && entry.workspace;
+  return entry && readRecord(entry.workspace, 'ready') && entry.workspace;
 }
 
 /** The leased workspaces that hold a complete checkout, and so may hold work. */
 export async function leasedWorkspaces(pool: Pool): Promise<{ holder: string; workspace: Workspace }[]> {
   const found = [];
   for (const { holder, workspace } of await entriesOf(pool)) {
-    if (holder !== undefined && (await readRecord(workspace, 'ready'))) found.push({ holder, workspace });
+    if (holder !== undefined && readRecord(workspace, 'ready')) found.push({ holder, workspace });
   }
   return found;
 }

@@ -8,10 +8,10 @@ import { ifPresent } from '../os/files';
 import { safeKey } from '../text/key';
 import type { Part, Pool, Workspace } from './workspace';
 
-/** Runs git on a part's files. Paths go in and come out raw. */
+/** Runs git on a part's files. Paths in its input and output are `RawPath`s. */
 export type PartGit = (args: string[], input?: string) => Promise<string>;
 
-/** The user's settings that describe their own checkout, or would let a change go unseen. */
+/** These override the user's settings that describe their own checkout, or would let a change go unseen. */
 const OVERRIDES = [
   'core.bare=false',
   'core.sparseCheckout=false',
@@ -24,7 +24,7 @@ const OVERRIDES = [
   'index.sparse=false',
 ];
 
-export const indexesOf = ({ home }: Workspace): string => join(home, 'indexes');
+export const indexesOf = ({ parentDir }: Workspace): string => join(parentDir, 'indexes');
 
 /** The index of the part as it was checked out. */
 export const indexOf = (workspace: Workspace, { prefix }: Part, purpose = 'checkout'): string =>
@@ -49,7 +49,8 @@ export async function withFreshIndex<T>(
   task: (run: PartGit, index: string) => Promise<T>,
 ): Promise<T> {
   const index = join(indexesOf(workspace), `fresh-${randomUUID()}`);
-  // Git replaces an index, never rewrites it. A link also keeps its time, which tells git what to read again.
+  // A hard link is a safe copy, since git replaces an index and never edits it. It also keeps the index's time,
+  // from which git tells which files to read again.
   await ifPresent(link(indexOf(workspace, part), index));
   try {
     return await task(partGit(pool, workspace, part, index), index);

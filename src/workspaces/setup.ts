@@ -64,10 +64,10 @@ export async function setUp<F>(
   run: (step: Setup, key: string) => Promise<F | undefined>,
 ): Promise<F | undefined> {
   if (pool.setup.length === 0) return undefined;
-  const ready = await requireReady(workspace);
+  const ready = requireReady(workspace);
   if (ready.setup.kind === 'done') return undefined;
   const { parts } = ready;
-  let layers = (await readRecord(workspace, 'layers')) ?? [];
+  let layers = readRecord(workspace, 'layers') ?? [];
 
   async function finish(step: Setup, pending: Pending): Promise<F | undefined> {
     const failure = await run(step, pending.key);

@@ -65,7 +65,7 @@ const isFolder = async (path: string): Promise<boolean> => (await ifPresent(lsta
  */
 export function snapshot(pool: Pool, workspace: Workspace): Promise<{ tree: string; dirtySubmodules: string[] }> {
   return pool.locks.files(workspace).run(async () => {
-    const [ready, layers] = await Promise.all([requireReady(workspace), readRecord(workspace, 'layers')]);
+    const [ready, layers] = [requireReady(workspace), readRecord(workspace, 'layers')];
     const [project, ...submodules] = ready.parts;
     if (!project || !(await isFolder(workspace.path)))
       throw failed(`The workspace ${workspace.path} has been removed.`);

@@ -1,12 +1,11 @@
 // What a workspace is, and the records kept beside its files.
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { failed } from '../errors';
 import type { RunRefs } from '../git/git';
 import type { Setup } from '../graph/model';
-import { documentText, parseDocument } from '../os/documents';
-import { ifPresent } from '../os/files';
+import { documentText, readDocumentFile } from '../os/documents';
 import type { PoolLocks } from './pool-locks';
 
 /** Workspaces for one purpose in one run. They are reused, so that a setup is paid for once in each. */
@@ -22,7 +21,7 @@ export interface Workspace {
   /** Where agents and checks run. */
   path: string;
   /** The parent folder, which holds execgraph's records of it. */
-  home: string;
+  parentDir: string;
 }
 
 /** The files of one repository in a workspace: the project's, or a submodule's. */
@@ -65,30 +64,29 @@ export interface Layer {
   products: Stamps;
 }
 
-interface Records {
+interface WorkspaceRecords {
   ready: Ready;
   layers: Layer[];
 }
 
-const fileOf = ({ home }: Workspace, name: keyof Records): string => join(home, `${name}.json`);
+const fileOf = ({ parentDir }: Workspace, name: keyof WorkspaceRecords): string => join(parentDir, `${name}.json`);
 
-export async function readRecord<K extends keyof Records>(
+export const readRecord = <K extends keyof WorkspaceRecords>(
   workspace: Workspace,
   name: K,
-): Promise<Records[K] | undefined> {
-  const file = fileOf(workspace, name);
-  const text = await ifPresent(readFile(file, 'utf8'));
-  return text === undefined ? undefined : parseDocument<{ value: Records[K] }>(text, file).value;
-}
+): WorkspaceRecords[K] | undefined => readDocumentFile<{ value: WorkspaceRecords[K] }>(fileOf(workspace, name))?.value;
 
-export const writeRecord = <K extends keyof Records>(workspace: Workspace, name: K, value: Records[K]): Promise<void> =>
-  writeFileAtomic(fileOf(workspace, name), documentText({ value }));
+export const writeRecord = <K extends keyof WorkspaceRecords>(
+  workspace: Workspace,
+  name: K,
+  value: WorkspaceRecords[K],
+): Promise<void> => writeFileAtomic(fileOf(workspace, name), documentText({ value }));
 
-export const dropRecord = (workspace: Workspace, name: keyof Records): Promise<void> =>
+export const dropRecord = (workspace: Workspace, name: keyof WorkspaceRecords): Promise<void> =>
   rm(fileOf(workspace, name), { force: true });
 
-export async function requireReady(workspace: Workspace): Promise<Ready> {
-  const ready = await readRecord(workspace, 'ready');
+export function requireReady(workspace: Workspace): Ready {
+  const ready = readRecord(workspace, 'ready');
   if (!ready) throw failed(`The workspace ${workspace.path} holds no finished checkout.`);
   return ready;
 }

@@ -14,7 +14,7 @@ if (!existsSync(INSTALLED_LOCK) || !readFileSync(INSTALLED_LOCK).equals(readFile
 }
 
 // Temporal's program, too, must be fetched while there is still a network.
-const contents = "require('./src/services/server/program').temporalProgram(console.log)";
+const contents = "require('./src/temporal/server/program').temporalProgram(console.log)";
 const fetcher = buildSync({
   stdin: { contents, resolveDir: '.' },
   bundle: true,

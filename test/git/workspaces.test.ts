@@ -108,7 +108,7 @@ describe('after an agent has', () => {
 test('a workspace that was replaced by a link is rebuilt, and what the link led to is untouched', async () => {
   const { pool, workspace, base } = await openWorkspace(makeRepo(FILES));
   const other = makeRepo({ precious: '' });
-  shell(workspace.home, `rm -rf work; ln -s '${other.root}' work`);
+  shell(workspace.parentDir, `rm -rf work; ln -s '${other.root}' work`);
   await expect(snapshot(pool, workspace)).rejects.toThrow('has been removed');
   await checkOut(pool, workspace, base);
   expect([listFiles(workspace.path).length, other.git('status', '--short')]).toEqual([3, '']);

@@ -235,12 +235,6 @@ export class Trial {
     return this.events().filter((entry) => entry.event === 'start' && (name === undefined || entry.name === name));
   }
 
-  /** The most agents that were ever at work at once. */
-  mostAtOnce(): number {
-    let now = 0;
-    return Math.max(0, ...this.events().map(({ event }) => (now += event === 'start' ? 1 : -1)));
-  }
-
   open(latch: string): void {
     writeFileSync(join(this.dir, latch), '');
   }

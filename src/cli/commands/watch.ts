@@ -10,6 +10,7 @@ import { onTerminal } from '../screen';
 import { plainDisplay } from '../watch/display';
 import { printStatus } from './status';
 
+/** How long Temporal has to confirm that a status is current. */
 const CONFIRM_MS = 30_000;
 /** What shells report for a program that Ctrl-C ended. */
 const INTERRUPTED = 130;
@@ -31,7 +32,7 @@ const withTimeout = (signal: AbortSignal): AbortSignal => AbortSignal.any([signa
 /** Returns the exit code, or nothing if `stop` was aborted first. */
 async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Promise<[Status, number?]> {
   const live = onTerminal() && !flags.json;
-  // A run's own agent may have a terminal too, and gates are not its to answer.
+  // A run's own agent may have a terminal too, but must not answer gates.
   const interactive = live && Boolean(process.stdin.isTTY) && process.env.EXECGRAPH_NODE === undefined && !flags.until;
   const leave = (): void => stop.abort('interrupted' satisfies StopReason);
   const display = live

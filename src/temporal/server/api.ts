@@ -1,13 +1,13 @@
-// The two calls that starting a server takes. They use its HTTP API, which spares loading Temporal's client.
-import { createHash } from 'node:crypto';
+// The two calls that starting a server takes. They use its HTTP API, to avoid loading Temporal's client.
 import { request } from 'node:http';
-import { homeDir } from '../../os/paths';
+import { sha256 } from '../../os/hash';
+import { stateDir } from '../../os/paths';
 import type { Ports } from './record';
 
 const RETENTION_DAYS = 90;
 
 /** An empty namespace that only this state folder's server has. */
-export const ownNamespace = (): string => `home-${createHash('sha256').update(homeDir()).digest('hex').slice(0, 12)}`;
+export const ownNamespace = (): string => `home-${sha256(stateDir(), 12)}`;
 
 /** Whether the server on these ports is serving, and is this state folder's. */
 export const isServing = (ports: Ports): Promise<boolean> => succeeds(ports, `/namespaces/${ownNamespace()}`);

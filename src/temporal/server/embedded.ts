@@ -4,25 +4,26 @@ import { failed } from '../../errors';
 import { withLock } from '../../os/file-lock';
 import { isAlive, stopProcess } from '../../os/processes';
 import { logExcerpt } from '../../os/service-logs';
+import type { Tell } from '../../os/tell';
 import { waitFor } from '../../os/wait';
 import { embeddedServer, type Server } from '../connection';
 import { extendRetention, isServing } from './api';
 import { launchServer } from './launch';
 import { choosePorts, USUAL_PORTS } from './ports';
-import { type OnProgress, temporalProgram } from './program';
+import { temporalProgram } from './program';
 import { lastServer, recordServer, runningServer, serverFile, serverLog, type ServerRecord } from './record';
 
 const ATTEMPTS = 4;
 const START_LIMIT_MS = 60_000;
 
 const databaseDir = (): string => serverFile('database');
-/** There from before a database is made until its first server is ready. */
+/** Exists from before a database is created until its first server is ready. */
 const unfinishedMarker = (): string => serverFile('database-unfinished');
 
-export async function ensureServer(progress?: OnProgress): Promise<Server> {
+export async function ensureServer(tell?: Tell): Promise<Server> {
   const running = runningServer();
   if (running?.state === 'ready') return embeddedServer(running);
-  const program = await temporalProgram(progress);
+  const program = await temporalProgram(tell);
   return withLock(serverFile('lock'), async () => {
     // Another command has started one meanwhile, or was killed while it did.
     const found = runningServer();
@@ -45,7 +46,7 @@ async function start(program: string): Promise<ServerRecord> {
   const known = lastServer()?.ports ?? USUAL_PORTS;
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     prepareDatabase();
-    // A server that loses a race for a port exits. The other server may have too, so both now leave the choice to the system.
+    // A server that loses a race for a port exits, and so may the other. So a retry lets the system choose the ports.
     const ports = await choosePorts(attempt === 1 ? known : {});
     const server = await becomeReady(await launchServer(program, databaseDir(), ports));
     if (server) return server;
@@ -53,7 +54,7 @@ async function start(program: string): Promise<ServerRecord> {
   throw failed(`The Temporal server (${program}) exits as it starts:\n${logExcerpt(serverLog())}`);
 }
 
-/** A server killed in its first start leaves a database without tables, which it never repairs. It holds no runs yet. */
+/** A server killed in its first start leaves a database without tables, and never repairs it. It has no runs yet. */
 function prepareDatabase(): void {
   if (existsSync(databaseDir()) && !existsSync(unfinishedMarker())) return;
   writeFileSync(unfinishedMarker(), '');

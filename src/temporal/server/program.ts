@@ -8,9 +8,8 @@ import { failed, messageOf } from '../../errors';
 import { holderOf, withLock } from '../../os/file-lock';
 import { cacheDir } from '../../os/paths';
 import { findProgram } from '../../os/programs';
+import type { Tell } from '../../os/tell';
 import { oneLine, tail } from '../../text/excerpt';
-
-export type OnProgress = (line: string) => void;
 
 interface DownloadSource {
   name: string;
@@ -31,33 +30,33 @@ const cached = (): string => join(cacheDir(), `temporal-${VERSION}`, 'temporal')
 export const installedProgram = (): string | undefined =>
   onPath('temporal') ?? (existsSync(cached()) ? cached() : undefined);
 
-export async function temporalProgram(progress: OnProgress = () => {}): Promise<string> {
+export async function temporalProgram(tell: Tell = () => {}): Promise<string> {
   const installed = installedProgram();
   if (installed) return installed;
   const lock = join(dirname(cached()), 'lock');
-  if (holderOf(lock)) progress("Waiting for another command, which is getting Temporal's server…");
-  return withLock(lock, async () => installedProgram() ?? (await install(progress)));
+  if (holderOf(lock)) tell("Waiting for another command, which is getting Temporal's server…");
+  return withLock(lock, async () => installedProgram() ?? (await install(tell)));
 }
 
-async function install(progress: OnProgress): Promise<string> {
+async function install(tell: Tell): Promise<string> {
   const folder = dirname(cached());
   const managers = ['micromamba', 'mamba', 'conda'].flatMap((name) => onPath(name) ?? []);
   const failures: string[] = [];
   for (const source of [...managers.slice(0, 1).map(condaForge), officialDownload()]) {
-    progress(`Getting Temporal's server ${VERSION} from ${source.name}. This happens once.`);
-    const reminder = setInterval(() => progress("Still getting Temporal's server…"), REMINDER_MS);
+    tell(`Getting Temporal's server ${VERSION} from ${source.name}. This happens once.`);
+    const reminder = setInterval(() => tell("Still getting Temporal's server…"), REMINDER_MS);
     try {
       const program = await source.fetchInto(await mkdtemp(join(folder, 'draft-')));
       await run(program, ['--version']);
       await rename(program, cached());
-      progress(`It is kept in ${folder}.`);
+      tell(`It is kept in ${folder}.`);
       return cached();
     } catch (error) {
       const { cause = error } = error as Error;
       failures.push(`  ${source.name}: ${tail(oneLine(messageOf(cause)), 300)}`);
     } finally {
       clearInterval(reminder);
-      // Those of installs that were killed, too.
+      // This also removes the drafts of earlier installs that were killed.
       const drafts = (await readdir(folder)).filter((name) => name.startsWith('draft-'));
       for (const draft of drafts) await rm(join(folder, draft), { recursive: true, force: true });
     }

@@ -1,7 +1,7 @@
 // What is known of this state folder's embedded server.
 import { join } from 'node:path';
 import { readDocumentFile, writeDocumentFile } from '../../os/documents';
-import { homeDir } from '../../os/paths';
+import { stateDir } from '../../os/paths';
 import { isAlive, type ProcessId } from '../../os/processes';
 
 export const SEARCH_ATTRIBUTES = { ExecgraphProject: 'Keyword', ExecgraphState: 'Keyword', ExecgraphWaiting: 'Bool' };
@@ -19,7 +19,7 @@ export interface ServerRecord {
   ports: Ports;
 }
 
-export const serverFile = (name: string): string => join(homeDir(), 'server', name);
+export const serverFile = (name: string): string => join(stateDir(), 'server', name);
 export const serverLog = (): string => serverFile('server.log');
 
 /** The server that was started last, alive or not. */
