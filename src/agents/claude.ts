@@ -2,9 +2,9 @@ import { join, resolve, sep } from 'node:path';
 import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
+import { amountAt, isObject, listAt, sum, textAt, tryParseJson, valueAt } from '../text/json';
 import { type Adapter, type AgentInvocation, type Output, type Reading, SILENCE_MS } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, isObject, listAt, sum, textAt, tryParseJson, valueAt } from './json';
 import { does, says } from './narration';
 import { billedTo, homeOf, readSettings } from './settings';
 

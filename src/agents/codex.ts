@@ -3,9 +3,9 @@ import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure } from '../policy/endings';
 import { oneLine, tail } from '../text/excerpt';
+import { amountAt, listAt, sum, textAt, valueAt } from '../text/json';
 import { type Adapter, type AgentInvocation, type Output, type Reading, SILENCE_MS } from './adapter';
 import { providerFailure } from './failures';
-import { amountAt, listAt, sum, textAt, valueAt } from './json';
 import { does, says } from './narration';
 import { billedTo, homeOf, readSettings } from './settings';
 

@@ -1,7 +1,7 @@
 // Any program as an agent: the prompt on stdin, the report in a file.
 import type { AgentFailure } from '../policy/endings';
+import { amountAt, isObject, textAt, tryParseJson, valueAt } from '../text/json';
 import type { Adapter } from './adapter';
-import { amountAt, isObject, textAt, tryParseJson, valueAt } from './json';
 
 const FAILURE_KINDS = ['limit', 'outage', 'no_login', 'no_credit'] as const;
 const UNITS = ['usd', 'tokens'];

@@ -2,7 +2,7 @@ import type { AgentName } from '../graph/model';
 import { readJobRecord } from '../jobs/folder';
 import { jobRedactor } from '../jobs/output';
 import type { Job } from '../policy/jobs';
-import { isObject, tryParseJson } from './json';
+import { isObject, tryParseJson } from '../text/json';
 import { ADAPTERS } from './registry';
 
 /** What an agent says, runs and edits, from one line of its stdout. The caller makes the lines safe for a terminal. */

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { CallEnding } from '../policy/endings';
 import { type ReportOf, REPORTS, type Role } from '../policy/reports';
 import { head, oneLine, shortList } from '../text/excerpt';
+import { isObject, type JsonObject, tryParseJson } from '../text/json';
 import type { Redact } from '../text/redact';
-import { isObject, tryParseJson } from './json';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
 
@@ -58,7 +58,7 @@ export function parseReport<R extends Role>(role: R, text: string, redact: Redac
 const invalid = (why: string): CallEnding<never> => ({ kind: 'invalid_report', detail: `The report ${why}` });
 
 /** A model that is not held to a schema puts prose or a code fence around its JSON. */
-function objectIn(text: string): Record<string, unknown> | undefined {
+function objectIn(text: string): JsonObject | undefined {
   const end = text.lastIndexOf('}') + 1;
   const starts = [text.indexOf('{'), text.lastIndexOf('\n{')].filter((start) => start >= 0);
   return starts.map((start) => tryParseJson(text.slice(start, end))).find(isObject);
@@ -79,7 +79,7 @@ function normalize(value: unknown, { type, enum: values, items, properties }: Js
 }
 
 /** The prompts ask for evidence, so some reports put it under that name: as `src/a.ts:12`, an object, or a list. */
-function citationIn(evidence: unknown): Record<string, unknown> {
+function citationIn(evidence: unknown): JsonObject {
   const first: unknown = Array.isArray(evidence) ? evidence[0] : evidence;
   if (isObject(first)) return { file: first.file, line: first.line, command: first.command, output: first.output };
   const [, file, line] = (typeof first === 'string' && /^(\S+):(\d+)$/.exec(first)) || [];

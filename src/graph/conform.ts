@@ -1,7 +1,8 @@
 // Coerces hand-written YAML to a zod schema, and turns zod's issues into plain messages.
 import type { z } from 'zod';
+import { isObject, type JsonObject } from '../text/json';
 import { type KeyPath, type Problem, quote, type Reporter, suggest } from './problems';
-import { isMapping, type Mapping, YamlSource } from './yaml-source';
+import { YamlSource } from './yaml-source';
 
 type ZodSchema = z.core.$ZodType;
 type ZodIssue = z.core.$ZodIssue;
@@ -25,7 +26,7 @@ function bestOption(options: readonly ZodSchema[], value: unknown): ZodSchema {
     const def = definitionOf(option);
     if (def.type === 'array') return Number(Array.isArray(value));
     if (def.type !== 'object') return Number(typeof value === 'string');
-    return isMapping(value) ? 1 + Object.keys(value).filter((key) => key.toLowerCase() in def.shape).length : 0;
+    return isObject(value) ? 1 + Object.keys(value).filter((key) => key.toLowerCase() in def.shape).length : 0;
   };
   return options.reduce((best, option) => (fit(option) > fit(best) ? option : best));
 }
@@ -46,12 +47,12 @@ function coerce(schema: ZodSchema, value: unknown, path: KeyPath, report: Report
     case 'union':
       return coerce(bestOption(def.options, value), value, path, report);
     case 'record':
-      if (!isMapping(value)) return value;
+      if (!isObject(value)) return value;
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [key, coerce(def.valueType, item ?? '', [...path, key], report)]),
       );
     case 'object':
-      return isMapping(value) ? coerceKeys(def.shape, value, path, report) : value;
+      return isObject(value) ? coerceKeys(def.shape, value, path, report) : value;
     default:
       return value;
   }
@@ -73,8 +74,8 @@ function suggestKey(written: string, shape: z.core.$ZodShape): string {
   return fix ?? suggest(key ?? written, Object.keys(shape));
 }
 
-function coerceKeys(shape: z.core.$ZodShape, mapping: Mapping, path: KeyPath, report: Reporter): Mapping {
-  const coerced: Mapping = {};
+function coerceKeys(shape: z.core.$ZodShape, mapping: JsonObject, path: KeyPath, report: Reporter): JsonObject {
+  const coerced: JsonObject = {};
   for (const [written, value] of Object.entries(mapping)) {
     const key = Object.hasOwn(shape, written) ? written : written.toLowerCase();
     if (!Object.hasOwn(shape, key)) {
@@ -102,14 +103,14 @@ const EXPECTED: Record<string, string> = {
 
 function shown(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
-  return isMapping(value) ? 'a mapping' : quote(String(value));
+  return isObject(value) ? 'a mapping' : quote(String(value));
 }
 
 function messageFor(issue: ZodIssue): string {
   switch (issue.code) {
     case 'invalid_type': {
       if (issue.input === undefined) return 'is missing.';
-      const fix = issue.expected === 'string' && isMapping(issue.input) ? ' Text that holds ": " needs quotes.' : '';
+      const fix = issue.expected === 'string' && isObject(issue.input) ? ' Text that holds ": " needs quotes.' : '';
       return `must be ${EXPECTED[issue.expected] ?? issue.expected}, not ${shown(issue.input)}.${fix}`;
     }
     case 'invalid_value':
@@ -153,7 +154,7 @@ export function conform<Value>(schema: z.ZodType<Value>, value: unknown, path: K
   // `reportInput` slows zod down, so it is used only after a failure.
   reportIssues(schema.safeParse(coerced, { reportInput: true }).error!, path, report);
   const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
-  const rest = Object.entries(isMapping(coerced) ? coerced : {}).filter(([key]) => !faulty.has(key));
+  const rest = Object.entries(isObject(coerced) ? coerced : {}).filter(([key]) => !faulty.has(key));
   return schema.parse(Object.fromEntries(rest));
 }
 

@@ -1,3 +1,4 @@
+import { isObject } from '../text/json';
 import { conform } from './conform';
 import { buildGraph, buildNode } from './defaults';
 import type { Graph } from './model';
@@ -5,7 +6,7 @@ import type { Problem } from './problems';
 import { resolveReferences, type WrittenNodes } from './references';
 import { nodeSchema, settingsSchema, type WrittenSettings } from './schema';
 import { validate, warningsOf } from './validate';
-import { isMapping, YamlSource } from './yaml-source';
+import { YamlSource } from './yaml-source';
 
 export { describeProblems, type Problem } from './problems';
 
@@ -26,7 +27,7 @@ function readNodes(source: YamlSource): WrittenNodes {
   let fault: string | undefined;
   if (entries.length === 0) {
     fault = 'The graph has no nodes. Under "nodes:", give each one an id and a goal_condition.';
-  } else if (!isMapping(source.valueAt(['nodes']))) {
+  } else if (!isObject(source.valueAt(['nodes']))) {
     fault = 'nodes must be a mapping from each id to its node, not a list. Write "api:" in place of "- id: api".';
   } else if (entries.length > MAX_NODES) {
     fault = `The graph has ${entries.length} nodes, and the limit is 2,000. Split it, or group its nodes.`;
@@ -42,7 +43,7 @@ export function parseGraph(text: string, fileName: string): ParsedGraph {
   const source = new YamlSource(text, fileName);
   const invalid = (): ParsedGraph => ({ kind: 'invalid', problems: source.problems });
   if (!source.readable) return invalid();
-  if (!isMapping(source.value)) {
+  if (!isObject(source.value)) {
     const found = source.value === null ? 'The file is empty' : 'This is not an execution graph';
     source.report([], `${found}: expected a mapping with "nodes:". \`execgraph init\` writes a starter.`);
     return invalid();

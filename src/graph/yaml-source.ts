@@ -1,17 +1,13 @@
 // YAML as plain values with their positions. Every scalar stays text (`1.10` is not `1.1`): only a schema knows
 // what is meant to be a number.
 import { type Event, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
+import { isObject } from '../text/json';
 import { firstIndex } from './collections';
 import { type KeyPath, type Problem, quote } from './problems';
 import { eventsOf, MAX_BYTES, QUOTE_IT } from './yaml-events';
 
 /** Added to each value's size, so that aliases of empty values also count toward the limit. */
 const VALUE_SIZE = 16;
-
-export type Mapping = Record<string, unknown>;
-
-export const isMapping = (value: unknown): value is Mapping =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 interface YamlValue {
   /** Text, a list, a mapping, or null for a blank. */
@@ -208,7 +204,7 @@ export class YamlSource {
         this.reportAt(offset, `A key must be text. ${QUOTE_IT}`);
       } else if (key === '<<') {
         const merged = Array.isArray(value.plain) ? [...value.children!.values()].map((item) => item.value) : [value];
-        if (!merged.every(({ plain }) => isMapping(plain))) this.reportAt(offset, '"<<" merges only mappings.');
+        if (!merged.every(({ plain }) => isObject(plain))) this.reportAt(offset, '"<<" merges only mappings.');
         else
           for (const [name, child] of merged.flatMap((item) => [...item.children!]))
             children.set(name, children.get(name) ?? child);

@@ -1,13 +1,9 @@
 // Reading records whose fields may be missing or of any type.
 import { messageOf } from '../errors';
 import { oneLine } from '../text/excerpt';
+import { isObject, type JsonObject } from '../text/json';
 import { PlanError } from './errors';
 import { lineAt } from './prose';
-
-export type JsonObject = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
 

@@ -1,7 +1,8 @@
 // Proposes setup commands and checks from a repository's files.
 import { unique } from '../graph/collections';
+import type { Setup } from '../graph/model';
 import { shellWord } from '../text/escape';
-import { asObject } from './json';
+import { textAt, tryParseJson } from '../text/json';
 import { testedName } from './paths';
 
 export interface RepoFiles {
@@ -13,7 +14,7 @@ export interface RepoFiles {
 }
 
 export interface Proposals {
-  setup: { run: string; inputs: string[] }[];
+  setup: Setup[];
   copy: string[];
   checks: string[];
   /** Manifests that the plan has yet to create. */
@@ -35,7 +36,7 @@ interface Toolchain {
 }
 
 interface Commands {
-  setup?: { run: string; inputs: string[] };
+  setup?: Setup;
   checks: string[];
 }
 
@@ -48,23 +49,15 @@ const NODE_MANAGERS = [
 // What setup creates is never committed, so it must leave the lock file for an agent to write.
 const UNLOCKED_INSTALL = { run: 'npm install --no-save', inputs: ['package.json'] };
 
-function scriptsOf(manifest: string): Record<string, unknown> {
-  try {
-    return asObject(asObject(JSON.parse(manifest)).scripts);
-  } catch {
-    return {};
-  }
-}
-
 const node: Toolchain = {
   manifests: ['package.json'],
   tests: ['*[._]test.*', '*.spec.*', 'test*.*js', 'test*.ts', '*__tests__/*'],
   existing(folder) {
     const manager = NODE_MANAGERS.find(({ lock }) => folder.has(lock));
-    const scripts = scriptsOf(folder.read('package.json'));
+    const manifest = tryParseJson(folder.read('package.json'));
     const usable = ['typecheck', 'lint', 'build', 'test'].filter((name) => {
-      const script = scripts[name];
-      return typeof script === 'string' && !/no test specified|--watch(?!\w*=false)|--fix|--write/.test(script);
+      const script = textAt(manifest, 'scripts', name);
+      return script !== undefined && !/no test specified|--watch(?!\w*=false)|--fix|--write/.test(script);
     });
     const name = manager?.name ?? 'npm';
     const install = folder.has('.yarnrc.yml') ? 'yarn install --immutable' : manager?.install;

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientContext, SessionConfigOption } from '@agentclientprotocol/sdk' with { 'resolution-mode': 'import' };
 import { messageOf } from '../../errors';
-import { amountAt, valueAt, sum } from '../json';
+import { amountAt, valueAt, sum } from '../../text/json';
 import type { ClientOptions, Stage } from './events';
 import { answerPermission } from './permissions';
 import { Transcript } from './transcript';

@@ -1,8 +1,8 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk' with {
   'resolution-mode': 'import',
 };
+import { textAt } from '../../text/json';
 import type { Access } from '../adapter';
-import { textAt } from '../json';
 import type { Transcript } from './transcript';
 
 const READING_KINDS = ['read', 'search', 'think'];

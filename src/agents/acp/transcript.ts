@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk' with { 'resolution-mode': 'import' };
 import { head } from '../../text/excerpt';
-import { textAt } from '../json';
+import { textAt } from '../../text/json';
 import type { ClientEvent } from './events';
 
 const PROGRESS_EVERY_MS = 1000;

@@ -1,8 +1,9 @@
 // beads' issues.jsonl: a backlog with one issue on each line. The issues with no children are the work.
 import { unique } from '../../graph/collections';
 import { paragraphs, shortList } from '../../text/excerpt';
+import { isObject, type JsonObject } from '../../text/json';
 import { PlanError, withinLimit } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isObject, type JsonObject, lineOf, parsePlanJson } from '../json';
+import { asList, asObject, asText, fieldOrSelf, lineOf, parsePlanJson } from '../json';
 import type { AddNote } from '../notes';
 import { type Format, idList, idsOf, newTask, type Reference, type Selection } from '../plan';
 import { acceptanceIn, headingsAsLabels, listItems } from '../prose';

@@ -1,8 +1,9 @@
 // Task Master's tasks.json: `{ tasks }`, or one of those under each tag.
 import { paragraphs, shortList } from '../../text/excerpt';
+import { isObject, type JsonObject } from '../../text/json';
 import { checksIn } from '../commands';
 import { PlanError } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, isObject, type JsonObject, LINE, lineOf, parsePlanJson } from '../json';
+import { asList, asObject, asText, fieldOrSelf, LINE, lineOf, parsePlanJson } from '../json';
 import type { AddNote } from '../notes';
 import { type Format, idsOf, newTask, type PlanTask } from '../plan';
 import { listItems } from '../prose';

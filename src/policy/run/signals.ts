@@ -1,6 +1,7 @@
 // Anyone can send a signal, in any shape. They are validated without a schema library, which would be loaded again
 // for every workflow that starts.
 import type { Budget } from '../../graph/model';
+import { isObject, type JsonObject } from '../../text/json';
 import type { Action } from '../status';
 
 export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] as const;
@@ -43,11 +44,7 @@ export interface NumberedSignal {
   signal: Signal;
 }
 
-type JsonObject = Record<string, unknown>;
-
 const ACTION_NAMES: readonly unknown[] = ['activate', 'answer', 'approve', 'reject', 'retry', 'cut'] satisfies Action[];
-const isJsonObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isName = (value: unknown): value is string | number =>
   typeof value === 'number' || (typeof value === 'string' && value.length > 0 && value.length <= 250);
 const areNames = (value: unknown): value is (string | number)[] =>
@@ -69,7 +66,7 @@ function readDecide({ gate, node, action, text, budget, keep_dependents }: JsonO
   if (text != null && (typeof text !== 'string' || text.length > MAX_TEXT)) {
     return `its "text" must be a string of at most ${MAX_TEXT} characters`;
   }
-  const { usd, tokens } = isJsonObject(budget) ? budget : ({} as JsonObject);
+  const { usd, tokens } = isObject(budget) ? budget : ({} as JsonObject);
   if (!isCap(usd) || !isCap(tokens) || (budget != null && (usd ?? tokens) === undefined)) {
     return 'its "budget" must be like {"usd": 40}';
   }
@@ -98,9 +95,9 @@ function readPayload(name: string, fields: JsonObject): object | string {
 }
 
 export function readSignal(name: string, argument: unknown): Signal {
-  const fields = isJsonObject(argument) ? argument : {};
+  const fields = isObject(argument) ? argument : {};
   const sender = { id: nameOf(fields.id), by: nameOf(fields.by) };
-  const payload = argument == null || isJsonObject(argument) ? readPayload(name, fields) : 'it must be a JSON object';
+  const payload = argument == null || isObject(argument) ? readPayload(name, fields) : 'it must be a JSON object';
   if (typeof payload === 'string')
     return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
   return { ...sender, ...payload, name } as Signal;

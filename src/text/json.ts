@@ -1,4 +1,4 @@
-// Agents add and change fields from one release to the next, so their JSON is read without trusting its shape.
+// Reads JSON without trusting its shape: agents change their fields between releases, and people write by hand.
 
 export function tryParseJson(text: string): unknown {
   try {
@@ -8,7 +8,9 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
+export type JsonObject = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export const valueAt = (value: unknown, ...path: string[]): unknown =>
