@@ -1,5 +1,5 @@
 // What execgraph needs to know about one kind of agent. Adapters load no heavy library: `logs` imports them all.
-import type { AgentSpec, Tier } from '../graph/model';
+import type { Tier } from '../graph/model';
 import type { JobEnd } from '../jobs/job';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure, Usage } from '../policy/endings';
@@ -35,8 +35,8 @@ export interface LaunchRequest {
   args: string[];
   access: Access;
   tier: Tier;
-  models: AgentSpec['models'];
-  env: Env;
+  /** The model that the agent's `models` give for the tier. */
+  model?: string;
   dir: string;
   prompt: string;
   /** The report's JSON Schema. */

@@ -23,10 +23,10 @@ export const claude: Adapter = {
   capabilities: { resumes: true, reportsUsd: true, reportsTokens: true },
   silenceMs: SILENCE_MS,
 
-  launch: ({ command, args, access, tier, models, prompt, schema, conversationId, budgetUsd }) => ({
+  launch: ({ command, args, access, tier, model, prompt, schema, conversationId, budgetUsd }) => ({
     argv: [
       ...command,
-      ...['-p', '--output-format', 'stream-json', '--verbose', '--model', models?.[tier] ?? MODELS[tier]],
+      ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model ?? MODELS[tier]],
       ...[...PERMISSIONS[access], '--permission-prompts', 'none'],
       // A repository's hooks and MCP servers would otherwise run with no question asked.
       ...['--settings', '{"disableAllHooks":true}', '--strict-mcp-config', '--json-schema', schema],

@@ -29,21 +29,18 @@ export const codex: Adapter = {
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
   silenceMs: SILENCE_MS,
 
-  launch({ command, args, access, tier, models, dir, prompt, schema, conversationId }) {
-    const model = models?.[tier];
-    return {
-      argv: [
-        ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],
-        ...(model ? ['-m', model] : ['-c', `model_reasoning_effort="${EFFORTS[tier]}"`]),
-        ...(choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]]),
-        ...args,
-        ...(conversationId ? ['resume', conversationId] : []),
-        '-',
-      ],
-      stdin: `${prompt}\n\nYour final message is your report, as JSON in the given schema.\n`,
-      files: { [SCHEMA_FILE]: schema },
-    };
-  },
+  launch: ({ command, args, access, tier, model, dir, prompt, schema, conversationId }) => ({
+    argv: [
+      ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],
+      ...(model ? ['-m', model] : ['-c', `model_reasoning_effort="${EFFORTS[tier]}"`]),
+      ...(choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]]),
+      ...args,
+      ...(conversationId ? ['resume', conversationId] : []),
+      '-',
+    ],
+    stdin: `${prompt}\n\nYour final message is your report, as JSON in the given schema.\n`,
+    files: { [SCHEMA_FILE]: schema },
+  }),
 
   read,
   narrate,

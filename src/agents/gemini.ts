@@ -10,11 +10,10 @@ export const gemini: Adapter = {
   program: { name: 'gemini', install: 'npm install -g @google/gemini-cli' },
   capabilities: { ...acp.capabilities, reportsTokens: true },
 
-  launch(request) {
-    const model = request.models?.[request.tier];
+  launch({ model, ...request }) {
     // In the default mode it asks before every change, and the client answers by the call's access.
     const flags = ['--acp', '--skip-trust', '--approval-mode', 'default', ...(model ? ['-m', model] : [])];
-    return launchClient(request, [...request.command, ...flags, ...request.args]);
+    return launchClient(request, flags);
   },
 
   examine: async (agent) => [await checkLogin(agent)],

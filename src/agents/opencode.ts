@@ -24,7 +24,7 @@ export const opencode: Adapter = {
   program: { name: 'opencode', install: 'npm install -g opencode-ai' },
 
   launch: (request) => ({
-    ...launchClient(request, [...request.command, 'acp', '--pure', ...request.args], request.models?.[request.tier]),
+    ...launchClient(request, ['acp', '--pure']),
     env: request.access === 'read' ? { OPENCODE_PERMISSION: READ_ONLY } : undefined,
   }),
 

@@ -13,14 +13,14 @@ const MESSAGE_LIMIT = 2 * 1024 * 1024;
 export const acp: Adapter = {
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: false },
   silenceMs: SILENCE_MS,
-  launch: (request) => launchClient(request, [...request.command, ...request.args], request.models?.[request.tier]),
+  launch: launchClient,
   read,
   narrate: (event) => narrate(event as ClientEvent),
 };
 
-export function launchClient(request: LaunchRequest, argv: string[], model?: string): Launch {
-  const { access, conversationId, prompt, schema } = request;
-  const options: ClientOptions = { argv, access, sessionId: conversationId, model };
+export function launchClient(request: LaunchRequest, flags: string[] = []): Launch {
+  const { command, args, access, model, conversationId, prompt, schema } = request;
+  const options: ClientOptions = { argv: [...command, ...flags, ...args], access, sessionId: conversationId, model };
   return {
     argv: [process.execPath, packageFile('dist/acp-client.js'), JSON.stringify(options)],
     stdin: `Carry out the task below, then report as its last lines say.\n\n${prompt}\n\nYour final message must be your report: one JSON object and nothing else, in this schema:\n${schema}\n`,
