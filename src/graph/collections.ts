@@ -1,10 +1,10 @@
 export const unique = <Item>(items: Item[] = []): Item[] => [...new Set(items)];
 
 /** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item, Key>(items: Iterable<Item>, safeKey: (item: Item) => Key): Map<Key, Item[]> {
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {
-    const key = safeKey(item);
+    const key = keyOf(item);
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);
   }
   return groups;

@@ -1,4 +1,4 @@
-// Every conflict that `conflictBetween` would find, by cause rather than by pair.
+// Every conflict that `unitsConflict` would find, by cause rather than by pair.
 import { shortList } from '../text/excerpt';
 import { groupBy, unique } from './collections';
 import { listedWrites } from './independence';

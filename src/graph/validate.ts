@@ -88,20 +88,20 @@ export function validate(graph: Graph, settings: WrittenSettings, source: YamlSo
 
 /** What is allowed, but unlikely to go as its author expects. */
 export function warningsOf({ project, nodes }: Graph, settings: WrittenSettings, source: YamlSource): string[] {
-  const warnings = source.warnings.map(describeProblem);
-  const warn = (path: string[], message: string): void =>
-    void warnings.push(describeProblem(source.problemAt(path, message)));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
   for (const { id, files, dependsOn } of nodes.filter(({ state }) => state === 'planned')) {
     for (const file of files) {
       if (project.boundary.length > 0 && !project.boundary.some((allowed) => patternsOverlap(allowed, file))) {
-        warn(['nodes', id, 'files'], `${quote(file)} is outside project.boundary, so ${quote(id)} cannot land it.`);
+        source.warn(
+          ['nodes', id, 'files'],
+          `${quote(file)} is outside project.boundary, so ${quote(id)} cannot land it.`,
+        );
       } else if (!/[*?]/.test(file) && matchesAny(project.protect, file)) {
-        warn(['nodes', id, 'files'], `${quote(file)} is in project.protect, so ${quote(id)} cannot land it.`);
+        source.warn(['nodes', id, 'files'], `${quote(file)} is in project.protect, so ${quote(id)} cannot land it.`);
       }
     }
     for (const other of dependsOn.filter((dependency) => cut.has(dependency))) {
-      warn(
+      source.warn(
         ['nodes', id, 'depends_on'],
         `${quote(id)} depends on ${quote(other)}, which is cut. A run will ask whether to go on.`,
       );
@@ -109,7 +109,7 @@ export function warningsOf({ project, nodes }: Graph, settings: WrittenSettings,
   }
   for (const list of ['active', 'blocked'] as const) {
     if (!settings.runtime_state?.[list]?.length) continue;
-    warn(['runtime_state', list], `A run keeps its own state, so the nodes listed as ${list} start as planned.`);
+    source.warn(['runtime_state', list], `A run keeps its own state, so the nodes listed as ${list} start as planned.`);
   }
-  return warnings;
+  return source.warnings.map(describeProblem);
 }

@@ -82,11 +82,11 @@ export class YamlSource {
   }
 
   /** Located at the value or, if that is absent, at its nearest ancestor. */
-  problemAt(path: KeyPath, message: string): Problem {
-    return this.locate(this.find(path).offset, message);
-  }
-
   readonly report = (path: KeyPath, message: string): void => this.reportAt(this.find(path).offset, message);
+
+  warn(path: KeyPath, message: string): void {
+    this.warnings.push(this.locate(this.find(path).offset, message));
+  }
 
   private locate(offset: number, message: string): Problem {
     const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);

@@ -27,4 +27,4 @@ export const formatOf = (source: PlanText): Format | undefined =>
   isGraph(source) ? undefined : FORMATS.find((format) => format.recognises(source));
 
 /** The format of another tool's plan, judged by its content. Never matches an execution graph. */
-export const detectFormat = (text: string): Pick<Format, 'name' | 'label'> | undefined => formatOf(new PlanText(text));
+export const detectFormat = (text: string): Format | undefined => formatOf(new PlanText(text));

@@ -4,7 +4,7 @@ import { paragraphs } from '../text/excerpt';
 import { type Format, isOpen, type ParsedPlan, type PlanTask, uncheckedIn } from './plan';
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
-import { GraphFile, HOW_TO_ADD_CHECKS } from './write';
+import { GraphFile } from './write';
 
 interface GraphInputs {
   file: { path: string; hash: string };
@@ -37,7 +37,7 @@ export function importedGraph(plan: ParsedPlan, { file, format, edges, proposals
     values: nodeOf(task, edges.get(task)!, file.path),
     comment: plan.stages.length > 0 && task.group !== plan.tasks[index - 1]?.group ? task.group?.title : undefined,
   }));
-  graph.nodes(nodes, uncheckedIn(plan, [...checks, ...proposals.checks]).length > 0 ? HOW_TO_ADD_CHECKS : undefined);
+  graph.nodes(nodes, uncheckedIn(plan, [...checks, ...proposals.checks]).length === 0);
   return graph.toString();
 }
 

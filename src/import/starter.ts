@@ -1,6 +1,6 @@
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
-import { GraphFile, HOW_TO_ADD_CHECKS } from './write';
+import { GraphFile } from './write';
 
 /** The graph that `init` writes. `checks` replace the proposed ones. */
 export function starterGraph(name: string, proposals: Proposals, checks: string[], schema: string): string {
@@ -38,7 +38,7 @@ export function starterGraph(name: string, proposals: Proposals, checks: string[
         },
       },
     ],
-    isChecked ? undefined : HOW_TO_ADD_CHECKS,
+    isChecked,
   );
   return file.toString();
 }

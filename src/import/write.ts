@@ -15,8 +15,8 @@ export class GraphFile {
     if (isMap(pair.value) && pair.value.items.length > 0) this.#document.add(pair);
   }
 
-  nodes(nodes: { id: string; values: Record<string, unknown>; comment?: string }[], comment?: string): void {
-    const pair = this.#pair('nodes', {}, { '': comment });
+  nodes(nodes: { id: string; values: Record<string, unknown>; comment?: string }[], isChecked: boolean): void {
+    const pair = this.#pair('nodes', {}, { '': isChecked ? undefined : HOW_TO_ADD_CHECKS });
     if (isMap(pair.value))
       pair.value.items = nodes.map((node, index) => this.#pair(node.id, node.values, { '': node.comment }, index > 0));
     this.#document.add(pair);
@@ -76,6 +76,6 @@ export class GraphFile {
   }
 }
 
-export const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
+const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
 verification:
   required_checks: [npm test]`;

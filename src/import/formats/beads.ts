@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../text/json';
 import { PlanError, withinLimit } from '../errors';
 import { asList, asObject, asText, fieldOrSelf, lineOf, parsePlanJson } from '../json';
 import type { AddNote } from '../notes';
-import { type Format, idList, idsOf, newTask, type Reference, type Selection } from '../plan';
+import { type Format, type Group, idList, idsOf, newTask, type Reference, type Selection } from '../plan';
 import { acceptanceIn, headingsAsLabels, listItems } from '../prose';
 import { stateWithNote } from '../status';
 
@@ -13,10 +13,7 @@ import { stateWithNote } from '../status';
 const INFORMATIVE =
   /^(related|relates-to|discovered-from|duplicates|supersedes|replies-to|caused-by|tracks|validates)$/;
 
-interface Issue {
-  id: string;
-  line: number;
-  title: string;
+interface Issue extends Group {
   fields: JsonObject;
   parents: Issue[];
   children: Issue[];
@@ -39,7 +36,6 @@ export const beads: Format = {
     readLinks(issues, note);
     const all = [...issues.values()];
     const isPicked = filterOf(all, part);
-    const groups = new Map(all.map((issue) => [issue, { id: issue.id, title: issue.title, line: issue.line }]));
     const leaves = all.filter(isLeaf);
     const picked = new Set(leaves.filter(isPicked));
     if (!part.only && !part.group) withinLimit([...picked]);
@@ -59,7 +55,7 @@ export const beads: Format = {
         details: paragraphs(textOf(fields), ...inherited),
         needs: needsOf(issue, issues),
         acceptance: acceptance.map((one) => one.replace(/^\[[ x]\] /i, '')),
-        group: parents[0] && groups.get(parents[0]),
+        group: parents[0],
         headings: above.map((parent) => `${parent.id}: ${parent.title}`),
       });
     });

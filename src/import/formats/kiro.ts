@@ -62,32 +62,35 @@ export const kiro: Format = {
     const parallel = new Map<PlanTask, KiroItem | MdBlock | undefined>();
     const tasks = leaves.map((leaf) => {
       const { item, id, goal, details } = leaf;
-      const above = lineage(leaf).slice(0, -1);
+      const chain = lineage(leaf);
+      const above = chain.slice(0, -1);
+      const { group, headings } = locate(item);
+      const isDone = isTicked(item);
       const [root] = above;
       if (root && !groups.has(root)) groups.set(root, { id: root.id, title: root.goal, line: root.item.line });
       const prefix = ID_PREFIX.exec(item.text)!;
-      if (!isTicked(item) && (prefix[1] ?? prefix[3]))
+      if (!isDone && (prefix[1] ?? prefix[3]))
         note(item.line, `${id} is optional, and is kept. To skip it, set its state to cut.`);
-      if (!isTicked(item) && above.some((entry) => isTicked(entry.item)))
+      if (!isDone && above.some((entry) => isTicked(entry.item)))
         note(item.line, `${id} is not ticked though its parent is, and is taken as not done.`);
-      const isCut = !isTicked(item) && lineage(leaf).some((entry) => saysCut(entry.item.text) || saysCut(entry.goal));
+      const isCut = !isDone && chain.some((entry) => saysCut(entry.item.text) || saysCut(entry.goal));
       if (isCut) note(item.line, `${id} is deferred or struck out, so it is cut.`);
       const task = newTask({
         id,
         line: item.line,
-        state: isTicked(item) ? 'done' : isCut ? 'cut' : 'planned',
+        state: isDone ? 'done' : isCut ? 'cut' : 'planned',
         goal,
         details: paragraphs(
           details,
           ...above.map((entry) => entry.details && `For all of task ${entry.id}:\n${entry.details}`),
         ),
-        needs: lineage(leaf)
+        needs: chain
           .flatMap((entry) => ids.neededBy(dependencyLines(entry), entry.item.line))
           .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
         files: pathsIn(paragraphs(goal, details)),
         acceptance: acceptanceIn(details),
-        group: isFlat ? locate(item).group : root && groups.get(root),
-        headings: [...locate(item).headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
+        group: isFlat ? group : root && groups.get(root),
+        headings: [...headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
       });
       if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent ?? item.under.at(-1));
       return task;
