@@ -1,4 +1,5 @@
 // Which checks run, and in what order.
+import { groupBy } from '../graph/collections';
 import type { Check, GraphNode } from '../graph/model';
 import { head, oneLine } from '../text/excerpt';
 
@@ -14,13 +15,9 @@ export interface Suite {
 
 /** A check with no `stage` runs alone. Numbered stages run lowest first, in the positions where stages first appear. */
 export function stagesOf<C extends Check>(checks: readonly C[]): C[][] {
-  const numbers = [...new Set(checks.flatMap(({ stage }) => stage ?? []))];
-  const ascending = [...numbers].sort((a, b) => a - b);
-  return checks.flatMap((check, position) => {
-    if (check.stage === undefined) return [[check]];
-    if (checks.findIndex(({ stage }) => stage === check.stage) < position) return [];
-    return [checks.filter(({ stage }) => stage === ascending[numbers.indexOf(check.stage as number)])];
-  });
+  const groups = groupBy(checks, (check) => check.stage ?? check);
+  const ascending = [...groups.keys()].filter((key) => typeof key === 'number').sort((a, b) => a - b);
+  return [...groups].map(([key, group]) => (typeof key === 'number' ? groups.get(ascending.shift()!)! : group));
 }
 
 /** Results are looked up by name, so names are made short and distinct. */

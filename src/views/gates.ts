@@ -61,4 +61,4 @@ export function gatesLines(gates: GateStatus[], screen: Screen): string[] {
 }
 
 /** Open gates, each with its question and the commands that answer it. */
-export const gatesText = (gates: GateStatus[], screen = PLAIN): string => gatesLines(gates, screen).join('\n');
+export const gatesText = (gates: GateStatus[]): string => gatesLines(gates, PLAIN).join('\n');

@@ -83,9 +83,9 @@ function method({ graph, unit }: PromptContext): string {
   );
 }
 
-function questions(promptContext: PromptContext): string {
-  const open = nodeOf(promptContext).questions.flatMap((question, position) =>
-    promptContext.input.answered.includes(position) ? [] : [`${position + 1}. ${question}`],
+function questions(context: PromptContext): string {
+  const open = nodeOf(context).questions.flatMap((question, position) =>
+    context.input.answered.includes(position) ? [] : [`${position + 1}. ${question}`],
   );
   return section(
     'The questions',
@@ -163,8 +163,8 @@ function whatNow({ input, moved, conflicts }: PromptContext): string {
   );
 }
 
-function report(promptContext: PromptContext): string {
-  const conditions = promptContext.unit.members.flatMap((node) => node.returnToPlanningIf);
+function report(context: PromptContext): string {
+  const conditions = context.unit.members.flatMap((node) => node.returnToPlanningIf);
   return section(
     'When to stop, and your report',
     'End with a report: a `status`, and a `summary` of what you did and what later tasks need to know.',
@@ -172,7 +172,7 @@ function report(promptContext: PromptContext): string {
       'DONE: the goal is met.',
       'DONE_WITH_CONCERNS: it is met, but you have doubts. List them in `concerns`.',
       'NO_CHANGE: it held already, and you changed nothing.',
-      promptContext.unattended
+      context.unattended
         ? 'Nobody is there to ask. Where something is unclear, make the assumption that is easiest to reverse, and list it in `assumptions`.'
         : 'NEEDS_CONTEXT: only a person can tell you something that you need. Ask it in `question`.',
       'BLOCKED: you cannot do it. Say in `advice` what would help, such as how to split the task.',
@@ -183,9 +183,9 @@ function report(promptContext: PromptContext): string {
 }
 
 /** The full prompt, for a fresh conversation. */
-export function implementPrompt(promptContext: PromptContext): string {
-  const node = nodeOf(promptContext);
-  const dependencies = promptContext.dependencies.map(({ node, cut, account }) =>
+export function implementPrompt(context: PromptContext): string {
+  const node = nodeOf(context);
+  const dependencies = context.dependencies.map(({ node, cut, account }) =>
     cut ? `${nameOf(node)} was cut from the plan, so do without it.` : reportedBy(node, account),
   );
   return paragraphs(
@@ -194,27 +194,27 @@ export function implementPrompt(promptContext: PromptContext): string {
     section('The goal', goalOf(node)),
     section('Context', node.contextPacket),
     section('The contract', node.executionContract),
-    projectOf(promptContext.graph),
+    projectOf(context.graph),
     section('What this task builds on', bullets(dependencies)),
-    tiedWith(promptContext),
-    node.access === 'write' ? paragraphs(bounds(promptContext), method(promptContext)) : questions(promptContext),
-    section('What has happened so far', bullets(promptContext.input.history)),
-    whatNow(promptContext),
-    report(promptContext),
+    tiedWith(context),
+    node.access === 'write' ? paragraphs(bounds(context), method(context)) : questions(context),
+    section('What has happened so far', bullets(context.input.history)),
+    whatNow(context),
+    report(context),
   );
 }
 
 /** The short prompt, for a resumed conversation. A new or changed task gets the full one. */
-export function followUpPrompt(promptContext: PromptContext): string {
-  const { callReason, attempts } = promptContext.input;
+export function followUpPrompt(context: PromptContext): string {
+  const { callReason, attempts } = context.input;
   if (callReason.kind === 'replanned' || (callReason.kind === 'start' && !attempts.cause))
-    return implementPrompt(promptContext);
-  const node = nodeOf(promptContext);
+    return implementPrompt(context);
+  const node = nodeOf(context);
   return paragraphs(
     `# Task ${nameOf(node)}, continued`,
     section('The goal, as before', goalOf(node)),
-    whatNow(promptContext),
-    node.access === 'read' && questions(promptContext),
+    whatNow(context),
+    node.access === 'read' && questions(context),
     'Your bounds are unchanged. End with a report in the same form as before.',
   );
 }

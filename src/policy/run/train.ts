@@ -2,7 +2,7 @@
 import { isReadOnly, itemAt } from '../outline';
 import { blocked, fixRound } from '../work/rounds';
 import { owns } from '../work/scope';
-import { afterFailures, blockingFailures, withChecks } from '../work/verify';
+import { afterFailures, blockingFailures, resultFor, withChecks } from '../work/verify';
 import { type CheckResult, savedOf, type Task, withAccount, type Work } from '../work/work';
 import { isActive, type RunState } from './state';
 
@@ -31,12 +31,9 @@ export function readyCandidate(work: Work, parent: string): Candidate | undefine
   return base === parent && tree !== '' ? { kind: 'built', commit, tree } : undefined;
 }
 
-/** The checks' result for this tree, if it is known without running anything. */
-export function knownChecks({ unit, rules }: Task, { checks }: Work, tree: string): CheckResult | undefined {
-  const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit);
-  if (!unit.hasChecks && !wholeTree) return { tree, wholeTree, passed: [], failures: [], flakes: [] };
-  return checks?.tree === tree && (checks.wholeTree || !wholeTree) ? checks : undefined;
-}
+/** A landing needs the whole-tree checks as well as the node's own. */
+export const knownChecks = (task: Task, work: Work, tree: string): CheckResult | undefined =>
+  resultFor(task, work, tree, task.rules.hasWholeTreeChecks && !isReadOnly(task.unit));
 
 /** The work, ready to land if no failure blocks it, or else sent back. */
 export function afterLandingChecks(

@@ -1,4 +1,5 @@
 // Reviewers' findings: which have evidence, which block, and what became of each.
+import { groupBy, unique } from '../../graph/collections';
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
@@ -27,10 +28,7 @@ export const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === p
 /** Merges the findings that cite one place into one, which blocks if any of them does. */
 export function mergeByPlace(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
   const specialists = new Set(reviews.filter(({ kind }) => kind === 'specialist').map(({ name }) => name));
-  const places = new Map<string, Finding[]>();
-  for (const finding of findings.filter(hasEvidence)) {
-    places.set(placeOf(finding), [...(places.get(placeOf(finding)) ?? []), finding]);
-  }
+  const places = groupBy(findings.filter(hasEvidence), placeOf);
   return [...places.values()].flatMap((group) => {
     // A generalist's finding in a specialist's field is dropped only if that specialist cited the same place.
     const outranked = ({ field, by }: Finding): boolean =>
@@ -42,8 +40,8 @@ export function mergeByPlace(findings: readonly Finding[], reviews: Rules['revie
     const blocking = counted.filter(isBlocking);
     const deciding = blocking.length > 0 ? blocking : counted;
     const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
-    const claim = [...new Set(deciding.map((finding) => finding.claim))].join(' / ');
-    const by = [...new Set(group.flatMap((finding) => finding.by))];
+    const claim = unique(deciding.map((finding) => finding.claim)).join(' / ');
+    const by = unique(group.flatMap((finding) => finding.by));
     return lead ? [{ ...lead, claim, by }] : [];
   });
 }

@@ -51,8 +51,13 @@ export function checksDue(task: Task, work: Work): { wholeTree: boolean } | unde
   const { tree, strayCount } = savedOf(work);
   const asksPerson = unit.hasManualChecks || (strayCount > 0 && scopeIsGated(task, work));
   const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit) && (rules.reviews.length > 0 || asksPerson);
-  const known = work.checks?.tree === tree && (work.checks.wholeTree || !wholeTree);
-  return known || !(unit.hasChecks || wholeTree) ? undefined : { wholeTree };
+  return resultFor(task, work, tree, wholeTree) ? undefined : { wholeTree };
+}
+
+/** The checks' result for this tree, if it is known without running anything. */
+export function resultFor({ unit }: Task, { checks }: Work, tree: string, wholeTree: boolean): CheckResult | undefined {
+  if (!unit.hasChecks && !wholeTree) return { tree, wholeTree, passed: [], failures: [], flakes: [] };
+  return checks?.tree === tree && (checks.wholeTree || !wholeTree) ? checks : undefined;
 }
 
 export const withChecks = (work: Work, checks: CheckResult): Work => ({
@@ -63,7 +68,7 @@ export const withChecks = (work: Work, checks: CheckResult): Work => ({
 export const blockingFailures = (failures: readonly CheckFailure[], knownFailing: readonly string[]): CheckFailure[] =>
   failures.filter(({ of, name }) => of !== 'whole_tree' || !knownFailing.includes(name));
 
-/** A failed setup is for a person to mend; any other failure is for a fix round. */
+/** A failed setup is for a person to fix; any other failure is for a fix round. */
 export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
   const setup = failures.find(({ of }) => of === 'setup');
   if (setup) return halted(work, gate('blocked', failureText(setup)), { kind: 'verify' });

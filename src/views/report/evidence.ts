@@ -1,4 +1,5 @@
 // The body of the report: what each node did and what proves it, who decided what, the audit and the cost.
+import { groupBy } from '../../graph/collections';
 import type { SettledFinding } from '../../policy/account';
 import { nodeOfGate } from '../../policy/deviations';
 import { markdownText } from '../../text/escape';
@@ -94,9 +95,9 @@ function totalOf(calls: AccountJson['calls'], figure: 'usd' | 'tokens', inWords:
 
 function costSection({ nodes, final, cost }: Report): Section {
   const calls = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
-  const groups = [...new Map(calls.map(({ agent, role }) => [`${role} ${agent}`, { agent, role }])).values()];
-  const rows = groups.map(({ agent, role }) => {
-    const some = calls.filter((call) => call.agent === agent && call.role === role);
+  const groups = groupBy(calls, ({ agent, role }) => `${role} ${agent}`);
+  const rows = [...groups.values()].map((some) => {
+    const { agent, role } = some[0]!;
     const totals = [totalOf(some, 'tokens', tokensText), totalOf(some, 'usd', dollarsText)];
     return [role, markdownText(agent), String(some.length), ...totals];
   });

@@ -20,16 +20,16 @@ const ARROWHEAD = element(
 const captionOf = ({ id, state }: ReportNode): string => `${NODE_STATES[state].mark} ${shortId(id)}`;
 
 // The library keeps nodes in a plain object, where an id such as `constructor` would not be safe.
-const safeKey = (id: string): string => `node ${id}`;
+const layoutKey = (id: string): string => `node ${id}`;
 
 function laidOut(nodes: ReportNode[], rankdir: 'LR' | 'TB'): graphlib.Graph {
   const graph = new graphlib.Graph().setGraph({ rankdir, ...SPACING });
   for (const node of nodes) {
     const width = stringWidth(captionOf(node)) * CHARACTER_WIDTH + 2 * PADDING;
-    graph.setNode(safeKey(node.id), { width, height: BOX_HEIGHT });
+    graph.setNode(layoutKey(node.id), { width, height: BOX_HEIGHT });
   }
   for (const { id, depends_on } of nodes)
-    for (const other of depends_on) graph.setEdge(safeKey(other), safeKey(id), {});
+    for (const other of depends_on) graph.setEdge(layoutKey(other), layoutKey(id), {});
   layout(graph);
   return graph;
 }
@@ -56,7 +56,7 @@ export function graphPicture(nodes: ReportNode[]): string {
   const graph = widthOf(down) < widthOf(across) ? down : across;
   const edges = graph.edges().map((edge) => element('path', { class: 'edge', d: curve(graph.edge(edge).points) }));
   const boxes = nodes.map((node) => {
-    const { x, y, width, height } = graph.node(safeKey(node.id));
+    const { x, y, width, height } = graph.node(layoutKey(node.id));
     return element(
       'g',
       { class: `node ${node.state}` },
