@@ -1,4 +1,4 @@
-// Parsed flags that a command's declaration and its code both name.
+// Flags that several commands take.
 
 export interface JsonFlag {
   json?: boolean;
@@ -12,13 +12,4 @@ export interface WatchFlags extends JsonFlag {
   until?: 'gate';
   /** In ms. */
   timeout?: number;
-}
-
-export interface LogsFlags extends RunFlag {
-  follow?: boolean;
-  raw?: boolean;
-}
-
-export interface ReportFlags extends RunFlag {
-  html?: boolean;
 }

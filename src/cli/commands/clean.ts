@@ -7,7 +7,7 @@ import { shellWord } from '../../text/escape';
 import type { RunFlag } from '../flags';
 import { print, printJson } from '../output';
 
-export interface CleanFlags extends RunFlag {
+interface CleanFlags extends RunFlag {
   yes?: boolean;
   dryRun?: boolean;
   unlanded?: boolean;

@@ -4,14 +4,13 @@ import type { AgentName } from '../../graph/model';
 import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 
-export interface DoctorFlags extends JsonFlag {
-  agent?: AgentName;
-}
-
 const MARKS = { ok: 'ok     ', warning: 'warning', failure: 'FAILED ' };
 const INDENT = ' '.repeat(MARKS.ok.length + 1);
 
-export async function doctor(file: string | undefined, { agent, json }: DoctorFlags): Promise<void> {
+export async function doctor(
+  file: string | undefined,
+  { agent, json }: JsonFlag & { agent?: AgentName },
+): Promise<void> {
   const checks = await diagnose(file, agent, warn);
   const ok = checks.every(({ level }) => level !== 'failure');
   const lines = checks.map((check) => `${MARKS[check.level]} ${diagnosisText(check).replaceAll('\n', `\n${INDENT}`)}`);

@@ -3,11 +3,7 @@ import { plural } from '../../text/excerpt';
 import type { JsonFlag } from '../flags';
 import { print, printJson } from '../output';
 
-export interface DownFlags extends JsonFlag {
-  all?: boolean;
-}
-
-export async function down(flags: DownFlags): Promise<void> {
+export async function down(flags: JsonFlag & { all?: boolean }): Promise<void> {
   const { stopped, serverIsUp } = await stopServices(flags.all);
   if (flags.json) return printJson({ stopped });
   const { server, workers } = stopped;

@@ -4,9 +4,7 @@ import type { JsonFlag } from '../flags';
 import { planCommand } from '../new-graph';
 import { print, printJson, warn } from '../output';
 
-export type ImportFlags = ImportFileOptions & JsonFlag;
-
-export async function importCommand(name: string, flags: ImportFlags): Promise<void> {
+export async function importCommand(name: string, flags: ImportFileOptions & JsonFlag): Promise<void> {
   const { output } = flags;
   const { format, graph, counts, notes, advice } = await importFile(name, flags);
   if (flags.json) printJson({ format: format.name, file: output ?? null, ...counts, notes, advice, graph });

@@ -4,7 +4,7 @@ import type { JsonFlag } from '../flags';
 import { planCommand } from '../new-graph';
 import { print, printJson, warn } from '../output';
 
-export interface InitFlags extends JsonFlag {
+interface InitFlags extends JsonFlag {
   output?: string;
   force?: boolean;
   check?: string[];

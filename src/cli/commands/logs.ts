@@ -4,10 +4,12 @@ import type { Job } from '../../policy/jobs';
 import { workingNode } from '../../policy/node-names';
 import { hasEnded, type Status } from '../../policy/status';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
-import type { LogsFlags } from '../flags';
+import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 import { readRun } from '../reading';
 import { show, stdoutScreen } from '../screen';
+
+type LogsFlags = RunFlag & { follow?: boolean; raw?: boolean };
 
 async function jobDocument(job: Job, raw?: boolean): Promise<object> {
   const { label, startedAt, end } = job;

@@ -10,7 +10,7 @@ import { print, printJson, warn } from '../output';
 
 const VIEWS = { text: planText, markdown: planMarkdown, mermaid: planMermaid };
 
-export interface PlanFlags extends OverlapFlags, JsonFlag {
+interface PlanFlags extends OverlapFlags, JsonFlag {
   format?: keyof typeof VIEWS;
 }
 

@@ -10,7 +10,7 @@ import type { Graph, OverlapFlags } from '../../graph/model';
 import { warn } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 
-export interface RunFlags extends StartFlags, OverlapFlags {
+interface RunFlags extends StartFlags, OverlapFlags {
   yes?: boolean;
   unattended?: boolean;
   base?: string;

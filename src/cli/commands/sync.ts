@@ -4,7 +4,7 @@ import type { RunFlag } from '../flags';
 import { print, printJson } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 
-export interface SyncFlags extends StartFlags, RunFlag {
+interface SyncFlags extends StartFlags, RunFlag {
   onto?: string;
 }
 

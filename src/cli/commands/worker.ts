@@ -4,7 +4,7 @@ import { badInput } from '../../errors';
 import type { JsonFlag } from '../flags';
 import { printJson, warn } from '../output';
 
-export interface WorkerFlags extends JsonFlag {
+interface WorkerFlags extends JsonFlag {
   remote?: string;
   maxNodes?: string;
   metrics?: string;

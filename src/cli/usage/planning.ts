@@ -1,10 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ImportFlags } from '../commands/import';
-import type { InitFlags } from '../commands/init';
-import type { PlanFlags } from '../commands/plan';
-import { define } from './define';
+import { define, lazy } from './define';
 import { withOverlapFlags } from './overlap';
 
+/** The names in src/import/detect.ts, repeated so that `--help` need not load the importers. */
 const FORMAT_NAMES = ['spec-kit', 'taskmaster', 'superpowers', 'kiro', 'beads', 'dumplink', 'list'];
 
 function repeated(value: string, earlier: string[] = []): string[] {
@@ -25,7 +23,7 @@ export function planningCommands(program: Command): void {
   withNewGraphFlags(
     define(program, 'init', 'Write a starter graph for this repository', 'init', "init --check 'make test'"),
     'execution-graph.yaml',
-  ).action(async (flags: InitFlags) => (await import('../commands/init')).init(flags));
+  ).action(lazy(() => import('../commands/init'), 'init'));
 
   withNewGraphFlags(
     define(
@@ -43,9 +41,7 @@ export function planningCommands(program: Command): void {
     .option('--tag <tag>', 'Task Master: the tag (default: master, else the first)')
     .option('--epic <id>', 'beads: just the issues under this epic (repeatable)', commaSeparated)
     .option('--label <label>', 'beads: just the issues with this label (repeatable)', commaSeparated)
-    .action(async (file: string, flags: ImportFlags) =>
-      (await import('../commands/import')).importCommand(file, flags),
-    );
+    .action(lazy(() => import('../commands/import'), 'importCommand'));
 
   withOverlapFlags(
     define(
@@ -59,5 +55,5 @@ export function planningCommands(program: Command): void {
     .addOption(
       new Option('--format <format>', 'how to show it (default: text)').choices(['text', 'markdown', 'mermaid']),
     )
-    .action(async (file: string | undefined, flags: PlanFlags) => (await import('../commands/plan')).plan(file, flags));
+    .action(lazy(() => import('../commands/plan'), 'plan'));
 }

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import ms from 'ms';
-import type { JsonFlag, LogsFlags, ReportFlags, RunFlag, WatchFlags } from '../flags';
-import { define, defineOnRun } from './define';
+import { define, defineOnRun, lazy } from './define';
 
 /** Node's timers count no further. */
 const LONGEST_TIMEOUT = '24d';
@@ -26,7 +25,7 @@ export function readingCommands(program: Command): void {
       'watch',
       'watch --until gate --timeout 10m --json',
     ),
-  ).action(async (flags: WatchFlags & RunFlag) => (await import('../commands/watch')).watch(flags));
+  ).action(lazy(() => import('../commands/watch'), 'watch'));
 
   defineOnRun(
     program,
@@ -34,17 +33,17 @@ export function readingCommands(program: Command): void {
     'Show where a run stands, and its open gates',
     'status',
     'status --run shop-1 --json',
-  ).action(async (flags: RunFlag) => (await import('../commands/status')).status(flags));
+  ).action(lazy(() => import('../commands/status'), 'status'));
 
-  define(program, 'list', "List this repository's runs, newest first", 'list').action(async (flags: JsonFlag) =>
-    (await import('../commands/list')).list(flags),
+  define(program, 'list', "List this repository's runs, newest first", 'list').action(
+    lazy(() => import('../commands/list'), 'list'),
   );
 
   defineOnRun(program, 'logs', "Show what a node's agents and checks said, ran and edited", 'logs api -f', 'logs run')
     .argument('<node>', 'a node, an open gate, or "run" for the checks on the base and at the end')
     .addOption(new Option('-f, --follow', 'go on until the node is finished').conflicts('json'))
     .option('--raw', "the agents' own output, not put into words")
-    .action(async (node: string, flags: LogsFlags) => (await import('../commands/logs')).logs(node, flags));
+    .action(lazy(() => import('../commands/logs'), 'logs'));
 
   defineOnRun(
     program,
@@ -54,7 +53,7 @@ export function readingCommands(program: Command): void {
     'diff api',
   )
     .argument('[node]', 'a node or an open gate')
-    .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/diff')).diff(node, flags));
+    .action(lazy(() => import('../commands/diff'), 'diff'));
 
   defineOnRun(
     program,
@@ -64,9 +63,9 @@ export function readingCommands(program: Command): void {
     'report --html > report.html',
   )
     .addOption(new Option('--html', 'one self-contained page, with the graph and a timeline').conflicts('json'))
-    .action(async (flags: ReportFlags) => (await import('../commands/report')).report(flags));
+    .action(lazy(() => import('../commands/report'), 'report'));
 
   defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')
     .argument('[node]', 'a node that has started, or an open gate')
-    .action(async (node: string | undefined, flags: RunFlag) => (await import('../commands/ui')).ui(node, flags));
+    .action(lazy(() => import('../commands/ui'), 'ui'));
 }

@@ -1,8 +1,6 @@
 import { type Command, Option } from 'commander';
 import { AGENT_NAMES } from '../../graph/model';
-import type { RunFlags } from '../commands/run';
-import type { SyncFlags } from '../commands/sync';
-import { addCap, define, defineOnRun } from './define';
+import { addCap, define, defineOnRun, lazy } from './define';
 import { withOverlapFlags } from './overlap';
 import { addWatchFlags } from './reading';
 
@@ -33,7 +31,7 @@ export function runningCommands(program: Command): void {
       '--host-timeout <duration>',
       'with --remote: how long a host may be silent before its nodes move (default: 2m)',
     )
-    .action(async (file: string | undefined, flags: RunFlags) => (await import('../commands/run')).run(file, flags));
+    .action(lazy(() => import('../commands/run'), 'run'));
 
   starting(
     defineOnRun(
@@ -44,5 +42,5 @@ export function runningCommands(program: Command): void {
     ),
   )
     .option('--onto <ref>', "the new base (default: the checkout's HEAD)")
-    .action(async (flags: SyncFlags) => (await import('../commands/sync')).sync(flags));
+    .action(lazy(() => import('../commands/sync'), 'sync'));
 }

@@ -1,17 +1,14 @@
 import { type Command, Option } from 'commander';
-import type { DownFlags } from '../commands/down';
-import type { WorkerFlags } from '../commands/worker';
-import type { JsonFlag } from '../flags';
-import { define } from './define';
+import { define, lazy } from './define';
 
 export function serviceCommands(program: Command): void {
   define(program, 'up', "Start Temporal's server and this repository's worker in the background", 'up').action(
-    async (flags: JsonFlag) => (await import('../commands/up')).up(flags),
+    lazy(() => import('../commands/up'), 'up'),
   );
 
   define(program, 'down', "Stop this repository's worker, and the server if no other needs it", 'down', 'down --all')
     .option('--all', 'stop the workers of every repository, and the server')
-    .action(async (flags: DownFlags) => (await import('../commands/down')).down(flags));
+    .action(lazy(() => import('../commands/down'), 'down'));
 
   define(
     program,
@@ -24,5 +21,5 @@ export function serviceCommands(program: Command): void {
     .option('--max-nodes <n>', 'work on at most this many nodes of shared runs at once')
     .option('--metrics <address>', 'serve Prometheus metrics at this port, or IP address and port')
     .addOption(new Option('--background <root>').hideHelp())
-    .action(async (flags: WorkerFlags) => (await import('../commands/worker')).worker(flags));
+    .action(lazy(() => import('../commands/worker'), 'worker'));
 }

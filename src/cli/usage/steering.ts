@@ -1,10 +1,15 @@
 import type { Command } from 'commander';
+import type { Action } from '../../policy/status';
 import type { GateFlags } from '../commands/decide';
 import type { RunFlag } from '../flags';
-import { addCap, defineOnRun } from './define';
+import { addCap, defineOnRun, lazy } from './define';
 
 const TARGET = '[node-or-gate]';
-const decisions = (): Promise<typeof import('../commands/decide')> => import('../commands/decide');
+
+const decide = (action: Exclude<Action, 'activate'>) => async (target: string | undefined, flags: GateFlags) =>
+  (await import('../commands/decide')).decide(action, target, flags);
+const setPaused = (name: 'pause' | 'resume') => async (flags: RunFlag) =>
+  (await import('../commands/pause')).setPaused(name, flags);
 
 export function steeringCommands(program: Command): void {
   defineOnRun(
@@ -15,9 +20,7 @@ export function steeringCommands(program: Command): void {
     'activate --all',
   )
     .option('--all', 'every node; this authorises no overlap')
-    .action(async (nodes: string[], flags: RunFlag & { all?: boolean }) =>
-      (await import('../commands/activate')).activate(nodes, flags),
-    );
+    .action(lazy(() => import('../commands/activate'), 'activate'));
 
   defineOnRun(
     program,
@@ -25,7 +28,7 @@ export function steeringCommands(program: Command): void {
     "Answer an agent's question",
     "answer api 'Use PostgreSQL.'",
   ).action(async (target: string, words: string[], flags: GateFlags) =>
-    (await decisions()).decide('answer', target, { ...flags, message: words.join(' ') }),
+    decide('answer')(target, { ...flags, message: words.join(' ') }),
   );
 
   defineOnRun(
@@ -37,9 +40,7 @@ export function steeringCommands(program: Command): void {
   )
     .option('-m, --message <text>', 'a note for the record')
     .option('--budget <cap>', 'at a budget gate, the new cap', addCap)
-    .action(async (target: string | undefined, flags: GateFlags) =>
-      (await decisions()).decide('approve', target, flags),
-    );
+    .action(decide('approve'));
 
   defineOnRun(
     program,
@@ -48,9 +49,7 @@ export function steeringCommands(program: Command): void {
     "reject api -m 'Leave the config alone.'",
   )
     .requiredOption('-m, --message <text>', 'what the agent is to change')
-    .action(async (target: string | undefined, flags: GateFlags) =>
-      (await decisions()).decide('reject', target, flags),
-    );
+    .action(decide('reject'));
 
   defineOnRun(
     program,
@@ -59,7 +58,7 @@ export function steeringCommands(program: Command): void {
     "retry api -m 'The port is free now.'",
   )
     .option('-m, --message <text>', 'what the agent should know')
-    .action(async (target: string | undefined, flags: GateFlags) => (await decisions()).decide('retry', target, flags));
+    .action(decide('retry'));
 
   defineOnRun(
     program,
@@ -69,22 +68,20 @@ export function steeringCommands(program: Command): void {
   )
     .option('-m, --message <text>', 'why, for the record')
     .option('--keep-dependents', 'let the nodes that depend on it go on without it')
-    .action(async (target: string, flags: GateFlags) => (await decisions()).decide('cut', target, flags));
+    .action(decide('cut'));
 
   defineOnRun(program, 'pause', 'Start nothing new. Active nodes go on to their end', 'pause').action(
-    async (flags: RunFlag) => (await import('../commands/pause')).setPaused('pause', flags),
+    setPaused('pause'),
   );
 
-  defineOnRun(program, 'resume', 'Let a paused run go on', 'resume').action(async (flags: RunFlag) =>
-    (await import('../commands/pause')).setPaused('resume', flags),
-  );
+  defineOnRun(program, 'resume', 'Let a paused run go on', 'resume').action(setPaused('resume'));
 
   defineOnRun(
     program,
     'cancel',
     "End the run: stop its agents, and keep what has landed and what hasn't",
     'cancel --run shop-1',
-  ).action(async (flags: RunFlag) => (await import('../commands/cancel')).cancel(flags));
+  ).action(lazy(() => import('../commands/cancel'), 'cancel'));
 
   defineOnRun(
     program,
@@ -94,7 +91,5 @@ export function steeringCommands(program: Command): void {
     'replan shop.yaml --dry-run',
   )
     .option('--dry-run', 'only show the difference')
-    .action(async (file: string | undefined, flags: RunFlag & { dryRun?: boolean }) =>
-      (await import('../commands/replan')).replan(file, flags),
-    );
+    .action(lazy(() => import('../commands/replan'), 'replan'));
 }

@@ -1,8 +1,6 @@
 import { type Command, Option } from 'commander';
 import { AGENT_NAMES } from '../../graph/model';
-import type { CleanFlags } from '../commands/clean';
-import type { DoctorFlags } from '../commands/doctor';
-import { define } from './define';
+import { define, lazy } from './define';
 
 export function upkeepCommands(program: Command): void {
   define(
@@ -13,14 +11,12 @@ export function upkeepCommands(program: Command): void {
     'doctor --agent codex',
   )
     .addOption(new Option('--agent <name>', 'check this agent as the implementer').choices(AGENT_NAMES))
-    .action(async (file: string | undefined, flags: DoctorFlags) =>
-      (await import('../commands/doctor')).doctor(file, flags),
-    );
+    .action(lazy(() => import('../commands/doctor'), 'doctor'));
 
   define(program, 'clean', 'Show, then remove, the workspaces and logs of ended runs', 'clean', 'clean --yes')
     .option('--run <id>', 'only this run (default: every ended one)')
     .option('-y, --yes', 'remove them without asking')
     .option('--dry-run', 'only show them')
     .option('--unlanded', 'also delete work that never landed')
-    .action(async (flags: CleanFlags) => (await import('../commands/clean')).clean(flags));
+    .action(lazy(() => import('../commands/clean'), 'clean'));
 }
