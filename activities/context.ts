@@ -1,7 +1,6 @@
 // What a step knows of its run: the stored plan, the store, the workspace pools and the environment.
 import { join } from 'node:path';
 import { failed } from '../src/errors';
-import type { GitCache } from '../src/git/git';
 import type { Graph, Unit } from '../src/graph/model';
 import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
@@ -42,7 +41,7 @@ export interface RunContext extends LoadedPlan {
 
 /** What all steps of one run share in a process. */
 export class RunMemory {
-  readonly gitCache: GitCache = {};
+  readonly gitCache = { trees: new Map<string, string>() };
   readonly storeMutex = new Mutex();
   readonly poolLocks = { agents: new PoolLocks(), reviews: new PoolLocks(), checks: new PoolLocks() };
 }

@@ -11,7 +11,7 @@ import { CHILD_DETAILS } from '../src/policy/run/details';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
-import { wasInterrupted } from '../src/policy/work/infra-errors';
+import { stoppedMidStep } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
 import { safeKey } from '../src/text/key';
 import { uiMarkdown } from '../src/text/temporal-ui';
@@ -56,7 +56,7 @@ async function execute(owner: StateOwner, node: string, before: Work): Promise<v
     return owner.apply({ kind: 'interrupted', node, work });
   }
   if (!isWanted()) await stopAndRelease(owner, node, work);
-  else if (wasInterrupted(work)) await stopAndSave(owner, node, work);
+  else if (stoppedMidStep(work)) await stopAndSave(owner, node, work);
   owner.apply({ kind: 'returned', node, work });
 }
 

@@ -87,15 +87,25 @@ async function landOrSendBack(
   if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))
     return owner.apply({ kind: 'returned', node, work });
   const { outline, updatedAt: at } = owner.state;
-  const shown = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
-  const input = { node, from: parent, to: result.commit, hostEpoch: work.hostEpoch, account: work.account, shown, at };
+  const approvedTree = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
+  const input = {
+    node,
+    from: parent,
+    to: result.commit,
+    hostEpoch: work.hostEpoch,
+    account: work.account,
+    shown: approvedTree,
+    at,
+  };
   // Not cancellable: if the tip moves, the state must record it.
-  const elsewhere = await CancellationScope.nonCancellable(() =>
+  const unexpectedTip = await CancellationScope.nonCancellable(() =>
     call('land', `${node} as ${result.commit.slice(0, 8)}`, input).catch((error: unknown) => {
       if (!isHostLost(error)) throw error;
       // The lost host may still make this move later. That is harmless, because another host makes the same one.
       return activitiesOn(outline)('land', `${node} for a lost host`, input);
     }),
   );
-  owner.apply(elsewhere ? { kind: 'tip_found', ...elsewhere } : { kind: 'landed', node, work, tip: result.commit });
+  owner.apply(
+    unexpectedTip ? { kind: 'tip_found', ...unexpectedTip } : { kind: 'landed', node, work, tip: result.commit },
+  );
 }

@@ -15,7 +15,7 @@ import {
   type Dispute,
   halted,
   implementerOf,
-  isStop,
+  isOutcome,
   savedOf,
   type Step,
   type Task,
@@ -39,7 +39,7 @@ export interface NodeInput extends Routing, Task {
   cut: string[];
 }
 
-/** With no budget to enforce, a shorter step is not reported, since each signal costs two workflow tasks. */
+/** A step shorter than this is not signalled to the phase, unless there is a budget. Signals are costly. */
 const SHORT_STEP_MS = 500;
 
 type NodeContext = NodeInput & ReviewContext & { node: string };
@@ -53,7 +53,7 @@ export async function nodeWorkflow(input: NodeInput): Promise<Work> {
     context.call = activitiesOn(input, host);
     context.work = { ...context.work, host };
     if (context.work.stale) await reloadWork(context);
-    for (let next = context.work.next; !isStop(next); next = context.work.next) {
+    for (let next = context.work.next; !isOutcome(next); next = context.work.next) {
       if (next !== input.work.next) reportProgress(context, next).catch(ignoreUndelivered);
       context.work = await runStep(context, next);
     }
@@ -110,7 +110,7 @@ async function check(context: NodeContext): Promise<void> {
   const due = checksDue(context, work);
   if (!due) return;
   const { commit, tree } = savedOf(work);
-  // This text is part of the key of running jobs, so it must not change.
+  // `stretch` is the stored name of an execution. It is part of the key of running jobs, so it must not change.
   const occasion = `stretch ${context.execution}`;
   const result = await call('runChecks', `checks on ${commit.slice(0, 8)}`, {
     node,

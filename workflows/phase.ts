@@ -58,12 +58,12 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
 
 /** Signals are applied in the order that the run numbered them. Any that come too late are applied by the run. */
 function applyDeliveredSignals(owner: StateOwner): void {
-  let early: NumberedSignal[] = [];
+  let outOfOrder: NumberedSignal[] = [];
   setHandler(deliverSignal, (signals) => {
-    early = [...early, ...signals].sort((a, b) => a.number - b.number);
-    for (const signal of early)
+    outOfOrder = [...outOfOrder, ...signals].sort((a, b) => a.number - b.number);
+    for (const signal of outOfOrder)
       if (signal.number === owner.state.consumed + 1) owner.apply({ kind: 'signal', ...signal });
-    early = early.filter(({ number }) => number > owner.state.consumed);
+    outOfOrder = outOfOrder.filter(({ number }) => number > owner.state.consumed);
   });
 }
 

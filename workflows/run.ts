@@ -21,7 +21,7 @@ import { historyIsLong } from './history';
 import { Inbox, type InboxContents } from './inbox';
 import { runPhase } from './run-phase';
 import { StateOwner } from './state-owner';
-import { RunVisibility } from './visibility';
+import { canBeShown, RunVisibility } from './visibility';
 
 export interface RunInput extends PlanRef {
   startedAt: number;
@@ -41,7 +41,9 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
   const inbox = new Inbox(input.carried?.inbox);
   let owner: StateOwner | undefined = undefined;
   inbox.open((copy) => {
-    if (owner?.ownsState === false) owner.state = { ...copy, outline: owner.state.outline };
+    if (owner?.ownsState !== false) return;
+    const mirrored = { ...copy, outline: owner.state.outline };
+    if (canBeShown(mirrored)) owner.state = mirrored;
   });
   owner = input.carried
     ? new StateOwner(input.carried.state)
@@ -54,7 +56,7 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
   try {
     // The run can't continue as new during a phase, whose signals add many events, so it does so well before the limit.
     while (!isOver(owner.state) && !historyIsLong(1 / 3)) await advance(owner, inbox);
-    // The next execution would not see a cancel that came after the last wait.
+    // After continue-as-new, the run would not see a cancel that came after the last wait.
     if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Cancelled');
   } catch (error) {
     owner.apply(

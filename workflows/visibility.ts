@@ -19,6 +19,15 @@ const PROJECT = defineSearchAttributeKey('ExecgraphProject', 'KEYWORD');
 const STATE = defineSearchAttributeKey('ExecgraphState', 'KEYWORD');
 const WAITING = defineSearchAttributeKey('ExecgraphWaiting', 'BOOL');
 
+/** Anyone can send the `mirror` signal. A state that can't be shown would fail every workflow task from then on. */
+export function canBeShown(state: RunState): boolean {
+  try {
+    return runDetails(statusOf(state)) !== '';
+  } catch {
+    return false;
+  }
+}
+
 export class RunVisibility {
   private shown?: RunState;
   private indexed = '';

@@ -1,4 +1,4 @@
-// One call to an agent. Its report is redacted and cut to size, since it goes into Temporal's history.
+// One call to an agent. Its report is redacted and truncated, since it goes into Temporal's history.
 import { posix } from 'node:path';
 import { callAgent } from '../../src/agents/call';
 import { lineCount } from '../../src/git/contents';

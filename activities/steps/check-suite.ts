@@ -25,7 +25,7 @@ export type SuiteOutcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes'>;
 
 type CheckRun =
   | { kind: 'passed'; name: string }
-  /** A `suspect` failure gets a second run. A check that `vanished` was killed from outside, and has no verdict. */
+  /** A `suspect` failure gets a second run. `vanished` means interrupted, so with no verdict. These are stored. */
   | { kind: 'failed' | 'suspect' | 'vanished'; failure: CheckFailure };
 
 const DEFAULT_MAX_CONCURRENT_CHECKS = 8;
@@ -73,7 +73,7 @@ async function runSuiteAttempt(
     const prepared = await prepareWorkspace(operation, lease, input.commit);
     if (prepared.failure) return [{ kind: 'failed', failure: prepared.failure }];
     workspace = prepared.workspace;
-    await writeMarker(workspace, lease.holder, { kind: 'checkout', key });
+    await writeMarker(workspace, lease.holder, { kind: 'checks', key });
   }
   const cwd = workspace.path;
   const runs: CheckRun[] = [];

@@ -14,7 +14,7 @@ export interface ChecksInput extends PlanRef, SuiteInput {
   /** Part of the key. It differs when the same tree is checked again on purpose, as after a person's `retry`. */
   occasion: string;
   tree?: string;
-  /** Whether the graph's own checks run too, besides the node's. */
+  /** Whether the whole-tree checks run too, besides the node's own. */
   wholeTree: boolean;
   /** On the base: the nodes that will start once it has passed. */
   next?: string[];

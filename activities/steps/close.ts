@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../src/errors';
+import { hasCode, messageOf } from '../../src/errors';
 import { stopJobs } from '../../src/jobs/job';
-import { withLock } from '../../src/os/file-lock';
+import { acquireLock } from '../../src/os/file-lock';
 import { closingStatus, withCloseError } from '../../src/policy/run/closing';
 import type { Status } from '../../src/policy/status';
 import { jobsDir, workspacesDir } from '../../src/store/runs';
@@ -15,6 +15,8 @@ import { findTip } from './landing';
 import { keepFolder, keptFolders, saveLeftovers } from './leftovers';
 import { writeStatus } from './status';
 
+const LOCK_LIMIT_MS = 10 * 60_000;
+
 async function saveAndRemoveWorkspaces(context: RunContext, last: Status): Promise<Status> {
   const { run, store, pools } = context;
   const found = await findTip(context, last.tip);
@@ -22,7 +24,7 @@ async function saveAndRemoveWorkspaces(context: RunContext, last: Status): Promi
     ...last.nodes.filter(({ state }) => state === 'done').map(({ id }) => id),
     ...found.landed.flatMap(({ nodes }) => nodes),
   ]);
-  // In a shared run, a done node may have landed from another host, without what was done on this one.
+  // In a shared run, a done node may have landed from another host, while this one still holds edits to it.
   await saveLeftovers(context, (node) => !done.has(node) || store.isShared);
   const [work] = await Promise.all([store.listWork({ fresh: true }), ...Object.values(pools).map(removeAll)]);
   await rm(workspacesDir(run), { recursive: true, force: true });
@@ -33,9 +35,13 @@ async function saveAndRemoveWorkspaces(context: RunContext, last: Status): Promi
  * Writes the final status, even if the clean-up fails, and returns it. `cancel` and `clean` close runs without a
  * worker, so this takes a lock between processes.
  */
-export function closeRun(context: RunContext, last: Status): Promise<Status> {
+export async function closeRun(context: RunContext, last: Status): Promise<Status> {
   const { run } = context;
-  return withLock(join(run.dir, 'close-lock'), async () => {
+  const release = await acquireLock(join(run.dir, 'close-lock'), LOCK_LIMIT_MS).catch((error: unknown) => {
+    // On a full disk no lock can be written, and closing is what frees space.
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+  });
+  try {
     await stopJobs(jobsDir(run), ({ kind }) => kind !== 'notify');
     const closed = await withRetries(() => saveAndRemoveWorkspaces(context, last)).catch(async (error: unknown) => {
       if (existsSync(workspacesDir(run))) await keepFolder(run, workspacesDir(run), 'workspaces');
@@ -45,5 +51,7 @@ export function closeRun(context: RunContext, last: Status): Promise<Status> {
     const status = { ...closed, kept_workspaces: kept.length > 0 ? kept : undefined };
     await writeStatus(context, status);
     return status;
-  });
+  } finally {
+    release?.();
+  }
 }

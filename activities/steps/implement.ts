@@ -20,7 +20,7 @@ import type { Operation } from '../operations';
 import { callAgentInRole, verifyCitation } from './call-agent';
 import { type Prepared, prepareWorkspace, withLease, workLease } from './leases';
 import { keepFolder } from './leftovers';
-import { currentWork, describeWork, findWork, saveWorkspace, type WorkCommit } from './save-work';
+import { currentWork, describeWork, findWork, saveWorkspace, withTree, type WorkCommit } from './save-work';
 import { warmChecks } from './warm-up';
 
 export interface ExecutionRef extends PlanRef {
@@ -35,10 +35,10 @@ export interface ImplementCall extends ExecutionRef, ImplementInput {
   cut: string[];
 }
 
-/** The commit that the call starts from. It is stored with these fields. */
+/** The commit that the call starts from. */
 interface StartingPoint extends WorkCommit {
   /** Whether the workspace must first be prepared for this commit. */
-  lay: boolean;
+  needsCheckout: boolean;
   /** Whether the tip has moved since the work was saved. */
   moved: boolean;
 }
@@ -53,7 +53,7 @@ async function startingPointOf(operation: Operation, unit: Unit, input: Implemen
   const { tip, saved } = input;
   const writes = unit.footprint.writes !== 'nothing';
   if (writes && saved?.base === tip && (await findWork(operation, unit.id, input))?.base === tip)
-    return { ...saved, lay: false, moved: false };
+    return { ...(await withTree(operation, saved)), needsCheckout: false, moved: false };
   const work = writes ? await currentWork(operation, unit, input) : undefined;
   const dirty = work?.dirtySubmodules.length ? await findWork(operation, unit.id, input) : undefined;
   // No commit holds such edits, and the workspace is about to be reset.
@@ -61,15 +61,15 @@ async function startingPointOf(operation: Operation, unit: Unit, input: Implemen
   const moved = work !== undefined && work.base !== tip;
   const replayed = work && work.commit !== work.base ? await replay(operation.run.refs, work.commit, tip) : undefined;
   if (!work || !replayed || replayed.kind === 'empty')
-    return { base: tip, commit: tip, conflicts: [], lay: true, moved };
+    return { ...(await withTree(operation, { base: tip, commit: tip, conflicts: [] })), needsCheckout: true, moved };
   await operation.store.saveWork(unit.id, replayed.commit, input.hostEpoch);
   const conflicts = [...new Set([...work.conflicts, ...(replayed.kind === 'conflict' ? replayed.files : [])])];
-  return { base: tip, commit: replayed.commit, conflicts, lay: true, moved };
+  return { base: tip, commit: replayed.commit, tree: replayed.tree, conflicts, needsCheckout: true, moved };
 }
 
 async function workspaceFor(operation: Operation, input: ImplementCall, start: StartingPoint): Promise<Prepared> {
   const found = await findWork(operation, input.node, input);
-  if (found && (!start.lay || hasStarted(operation.jobDir(operation.key)))) return found;
+  if (found && (!start.needsCheckout || hasStarted(operation.jobDir(operation.key)))) return found;
   const lease = workLease(operation, input.node);
   const { workspace, failure } = await withLease(
     lease,
@@ -150,7 +150,10 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const start = await memoizeOnDisk(operation.run, `${operation.key}.start`, () =>
     startingPointOf(operation, unit, input),
   );
-  const { lay, moved, ...before } = start;
+  const { needsCheckout, moved, ...before } = start;
+  // Two setups are worth running at once. With none, preparing a second workspace now would only delay the agent.
+  const warming = hasStarted(ownJob) ? 'never' : operation.graph.workspace.setup.length > 0 ? 'before' : 'after';
+  if (warming === 'before') warmChecks(operation, unit.id, start.base);
   const [{ workspace, failure }, promptContext] = await Promise.all([
     workspaceFor(operation, input, start),
     promptContextFor(operation, unit, input, start),
@@ -166,7 +169,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     };
   }
 
-  if (!hasStarted(ownJob)) warmChecks(operation, unit.id, start.base);
+  if (warming === 'after') warmChecks(operation, unit.id, start.base);
   const { ending, ...called } = await callAgentInRole(operation, {
     ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
     access: node.access,
@@ -189,7 +192,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
         ? { ...ending, report: await withVerifiedCitations(operation, node.questions, ending.report, where) }
         : ending,
     saved,
-    changedFiles: saved.commit !== before.commit,
+    changedFiles: saved.tree !== before.tree,
   };
 }
 

@@ -48,7 +48,7 @@ export const withLease = <T>(
 export async function findCheckout({ pool, holder }: WorkspaceLease, key: string): Promise<Workspace | undefined> {
   const workspace = await findWorkspace(pool, holder);
   const marker = workspace && readMarker(workspace, holder);
-  return marker?.kind === 'checkout' && marker.key === key ? workspace : undefined;
+  return marker?.kind !== 'work' && marker?.key === key ? workspace : undefined;
 }
 
 async function runSetup(

@@ -72,7 +72,7 @@ async function prepareReviewWorkspace(
   if (found) return found;
   await stopJobs(jobsDir(operation.run), (label) => label.node === lease.node && label.title === title);
   const { workspace } = await prepareWorkspace(operation, lease, commit);
-  await writeMarker(workspace, lease.holder, { kind: 'checkout', key: operation.key });
+  await writeMarker(workspace, lease.holder, { kind: 'review', key: operation.key });
   return workspace;
 }
 

@@ -18,7 +18,7 @@ import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
 
 /** Work as a commit on its base. */
-export type WorkCommit = Pick<Saved, 'base' | 'commit' | 'conflicts'>;
+export type WorkCommit = Pick<Saved, 'base' | 'commit' | 'tree' | 'conflicts'>;
 
 const MAX_LISTED = 100;
 const MAX_DIFFS_READ = 200;
@@ -67,12 +67,7 @@ async function testChanges(
   return found.slice(0, MAX_LISTED);
 }
 
-async function factsOf(
-  context: RunContext,
-  unit: Unit,
-  work: WorkCommit & { tree: string },
-  changes: FileChange[],
-): Promise<Saved> {
+async function factsOf(context: RunContext, unit: Unit, work: WorkCommit, changes: FileChange[]): Promise<Saved> {
   const { stray, forbidden } = scopeOf(context, unit, changes);
   const manual = unit.members.flatMap(({ manualChecks }) => manualChecks);
   const everyLanding = changes.length > 0 ? context.graph.manualChecks : [];
@@ -92,11 +87,15 @@ async function factsOf(
   };
 }
 
+export const withTree = async ({ run }: RunContext, work: Omit<WorkCommit, 'tree'>): Promise<WorkCommit> => ({
+  ...work,
+  tree: await treeOf(run.refs, work.commit),
+});
+
 /** Reads the facts from the commit alone, with no workspace. */
 export async function describeWork(context: RunContext, unit: Unit, work: WorkCommit): Promise<Saved> {
-  const { refs } = context.run;
-  const changes = work.commit === work.base ? [] : await changesBetween(refs, work.base, work.commit);
-  return factsOf(context, unit, { ...work, tree: await treeOf(refs, work.commit) }, changes);
+  const changes = work.commit === work.base ? [] : await changesBetween(context.run.refs, work.base, work.commit);
+  return factsOf(context, unit, work, changes);
 }
 
 /** An unchanged tree keeps its commit, so that an approval of that commit still holds. */
@@ -112,12 +111,9 @@ export async function saveWorkspace(
   const { tree, dirtySubmodules } = await snapshot(context.pools.agents, workspace);
   const nodes = unit.members.map(({ id }) => id);
   const changes = await changesBetween(refs, base, tree);
-  const commitOfTree = async (): Promise<string> => {
-    if (changes.length === 0) return base;
-    if (before.commit !== base && tree === (await treeOf(refs, before.commit))) return before.commit;
-    return commitTree(refs, { tree, parent: base, message: commitMessageOf(unit.members), nodes });
-  };
-  const commit = await commitOfTree();
+  const message = commitMessageOf(unit.members);
+  const unchanged = changes.length === 0 ? base : tree === before.tree ? before.commit : undefined;
+  const commit = unchanged ?? (await commitTree(refs, { tree, parent: base, message, nodes }));
   const [saved] = await Promise.all([
     factsOf(context, unit, { base, commit, tree, conflicts: before.conflicts }, changes),
     commit !== base && context.store.saveWork(unit.id, commit, hostEpoch),
@@ -130,8 +126,8 @@ export async function saveWorkspace(
 export async function currentWork(context: RunContext, unit: Unit, where: WorkLocation): Promise<Saved | undefined> {
   // Whatever is written in a read node's workspace is scratch.
   const found = unit.footprint.writes === 'nothing' ? undefined : await findWork(context, unit.id, where);
-  if (!found) return where.saved ? describeWork(context, unit, where.saved) : undefined;
+  if (!found) return where.saved ? describeWork(context, unit, await withTree(context, where.saved)) : undefined;
   const { base, workspace } = found;
   const last = where.saved?.base === base ? where.saved : { base, commit: base, conflicts: [] };
-  return saveWorkspace(context, unit, workspace, last, where.hostEpoch);
+  return saveWorkspace(context, unit, workspace, await withTree(context, last), where.hostEpoch);
 }

@@ -2,6 +2,8 @@
 import { narratorOf } from '../agents/readable';
 import { type Job, listJobs, liveJobs } from '../jobs/job';
 import { jobRedactor, outputLines, outputTail, type Stream, STREAMS } from '../jobs/output';
+import { hasEnded, type Status } from '../policy/status';
+import { followStatus } from '../store/records';
 import { jobsDir, type Run } from '../store/runs';
 import { head } from '../text/excerpt';
 
@@ -22,6 +24,38 @@ export async function* logLines(job: Job, stream: Stream, raw = false, follow?: 
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* narrate(line);
   }
+}
+
+export interface JobReader {
+  /** Reads the job's lines, and with `follow` those still to come, until that aborts. */
+  job(job: Job, follow?: AbortSignal): Promise<void>;
+  end(job: Job): void;
+}
+
+const isFinished = (status: Status, node: string | null): boolean =>
+  hasEnded(status) || status.nodes.some(({ id, state }) => id === node && (state === 'done' || state === 'cut'));
+
+/** Gives the reader each job once, and returns how many. With `follow`, it goes on until the node is finished. */
+export async function readJobs(run: Run, node: string | null, reader: JobReader, follow = false): Promise<number> {
+  const read = new Set<string>();
+  const following = new Map<string, { stop: AbortController; drained: Promise<void> }>();
+  for await (const status of followStatus(run)) {
+    const last = !follow || isFinished(status, node);
+    for (const job of jobsOf(run, node).filter(({ dir }) => !read.has(dir))) {
+      const followed = following.get(job.dir);
+      if (job.end || last) {
+        followed?.stop.abort();
+        await (followed?.drained ?? reader.job(job));
+        reader.end(job);
+        read.add(job.dir);
+      } else if (!followed) {
+        const stop = new AbortController();
+        following.set(job.dir, { stop, drained: reader.job(job, stop.signal) });
+      }
+    }
+    if (last) break;
+  }
+  return read.size;
 }
 
 function lastLine(job: Job): string | undefined {

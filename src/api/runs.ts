@@ -1,6 +1,6 @@
 // Reading runs. Nothing here starts a service, and it loads no heavy library, so that `status` is quick.
 import { isAncestor } from '../git/commits';
-import type { Account } from '../policy/account';
+import { isRefusal } from '../git/git';
 import { hasEnded, type Status } from '../policy/status';
 import { listRuns, pickRun } from '../store/discovery';
 import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
@@ -16,15 +16,12 @@ export type { Repository, Run };
 /** `pickRun`, in the repository of the current folder. */
 export const openRun = async (id?: string): Promise<Run> => pickRun(await openRepository(), id);
 
-/** By node, and under `run` that of the final checks and review. */
-export async function readAccounts(run: Run, { nodes }: Status): Promise<Map<string, Account>> {
-  const accounts = new Map<string, Account>();
-  for (const id of [...nodes.map((node) => node.id), 'run']) {
-    const account = await readAccount(run, id);
-    if (account) accounts.set(id, account);
-  }
-  return accounts;
-}
+/** False if this repository lacks either commit, as when the branch was deleted or the run is another host's. */
+const isKnownAncestor = ({ repo }: Run, commit: string, descendant: string): Promise<boolean> =>
+  isAncestor(repo, commit, descendant).catch((error: unknown) => {
+    if (isRefusal(error)) return false;
+    throw error;
+  });
 
 /** Whether the run's branch lacks commits that have landed. */
 export async function branchLags(
@@ -34,7 +31,7 @@ export async function branchLags(
   const store = storeOf(run);
   // This brings what other hosts landed to the branch here. If the remote is out of reach, the branch lags.
   if (store.isShared) await store.readTip().catch(() => {});
-  return tip !== base && !(await isAncestor(run.repo, tip, `refs/heads/${branch}`));
+  return tip !== base && !(await isKnownAncestor(run, tip, `refs/heads/${branch}`));
 }
 
 /** For an ended run: what decides which command a person needs next. */
@@ -42,9 +39,9 @@ export async function checkoutFacts(run: Run, status: Status): Promise<CheckoutF
   const { state, base, tip, nodes } = status;
   if (state === 'done') {
     const [merged, behind, onBase] = await Promise.all([
-      isAncestor(run.repo, tip, 'HEAD'),
-      isAncestor(run.repo, 'HEAD', tip),
-      isAncestor(run.repo, base, 'HEAD'),
+      isKnownAncestor(run, tip, 'HEAD'),
+      isKnownAncestor(run, 'HEAD', tip),
+      isKnownAncestor(run, base, 'HEAD'),
     ]);
     return { checkout: merged ? 'has_commits' : onBase && !behind ? 'moved_on' : undefined };
   }

@@ -17,7 +17,7 @@ import { findRun, localStatus, recordedRunIds, recordRun, requireRunId, type Run
 import { ONLY_THIS_HOST, type Server, workflowPage } from '../temporal/connection';
 import { runQueue, workflowIdOf } from '../temporal/queues';
 import { plural, shortList } from '../text/excerpt';
-import { lendEnvironment } from '../worker/control';
+import { sendEnvironment } from '../worker/control';
 import { sourceWarning } from './graph-file';
 import { draftPlan, type PlanDraft } from './plans';
 import { preflight } from './preflight';
@@ -112,7 +112,7 @@ async function storePlanAndStart(
     const [hash] = await Promise.all([
       storePlan(run, plan),
       store.publish(inherited?.work ?? []),
-      lendEnvironment(run.repo, run.id),
+      sendEnvironment(run.repo, run.id),
       inheritAccounts(run, inherited),
     ]);
     const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.parse(createdAt)));

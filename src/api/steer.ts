@@ -10,7 +10,7 @@ import { followStatus, readStatus } from '../store/records';
 import type { Run } from '../store/runs';
 import { withClient } from '../temporal/connect';
 import { shellWord } from '../text/escape';
-import { lendEnvironment } from '../worker/control';
+import { sendEnvironment } from '../worker/control';
 import { ensureServices } from './services';
 import { isErrorNamed, isOutdated, startWorkflow } from './workflow';
 
@@ -110,7 +110,7 @@ export async function signal<Name extends keyof Payloads>(
   await withRunClient(run, tell, async (client, known) => {
     if (!known) throw unknownToServer(run);
     // A retry often follows a login or a new key, which this shell has and the first one had not.
-    if ('action' in payload && payload.action === 'retry') await lendEnvironment(run.repo, run.id);
+    if ('action' in payload && payload.action === 'retry') await sendEnvironment(run.repo, run.id);
     await client.workflow
       .getHandle(run.record.workflowId)
       .signal(name, { ...payload, id, by })

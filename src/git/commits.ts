@@ -14,13 +14,14 @@ interface Commit {
 }
 
 async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
-  const { cache = {} } = refs;
+  const cache = refs.cache ?? { trees: new Map<string, string>() };
   // `commit-tree` does not read this setting itself.
   cache.signsCommits ??= (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
   try {
-    return await gitIn(refs, ['commit-tree', ...(cache.signsCommits ? ['-S'] : []), '-p', parent, tree], {
-      input: message,
-    });
+    const args = ['commit-tree', ...(cache.signsCommits ? ['-S'] : []), '-p', parent, tree];
+    const commit = await gitIn(refs, args, { input: message });
+    cache.trees.set(commit, tree);
+    return commit;
   } catch (error) {
     // The user may fix this by changing the setting.
     cache.signsCommits = undefined;
@@ -31,15 +32,13 @@ async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Pr
 export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes: string[] }): Promise<string> =>
   writeCommit(refs, { ...commit, message: withTrailers(commit.message, nodes) });
 
-export const treeOf = (refs: RunRefs, commit: string): Promise<string> =>
-  gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
+export const treeOf = async (refs: RunRefs, commit: string): Promise<string> =>
+  refs.cache?.trees.get(commit) ?? gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
 
-/** Whether `descendant` is `commit` or has it in its history. False if this repository lacks either. */
+/** Whether `descendant` is `commit` or has it in its history. */
 export async function isAncestor({ root, env }: GitRepository, commit: string, descendant: string): Promise<boolean> {
   if (commit === descendant) return true;
-  return (
-    (await runGit(root, ['merge-base', '--is-ancestor', commit, descendant], { env, okCodes: [1, 128] })).code === 0
-  );
+  return (await runGit(root, ['merge-base', '--is-ancestor', commit, descendant], { env, okCodes: [1] })).code === 0;
 }
 
 async function readPair(refs: RunRefs, first: string, second: string): Promise<[Commit, Commit]> {

@@ -13,14 +13,8 @@ export interface RunRefs {
   remote?: string;
   /** The environment of the shell that started the run, for git's identity, signing and credentials. */
   env?: NodeJS.ProcessEnv;
-  cache?: GitCache;
-}
-
-/** What a worker reads from git once for each run, since starting git costs it about 10 ms. */
-export interface GitCache {
-  signsCommits?: boolean;
-  /** The files of a workspace's `.git` folder, by the repository that it borrows objects from. */
-  templates?: Record<string, Record<string, string>>;
+  /** What a worker remembers for each run, since starting git costs it about 10 ms. `trees` is by commit. */
+  cache?: { signsCommits?: boolean; trees: Map<string, string> };
 }
 
 export type GitRepository = Pick<RunRefs, 'root' | 'env'>;

@@ -3,7 +3,7 @@
 // holder's claim instead would be a race.
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '../errors';
+import { failed, hasCode } from '../errors';
 import { createOnce } from './create-once';
 import { documentText, parseIfIntact } from './documents';
 import { isAlive, type ProcessId, thisProcess } from './processes';
@@ -38,11 +38,18 @@ export function tryLock(dir: string): (() => void) | undefined {
   return () => truncateSync(claim);
 }
 
+/** Waits for the lock, and returns what releases it. */
+export async function acquireLock(dir: string, limitMs?: number): Promise<() => void> {
+  const release = await waitFor(() => tryLock(dir), limitMs);
+  if (release) return release;
+  throw failed(`Process ${holderOf(dir)?.pid} has held ${dir} for too long. End that process, then try again.`);
+}
+
 export async function withLock<T>(dir: string, work: () => Promise<T>): Promise<T> {
-  const release = await waitFor(() => tryLock(dir));
+  const release = await acquireLock(dir);
   try {
     return await work();
   } finally {
-    release?.();
+    release();
   }
 }

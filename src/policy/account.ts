@@ -2,7 +2,7 @@ import type { Tier } from '../graph/model';
 import type { CallEnding, Usage } from './endings';
 import type { Citation, Role } from './reports';
 
-/** The record of a node's work, from which the report is made. All text is cut to a bounded length. */
+/** The record of a node's work, from which the report is made. Long texts are truncated. */
 export interface Account {
   /** The implementer's summary, passed on to dependents. */
   summary: string;

@@ -1,5 +1,5 @@
-// Names that Temporal's histories hold, where the code has since found a plainer one. Open runs are replayed from
-// those histories, so the stored name is still what is written and read. This is the only place that knows both.
+// Names that Temporal's histories and saved results hold, where the code uses a plainer one. Open runs go on from
+// those, so the stored name is still what is written and read.
 
 /** Fields of payloads. Each name must mean one thing in every payload, since it is replaced wherever it is a key. */
 const FIELDS = {
@@ -9,6 +9,7 @@ const FIELDS = {
   executions: 'stretches',
   hostEpoch: 'moves',
   knownFailing: 'excused',
+  needsCheckout: 'lay',
   wroteOthersFiles: 'trespassed',
 };
 
@@ -16,13 +17,17 @@ const ACTIVITIES: Record<string, string> = { reloadWork: 'takeUp', stopAndSave: 
 
 export const storedActivityName = (name: string): string => ACTIVITIES[name] ?? name;
 
-function keyRenamer(pairs: [from: string, to: string][]): (json: string) => string {
-  const names = new Map(pairs);
-  // Quotes inside a JSON string are escaped, so this matches keys only.
-  const keys = `(?<=[{,]")(?:${[...names.keys()].join('|')})(?=":)`;
-  return (json) => json.replace(new RegExp(keys, 'g'), (name) => names.get(name) ?? name);
-}
+const TO_STORED = new Map(Object.entries(FIELDS));
+const FROM_STORED = new Map(Object.entries(FIELDS).map(([name, stored]) => [stored, name]));
+/** In JSON as `JSON.stringify` writes it. Quotes inside a string are escaped, so this matches keys only. */
+const KEYS = `(?<=[{,]")(?:${[...TO_STORED.keys(), ...FROM_STORED.keys()].join('|')})(?=":)`;
 
-/** Both take JSON with no spaces between its tokens, as `JSON.stringify` writes it. */
-export const toStoredFields = keyRenamer(Object.entries(FIELDS));
-export const fromStoredFields = keyRenamer(Object.entries(FIELDS).map(([name, stored]) => [stored, name]));
+export const toStoredFields = (json: string): string =>
+  json.replace(new RegExp(KEYS, 'g'), (name) => {
+    const stored = TO_STORED.get(name);
+    if (stored) return stored;
+    throw new Error(`No field may be called ${name}: it would be read back as ${FROM_STORED.get(name)}.`);
+  });
+
+export const fromStoredFields = (json: string): string =>
+  json.replace(new RegExp(KEYS, 'g'), (name) => FROM_STORED.get(name) ?? name);

@@ -76,7 +76,7 @@ export class LocalStore implements RunStore {
   }
 
   dropWork(node: string, hostEpoch = 0): Promise<void> {
-    return this.deleteRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
+    return this.dropRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
   }
 
   async listWork(): Promise<UnlandedWork[]> {
@@ -109,7 +109,7 @@ export class LocalStore implements RunStore {
     return updateRefs(this.run.refs, [`update ${ref} ${object}`], flags);
   }
 
-  protected deleteRefs(names: string[]): Promise<void> {
+  protected dropRefs(names: string[]): Promise<void> {
     return deleteRefs(this.run.refs, names);
   }
 

@@ -40,6 +40,13 @@ export class RemoteStore extends LocalStore {
     await super.delete();
   }
 
+  override async writeDocument(name: string, text: string): Promise<void> {
+    const blob = await writeBlob(this.refs, text);
+    // Pushed first, so that this host never has a document that the others can't get.
+    await forcePush(this.refs, [`${blob}:${this.ref(name)}`]);
+    await super.setRef(this.ref(name), blob);
+  }
+
   override async readDocument(name: string): Promise<string | undefined> {
     return (await super.readDocument(name)) ?? this.fetchDocument(name);
   }
@@ -117,9 +124,9 @@ export class RemoteStore extends LocalStore {
     await forcePush(this.refs, [`${object}:${ref}`]);
   }
 
-  protected override async deleteRefs(names: string[]): Promise<void> {
+  protected override async dropRefs(names: string[]): Promise<void> {
     await this.deleteOnRemote(names);
-    await super.deleteRefs(names);
+    await super.dropRefs(names);
   }
 
   private deleteOnRemote(names: string[]): Promise<void> {

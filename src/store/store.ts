@@ -26,7 +26,7 @@ export interface RunStore {
   /** Deletes the run's refs, unlanded work included. A branch that the user has moved or is using stays. */
   delete(): Promise<void>;
 
-  /** A document is a text under one of the run's refs, such as a plan. */
+  /** A document is a text under one of the run's refs, such as a plan. Other hosts fetch it only once. */
   writeDocument(name: string, text: string): Promise<void>;
   readDocument(name: string): Promise<string | undefined>;
   /** An older status never replaces a newer one. `beforeWrite` gets the one that is about to be replaced. */

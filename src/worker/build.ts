@@ -10,7 +10,7 @@ export const payloadConverterPath = (): string => packageFile('dist/payload-conv
 /** Names the code that a worker would run if it started now. */
 export function currentBuild(): string {
   const hash = createHash('sha256');
-  for (const file of [cliProgram(), workflowBundle()]) {
+  for (const file of [cliProgram(), workflowBundle(), payloadConverterPath()]) {
     if (!existsSync(file)) throw failed(`${file} is missing. Run \`npm run build\`, or install execgraph again.`);
     hash.update(readFileSync(file));
   }

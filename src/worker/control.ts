@@ -21,7 +21,7 @@ const TIMEOUT_MS = 60_000;
 const STATUS = { ok: 200, badInput: 400, failed: 500 };
 
 /** The run's jobs get this environment for as long as the worker lives. */
-export const lendEnvironment = (repo: Repository, run: string, env = process.env): Promise<boolean> =>
+export const sendEnvironment = (repo: Repository, run: string, env = process.env): Promise<boolean> =>
   send(repo, { kind: 'environment', run, env });
 
 /** Returns once the worker takes work from the runs that are shared through this remote. */

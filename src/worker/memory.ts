@@ -24,8 +24,8 @@ const MAX_CACHED_PLANS = 8;
 export class WorkerMemory implements HostDeps {
   readonly operations = new Operations({ resourceLocks: new ResourceLocks(), supervisors: new Supervisors() });
   readonly capacity: HostCapacity;
-  /** The remotes whose shared runs this worker takes. */
-  readonly remotes = new Set<string>();
+  /** The remotes whose shared runs this worker takes, each with its task queue. */
+  readonly remotes = new Map<string, string>();
   /** By run: the environment of the shell that started it. It may hold keys, so it is never stored. */
   readonly environments = new Map<string, NodeJS.ProcessEnv>();
   private readonly runs = new Map<string, RunMemory>();
@@ -55,7 +55,7 @@ export class WorkerMemory implements HostDeps {
   }
 
   private async join(id: string): Promise<Run | undefined> {
-    for (const remote of this.remotes) {
+    for (const remote of this.remotes.keys()) {
       const run = await joinRun(this.repo, remote, id);
       if (run) return run;
     }

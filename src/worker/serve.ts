@@ -61,9 +61,8 @@ async function start(
   const activities = createActivities(memory);
   const pollers = new Pollers((taskQueue) => workerOn(taskQueue, activities), fail);
   const pollRemote = async (name: string): Promise<void> => {
-    if (memory.remotes.has(name)) return;
-    const queue = await sharedQueue(repo, name);
-    memory.remotes.add(name);
+    const queue = memory.remotes.get(name) ?? (await sharedQueue(repo, name));
+    memory.remotes.set(name, queue);
     rememberRemote(repo, name);
     await pollers.poll(queue);
   };

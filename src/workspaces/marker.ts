@@ -9,9 +9,9 @@ export type Marker =
   /** A node's work, on this base. */
   | { kind: 'work'; base: string; hostEpoch: number }
   /** A clean checkout, for the review or the checks with this key. */
-  | { kind: 'checkout'; key: string };
+  | { kind: 'review' | 'checks'; key: string };
 
-/** The file's format. Earlier builds wrote the key of checks as `sitting`. */
+/** The file's format. `sitting` is the key of checks, and a bare string that of a review. */
 type Stored = { holder: string; note: { base: string; moves: number } | { sitting: string } | string };
 
 const markerFile = ({ parentDir }: Workspace): string => join(parentDir, 'note.json');
@@ -20,14 +20,19 @@ export function readMarker(workspace: Workspace, holder: string): Marker | undef
   const stored = readDocumentFile<Stored>(markerFile(workspace));
   if (stored?.holder !== holder) return undefined;
   const { note } = stored;
-  if (typeof note === 'string') return { kind: 'checkout', key: note };
+  if (typeof note === 'string') return { kind: 'review', key: note };
   return 'base' in note
     ? { kind: 'work', base: note.base, hostEpoch: note.moves }
-    : { kind: 'checkout', key: note.sitting };
+    : { kind: 'checks', key: note.sitting };
 }
 
 export function writeMarker(workspace: Workspace, holder: string, marker: Marker): Promise<void> {
-  const note = marker.kind === 'work' ? { base: marker.base, moves: marker.hostEpoch } : marker.key;
+  const note =
+    marker.kind === 'work'
+      ? { base: marker.base, moves: marker.hostEpoch }
+      : marker.kind === 'checks'
+        ? { sitting: marker.key }
+        : marker.key;
   return writeDocumentFile(markerFile(workspace), { holder, note } satisfies Stored);
 }
 

@@ -4,7 +4,7 @@ import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, utimesSync, writ
 import { join } from 'node:path';
 import { gitIn, readConfig } from '../git/git';
 import { indexOf } from './private-index';
-import type { Part, Pool, Workspace } from './workspace';
+import { type Part, type Pool, readRecord, type Workspace, writeRecord } from './workspace';
 
 /** The user's settings that it takes over: who commits, and how files are turned into blobs. */
 const INHERITED =
@@ -37,10 +37,17 @@ async function makeTemplate(pool: Pool, { gitDir, commit }: Part): Promise<Recor
   };
 }
 
+async function templateOf(pool: Pool, workspace: Workspace, part: Part): Promise<Record<string, string>> {
+  const known = readRecord(workspace, 'seeds');
+  if (known?.[part.gitDir]) return known[part.gitDir]!;
+  const template = await makeTemplate(pool, part);
+  await writeRecord(workspace, 'seeds', { ...known, [part.gitDir]: template });
+  return template;
+}
+
 /** The calls are synchronous: they are many and tiny, and a hop to the thread pool costs more than each of them. */
 export async function writeRepository(pool: Pool, workspace: Workspace, part: Part): Promise<void> {
-  const templates = ((pool.refs.cache ?? {}).templates ??= {});
-  const files = { ...(templates[part.gitDir] ??= await makeTemplate(pool, part)), HEAD: `${part.commit}\n` };
+  const files = { ...(await templateOf(pool, workspace, part)), HEAD: `${part.commit}\n` };
   const folder = join(workspace.path, part.prefix, '.git');
   rmSync(folder, { recursive: true, force: true });
   for (const name of ['objects/info', 'refs', 'hooks', 'info']) mkdirSync(join(folder, name), { recursive: true });

@@ -67,6 +67,8 @@ export interface Layer {
 interface WorkspaceRecords {
   ready: Ready;
   layers: Layer[];
+  /** The template for each part's `.git` folder, by the repository that it borrows objects from. */
+  seeds: Record<string, Record<string, string>>;
 }
 
 const fileOf = ({ parentDir }: Workspace, name: keyof WorkspaceRecords): string => join(parentDir, `${name}.json`);

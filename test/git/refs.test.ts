@@ -93,6 +93,11 @@ describe('the tip', () => {
     expect(repo.git('rev-parse', BRANCH)).toBe(second);
   });
 
+  test('is not taken to be elsewhere when git cannot tell', async () => {
+    const { refs, first } = await runWithCommits();
+    await expect(storeFor(refs).moveTip(first, '1'.repeat(40))).rejects.toThrow('git merge-base failed');
+  });
+
   test.each([
     ['checked out', `git checkout -q ${BRANCH}`, 'git checkout -q main'],
     ['in another worktree', `git worktree add -q "$W" ${BRANCH}`, 'git worktree remove "$W"'],

@@ -108,3 +108,10 @@ test('a remote that refuses the push is an error, not a tip that is elsewhere', 
   await expect(storeFor(a).moveTip(base, sideCommit(here, base, { a: '1' }))).rejects.toThrow('git push failed');
   expect(await storeFor(a).readTip()).toBe(base);
 });
+
+test('a document that could not be pushed is not kept here', async () => {
+  const { remote, here, a } = await twoHosts();
+  remote.git('config', 'receive.hideRefs', 'refs/execgraph');
+  await expect(storeFor(a).writeDocument('plans/new', 'text')).rejects.toThrow('git push failed');
+  expect(here.git('for-each-ref')).not.toContain('plans/new');
+});

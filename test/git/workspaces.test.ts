@@ -2,6 +2,7 @@ import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkOut } from '../../src/workspaces/check-out';
 import { missingCopies } from '../../src/workspaces/copies';
+import { type Marker, readMarker, writeMarker } from '../../src/workspaces/marker';
 import {
   acquireWorkspace,
   findWorkspace,
@@ -187,4 +188,19 @@ test("the user's filters apply in both directions", async () => {
   expect(work.read('a.txt')).toBe('QUIET');
   work.write({ 'a.txt': 'LOUD' });
   expect(repo.git('cat-file', 'blob', `${(await snapshot(pool, workspace)).tree}:a.txt`)).toBe('loud');
+});
+
+// A worker of the released build may take over a workspace too, so what is written must not change either.
+test.each<[Marker, unknown]>([
+  [
+    { kind: 'work', base: 'abc', hostEpoch: 2 },
+    { base: 'abc', moves: 2 },
+  ],
+  [{ kind: 'checks', key: 'a.checks.1' }, { sitting: 'a.checks.1' }],
+  [{ kind: 'review', key: 'a.1.review' }, 'a.1.review'],
+])('the marker %j is stored in the released format', async (marker, note) => {
+  const workspace = { path: '', parentDir: tempDir() };
+  await writeMarker(workspace, 'a', marker);
+  expect(JSON.parse(new Repo(workspace.parentDir).read('note.json'))).toEqual({ format: 1, holder: 'a', note });
+  expect([readMarker(workspace, 'a'), readMarker(workspace, 'b')]).toEqual([marker, undefined]);
 });

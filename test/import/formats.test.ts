@@ -1,4 +1,5 @@
-import { detectFormat } from '../../src/import/detect';
+import { commandLine } from '../../src/cli/program';
+import { detectFormat, FORMATS } from '../../src/import/detect';
 import { fixture, FIXTURES, imported, lines, noted } from './support';
 
 describe('recognising a format', () => {
@@ -258,4 +259,10 @@ test('each top-level bullet of a list is an independent node', () => {
     { id: 'le-café-n-est-pas', files: [] },
     { state: 'cut', goalCondition: 'Search is slow' },
   ]);
+});
+
+test('--format offers every format', () => {
+  const command = commandLine().commands.find((one) => one.name() === 'import');
+  const { argChoices } = command.options.find(({ long }) => long === '--format');
+  expect(argChoices.toSorted()).toEqual(FORMATS.map(({ name }) => name).sort());
 });

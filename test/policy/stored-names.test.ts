@@ -9,6 +9,7 @@ const RELEASED = {
   executions: 'stretches',
   hostEpoch: 'moves',
   knownFailing: 'excused',
+  needsCheckout: 'lay',
   wroteOthersFiles: 'trespassed',
 };
 const NAMES = Object.keys(RELEASED);
@@ -44,6 +45,10 @@ test.each<[string, (name: string) => unknown]>([
     const json = JSON.stringify(holding(name));
     expect([toStoredFields(json), fromStoredFields(json)]).toEqual([json, json]);
   }
+});
+
+test.each(STORED)('no field may be called %s, which would be read back under another name', (stored) => {
+  expect(() => write({ inner: { [stored]: 1 } })).toThrow(`No field may be called ${stored}`);
 });
 
 describe('any payload', () => {

@@ -8,7 +8,7 @@ import { hostQueue, sharedQueue } from '../../src/temporal/queues';
 import { choosePorts } from '../../src/temporal/server/ports';
 import { recordServer } from '../../src/temporal/server/record';
 import { waitFor } from '../../src/os/wait';
-import { lendEnvironment, serveRemote } from '../../src/worker/control';
+import { sendEnvironment, serveRemote } from '../../src/worker/control';
 import { workerIsUp, workerLog } from '../../src/worker/record';
 import { alive, cli, cliFile, execute, folder, git, gone, inRepository, json, kill, start } from './harness';
 
@@ -40,8 +40,8 @@ test('two commands at once get one server and one worker, and a third changes no
 });
 
 test("a run gets the environment lent to it, which is never on disk, and other runs get the worker's", async () => {
-  await lendEnvironment(shell.repo, 'one', { SECRET: 'dlo' });
-  await lendEnvironment(shell.repo, 'one', { SECRET: 'terces-tnel' });
+  await sendEnvironment(shell.repo, 'one', { SECRET: 'dlo' });
+  await sendEnvironment(shell.repo, 'one', { SECRET: 'terces-tnel' });
   expect((await look('one')).secret).toBe('lent-secret');
   expect((await look('two')).secret).toBe('own');
   expect(spawnSync('grep', ['-rl', '-D', 'skip', 'terces-tnel', home]).status).toBe(1);
@@ -109,10 +109,10 @@ test('a new build replaces the worker, keeps its remotes and leaves its jobs run
 });
 
 test('after kill -9 a new worker has the environment of the shell that revived it', async () => {
-  await lendEnvironment(shell.repo, 'one', { SECRET: 'elats' });
+  await sendEnvironment(shell.repo, 'one', { SECRET: 'elats' });
   await kill(worker);
   expect(workerIsUp(shell.repo)).toBe(false);
-  await lendEnvironment(shell.repo, 'one', { SECRET: 'ydobon' });
+  await sendEnvironment(shell.repo, 'one', { SECRET: 'ydobon' });
   await up({ SECRET: 'hserf' });
   expect(await look('one')).toMatchObject({ pid: worker, secret: 'fresh' });
 });

@@ -9,6 +9,8 @@ import { CLI, exec } from '../support/cli';
 import { ISOLATED_GIT, makeRepo, tempDir } from '../support/repo';
 import { shop } from './fixtures';
 
+const agents = { implementer: { use: 'claude' }, reviewer: { use: 'claude' } };
+
 export async function recordedRun() {
   const home = (process.env.EXECGRAPH_HOME = tempDir());
   const repo = makeRepo();
@@ -28,7 +30,7 @@ export async function recordedRun() {
   repo.git('checkout', '--quiet', 'main');
 
   const { plan, status, accounts } = shop();
-  Object.assign(status, { base, tip, plan: await storePlan(run, plan) });
+  Object.assign(status, { base, tip, plan: await storePlan(run, { ...plan, agents }) });
   [status.nodes[0].commit, status.nodes[3].commit] = [schema, tip];
   for (const [id, account] of accounts) await storeOf(run).writeAccount(id, account);
   const setStatus = (changes = {}) => writeDocumentFile(statusFile(run), { status: Object.assign(status, changes) });

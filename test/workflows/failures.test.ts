@@ -169,3 +169,12 @@ test('a snapshot that cannot be saved is tried again later', async () => {
   expect([states(status), gates(status)]).toEqual([{ a: 'done', b: 'blocked' }, ['b/1 question']]);
   expect([failures > 3, await failedTasks(run)]).toEqual([true, []]);
 });
+
+test("a `mirror` signal that is not a phase's state is ignored", async () => {
+  const run = await Run.start(ONE_NODE, { agents: { a: [{ open: 'started', waitFor: 'go' }] } });
+  await run.reached('started');
+  await run.workflow().signal('mirror', { consumed: 0, train: [] });
+  expect(await run.workflow().query('status')).toMatchObject({ state: 'running' });
+  run.open('go');
+  expect([(await run.settled()).state, await failedTasks(run)]).toEqual(['done', []]);
+});

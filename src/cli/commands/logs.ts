@@ -1,8 +1,7 @@
-import { jobsOf, logLines, type Stream, STREAMS } from '../../api/logs';
-import { followStatus, type Run } from '../../api/runs';
+import { type JobReader, jobsOf, logLines, readJobs, type Stream, STREAMS } from '../../api/logs';
 import type { Job } from '../../policy/jobs';
 import { workingNode } from '../../policy/node-names';
-import { hasEnded, type Status } from '../../policy/status';
+import { hasEnded } from '../../policy/status';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
@@ -27,7 +26,7 @@ async function jobDocument(job: Job, raw?: boolean): Promise<object> {
 }
 
 /** Prints jobs' lines, with a heading whenever they come from another job. With `raw`, stdout is theirs alone. */
-class Printer {
+class Printer implements JobReader {
   private current?: string;
   private readonly screen = stdoutScreen();
 
@@ -58,40 +57,13 @@ class Printer {
   }
 }
 
-const isFinished = (status: Status, node: string | null): boolean =>
-  hasEnded(status) || status.nodes.some(({ id, state }) => id === node && (state === 'done' || state === 'cut'));
-
-/** Prints each job once, and with `follow` goes on with live and new ones until the node is finished. */
-async function printJobs(run: Run, node: string | null, { follow, raw }: LogsFlags): Promise<number> {
-  const printer = new Printer(raw);
-  const printed = new Set<string>();
-  const following = new Map<string, { stop: AbortController; drained: Promise<void> }>();
-  for await (const status of followStatus(run)) {
-    const last = !follow || isFinished(status, node);
-    for (const job of jobsOf(run, node).filter(({ dir }) => !printed.has(dir))) {
-      const followed = following.get(job.dir);
-      if (job.end || last) {
-        followed?.stop.abort();
-        await (followed?.drained ?? printer.job(job));
-        printer.end(job);
-        printed.add(job.dir);
-      } else if (!followed) {
-        const stop = new AbortController();
-        following.set(job.dir, { stop, drained: printer.job(job, stop.signal) });
-      }
-    }
-    if (last) break;
-  }
-  return printed.size;
-}
-
 export async function logs(id: string, flags: LogsFlags): Promise<void> {
   const { run, status } = await readRun(flags);
   const node = workingNode(status, id)?.id ?? null;
   if (flags.json) {
     const jobs = await Promise.all(jobsOf(run, node).map((job) => jobDocument(job, flags.raw)));
     printJson({ run: run.id, node, jobs });
-  } else if ((await printJobs(run, node, flags)) === 0) {
+  } else if ((await readJobs(run, node, new Printer(flags.raw), flags.follow)) === 0) {
     const elsewhere = run.record.remote ? ' Logs stay on the host that did the work.' : '';
     const cleaned = hasEnded(status) ? ', or `execgraph clean` has removed its logs' : '';
     warn(`No agent or check has run for ${node ?? 'the run itself'} on this machine${cleaned}.${elsewhere}`);

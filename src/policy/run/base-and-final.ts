@@ -5,14 +5,14 @@ import { isBlocking, overrule, standingFindings, withFindings } from '../work/fi
 import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
 import { failureText, findingText, infraErrorText } from '../work/wording';
 import { type CheckResult, halted, newWork, unreadSaved, withAccount, withNote, type Work } from '../work/work';
-import { openGate, settleGates } from './gates';
+import { openGate, updateDerivedGates } from './gates';
 import { withHold } from './holds';
 import { currentPhase, nodesToStart } from './scheduler';
 import type { RunState } from './state';
 
 /** The nodes that will start if the base passes. */
 export const nodesAfterBase = (state: RunState): string[] =>
-  nodesToStart(settleGates({ ...state, stage: 'nodes' }), currentPhase(state) ?? 1);
+  nodesToStart(updateDerivedGates({ ...state, stage: 'nodes' }), currentPhase(state) ?? 1);
 
 export function afterBaseError(state: RunState, cause: string): RunState {
   const question = `${infraErrorText(cause)}\nMend that and retry, or approve to go on with the base unchecked.`;

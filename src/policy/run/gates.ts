@@ -88,5 +88,5 @@ function settleBudgetGate(state: RunState): RunState {
 }
 
 /** Opens the gates that follow from the state, not from an event: `activation`, `dependency` and `budget`. */
-export const settleGates = (state: RunState): RunState =>
+export const updateDerivedGates = (state: RunState): RunState =>
   state.stage === 'base' ? state : settleBudgetGate(openNodeGates(state));

@@ -2,10 +2,19 @@
 import { addSpend, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
-import { type CheckResult, goTo, isEmpty, newWork, pendingStep, type Step, type Stop, type Work } from '../work/work';
+import {
+  type CheckResult,
+  goTo,
+  isEmpty,
+  newWork,
+  type Outcome,
+  pendingStep,
+  type Step,
+  type Work,
+} from '../work/work';
 import { afterBaseChecks, afterBaseError, afterFinalWork } from './base-and-final';
 import { applySignal } from './decisions';
-import { openGate, settleGates } from './gates';
+import { openGate, updateDerivedGates } from './gates';
 import { withHold, withoutExpiredHolds } from './holds';
 import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
 import { currentPhase } from './scheduler';
@@ -44,7 +53,7 @@ export function reduce(before: RunState, event: Event, now: number): RunState {
   const state = apply(timed, event);
   if (isOver(state)) return { ...state, gates: [], holds: [] };
   const finished = state.stage === 'nodes' && currentPhase(state) === undefined;
-  return settleGates(finished ? { ...state, stage: 'final' } : state);
+  return updateDerivedGates(finished ? { ...state, stage: 'final' } : state);
 }
 
 function apply(state: RunState, event: Event): RunState {
@@ -93,7 +102,7 @@ function apply(state: RunState, event: Event): RunState {
   }
 }
 
-export function nodeStepOf(next: Step | Stop): NodeStep {
+export function nodeStepOf(next: Step | Outcome): NodeStep {
   if (next.kind === 'gate' || next.kind === 'wait') return nodeStepOf(next.then);
   if (next.kind !== 'implement') return next.kind;
   return next.callReason.kind === 'fix' || next.callReason.kind === 'put_back' ? 'fix' : 'implement';

@@ -1,4 +1,5 @@
-// Which nodes start now: ready ones, longest remaining chain first, as far as locks, authority and the cap allow.
+// Which nodes start now: ready ones, longest remaining chain first, as far as their conflicts, the permission to
+// overlap and the limit on active nodes allow.
 import { unitsConflict } from '../../graph/independence';
 import { addSpend, isSpent, remainder, type Spend } from '../cost';
 import { itemAt } from '../outline';
@@ -46,7 +47,7 @@ export const isOverBudget = ({ budget, spend }: RunState): boolean => isSpent(re
 export const isHeld = (state: RunState, agent: string | undefined): boolean =>
   agent !== undefined && (isOverBudget(state) || state.holds.some((hold) => hold.agent === agent));
 
-/** The allowance of a node that has spent `own`. That is not deducted here: `budgetLeft` does it. */
+/** The budget that is left before this node's `own` spend, which `budgetLeft` deducts, and the agents on hold. */
 export const allowanceOf = (state: RunState, own: Spend): Allowance => ({
   budget: remainder(state.budget, addSpend(state.spend, own, -1)),
   heldAgents: state.holds.map(({ agent }) => agent),
@@ -69,11 +70,11 @@ export function nodesToStart(state: RunState, phase: number): string[] {
   const { units, authority } = state.outline;
   const busy = state.nodes.flatMap((node, position) => (isActive(node) ? [position] : []));
   if (state.stage !== 'nodes' || busy.length >= authority.cap || whyNothingStarts(state)) return [];
-  const candidates = queued(state)
+  const ready = queued(state)
     .filter((position) => phaseOf(state, position) === phase && !isHeld(state, agentWanted(state, position)))
     .sort((a, b) => itemAt(units, b).priority - itemAt(units, a).priority || a - b);
   const started: string[] = [];
-  for (const position of candidates) {
+  for (const position of ready) {
     if (busy.length >= authority.cap) break;
     if (!busy.every((other) => mayOverlap(state, position, other))) continue;
     busy.push(position);

@@ -30,7 +30,7 @@ import {
   type Work,
 } from './work';
 
-/** The implementer's report, cut to size and with its citations confirmed. */
+/** The implementer's report, truncated and with its citations verified. */
 export interface Reported extends Omit<ImplementReport, 'answers' | 'disputes'> {
   /** One for each of a read node's questions. */
   answers: Answer[];

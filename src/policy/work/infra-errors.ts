@@ -10,7 +10,7 @@ export const afterInfraError = (work: Work, cause: string): Work =>
   halted(work, { kind: 'gate', gate: 'blocked', question: infraErrorText(cause), midStep: true });
 
 /** Whether a job of the node may still be running, and its workspace hold more than was saved. */
-export const wasInterrupted = ({ next }: Work): boolean => next.kind === 'gate' && next.midStep === true;
+export const stoppedMidStep = ({ next }: Work): boolean => next.kind === 'gate' && next.midStep === true;
 
 /** The work restarts on another host from its last saved commit, without its workspace and conversation. */
 export function afterLosingHost(task: Task, before: Work): Work {

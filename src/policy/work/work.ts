@@ -7,13 +7,14 @@ import { itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
 import type { GateKind } from '../status';
 
+/** A node as the plan has it. */
 export interface Task {
   unit: OutlineUnit;
   rules: Rules;
 }
 
 export interface Work {
-  next: Step | Stop;
+  next: Step | Outcome;
   /** What was last saved; null before the first call. */
   saved: Saved | null;
   /** Set when `saved` must be read anew, because a person may have edited the workspace or changed the plan. */
@@ -33,7 +34,7 @@ export interface Work {
   attempts: Attempts;
   rounds: number;
   roundChangedFiles: boolean;
-  /** Set when it wrote a file that an active node owns: `scope: report` then no longer covers it. */
+  /** It wrote a file that an active node owns. Its stray files then need approval, whatever `scope` says. */
   wroteOthersFiles?: true;
   /** The remedies used so far. Each is tried once before a person is asked. */
   tried: ('put_back' | 'assume')[];
@@ -53,9 +54,11 @@ export type Step =
   { kind: 'implement'; callReason: CallReason } | { kind: 'verify' } | { kind: 'arbitrate'; disputes: Dispute[] };
 
 /** What ends an execution of the node's workflow. `then` is the step to resume with. */
-export type Stop = { kind: 'land' } | (Halt & { then: Step });
+export type Outcome = { kind: 'land' } | (Halt & { then: Step });
 
+/** Why a node stops before it is ready to land. */
 export type Halt =
+  /** `midStep`: a step failed part-way, so the node's jobs must be stopped and its workspace saved. */
   | { kind: 'gate'; gate: GateKind; question: string; midStep?: true }
   /** Until the agent may be called again. `hold` is set if this call was the one to meet the limit or outage. */
   | { kind: 'wait'; agent: string; hold?: Hold };
@@ -92,8 +95,9 @@ export interface Attempts {
   waiting?: { since: number; times: number };
 }
 
-/** The work as one commit, with what its diff shows. Lists are cut to a bounded length. */
+/** The work as one commit, with what its diff shows. Long lists are truncated. */
 export interface Saved {
+  /** The commit's parent: the tip that the work was last put on. */
   base: string;
   /** Equal to `base` when nothing has changed. */
   commit: string;
@@ -202,12 +206,12 @@ export const unreadSaved = (base: string, commit: string): Saved => ({
   workspace: null,
 });
 
-export const isStop = (next: Step | Stop): next is Stop =>
+export const isOutcome = (next: Step | Outcome): next is Outcome =>
   next.kind === 'land' || next.kind === 'gate' || next.kind === 'wait';
 
 /** The step that the work goes on with, whatever holds it up now. */
 export const pendingStep = ({ next }: Work): Step =>
-  next.kind === 'land' ? { kind: 'verify' } : isStop(next) ? next.then : next;
+  next.kind === 'land' ? { kind: 'verify' } : isOutcome(next) ? next.then : next;
 
 export function savedOf(work: Work): Saved {
   if (!work.saved) throw new RangeError('No work has been saved yet');
@@ -218,7 +222,7 @@ export const isEmpty = ({ base, commit }: Saved): boolean => commit === base;
 
 export const implementerOf = ({ unit }: Task, work: Work): string => itemAt(unit.members, work.member).agent;
 
-export const goTo = (work: Work, next: Step | Stop): Work => ({ ...work, next });
+export const goTo = (work: Work, next: Step | Outcome): Work => ({ ...work, next });
 
 export const halted = (work: Work, halt: Halt, then: Step = pendingStep(work)): Work => goTo(work, { ...halt, then });
 
