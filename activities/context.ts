@@ -1,13 +1,15 @@
 // What a step knows of its run: the stored plan, the store, the workspace pools and the environment.
 import { join } from 'node:path';
 import { failed } from '../src/errors';
+import type { Commit } from '../src/git/git';
 import type { Graph, Unit } from '../src/graph/model';
 import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
+import { stopJobs } from '../src/jobs/job';
 import { Mutex } from '../src/os/mutex';
 import type { Plan } from '../src/policy/plan';
 import { readPlan, storeOf } from '../src/store/records';
-import { type Run, workspacesDir } from '../src/store/runs';
+import { jobsDir, type Run, workspacesDir } from '../src/store/runs';
 import type { RunStore } from '../src/store/store';
 import { type Redact, redactor } from '../src/text/redact';
 import { PoolLocks } from '../src/workspaces/pool-locks';
@@ -41,7 +43,7 @@ export interface RunContext extends LoadedPlan {
 
 /** What all steps of one run share in a process. */
 export class RunMemory {
-  readonly gitCache = { trees: new Map<string, string>() };
+  readonly gitCache = { commits: new Map<string, Commit>() };
   readonly storeMutex = new Mutex();
   readonly poolLocks = { agents: new PoolLocks(), reviews: new PoolLocks(), checks: new PoolLocks() };
 }
@@ -78,6 +80,9 @@ export function unitOf({ units }: RunContext, node: string): Unit {
   if (!unit) throw failed(`The stored plan has no node ${node}.`);
   return unit;
 }
+
+export const stopJobsOf = ({ run }: RunContext, matches: Parameters<typeof stopJobs>[1]): Promise<void> =>
+  stopJobs(jobsDir(run), matches);
 
 /** Checks that commits from a workflow's input are commit ids, and makes sure that this host has them. */
 export async function requireCommits({ store }: RunContext, ...commits: (string | undefined)[]): Promise<void> {

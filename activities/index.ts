@@ -1,7 +1,6 @@
 // The activities that workflows call. Each runs a step from ./steps and reports what happened. None decides anything.
 import type { Client } from '@temporalio/client';
 import { failed } from '../src/errors';
-import { stopJobs } from '../src/jobs/job';
 import { hashOf } from '../src/os/hash';
 import type { Outline } from '../src/policy/outline';
 import { outlineOf } from '../src/policy/outline-of';
@@ -12,12 +11,11 @@ import type { WorkLocation } from '../src/policy/work/inputs';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
-import { jobsDir } from '../src/store/runs';
 import { closedAs, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
 import type { HostCapacity } from './capacity';
-import { type PlanRef, requireCommits, type RunContext, unitOf } from './context';
+import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from './context';
 import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
@@ -93,9 +91,9 @@ export function createActivities(host: HostDeps): Activities {
       return awaitOperation(operations.startOrJoin(context, id, (started) => step(started, input).finally(reserve)));
     });
 
-  async function stopNode({ run }: RunContext, id: string): Promise<void> {
-    await operations.stop((running) => running.run === run.id && running.node === id);
-    await stopJobs(jobsDir(run), ({ node }) => node === id);
+  async function stopNode(context: RunContext, id: string): Promise<void> {
+    await operations.stop((running) => running.run === context.run.id && running.node === id);
+    await stopJobsOf(context, ({ node }) => node === id);
   }
 
   async function stopAndRelease(context: RunContext, { node }: NodeRef): Promise<void> {

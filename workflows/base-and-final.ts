@@ -15,11 +15,8 @@ export async function checkBase(owner: StateOwner): Promise<void> {
   if (outline.checksHash === null) return owner.apply({ kind: 'base_checked', checks: { failures: [] } });
   const input = { node: null, occasion: `base ${gateCount}`, commit, wholeTree: true, passedBefore: [] };
   const next = nodesAfterBase(owner.state);
-  const checking = activitiesOnOneHost(outline)('runChecks', 'checks on the base', {
-    ...input,
-    knownFailing: 'all',
-    next,
-  });
+  const call = activitiesOnOneHost(outline);
+  const checking = call('runChecks', 'checks on the base', { ...input, knownFailing: 'all', next });
   owner.apply(
     await checking.then(
       (checks): Event => ({ kind: 'base_checked', checks }),
@@ -37,12 +34,9 @@ export async function verifyFinal(owner: StateOwner): Promise<void> {
   const context: ReviewContext = { node: null, execution: state.gateCount, work, call, allowance };
   const check = async (): Promise<void> => {
     if (!state.outline.rules.hasWholeTreeChecks) return;
-    const input = { node: null, occasion: `end ${state.gateCount}`, commit: state.tip, wholeTree: true };
-    const checks = await call('runChecks', 'checks at the end', {
-      ...input,
-      passedBefore: [],
-      knownFailing: state.knownFailing,
-    });
+    const { tip: commit, gateCount, knownFailing } = state;
+    const input = { node: null, occasion: `end ${gateCount}`, commit, wholeTree: true, passedBefore: [], knownFailing };
+    const checks = await call('runChecks', 'checks at the end', input);
     context.work = withChecks(context.work, checks);
   };
   const verifying = settleAll([check(), ...finalReviewers(state).map((reviewer) => runReview(context, reviewer))]);

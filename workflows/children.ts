@@ -3,12 +3,15 @@ import {
   ApplicationFailure,
   CancellationScope,
   type ChildWorkflowHandle,
+  type ChildWorkflowOptions,
   type ExternalWorkflowHandle,
   getExternalWorkflowHandle,
   type Workflow,
   workflowInfo,
   type WorkflowResultType,
 } from '@temporalio/workflow';
+import { CHILD_DETAILS } from '../src/policy/run/details';
+import { uiMarkdown } from '../src/text/temporal-ui';
 import { ignoreUndelivered } from './failures';
 
 const notStartedByRun = (): Error =>
@@ -23,6 +26,16 @@ export function requireParent(): void {
 export function requireOwnInput(input: { carried?: unknown } | null | undefined): void {
   if (!input || (input.carried && !workflowInfo().continuedFromExecutionRunId)) throw notStartedByRun();
 }
+
+export const childOptions = (workflowId: string, summary: string): ChildWorkflowOptions => ({
+  workflowId,
+  // After a reset in Temporal, the child of the earlier history may still be there.
+  workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
+  workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+  cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+  staticSummary: uiMarkdown(summary),
+  staticDetails: CHILD_DETAILS,
+});
 
 /** A handle that still works after a reset, when the server no longer counts this execution as the child's parent. */
 export const byId = ({ workflowId }: { workflowId: string }): ExternalWorkflowHandle =>

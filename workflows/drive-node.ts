@@ -1,22 +1,14 @@
 // The phase's side of one active node: it starts each execution of the node's workflow, and lands the result.
-import {
-  CancellationScope,
-  ChildWorkflowCancellationType,
-  condition,
-  startChild,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, condition, startChild } from '@temporalio/workflow';
 import { itemAt } from '../src/policy/outline';
-import { CHILD_DETAILS } from '../src/policy/run/details';
 import { allowanceOf } from '../src/policy/run/scheduler';
 import { nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
 import { stoppedMidStep } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
 import { safeKey } from '../src/text/key';
-import { uiMarkdown } from '../src/text/temporal-ui';
 import { activitiesOn, isHostLost } from './activity-calls';
-import { byId, resultOf } from './children';
+import { byId, childOptions, resultOf } from './children';
 import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
 import { land } from './landing';
 import { allowSignal } from './messages';
@@ -68,48 +60,27 @@ const stopAndSave = ({ state }: StateOwner, node: string, { host }: Work): Promi
 
 /** Waits only briefly for the node's host: a person is waiting, and a lost host cleans up by itself when it is back. */
 async function stopAndRelease({ state: { outline } }: StateOwner, node: string, { host }: Work): Promise<void> {
-  const routing = {
-    ...outline,
-    hostTimeout: outline.hostTimeout && Math.min(outline.hostTimeout, STOP_HOST_TIMEOUT_MS),
-  };
-  await activitiesOn(routing, host)('stopAndRelease', `stop ${node} and save its work`, { node }).catch(
-    (error: unknown) => {
-      if (!isHostLost(error)) throw error;
-    },
-  );
+  const hostTimeout = outline.hostTimeout && Math.min(outline.hostTimeout, STOP_HOST_TIMEOUT_MS);
+  const call = activitiesOn({ ...outline, hostTimeout }, host);
+  await call('stopAndRelease', `stop ${node} and save its work`, { node }).catch((error: unknown) => {
+    if (!isHostLost(error)) throw error;
+  });
 }
 
 async function runChild(owner: StateOwner, node: string, work: Work): Promise<Work> {
   const { outline, tip, knownFailing, nodes } = owner.state;
   const { run, plan, hostTimeout } = outline;
-  const { executions } = nodeOf(owner.state, node);
+  const { executions: execution } = nodeOf(owner.state, node);
   const task = taskOf(owner.state, node);
   const cut = task.unit.dependsOn
     .map((position) => itemAt(nodes, position))
-    .filter(({ progress }) => progress.kind === 'cut');
+    .flatMap(({ id, progress }) => (progress.kind === 'cut' ? id : []));
   const allowanceNow = (): Allowance => allowanceOf(owner.state, nodeOf(owner.state, node).spend);
   let allowance = allowanceNow();
+  const [idSuffix, summarySuffix] = execution > 1 ? [`/${execution}`, `, execution ${execution}`] : ['', ''];
   const child = await startChild<typeof nodeWorkflow>('node', {
-    workflowId: `${outline.workflowId}/node/${safeKey(node)}${executions > 1 ? `/${executions}` : ''}`,
-    workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
-    workflowTaskTimeout: workflowInfo().taskTimeoutMs,
-    cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-    staticSummary: uiMarkdown(`Node ${node}${executions > 1 ? `, execution ${executions}` : ''}`),
-    staticDetails: CHILD_DETAILS,
-    args: [
-      {
-        run,
-        plan,
-        hostTimeout,
-        ...task,
-        execution: executions,
-        tip,
-        work,
-        allowance,
-        knownFailing,
-        cut: cut.map(({ id }) => id),
-      },
-    ],
+    ...childOptions(`${outline.workflowId}/node/${safeKey(node)}${idSuffix}`, `Node ${node}${summarySuffix}`),
+    args: [{ run, plan, hostTimeout, ...task, execution, tip, work, allowance, knownFailing, cut }],
   });
   let ended = false;
   const sendAllowanceChanges = async (): Promise<void> => {

@@ -88,15 +88,8 @@ async function landOrSendBack(
     return owner.apply({ kind: 'returned', node, work });
   const { outline, updatedAt: at } = owner.state;
   const approvedTree = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
-  const input = {
-    node,
-    from: parent,
-    to: result.commit,
-    hostEpoch: work.hostEpoch,
-    account: work.account,
-    shown: approvedTree,
-    at,
-  };
+  const { hostEpoch, account } = work;
+  const input = { node, from: parent, to: result.commit, hostEpoch, account, shown: approvedTree, at };
   // Not cancellable: if the tip moves, the state must record it.
   const unexpectedTip = await CancellationScope.nonCancellable(() =>
     call('land', `${node} as ${result.commit.slice(0, 8)}`, input).catch((error: unknown) => {

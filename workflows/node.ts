@@ -7,7 +7,7 @@ import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
-import { reviewersOf } from '../src/policy/work/reviews';
+import { type Reviewer, reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
 import {
@@ -81,27 +81,19 @@ async function reloadWork(context: NodeContext): Promise<void> {
 }
 
 async function implement(context: NodeContext, callReason: CallReason): Promise<Work> {
-  const { node, work, allowance, tip, cut, call } = context;
+  const { node, execution, work, allowance, tip, cut, call } = context;
   const halt = waitBeforeCall(allowance, work, implementerOf(context, work));
   if (halt) return halted(work, halt);
   const input = implementInput(context, work, callReason, allowance);
-  const result = await call('implement', reasonFor(input), {
-    node,
-    execution: context.execution,
-    tip,
-    cut,
-    ...input,
-  });
+  const result = await call('implement', reasonFor(input), { node, execution, tip, cut, ...input });
   return afterImplementing(context, work, callReason, result);
 }
 
 async function verify(context: NodeContext): Promise<Work> {
   const scopeFix = beforeVerifying(context, context.work);
   if (scopeFix) return scopeFix;
-  await settleAll([
-    check(context),
-    ...reviewersOf(context, context.work).map((reviewer) => runReview(context, reviewer)),
-  ]);
+  const review = (reviewer: Reviewer): Promise<void> => runReview(context, reviewer);
+  await settleAll([check(context), ...reviewersOf(context, context.work).map(review)]);
   return afterVerifying(context, context.work, context.knownFailing);
 }
 
@@ -112,28 +104,18 @@ async function check(context: NodeContext): Promise<void> {
   const { commit, tree } = savedOf(work);
   // `stretch` is the stored name of an execution. It is part of the key of running jobs, so it must not change.
   const occasion = `stretch ${context.execution}`;
-  const result = await call('runChecks', `checks on ${commit.slice(0, 8)}`, {
-    node,
-    occasion,
-    commit,
-    tree,
-    knownFailing,
-    passedBefore: [],
-    ...due,
-  });
+  const input = { node, occasion, commit, tree, knownFailing, passedBefore: [], ...due };
+  const result = await call('runChecks', `checks on ${commit.slice(0, 8)}`, input);
   context.work = withChecks(context.work, result);
 }
 
 async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Work> {
-  const { node, work, allowance, rules, call } = context;
+  const { node, execution, work, allowance, rules, call } = context;
   const halt = waitBeforeCall(allowance, work, rules.reviewer);
   if (halt) return halted(work, halt);
   const input = arbitrationInput(work, disputes, allowance);
-  return afterArbitrating(
-    work,
-    disputes,
-    await call('arbitrate', 'settle a dispute', { node, execution: context.execution, ...input }),
-  );
+  const result = await call('arbitrate', 'settle a dispute', { node, execution, ...input });
+  return afterArbitrating(work, disputes, result);
 }
 
 /** Tells the phase, which shows the step and counts the spend against the budget. */

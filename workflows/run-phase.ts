@@ -1,17 +1,9 @@
 // The run hands the state to a phase, forwards signals to it, and takes the state back.
-import {
-  ChildWorkflowCancellationType,
-  condition,
-  type ExternalWorkflowHandle,
-  startChild,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { condition, type ExternalWorkflowHandle, startChild } from '@temporalio/workflow';
 import { phaseWorkflowId } from '../src/policy/outline';
-import { CHILD_DETAILS } from '../src/policy/run/details';
 import { currentPhase } from '../src/policy/run/scheduler';
 import { shortList } from '../src/text/excerpt';
-import { uiMarkdown } from '../src/text/temporal-ui';
-import { byId, resultOf } from './children';
+import { byId, childOptions, resultOf } from './children';
 import { ignoreUndelivered } from './failures';
 import { historyIsLong } from './history';
 import type { Inbox } from './inbox';
@@ -31,16 +23,9 @@ export async function runPhase(owner: StateOwner, inbox: Inbox): Promise<void> {
   let returned = false;
   owner.ownsState = false;
   try {
-    const child = await startChild<typeof phaseWorkflow>('phase', {
-      workflowId: phaseWorkflowId(state.outline.workflowId, phase),
-      // After a reset in Temporal, the child of the earlier history may still be there.
-      workflowIdReusePolicy: 'TERMINATE_IF_RUNNING',
-      workflowTaskTimeout: workflowInfo().taskTimeoutMs,
-      cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-      staticSummary: uiMarkdown(`Phase ${phase} of ${state.outline.phases}: ${shortList(nodes, 5)}`),
-      staticDetails: CHILD_DETAILS,
-      args: [{ phase, state }],
-    });
+    const summary = `Phase ${phase} of ${state.outline.phases}: ${shortList(nodes, 5)}`;
+    const options = childOptions(phaseWorkflowId(state.outline.workflowId, phase), summary);
+    const child = await startChild<typeof phaseWorkflow>('phase', { ...options, args: [{ phase, state }] });
     forwardSignals(byId(child), inbox, state.consumed, () => returned).catch(ignoreUndelivered);
     requestStateWhenHistoryIsLong(byId(child), () => returned).catch(ignoreUndelivered);
     owner.state = await resultOf(child);

@@ -5,10 +5,9 @@ import { deservesSecondRun, type PlannedCheck, type Suite } from '../../src/poli
 import { blockingFailures } from '../../src/policy/work/verify';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
-import { writeMarker } from '../../src/workspaces/marker';
 import { unitOf } from '../context';
 import type { Operation } from '../operations';
-import { checksLease, findCheckout, prepareWorkspace, stopChecks } from './leases';
+import { checksLease, stopChecks } from './leases';
 import { failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
 
 export interface SuiteInput {
@@ -66,14 +65,15 @@ async function runSuiteAttempt(
 ): Promise<CheckRun[] | undefined> {
   const lease = checksLease(operation, input.node);
   const jobDir = (stage: number, position: number): string => operation.jobDir(`${key}.${stage + 1}.${position + 1}`);
-  let workspace = await findCheckout(lease, key);
+  const found = await lease.find();
+  let workspace = found?.kind === 'checks' && found.key === key ? found.workspace : undefined;
   if (!workspace) {
     if (suite.stages[0]?.some((_, position) => hasStarted(jobDir(0, position)))) return undefined;
     await stopChecks(operation, lease);
-    const prepared = await prepareWorkspace(operation, lease, input.commit);
+    const prepared = await lease.prepare(operation, input.commit);
     if (prepared.failure) return [{ kind: 'failed', failure: prepared.failure }];
     workspace = prepared.workspace;
-    await writeMarker(workspace, lease.holder, { kind: 'checks', key });
+    await lease.mark(workspace, { kind: 'checks', key });
   }
   const cwd = workspace.path;
   const runs: CheckRun[] = [];

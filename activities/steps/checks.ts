@@ -8,7 +8,7 @@ import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { runSuite, stopsLaterChecks, type SuiteInput, type SuiteOutcome } from './check-suite';
-import { checksLease, releaseChecksWorkspace, withLease } from './leases';
+import { checksLease, releaseChecksWorkspace } from './leases';
 
 export interface ChecksInput extends PlanRef, SuiteInput {
   /** Part of the key. It differs when the same tree is checked again on purpose, as after a person's `retry`. */
@@ -49,7 +49,7 @@ export async function runChecks(operation: Operation, input: ChecksInput): Promi
     await releaseChecksWorkspace(operation, lease);
     return { tree, wholeTree, ...merge(outcomes) };
   };
-  return withLease(lease, runSuites, operation.signal);
+  return lease.use(runSuites, operation.signal);
 }
 
 async function runUnlessPassed(

@@ -3,13 +3,12 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../src/errors';
-import { stopJobs } from '../../src/jobs/job';
 import { acquireLock } from '../../src/os/file-lock';
 import { closingStatus, withCloseError } from '../../src/policy/run/closing';
 import type { Status } from '../../src/policy/status';
-import { jobsDir, workspacesDir } from '../../src/store/runs';
+import { workspacesDir } from '../../src/store/runs';
 import { removeAll } from '../../src/workspaces/pool';
-import type { RunContext } from '../context';
+import { type RunContext, stopJobsOf } from '../context';
 import { withRetries } from '../retries';
 import { findTip } from './landing';
 import { keepFolder, keptFolders, saveLeftovers } from './leftovers';
@@ -42,7 +41,7 @@ export async function closeRun(context: RunContext, last: Status): Promise<Statu
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
   });
   try {
-    await stopJobs(jobsDir(run), ({ kind }) => kind !== 'notify');
+    await stopJobsOf(context, ({ kind }) => kind !== 'notify');
     const closed = await withRetries(() => saveAndRemoveWorkspaces(context, last)).catch(async (error: unknown) => {
       if (existsSync(workspacesDir(run))) await keepFolder(run, workspacesDir(run), 'workspaces');
       return withCloseError(last, context.redact(messageOf(error)));

@@ -1,7 +1,7 @@
 // The implementer's call: prepare its workspace, call it, and save its work.
 import { replay } from '../../src/git/commits';
 import type { Unit } from '../../src/graph/model';
-import { hasStarted, stopJobs } from '../../src/jobs/job';
+import { hasStarted } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Answer } from '../../src/policy/account';
 import { itemAt } from '../../src/policy/outline';
@@ -11,14 +11,12 @@ import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import { memoizeOnDisk } from '../../src/store/results';
-import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
-import { writeMarker } from '../../src/workspaces/marker';
-import { type PlanRef, requireCommits, unitOf } from '../context';
+import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { callAgentInRole, verifyCitation } from './call-agent';
-import { type Prepared, prepareWorkspace, withLease, workLease } from './leases';
+import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
 import { currentWork, describeWork, findWork, saveWorkspace, withTree, type WorkCommit } from './save-work';
 import { warmChecks } from './warm-up';
@@ -71,14 +69,10 @@ async function workspaceFor(operation: Operation, input: ImplementCall, start: S
   const found = await findWork(operation, input.node, input);
   if (found && (!start.needsCheckout || hasStarted(operation.jobDir(operation.key)))) return found;
   const lease = workLease(operation, input.node);
-  const { workspace, failure } = await withLease(
-    lease,
-    () => prepareWorkspace(operation, lease, start.commit),
-    operation.signal,
-  );
+  const { workspace, failure } = await lease.use(() => lease.prepare(operation, start.commit), operation.signal);
   // If the node's own changes broke the setup, its agent is the one to fix them.
   if (failure && start.commit === start.base) return { workspace, failure };
-  await writeMarker(workspace, input.node, { kind: 'work', base: start.base, hostEpoch: input.hostEpoch });
+  await lease.mark(workspace, { kind: 'work', base: start.base, hostEpoch: input.hostEpoch });
   return { workspace };
 }
 
@@ -91,18 +85,12 @@ async function promptContextFor(
   const dependencies = await Promise.all(
     unit.dependsOn.slice(-MAX_DEPENDENCIES_IN_PROMPT).map(async (id) => {
       const { members } = unitOf(operation, id);
-      return {
-        node: itemAt(members, members.length - 1),
-        cut: input.cut.includes(id),
-        account: await operation.store.readAccount(id),
-      };
+      const account = await operation.store.readAccount(id);
+      return { node: itemAt(members, members.length - 1), cut: input.cut.includes(id), account };
     }),
   );
-  return {
-    graph: operation.graph,
-    unattended: operation.plan.options.unattended ?? false,
-    ...{ unit, input, dependencies, moved, conflicts },
-  };
+  const { unattended = false } = operation.plan.options;
+  return { graph: operation.graph, unattended, unit, input, dependencies, moved, conflicts };
 }
 
 const wordsOf = (text: string): string =>
@@ -126,13 +114,8 @@ async function withVerifiedCitations(
     answers.push({ question: head(question, 1000), answer: given && evidence ? given.answer : null, evidence });
   }
   const disputes = [];
-  for (const dispute of report.disputes) {
-    disputes.push({
-      finding: dispute.finding,
-      reason: dispute.reason,
-      evidence: await verifyCitation(operation, dispute, where),
-    });
-  }
+  for (const { finding, reason, ...citation } of report.disputes)
+    disputes.push({ finding, reason, evidence: await verifyCitation(operation, citation, where) });
   return { ...report, answers, disputes };
 }
 
@@ -143,8 +126,8 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const agent = node.agent ?? operation.plan.agents.implementer;
   const ownJob = operation.jobDir(operation.key);
   // A node never has two live agents, whatever became of the workflow that started the last one.
-  await stopJobs(
-    jobsDir(operation.run),
+  await stopJobsOf(
+    operation,
     (label, dir) => label.node === unit.id && label.agent !== undefined && !dir.startsWith(ownJob),
   );
   const start = await memoizeOnDisk(operation.run, `${operation.key}.start`, () =>

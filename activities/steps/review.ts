@@ -2,7 +2,6 @@
 import { treeOf } from '../../src/git/commits';
 import { changesBetween, diffText } from '../../src/git/contents';
 import { landedBetween } from '../../src/git/trailers';
-import { stopJobs } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import { itemAt } from '../../src/policy/outline';
 import { originOf } from '../../src/policy/plan';
@@ -12,17 +11,14 @@ import { markFinding } from '../../src/policy/work/findings';
 import type { ArbitrationInput, ReviewInput } from '../../src/policy/work/inputs';
 import type { Reviewed } from '../../src/policy/work/reviews';
 import { memoizeOnDisk } from '../../src/store/results';
-import { jobsDir } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
-import { writeMarker } from '../../src/workspaces/marker';
-import { releaseWorkspace } from '../../src/workspaces/pool';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
-import { type PlanRef, requireCommits, unitOf } from '../context';
+import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { callAgentInRole, verifyCitation } from './call-agent';
 import type { ExecutionRef } from './implement';
-import { findCheckout, prepareWorkspace, workLease, type WorkspaceLease } from './leases';
+import { workLease, WorkspaceLease } from './leases';
 import { findWork } from './save-work';
 
 /** With no node, it is the review of the whole change. */
@@ -55,11 +51,8 @@ async function subjectOf(operation: Operation, node: string | null, from: string
   };
 }
 
-const reviewLease = (operation: Operation, node: string | null, reader: string): WorkspaceLease => ({
-  pool: operation.pools.reviews,
-  holder: `${safeKey(node ?? 'run')} ${safeKey(reader)}`,
-  node,
-});
+const reviewLease = ({ pools }: Operation, node: string | null, reader: string): WorkspaceLease =>
+  new WorkspaceLease(pools.reviews, `${safeKey(node ?? 'run')} ${safeKey(reader)}`, node);
 
 /** A workspace that holds the commit. A setup that fails here is left for the checks to report. */
 async function prepareReviewWorkspace(
@@ -68,21 +61,16 @@ async function prepareReviewWorkspace(
   commit: string,
   title: string,
 ): Promise<Workspace> {
-  const found = await findCheckout(lease, operation.key);
-  if (found) return found;
-  await stopJobs(jobsDir(operation.run), (label) => label.node === lease.node && label.title === title);
-  const { workspace } = await prepareWorkspace(operation, lease, commit);
-  await writeMarker(workspace, lease.holder, { kind: 'review', key: operation.key });
+  const found = await lease.find();
+  if (found?.kind === 'review' && found.key === operation.key) return found.workspace;
+  await stopJobsOf(operation, (label) => label.node === lease.node && label.title === title);
+  const { workspace } = await lease.prepare(operation, commit);
+  await lease.mark(workspace, { kind: 'review', key: operation.key });
   return workspace;
 }
 
-async function hasWritten(
-  { run }: Operation,
-  { pool }: WorkspaceLease,
-  workspace: Workspace,
-  commit: string,
-): Promise<boolean> {
-  const [now, tree] = await Promise.all([snapshot(pool, workspace), treeOf(run.refs, commit)]);
+async function hasWritten({ pool }: WorkspaceLease, workspace: Workspace, commit: string): Promise<boolean> {
+  const [now, tree] = await Promise.all([snapshot(pool, workspace), treeOf(pool.refs, commit)]);
   return now.tree !== tree || now.dirtySubmodules.length > 0;
 }
 
@@ -105,17 +93,12 @@ async function callReviewer(
     resume: conversation && { conversation, prompt },
     timeout: subject.whole ? undefined : subject.nodes.at(-1)?.timeout,
   });
-  const wrote = await hasWritten(operation, lease, workspace, commit);
+  const wrote = await hasWritten(lease, workspace, commit);
   if (ending.kind !== 'finished') return { ...called, ending, wrote };
   const findings = [];
   for (const finding of ending.report.findings) {
-    findings.push(
-      markFinding(
-        finding,
-        reviewer.name,
-        await verifyCitation(operation, finding, { base, commit, cwd: workspace.path }),
-      ),
-    );
+    const evidence = await verifyCitation(operation, finding, { base, commit, cwd: workspace.path });
+    findings.push(markFinding(finding, reviewer.name, evidence));
   }
   return { ...called, ending: { kind: 'finished', report: { verdict: ending.report.verdict, findings } }, wrote };
 }
@@ -133,10 +116,10 @@ export async function review(operation: Operation, input: ReviewCall): Promise<R
     return callReviewer(operation, input, lease, workspace, title);
   });
   if (!own) {
-    await releaseWorkspace(lease.pool, lease.holder);
+    await lease.release();
   } else if (reviewed.wrote) {
-    await prepareWorkspace(operation, lease, commit);
-    await writeMarker(own.workspace, lease.holder, { kind: 'work', base, hostEpoch });
+    await lease.prepare(operation, commit);
+    await lease.mark(own.workspace, { kind: 'work', base, hostEpoch });
   }
   return reviewed;
 }
@@ -154,16 +137,14 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
       prompt: arbitrationPrompt(await subjectOf(operation, node, base, commit), input),
     });
     if (ending.kind !== 'finished') return { ...called, ending };
-    if (await hasWritten(operation, lease, workspace, commit)) {
-      return {
-        ...called,
-        ending: { kind: 'invalid_report', detail: 'it changed files, so its ruling was thrown away' },
-      };
+    if (await hasWritten(lease, workspace, commit)) {
+      const detail = 'it changed files, so its ruling was thrown away';
+      return { ...called, ending: { kind: 'invalid_report', detail } };
     }
     const { verdict, reason } = ending.report;
     const evidence = await verifyCitation(operation, ending.report, { base, commit, cwd: workspace.path });
     return { ...called, ending: { kind: 'finished', report: { verdict, reason, evidence } } };
   });
-  await releaseWorkspace(lease.pool, lease.holder);
+  await lease.release();
   return arbitrated;
 }

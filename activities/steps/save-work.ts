@@ -11,11 +11,10 @@ import { judgeScope, type Scope } from '../../src/policy/work/scope';
 import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes';
 import type { Saved } from '../../src/policy/work/work';
 import { head } from '../../src/text/excerpt';
-import { readMarker } from '../../src/workspaces/marker';
-import { findWorkspace } from '../../src/workspaces/pool';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
+import { workLease } from './leases';
 
 /** Work as a commit on its base. */
 export type WorkCommit = Pick<Saved, 'base' | 'commit' | 'tree' | 'conflicts'>;
@@ -29,11 +28,8 @@ export async function findWork(
   node: string,
   { hostEpoch }: Pick<WorkLocation, 'hostEpoch'>,
 ): Promise<{ workspace: Workspace; base: string } | undefined> {
-  const workspace = await findWorkspace(context.pools.agents, node);
-  const marker = workspace && readMarker(workspace, node);
-  return workspace && marker?.kind === 'work' && marker.hostEpoch === hostEpoch
-    ? { workspace, base: marker.base }
-    : undefined;
+  const found = await workLease(context, node).find();
+  return found?.kind === 'work' && found.hostEpoch === hostEpoch ? found : undefined;
 }
 
 export function scopeOf({ graph }: RunContext, unit: Unit, changes: FileChange[]): Scope {
@@ -110,10 +106,12 @@ export async function saveWorkspace(
   const { base } = before;
   const { tree, dirtySubmodules } = await snapshot(context.pools.agents, workspace);
   const nodes = unit.members.map(({ id }) => id);
-  const changes = await changesBetween(refs, base, tree);
   const message = commitMessageOf(unit.members);
-  const unchanged = changes.length === 0 ? base : tree === before.tree ? before.commit : undefined;
-  const commit = unchanged ?? (await commitTree(refs, { tree, parent: base, message, nodes }));
+  const [changes, made] = await Promise.all([
+    changesBetween(refs, base, tree),
+    tree === before.tree ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
+  ]);
+  const commit = changes.length === 0 ? base : made;
   const [saved] = await Promise.all([
     factsOf(context, unit, { base, commit, tree, conflicts: before.conflicts }, changes),
     commit !== base && context.store.saveWork(unit.id, commit, hostEpoch),

@@ -3,14 +3,14 @@ import { safeKey } from '../../src/text/key';
 import { acquireWorkspace, isEmpty } from '../../src/workspaces/pool';
 import { requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
-import { checksLease, prepareWorkspace, withLease, workLease, type WorkspaceLease } from './leases';
+import { checksLease, workLease, type WorkspaceLease } from './leases';
 
 /** Prepares the workspace in the background. One that has files already is left alone, unless `evenIfUsed`. */
 function warm(operation: Operation, key: string, lease: WorkspaceLease, commit: string, evenIfUsed: boolean): void {
   operation.startBackground(`${safeKey(lease.holder)}.${key}`, (background) =>
-    withLease(lease, async () => {
+    lease.use(async () => {
       const workspace = await acquireWorkspace(lease.pool, lease.holder);
-      if (evenIfUsed || (await isEmpty(workspace))) await prepareWorkspace(background, lease, commit);
+      if (evenIfUsed || (await isEmpty(workspace))) await lease.prepare(background, commit);
     }),
   );
 }

@@ -1,5 +1,5 @@
 // Making commits in the user's repository, with no work tree and no index.
-import { gitIn, type GitRepository, records, runGit, type RunRefs } from './git';
+import { type Commit, gitIn, type GitRepository, records, runGit, type RunRefs } from './git';
 import { withTrailers } from './trailers';
 
 export type Replayed =
@@ -7,20 +7,14 @@ export type Replayed =
   | { kind: 'empty' }
   | { kind: 'conflict'; commit: string; tree: string; files: string[] };
 
-interface Commit {
-  tree: string;
-  parent: string;
-  message: string;
-}
-
 async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
-  const cache = refs.cache ?? { trees: new Map<string, string>() };
+  const cache = refs.cache ?? { commits: new Map<string, Commit>() };
   // `commit-tree` does not read this setting itself.
   cache.signsCommits ??= (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
   try {
     const args = ['commit-tree', ...(cache.signsCommits ? ['-S'] : []), '-p', parent, tree];
     const commit = await gitIn(refs, args, { input: message });
-    cache.trees.set(commit, tree);
+    cache.commits.set(commit, { tree, parent, message });
     return commit;
   } catch (error) {
     // The user may fix this by changing the setting.
@@ -33,7 +27,8 @@ export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes
   writeCommit(refs, { ...commit, message: withTrailers(commit.message, nodes) });
 
 export const treeOf = async (refs: RunRefs, commit: string): Promise<string> =>
-  refs.cache?.trees.get(commit) ?? gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
+  refs.cache?.commits.get(commit)?.tree ??
+  gitIn(refs, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]);
 
 /** Whether `descendant` is `commit` or has it in its history. */
 export async function isAncestor({ root, env }: GitRepository, commit: string, descendant: string): Promise<boolean> {
@@ -42,6 +37,8 @@ export async function isAncestor({ root, env }: GitRepository, commit: string, d
 }
 
 async function readPair(refs: RunRefs, first: string, second: string): Promise<[Commit, Commit]> {
+  const [one, other] = [first, second].map((commit) => refs.cache?.commits.get(commit));
+  if (one && other) return [one, other];
   const format = ['--no-commit-header', '--format=%x00%T%n%P%n%B%x00'];
   const fields = (await gitIn(refs, ['rev-list', '--no-walk=unsorted', ...format, first, second, '--'])).split('\0');
   const parse = (entry = ''): Commit => {

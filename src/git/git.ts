@@ -13,8 +13,14 @@ export interface RunRefs {
   remote?: string;
   /** The environment of the shell that started the run, for git's identity, signing and credentials. */
   env?: NodeJS.ProcessEnv;
-  /** What a worker remembers for each run, since starting git costs it about 10 ms. `trees` is by commit. */
-  cache?: { signsCommits?: boolean; trees: Map<string, string> };
+  /** What a worker remembers for a run, since each git command costs it 10 ms. `commits` are those that it made. */
+  cache?: { signsCommits?: boolean; commits: Map<string, Commit> };
+}
+
+export interface Commit {
+  tree: string;
+  parent: string;
+  message: string;
 }
 
 export type GitRepository = Pick<RunRefs, 'root' | 'env'>;

@@ -12,7 +12,6 @@ export type SupervisorExit = { kind: 'killed' } | { kind: 'exited'; stderr: stri
 interface Supervisor {
   child: ChildProcessWithoutNullStreams;
   tag: string;
-  idleTimer?: NodeJS.Timeout;
   onJobLeft?: (how: SupervisorExit) => void;
 }
 
@@ -21,12 +20,17 @@ const IDLE_MS = 3000;
 /** Node takes longer to start than a quick check takes to run, so a supervisor briefly waits for another job. */
 export class Supervisors {
   private readonly idle = new Set<Supervisor>();
+  /** Fires when no job has started or ended for a while. A supervisor exits when its input is closed. */
+  private readonly idleTimer = setTimeout(() => {
+    for (const { child } of this.idle) child.stdin.end();
+    this.idle.clear();
+  }, IDLE_MS).unref();
 
   /** Resolves when the supervisor has left the job, but does not keep this process alive for that. */
   async launch(spec: JobSpec): Promise<SupervisorExit> {
     const supervisor = [...this.idle].pop() ?? this.start();
     this.idle.delete(supervisor);
-    clearTimeout(supervisor.idleTimer);
+    this.idleTimer.refresh();
     const input: SupervisorInput = {
       spec: { ...spec, dir: resolve(spec.dir), cwd: resolve(spec.cwd) },
       tag: supervisor.tag,
@@ -53,10 +57,10 @@ export class Supervisors {
     child.on('error', (error) => end({ kind: 'exited', stderr: error.message }));
     child.on('close', (_code, signal) => end(signal ? { kind: 'killed' } : { kind: 'exited', stderr }));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr += text));
-    // It prints a line when its job has ended, and exits when its input is closed.
+    // It prints a line when its job has ended.
     child.stdout.on('data', () => {
       this.idle.add(supervisor);
-      supervisor.idleTimer = setTimeout(() => this.idle.delete(supervisor) && child.stdin.end(), IDLE_MS).unref();
+      this.idleTimer.refresh();
       supervisor.onJobLeft?.({ kind: 'exited', stderr });
     });
     for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();

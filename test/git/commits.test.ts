@@ -4,7 +4,7 @@ import * as commits from '../../src/git/commits';
 import * as contents from '../../src/git/contents';
 import { landedBetween } from '../../src/git/trailers';
 import { makeRepo, tempDir } from '../support/repo';
-import { shell, sideCommit, startRun, storeFor } from './support';
+import { shell, sideCommit, startRun, storeFor, wrapGit } from './support';
 
 describe('commitTree', () => {
   test('writes one trailer per node, which a message cannot forge or hide', async () => {
@@ -105,4 +105,22 @@ test('counts the lines of files only', async () => {
   const paths = ['two', './src/open', 'empty', 'src', 'absent', '../x', '', 'a\0'];
   const counts = await Promise.all(paths.map((path) => contents.lineCount(refs, base, path)));
   expect(counts).toEqual([2, 3, 0, ...Array(5).fill(undefined)]);
+});
+
+test('commits that a worker made are rebased from memory, with the same result as from git', async () => {
+  const { repo, refs, base } = await startRun();
+  const git = wrapGit();
+  const remembering = { ...refs, env: git.env, cache: { commits: new Map() } };
+  const commit = (file: string) => {
+    const tree = repo.git('rev-parse', `${sideCommit(repo, base, { [file]: '' })}^{tree}`);
+    return commits.commitTree(remembering, { tree, parent: base, message: `Add ${file}\n\nWhy.`, nodes: [file] });
+  };
+  const [a, b] = [await commit('a'), await commit('b')];
+  const before = git.calls();
+  const results: any[] = [await commits.replay(remembering, a, b), await commits.replay(refs, a, b)];
+  const [fromMemory, fromGit] = results.map(({ commit }) => repo.git('log', '-1', '--format=%T %P %B.', commit));
+  expect(fromMemory).toBe(fromGit);
+  expect(await commits.treeOf(remembering, results[0].commit)).toBe(results[1].tree);
+  // One to merge and one to commit.
+  expect(git.calls() - before).toBe(2);
 });

@@ -17,7 +17,7 @@ async function landNode(repo: Repo, run: string, other: string, env: NodeJS.Proc
   const started = await startRun(repo, { run });
   const { base } = started;
   await storeFor(started.refs).moveTip(base, other);
-  const refs = { ...started.refs, env, cache: { trees: new Map() } };
+  const refs = { ...started.refs, env, cache: { commits: new Map() } };
   const pool = poolOf(repo, { refs });
   const workspace = await acquireWorkspace(pool, 'api');
   await retried(() => checkOut(pool, workspace, base));

@@ -1,6 +1,6 @@
-import { ResourceLocks } from '../../src/jobs/resource-locks';
+import { WorkspaceLease } from '../../activities/steps/leases';
 import { runJob } from '../../src/jobs/job';
-import { withLease } from '../../activities/steps/leases';
+import { ResourceLocks } from '../../src/jobs/resource-locks';
 import { PoolLocks } from '../../src/workspaces/pool-locks';
 import { awaitFile, isRunning, until, useSandbox } from './support';
 
@@ -21,14 +21,14 @@ test('a check that is given up holds its resource until it has ended', async () 
 });
 
 test('a step that is stopped does not wait for a workspace, and does nothing there later', async () => {
-  const lease: any = { pool: { locks: new PoolLocks() }, holder: 'a' };
+  const lease = new WorkspaceLease({ locks: new PoolLocks() } as any, 'a', 'a');
   const [stop, work] = [new AbortController(), jest.fn()];
   let finish;
-  const setup = withLease(lease, () => new Promise((resolve) => (finish = resolve)));
-  const step = withLease(lease, work, stop.signal);
+  const setup = lease.use(() => new Promise((resolve) => (finish = resolve)));
+  const step = lease.use(work, stop.signal);
   stop.abort('cancelled');
   await expect(step).rejects.toBe('cancelled');
   (await until(() => finish))();
-  await Promise.all([setup, withLease(lease, async () => {})]);
+  await Promise.all([setup, lease.use(async () => {})]);
   expect(work).not.toHaveBeenCalled();
 });
