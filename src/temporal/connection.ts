@@ -1,6 +1,5 @@
 // Finding the server: an external one if configured, else the embedded one. It loads no client, so `status` can use it.
-import type { Client } from '@temporalio/client';
-import { runningServer, SEARCH_ATTRIBUTES, type ServerRecord } from './server/record';
+import { runningServer, type ServerRecord } from './server/record';
 
 export interface Server {
   address: string;
@@ -35,18 +34,6 @@ export async function findServer(): Promise<Server | undefined> {
 
 export const workflowPage = ({ ui, namespace }: Server, workflowId: string): string | null =>
   ui && `${ui}/namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(workflowId)}`;
-
-/** Asks with a query, since a hosted Temporal doesn't let its users list search attributes. */
-export async function hasSearchAttributes(client: Client, server: Server): Promise<boolean> {
-  if (server.pid !== null) return true;
-  const terms = Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => `${name} = ${type === 'Bool' ? true : '"x"'}`);
-  return client
-    .withDeadline(Date.now() + 5000, () => client.workflow.count(terms.join(' AND ')))
-    .then(
-      () => true,
-      () => false,
-    );
-}
 
 export const ONLY_THIS_HOST =
   "Warning: this is the embedded server, which other hosts can't reach. To share runs, set TEMPORAL_ADDRESS to one server on every host.";

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { hasSearchAttributes } from '../../src/temporal/connection';
+import { hasSearchAttributes } from '../../src/temporal/connect';
 import { waitFor } from '../../src/os/wait';
 import { alive, cli, folder, inRepository, json, kill, start, withClient, withFirstStart } from './harness';
 
