@@ -1,0 +1,92 @@
+// The variables of a job in a workspace. One that led into the user's checkout would have a check test the files there.
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
+import type { RunRefs } from '../git/git';
+import { stateDir } from '../os/paths';
+import { expandVariables, type Move, repoint } from '../text/variables';
+import { activeEnvironments, importsFrom } from './python';
+
+type Env = Record<string, string>;
+type Checkout = Pick<RunRefs, 'root' | 'gitDir'>;
+
+export interface Redirected {
+  env: Env;
+  /** The names of the variables that now lead into the workspace, and of those that lost a value. */
+  pointed: string[];
+  dropped: string[];
+}
+
+/** Tools fail when one of these names a folder that is not there, and have a default for when it is unset. */
+const MUST_EXIST = /^(VIRTUAL_ENV|CONDA_PREFIX|PYTHONHOME|JAVA_HOME|GOROOT|TMPDIR|TMP|TEMP|OLDPWD)$/;
+/** Shells and npm set these for every command, so that they lead into the checkout is no news. */
+const BOOKKEEPING = /^(PWD|OLDPWD|_|INIT_CWD|npm_\w+|PNPM_SCRIPT_SRC_DIR|DIRENV_\w+)$/;
+
+/** With its links resolved, as far as it exists. */
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+const isUnder = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);
+
+/** The checkout, and the main one if it is a linked worktree, by each name that the shell may know them under. */
+export function checkoutFolders({ root, gitDir }: Checkout, { PWD }: NodeJS.ProcessEnv): string[] {
+  const folders = [root, ...(basename(gitDir) === '.git' ? [dirname(gitDir)] : [])].map(realPath);
+  const viaPwd = PWD && isAbsolute(PWD) ? join(PWD, relative(realPath(PWD), realPath(root))) : root;
+  const aliases = [root, viaPwd].filter((alias) => folders.includes(realPath(alias)));
+  return [...new Set([...folders, ...aliases])].filter((folder) => folder !== '/');
+}
+
+/** Whole paths are judged by where they really lead. Other text, such as a flag or a URL, is judged by its spelling. */
+function repointValue(value: string, move: Move): string {
+  const entries = value.split(delimiter);
+  if (!entries.every((entry) => entry === '' || isAbsolute(entry)) || /\s[-/]/.test(value)) return repoint(value, move);
+  const leadsIn = (path: string): boolean => move.from.some((folder) => isUnder(folder, path));
+  const moved = entries.map((entry) => {
+    const path = entry === '' || leadsIn(entry) ? entry : realPath(entry);
+    return leadsIn(path) && repoint(path, move) !== path ? repoint(path, move) : entry;
+  });
+  return moved.join(delimiter);
+}
+
+/** A Python environment that is kept elsewhere still imports the checkout, if the project is installed in it. */
+function deactivate(env: Env, folders: string[]): Env {
+  const outside = activeEnvironments(env).filter((prefix) => !folders.some((one) => isUnder(one, realPath(prefix))));
+  const leaking = outside.filter((prefix) => importsFrom(prefix, folders));
+  if (leaking.length === 0) return env;
+  const path = env.PATH?.split(delimiter).filter((entry) => !leaking.includes(dirname(entry)));
+  const kept = Object.entries(env).filter(([, value]) => !leaking.includes(join(value, '.')));
+  return { ...Object.fromEntries(kept), ...(path && { PATH: path.join(delimiter) }) };
+}
+
+/** Points each variable that leads into the checkout at the same place in the workspace, or drops it. */
+export function redirect(shell: Env, checkout: Checkout, workspace: string): Redirected {
+  const from = checkoutFolders(checkout, shell);
+  // A checkout may hold the home folder, as one of dotfiles does, or the state folder. Neither is the project's.
+  const except = [shell.HOME, stateDir()].filter(
+    (folder): folder is string => folder !== undefined && from.some((one) => isUnder(one, folder)),
+  );
+  const deactivated = deactivate(shell, from);
+  const result: Redirected = { env: {}, pointed: [], dropped: [] };
+  for (const [name, before] of Object.entries(shell)) {
+    const value = deactivated[name];
+    const after = value && repointValue(value, { from, to: workspace, except });
+    const isKept = after !== undefined && (after === value || !MUST_EXIST.test(name) || existsSync(after));
+    if (isKept) result.env[name] = after;
+    if (after === before || BOOKKEEPING.test(name)) continue;
+    (isKept && value === before ? result.pointed : result.dropped).push(name);
+  }
+  result.env.PWD = workspace;
+  return result;
+}
+
+/** `defaults` override the shell, and `configured`, which is the graph's `workspace.env`, overrides both. */
+export function environmentIn(
+  workspace: string,
+  { shell, checkout, configured = {} }: { shell: Env; checkout: Checkout; configured?: Env },
+  defaults: Env = {},
+): Env {
+  const env = { ...redirect(shell, checkout, workspace).env, ...defaults };
+  const expanded = Object.entries(configured).map(([name, value]) => [name, expandVariables(value, env)] as const);
+  return { ...env, ...Object.fromEntries(expanded) };
+}
