@@ -12,6 +12,7 @@ import { readPlan, storeOf } from '../src/store/records';
 import { jobsDir, type Run, workspacesDir } from '../src/store/runs';
 import type { RunStore } from '../src/store/store';
 import { type Redact, redactor } from '../src/text/redact';
+import { environmentIn } from '../src/workspaces/environment';
 import { PoolLocks } from '../src/workspaces/pool-locks';
 import type { Pool } from '../src/workspaces/workspace';
 
@@ -28,14 +29,14 @@ export interface LoadedPlan {
   units: ReadonlyMap<string, Unit>;
 }
 
-type PoolName = 'agents' | 'reviews' | 'checks';
+type PoolName = 'agents' | 'reviews' | 'checks' | 'fresh';
 
 export interface RunContext extends LoadedPlan {
   run: Run;
   store: RunStore;
-  /** Implementers, reviewers and checks never share a workspace. */
+  /** Implementers, reviewers and checks never share a workspace. One of `fresh` is used only once. */
   pools: Record<PoolName, Pool>;
-  /** What the run's jobs inherit. */
+  /** The variables of the user's shell that jobs may have. A job in a workspace gets them by `jobEnvironmentIn`. */
   env: Record<string, string>;
   /** For any text on its way to Temporal or into a record. */
   redact: Redact;
@@ -45,7 +46,12 @@ export interface RunContext extends LoadedPlan {
 export class RunMemory {
   readonly gitCache = { commits: new Map<string, Commit>() };
   readonly storeMutex = new Mutex();
-  readonly poolLocks = { agents: new PoolLocks(), reviews: new PoolLocks(), checks: new PoolLocks() };
+  readonly poolLocks = {
+    agents: new PoolLocks(),
+    reviews: new PoolLocks(),
+    checks: new PoolLocks(),
+    fresh: new PoolLocks(),
+  };
 }
 
 export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
@@ -61,7 +67,8 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
     refs: run.refs,
     dir: join(workspacesDir(run), name),
     locks: memory.poolLocks[name],
-    ...loaded.graph.workspace,
+    setup: loaded.graph.workspace.setup,
+    copy: loaded.graph.workspace.copy,
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
   const forReviews = loaded.plan.agents.reviewer.use === 'command' ? {} : { copy: [], setup: [] };
@@ -69,11 +76,23 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
     ...loaded,
     run,
     store: storeOf(run, memory.storeMutex),
-    pools: { agents: pool('agents'), reviews: { ...pool('reviews'), ...forReviews }, checks: pool('checks') },
+    pools: {
+      agents: pool('agents'),
+      reviews: { ...pool('reviews'), ...forReviews },
+      checks: pool('checks'),
+      fresh: pool('fresh'),
+    },
     env: { ...jobEnvironment(shell), EXECGRAPH_RUN: run.id },
     redact: redactor(shell),
   };
 }
+
+export const jobEnvironmentIn = (
+  { env, run, graph }: RunContext,
+  workspace: string,
+  defaults?: Record<string, string>,
+): Record<string, string> =>
+  environmentIn(workspace, { shell: env, checkout: run.refs, configured: graph.workspace.env }, defaults);
 
 export function unitOf({ units }: RunContext, node: string): Unit {
   const unit = units.get(node);

@@ -20,6 +20,7 @@ import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
 import { closeRun } from './steps/close';
+import { runEndChecks } from './steps/end-checks';
 import { implement, type ImplementCall, implementKey } from './steps/implement';
 import { buildCandidate, type CandidateInput, findTip, land, type LandingInput, type TipFound } from './steps/landing';
 import { releaseWorkspaces } from './steps/leases';
@@ -127,7 +128,7 @@ export function createActivities(host: HostDeps): Activities {
     }),
     runChecks: operation(checksKey, async (context, input) => {
       await warmFirstNodes(context, input.next ?? [], input.commit);
-      return runChecks(context, input);
+      return input.fresh ? runEndChecks(context, input) : runChecks(context, input);
     }),
     review: operation(reviewKey, review),
     arbitrate: operation(arbitrationKey, arbitrate),

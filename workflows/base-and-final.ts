@@ -25,7 +25,7 @@ export async function checkBase(owner: StateOwner): Promise<void> {
   );
 }
 
-/** Runs the whole-tree checks on the tip, beside one review of the run's whole change. */
+/** Runs the whole-tree checks on the tip in a new workspace, beside one review of the run's whole change. */
 export async function verifyFinal(owner: StateOwner): Promise<void> {
   const { state } = owner;
   const work = finalWork(state);
@@ -36,7 +36,7 @@ export async function verifyFinal(owner: StateOwner): Promise<void> {
     if (!state.outline.rules.hasWholeTreeChecks) return;
     const { tip: commit, gateCount, knownFailing } = state;
     const input = { node: null, occasion: `end ${gateCount}`, commit, wholeTree: true, passedBefore: [], knownFailing };
-    const checks = await call('runChecks', 'checks at the end', input);
+    const checks = await call('runChecks', 'checks at the end', { ...input, fresh: true });
     context.work = withChecks(context.work, checks);
   };
   const verifying = settleAll([check(), ...finalReviewers(state).map((reviewer) => runReview(context, reviewer))]);

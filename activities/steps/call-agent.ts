@@ -1,6 +1,7 @@
 // One call to an agent. Its report is redacted and truncated, since it goes into Temporal's history.
 import { posix } from 'node:path';
 import { callAgent } from '../../src/agents/call';
+import { withProgramFound } from '../../src/agents/registry';
 import { lineCount } from '../../src/git/contents';
 import type { AgentSpec, Tier } from '../../src/graph/model';
 import type { CallEnding, Conversation } from '../../src/policy/endings';
@@ -9,7 +10,7 @@ import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
 import { loadConfig, withDefaults } from '../../src/store/config';
 import { head } from '../../src/text/excerpt';
-import type { RunContext } from '../context';
+import { jobEnvironmentIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
 
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
@@ -51,7 +52,9 @@ export async function callAgentInRole<R extends Role>(
   request: AgentRequest<R>,
 ): Promise<Called & { ending: CallEnding<ReportOf<R>> }> {
   const { role, review, node, title, tier, resources = [] } = request;
-  const agent = withDefaults(request.agent, await loadConfig(operation.env));
+  const env = jobEnvironmentIn(operation, request.cwd);
+  const spec = withDefaults(request.agent, await loadConfig(operation.env));
+  const agent = withProgramFound(spec, { cwd: operation.run.refs.root, env: operation.env }, { cwd: request.cwd, env });
   const dir = operation.jobDir(operation.key);
   // Where `callAgent` starts over if the conversation can't be resumed. That job must be stopped with this one.
   operation.jobDir(`${operation.key}-fresh`);
@@ -68,7 +71,7 @@ export async function callAgentInRole<R extends Role>(
           supervisors: operation.supervisors,
           label: { node, kind: role, title, agent: agent.use, owner: operation.owner, resources },
           env: {
-            ...operation.env,
+            ...env,
             EXECGRAPH_NODE: request.member ?? node ?? 'run',
             ...(review && { EXECGRAPH_REVIEW: review }),
           },

@@ -2,12 +2,14 @@
 // is never run again in place: the next attempt starts the whole list over, on a clean checkout.
 import { hasStarted } from '../../src/jobs/job';
 import { deservesSecondRun, type PlannedCheck, type Suite } from '../../src/policy/checks';
+import { itemAt } from '../../src/policy/outline';
 import { blockingFailures } from '../../src/policy/work/verify';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
 import { unitOf } from '../context';
 import type { Operation } from '../operations';
-import { checksLease, stopChecks } from './leases';
+import { type Edits, editsOnBase, judgeEdits, recordAndUndoEdits, saveEditsOnBase } from './check-edits';
+import { checksLease, freshLease, stopChecks, type WorkspaceLease } from './leases';
 import { failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
 
 export interface SuiteInput {
@@ -18,14 +20,17 @@ export interface SuiteInput {
   knownFailing: string[] | 'all';
   /** Checks that passed on the node's own commit. If one fails now, it may be flaky. */
   passedBefore: string[];
+  /** In a new workspace with a fresh setup, even if this tree has passed before. */
+  fresh?: true;
 }
 
-export type SuiteOutcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes'>;
+export type SuiteOutcome = Pick<CheckResult, 'passed' | 'failures' | 'flakes' | 'excusedEdits'>;
 
 type CheckRun =
   | { kind: 'passed'; name: string }
   /** A `suspect` failure gets a second run. `vanished` means interrupted, so with no verdict. These are stored. */
-  | { kind: 'failed' | 'suspect' | 'vanished'; failure: CheckFailure };
+  | { kind: 'failed' | 'suspect' | 'vanished'; failure: CheckFailure }
+  | ({ kind: 'edited'; stage: number } & Edits);
 
 const DEFAULT_MAX_CONCURRENT_CHECKS = 8;
 
@@ -35,24 +40,63 @@ export const stopsLaterChecks = ({ knownFailing }: SuiteInput, failures: CheckFa
     : blockingFailures(failures, knownFailing).length > 0;
 
 const failuresOf = (runs: CheckRun[], kind?: CheckRun['kind']): CheckFailure[] =>
-  runs.flatMap((run) => (run.kind !== 'passed' && (kind ?? run.kind) === run.kind ? run.failure : []));
+  runs.flatMap((run) => ('failure' in run && (kind ?? run.kind) === run.kind ? run.failure : []));
 
 export async function runSuite(operation: Operation, input: SuiteInput, suite: Suite): Promise<SuiteOutcome> {
   const secondRuns: string[] = [];
   for (let attempt = 1, interruptions = 0; ; attempt++) {
     const key = `${operation.key}.${suite.of}.${attempt}`;
+    const lease = input.fresh ? freshLease(operation, key, input.node) : checksLease(operation, input.node);
     const runs =
-      loadResult<CheckRun[]>(operation.run, key) ?? (await runSuiteAttempt(operation, input, suite, key, secondRuns));
+      loadResult<CheckRun[]>(operation.run, key) ??
+      (await runSuiteAttempt(operation, input, suite, { key, lease, secondRuns }));
+    // What passed in a reused workspace can be read from its jobs again, for as long as that workspace is kept.
+    if (runs && (input.fresh || runs.some(({ kind }) => kind !== 'passed'))) await saveResult(operation.run, key, runs);
+    if (input.fresh) await lease.discard();
     if (!runs) continue;
-    const failures = failuresOf(runs);
-    if (failures.length > 0) await saveResult(operation.run, key, runs);
     const suspects = failuresOf(runs, 'suspect').map(({ name }) => name);
     secondRuns.push(...suspects);
     if (suspects.length > 0 || (failuresOf(runs, 'vanished').length > 0 && interruptions++ < MAX_INTERRUPTIONS))
       continue;
-    const passed = runs.flatMap((run) => (run.kind === 'passed' ? run.name : []));
-    return { passed, failures, flakes: secondRuns.filter((check) => passed.includes(check)) };
+    const outcome = await outcomeOf(operation, input, suite, runs);
+    return { ...outcome, flakes: secondRuns.filter((check) => outcome.passed.includes(check)) };
   }
+}
+
+/** Learns which files the suite changes on the base. A node's own checks are run there only now, when it matters. */
+async function learnEditsOnBase(
+  operation: Operation,
+  input: SuiteInput,
+  suite: Suite,
+  edits: (Edits & { stage: number })[],
+): Promise<void> {
+  if (input.knownFailing === 'all') {
+    for (const [stage, checks] of suite.stages.entries())
+      await saveEditsOnBase(operation, checks, edits.find((one) => one.stage === stage)?.files ?? []);
+  } else if (edits.some(({ stage }) => !editsOnBase(operation, itemAt(suite.stages, stage)))) {
+    const onBase = { ...input, commit: operation.plan.base, knownFailing: 'all' as const, passedBefore: [] };
+    await runSuite({ ...operation, key: `${operation.key}.base` }, onBase, suite);
+  }
+}
+
+async function outcomeOf(
+  operation: Operation,
+  input: SuiteInput,
+  suite: Suite,
+  runs: CheckRun[],
+): Promise<Omit<SuiteOutcome, 'flakes'>> {
+  const edits = runs.filter((run) => run.kind === 'edited');
+  await learnEditsOnBase(operation, input, suite, edits);
+  const exitedWell = runs.flatMap((run) => (run.kind === 'passed' ? run.name : []));
+  const judged = await Promise.all(
+    edits.map((one) => judgeEdits(operation, input.commit, itemAt(suite.stages, one.stage), one, exitedWell)),
+  );
+  const failures = [...judged.flatMap((one) => one.failures), ...failuresOf(runs)];
+  return {
+    passed: exitedWell.filter((name) => !failures.some((failure) => failure.name === name)),
+    failures,
+    excusedEdits: judged.flatMap(({ excused }) => excused),
+  };
 }
 
 /** Returns nothing if this attempt was begun earlier, but its workspace has since been used for something else. */
@@ -60,15 +104,15 @@ async function runSuiteAttempt(
   operation: Operation,
   input: SuiteInput,
   suite: Suite,
-  key: string,
-  secondRuns: string[],
+  { key, lease, secondRuns }: { key: string; lease: WorkspaceLease; secondRuns: string[] },
 ): Promise<CheckRun[] | undefined> {
-  const lease = checksLease(operation, input.node);
   const jobDir = (stage: number, position: number): string => operation.jobDir(`${key}.${stage + 1}.${position + 1}`);
+  const stageHasStarted = (stage: number): boolean =>
+    suite.stages[stage]?.some((_, position) => hasStarted(jobDir(stage, position))) ?? false;
   const found = await lease.find();
   let workspace = found?.kind === 'checks' && found.key === key ? found.workspace : undefined;
   if (!workspace) {
-    if (suite.stages[0]?.some((_, position) => hasStarted(jobDir(0, position)))) return undefined;
+    if (stageHasStarted(0)) return undefined;
     await stopChecks(operation, lease);
     const prepared = await lease.prepare(operation, input.commit);
     if (prepared.failure) return [{ kind: 'failed', failure: prepared.failure }];
@@ -85,6 +129,9 @@ async function runSuiteAttempt(
     // If one throws, the others must have ended before the workspace is used again.
     await Promise.allSettled(running);
     runs.push(...(await Promise.all(running)));
+    const place = { pool: lease.pool, workspace };
+    const edits = await recordAndUndoEdits(operation, place, `${key}.${stage + 1}.edits`, stageHasStarted(stage + 1));
+    if (edits) runs.push({ kind: 'edited', stage, ...edits });
   }
   return runs;
 }

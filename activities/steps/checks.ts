@@ -1,14 +1,21 @@
 // Checks run in a workspace that no agent has touched. A pass is remembered for the tree that it ran on.
 import { treeOf } from '../../src/git/commits';
+import { changesBetween } from '../../src/git/contents';
 import { hashOf } from '../../src/os/hash';
-import { type Suite, suitesOf } from '../../src/policy/checks';
-import type { CheckResult } from '../../src/policy/work/work';
+import { type Suite, suitesOf, withExcusedEdits } from '../../src/policy/checks';
+import { type Lack, likelyLacks } from '../../src/policy/lacks';
+import { reusedSteps } from '../../src/policy/setup';
+import type { ExcusedEdits } from '../../src/policy/status';
+import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
 import { safeKey } from '../../src/text/key';
+import { differencesFromCheckout } from '../../src/workspaces/differences';
+import { findWorkspace } from '../../src/workspaces/pool';
 import { type PlanRef, requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { runSuite, stopsLaterChecks, type SuiteInput, type SuiteOutcome } from './check-suite';
-import { checksLease, releaseChecksWorkspace } from './leases';
+import { checksLease, releaseChecksWorkspace, type WorkspaceLease } from './leases';
+import { commandName } from './run-command';
 
 export interface ChecksInput extends PlanRef, SuiteInput {
   /** Part of the key. It differs when the same tree is checked again on purpose, as after a person's `retry`. */
@@ -27,6 +34,7 @@ const merge = (outcomes: SuiteOutcome[]): SuiteOutcome => ({
   passed: outcomes.flatMap(({ passed }) => passed),
   failures: outcomes.flatMap(({ failures }) => failures),
   flakes: outcomes.flatMap(({ flakes }) => flakes),
+  excusedEdits: withExcusedEdits(outcomes.flatMap(({ excusedEdits = [] }) => excusedEdits)),
 });
 
 export async function runChecks(operation: Operation, input: ChecksInput): Promise<CheckResult> {
@@ -46,8 +54,12 @@ export async function runChecks(operation: Operation, input: ChecksInput): Promi
       if (stopsLaterChecks(input, merge(outcomes).failures)) break;
       outcomes.push(await runUnlessPassed(operation, input, suite, tree));
     }
+    const outcome = merge(outcomes);
+    const lacks =
+      input.knownFailing === 'all' ? await findLacks(operation, lease, commit, outcome.failures) : undefined;
     await releaseChecksWorkspace(operation, lease);
-    return { tree, wholeTree, ...merge(outcomes) };
+    const failures = await Promise.all(outcome.failures.map((failure) => withSetupCause(operation, input, failure)));
+    return { tree, wholeTree, ...outcome, failures, lacks };
   };
   return lease.use(runSuites, operation.signal);
 }
@@ -61,8 +73,36 @@ async function runUnlessPassed(
   const checks = suite.stages.flat();
   const node = suite.of === 'own' ? input.node : null;
   const key = `passed.${tree}.${hashOf([node, checks.map(({ run }) => run), operation.graph.workspace])}`;
-  if (loadResult(operation.run, key)) return { passed: checks.map(({ name }) => name), failures: [], flakes: [] };
+  const pass = input.fresh ? undefined : loadResult<true | ExcusedEdits[]>(operation.run, key);
+  const passed = checks.map(({ name }) => name);
+  if (pass) return { passed, failures: [], flakes: [], excusedEdits: pass === true ? [] : pass };
   const outcome = await runSuite(operation, input, suite);
-  if (outcome.failures.length === 0) await saveResult(operation.run, key, true);
+  if (outcome.failures.length === 0) await saveResult(operation.run, key, outcome.excusedEdits);
   return outcome;
+}
+
+/** For the gate on a red base: what the checkout has, and the failures point to, that the workspace lacks. */
+async function findLacks(
+  { run, env }: Operation,
+  { pool, holder }: WorkspaceLease,
+  commit: string,
+  failures: CheckFailure[],
+): Promise<Lack[] | undefined> {
+  const workspace = failures.length > 0 && (await findWorkspace(pool, holder));
+  if (!workspace) return undefined;
+  const differences = await differencesFromCheckout(run.refs, env, workspace, commit);
+  return likelyLacks(differences, failures.flatMap(({ name, how, output }) => [name, how, output]).join('\n'));
+}
+
+/** A step that builds from the source, as npm's `prepare` does, fails when the node's work is broken. */
+async function withSetupCause(
+  { run, graph, plan }: Operation,
+  { node, commit }: ChecksInput,
+  failure: CheckFailure,
+): Promise<CheckFailure> {
+  if (failure.of !== 'setup' || node === null || commit === plan.base) return failure;
+  const changed = (await changesBetween(run.refs, `${commit}^`, commit)).map(({ path }) => path);
+  const { setup } = graph.workspace;
+  const step = setup.findIndex((one) => commandName(one.run) === failure.name);
+  return step >= reusedSteps(setup, changed).length ? { ...failure, cause: 'inputs' } : failure;
 }

@@ -7,14 +7,16 @@ import type { Answer } from '../../src/policy/account';
 import { itemAt } from '../../src/policy/outline';
 import { followUpPrompt, implementPrompt, type PromptContext } from '../../src/policy/prompts/implement';
 import type { ImplementReport } from '../../src/policy/reports';
-import type { Implemented, Reported } from '../../src/policy/work/implement';
+import { claimsComplete, type Implemented, type Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
+import type { Saved } from '../../src/policy/work/work';
 import { memoizeOnDisk } from '../../src/store/results';
 import { head } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
+import { saveWithAutofix } from './autofix';
 import { callAgentInRole, verifyCitation } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
@@ -128,7 +130,8 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   // A node never has two live agents, whatever became of the workflow that started the last one.
   await stopJobsOf(
     operation,
-    (label, dir) => label.node === unit.id && label.agent !== undefined && !dir.startsWith(ownJob),
+    (label, dir) =>
+      label.node === unit.id && (label.agent !== undefined || label.kind === 'autofix') && !dir.startsWith(ownJob),
   );
   const start = await memoizeOnDisk(operation.run, `${operation.key}.start`, () =>
     startingPointOf(operation, unit, input),
@@ -163,10 +166,14 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
     resources: unit.footprint.resources,
   });
-  const saved =
+  const save = (last: WorkCommit): Promise<Saved> => saveWorkspace(operation, unit, workspace, last, input.hostEpoch);
+  const isComplete = ending.kind === 'finished' && claimsComplete(ending.report) && node === unit.members.at(-1);
+  const { saved, autofixFailures } =
     unit.footprint.writes === 'nothing'
-      ? await describeWork(operation, unit, before)
-      : await saveWorkspace(operation, unit, workspace, before, input.hostEpoch);
+      ? { saved: await describeWork(operation, unit, before) }
+      : isComplete
+        ? await saveWithAutofix(operation, unit, workspace, before, save)
+        : { saved: await save(before) };
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,
@@ -176,6 +183,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
         : ending,
     saved,
     changedFiles: saved.tree !== before.tree,
+    autofixFailures,
   };
 }
 

@@ -2,7 +2,7 @@
 import type { CheckFailure } from '../../src/policy/work/work';
 import { checkOut } from '../../src/workspaces/check-out';
 import { type Marker, readMarker, removeMarker, writeMarker } from '../../src/workspaces/marker';
-import { acquireWorkspace, findWorkspace, releaseWorkspace } from '../../src/workspaces/pool';
+import { acquireWorkspace, discardWorkspace, findWorkspace, releaseWorkspace } from '../../src/workspaces/pool';
 import { setUp } from '../../src/workspaces/setup';
 import { type Pool, readRecord, type Workspace } from '../../src/workspaces/workspace';
 import { type RunContext, stopJobsOf } from '../context';
@@ -42,7 +42,7 @@ export class WorkspaceLease {
     await removeMarker(workspace);
     // A setup that an earlier worker started may still be writing here.
     if (readRecord(workspace, 'ready')?.setup.kind === 'pending') await this.runSetup(operation, workspace);
-    await checkOut(this.pool, workspace, commit);
+    await (this.pool.fill ?? checkOut)(this.pool, workspace, commit);
     return { workspace, failure: await this.runSetup(operation, workspace) };
   }
 
@@ -52,6 +52,10 @@ export class WorkspaceLease {
 
   release(): Promise<void> {
     return releaseWorkspace(this.pool, this.holder);
+  }
+
+  discard(): Promise<void> {
+    return discardWorkspace(this.pool, this.holder);
   }
 
   private async runSetup(operation: Operation, workspace: Workspace): Promise<CheckFailure | undefined> {
@@ -73,6 +77,10 @@ export const workLease = ({ pools }: RunContext, node: string): WorkspaceLease =
 
 export const checksLease = ({ pools }: RunContext, node: string | null): WorkspaceLease =>
   new WorkspaceLease(pools.checks, node ?? 'run', node);
+
+/** A workspace that nothing has used. Whoever leases it must discard it. */
+export const freshLease = ({ pools }: RunContext, key: string, node: string | null): WorkspaceLease =>
+  new WorkspaceLease(pools.fresh, key, node);
 
 /** A check can outlive the operation that started it, if it was cancelled while no worker was up. */
 export const stopChecks = (context: RunContext, { node }: WorkspaceLease): Promise<void> =>

@@ -1,9 +1,10 @@
-// A check or a setup command, run as a job.
+// A check, a setup step or an autofix command, run as a job.
 import { stripVTControlCharacters } from 'node:util';
 import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
 import { jobRedactor, outputTail } from '../../src/jobs/output';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
+import { jobEnvironmentIn } from '../context';
 import type { Operation } from '../operations';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
@@ -18,22 +19,22 @@ interface CommandJob {
   label: Omit<JobLabel, 'owner'>;
 }
 
-export const runCommand = (
-  { env, owner, signal, supervisors }: Operation,
-  { dir, command, cwd, label }: CommandJob,
-): Promise<JobEnd> =>
+/** Without it, test runners reuse a dev server that serves the checkout, write snapshots, or wait in watch mode. */
+const NOT_INTERACTIVE = { CI: 'true' };
+
+export const runCommand = (operation: Operation, { dir, command, cwd, label }: CommandJob): Promise<JobEnd> =>
   runJob(
     {
       dir,
       argv: ['sh', '-c', command.run],
       cwd,
-      env: { ...env, EXECGRAPH_NODE: label.node ?? 'run' },
+      env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), EXECGRAPH_NODE: label.node ?? 'run' },
       timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
       mergeOutput: true,
-      label: { ...label, owner },
+      label: { ...label, owner: operation.owner },
     },
-    signal,
-    supervisors,
+    operation.signal,
+    operation.supervisors,
   );
 
 export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.code === 0;
@@ -65,13 +66,15 @@ function howItEnded(end: JobEnd): string {
   }
 }
 
+export const commandName = (command: string): string => head(oneLine(command), 220);
+
 export const failureOf = (
   { redact }: Operation,
   { name, of }: Pick<CheckFailure, 'name' | 'of'>,
   dir: string,
   end: JobEnd,
 ): CheckFailure => ({
-  name: head(oneLine(name), 220),
+  name: commandName(name),
   of,
   how: redact(howItEnded(end)),
   // More is read than is kept, so that no secret is cut in half before it can be recognised.

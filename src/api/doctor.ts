@@ -11,6 +11,7 @@ import { openRepository, repositoryIfAny } from '../store/repository';
 import { requireAnswer } from '../temporal/connect';
 import { findServer } from '../temporal/connection';
 import { installedProgram } from '../temporal/server/program';
+import { diagnoseWorkspaces } from './diagnose-workspaces';
 import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
 import { diagnoseNotify } from './notify';
 import { chooseAgents, draftPlan } from './plans';
@@ -78,12 +79,15 @@ async function diagnoseRun(file: string | undefined, agent: AgentName | undefine
   const readable = config.every(({ level }) => level === 'ok');
   if (readable && file !== undefined) {
     const plan = await catching('run', async () => {
-      const { root } = await openRepository();
-      return diagnosePlan(await draftPlan(await loadGraphAndWarn(file, tell), root, { agent }, new Set()), root);
+      const repo = await openRepository();
+      return diagnosePlan(await draftPlan(await loadGraphAndWarn(file, tell), repo.root, { agent }, new Set()), repo);
     });
     return [...config, ...plan];
   }
-  const git = await catching('git', async () => diagnoseGit((await openRepository()).root));
+  const git = await catching('git', async () => {
+    const repo = await openRepository();
+    return [...(await diagnoseGit(repo.root)), ...(await diagnoseWorkspaces(repo))];
+  });
   return [...config, ...git, ...(readable ? await diagnoseDefaults(agent) : []), await diagnoseDisk()];
 }
 

@@ -10,7 +10,8 @@ import { stateDir } from '../os/paths';
 import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
-import { missingCopies } from '../workspaces/copies';
+import type { Repository } from '../store/repository';
+import { diagnoseWorkspaces } from './diagnose-workspaces';
 import { diagnoseNotify } from './notify';
 import type { PlanDraft } from './plans';
 
@@ -69,21 +70,13 @@ function diagnoseBudget(draft: PlanDraft): Diagnosis[] {
   });
 }
 
-async function diagnoseCopies({ graph }: PlanDraft, root: string): Promise<Diagnosis[]> {
-  return (await missingCopies(root, graph.workspace.copy)).map((entry) => ({
-    subject: 'workspace',
-    level: 'warning',
-    detail: `\`copy\` names ${entry}, which is not in the checkout, so workspaces won't have it.`,
-    fix: 'Create it, or take it out of `workspace.copy`.',
-  }));
-}
-
-export async function diagnosePlan(draft: PlanDraft, root: string): Promise<Diagnosis[]> {
+export async function diagnosePlan(draft: PlanDraft, repo: Repository): Promise<Diagnosis[]> {
+  const { root } = repo;
   const found = await Promise.all([
     diagnoseGit(root),
     diagnoseAgents(agentsUsedBy(draft), root),
     diagnoseDisk(),
-    diagnoseCopies(draft, root),
+    diagnoseWorkspaces(repo, draft.graph.workspace),
     diagnoseNotify(draft.graph.notify, root),
   ]);
   return [...found.flat(), ...diagnoseBudget(draft)];
@@ -93,8 +86,8 @@ export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
   `${subject}: ${detail}${fix ? `\n  Fix: ${fix}` : ''}`;
 
 /** Throws if anything failed. Otherwise reports warnings, and who is billed. */
-export async function preflight(draft: PlanDraft, root: string, tell: Tell): Promise<void> {
-  const found = await diagnosePlan(draft, root);
+export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell): Promise<void> {
+  const found = await diagnosePlan(draft, repo);
   const failures = found.filter(({ level }) => level === 'failure');
   if (failures.length > 0) throw failed(['The run cannot start.', ...failures.map(diagnosisText)].join('\n'));
   for (const one of found) {

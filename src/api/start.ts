@@ -66,7 +66,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
   const [taken, queue] = await Promise.all([
     takenIds(repo, remote),
     runQueue(repo, remote),
-    preflight(draft, repo.root, tell),
+    preflight(draft, repo, tell),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 

@@ -35,6 +35,7 @@ export function buildNode(id: string, node: WrittenNode): GraphNode {
     acceptance: node.acceptance ?? [],
     returnToPlanningIf: node.return_to_planning_if ?? [],
     ...checksOf(node.verification?.required_checks),
+    autofix: node.verification?.autofix,
     estimate: node.estimate,
     timeout: node.timeout,
     tier: node.tier,
@@ -71,8 +72,9 @@ export function buildGraph(settings: WrittenSettings, nodes: GraphNode[], fileNa
     }),
     agents: settings.agents ?? {},
     notify: settings.notify,
-    workspace: { setup: workspace.setup ?? [], copy: unique(workspace.copy) },
+    workspace: defined({ setup: workspace.setup ?? [], copy: unique(workspace.copy), env: workspace.env }),
     ...checksOf(settings.verification?.required_checks),
+    autofix: settings.verification?.autofix,
     nodes,
   });
 }

@@ -5,10 +5,11 @@ export interface Graph {
   agents: { implementer?: AgentSpec; reviewer?: AgentSpec };
   /** A shell command that gets the status on stdin. */
   notify?: string;
-  workspace: { setup: Setup[]; copy: string[] };
+  workspace: { setup: Setup[]; copy: string[]; env?: Record<string, string> };
   /** Whole-tree checks: they guard every landing, and the end of the run. */
   checks: Check[];
   manualChecks: ManualCheck[];
+  autofix?: Autofix[];
   /** In the order of the file. */
   nodes: GraphNode[];
 }
@@ -84,6 +85,12 @@ export interface Check {
   resources: string[];
 }
 
+/** A command that runs on an agent's work before that is committed. */
+export interface Autofix {
+  run: string;
+  timeout?: number;
+}
+
 export interface ManualCheck {
   manual: string;
   when: 'landing' | 'end';
@@ -112,6 +119,7 @@ export interface GraphNode {
   returnToPlanningIf: string[];
   checks: Check[];
   manualChecks: ManualCheck[];
+  autofix?: Autofix[];
   estimate?: number;
   timeout?: number;
   tier?: Tier;

@@ -1,7 +1,27 @@
 // The graph file's keys. The descriptions go into the JSON Schema, and so into editors.
 import { z } from 'zod';
-import { AGENT_NAMES, type AgentSpec, type Check, type ManualCheck, type Review, type Setup, TIERS } from './model';
-import { duration, nodeId, pattern, planPath, repositoryPath, resource, text, textOrPath, withSetE } from './values';
+import {
+  AGENT_NAMES,
+  type AgentSpec,
+  type Autofix,
+  type Check,
+  type ManualCheck,
+  type Review,
+  type Setup,
+  TIERS,
+} from './model';
+import {
+  duration,
+  nodeId,
+  pattern,
+  planPath,
+  repositoryPath,
+  resource,
+  text,
+  textOrPath,
+  variables,
+  withSetE,
+} from './values';
 
 export { parseYaml } from './conform';
 
@@ -75,8 +95,19 @@ const check = z
     return { ...written, run: withSetE(run), name, resources };
   });
 
+const autofix = z
+  .union([
+    text,
+    z.strictObject({ run: text.describe('A shell command.'), timeout: optional(duration, 'How long it may take.') }),
+  ])
+  .transform((written): Autofix => {
+    const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
+    return { run: withSetE(run), ...rest };
+  });
+
 const verification = z.strictObject({
   required_checks: listOf(check, 'Shell commands, or checks with options. `[]` means unchecked, on purpose.'),
+  autofix: listOf(autofix, "Commands, such as formatters, that run on an agent's work before it is committed."),
 });
 
 const setup = z
@@ -206,6 +237,10 @@ export const settingsSchema = z.strictObject({
     z.strictObject({
       setup: listOf(setup, 'Commands that prepare a workspace, such as `npm ci`.'),
       copy: listOf(repositoryPath, 'Ignored files to bring from the checkout. They are never committed.'),
+      env: optional(
+        variables,
+        'Variables for agents, checks and setup. `${NAME}` stands for the value that a job would get.',
+      ),
     }),
     'What a fresh clone lacks.',
   ),

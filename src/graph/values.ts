@@ -36,6 +36,20 @@ export const duration = text.max(100).transform((value, context) => {
   return total <= MAX_DURATION ? Math.round(total) : refuse(context, value, 'is longer than the limit of 24 days.');
 });
 
+function variableFault(name: string, value: string): string | undefined {
+  if (!/^[A-Za-z_]\w*$/.test(name)) return "is not a variable's name. Write NAME: value, with letters, digits and _.";
+  if (/^(EXECGRAPH_|PWD$)/.test(name)) return 'execgraph sets itself. Choose another name.';
+  if (value.includes('\0')) return 'holds a NUL character.';
+  return new RegExp(`\\$${name}\\b`).test(value) ? `refers to $${name}. Write \${${name}}, with braces.` : undefined;
+}
+
+export const variables = z.record(z.string(), z.string()).superRefine((all, context) => {
+  for (const [name, value] of Object.entries(all)) {
+    const fault = variableFault(name, value);
+    if (fault) refuse(context, name, fault);
+  }
+});
+
 /** Backslashes are Windows separators, except that in a path with slashes `\[` is an escape, and is unescaped. */
 const withSlashes = (path: string): string =>
   (path.includes('/') ? path.replace(/\\([[\]()])/g, '$1') : path).replaceAll('\\', '/');

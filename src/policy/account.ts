@@ -25,6 +25,8 @@ export interface Account {
   /** Files written outside the node's `files`. */
   extraFiles: string[];
   testChanges: TestChange[];
+  /** The `autofix` commands that failed the last time that they ran, each with the end of its output. */
+  autofixFailures?: string[];
   /** Anything else worth knowing, such as a reviewer whose edits were thrown away. */
   notes: string[];
 }

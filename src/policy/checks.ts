@@ -1,7 +1,10 @@
 // Which checks run, and in what order.
 import { groupBy } from '../graph/collections';
-import type { Check, GraphNode } from '../graph/model';
+import type { Autofix, Check, Graph, GraphNode } from '../graph/model';
 import { head, oneLine } from '../text/excerpt';
+import type { ExcusedEdits } from './status';
+
+const MAX_EXCUSED = 20;
 
 export interface PlannedCheck extends Check {
   of: 'own' | 'whole_tree';
@@ -50,6 +53,30 @@ export function suitesOf(members: readonly GraphNode[], wholeTree: readonly Chec
   return suites.filter(({ stages }) => stages.length > 0);
 }
 
+export const wholeTreeNames = ({ checks }: Graph): string[] => named(checks).map(({ name }) => name);
+
 /** A failure that may be a flake, or caused by a concurrent check, is rerun alone before an agent is blamed. */
 export const deservesSecondRun = (check: Check, overlapped: boolean, passedBefore: readonly string[]): boolean =>
   overlapped || passedBefore.includes(check.name);
+
+/** A node's own commands come first: what they generate is then formatted by the graph's. */
+export const autofixOf = (graph: Graph, members: readonly GraphNode[]): Autofix[] => [
+  ...new Map([...members, graph].flatMap(({ autofix = [] }) => autofix.map((one) => [one.run, one]))).values(),
+];
+
+export function unexcused(edited: readonly string[], onBase: readonly string[]): string[] {
+  const excused = new Set(onBase);
+  return edited.filter((path) => !excused.has(path));
+}
+
+export function excusedEditsOf(stage: readonly Check[], onBase: readonly string[]): ExcusedEdits[] {
+  if (onBase.length === 0) return [];
+  const check = head(stage.map(({ name }) => name).join(', '), 200);
+  return [{ check, files: onBase.slice(0, MAX_EXCUSED).map((path) => head(path, 200)), count: onBase.length }];
+}
+
+/** Each check is listed once. */
+export function withExcusedEdits(known: ExcusedEdits[] = [], found: ExcusedEdits[] = []): ExcusedEdits[] | undefined {
+  const all = [...new Map([...known, ...found].map((edits) => [edits.check, edits])).values()];
+  return all.length > 0 ? all.slice(0, MAX_EXCUSED) : undefined;
+}

@@ -16,6 +16,7 @@ const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.
 const NAMES: Record<string, string> = {
   checks: 'verification',
   manualChecks: 'verification',
+  autofix: 'verification',
   policy: 'execution_policy',
 };
 

@@ -32,12 +32,22 @@ export interface Status {
   gates: GateStatus[];
   /** Whole-tree checks that already failed on the base and have not passed since. */
   excused_checks: string[];
+  /** Tracked files that a check changes on the base too. That does not fail it. */
+  excused_edits?: ExcusedEdits[];
   /** What people sent and what came of it, oldest first. Plain activations are kept only while recent. */
   decisions: Receipt[];
   /** How many signals have been applied. */
   signals: number;
   /** Once it has ended: folders that were left because they could not be saved as commits, or not be removed. */
   kept_workspaces?: string[];
+}
+
+export interface ExcusedEdits {
+  /** Its name, or the names of a stage's checks. */
+  check: string;
+  /** The first of them, and how many there are. */
+  files: string[];
+  count: number;
 }
 
 export interface NodeStatus {

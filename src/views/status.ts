@@ -52,6 +52,10 @@ export function remarksOf(status: Status, now: number): string[] {
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...waits.map((wait) => waitSentence(wait, now)),
     knownFailing.length > 0 ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}` : '',
+    ...(status.excused_edits ?? []).map(
+      ({ check, files, count }) =>
+        `\`${check}\` changes ${shortList(files, 5, count)} on the base too. That is undone after it, and excused.`,
+    ),
     undelegated.length > 0
       ? `Delegation failed, so the last attempt was made on the top tier: ${shortList(undelegated)}`
       : '',

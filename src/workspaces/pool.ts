@@ -1,6 +1,7 @@
 // Who holds which workspace. A lease is a symbolic link that names its holder: creating one is atomic.
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
+import { mkdir, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../errors';
 import { ifPresent } from '../os/files';
@@ -86,6 +87,16 @@ export function releaseWorkspace(pool: Pool, holder: string): Promise<void> {
       await rm(leaseFile(workspace), { force: true });
     }
   });
+}
+
+/** Removes the holder's workspace, so that nothing of it is reused. Its jobs must have ended. */
+export async function discardWorkspace(pool: Pool, holder: string): Promise<void> {
+  const discarded = join(pool.dir, `discarded-${randomUUID()}`);
+  await pool.locks.leasing.run(async () => {
+    const entry = (await entriesOf(pool)).find((each) => each.holder === holder);
+    if (entry) await rename(entry.workspace.parentDir, discarded);
+  });
+  await removeTree(discarded);
 }
 
 export function removeAll(pool: Pool): Promise<void> {

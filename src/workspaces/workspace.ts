@@ -15,6 +15,8 @@ export interface Pool {
   locks: PoolLocks;
   copy: string[];
   setup: Setup[];
+  /** What brings a workspace to a commit. Default: `checkOut`. */
+  fill?: (pool: Pool, workspace: Workspace, commit: string) => Promise<void>;
 }
 
 export interface Workspace {

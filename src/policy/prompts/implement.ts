@@ -1,6 +1,7 @@
 import type { Graph, GraphNode, Unit } from '../../graph/model';
 import { paragraphs, shortList } from '../../text/excerpt';
 import type { Account } from '../account';
+import { autofixOf } from '../checks';
 import { itemAt } from '../outline';
 import { isLastAttempt } from '../work/attempts';
 import type { ImplementInput } from '../work/inputs';
@@ -80,6 +81,10 @@ function method({ graph, unit }: PromptContext): string {
       'These checks will be run on your commit, in a clean copy. Run them yourself first:',
       checks.map((run) => `\`${run}\``),
     ),
+    titledList(
+      'These will be run on your work before it is committed, so leave to them what they do:',
+      autofixOf(graph, unit.members).map(({ run }) => `\`${run}\``),
+    ),
   );
 }
 
@@ -102,6 +107,8 @@ function fixes(problems: Problem[]): string {
     bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
     problems.some(({ kind }) => kind === 'empty_diff') &&
       'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
+    problems.some((problem) => problem.kind === 'check' && problem.failure.cause === 'edits') &&
+      'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work.',
     problems.some(isDisputable) &&
       `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
   );

@@ -1,9 +1,11 @@
 // The run's first and last stages: the checks on the base, and the checks and review of the whole change.
+import { withExcusedEdits } from '../checks';
 import { addSpend, spendOf } from '../cost';
+import { lacksLines } from '../lacks';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
-import { failureText, findingText, infraErrorText } from '../work/wording';
+import { failureText, findingText, firstFailureLines, infraErrorText } from '../work/wording';
 import { type CheckResult, halted, newWork, unreadSaved, withAccount, withNote, type Work } from '../work/work';
 import { openGate, updateDerivedGates } from './gates';
 import { withHold } from './holds';
@@ -19,7 +21,10 @@ export function afterBaseError(state: RunState, cause: string): RunState {
   return openGate(state, { node: null, kind: 'base', question, commit: state.tip });
 }
 
-export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult, 'failures'>): RunState {
+export type BaseChecks = Pick<CheckResult, 'failures' | 'excusedEdits' | 'lacks'>;
+
+export function afterBaseChecks(before: RunState, { failures, excusedEdits, lacks = [] }: BaseChecks): RunState {
+  const state = { ...before, excusedEdits: withExcusedEdits(before.excusedEdits, excusedEdits) };
   const knownFailing = failures.filter(({ of }) => of !== 'setup').map(({ name }) => name);
   const setupFailed = knownFailing.length < failures.length;
   if (failures.length === 0 || (state.outline.allowRedBase && !setupFailed))
@@ -27,7 +32,8 @@ export function afterBaseChecks(state: RunState, { failures }: Pick<CheckResult,
   const advice = setupFailed
     ? 'Mend the setup and replan, or retry.'
     : "Approve to go on: such a check can't block a landing until it has passed once.";
-  const question = ['This fails before any agent has worked:', ...failures.map(failureText), advice].join('\n');
+  const evidence = [...failures.map(failureText), ...lacksLines(lacks)];
+  const question = ['This fails before any agent has worked:', ...evidence, advice].join('\n');
   return openGate({ ...state, knownFailing }, { node: null, kind: 'base', question, commit: state.tip });
 }
 
@@ -57,6 +63,7 @@ export function afterFinalWork(before: RunState, done: Work, infraError?: string
   const failures = work.checks?.failures ?? [];
   const problems = [
     ...failures.map(failureText),
+    ...firstFailureLines(work.checks?.firstFailure),
     ...findings.filter(isBlocking).map((finding) => `A blocking finding: ${findingText(finding)}`),
     ...(halt ? [halt.question] : []),
     ...(infraError === undefined ? [] : [infraErrorText(infraError)]),

@@ -1,18 +1,10 @@
 // The one function that changes a run's state.
+import { withExcusedEdits } from '../checks';
 import { addSpend, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
-import {
-  type CheckResult,
-  goTo,
-  isEmpty,
-  newWork,
-  type Outcome,
-  pendingStep,
-  type Step,
-  type Work,
-} from '../work/work';
-import { afterBaseChecks, afterBaseError, afterFinalWork } from './base-and-final';
+import { goTo, isEmpty, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
+import { afterBaseChecks, afterBaseError, afterFinalWork, type BaseChecks } from './base-and-final';
 import { applySignal } from './decisions';
 import { openGate, updateDerivedGates } from './gates';
 import { withHold, withoutExpiredHolds } from './holds';
@@ -29,7 +21,7 @@ export interface Landed {
 
 export type Event =
   | ({ kind: 'signal' } & NumberedSignal)
-  | { kind: 'base_checked'; checks: Pick<CheckResult, 'failures'> }
+  | { kind: 'base_checked'; checks: BaseChecks }
   | { kind: 'base_unchecked'; cause: string }
   | { kind: 'started'; node: string }
   | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
@@ -80,7 +72,9 @@ function apply(state: RunState, event: Event): RunState {
     case 'landed': {
       const knownFailing = state.knownFailing.filter((name) => !event.work.account.checks.includes(name));
       const commit = event.tip === state.tip ? null : event.tip;
-      return { ...finish(withWork(state, event.node, event.work), event.node, commit), tip: event.tip, knownFailing };
+      const excusedEdits = withExcusedEdits(state.excusedEdits, event.work.checks?.excusedEdits);
+      const finished = finish(withWork(state, event.node, event.work), event.node, commit);
+      return { ...finished, tip: event.tip, knownFailing, excusedEdits };
     }
     case 'tip_found':
       return { ...event.landed.reduce(applyLanded, state), tip: event.tip };

@@ -2,7 +2,7 @@
 import type { Budget } from '../../graph/model';
 import { NO_SPEND, type Spend } from '../cost';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
-import type { GateKind, NodeStep, Receipt } from '../status';
+import type { ExcusedEdits, GateKind, NodeStep, Receipt } from '../status';
 import type { Hold, Task, Work } from '../work/work';
 
 export interface RunState {
@@ -21,6 +21,7 @@ export interface RunState {
   train: TrainEntry[];
   /** Whole-tree checks that failed on the base, and can't block a landing until they have passed once. */
   knownFailing: string[];
+  excusedEdits?: ExcusedEdits[];
   holds: Hold[];
   budget: Budget;
   spend: Spend;

@@ -92,6 +92,7 @@ export function statusOf(state: RunState): Status {
     nodes: nodeStatuses(state),
     gates: gateStatuses(state),
     excused_checks: state.knownFailing,
+    excused_edits: state.excusedEdits,
     decisions: state.receipts,
     signals: state.consumed,
   };

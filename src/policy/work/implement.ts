@@ -41,6 +41,8 @@ export interface Implemented extends Called {
   ending: CallEnding<Reported>;
   saved: Saved;
   changedFiles: boolean;
+  /** If `autofix` ran: a note on each of its commands that failed. */
+  autofixFailures?: string[];
 }
 
 export const implementerTier = ({ unit }: Task, work: Work): Tier =>
@@ -50,7 +52,9 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   const { ending, saved } = result;
   // If the setup failed, no agent was called, so there is no call to record.
   const called = ending.kind === 'setup_failed' ? before : withCall(withConversation(before, result), result.call);
-  const work = { ...called, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
+  const { autofixFailures } = result;
+  const fixed = autofixFailures ? withAccount(called, { autofixFailures }) : called;
+  const work = { ...fixed, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
   if (ending.kind !== 'finished') return retry(task, work, callReason, ending, result);
 
   const reported = withReport(task, work, ending.report);
@@ -65,7 +69,7 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report);
 }
 
-const claimsComplete = ({ status }: Reported): boolean =>
+export const claimsComplete = ({ status }: Pick<Reported, 'status'>): boolean =>
   status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
 
 function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, { call }: Called): Work {

@@ -68,9 +68,9 @@ export const withChecks = (work: Work, checks: CheckResult): Work => ({
 export const blockingFailures = (failures: readonly CheckFailure[], knownFailing: readonly string[]): CheckFailure[] =>
   failures.filter(({ of, name }) => of !== 'whole_tree' || !knownFailing.includes(name));
 
-/** A failed setup is for a person to fix; any other failure is for a fix round. */
+/** A failed setup is for a person to fix, unless the work changed its inputs. Any other failure is for a fix round. */
 export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
-  const setup = failures.find(({ of }) => of === 'setup');
+  const setup = failures.find(({ of, cause }) => of === 'setup' && cause !== 'inputs');
   if (setup) return halted(work, gate('blocked', failureText(setup)), { kind: 'verify' });
   if (isReadOnly(task.unit))
     return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });

@@ -2,7 +2,7 @@
 import { shortList } from '../../text/excerpt';
 import type { Finding } from '../account';
 import type { Citation } from '../reports';
-import type { Attempts, CallReason, CheckFailure, Problem } from './work';
+import type { Attempts, CallReason, CheckFailure, FirstFailure, Problem } from './work';
 
 const indent = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
 
@@ -15,8 +15,25 @@ export function citationText({ file, line, command, output }: Citation): string 
 export const findingText = (finding: Finding): string =>
   `${finding.claim} (${finding.by.join(', ')}; ${finding.basis}: ${citationText(finding)})`;
 
-export const failureText = ({ name, of, how, output }: CheckFailure): string =>
-  `The ${of === 'setup' ? 'setup' : 'check'} \`${name}\` ${how}${output.trim() ? `:\n${indent(output)}` : '.'}`;
+export const commandFailureText = (kind: string, { name, how, output }: CheckFailure): string =>
+  `The ${kind} \`${name}\` ${how}${output.trim() ? `:\n${indent(output)}` : '.'}`;
+
+export const failureText = (failure: CheckFailure): string =>
+  commandFailureText(failure.of === 'setup' ? 'setup' : 'check', failure);
+
+export function firstFailureLines(first: FirstFailure | undefined): string[] {
+  if (!first) return [];
+  if (first.kind === 'base')
+    return ["In a new workspace it fails on the run's base too, so the cause is probably outside the repository."];
+  const { commit, nodes, suspects } = first;
+  const steps = suspects.map((step) => `\`${step}\``).join(', ');
+  return [
+    `The first commit that fails in a new workspace is ${commit.slice(0, 8)}${nodes.length > 0 ? `, of ${shortList(nodes)}` : ''}.`,
+    suspects.length > 0
+      ? `Suspect the setup ${steps}: that commit may have been checked with what it made for an earlier one. Give it \`inputs\` that cover all that it reads.`
+      : 'No setup step was reused for it, so suspect something outside the repository, or a flaky check.',
+  ];
+}
 
 export function problemText(problem: Problem): string {
   switch (problem.kind) {

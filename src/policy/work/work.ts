@@ -3,9 +3,10 @@ import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
 import type { Account, CallRecord, Finding, TestChange } from '../account';
 import type { Conversation } from '../endings';
+import type { Lack } from '../lacks';
 import { itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
-import type { GateKind } from '../status';
+import type { ExcusedEdits, GateKind } from '../status';
 
 /** A node as the plan has it. */
 export interface Task {
@@ -123,15 +124,25 @@ export interface CheckResult {
   passed: string[];
   failures: CheckFailure[];
   flakes: string[];
+  excusedEdits?: ExcusedEdits[];
+  /** On the base: what the failures may be due to. */
+  lacks?: Lack[];
+  /** At the end of the run: where the failures began. */
+  firstFailure?: FirstFailure;
 }
+
+/** `suspects` are the setup steps that may have been out of date when the commit was checked. */
+export type FirstFailure = { kind: 'base' } | { kind: 'commit'; commit: string; nodes: string[]; suspects: string[] };
 
 export interface CheckFailure {
   name: string;
-  /** `own` checks always block; a whole-tree one does unless it is known-failing; `setup` is not the agent's fault. */
+  /** `own` checks always block; a whole-tree one does unless it is known-failing. */
   of: 'own' | 'whole_tree' | 'setup';
   /** Such as "exited with 1". */
   how: string;
   output: string;
+  /** A check that changed tracked files, whose output is the diff; or a setup step whose inputs the commit changed. */
+  cause?: 'edits' | 'inputs';
 }
 
 export interface ReviewState {

@@ -104,6 +104,11 @@ export function attentionSections(report: Report): Section[] {
     'Failed delegations': across(report, ({ delegation_failed }) =>
       delegation_failed ? ['delegation failed, so the orchestrator made the last attempt itself'] : [],
     ),
+    'Checks that change tracked files': (report.excused_edits ?? []).map(
+      ({ check, files, count }) =>
+        `${code(check)} changes ${shortList(files.map(code), 10, count)} on the base too, so that was undone and excused`,
+    ),
+    'Failed autofix': across(report, ({ autofix_failures = [] }) => autofix_failures.map(markdownText)),
     Flakes: across(report, ({ flakes }) =>
       flakes.map((check) => `${code(check)} failed, then passed on the same tree`),
     ),

@@ -37,24 +37,26 @@ export interface ReportNode extends NodeStatus {
 /** An `Account`, with its keys in snake case and its times in ISO 8601. */
 export interface AccountJson extends Omit<
   Account,
-  'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls'
+  'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls' | 'autofixFailures'
 > {
   fix_rounds: number;
   extra_files: string[];
   test_changes: TestChange[];
   delegation_failed: boolean;
+  autofix_failures?: string[];
   calls: (Omit<CallRecord, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
 }
 
 function accountJson(account: Account | undefined): AccountJson | null {
   if (!account) return null;
-  const { rounds, extraFiles, testChanges, delegationFailed, calls, ...rest } = account;
+  const { rounds, extraFiles, testChanges, delegationFailed, autofixFailures, calls, ...rest } = account;
   return {
     ...rest,
     fix_rounds: rounds,
     extra_files: extraFiles,
     test_changes: testChanges,
     delegation_failed: delegationFailed,
+    autofix_failures: autofixFailures,
     calls: calls.map(({ startedAt, endedAt, ...call }) => ({
       ...call,
       started_at: isoTime(startedAt),

@@ -1,0 +1,69 @@
+// Tracked files that a command has changed, and putting them back.
+import { lstat, readFile, readlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { FileChange } from '../git/contents';
+import { records } from '../git/git';
+import { ifPresent } from '../os/files';
+import { remove } from '../os/remove';
+import { partGit, withFreshIndex } from './private-index';
+import { fromRaw, onDisk, type Part, type Pool, type RawPath, requireReady, toRaw, type Workspace } from './workspace';
+
+const lines = (paths: RawPath[]): string => paths.map((path) => `${path}\0`).join('');
+
+/** Whether two files are the same as far as git could tell. */
+async function isSame(one: Buffer, other: Buffer): Promise<boolean> {
+  const [a, b] = await Promise.all([ifPresent(lstat(one)), lstat(other)]);
+  if (a?.size !== b.size) return false;
+  if (a.isSymbolicLink() && b.isSymbolicLink()) return (await readlink(one)) === (await readlink(other));
+  if (!a.isFile() || !b.isFile() || (a.mode & 0o100) !== (b.mode & 0o100)) return false;
+  return (await readFile(one)).equals(await readFile(other));
+}
+
+/**
+ * Git also lists a file that was only touched, and one whose line endings were committed against its attributes. So
+ * each is compared with what a checkout writes.
+ */
+async function editsIn(pool: Pool, workspace: Workspace, part: Part): Promise<RawPath[]> {
+  const run = partGit(pool, workspace, part);
+  const suspects = records(await run(['diff-files', '-z', '--name-only', '--ignore-submodules=all']));
+  if (suspects.length === 0) return [];
+  const pristine = { ...workspace, path: join(workspace.parentDir, 'pristine') };
+  await run(['checkout-index', '--force', `--prefix=${pristine.path}/`, '-z', '--stdin'], lines(suspects));
+  const edited: RawPath[] = [];
+  for (const path of suspects) {
+    const inWorkspace = toRaw(part.prefix) + path;
+    if (!(await isSame(onDisk(workspace, inWorkspace), onDisk(pristine, path)))) edited.push(inWorkspace);
+  }
+  await remove(pristine.path);
+  return edited;
+}
+
+/** The tracked files that differ from the commit that was checked out, those of submodules included. */
+export async function editedFiles(pool: Pool, workspace: Workspace): Promise<string[]> {
+  const edited: RawPath[][] = [];
+  for (const part of requireReady(workspace).parts) edited.push(await editsIn(pool, workspace, part));
+  return edited.flat().map(fromRaw);
+}
+
+/** Puts back every tracked file that differs. Other files stay, since a later check may need what this one built. */
+export async function undoEdits(pool: Pool, workspace: Workspace): Promise<void> {
+  for (const part of requireReady(workspace).parts)
+    await partGit(pool, workspace, part)(['checkout-index', '--all', '--force']);
+}
+
+/** Undoes changes that were made since the workspace held `tree`. */
+export async function revertFiles(
+  pool: Pool,
+  workspace: Workspace,
+  tree: string,
+  changes: FileChange[],
+): Promise<void> {
+  const [project] = requireReady(workspace).parts;
+  if (!project || changes.length === 0) return;
+  for (const { path, kind } of changes) if (kind === 'added') await remove(join(workspace.path, path));
+  const restored = changes.filter(({ kind }) => kind !== 'added').map(({ path }) => toRaw(path));
+  await withFreshIndex(pool, workspace, project, async (run) => {
+    await run(['read-tree', tree]);
+    await run(['checkout-index', '--force', '-z', '--stdin'], lines(restored));
+  });
+}
