@@ -14,6 +14,7 @@ export {
 export { type StartOptions, startRun } from './api/start';
 export { activate, cancel, decide, revive, signal, type SignalOptions } from './api/steer';
 export { startSync } from './api/sync';
+export { verify, type VerifyOptions } from './api/verify';
 export { isUserError, type UserError } from './errors';
 export { analyse, type Analysis } from './graph/analysis';
 export { type ParsedGraph, parseGraph, type Problem } from './graph/load';
@@ -22,4 +23,5 @@ export type { Account } from './policy/account';
 export type { Difference } from './policy/difference';
 export type { Decision } from './policy/run/signals';
 export { type GateStatus, hasEnded, type NodeStatus, type Status } from './policy/status';
+export type { Verification, VerifiedCommit } from './policy/verification';
 export { loadGraph } from './api/graph-file';

@@ -67,3 +67,18 @@ export async function pickRun(repo: Repository, id?: string): Promise<Run> {
   if (open.length > 1) throw badInput(`Several runs are open: ${ids(open)}. Pick one with --run <id>.`);
   return open[0] ?? latest;
 }
+
+/** As `pickRun`, or else a run that is here only as refs, which is enough to verify it. */
+export async function pickRunOrRefs(repo: Repository, id?: string): Promise<Run> {
+  const isWanted = (other: string): boolean => other === (id ?? other);
+  const recorded = await listRuns(repo);
+  const fetched = [...(await listRefs(repo, [`${RUNS}*/tip`])).keys()].map((ref) => ref.split('/')[3] ?? '');
+  const [only, ...others] = recorded.some((run) => isWanted(run.id)) ? [] : fetched.filter(isWanted);
+  if (others.length > 0) throw badInput(`There are several runs: ${shortList(fetched)}. Pick one with --run <id>.`);
+  if (only !== undefined) return runOf(repo, only, { workflowId: '', createdAt: '' });
+  if (recorded.length > 0) return pickRun(repo, id);
+  throw badInput(
+    `This repository has no ${id === undefined ? 'runs' : `run "${id}"`}. ` +
+      "If one was made in another clone, get it with `git fetch <that clone> 'refs/execgraph/*:refs/execgraph/*'`.",
+  );
+}

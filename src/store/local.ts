@@ -54,6 +54,8 @@ export class LocalStore implements RunStore {
       const old = localStatus(this.run);
       if (old && old.updated_at > status.updated_at) return;
       await beforeWrite?.(old);
+      // After a replan there are several, and a clone that has only the refs must know which is in force.
+      if (old && old.plan !== status.plan) await this.setRef(this.ref('plan'), this.ref(`plans/${status.plan}`));
       await writeDocumentFile(statusFile(this.run), { status });
     });
   }

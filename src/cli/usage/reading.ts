@@ -65,6 +65,16 @@ export function readingCommands(program: Command): void {
     .addOption(new Option('--html', 'one self-contained page, with the graph and a timeline').conflicts('json'))
     .action(lazy(() => import('../commands/report'), 'report'));
 
+  defineOnRun(
+    program,
+    'verify',
+    "Prove a run's branch again, with a fresh clone, a fresh setup and its checks",
+    'verify',
+    'verify --all --run shop-1',
+  )
+    .option('--all', 'every commit, and not only the last')
+    .action(lazy(() => import('../commands/verify'), 'verify'));
+
   defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')
     .argument('[node]', 'a node that has started, or an open gate')
     .action(lazy(() => import('../commands/ui'), 'ui'));

@@ -1,0 +1,95 @@
+// Proving a run's branch again, in real clones. It uses no server, worker or agent, and changes nothing of the run.
+import { mkdtemp, realpath } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadPlan, type RunContext, runContext, RunMemory } from '../../activities/context';
+import { Operations } from '../../activities/operations';
+import { runChecks } from '../../activities/steps/checks';
+import { isAncestor } from '../git/commits';
+import { branchOf, listRefs } from '../git/refs';
+import { landedBetween } from '../git/trailers';
+import { Supervisors } from '../jobs/launch';
+import { ResourceLocks } from '../jobs/resource-locks';
+import { removeTree } from '../os/remove';
+import type { Tell } from '../os/tell';
+import { wholeTreeNames } from '../policy/checks';
+import { originOf } from '../policy/plan';
+import { type Verification, type VerifiedCommit, verifiedCommit } from '../policy/verification';
+import { planInForce, readAccount, storeOf } from '../store/records';
+import { localStatus, type Run } from '../store/runs';
+import { commitLabel } from '../views/verification';
+import { missingCopies } from '../workspaces/copies';
+import { cloneInto } from '../workspaces/clone';
+
+export interface VerifyOptions {
+  /** Every commit, and not only the last. */
+  all?: boolean;
+  /** Gets each commit's result as soon as it is known. */
+  onCommit?: (verified: VerifiedCommit) => void;
+  tell?: Tell;
+  /** Stops the checks, and removes the clones. */
+  signal?: AbortSignal;
+}
+
+type Landed = Pick<VerifiedCommit, 'commit' | 'nodes'>;
+
+/** The branch is what people will merge, so it is checked as it stands, unless it only lags the run's tip. */
+async function lastCommit(run: Run, tell: Tell): Promise<string> {
+  const tip = await storeOf(run).readTip();
+  const head = (await listRefs(run.refs, [branchOf(run.refs)])).get(branchOf(run.refs)) ?? tip;
+  if (await isAncestor(run.refs, head, tip)) return tip;
+  tell(`The branch has changed since the run left it at ${tip.slice(0, 8)}. It is checked as it stands.`);
+  return head;
+}
+
+/** A whole-tree check did not guard a commit if it had failed since the base, or if a later replan added it. */
+async function excusedOn(run: Run, { graph, units }: RunContext, landed: Landed, isLast: boolean): Promise<string[]> {
+  const unit = isLast ? undefined : units.get(landed.nodes.at(-1) ?? '');
+  const account = unit && (await readAccount(run, unit.id));
+  if (!account) return localStatus(run)?.excused_checks ?? [];
+  return wholeTreeNames(graph).filter((name) => !account.checks.includes(name));
+}
+
+/** The run's own context, but with its jobs and results in `dir`, and with real clones for workspaces. */
+async function contextIn(run: Run, dir: string): Promise<RunContext & { hash: string }> {
+  const hash = await planInForce(run);
+  const context = runContext({ ...run, dir }, await loadPlan(run, hash), new RunMemory());
+  return { ...context, hash, pools: { ...context.pools, fresh: { ...context.pools.fresh, fill: cloneInto } } };
+}
+
+export async function verify(run: Run, options: VerifyOptions = {}): Promise<Verification> {
+  const { all = false, onCommit, tell = () => {}, signal } = options;
+  const dir = await mkdtemp(join(await realpath(tmpdir()), 'execgraph-verify-'));
+  const operations = new Operations({ resourceLocks: new ResourceLocks(), supervisors: new Supervisors() });
+  const stop = (): void => void operations.stop(() => true);
+  signal?.addEventListener('abort', stop);
+  try {
+    const context = await contextIn(run, dir);
+    const tip = await lastCommit(run, tell);
+    const landed = await landedBetween(run.refs, originOf(context.plan), tip);
+    for (const entry of await missingCopies(run.refs.root, context.graph.workspace.copy))
+      tell(`Warning: \`workspace.copy\` names ${entry}, which is not in this checkout, so the clone won't have it.`);
+
+    const commits: VerifiedCommit[] = [];
+    for (const one of landed.length === 0 ? [{ commit: tip, nodes: [] }] : landed.slice(all ? 0 : -1)) {
+      const knownFailing = await excusedOn(run, context, one, one.commit === tip);
+      signal?.throwIfAborted();
+      tell(`Checking ${commitLabel(one)} in a fresh clone.`);
+      const node = context.units.get(one.nodes.at(-1) ?? '')?.id ?? null;
+      const input = { run: run.id, plan: context.hash, node, commit: one.commit, occasion: 'verify', knownFailing };
+      const { result } = operations.startOrJoin(context, { key: one.commit, owner: 'verify', node }, (operation) =>
+        runChecks(operation, { ...input, wholeTree: true, passedBefore: [], fresh: true }),
+      );
+      const verified = verifiedCommit(one, await result, knownFailing);
+      commits.push(verified);
+      onCommit?.(verified);
+    }
+    return { run: run.id, branch: `execgraph/${run.id}`, tip, ok: commits.every(({ ok }) => ok), commits };
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', stop);
+    await removeTree(dir);
+  }
+}
