@@ -23,8 +23,9 @@ const BOOKKEEPING = /^(PWD|OLDPWD|_|INIT_CWD|npm_\w+|PNPM_SCRIPT_SRC_DIR|DIRENV_
 
 /** With its links resolved, as far as it exists. */
 function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  let existing = path;
+  while (!existsSync(existing)) existing = dirname(existing);
+  return join(realpathSync.native(existing), relative(existing, path));
 }
 
 const isUnder = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);
@@ -37,17 +38,18 @@ export function checkoutFolders({ root, gitDir }: Checkout, { PWD }: NodeJS.Proc
   return [...new Set([...folders, ...aliases])].filter((folder) => folder !== '/');
 }
 
-/** Whole paths are judged by where they really lead. Other text, such as a flag or a URL, is judged by its spelling. */
-function repointValue(value: string, move: Move): string {
-  const entries = value.split(delimiter);
-  if (!entries.every((entry) => entry === '' || isAbsolute(entry)) || /\s[-/]/.test(value)) return repoint(value, move);
-  const leadsIn = (path: string): boolean => move.from.some((folder) => isUnder(folder, path));
-  const moved = entries.map((entry) => {
-    const path = entry === '' || leadsIn(entry) ? entry : realPath(entry);
-    return leadsIn(path) && repoint(path, move) !== path ? repoint(path, move) : entry;
-  });
-  return moved.join(delimiter);
+/** A whole path is judged by where it really leads. Other text, such as flags or a URL, is judged by its spelling. */
+function repointEntry(entry: string, move: Move): string {
+  if (!isAbsolute(entry) || /[\s,;][-/]/.test(entry)) return repoint(entry, move);
+  const inside = [entry, realPath(entry)].find((path) => move.from.some((folder) => isUnder(folder, path)));
+  return inside === undefined || repoint(inside, move) === inside ? entry : repoint(inside, move);
 }
+
+const repointValue = (value: string, move: Move): string =>
+  value
+    .split(/:(?!\/\/)/)
+    .map((entry) => repointEntry(entry, move))
+    .join(delimiter);
 
 /** A Python environment that is kept elsewhere still imports the checkout, if the project is installed in it. */
 function deactivate(env: Env, folders: string[]): Env {
