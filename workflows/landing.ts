@@ -87,7 +87,7 @@ async function landOrSendBack(
   if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))
     return owner.apply({ kind: 'returned', node, work });
   const { outline, updatedAt: at } = owner.state;
-  const approvedTree = (work.approved.scope ?? work.approved.manual) && savedOf(work).tree;
+  const approvedTree = Object.values(work.approved).some(Boolean) ? savedOf(work).tree : undefined;
   const { hostEpoch, account } = work;
   const input = { node, from: parent, to: result.commit, hostEpoch, account, shown: approvedTree, at };
   // Not cancellable: if the tip moves, the state must record it.

@@ -2,7 +2,7 @@
 import { checks } from '../../support/cli';
 import { HOLD, logged, type Scenario, usualCommit } from './scenario';
 
-/** A pass is not repeated for the same tree, so only a check that failed at the last landing runs at the end. */
+/** The first release does not repeat a pass at the end, so the check fails until then. */
 const failsUntilTheEnd = `[ $(wc -l < '$DIR/commands') -gt 2 ] || exit 1; ${HOLD}`;
 
 export const IN_CHECKS: Scenario[] = [
@@ -20,7 +20,7 @@ export const IN_CHECKS: Scenario[] = [
     name: 'in a check on the base',
     graph: { ...checks(logged('whole tree', HOLD)), nodes: { a: {} } },
     leftAt: 'running base, a ready',
-    jobs: { during: ['whole tree'], after: ['a', 'whole tree'] },
+    jobs: { during: ['whole tree'], after: ['a', 'whole tree', 'whole tree'] },
     commits: [usualCommit('a')],
   },
   {
@@ -39,7 +39,7 @@ export const IN_CHECKS: Scenario[] = [
       nodes: { a: checks(logged('own')) },
     },
     leftAt: 'running, a active land',
-    jobs: { before: ['whole tree', 'a', 'own'], during: ['whole tree'] },
+    jobs: { before: ['whole tree', 'a', 'own'], during: ['whole tree'], after: ['whole tree'] },
     commits: [usualCommit('a')],
   },
   {
