@@ -1,51 +1,22 @@
 // Writing a new graph: a starter, or one imported from a plan. Both propose setup and checks from the project's files.
-import { readdir, readFile, realpath, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { badInput, hasCode, messageOf } from '../errors';
-import { git } from '../git/git';
 import { type ImportOptions, importPlan, type TargetRepo } from '../import/compile';
 import { starterGraph } from '../import/starter';
-import { isManifest, proposeCommands } from '../import/toolchains';
+import { proposeCommands } from '../import/toolchains';
 import { packageFile } from '../os/paths';
 import { readText, whyUnreadable } from '../os/read-text';
 import { repositoryIfAny } from '../store/repository';
 import { hashSource } from './graph-file';
-
-/** The files in a folder and in those just below it. One that cannot be read proposes nothing. */
-async function shallowFiles(root: string, prefix = ''): Promise<string[]> {
-  const entries = await readdir(join(root, prefix), { withFileTypes: true }).catch(() => []);
-  const below = entries.filter((entry) => !prefix && entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name));
-  const nested = await Promise.all(below.map((folder) => shallowFiles(root, `${folder.name}/`)));
-  return [
-    ...entries.filter((entry) => !entry.isDirectory()).map((entry) => prefix + entry.name),
-    ...nested.flat(),
-  ].sort();
-}
-
-async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>> {
-  const listing = await git(root, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  const listed = new Set(listing.split('\0'));
-  return new Set(paths.filter((path) => listed.has(path) || listed.has(`${dirname(path)}/`)));
-}
+import { readProjectFiles } from './project-files';
 
 /** Outside a repository, the current folder is the project. */
 async function scanRepo(): Promise<TargetRepo> {
   const repo = await repositoryIfAny();
   const root = await realpath(repo?.root ?? process.cwd());
-  const all = await shallowFiles(root);
-  const ignored = repo ? await ignoredAmong(root, all) : new Set<string>();
-  const files = all.filter((path) => !ignored.has(path));
-  const read = async (path: string): Promise<[string, string]> => [
-    path,
-    new TextDecoder().decode(await readFile(join(root, path)).catch(() => undefined)),
-  ];
-  const manifests = Object.fromEntries(await Promise.all(files.filter(isManifest).map(read)));
-  return {
-    root,
-    name: basename(root),
-    repoFiles: { files, ignored: [...ignored], manifests },
-  };
+  return { root, name: basename(root), repoFiles: await readProjectFiles(root, Boolean(repo)) };
 }
 
 async function writeGraph(path: string, text: string, force = false): Promise<void> {

@@ -2,7 +2,7 @@
 import { Document, isMap, isScalar, isSeq, type Pair } from 'yaml';
 import { printable } from '../text/escape';
 import { oneLine } from '../text/excerpt';
-import type { Proposals } from './toolchains';
+import { type Proposals, WHOLE_TREE } from './toolchains';
 
 /** In `comments`, each text goes above its key, and that of `''` above the whole section. */
 export class GraphFile {
@@ -24,11 +24,12 @@ export class GraphFile {
 
   /** How workspaces are prepared and checked. `given` checks replace the proposed ones. */
   proposals({ setup, copy, checks, awaited }: Proposals, given: string[]): void {
+    const buildsFromSource = setup.some(({ inputs }) => inputs.includes(WHOLE_TREE));
     this.section(
       'workspace',
       { setup, copy },
       {
-        setup: 'Proposed: prepares each workspace. It is skipped while its inputs are absent.',
+        setup: buildsFromSource ? `${ABOUT_SETUP}\n${ABOUT_WHOLE_TREE}` : ABOUT_SETUP,
         copy: 'Proposed: ignored files that each workspace gets. They are never committed.',
       },
     );
@@ -75,6 +76,10 @@ export class GraphFile {
     return pair;
   }
 }
+
+const ABOUT_SETUP =
+  'Proposed: prepares each workspace. A step runs again when its inputs change, and is skipped while all are absent.';
+const ABOUT_WHOLE_TREE = `An install that may build from the source has ${WHOLE_TREE} as its input, so it runs for every commit.`;
 
 const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
 verification:

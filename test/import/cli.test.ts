@@ -91,6 +91,31 @@ describe('init', () => {
     expect(execgraph(repo.root, 'init').status).toBe(2);
   });
 
+  test('finds members and their ignored .env files at any depth, but none among dependencies', () => {
+    const repo = project({
+      '.gitignore': '.env*\nnode_modules\n/secrets\n',
+      'package.json': '{"workspaces": ["apps/*/*"]}',
+      'apps/shop/web/package.json': '{"scripts": {"test": "jest", "prepare": "tsc"}}',
+      'apps/shop/web/.env.local': '',
+      'apps/shop/web/config/.env': '',
+      'apps/shop/web/.env.production': '',
+      'apps/shop/web/node_modules/x/.env': '',
+      'secrets/.env': '',
+    });
+    const copy = ['.env', 'apps/shop/web/.env.local', 'apps/shop/web/config/.env', 'secrets/.env'];
+    expect(JSON.parse(execgraph(repo.root, 'init', '--json').stdout)).toMatchObject({
+      copy,
+      setup: [{ run: 'npm ci', inputs: ['**', ...copy] }],
+      checks: ['npm run test --workspaces --if-present'],
+    });
+    expect(execgraph(repo.root, 'plan').status).toBe(0);
+  });
+
+  test('reads requirements that PowerShell saved as UTF-16', () => {
+    const repo = makeRepo({ 'requirements.txt': Buffer.from('\ufeff-c pins.txt\r\n', 'utf16le') });
+    expect(JSON.parse(execgraph(repo.root, 'init', '--json').stdout).setup[0].inputs).toContain('pins.txt');
+  });
+
   test('says what to add when it finds no check', () => {
     expect(execgraph(makeRepo().root, 'init')).toMatchObject({
       status: 0,
