@@ -21,6 +21,9 @@ const MANIFESTS = [
 const NEW_VENV = 'python3 -m venv .venv';
 const PIP = '.venv/bin/pip install';
 const PYTEST = '.venv/bin/python -m pytest';
+/** Poetry prefers the environment that is active, then one in its own folder, which would outlive the workspace. */
+const POETRY_IN_WORKSPACE =
+  'env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_PATH=.venv POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true';
 
 const editable = (project: PythonProject): LocalDependency => ({ project, isEditable: true });
 const namesOf = (sets: DependencySet[], wanted: DependencySet['kind']): string[] =>
@@ -72,8 +75,7 @@ function poetrySetup(project: PythonProject, tools: string[]): Setup {
   const isOptional = (group: string): boolean =>
     valueAt(project.pyproject, 'tool', 'poetry', 'group', group, 'optional') === true;
   const install = [
-    // Otherwise it installs into the environment that is active, or into one that outlives the workspace.
-    'env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry install',
+    `${POETRY_IN_WORKSPACE} poetry install`,
     ...flagged('--extras', namesOf(sets, 'extra')),
     ...flagged('--with', namesOf(sets, 'group').filter(isOptional)),
   ];
