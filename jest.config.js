@@ -3,7 +3,7 @@ module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   // These are slow or need more than `npm ci` gives. Each has its own `test:*` script in package.json.
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(agents|ui|package|upgrade)/', '\\.long\\.test\\.ts$'],
+  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(agents|ui|package|projects|upgrade)/', '\\.long\\.test\\.ts$'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }] },
   testTimeout: 120_000,
   maxWorkers: 2,
