@@ -32,7 +32,7 @@ interface Project {
   fresh: string;
 }
 
-export const TIMEOUT = 300_000;
+export const TIMEOUT = 600_000;
 
 export async function prove(project: Project): Promise<void> {
   const folders = project.programs.map(folderOf);

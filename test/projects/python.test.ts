@@ -20,7 +20,8 @@ test(
   () =>
     prove({
       programs: ['python3'],
-      env: { PIP_FIND_LINKS: wheels() },
+      // Compiling every module of every package would take most of each install's time.
+      env: { PIP_FIND_LINKS: wheels(), PIP_COMPILE: 'false' },
       files: {
         '.gitignore': '.venv\n__pycache__\n*.egg-info\n',
         '.flake8': '[flake8]\nmax-line-length = 100\n',
