@@ -67,6 +67,8 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
     refs: run.refs,
     dir: join(workspacesDir(run), name),
     locks: memory.poolLocks[name],
+    base: loaded.plan.base,
+    pinned: loaded.plan.pinned,
     setup: loaded.graph.workspace.setup,
     copy: loaded.graph.workspace.copy,
   });

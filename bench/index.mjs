@@ -5,13 +5,14 @@ import { handOff } from './rows/hand-off.mjs';
 import { independent } from './rows/independent.mjs';
 import { plans } from './rows/plans.mjs';
 import { recovery } from './rows/recovery.mjs';
+import { reset } from './rows/reset.mjs';
 import { scale as SCALE } from './rows/scale.mjs';
 import { cold, six } from './rows/six.mjs';
 import { train } from './rows/train.mjs';
 import { workspaces } from './rows/workspaces.mjs';
 import { withSandbox } from './sandbox.mjs';
 
-const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, commands, recovery };
+const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, reset, commands, recovery };
 const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'scale' ? Object.keys(SCALE) : name));

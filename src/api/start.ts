@@ -3,11 +3,12 @@ import { rm } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { badInput } from '../errors';
 import { inspectCheckout } from '../git/checkout';
+import { pinRefs } from '../git/pinned-refs';
 import type { Graph } from '../graph/model';
 import { hashOf } from '../os/hash';
 import type { Tell } from '../os/tell';
 import { outlineOf } from '../policy/outline-of';
-import type { Inheritance, Plan, RunOptions } from '../policy/plan';
+import type { Inheritance, PinnedRefs, Plan, RunOptions } from '../policy/plan';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
 import { listRunIds } from '../store/discovery';
@@ -39,6 +40,8 @@ export interface StartOptions extends RunOptions {
 /** For a run that goes on from another. */
 interface Predecessor {
   inherited: Inheritance;
+  /** Default: the checkout's refs as they are now. */
+  pinned?: PinnedRefs;
   /** What its id starts with. */
   idPrefix?: string;
 }
@@ -63,9 +66,10 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
       `Warning: the run starts from ${base.slice(0, 8)}, without ${plural(leftOut.length, 'uncommitted change')}: ${shortList(leftOut, 5)}.`,
     );
   if (changed) tell(`Warning: ${changed}`);
-  const [taken, queue] = await Promise.all([
+  const [taken, queue, pinned] = await Promise.all([
     takenIds(repo, remote),
     runQueue(repo, remote),
+    predecessor?.pinned ?? pinRefs(repo, base, baseRef),
     preflight(draft, repo, tell),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
@@ -78,7 +82,12 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
     const run = runOf(repo, runId, { workflowId, createdAt, checkout: repo.root, graphFile, remote });
     // Git's refs decide who gets an id, so two commands at once never share one.
     if (!(await storeOf(run).create(base))) continue;
-    await storePlanAndStart(await recordRun(run), server, { ...draft, base, inherited: predecessor?.inherited });
+    await storePlanAndStart(await recordRun(run), server, {
+      ...draft,
+      base,
+      pinned,
+      inherited: predecessor?.inherited,
+    });
     return run;
   }
   throw idTaken(id ?? '');
@@ -100,7 +109,7 @@ function* numberedIds(prefix: string, taken: Set<string>): Iterable<string> {
 async function storePlanAndStart(
   run: Run,
   server: Server,
-  draft: PlanDraft & Pick<Plan, 'base' | 'inherited'>,
+  draft: PlanDraft & Pick<Plan, 'base' | 'pinned' | 'inherited'>,
 ): Promise<void> {
   const { workflowId, createdAt } = run.record;
   const { inherited } = draft;

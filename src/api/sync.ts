@@ -1,6 +1,7 @@
 // A new run that lands an ended run's commits again, on a base that has moved.
 import { resolve } from 'node:path';
 import { inspectCheckout } from '../git/checkout';
+import { pinRefs } from '../git/pinned-refs';
 import { landedBetween } from '../git/trailers';
 import type { Graph } from '../graph/model';
 import { unitsOf } from '../graph/units';
@@ -64,6 +65,10 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
       agent: options.agent ?? agent,
       budget: options.budget ?? budget,
     },
-    { inherited: { from: earlier.id, done: [], work }, idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync` },
+    {
+      inherited: { from: earlier.id, done: [], work },
+      pinned: await pinRefs(earlier.repo, base, onto),
+      idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync`,
+    },
   );
 }

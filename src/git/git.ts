@@ -55,7 +55,7 @@ export class GitError extends Error {
 export const isRefusal = (error: unknown): error is GitError => error instanceof GitError && error.exitCode !== null;
 
 const STDERR_LIMIT = 4000;
-const NETWORK_COMMANDS = ['fetch', 'push', 'ls-remote'];
+const NETWORK_COMMANDS = ['fetch', 'push', 'ls-remote', 'lfs'];
 const NETWORK_TIMEOUT_MS = 10 * 60_000;
 const CONFIG = [
   'core.hooksPath=/dev/null',

@@ -1,8 +1,12 @@
 // Commands on a git remote that hosts share runs through. Only refs under refs/execgraph/ are written, there or here.
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { failed } from '../errors';
+import type { PinnedRefs } from '../policy/plan';
 import { writeBlob } from './contents';
-import { gitIn, type GitRepository, isRefusal, records, runGit, type RunRefs } from './git';
+import { gitIn, type GitRepository, isRefusal, readConfig, records, runGit, type RunRefs } from './git';
+import { HEADS, missingObjects } from './pinned-refs';
 import { refOf, retryOnRefLocks } from './refs';
 
 const ID_REF = 'refs/execgraph/id';
@@ -20,6 +24,15 @@ export async function listRemote(repo: Remote, pattern: string): Promise<Map<str
 
 export async function forcePush(repo: Remote, refspecs: string[]): Promise<void> {
   if (refspecs.length > 0) await gitIn(repo, [...PUSH, '--force', '--', repo.remote, ...refspecs]);
+}
+
+/** Uploads the LFS objects of a commit, before a ref to it is pushed. LFS leaves that to a hook, and hooks are off. */
+export async function pushLargeFiles(refs: RunRefs & Remote, commit: string): Promise<void> {
+  const settings = await readConfig(refs, '^(lfs\\.storage|filter\\.lfs\\.(clean|process))$');
+  const hasFilter = settings.has('filter.lfs.clean') || settings.has('filter.lfs.process');
+  if (!hasFilter || !existsSync(resolve(refs.gitDir, settings.get('lfs.storage') ?? 'lfs', 'objects'))) return;
+  // Locks guard branches, and this writes none. To ask for them can also write to the user's config.
+  await gitIn(refs, ['lfs', 'push', '--', refs.remote, commit], { config: ['lfs.locksverify=false'] });
 }
 
 /** Compare-and-swap: false if the ref was not at `from`. An empty `from` means that the ref must not exist. */
@@ -67,6 +80,24 @@ export async function fetchCommits(refs: RunRefs & Remote, commits: string[]): P
     if (names.length > 0) await gitIn(refs, [...FETCH, '--', refs.remote, ...names]);
     if (!(await hasAllObjects(refs, commits))) throw error;
   }
+}
+
+/**
+ * The pinned refs, with the objects that this host lacks fetched. For one that only the first host has, such as a
+ * commit that was never pushed, the remote's branch or tag of that name stands in. If there is none, it is left out.
+ */
+export async function fetchPinned(refs: RunRefs & Remote, pinned: PinnedRefs): Promise<PinnedRefs> {
+  const lacking = await missingObjects(refs, Object.values(pinned.refs));
+  if (lacking.size === 0) return pinned;
+  const there = await listRemote(refs, 'refs/*');
+  const counterpart = (ref: string): string | undefined => there.get(ref.replace(/^refs\/remotes\/[^/]+\//, HEADS));
+  const all = Object.entries(pinned.refs);
+  // Any server gives out the tips that it lists, and a branch that has moved on brings its earlier commits.
+  const tips = all.flatMap(([ref, object]) => (lacking.has(object) && counterpart(ref)) || []);
+  await fetchCommits(refs, [...new Set(tips)]);
+  const missing = await missingObjects(refs, [...lacking]);
+  const found = all.map(([ref, object]) => [ref, missing.has(object) ? counterpart(ref) : object]);
+  return { ...pinned, refs: Object.fromEntries(found.filter(([, object]) => object) as [string, string][]) };
 }
 
 /** An id that is the same in every clone of the remote. The first host to ask creates it. */

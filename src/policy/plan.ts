@@ -9,6 +9,8 @@ export interface Plan {
   /** Where a person sees the run in Temporal's UI. */
   ui: string | null;
   base: string;
+  /** Absent from the plans of older releases. */
+  pinned?: PinnedRefs;
   /** With the text of every context file in place of its path. */
   graph: Graph;
   contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
@@ -17,6 +19,14 @@ export interface Plan {
   options: RunOptions;
   /** What the run takes over from the ended run that it continues. */
   inherited?: Inheritance;
+}
+
+/** The branches and tags that every workspace of a run has, as they were when it started. */
+export interface PinnedRefs {
+  /** By full name: a commit, or the object of an annotated tag. */
+  refs: Record<string, string>;
+  /** The full name of the ref that `origin/HEAD` stands for. */
+  originHead?: string;
 }
 
 export interface RunOptions extends OverlapFlags {

@@ -1,7 +1,15 @@
 import { readBlob, writeBlob } from '../git/contents';
 import type { RunRefs } from '../git/git';
 import { listRefs } from '../git/refs';
-import { fetchCommits, fetchRefs, forcePush, listRemote, type Remote, swapRemoteRef } from '../git/remote';
+import {
+  fetchCommits,
+  fetchRefs,
+  forcePush,
+  listRemote,
+  pushLargeFiles,
+  type Remote,
+  swapRemoteRef,
+} from '../git/remote';
 import { documentText, parseDocument } from '../os/documents';
 import type { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
@@ -22,7 +30,9 @@ export class RemoteStore extends LocalStore {
   }
 
   override async create(base: string): Promise<boolean> {
-    if ((await this.isTaken()) || !(await swapRemoteRef(this.refs, this.ref('base'), '', base))) return false;
+    if (await this.isTaken()) return false;
+    await pushLargeFiles(this.refs, base);
+    if (!(await swapRemoteRef(this.refs, this.ref('base'), '', base))) return false;
     await forcePush(this.refs, [`${base}:${this.ref('tip')}`]);
     return super.create(base);
   }
@@ -121,6 +131,7 @@ export class RemoteStore extends LocalStore {
 
   protected override async setRef(ref: string, object: string, flags?: string[]): Promise<void> {
     await super.setRef(ref, object, flags);
+    await pushLargeFiles(this.refs, object);
     await forcePush(this.refs, [`${object}:${ref}`]);
   }
 

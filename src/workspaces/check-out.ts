@@ -1,31 +1,22 @@
 // Bringing a workspace to a commit, whatever was done in it before.
-import { lstatSync } from 'node:fs';
-import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
+import { chmod, lstat, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isUserError } from '../errors';
-import { records } from '../git/git';
+import { isRemoteError, records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { remove, removeTree } from '../os/remove';
+import { withCloneSettings } from './clone-settings';
 import { bringCopies } from './copies';
+import { type Disk, probeDisk } from './disk';
 import { indexesOf, indexOf, partGit, withFreshIndex } from './private-index';
 import { writeRepository } from './repository';
-import { findSubmodule, type Submodule } from './submodules';
-import { intactLayers, productsOf, removeUntracked } from './untracked';
-import {
-  dropRecord,
-  fromRaw,
-  onDisk,
-  type Part,
-  type Pool,
-  type RawPath,
-  readRecord,
-  type Ready,
-  toRaw,
-  type Workspace,
-  writeRecord,
-} from './workspace';
+import { sourceOf } from './source';
+import { findSubmodule } from './submodules';
+import { type Contents, fitsWith, recordWritten, sweep } from './sweep';
+import { FOLDER, intactLayers, productsOf } from './untracked';
+import { dropRecord, fromRaw, type Part, type Pool, readRecord, toRaw, type Workspace, writeRecord } from './workspace';
 
-type Found = Pick<Ready, 'parts' | 'unfilled'>;
+const ENTRY = /^(\d+) (\w+) (\w+)\t(.*)$/s;
 
 async function ensureFolder(path: string): Promise<void> {
   if ((await ifPresent(lstat(path)))?.isDirectory()) return;
@@ -33,53 +24,65 @@ async function ensureFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true });
 }
 
-/** Removes what git would overlook at a tracked folder: a link in its place, or a repository inside it. */
-async function clearFolder(workspace: Workspace, path: RawPath): Promise<void> {
-  const existing = lstatSync(onDisk(workspace, path), { throwIfNoEntry: false });
-  const obstacle = onDisk(workspace, existing?.isDirectory() ? `${path}/.git` : path);
-  if (lstatSync(obstacle, { throwIfNoEntry: false })) await remove(obstacle);
+/** Lists the commit and its submodules, each before those inside it. */
+async function listContents(pool: Pool, workspace: Workspace, commit: string, disk: Disk): Promise<Contents> {
+  const contents: Contents = {
+    parts: [],
+    unfilled: [],
+    entries: new Map([['.', FOLDER]]),
+    folderMode: disk.folderMode,
+  };
+
+  async function listPart(part: Part): Promise<void> {
+    const [source, listing] = await Promise.all([
+      sourceOf(pool, workspace, part),
+      // At the top, since a submodule's folder may not be there yet.
+      partGit(pool, workspace, { ...part, prefix: '' })(['ls-tree', '-r', '-t', '-z', part.commit]),
+    ]);
+    contents.parts.push(withCloneSettings(pool, workspace, part, source, disk));
+    const prefix = toRaw(part.prefix);
+    for (const line of records(listing)) {
+      const [, mode, type, object = '', path = ''] = ENTRY.exec(line) ?? [];
+      // A submodule has attributes of its own, so the same blob may be written differently in another part.
+      contents.entries.set(prefix + path, type === 'blob' ? `${mode} ${object} ${prefix.length}` : FOLDER);
+      // A path with `.` or `..` could lead out of the workspace. `read-tree` refuses it later.
+      if (type !== 'commit' || /(^|\/)\.\.?(\/|$)/.test(path)) continue;
+      const submodule = await findSubmodule(pool, { parent: part, path: fromRaw(path), commit: object });
+      if (submodule) await listPart(submodule);
+      else contents.unfilled.push(part.prefix + fromRaw(path));
+    }
+  }
+
+  await listPart({ prefix: '', gitDir: pool.refs.gitDir, commit });
+  return contents;
 }
 
-/** Writes the tracked files of a part and of its submodules. Adds what it wrote to `found`. */
-async function writePart(pool: Pool, workspace: Workspace, part: Part, found: Found): Promise<void> {
+async function writePart(pool: Pool, workspace: Workspace, part: Part): Promise<void> {
   await ensureFolder(join(workspace.path, part.prefix.slice(0, -1)));
-  const submodules: Submodule[] = [];
-  for (const entry of records(await partGit(pool, workspace, part)(['ls-tree', '-r', '-d', '-z', part.commit]))) {
-    const [, type, object = '', path = ''] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
-    // A path with `.` or `..` could lead out of the workspace. `read-tree` refuses it below.
-    if (/(^|\/)\.\.?(\/|$)/.test(path)) continue;
-    if (type === 'commit') submodules.push({ parent: part, path: fromRaw(path), commit: object });
-    else await clearFolder(workspace, toRaw(part.prefix) + path);
-  }
   await withFreshIndex(pool, workspace, part, async (run, index) => {
     await run(['read-tree', '--reset', '-u', part.commit]);
     await rename(index, indexOf(workspace, part));
   });
-  found.parts.push(part);
-  for (const submodule of submodules) await writeSubmodule(pool, workspace, submodule, found);
-  await writeRepository(pool, workspace, part);
-}
-
-async function writeSubmodule(pool: Pool, workspace: Workspace, submodule: Submodule, found: Found): Promise<void> {
-  const part = await findSubmodule(pool, submodule);
-  if (part) return writePart(pool, workspace, part, found);
-  const path = submodule.parent.prefix + submodule.path;
-  await remove(join(workspace.path, path));
-  await mkdir(join(workspace.path, path));
-  found.unfilled.push(path);
 }
 
 async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<void> {
-  const wasEmpty = !(await ifPresent(readdir(workspace.path)))?.length;
   await mkdir(indexesOf(workspace), { recursive: true });
-  const found: Found = { parts: [], unfilled: [] };
-  await writePart(pool, workspace, { prefix: '', gitDir: pool.refs.gitDir, commit }, found);
+  const disk = probeDisk(workspace);
+  await ensureFolder(workspace.path);
+  // Git must be able to enter it. The folder around it is what keeps other users out.
+  if ((await lstat(workspace.path)).mode !== disk.folderMode) await chmod(workspace.path, disk.folderMode);
+  const contents = await listContents(pool, workspace, commit, disk);
+  const { parts, unfilled } = contents;
+
   const recorded = readRecord(workspace, 'layers') ?? [];
-  const layers = await intactLayers(workspace, recorded);
+  const layers = await intactLayers(workspace, recorded, (kept) => fitsWith(contents, kept));
   if (layers.length < recorded.length) await writeRecord(workspace, 'layers', layers);
-  if (!wasEmpty) await removeUntracked(pool, workspace, found.parts, productsOf(layers));
+  await sweep(workspace, contents, productsOf(layers));
+  for (const part of parts) await writePart(pool, workspace, part);
+  await recordWritten(workspace, contents);
+  for (const part of parts) await writeRepository(pool, workspace, part, disk);
   const copied = await bringCopies(pool, workspace);
-  await writeRecord(workspace, 'ready', { commit, ...found, copied, setup: { kind: 'due' } });
+  await writeRecord(workspace, 'ready', { commit, parts, unfilled, copied, setup: { kind: 'due' } });
 }
 
 /**
@@ -94,9 +97,10 @@ export function checkOut(pool: Pool, workspace: Workspace, commit: string): Prom
     try {
       await fill(pool, workspace, commit);
     } catch (error) {
-      if (isUserError(error)) throw error;
+      if (isUserError(error) || isRemoteError(error)) throw error;
       // Something is in the way, such as a read-only folder or a damaged index, so start from an empty workspace.
       await dropRecord(workspace, 'layers');
+      await dropRecord(workspace, 'written');
       await removeTree(indexesOf(workspace));
       await removeTree(workspace.path);
       await fill(pool, workspace, commit);

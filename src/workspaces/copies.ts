@@ -1,9 +1,10 @@
-// The `copy` files: ignored files that a workspace gets from the user's checkout.
-import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
+// The `copy` files: untracked files that a workspace gets from the user's checkout.
+import { existsSync } from 'node:fs';
+import { constants, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { badInput } from '../errors';
-import { git, records } from '../git/git';
+import { git, type GitRepository, records } from '../git/git';
 import { ifPresent, isInside, resolveInside } from '../os/files';
 import { type Pool, type RawPath, toRaw, type Workspace } from './workspace';
 
@@ -41,30 +42,77 @@ async function makeFolder(workspace: Workspace, path: string): Promise<void> {
   }
 }
 
-/** Copies what the workspace lacks: a file of the commit is never replaced. Returns what it brought. */
-export async function bringCopies({ refs: { root }, copy }: Pool, workspace: Workspace): Promise<RawPath[]> {
+/** Whether git tracks a path in the repository at `root`, or in a submodule of it. `flags` can add a commit's paths. */
+async function trackedIn(
+  { root, env }: GitRepository,
+  flags: string[] = [],
+): Promise<(path: string) => Promise<boolean>> {
+  const tracked = new Set(records(await git(root, ['ls-files', '-z', ...flags], { env })));
+  const submodules = new Map<string, ReturnType<typeof trackedIn>>();
+  const isRepository = (path: string): boolean => existsSync(join(root, path, '.git'));
+  return async (path) => {
+    if (tracked.has(path)) return !isRepository(path);
+    let folder = dirname(path);
+    while (folder !== '.' && !tracked.has(folder)) folder = dirname(folder);
+    if (folder === '.' || !isRepository(folder)) return false;
+    const inside = submodules.get(folder) ?? trackedIn({ root: join(root, folder), env });
+    submodules.set(folder, inside);
+    return (await inside)(relative(folder, path));
+  };
+}
+
+/** The path in the checkout that a link leads to, or else the absolute one. `root` has no links in it. */
+async function destinationOf(root: string, link: string): Promise<string> {
+  const inCheckout = (path: string): string | undefined =>
+    relative(root, path).split(sep)[0] === '..' ? undefined : relative(root, path);
+  const named = resolve(dirname(link), await readlink(link));
+  // It may get there through other links, and its last name need not exist.
+  const real =
+    (await ifPresent(realpath(link))) ??
+    join((await ifPresent(realpath(dirname(named)))) ?? dirname(named), basename(named));
+  return inCheckout(named) ?? inCheckout(real) ?? named;
+}
+
+/**
+ * Copies the files that git doesn't track: not in the checkout, not at the run's base, and not in the commit. So a file
+ * that a node deleted stays deleted. Returns what it brought.
+ */
+export async function bringCopies({ refs, base, copy }: Pool, workspace: Workspace): Promise<RawPath[]> {
+  const paths = (await Promise.all(copy.map((entry) => expand(refs.root, entry)))).flat();
+  if (paths.length === 0) return [];
+  const [root, isTracked] = await Promise.all([realpath(refs.root), trackedIn(refs, [`--with-tree=${base}`])]);
   const copied: RawPath[] = [];
 
-  async function bring(source: string, path: string): Promise<void> {
-    const target = join(workspace.path, path);
-    const [file, existing] = await Promise.all([lstat(source), ifPresent(lstat(target))]);
-    if (file.isDirectory()) {
-      await makeFolder(workspace, path);
-      for (const name of await readdir(source)) if (name !== '.git') await bring(join(source, name), join(path, name));
-    } else if (!existing) {
-      if (file.isSymbolicLink()) await symlink(await readlink(source), target);
-      else if (file.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
-      copied.push(toRaw(path));
-    }
+  /** A link into the checkout would show the checkout's code, so it leads to the same path in the workspace. */
+  function link(path: string, destination: string): Promise<void> {
+    const from = join(workspace.path, dirname(path));
+    const text = isAbsolute(destination) ? destination : relative(from, join(workspace.path, destination)) || '.';
+    return symlink(text, join(workspace.path, path));
   }
 
-  for (const entry of copy) {
-    for (const path of await expand(root, entry)) {
-      const source = await resolveInside(root, path);
-      if (source === undefined) continue;
-      await makeFolder(workspace, dirname(path));
-      await bring(source, path);
+  async function bring(source: string, path: string): Promise<void> {
+    if (await isTracked(path)) return;
+    const file = await lstat(source);
+    if (file.isDirectory()) {
+      const names = await readdir(source);
+      // Other folders are made on the way to a file, so that one which a node deleted does not come back empty.
+      if (names.length === 0) await makeFolder(workspace, path);
+      for (const name of names) if (name !== '.git') await bring(join(source, name), join(path, name));
+      return;
     }
+    await makeFolder(workspace, dirname(path));
+    const target = join(workspace.path, path);
+    if (await ifPresent(lstat(target))) return;
+    // An entry of `copy` may itself be a link to tracked files.
+    if (await isTracked(relative(root, source))) await link(path, relative(root, source));
+    else if (file.isSymbolicLink()) await link(path, await destinationOf(root, source));
+    else if (file.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
+    copied.push(toRaw(path));
+  }
+
+  for (const path of paths) {
+    const source = await resolveInside(refs.root, path);
+    if (source !== undefined) await bring(source, path);
   }
   return copied;
 }

@@ -21,6 +21,9 @@ const OVERRIDES = [
   'core.trustCtime=true',
   'core.checkStat=default',
   'core.safecrlf=false',
+  'core.useReplaceRefs=false',
+  // Also on a disk that ignores case, or git would take a file that was renamed from `a` to `A` for the old one.
+  'core.ignoreCase=false',
   'index.sparse=false',
 ];
 
@@ -34,9 +37,9 @@ export function partGit(pool: Pool, workspace: Workspace, part: Part, index = in
   const folder = join(workspace.path, part.prefix);
   const options: GitOptions = {
     env: pool.refs.env,
-    config: OVERRIDES,
+    config: [...OVERRIDES, ...(part.config ?? [])],
     encoding: 'latin1',
-    variables: { GIT_DIR: part.gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index },
+    variables: { GIT_DIR: part.standIn ?? part.gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index },
   };
   return (args, input = '') => git(folder, args, { ...options, input: Buffer.from(input, 'latin1') });
 }

@@ -1,59 +1,129 @@
-// The `.git` folder that agents and checks see: a repository of its own that borrows the source's objects. It is
-// what `git clone --shared` makes, less the remote, and is written anew for each checkout without starting git.
-import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { gitIn, readConfig } from '../git/git';
+// The `.git` folder that agents and checks see: a repository of its own that borrows the source's objects. It is what
+// `git clone --shared` makes, with nowhere to push, and is written anew for each checkout without starting git.
+import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { HEADS, ORIGIN, refsUnder, TAGS } from '../git/pinned-refs';
+import type { PinnedRefs } from '../policy/plan';
+import { cloneSettings } from './clone-settings';
+import { type Disk, probeDisk } from './disk';
 import { indexOf } from './private-index';
-import { type Part, type Pool, readRecord, type Workspace, writeRecord } from './workspace';
+import { sourceOf } from './source';
+import type { Part, Pool, Source, Workspace } from './workspace';
 
-/** The user's settings that it takes over: who commits, and how files are turned into blobs. */
-const INHERITED =
-  '^(user\\.(name|email)|core\\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol)|filter\\.lfs\\..*)$';
+type Settings = Record<string, string>;
+type Files = Record<string, string>;
+
+/**
+ * The user's settings that it takes over: who commits, and how files are turned into blobs. A filter may need more of
+ * the user's repository than there is here, so only that of LFS stays `required`.
+ */
+const INHERITED = /^(user\.|core\.precomposeunicode$|filter\.lfs\.|filter\..*\.(clean|smudge|process)$)/;
 const SHA256_LENGTH = 64;
+/** Nothing can be made at this path, and git's error quotes it. */
+const NOWHERE = '/dev/null/a-workspace-has-nowhere-to-push/';
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
-function setting([name, value]: [string, string]): string {
-  const dot = name.lastIndexOf('.');
-  return `[${name.slice(0, dot)}]\n\t${name.slice(dot + 1)} = ${quoted(value)}\n`;
+function settingText([name, value]: [string, string]): string {
+  const [, section, subsection, key] = /^([^.]+)(?:\.(.*))?\.([^.]+)$/s.exec(name) ?? [];
+  return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${key} = ${quoted(value)}\n`;
 }
 
-async function makeTemplate(pool: Pool, { gitDir, commit }: Part): Promise<Record<string, string>> {
-  const { env } = pool.refs;
-  const [settings, tags] = await Promise.all([
-    readConfig(pool.refs, INHERITED),
-    // Builds read their version from tags.
-    gitIn({ root: gitDir, env }, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags/'], {
-      variables: { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir },
-    }),
-  ]);
-  settings.set('core.repositoryformatversion', commit.length === SHA256_LENGTH ? '1' : '0');
-  if (commit.length === SHA256_LENGTH) settings.set('extensions.objectformat', 'sha256');
-  settings.set('gc.auto', '0').set('submodule.active', '.');
+function repositoryFiles({ gitDir, commit }: Part, settings: Settings, refs: [string, string][]): Files {
+  const format: Settings =
+    commit.length === SHA256_LENGTH
+      ? { 'core.repositoryformatversion': '1', 'extensions.objectformat': 'sha256' }
+      : { 'core.repositoryformatversion': '0' };
   return {
-    config: [...settings].map(setting).join(''),
-    'packed-refs': tags && `${tags}\n`,
+    config: Object.entries({ ...format, ...settings })
+      .map(settingText)
+      .join(''),
+    'packed-refs': refs.map(([ref, object]) => `${object} ${ref}\n`).join(''),
     'objects/info/alternates': `${join(gitDir, 'objects')}\n`,
   };
 }
 
-async function templateOf(pool: Pool, workspace: Workspace, part: Part): Promise<Record<string, string>> {
-  const known = readRecord(workspace, 'seeds');
-  if (known?.[part.gitDir]) return known[part.gitDir]!;
-  const template = await makeTemplate(pool, part);
-  await writeRecord(workspace, 'seeds', { ...known, [part.gitDir]: template });
-  return template;
+/** The calls are synchronous: they are many and tiny, and a hop to the thread pool costs more than each of them. */
+function writeFiles(folder: string, { gitDir }: Part, files: Files): void {
+  const folders = new Set(['refs', ...Object.keys(files).map((name) => dirname(name))]);
+  for (const name of folders) mkdirSync(join(folder, name), { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  if (existsSync(join(gitDir, 'shallow'))) copyFileSync(join(gitDir, 'shallow'), join(folder, 'shallow'));
 }
 
-/** The calls are synchronous: they are many and tiny, and a hop to the thread pool costs more than each of them. */
-export async function writeRepository(pool: Pool, workspace: Workspace, part: Part): Promise<void> {
-  const files = { ...(await templateOf(pool, workspace, part)), HEAD: `${part.commit}\n` };
+/** A bare repository with the pinned refs, so that `git fetch origin` succeeds and moves nothing. */
+function writeOrigin(folder: string, part: Part, { refs }: PinnedRefs, originHead: string): void {
+  const renamed = (from: string, to: string): [string, string][] =>
+    refsUnder(refs, from).map(([name, object]) => [to + name, object]);
+  writeFiles(folder, part, {
+    ...repositoryFiles(part, { 'core.bare': 'true' }, [...renamed(ORIGIN, HEADS), ...renamed(TAGS, TAGS)]),
+    HEAD: `ref: ${HEADS}${originHead.slice(ORIGIN.length)}\n`,
+  });
+}
+
+function originSettings(folder: string, { refs }: PinnedRefs): Settings {
+  const settings: Settings = {
+    'remote.origin.url': folder,
+    'remote.origin.pushurl': NOWHERE,
+    'remote.origin.fetch': `+${HEADS}*:${ORIGIN}*`,
+  };
+  for (const [name] of refsUnder(refs, HEADS)) {
+    settings[`branch.${name}.remote`] = 'origin';
+    settings[`branch.${name}.merge`] = HEADS + name;
+  }
+  return settings;
+}
+
+/** A partial clone lacks old versions of files. Git gets them on demand from where the source would. */
+function promisorSettings(root: string, { settings }: Source): Settings {
+  const marked = Object.keys(settings).find((name) => name.endsWith('.promisor') && settings[name] === 'true');
+  const remote = marked?.slice('remote.'.length, -'.promisor'.length) ?? settings['extensions.partialclone'];
+  const url = remote && settings[`remote.${remote}.url`];
+  if (!url) return {};
+  const ssh = settings['core.sshcommand'];
+  return {
+    'remote.promisor.url': url.includes(':') ? url : resolve(root, url),
+    'remote.promisor.pushurl': NOWHERE,
+    'remote.promisor.promisor': 'true',
+    'remote.promisor.skipfetchall': 'true',
+    ...(ssh !== undefined && { 'core.sshcommand': ssh }),
+  };
+}
+
+export async function writeRepository(
+  pool: Pool,
+  workspace: Workspace,
+  part: Part,
+  disk: Disk = probeDisk(workspace),
+): Promise<void> {
+  const source = await sourceOf(pool, workspace, part);
+  const { refs, originHead } = source.pinned;
   const folder = join(workspace.path, part.prefix, '.git');
+  const origin = join(folder, 'origin');
+  const settings: Settings = {
+    ...Object.fromEntries(Object.entries(source.settings).filter(([name]) => INHERITED.test(name))),
+    ...cloneSettings(source, disk),
+    'core.ignorecase': String(disk.ignoresCase),
+    'gc.auto': '0',
+    'submodule.active': '.',
+    ...(originHead !== undefined && originSettings(origin, source.pinned)),
+    ...promisorSettings(join(pool.refs.root, part.prefix), source),
+    // Every address starts with the empty text, so this also turns away a push to a path or a URL.
+    [`url.${NOWHERE}.pushinsteadof`]: '',
+    'lfs.pushurl': `file://${NOWHERE}`,
+  };
   rmSync(folder, { recursive: true, force: true });
-  for (const name of ['objects/info', 'refs', 'hooks', 'info']) mkdirSync(join(folder, name), { recursive: true });
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-  for (const name of ['shallow', 'info/exclude']) {
-    if (existsSync(join(part.gitDir, name))) copyFileSync(join(part.gitDir, name), join(folder, name));
+  writeFiles(folder, part, {
+    ...repositoryFiles(part, settings, Object.entries(refs)),
+    HEAD: `${part.commit}\n`,
+    ...(originHead !== undefined && originHead in refs && { [`${ORIGIN}HEAD`]: `ref: ${originHead}\n` }),
+  });
+  if (originHead !== undefined) writeOrigin(origin, part, source.pinned, originHead);
+  for (const name of ['hooks', 'info']) mkdirSync(join(folder, name));
+  // git-crypt's keys are copied, since `git-crypt lock` would delete the user's through a link.
+  for (const name of ['info/exclude', 'git-crypt']) {
+    const path = join(part.gitDir, name);
+    if (existsSync(path)) cpSync(path, join(folder, name), { recursive: true, dereference: true });
   }
   const index = indexOf(workspace, part);
   const { atime, mtime } = statSync(index);

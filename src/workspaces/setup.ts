@@ -4,7 +4,16 @@ import { rename } from 'node:fs/promises';
 import type { Setup } from '../graph/model';
 import { ABSENT, fingerprint } from './inputs';
 import { indexOf, partGit, withFreshIndex } from './private-index';
-import { intactLayers, productsOf, removeUntracked, stampUntracked } from './untracked';
+import { trackedFilesWrittenSince } from './sweep';
+import {
+  intactLayers,
+  looseStamp,
+  matchesStamp,
+  productsOf,
+  removeUntracked,
+  stampUntracked,
+  withFolders,
+} from './untracked';
 import {
   type Layer,
   type Part,
@@ -13,6 +22,7 @@ import {
   readRecord,
   requireReady,
   type Stamps,
+  timeOfRecord,
   type Workspace,
   writeRecord,
 } from './workspace';
@@ -20,7 +30,17 @@ import {
 /** The untracked files that no setup made: `copy` files, and edits made by hand. */
 async function foreignFiles(pool: Pool, workspace: Workspace, parts: Part[], layers: Layer[]): Promise<Stamps> {
   const products = new Map(productsOf(layers));
-  return (await stampUntracked(pool, workspace, parts)).filter(([path]) => !products.has(path));
+  const untracked = await stampUntracked(pool, workspace, parts);
+  return untracked.filter(([path]) => !products.has(path)).map(([path, stamp]) => [path, looseStamp(stamp)]);
+}
+
+/** The untracked files that setup made or changed, with the untracked folders that they are in. */
+async function producedFiles(pool: Pool, workspace: Workspace, parts: Part[], foreign: Stamps): Promise<Stamps> {
+  const before = new Map(foreign);
+  const untracked = await stampUntracked(pool, workspace, parts);
+  const changed = untracked.filter(([path, stamp]) => !matchesStamp(stamp, before.get(path)));
+  const produced = withFolders(changed.map(([path]) => path));
+  return untracked.filter(([path]) => produced.has(path));
 }
 
 /** Removes what the layers from `step` on produced, and earlier ones too if later steps wrote over theirs. */
@@ -71,14 +91,15 @@ export async function setUp<F>(
 
   async function finish(step: Setup, pending: Pending): Promise<F | undefined> {
     const failure = await run(step, pending.key);
+    // `ready` was last written just before the step started.
+    const rewritten = await trackedFilesWrittenSince(workspace, timeOfRecord(workspace, 'ready'));
     await restoreTracked(pool, workspace, parts);
     layers = layers.slice(0, pending.step);
     if (failure === undefined) {
-      const foreign = new Map(pending.foreign);
-      const untracked = await stampUntracked(pool, workspace, parts);
       layers.push({
         inputs: pending.inputs,
-        products: untracked.filter(([path, stamp]) => foreign.get(path) !== stamp),
+        products: await producedFiles(pool, workspace, parts, pending.foreign),
+        rewritten,
       });
     } else {
       layers = await intactLayers(workspace, layers);

@@ -1,6 +1,6 @@
 // The files in a workspace that its commit does not hold. The calls are synchronous because there may be a hundred
 // thousand of them, and that is several times faster; `yieldAtTimes` keeps the worker responsive.
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasCode } from '../errors';
@@ -18,21 +18,35 @@ import {
   type Workspace,
 } from './workspace';
 
-const FOLDER = 'folder';
+export const FOLDER = 'folder';
 const CALLS_PER_YIELD = 1000;
 
-const yieldAtTimes = (count: number): Promise<void> | undefined =>
+export const yieldAtTimes = (count: number): Promise<void> | undefined =>
   count % CALLS_PER_YIELD === 0 ? setImmediate() : undefined;
 
-function stampOf(workspace: Workspace, path: RawPath): string | undefined {
+export function statOf(workspace: Workspace, path: RawPath): Stats | undefined {
   try {
-    const file = lstatSync(onDisk(workspace, path));
-    return file.isDirectory() ? FOLDER : `${file.mode} ${file.size} ${file.mtimeMs}`;
+    return lstatSync(onDisk(workspace, path));
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
     throw error;
   }
 }
+
+function stampOf(workspace: Workspace, path: RawPath): string | undefined {
+  const file = statOf(workspace, path);
+  if (!file) return undefined;
+  if (file.isDirectory()) return `${FOLDER} ${file.mode}`;
+  // pnpm and uv link one file into many workspaces, and each new link moves its ctime.
+  return `${file.mode} ${file.size} ${file.mtimeMs}${file.nlink > 1 ? '' : ` ${file.ctimeMs}`}`;
+}
+
+/** An earlier stamp may say less, as those of older releases do. */
+export const matchesStamp = (now: string | undefined, earlier: string | undefined): boolean =>
+  now !== undefined && earlier !== undefined && `${now} `.startsWith(`${earlier} `);
+
+/** Without the ctime, which also moves when a file is only linked to or given the mode that it has. */
+export const looseStamp = (stamp: string): string => stamp.split(' ').slice(0, 3).join(' ');
 
 /** Visits untracked paths, ignored ones too, from the top down. `visit` says whether to look inside a folder. */
 async function walk(
@@ -62,16 +76,22 @@ export async function stampUntracked(pool: Pool, workspace: Workspace, parts: Pa
   await walk(pool, workspace, parts, (path) => {
     const stamp = stampOf(workspace, path);
     if (stamp !== undefined) stamps.push([path, stamp]);
-    return stamp === FOLDER;
+    return stamp?.startsWith(FOLDER) ?? false;
   });
   return stamps;
 }
 
-export async function removeUntracked(pool: Pool, workspace: Workspace, parts: Part[], except: Stamps): Promise<void> {
-  const kept = new Set<RawPath>(['.']);
-  for (const [path] of except) {
-    for (let name = path; !kept.has(name); name = posix.dirname(name)) kept.add(name);
+/** The paths, and the folders that they are in. */
+export function withFolders(paths: Iterable<RawPath>): Set<RawPath> {
+  const all = new Set<RawPath>(['.']);
+  for (const path of paths) {
+    for (let name = path; !all.has(name); name = posix.dirname(name)) all.add(name);
   }
+  return all;
+}
+
+export async function removeUntracked(pool: Pool, workspace: Workspace, parts: Part[], except: Stamps): Promise<void> {
+  const kept = withFolders(except.map(([path]) => path));
   await walk(pool, workspace, parts, async (path) => {
     if (!kept.has(path)) await remove(onDisk(workspace, path));
     return kept.has(path);
@@ -79,17 +99,25 @@ export async function removeUntracked(pool: Pool, workspace: Workspace, parts: P
 }
 
 async function isIntact(workspace: Workspace, products: Stamps): Promise<boolean> {
-  for (const [index, [path, stamp]] of products.entries()) {
-    await yieldAtTimes(index + 1);
-    if (stampOf(workspace, path) !== stamp) return false;
+  const stamps = new Map(products);
+  let count = 0;
+  // With the tracked folders around them: a product that is reached through a link is not in the workspace.
+  for (const path of withFolders(stamps.keys())) {
+    await yieldAtTimes(++count);
+    if (!matchesStamp(stampOf(workspace, path), stamps.get(path) ?? FOLDER)) return false;
   }
   return true;
 }
 
-/** The layers up to the last one whose products are all still as it left them. */
-export async function intactLayers(workspace: Workspace, layers: Layer[]): Promise<Layer[]> {
+/** The layers up to the last one whose products are all still as it left them, and pass `fits`. */
+export async function intactLayers(
+  workspace: Workspace,
+  layers: Layer[],
+  fits: (layers: Layer[]) => boolean = () => true,
+): Promise<Layer[]> {
   const last = layers.at(-1);
-  return !last || (await isIntact(workspace, last.products)) ? layers : intactLayers(workspace, layers.slice(0, -1));
+  if (!last || (fits(layers) && (await isIntact(workspace, last.products)))) return layers;
+  return intactLayers(workspace, layers.slice(0, -1), fits);
 }
 
 export const productsOf = (layers: Layer[] = []): Stamps => layers.at(-1)?.products ?? [];

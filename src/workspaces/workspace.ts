@@ -1,4 +1,5 @@
 // What a workspace is, and the records kept beside its files.
+import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -6,6 +7,7 @@ import { failed } from '../errors';
 import type { RunRefs } from '../git/git';
 import type { Setup } from '../graph/model';
 import { documentText, readDocumentFile } from '../os/documents';
+import type { PinnedRefs } from '../policy/plan';
 import type { PoolLocks } from './pool-locks';
 
 /** Workspaces for one purpose in one run. They are reused, so that a setup is paid for once in each. */
@@ -13,6 +15,9 @@ export interface Pool {
   refs: RunRefs;
   dir: string;
   locks: PoolLocks;
+  /** The commit that the run started from, and the refs that it pinned then. */
+  base: string;
+  pinned?: PinnedRefs;
   copy: string[];
   setup: Setup[];
   /** What brings a workspace to a commit. Default: `checkOut`. */
@@ -33,6 +38,18 @@ export interface Part {
   /** The repository that has its objects. */
   gitDir: string;
   commit: string;
+  /** The settings that its files were written with, over those of that repository. */
+  config?: string[];
+  /** The folder that our git commands use in place of `gitDir`, if they must not see all of that. */
+  standIn?: string;
+}
+
+/** What is known of a repository that a part borrows objects from. */
+export interface Source {
+  settings: Record<string, string>;
+  /** The settings that come from outside the repository, and that a clone therefore has too. */
+  global: Record<string, string>;
+  pinned: PinnedRefs;
 }
 
 /** A path in a workspace with one character for each byte, because a file's name need not be UTF-8. */
@@ -64,13 +81,17 @@ export interface Ready {
 export interface Layer {
   inputs: string;
   products: Stamps;
+  /** The tracked files that the step wrote over, and that were put back. */
+  rewritten?: RawPath[];
 }
 
 interface WorkspaceRecords {
   ready: Ready;
   layers: Layer[];
-  /** The template for each part's `.git` folder, by the repository that it borrows objects from. */
-  seeds: Record<string, Record<string, string>>;
+  /** By git folder. */
+  sources: Record<string, Source>;
+  /** The tracked files and folders as the last checkout left them. The record's own mtime says when that was. */
+  written: { settings: string; entries: [path: RawPath, entry: string][] };
 }
 
 const fileOf = ({ parentDir }: Workspace, name: keyof WorkspaceRecords): string => join(parentDir, `${name}.json`);
@@ -86,6 +107,10 @@ export const writeRecord = <K extends keyof WorkspaceRecords>(
   value: WorkspaceRecords[K],
 ): Promise<void> => writeFileAtomic(fileOf(workspace, name), documentText({ value }));
 
+/** When the record was written, by the clock that also stamps the workspace's files. */
+export const timeOfRecord = (workspace: Workspace, name: keyof WorkspaceRecords): number =>
+  statSync(fileOf(workspace, name)).mtimeMs;
+
 export const dropRecord = (workspace: Workspace, name: keyof WorkspaceRecords): Promise<void> =>
   rm(fileOf(workspace, name), { force: true });
 
@@ -97,4 +122,7 @@ export function requireReady(workspace: Workspace): Ready {
 
 export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
 export const fromRaw = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
-export const onDisk = ({ path }: Workspace, raw: RawPath): Buffer => Buffer.from(`${toRaw(path)}/${raw}`, 'latin1');
+
+/** Most paths are ASCII, and Node is faster with a string. */
+export const onDisk = ({ path }: Workspace, raw: RawPath): string | Buffer =>
+  /[\x80-\xff]/.test(raw) ? Buffer.from(`${toRaw(path)}/${raw}`, 'latin1') : `${path}/${raw}`;

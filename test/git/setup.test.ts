@@ -1,9 +1,12 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { checkOut } from '../../src/workspaces/check-out';
 import { acquireWorkspace } from '../../src/workspaces/pool';
 import { setUp } from '../../src/workspaces/setup';
 import { snapshot } from '../../src/workspaces/snapshot';
+import { readRecord } from '../../src/workspaces/workspace';
 import type { Setup } from '../../src/graph/model';
-import { type Files, makeRepo } from '../support/repo';
+import { type Files, makeRepo, Repo } from '../support/repo';
 import { listFiles, openWorkspace, shell } from './support';
 
 const INSTALL = { run: 'mkdir -p deps/x; cat lock > deps/x/lib', inputs: ['lock'] };
@@ -65,6 +68,62 @@ test('nothing that was left among its products reaches the next holder', async (
     expect(await prepare()).toEqual([0]);
     expect(work.read('deps/x/lib')).toBe('1');
   }
+});
+
+test('a product that was edited with its size and mtime kept is made again', async () => {
+  const { work, prepare } = await open({ lock: '1' }, [INSTALL]);
+  await prepare();
+  shell(work.root, 'touch -r deps/x/lib time; printf 2 > deps/x/lib; touch -r time deps/x/lib');
+  expect([await prepare(), work.read('deps/x/lib')]).toEqual([[0], '1']);
+});
+
+test('a step runs again when a commit stops tracking what it writes, or removes the folder that it writes in', async () => {
+  const step = { run: 'printf same > generated; for p in packages/*; do touch $p/built; done', inputs: [] };
+  const { repo, work, prepare } = await open({ generated: 'same', 'packages/a/x': '', 'packages/b/x': '' }, [step]);
+  await prepare();
+  expect(await prepare(repo.commit({ generated: null }))).toEqual([0]);
+  expect(await prepare(repo.commit({ 'packages/b': null }))).toEqual([0]);
+  expect(listFiles(work.root)).toEqual(['generated', 'packages/a/built', 'packages/a/x']);
+});
+
+test('products are made again if a link has taken the place of their tracked folder', async () => {
+  const { work, prepare } = await open({ 'src/a': '' }, [{ run: 'touch src/built', inputs: [] }]);
+  await prepare();
+  shell(work.root, 'mv src moved; ln -s moved src');
+  expect([await prepare(), listFiles(work.root)]).toEqual([[0], ['src/a', 'src/built']]);
+});
+
+test('products in a folder that only `copy` makes are kept', async () => {
+  const repo = makeRepo().write({ 'local/.env': '' });
+  const setup = [{ run: 'touch local/built', inputs: [] }];
+  const { pool, workspace, work, base } = await openWorkspace(repo, { copy: ['local'], setup });
+  await setUp(pool, workspace, async ({ run }) => void shell(work.root, run));
+  await checkOut(pool, workspace, base);
+  expect(listFiles(work.root)).toEqual(['README.md', 'local/.env', 'local/built']);
+});
+
+test('a workspace that the released build left keeps its products', async () => {
+  const { repo, pool, workspace, work, base, prepare } = await open({ lock: '1' }, [INSTALL]);
+  await prepare();
+  const { mode, size, mtimeMs } = statSync(join(work.root, 'deps/x/lib'));
+  const products = [
+    ['deps', 'folder'],
+    ['deps/x', 'folder'],
+    ['deps/x/lib', `${mode} ${size} ${mtimeMs}`],
+  ];
+  const parts = [{ prefix: '', gitDir: repo.gitDir, commit: base }];
+  const stored = (value: unknown) => JSON.stringify({ format: 1, value });
+  new Repo(workspace.parentDir).write({
+    'layers.json': stored([{ inputs: readRecord(workspace, 'layers')![0].inputs, products }]),
+    'ready.json': stored({ commit: base, parts, unfilled: [], copied: [], setup: { kind: 'done' } }),
+    'sources.json': null,
+    'written.json': null,
+  });
+  delete pool.pinned;
+  work.write({ added: '' });
+  expect(repo.files((await snapshot(pool, workspace)).tree)).toEqual(['added', 'lock']);
+  expect([await prepare(), listFiles(work.root)]).toEqual([[], ['deps/x/lib', 'lock']]);
+  expect(work.git('rev-parse', 'origin/main')).toBe(base);
 });
 
 test('neither its products nor its edits to tracked files reach a snapshot', async () => {

@@ -40,6 +40,14 @@ test('submodules are filled, reported when edited, and restored', async () => {
   expect(repo.state()).toEqual(before);
 });
 
+test('`copy` brings only what a submodule does not track', async () => {
+  const repo = project();
+  const library = new Repo(`${repo.root}/vendor/my lib`).write({ staged: '', '.env': '' });
+  library.git('add', 'staged');
+  const { work } = await openWorkspace(repo, { copy: ['vendor'] });
+  expect(new Repo(`${work.root}/vendor/my lib`).git('status', '--short')).toBe('?? .env');
+});
+
 test("a worktree's submodules come from the main checkout", async () => {
   const repo = project();
   repo.git('worktree', 'add', '../tree');

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRefs } from '../../src/git/git';
+import { pinRefs } from '../../src/git/pinned-refs';
 import { storeOf } from '../../src/store/records';
 import type { RemoteStore } from '../../src/store/remote';
 import { runOf } from '../../src/store/runs';
@@ -49,6 +50,7 @@ export const poolOf = (repo: Repo, more: Partial<Pool> = {}): Pool => ({
   refs: refsOf(repo),
   dir: join(tempDir(), 'the pool'),
   locks: new PoolLocks(),
+  base: repo.git('rev-parse', 'HEAD'),
   copy: [],
   setup: [],
   ...more,
@@ -56,8 +58,8 @@ export const poolOf = (repo: Repo, more: Partial<Pool> = {}): Pool => ({
 
 /** A workspace at the repository's HEAD. `work` is the agent's view of it. */
 export async function openWorkspace(repo: Repo, more: Partial<Pool> = {}) {
-  const pool = poolOf(repo, more);
   const base = repo.git('rev-parse', 'HEAD');
+  const pool = poolOf(repo, { pinned: await pinRefs(repo, base), ...more });
   const workspace = await acquireWorkspace(pool, 'api');
   await checkOut(pool, workspace, base);
   return { pool, base, workspace, work: new Repo(workspace.path) };

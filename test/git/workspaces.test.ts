@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkOut } from '../../src/workspaces/check-out';
 import { missingCopies } from '../../src/workspaces/copies';
@@ -12,7 +12,7 @@ import {
 } from '../../src/workspaces/pool';
 import { snapshot } from '../../src/workspaces/snapshot';
 import { emptyRepo, makeRepo, Repo, tempDir } from '../support/repo';
-import { listFiles, openWorkspace, poolOf, shell } from './support';
+import { listFiles, openWorkspace, poolOf, refsOf, shell, sideCommit, wrapGit } from './support';
 
 const FILES = { '.gitignore': '*.log\n.env*\n', 'src/a': 'a\n', b: 'b\n' };
 
@@ -78,11 +78,23 @@ describe('after an agent has', () => {
     ['made a repository in a tracked folder', 'git init src; touch src/c', 'A src/c'],
     ['swapped files and folders', 'rm -r b src; mkdir b; touch b/c src', 'D b,A b/c,A src,D src/a'],
     ['swapped a folder for a link', 'mv src lib; ln -s lib src', 'A lib/a,A src,D src/a'],
+    [
+      'swapped a folder for an ignored link',
+      'mv src x.log; ln -s x.log src; echo src >> .gitignore',
+      'M .gitignore,D src/a',
+    ],
+    [
+      'swapped a folder for a link to other files',
+      'rm -r src; mkdir lib; touch lib/a; ln -s lib src',
+      'A lib/a,A src,D src/a',
+    ],
+    ['swapped a file for a FIFO', 'rm b; mkfifo b', 'D b'],
+    ['changed only the case of names', 'git mv b B; mv src Src', 'A B,A Src/a,D b,D src/a'],
     ['used odd names', 'touch ./-rf ":(top)*" é; chmod +x b', 'A -rf,A :(top)*,M b,A é'],
     ['made a folder read-only', 'mkdir r; touch r/x; chmod a-w r src', 'A r/x'],
   ])('%s, the snapshot is true and the next checkout is clean', async (_, script, changes) => {
     const { pool, workspace, work, base } = await openWorkspace(repo);
-    const config = work.read('.git/config');
+    const [config, refs] = [work.read('.git/config'), work.git('for-each-ref')];
     shell(work.root, script);
     const { tree } = await snapshot(pool, workspace);
     const diff = repo.git('-c', 'core.quotePath=false', 'diff-tree', '-r', '--name-status', base, tree);
@@ -92,7 +104,7 @@ describe('after an agent has', () => {
     expect(listFiles(work.root)).toEqual(['.gitignore', 'b', 'src/a']);
     expect([work.read('b'), work.read('.git/config')]).toEqual(['b\n', config]);
     expect(work.git('status', '--short', '--branch', '--show-stash')).toBe('## HEAD (no branch)');
-    expect(work.git('for-each-ref') + readdirSync(join(work.root, '.git/hooks'))).toBe('');
+    expect(work.git('for-each-ref') + readdirSync(join(work.root, '.git/hooks'))).toBe(refs);
     expect(work.git('ls-files', '-v', 'b')).toBe('H b');
   });
 });
@@ -126,6 +138,38 @@ describe('copy', () => {
     expect(repo.files((await snapshot(pool, workspace)).tree)).toEqual(['b', 'src/a', 'src/new']);
     await checkOut(pool, workspace, base);
     expect(work.read('.env.local')).toBe('1');
+  });
+
+  test('never brings back a tracked file that a commit has deleted', async () => {
+    const repo = makeRepo({ ...FILES, 'config/at-base': '', 'config/old/x': '', 'config/kept': '' });
+    const { pool, workspace, work, base } = await openWorkspace(repo, { copy: ['config', 'b'] });
+    const commit = sideCommit(repo, base, { b: null, 'config/at-base': null, 'config/old': null });
+    repo.commit({ 'config/old': null, 'config/old/x': '', 'config/since': '' });
+    repo.write({ 'config/local': '' }).git('rm', '--cached', 'config/at-base');
+    await checkOut(pool, workspace, commit);
+    expect(readdirSync(work.root).sort()).toEqual(['.git', '.gitignore', 'config', 'src']);
+    expect(readdirSync(join(work.root, 'config')).sort()).toEqual(['kept', 'local']);
+  });
+
+  test('makes links that led into the checkout lead into the workspace', async () => {
+    const [repo, outside] = [makeRepo(FILES), new Repo(tempDir()).write({ tool: 'outside' })];
+    repo.write({ 'src/a': 'dirty', 'deps/own': 'own', '../beside': 'beside' });
+    symlinkSync(repo.root, join(outside.root, 'way back'));
+    const links = {
+      'deps/absolute': join(repo.root, 'src/a'),
+      'deps/relative': '../src/a',
+      'deps/around': '../../my repo/src/a',
+      'deps/indirect': join(outside.root, 'way back/src/a'),
+      'deps/tool': join(outside.root, 'tool'),
+      'deps/beside': '../../beside',
+      'deps/sibling': 'own',
+      current: 'src',
+    };
+    for (const [path, target] of Object.entries(links)) symlinkSync(target, join(repo.root, path));
+    const { work } = await openWorkspace(repo, { copy: ['deps', 'current'] });
+    work.write({ 'src/a': 'here', 'deps/own': 'copy' });
+    const paths = Object.keys(links).map((path) => path.replace('current', 'current/a'));
+    expect(paths.map((path) => work.read(path)).join(' ')).toBe('here here here here outside beside copy here');
   });
 
   test('refuses to read from outside the repository', async () => {
@@ -188,6 +232,31 @@ test("the user's filters apply in both directions", async () => {
   expect(work.read('a.txt')).toBe('QUIET');
   work.write({ 'a.txt': 'LOUD' });
   expect(repo.git('cat-file', 'blob', `${(await snapshot(pool, workspace)).tree}:a.txt`)).toBe('loud');
+});
+
+test("a snapshot goes by the workspace's disk, and not by settings made for the checkout's", async () => {
+  const repo = makeRepo({ 'button.js': 'x' });
+  shell(repo.root, 'git config core.filemode false; git config core.ignorecase true; git config core.symlinks false');
+  const { pool, workspace, work } = await openWorkspace(repo);
+  shell(work.root, 'git mv button.js Button.js; touch run; chmod +x run; ln -s run link; git add .');
+  const { tree } = await snapshot(pool, workspace);
+  expect(repo.git('ls-tree', '--format=%(objectmode) %(path)', tree)).toBe('100644 Button.js\n120000 link\n100755 run');
+  expect(work.git('write-tree')).toBe(tree);
+});
+
+test('a checkout and a snapshot start few git commands, and a checkout leaves unchanged files alone', async () => {
+  const repo = makeRepo(FILES);
+  const { env, calls } = wrapGit();
+  const { pool, workspace, work, base } = await openWorkspace(repo, { refs: refsOf(repo, { env }) });
+  expect(calls()).toBe(3);
+  work.write({ b: 'edited', c: 'new' });
+  await snapshot(pool, workspace);
+  expect(calls()).toBe(3 + 3);
+  // A file that is as new as the record of its checkout is not trusted, so the record is given a later time.
+  const { ctimeMs } = statSync(join(work.root, 'src/a'));
+  utimesSync(join(workspace.parentDir, 'written.json'), new Date(), new Date(Math.ceil(ctimeMs) + 1));
+  await checkOut(pool, workspace, base);
+  expect([calls(), statSync(join(work.root, 'src/a')).ctimeMs]).toEqual([3 + 3 + 2, ctimeMs]);
 });
 
 // A worker of the released build may take over a workspace too, so what is written must not change either.

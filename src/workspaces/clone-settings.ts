@@ -1,0 +1,42 @@
+// Our git commands run in the user's repository, for its objects and its filters. This hides from them what else is set
+// there that would change a file's bytes or mode, since a clone would not have it.
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Disk } from './disk';
+import { indexOf } from './private-index';
+import type { Part, Pool, Source, Workspace } from './workspace';
+
+/** How files are written in a clone on this disk. */
+export function cloneSettings({ global }: Source, disk: Disk): Record<string, string> {
+  return {
+    'core.filemode': String(disk.hasRunBit),
+    'core.symlinks': disk.hasLinks ? (global['core.symlinks'] ?? 'true') : 'false',
+    'core.autocrlf': global['core.autocrlf'] ?? 'false',
+    'core.eol': global['core.eol'] ?? 'native',
+  };
+}
+
+/** No setting turns `info/attributes` off. So git gets a folder of links to all else, as from `git-new-workdir`. */
+function withoutAttributes(workspace: Workspace, part: Part): string {
+  const folder = indexOf(workspace, part, 'repository');
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(join(folder, 'info'), { recursive: true });
+  writeFileSync(join(folder, 'HEAD'), `${part.commit}\n`);
+  const names = readdirSync(part.gitDir).filter((name) => name !== 'HEAD' && name !== 'info');
+  for (const name of [...names, 'info/exclude']) symlinkSync(join(part.gitDir, name), join(folder, name));
+  return folder;
+}
+
+export function withCloneSettings(pool: Pool, workspace: Workspace, part: Part, source: Source, disk: Disk): Part {
+  const settings = cloneSettings(source, disk);
+  if (source.settings['core.attributesfile'] !== source.global['core.attributesfile']) {
+    const configHome = (pool.refs.env ?? process.env).XDG_CONFIG_HOME || '~/.config';
+    settings['core.attributesfile'] = source.global['core.attributesfile'] ?? `${configHome}/git/attributes`;
+  }
+  // What another host added is on the run's remote, which need not be the one that LFS asks first.
+  if (pool.refs.remote !== undefined) settings['lfs.remote.searchall'] = 'true';
+  const standIn = existsSync(join(part.gitDir, 'info/attributes')) ? withoutAttributes(workspace, part) : undefined;
+  // LFS would otherwise make its first folder in the stand-in, and new objects would go with the workspace.
+  if (standIn) settings['lfs.storage'] = resolve(part.gitDir, source.settings['lfs.storage'] ?? 'lfs');
+  return { ...part, standIn, config: Object.entries(settings).map(([name, value]) => `${name}=${value}`) };
+}
