@@ -4,7 +4,11 @@ module.exports = {
   testMatch: ['**/*.test.ts'],
   // These are slow or need more than `npm ci` gives. Each has its own `test:*` script in package.json.
   testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(agents|ui|package|projects|upgrade)/', '\\.long\\.test\\.ts$'],
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }] },
+  // Secretlint's rules are an ES module.
+  transformIgnorePatterns: ['/node_modules/(?!@secretlint/)'],
+  transform: {
+    '\\.ts$|/@secretlint/.*\\.js$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
+  },
   testTimeout: 120_000,
   maxWorkers: 2,
 };

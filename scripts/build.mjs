@@ -9,15 +9,25 @@ import { build } from 'esbuild';
 
 const forNode = { bundle: true, platform: 'node', target: 'node20', format: 'cjs', logLevel: 'warning' };
 
-/** Zod's hundred files take longer to load than Node takes to start, so the programs get it as one. */
-async function buildZod() {
-  const banner = { js: `/*! Zod\n\n${await readFile('node_modules/zod/LICENSE', 'utf8')}*/` };
-  await build({ ...forNode, entryPoints: ['zod'], outfile: 'dist/zod.js', minify: true, banner });
+/** Packages that the programs get as one file in dist/. */
+const BUNDLED = new Map([
+  // Its hundred files take longer to load than Node takes to start.
+  ['zod', 'zod.js'],
+  // An ES module, which Node 20.3 can't `require`.
+  ['@secretlint/secretlint-rule-preset-recommend', 'secretlint.js'],
+]);
+
+async function buildPackage(name, file) {
+  const banner = { js: `/*! ${name}\n\n${await readFile(`node_modules/${name}/LICENSE`, 'utf8')}*/` };
+  await build({ ...forNode, entryPoints: [name], outfile: `dist/${file}`, minify: true, banner });
 }
 
-const zodAsOneFile = {
-  name: 'zod',
-  setup: (bundler) => bundler.onResolve({ filter: /^zod$/ }, () => ({ path: './zod.js', external: true })),
+const bundledPackages = {
+  name: 'bundled packages',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      BUNDLED.has(path) ? { path: `./${BUNDLED.get(path)}`, external: true } : undefined,
+    ),
 };
 
 const buildPrograms = () =>
@@ -32,7 +42,7 @@ const buildPrograms = () =>
     },
     outdir: 'dist',
     packages: 'external',
-    plugins: [zodAsOneFile],
+    plugins: [bundledPackages],
   });
 
 /** Stack traces need the names of the sources, but not their text or where this machine keeps them. */
@@ -67,7 +77,7 @@ const installsHere = ['ci', 'install'].includes(process.env.npm_command) && proc
 const packs = process.argv.includes('--package') && !installsHere;
 
 if (packs) await rm('dist', { recursive: true, force: true });
-await buildZod();
+for (const [name, file] of BUNDLED) await buildPackage(name, file);
 await buildPrograms();
 await buildWorkflows();
 if (packs) buildDeclarations();

@@ -13,7 +13,7 @@ const LAYERS = [
   ['workflows', 'activities'],
   ['src/temporal', 'src/store', 'src/workspaces', 'src/agents'],
   ['src/git', 'src/jobs'],
-  ['src/os'],
+  ['src/scan', 'src/os'],
   ['src/views', 'src/policy', 'src/import', 'src/graph', 'src/text', 'src/errors.ts'],
 ];
 const FOLDERS = LAYERS.flat();

@@ -1,7 +1,8 @@
 // Reviewers and the arbiter read one commit. Afterwards, a snapshot shows whether they changed any file.
 import { treeOf } from '../../src/git/commits';
-import { changesBetween, diffText } from '../../src/git/contents';
+import { changesBetween, redactedDiff } from '../../src/git/contents';
 import { landedBetween } from '../../src/git/trailers';
+import { credentialRedactor } from '../../src/jobs/known-credentials';
 import { hashOf } from '../../src/os/hash';
 import { itemAt } from '../../src/policy/outline';
 import { originOf } from '../../src/policy/plan';
@@ -11,6 +12,7 @@ import { markFinding } from '../../src/policy/work/findings';
 import type { ArbitrationInput, ReviewInput } from '../../src/policy/work/inputs';
 import type { Reviewed } from '../../src/policy/work/reviews';
 import { memoizeOnDisk } from '../../src/store/results';
+import { jobsDir } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
@@ -38,7 +40,7 @@ async function subjectOf(operation: Operation, node: string | null, from: string
   const { graph, run } = operation;
   const [changes, diff, landed] = await Promise.all([
     changesBetween(run.refs, from, to),
-    diffText(run.refs, from, to, { limit: DIFF_LIMIT }),
+    redactedDiff(run.refs, from, to, { limit: DIFF_LIMIT, redact: credentialRedactor(jobsDir(run)) }),
     node === null ? landedBetween(run.refs, originOf(operation.plan), to) : [],
   ]);
   const ids = new Set(landed.flatMap(({ nodes }) => nodes));

@@ -1,9 +1,10 @@
 // The diff of a node's change, or of all that a run has landed.
-import { diffText } from '../git/contents';
+import { redactedDiff } from '../git/contents';
+import { credentialRedactor } from '../jobs/known-credentials';
 import { workingNode } from '../policy/node-names';
 import type { Status } from '../policy/status';
 import { storeOf } from '../store/records';
-import type { Run } from '../store/runs';
+import { jobsDir, type Run } from '../store/runs';
 import { safeKey } from '../text/key';
 
 export interface Change {
@@ -13,12 +14,14 @@ export interface Change {
   to: string;
   diff: string;
   truncated: boolean;
+  /** Whether a likely credential is hidden in `diff`. */
+  redacted: boolean;
 }
 
 /** In characters. */
 const LONGEST_DIFF = 32_000_000;
 
-type Range = Omit<Change, 'diff' | 'truncated'>;
+type Range = Omit<Change, 'diff' | 'truncated' | 'redacted'>;
 
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
   const { base, tip, gates } = status;
@@ -37,6 +40,7 @@ export async function changeOf(run: Run, status: Status, id?: string): Promise<C
   const range = await rangeOf(run, status, id);
   if (!range) return undefined;
   await storeOf(run).fetchCommits([range.to]);
-  const { text, truncated } = await diffText(run.refs, range.from, range.to, { limit: LONGEST_DIFF });
-  return { ...range, diff: text, truncated };
+  const redact = credentialRedactor(jobsDir(run));
+  const { text, ...marks } = await redactedDiff(run.refs, range.from, range.to, { limit: LONGEST_DIFF, redact });
+  return { ...range, diff: text, ...marks };
 }

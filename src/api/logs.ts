@@ -3,6 +3,7 @@ import { narratorOf } from '../agents/readable';
 import { type Job, listJobs, liveJobs } from '../jobs/job';
 import { jobRedactor, outputLines, outputTail, type Stream, STREAMS } from '../jobs/output';
 import { hasEnded, type Status } from '../policy/status';
+import { keyLineHider } from '../scan/hide';
 import { followStatus } from '../store/records';
 import { jobsDir, type Run } from '../store/runs';
 import { head } from '../text/excerpt';
@@ -19,7 +20,9 @@ export const jobsOf = (run: Run, node: string | null): Job[] =>
 /** An agent's events are put into words, unless `raw`. With `follow` it waits for more until that aborts. */
 export async function* logLines(job: Job, stream: Stream, raw = false, follow?: AbortSignal): AsyncIterable<string> {
   const [redact, narrate] = [jobRedactor(job.dir), narratorOf(job)];
-  for await (const line of outputLines(job.dir, stream, { follow })) {
+  const hideKeyLine = keyLineHider();
+  for await (const printed of outputLines(job.dir, stream, { follow })) {
+    const line = hideKeyLine(printed);
     if (raw) yield redact(line);
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* narrate(line);
@@ -63,7 +66,7 @@ function lastLine(job: Job): string | undefined {
   // The first line may be cut, and the last not yet finished.
   const lines = tail.split('\n').slice(Buffer.byteLength(tail) > TAIL_BYTES - 4 ? 1 : 0, -1);
   const narrate = narratorOf(job);
-  for (const line of lines.reverse()) {
+  for (const line of lines.map(keyLineHider()).reverse()) {
     const words = narrate(line).findLast((part) => part.trim() !== '');
     if (words) return words;
   }

@@ -1,11 +1,12 @@
 // Reading what a job printed, in bounded memory. Bytes that are not UTF-8 become U+FFFD.
 import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { redactorFrom } from '../text/checksums';
 import type { Redact } from '../text/redact';
 import { readJobRecord } from './folder';
+import { credentialRedactor } from './known-credentials';
 import { type Gap, HEAD_BYTES, readBytes, readGap } from './log-cap';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
@@ -18,8 +19,12 @@ const POLL_MS = 50;
 
 export const outputFile = (dir: string, stream: Stream): string => join(dir, stream);
 
-/** Redacts the secrets of the job's own environment, which may differ from this process's. */
-export const jobRedactor = (dir: string): Redact => redactorFrom(readJobRecord(dir, 'claim')?.secrets ?? []);
+/** Redacts the secrets of the job's own environment, which may differ from this process's, and likely credentials. */
+export function jobRedactor(dir: string): Redact {
+  const hideEnvironment = redactorFrom(readJobRecord(dir, 'claim')?.secrets ?? []);
+  const hideCredentials = credentialRedactor(dirname(dir));
+  return (text) => hideCredentials(hideEnvironment(text));
+}
 
 /** The last `bytes` of a stream at most; empty if there is none. */
 export function outputTail(dir: string, stream: Stream, bytes: number): string {

@@ -22,23 +22,24 @@ function sumOf(text: string): number {
 export const checksumsOf = (secrets: Secrets): Checksum[] =>
   [...secrets].map(([value, name]) => ({ name, length: value.length, sum: sumOf(value) }));
 
-/** Rabin-Karp search. */
-function* matches(text: string, { length, sum: wanted }: Checksum): Iterable<string> {
+/** Rabin-Karp search, for all values of one length. `names` are by checksum. */
+function* matches(text: string, length: number, names: Map<number, string>): Iterable<[string, string]> {
   if (length > text.length) return;
   const leavingWeight = sumOf('\x01'.padEnd(length + 1, '\0'));
   let sum = sumOf(text.slice(0, length));
   for (let end = length; ; end++) {
-    if (sum === wanted) yield text.slice(end - length, end);
+    const name = names.get(sum);
+    if (name !== undefined) yield [text.slice(end - length, end), name];
     if (end === text.length) return;
     sum = (extend(sum, text.charCodeAt(end)) - Math.imul(text.charCodeAt(end - length), leavingWeight)) | 0;
   }
 }
 
 /** Redacts as `redactor` would with the environment that the checksums were taken from. */
-export const redactorFrom =
-  (checksums: Checksum[]): Redact =>
-  (text) => {
-    const found: Secrets = new Map();
-    for (const checksum of checksums) for (const value of matches(text, checksum)) found.set(value, checksum.name);
-    return replacer(found)(text);
-  };
+export function redactorFrom(checksums: Checksum[]): Redact {
+  const byLength = new Map<number, Map<number, string>>();
+  for (const { name, length, sum } of checksums)
+    byLength.set(length, (byLength.get(length) ?? new Map<number, string>()).set(sum, name));
+  return (text) =>
+    replacer(new Map([...byLength].flatMap(([length, names]) => [...matches(text, length, names)])))(text);
+}

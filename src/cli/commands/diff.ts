@@ -28,5 +28,6 @@ export async function diff(id: string | undefined, flags: RunFlag): Promise<void
   const exact = `\`git diff ${change.from} ${change.to}\``;
   if (!change.landed) warn(`This work of ${change.node} has not landed.`);
   if (patch !== change.diff) warn(`Control characters are shown as escapes. ${exact} has the exact bytes.`);
+  if (change.redacted) warn(`Likely credentials are hidden, so this does not apply as a patch. ${exact} shows them.`);
   if (change.truncated) throw failed(`The diff is cut short here. ${exact} shows all of it.`);
 }

@@ -12,7 +12,7 @@ export interface ReviewSubject {
   nodes: GraphNode[];
   whole: boolean;
   files: string[];
-  diff: { text: string; truncated: boolean };
+  diff: { text: string; truncated: boolean; redacted?: boolean };
 }
 
 const SPEC =
@@ -63,6 +63,7 @@ function change({ files, diff }: ReviewSubject, from: string, to: string, lead: 
     'The change',
     `${lead} The workspace holds the result.`,
     fenced(diff.text, 'diff'),
+    diff.redacted && '`[$CREDENTIAL]` in the diff stands for a likely credential in the file. Never quote its value.',
     diff.truncated &&
       titledList(`The diff is cut short. Read the rest in the files, or with \`git diff ${from} ${to}\`:`, files),
   );
