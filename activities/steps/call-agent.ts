@@ -4,11 +4,14 @@ import { callAgent } from '../../src/agents/call';
 import { withProgramFound } from '../../src/agents/registry';
 import { lineCount } from '../../src/git/contents';
 import type { AgentSpec, Tier } from '../../src/graph/model';
+import { credentialRedactor } from '../../src/jobs/known-credentials';
 import type { CallEnding, Conversation } from '../../src/policy/endings';
 import type { Citation, ReportOf, Role } from '../../src/policy/reports';
 import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
+import { warmRules } from '../../src/scan/credentials';
 import { loadConfig, withDefaults } from '../../src/store/config';
+import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { jobEnvironmentIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
@@ -16,6 +19,8 @@ import type { Operation } from '../operations';
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const MAX_TEXT = 4000;
 const MAX_ITEMS = 50;
+/** By then the agent has started, and the worker only waits. */
+const WARM_RULES_AFTER_MS = 100;
 
 interface AgentRequest<R extends Role> {
   role: R;
@@ -47,6 +52,10 @@ function bounded<T>(value: T, redact: (text: string) => string): T {
   }) as T;
 }
 
+/** Saving an agent's work can find a credential whose bare value its report repeats. */
+export const withoutCredentials = <T>({ run }: RunContext, ending: T): T =>
+  bounded(ending, credentialRedactor(jobsDir(run)));
+
 export async function callAgentInRole<R extends Role>(
   operation: Operation,
   request: AgentRequest<R>,
@@ -58,6 +67,7 @@ export async function callAgentInRole<R extends Role>(
   const dir = operation.jobDir(operation.key);
   // Where `callAgent` starts over if the conversation can't be resumed. That job must be stopped with this one.
   operation.jobDir(`${operation.key}-fresh`);
+  setTimeout(warmRules, WARM_RULES_AFTER_MS).unref();
   const lock = { dir, holder: `${operation.run.id} ${node}`, holds: resources, resources: [] };
   const { ending, conversation, usage, startedAt, endedAt } = await operation.resourceLocks.withLock(
     lock,

@@ -17,7 +17,7 @@ import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { saveWithAutofix } from './autofix';
-import { callAgentInRole, verifyCitation } from './call-agent';
+import { callAgentInRole, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
 import { currentWork, describeWork, findWork, saveWorkspace, withTree, type WorkCommit } from './save-work';
@@ -156,7 +156,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   }
 
   if (warming === 'after') warmChecks(operation, unit.id, start.base);
-  const { ending, ...called } = await callAgentInRole(operation, {
+  const { ending: said, ...called } = await callAgentInRole(operation, {
     ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
     access: node.access,
     timeout: node.timeout,
@@ -167,13 +167,14 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     resources: unit.footprint.resources,
   });
   const save = (last: WorkCommit): Promise<Saved> => saveWorkspace(operation, unit, workspace, last, input.hostEpoch);
-  const isComplete = ending.kind === 'finished' && claimsComplete(ending.report) && node === unit.members.at(-1);
+  const isComplete = said.kind === 'finished' && claimsComplete(said.report) && node === unit.members.at(-1);
   const { saved, autofixFailures } =
     unit.footprint.writes === 'nothing'
       ? { saved: await describeWork(operation, unit, before) }
       : isComplete
         ? await saveWithAutofix(operation, unit, workspace, before, save)
         : { saved: await save(before) };
+  const ending = saved.hazards ? withoutCredentials(operation, said) : said;
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,

@@ -1,19 +1,24 @@
 // Saving what a node's workspace holds as one commit, and reading the facts of its diff.
 import { hostname } from 'node:os';
 import { commitTree, treeOf } from '../../src/git/commits';
-import { changesBetween, diffText, type FileChange, filesWithMarkers } from '../../src/git/contents';
+import { type Change, diffText, type FileChange, filesWithMarkers, readChange } from '../../src/git/contents';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
+import { rememberCredentials } from '../../src/jobs/known-credentials';
 import type { TestChange } from '../../src/policy/account';
 import { commitMessageOf } from '../../src/policy/commit-message';
+import { folderOf } from '../../src/policy/work/dependency-folders';
+import { hazardsOf } from '../../src/policy/work/hazards';
 import type { WorkLocation } from '../../src/policy/work/inputs';
 import { judgeScope, type Scope } from '../../src/policy/work/scope';
 import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes';
 import type { Saved } from '../../src/policy/work/work';
+import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
+import { findHazards } from './find-hazards';
 import { workLease } from './leases';
 
 /** Work as a commit on its base. */
@@ -63,19 +68,32 @@ async function testChanges(
   return found.slice(0, MAX_LISTED);
 }
 
-async function factsOf(context: RunContext, unit: Unit, work: WorkCommit, changes: FileChange[]): Promise<Saved> {
-  const { stray, forbidden } = scopeOf(context, unit, changes);
+async function factsOf(context: RunContext, unit: Unit, work: WorkCommit, change: Change): Promise<Saved> {
+  const { hazards, folders, secrets } = await findHazards(context.run.refs, work.base, change);
+  await rememberCredentials(jobsDir(context.run), unit.id, secrets);
+  // A folder of dependencies is named once, and not file by file.
+  const byFolder = (paths: string[]): string[] => [...new Set(paths.map((path) => folderOf(folders, path) ?? path))];
+  const isOutside = (path: string): boolean => folderOf(folders, path) === undefined;
+  const changes = change.files;
+  const scope = scopeOf(context, unit, changes);
+  const stray = scope.stray.filter(isOutside);
   const manual = unit.members.flatMap(({ manualChecks }) => manualChecks);
   const everyLanding = changes.length > 0 ? context.graph.manualChecks : [];
   return {
     ...work,
-    files: changes.slice(0, MAX_LISTED).map(({ path }) => path),
+    files: byFolder(changes.map(({ path }) => path)).slice(0, MAX_LISTED),
     stray: stray.slice(0, MAX_LISTED),
     strayCount: stray.length,
-    forbidden: forbidden.slice(0, MAX_LISTED),
+    forbidden: byFolder(scope.forbidden).slice(0, MAX_LISTED),
+    hazards: hazardsOf(hazards),
     conflicts: await filesWithMarkers(context.run.refs, work.commit, work.conflicts),
     dirtySubmodules: [],
-    testChanges: await testChanges(context, unit, work, changes),
+    testChanges: await testChanges(
+      context,
+      unit,
+      work,
+      changes.filter(({ path }) => isOutside(path)),
+    ),
     manual: [...manual, ...everyLanding]
       .filter(({ when }) => when === 'landing')
       .map((check) => head(check.manual, 1000)),
@@ -90,8 +108,8 @@ export const withTree = async ({ run }: RunContext, work: Omit<WorkCommit, 'tree
 
 /** Reads the facts from the commit alone, with no workspace. */
 export async function describeWork(context: RunContext, unit: Unit, work: WorkCommit): Promise<Saved> {
-  const changes = work.commit === work.base ? [] : await changesBetween(context.run.refs, work.base, work.commit);
-  return factsOf(context, unit, work, changes);
+  const change = work.commit === work.base ? { files: [] } : await readChange(context.run.refs, work.base, work.commit);
+  return factsOf(context, unit, work, change);
 }
 
 /** An unchanged tree keeps its commit, so that an approval of that commit still holds. */
@@ -107,13 +125,13 @@ export async function saveWorkspace(
   const { tree, dirtySubmodules } = await snapshot(context.pools.agents, workspace);
   const nodes = unit.members.map(({ id }) => id);
   const message = commitMessageOf(unit.members);
-  const [changes, made] = await Promise.all([
-    changesBetween(refs, base, tree),
+  const [change, made] = await Promise.all([
+    readChange(refs, base, tree),
     tree === before.tree ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
   ]);
-  const commit = changes.length === 0 ? base : made;
+  const commit = change.files.length === 0 ? base : made;
   const [saved] = await Promise.all([
-    factsOf(context, unit, { base, commit, tree, conflicts: before.conflicts }, changes),
+    factsOf(context, unit, { base, commit, tree, conflicts: before.conflicts }, change),
     commit !== base && context.store.saveWork(unit.id, commit, hostEpoch),
   ]);
   const host = context.store.isShared ? `${hostname()}:` : '';

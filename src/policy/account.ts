@@ -27,6 +27,8 @@ export interface Account {
   testChanges: TestChange[];
   /** The `autofix` commands that failed the last time that they ran, each with the end of its output. */
   autofixFailures?: string[];
+  /** Those that a person approved. */
+  hazards?: Hazards;
   /** Anything else worth knowing, such as a reviewer whose edits were thrown away. */
   notes: string[];
 }
@@ -69,6 +71,23 @@ export interface TestChange {
   file: string;
 }
 
+/** Something that a change adds, and that should never land unseen. A folder's `file` ends in `/`. */
+export type Hazard = { file: string } & (
+  | { kind: 'conflict_markers'; line: number }
+  /** `what` is its kind, such as "GitHub Token". */
+  | { kind: 'credential'; line: number; what: string }
+  | { kind: 'large_file'; bytes: number }
+  | { kind: 'dependencies'; files: number }
+  /** Files past the limits of the search, of which `file` is one. */
+  | { kind: 'unsearched'; files: number }
+);
+
+/** Some of them, and how many there are in all. */
+export interface Hazards {
+  listed: Hazard[];
+  count: number;
+}
+
 const joined = <T>(...lists: T[][]): T[] => [
   ...new Map(lists.flat().map((item) => [JSON.stringify(item), item])).values(),
 ];
@@ -86,5 +105,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   findings: joined(before.findings, now.findings),
   extraFiles: joined(before.extraFiles, now.extraFiles),
   testChanges: joined(before.testChanges, now.testChanges),
+  // Work that a fix round has changed was searched, and approved, again.
+  hazards: now.rounds > 0 ? now.hazards : before.hazards,
   notes: joined(before.notes, now.notes),
 });

@@ -57,6 +57,8 @@ function deviationBy({ action, kind, gate }: Receipt, { accounts }: DeviationsIn
   const naming = (items: string[] = []): string => (items.length > 0 ? `: ${shortList(items)}` : '.');
   switch (kind) {
     case 'scope':
+      // The gate may have been for hazards alone, which the report lists elsewhere.
+      if (account?.extraFiles.length === 0) return undefined;
       return ['widened_scope', `Writes outside its files were approved${naming(account?.extraFiles)}`];
     case 'dispute': {
       const claims = account?.findings.filter(({ fate }) => fate === 'overruled_by_person').map(({ claim }) => claim);

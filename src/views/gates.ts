@@ -5,7 +5,7 @@ import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 const MEANINGS: Record<GateKind, string> = {
   activation: 'is ready to start',
   question: 'has a question',
-  scope: 'wrote outside its files',
+  scope: 'has a change that needs approval',
   dispute: 'has a disputed finding',
   manual: 'needs a manual check',
   dependency: 'depends on a node that was cut',

@@ -71,6 +71,26 @@ test.each([
     'putting back',
     followUpPrompt(promptContext({ kind: 'put_back', stray: ['README.md'], forbidden: ['jest.config.js'] })),
   ],
+  [
+    'taking out hazards',
+    followUpPrompt(
+      promptContext({
+        kind: 'put_back',
+        stray: [],
+        forbidden: [],
+        hazards: {
+          listed: [
+            { kind: 'credential', file: 'src/config.ts', line: 3, what: 'GitHub Token' },
+            { kind: 'conflict_markers', file: 'a.txt', line: 1 },
+            { kind: 'large_file', file: 'model.bin', bytes: 120_000_000 },
+            { kind: 'dependencies', file: 'node_modules/', files: 3000 },
+            { kind: 'unsearched', file: 'data/9.csv', files: 2 },
+          ],
+          count: 7,
+        },
+      }),
+    ),
+  ],
   ['an answer', followUpPrompt(promptContext({ kind: 'answer', question: 'Which database?', answer: 'PostgreSQL.' }))],
   ['the narrower retry', followUpPrompt(promptContext({ kind: 'start' }, died(1)))],
   [

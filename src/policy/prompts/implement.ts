@@ -1,9 +1,10 @@
 import type { Graph, GraphNode, Unit } from '../../graph/model';
 import { paragraphs, shortList } from '../../text/excerpt';
-import type { Account } from '../account';
+import type { Account, Hazard, Hazards } from '../account';
 import { autofixOf } from '../checks';
 import { itemAt } from '../outline';
 import { isLastAttempt } from '../work/attempts';
+import { hazardTexts } from '../work/hazards';
 import type { ImplementInput } from '../work/inputs';
 import { findingId, problemText } from '../work/wording';
 import type { CallReason, Problem } from '../work/work';
@@ -114,6 +115,22 @@ function fixes(problems: Problem[]): string {
   );
 }
 
+const REMEDIES: Record<Hazard['kind'], string> = {
+  conflict_markers: 'Finish each merge so that both sides hold, and leave no conflict markers.',
+  credential:
+    'Read a credential from the environment, and give tests a placeholder that is plainly none. Never print or repeat its value, and do not disguise it to get past this check.',
+  large_file: 'Delete a large file, and have it built or fetched where it is needed.',
+  dependencies: 'Delete installed dependencies, or add their folder to `.gitignore` if that file is yours.',
+  unsearched: 'Delete generated files that the goal does not need.',
+};
+
+const takeOut = (hazards: Hazards): string =>
+  paragraphs(
+    titledList('Your work adds what should not land:', hazardTexts(hazards)),
+    [...new Set(hazards.listed.map(({ kind }) => REMEDIES[kind]))].join(' '),
+    'Only the files count, not any commits that you made. If the goal cannot be met without one of these, keep it, say why in `concerns`, and a person will decide.',
+  );
+
 function reason(callReason: CallReason): string {
   switch (callReason.kind) {
     case 'start':
@@ -128,6 +145,7 @@ function reason(callReason: CallReason): string {
       return fixes(callReason.problems);
     case 'put_back':
       return paragraphs(
+        callReason.hazards && takeOut(callReason.hazards),
         titledList(
           'These may never change. Restore each as it was before your work, or delete it if it is new:',
           callReason.forbidden,

@@ -1,7 +1,9 @@
 // What follows the checks and the reviews of one commit, and what a person must still confirm before it lands.
 import { shortList } from '../../text/excerpt';
+import type { Hazards } from '../account';
 import { isReadOnly } from '../outline';
 import { isBlocking, samePlace, standingFindings, withFindings } from './findings';
+import { hazardTexts, isRoundDue, withWarning } from './hazards';
 import { reviewersOf, takeHalt } from './reviews';
 import { blocked, callAgain, fixRound } from './rounds';
 import { failureText } from './wording';
@@ -23,19 +25,44 @@ import {
 
 const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.wroteOthersFiles === true;
 
-/** Diverts work that is not worth checking yet: conflicts, forbidden or stray files, or changes in a submodule. */
+/** Whether only a person may let the commit land, at a `scope` gate. */
+function needsScopeApproval(task: Task, work: Work): boolean {
+  const { hazards, strayCount } = savedOf(work);
+  return hazards !== undefined || (strayCount > 0 && scopeIsGated(task, work));
+}
+
+const hazardLines = (hazards: Hazards | undefined): string[] =>
+  hazards ? ['It adds what should never land unseen:', ...hazardTexts(hazards).map((text) => `- ${text}`)] : [];
+
+/** The one round in which the implementer puts back what is out of scope, and takes out hazards, if that is due. */
+function putBackRound(task: Task, work: Work): Work | undefined {
+  const saved = savedOf(work);
+  const approved = work.approved.scope === saved.commit;
+  const firstTime = !work.tried.includes('put_back');
+  const stray = firstTime && !approved && scopeIsGated(task, work) ? saved.stray : [];
+  const forbidden = firstTime ? saved.forbidden : [];
+  const hazards = !approved && saved.hazards && isRoundDue(work, saved.hazards) ? saved.hazards : undefined;
+  const outside = [...forbidden, ...stray];
+  if (outside.length === 0 && !hazards) return undefined;
+  const why = [
+    ...(outside.length > 0 ? [`It wrote outside its scope: ${shortList(outside)}.`] : []),
+    ...hazardLines(hazards),
+  ].join('\n');
+  const warned: Work = {
+    ...remember(hazards ? withWarning(work) : work, why),
+    tried: outside.length > 0 ? [...work.tried, 'put_back'] : work.tried,
+  };
+  return callAgain(task, warned, implement({ kind: 'put_back', stray, forbidden, ...(hazards && { hazards }) }), why);
+}
+
+/** Diverts work that is not worth checking yet: conflicts, hazards, files out of scope, or changes in a submodule. */
 export function beforeVerifying(task: Task, work: Work): Work | undefined {
-  const { stray, forbidden, conflicts, commit, dirtySubmodules } = savedOf(work);
+  const { forbidden, conflicts, dirtySubmodules } = savedOf(work);
   if (dirtySubmodules.length > 0)
     return blocked(work, `Changes inside a submodule can't land: ${shortList(dirtySubmodules)}.`);
   if (conflicts.length > 0) return fixRound(task, work, [{ kind: 'conflict', files: conflicts }]);
-  const unwanted = scopeIsGated(task, work) && work.approved.scope !== commit ? stray : [];
-  if (unwanted.length + forbidden.length > 0 && !work.tried.includes('put_back')) {
-    const why = `It wrote outside its scope: ${shortList([...forbidden, ...unwanted])}.`;
-    const warned: Work = { ...remember(work, why), tried: [...work.tried, 'put_back'] };
-    return callAgain(task, warned, implement({ kind: 'put_back', stray: unwanted, forbidden }), why);
-  }
-  if (forbidden.length === 0) return undefined;
+  const round = putBackRound(task, work);
+  if (round || forbidden.length === 0) return round;
   return blocked(
     work,
     `These are protected or outside the project's boundary, and never land: ${shortList(forbidden)}.`,
@@ -48,8 +75,8 @@ export function beforeVerifying(task: Task, work: Work): Work | undefined {
  */
 export function checksDue(task: Task, work: Work): { wholeTree: boolean } | undefined {
   const { unit, rules } = task;
-  const { tree, strayCount } = savedOf(work);
-  const asksPerson = unit.hasManualChecks || (strayCount > 0 && scopeIsGated(task, work));
+  const { tree } = savedOf(work);
+  const asksPerson = unit.hasManualChecks || needsScopeApproval(task, work);
   const wholeTree = rules.hasWholeTreeChecks && !isReadOnly(unit) && (rules.reviews.length > 0 || asksPerson);
   return resultFor(task, work, tree, wholeTree) ? undefined : { wholeTree };
 }
@@ -83,7 +110,7 @@ export function afterVerifying(task: Task, before: Work, knownFailing: readonly 
 
   const reviewers = reviewersOf(task, reviewed);
   const findings = standingFindings(reviewed, reviewers);
-  const work = withFindings(reviewed, findings);
+  const work = withWarning(withFindings(reviewed, findings));
   const { tree, stray, testChanges } = savedOf(work);
   const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, knownFailing) : [];
   const objections = findings.filter(isBlocking).map((finding): Problem => ({
@@ -98,14 +125,19 @@ export function afterVerifying(task: Task, before: Work, knownFailing: readonly 
 
 /** The `scope` and `manual` gates come last, since an approval applies to one commit and a fix would void it. */
 function beforeLanding(task: Task, work: Work): Work {
-  const { commit, stray, strayCount, manual } = savedOf(work);
-  if (strayCount > 0 && scopeIsGated(task, work) && work.approved.scope !== commit) {
-    const question = `It wrote outside its files: ${shortList(stray, 20, strayCount)}.\nApprove to let this commit land.`;
+  const { commit, stray, strayCount, hazards, manual } = savedOf(work);
+  if (needsScopeApproval(task, work) && work.approved.scope !== commit) {
+    // Stray files are named under `scope: report` too, since the approval covers them.
+    const question = [
+      ...hazardLines(hazards),
+      ...(strayCount > 0 ? [`It wrote outside its files: ${shortList(stray, 20, strayCount)}.`] : []),
+      'Approve to let this commit land.',
+    ].join('\n');
     return halted(work, gate('scope', question));
   }
   if (manual.length > 0 && work.approved.manual !== commit) {
     const question = ['Confirm before it lands:', ...manual.map((check) => `- ${check}`)].join('\n');
     return halted(work, gate('manual', question));
   }
-  return goTo(work, { kind: 'land' });
+  return goTo(withAccount(work, { hazards }), { kind: 'land' });
 }

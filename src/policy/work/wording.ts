@@ -73,7 +73,9 @@ export function reasonFor({ callReason, attempts }: { callReason: CallReason; at
     problem.kind === 'check' ? problem.failure.name : problem.kind.replace('_', ' '),
   );
   const again = attempts.retries > 0 ? ` (retry ${attempts.retries})` : attempts.cause ? ' (resumed)' : '';
-  return `${REASONS[callReason.kind]}${again}${what.length > 0 ? `: ${shortList([...new Set(what)], 3)}` : ''}`;
+  const reason =
+    callReason.kind === 'put_back' && callReason.hazards ? 'take out what should not land' : REASONS[callReason.kind];
+  return `${reason}${again}${what.length > 0 ? `: ${shortList([...new Set(what)], 3)}` : ''}`;
 }
 
 export const infraErrorText = (cause: string): string => `A step could not be completed: ${cause}`;

@@ -1,7 +1,7 @@
 // A node's work in progress: one plain value, passed from one execution of the node's workflow to the next.
 import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
-import type { Account, CallRecord, Finding, TestChange } from '../account';
+import type { Account, CallRecord, Finding, Hazards, TestChange } from '../account';
 import type { Conversation } from '../endings';
 import type { Lack } from '../lacks';
 import { itemAt, type OutlineUnit, type Rules } from '../outline';
@@ -39,6 +39,8 @@ export interface Work {
   wroteOthersFiles?: true;
   /** The remedies used so far. Each is tried once before a person is asked. */
   tried: ('put_back' | 'assume')[];
+  /** The hazards that the implementer has had its round for, and `account.rounds` at that time. */
+  warned?: { hazards: Hazards; rounds: number };
   checks?: CheckResult;
   reviews: ReviewState[];
   /** Disputed findings that were upheld. */
@@ -76,7 +78,7 @@ export type CallReason =
   | { kind: 'assume'; question: string }
   | { kind: 'escalate'; advice: string }
   | { kind: 'fix'; problems: Problem[] }
-  | { kind: 'put_back'; stray: string[]; forbidden: string[] }
+  | { kind: 'put_back'; stray: string[]; forbidden: string[]; hazards?: Hazards }
   | { kind: 'retried'; stoppedBy: string; note?: string }
   | { kind: 'replanned' };
 
@@ -109,6 +111,7 @@ export interface Saved {
   strayCount: number;
   /** Outside the boundary, or protected. */
   forbidden: string[];
+  hazards?: Hazards;
   /** Files that still hold the markers of a conflict with the tip. */
   conflicts: string[];
   dirtySubmodules: string[];

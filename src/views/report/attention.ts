@@ -1,6 +1,7 @@
 // The top of the report: how the run stands, what needs a person, and what a reviewer should not miss.
 import type { SettledFinding, TestChange } from '../../policy/account';
 import { hasEnded } from '../../policy/status';
+import { hazardTexts } from '../../policy/work/hazards';
 import { markdownText } from '../../text/escape';
 import { plural, shortList } from '../../text/excerpt';
 import { gateSentence } from '../gates';
@@ -71,6 +72,11 @@ function needsPerson(report: Report): Section {
           `Not done: ${markdownText(shortList(unfinished))}. ${code(`execgraph run --from ${run}`)} goes on with the rest.`,
         ]
       : []),
+    ...nodes.flatMap(({ id, state, evidence }) =>
+      (state === 'done' && evidence?.hazards ? hazardTexts(evidence.hazards, code) : []).map(
+        (hazard) => `${subject(id)} was approved, and landed with ${hazard}.`,
+      ),
+    ),
     ...knownFailing.map((check) => `${code(check)} failed on the base and has not passed since.`),
     ...across(report, ({ findings, answers }) => [
       ...findings
