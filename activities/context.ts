@@ -6,6 +6,7 @@ import type { Graph, Unit } from '../src/graph/model';
 import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
 import { stopJobs } from '../src/jobs/job';
+import { credentialRedactor } from '../src/jobs/known-credentials';
 import { Mutex } from '../src/os/mutex';
 import type { Plan } from '../src/policy/plan';
 import { readPlan, storeOf } from '../src/store/records';
@@ -63,6 +64,7 @@ export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
 export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): RunContext {
   const run = { ...found, refs: { ...found.refs, cache: memory.gitCache } };
   const shell = run.refs.env ?? process.env;
+  const hideEnvironment = redactor(shell);
   const pool = (name: PoolName): Pool => ({
     refs: run.refs,
     dir: join(workspacesDir(run), name),
@@ -85,7 +87,8 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
       fresh: pool('fresh'),
     },
     env: { ...jobEnvironment(shell), EXECGRAPH_RUN: run.id },
-    redact: redactor(shell),
+    // The credentials are read each time, since a step can find more.
+    redact: (text) => credentialRedactor(jobsDir(run))(hideEnvironment(text)),
   };
 }
 

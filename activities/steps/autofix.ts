@@ -54,7 +54,8 @@ export async function saveWithAutofix(
   // After a crash, the workspace no longer tells the agent's changes from the commands'.
   const work = await memoizeOnDisk(operation.run, `${operation.key}.unfixed`, () => save(before));
   // A formatter can turn conflict markers into something that is no longer recognised.
-  if (isEmpty(work) || work.conflicts.length > 0) return { saved: work };
+  const hasMarkers = work.conflicts.length > 0 || work.hazards?.listed.some(({ kind }) => kind === 'conflict_markers');
+  if (isEmpty(work) || hasMarkers) return { saved: work };
   const autofixFailures = await runAutofix(operation, unit, workspace, work);
   return { saved: await save(work), autofixFailures };
 }

@@ -4,14 +4,12 @@ import { callAgent } from '../../src/agents/call';
 import { withProgramFound } from '../../src/agents/registry';
 import { lineCount } from '../../src/git/contents';
 import type { AgentSpec, Tier } from '../../src/graph/model';
-import { credentialRedactor } from '../../src/jobs/known-credentials';
 import type { CallEnding, Conversation } from '../../src/policy/endings';
 import type { Citation, ReportOf, Role } from '../../src/policy/reports';
 import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
 import { warmRules } from '../../src/scan/credentials';
 import { loadConfig, withDefaults } from '../../src/store/config';
-import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { jobEnvironmentIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
@@ -53,8 +51,7 @@ function bounded<T>(value: T, redact: (text: string) => string): T {
 }
 
 /** Saving an agent's work can find a credential whose bare value its report repeats. */
-export const withoutCredentials = <T>({ run }: RunContext, ending: T): T =>
-  bounded(ending, credentialRedactor(jobsDir(run)));
+export const withoutCredentials = <T>({ redact }: RunContext, ending: T): T => bounded(ending, redact);
 
 export async function callAgentInRole<R extends Role>(
   operation: Operation,

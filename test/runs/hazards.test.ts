@@ -39,6 +39,26 @@ test('one round takes out each kind, and none of it is in the history of the bra
   expect(await trial.report()).not.toContain('landed with');
 });
 
+test('autofix leaves markers alone, and the diff of what a check edited hides a credential', async () => {
+  const trial = site.plan(
+    {
+      verification: { autofix: ["sed -i.old 's/^<<<<<<</< < </' a.txt; rm a.txt.old"] },
+      nodes: { a: checks('grep -qx mended a.txt || echo edited >>a.txt') },
+    },
+    {
+      a: [
+        { write: { 'a.txt': `<<<<<<< HEAD\n${token}\n` } },
+        { write: { 'a.txt': `${token}\n` } },
+        { write: { 'a.txt': 'mended\n' } },
+      ],
+    },
+  );
+  expect((await trial.run()).code).toBe(0);
+  const [, takeOut, fix] = trial.calls('a').map(({ prompt }) => prompt);
+  expect(takeOut).toContain('conflict markers in a.txt:1');
+  expect([/\[\$CREDENTIAL\]\s+\+edited/.test(fix), fix.includes(token)]).toEqual([true, false]);
+});
+
 test('a credential that is kept waits for a person, and its value is shown nowhere', async () => {
   const key = privateKey('rsa');
   const keeps = {
