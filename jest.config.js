@@ -3,7 +3,11 @@ module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   // These are slow or need more than `npm ci` gives. Each has its own `test:*` script in package.json.
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(agents|ui|package|projects|upgrade)/', '\\.long\\.test\\.ts$'],
+  testPathIgnorePatterns: [
+    '/node_modules/',
+    '<rootDir>/test/(agents|ui|package|projects|upgrade)/',
+    '\\.long\\.test\\.ts$',
+  ],
   // Secretlint's rules are an ES module.
   transformIgnorePatterns: ['/node_modules/(?!@secretlint/)'],
   transform: {

@@ -2,7 +2,7 @@
 import { badInput } from '../errors';
 import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
-import { pinRefs, withoutMissing } from '../git/pinned-refs';
+import { pinAgain } from '../git/pinned-refs';
 import type { Graph } from '../graph/model';
 import { type Inheritance, originOf } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
@@ -63,6 +63,6 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   return startRunWith(withStates(graph, 'cut', cut), start, {
     inherited: { from: earlier.id, origin: originOf(plan), done, work },
     // The work still rests on the earlier base, so its checks compare it with the same branches.
-    pinned: await (plan.pinned ? withoutMissing(earlier.refs, plan.pinned) : pinRefs(earlier.refs, originOf(plan))),
+    pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
   });
 }

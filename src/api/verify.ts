@@ -6,6 +6,7 @@ import { loadPlan, type RunContext, runContext, RunMemory } from '../../activiti
 import { Operations } from '../../activities/operations';
 import { runChecks } from '../../activities/steps/checks';
 import { isAncestor } from '../git/commits';
+import { pinAgain } from '../git/pinned-refs';
 import { branchOf, listRefs } from '../git/refs';
 import { landedBetween } from '../git/trailers';
 import { Supervisors } from '../jobs/launch';
@@ -54,7 +55,9 @@ async function excusedOn(run: Run, { graph, units }: RunContext, landed: Landed,
 async function contextIn(run: Run, dir: string): Promise<RunContext & { hash: string }> {
   const hash = await planInForce(run);
   const context = runContext({ ...run, dir }, await loadPlan(run, hash), new RunMemory());
-  return { ...context, hash, pools: { ...context.pools, fresh: { ...context.pools.fresh, fill: cloneInto } } };
+  const pinned = await pinAgain(run.refs, originOf(context.plan), context.plan.pinned);
+  const fresh = { ...context.pools.fresh, pinned, fill: cloneInto };
+  return { ...context, hash, pools: { ...context.pools, fresh } };
 }
 
 export async function verify(run: Run, options: VerifyOptions = {}): Promise<Verification> {

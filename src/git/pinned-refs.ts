@@ -73,9 +73,25 @@ export async function missingObjects(repository: GitRepository, objects: string[
   return new Set(lines.filter((line) => line.endsWith(' missing')).map((line) => line.slice(0, line.indexOf(' '))));
 }
 
-/** For a run that goes on from another: git may since have pruned the commits of a deleted branch. */
-export async function withoutMissing(repository: GitRepository, pinned: PinnedRefs): Promise<PinnedRefs> {
+/**
+ * For later use of a run's refs: git may since have pruned the commits of a deleted branch, and another clone may never
+ * have had them. The repository's present ref of that name stands in, if there is one.
+ */
+export async function pinAgain(repository: GitRepository, base: string, pinned?: PinnedRefs): Promise<PinnedRefs> {
+  const present = await pinRefs(repository, base);
+  if (!pinned) return present;
   const missing = await missingObjects(repository, Object.values(pinned.refs));
-  const refs = Object.entries(pinned.refs).filter(([, object]) => !missing.has(object));
+  return replaceMissing(pinned, missing, (ref) => present.refs[ref]);
+}
+
+export function replaceMissing(
+  pinned: PinnedRefs,
+  missing: Set<string>,
+  standIn: (ref: string) => string | undefined,
+): PinnedRefs {
+  const refs = Object.entries(pinned.refs).flatMap(([ref, object]): [string, string][] => {
+    const found = missing.has(object) ? standIn(ref) : object;
+    return found === undefined ? [] : [[ref, found]];
+  });
   return { ...pinned, refs: Object.fromEntries(refs) };
 }

@@ -6,7 +6,7 @@ import { failed } from '../errors';
 import type { PinnedRefs } from '../policy/plan';
 import { writeBlob } from './contents';
 import { gitIn, type GitRepository, isRefusal, readConfig, records, runGit, type RunRefs } from './git';
-import { HEADS, missingObjects } from './pinned-refs';
+import { HEADS, missingObjects, replaceMissing } from './pinned-refs';
 import { refOf, retryOnRefLocks } from './refs';
 
 const ID_REF = 'refs/execgraph/id';
@@ -95,9 +95,7 @@ export async function fetchPinned(refs: RunRefs & Remote, pinned: PinnedRefs): P
   // Any server gives out the tips that it lists, and a branch that has moved on brings its earlier commits.
   const tips = all.flatMap(([ref, object]) => (lacking.has(object) && counterpart(ref)) || []);
   await fetchCommits(refs, [...new Set(tips)]);
-  const missing = await missingObjects(refs, [...lacking]);
-  const found = all.map(([ref, object]) => [ref, missing.has(object) ? counterpart(ref) : object]);
-  return { ...pinned, refs: Object.fromEntries(found.filter(([, object]) => object) as [string, string][]) };
+  return replaceMissing(pinned, await missingObjects(refs, [...lacking]), counterpart);
 }
 
 /** An id that is the same in every clone of the remote. The first host to ask creates it. */

@@ -52,7 +52,7 @@ function writeFiles(folder: string, { gitDir }: Part, files: Files): void {
 }
 
 /** A bare repository with the pinned refs, so that `git fetch origin` succeeds and moves nothing. */
-function writeOrigin(folder: string, part: Part, { refs }: PinnedRefs, originHead: string): void {
+export function writeOrigin(folder: string, part: Part, { refs }: PinnedRefs, originHead: string): void {
   const renamed = (from: string, to: string): [string, string][] =>
     refsUnder(refs, from).map(([name, object]) => [to + name, object]);
   writeFiles(folder, part, {
@@ -61,7 +61,7 @@ function writeOrigin(folder: string, part: Part, { refs }: PinnedRefs, originHea
   });
 }
 
-function originSettings(folder: string, { refs }: PinnedRefs): Settings {
+export function originSettings(folder: string, { refs }: PinnedRefs): Settings {
   const settings: Settings = {
     'remote.origin.url': folder,
     'remote.origin.pushurl': NOWHERE,

@@ -6,6 +6,7 @@ import { failed } from '../errors';
 import { records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { partGit, type PartGit, withFreshIndex } from './private-index';
+import { lines, reallyChanged } from './tracked';
 import { productsOf } from './untracked';
 import {
   fromRaw,
@@ -31,8 +32,6 @@ interface Listing {
   /** Not ignored. A repository is listed as its folder and a slash. */
   untracked: RawPath[];
 }
-
-const lines = (paths: RawPath[]): string => paths.map((path) => `${path}\0`).join('');
 
 async function list(run: PartGit, flags: string[] = []): Promise<Listing> {
   const listing: Listing = { tracked: [], submodules: new Set(), changed: new Set(), untracked: [] };
@@ -108,7 +107,8 @@ function writeTree(pool: Pool, workspace: Workspace, part: Part, excluded: Set<R
     const { touched, gone, hasNewFolder } = trackedChanges((path) => onDisk(workspace, prefix + path), listing);
     if (gone.length > 0) await run(['update-index', '-z', '--force-remove', '--stdin'], lines(gone));
     // Git does not list a repository that has taken a tracked file's place until that file is out of the index.
-    const present = [...touched, ...(await newFiles(run, hasNewFolder ? await list(run) : listing, isWork))];
+    const added = await newFiles(run, hasNewFolder ? await list(run) : listing, isWork);
+    const present = [...(await reallyChanged(run, workspace, part, touched)), ...added];
     if (present.length > 0)
       await run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], lines(present));
     return run(['write-tree']);

@@ -1,17 +1,18 @@
 // Tracked files that a command has changed, and putting them back.
+import type { PathLike } from 'node:fs';
 import { lstat, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileChange } from '../git/contents';
 import { records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { remove } from '../os/remove';
-import { partGit, withFreshIndex } from './private-index';
+import { partGit, type PartGit, withFreshIndex } from './private-index';
 import { fromRaw, onDisk, type Part, type Pool, type RawPath, requireReady, toRaw, type Workspace } from './workspace';
 
-const lines = (paths: RawPath[]): string => paths.map((path) => `${path}\0`).join('');
+export const lines = (paths: RawPath[]): string => paths.map((path) => `${path}\0`).join('');
 
 /** Whether two files are the same as far as git could tell. */
-async function isSame(one: Buffer, other: Buffer): Promise<boolean> {
+async function isSame(one: PathLike, other: PathLike): Promise<boolean> {
   const [a, b] = await Promise.all([ifPresent(lstat(one)), lstat(other)]);
   if (a?.size !== b.size) return false;
   if (a.isSymbolicLink() && b.isSymbolicLink()) return (await readlink(one)) === (await readlink(other));
@@ -20,22 +21,30 @@ async function isSame(one: Buffer, other: Buffer): Promise<boolean> {
 }
 
 /**
- * Git also lists a file that was only touched, and one whose line endings were committed against its attributes. So
- * each is compared with what a checkout writes.
+ * Those of a part's files that differ from what a checkout writes. Git also takes a file for changed that was only
+ * touched, or whose line endings were committed against its attributes.
  */
-async function editsIn(pool: Pool, workspace: Workspace, part: Part): Promise<RawPath[]> {
-  const run = partGit(pool, workspace, part);
-  const suspects = records(await run(['diff-files', '-z', '--name-only', '--ignore-submodules=all']));
+export async function reallyChanged(
+  run: PartGit,
+  workspace: Workspace,
+  part: Part,
+  suspects: RawPath[],
+): Promise<RawPath[]> {
   if (suspects.length === 0) return [];
   const pristine = { ...workspace, path: join(workspace.parentDir, 'pristine') };
   await run(['checkout-index', '--force', `--prefix=${pristine.path}/`, '-z', '--stdin'], lines(suspects));
-  const edited: RawPath[] = [];
+  const changed: RawPath[] = [];
   for (const path of suspects) {
-    const inWorkspace = toRaw(part.prefix) + path;
-    if (!(await isSame(onDisk(workspace, inWorkspace), onDisk(pristine, path)))) edited.push(inWorkspace);
+    if (!(await isSame(onDisk(workspace, toRaw(part.prefix) + path), onDisk(pristine, path)))) changed.push(path);
   }
   await remove(pristine.path);
-  return edited;
+  return changed;
+}
+
+async function editsIn(pool: Pool, workspace: Workspace, part: Part): Promise<RawPath[]> {
+  const run = partGit(pool, workspace, part);
+  const suspects = records(await run(['diff-files', '-z', '--name-only', '--ignore-submodules=all']));
+  return (await reallyChanged(run, workspace, part, suspects)).map((path) => toRaw(part.prefix) + path);
 }
 
 /** The tracked files that differ from the commit that was checked out, those of submodules included. */

@@ -1,5 +1,5 @@
 // What git answers in a workspace.
-import { pinRefs, withoutMissing } from '../../src/git/pinned-refs';
+import { pinAgain, pinRefs } from '../../src/git/pinned-refs';
 import { checkOut } from '../../src/workspaces/check-out';
 import { acquireWorkspace } from '../../src/workspaces/pool';
 import { emptyRepo, makeRepo, Repo } from '../support/repo';
@@ -101,7 +101,7 @@ test('a run that goes on from another drops the refs whose commits were pruned',
   const repo = upstream();
   const pinned = await pinRefs(repo, repo.git('rev-parse', 'HEAD'));
   shell(repo.root, 'git branch -D dev; git reflog expire --expire=now --all; git gc --quiet --prune=now');
-  const { work } = await openWorkspace(repo, { pinned: await withoutMissing(repo, pinned) });
+  const { work } = await openWorkspace(repo, { pinned: await pinAgain(repo, repo.git('rev-parse', 'HEAD'), pinned) });
   expect(branchesIn(work)).toBe('main=two o/HEAD=main o/main=two');
 });
 

@@ -124,6 +124,15 @@ describe('verify', () => {
     ]);
   });
 
+  test('shows the base branch as the run saw it, though it has moved since', async () => {
+    const repo = makeRepo();
+    const changed = ['main', 'origin/main', 'origin/HEAD'].map((ref) => `[ "$(git diff --name-only ${ref})" = a.txt ]`);
+    const trial = site.beside(repo).plan({ nodes: { a: checks(['git fetch -q origin', ...changed].join(' && ')) } });
+    expect((await trial.run()).code).toBe(0);
+    repo.git('merge', '--quiet', trial.branch);
+    expect((await trial.cli('verify')).code).toBe(0);
+  });
+
   test('that is interrupted stops its checks, and gives no verdict', async () => {
     const trial = site.plan({
       nodes: { a: checks(`[ -z "$HOLD" ] || { echo $$ > $DIR/pid; ${awaiting('never')}; }`) },

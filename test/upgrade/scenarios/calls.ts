@@ -91,7 +91,7 @@ export const IN_CALLS: Scenario[] = [
     flags: ['--allow-red-base'],
     leftAt: 'running, a active implement, b planned, excused tests',
     // The check still fails when `a` lands, and that must start no fix round.
-    jobs: { before: ['whole tree'], during: ['a'], after: ['whole tree', 'b', 'whole tree'] },
+    jobs: { before: ['whole tree'], during: ['a'], after: ['whole tree', 'b', 'whole tree', 'whole tree'] },
     commits: [usualCommit('a'), usualCommit('b')],
     verify: (_, { ended }) => expect(ended.excused_checks).toEqual([]),
   },

@@ -56,7 +56,7 @@ export const AT_GATES: Scenario[] = [
     graph: { ...checks(logged('whole tree')), nodes: { a: checks(logged('check'), { manual: 'It looks right.' }) } },
     leftAt: 'waiting, a blocked, gate a/1 manual',
     resume: (trial) => send(trial, 'approve', 'a/1'),
-    jobs: { before: ['whole tree', 'a', 'check', 'whole tree'] },
+    jobs: { before: ['whole tree', 'a', 'check', 'whole tree'], after: ['whole tree'] },
     commits: [usualCommit('a')],
   },
   {
@@ -123,7 +123,7 @@ export const AT_GATES: Scenario[] = [
     graph: { ...checks({ name: 'tests', run: logged('whole tree', 'test -f a.txt') }), nodes: { a: {} } },
     leftAt: 'waiting, a ready, gate run/1 base, excused tests',
     resume: (trial) => send(trial, 'approve', 'run/1'),
-    jobs: { before: ['whole tree'], after: ['a', 'whole tree'] },
+    jobs: { before: ['whole tree'], after: ['a', 'whole tree', 'whole tree'] },
     commits: [usualCommit('a')],
   },
   {
