@@ -73,6 +73,7 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
     pinned: loaded.plan.pinned,
     setup: loaded.graph.workspace.setup,
     copy: loaded.graph.workspace.copy,
+    env: loaded.graph.workspace.env,
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
   const forReviews = loaded.plan.agents.reviewer.use === 'command' ? {} : { copy: [], setup: [] };
@@ -83,8 +84,8 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
     pools: {
       agents: pool('agents'),
       reviews: { ...pool('reviews'), ...forReviews },
-      checks: pool('checks'),
-      fresh: pool('fresh'),
+      checks: { ...pool('checks'), forChecks: true },
+      fresh: { ...pool('fresh'), forChecks: true },
     },
     env: { ...jobEnvironment(shell), EXECGRAPH_RUN: run.id },
     // The credentials are read each time, since a step can find more.

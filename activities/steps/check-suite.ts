@@ -115,7 +115,10 @@ async function runSuiteAttempt(
     if (stageHasStarted(0)) return undefined;
     await stopChecks(operation, lease);
     const prepared = await lease.prepare(operation, input.commit);
-    if (prepared.failure) return [{ kind: 'failed', failure: prepared.failure }];
+    const { failure } = prepared;
+    // It has passed on the base, and a download can fail once.
+    const suspect = input.knownFailing !== 'all' && !secondRuns.includes(failure?.name ?? '');
+    if (failure) return [{ kind: suspect ? 'suspect' : 'failed', failure }];
     workspace = prepared.workspace;
     await lease.mark(workspace, { kind: 'checks', key });
   }

@@ -1,16 +1,16 @@
 // Checks run in a workspace that no agent has touched. A pass is remembered for the tree that it ran on.
 import { treeOf } from '../../src/git/commits';
-import { changesBetween } from '../../src/git/contents';
+import { gitIn } from '../../src/git/git';
 import { hashOf } from '../../src/os/hash';
 import { type Suite, suitesOf, withExcusedEdits } from '../../src/policy/checks';
-import { type Lack, likelyLacks } from '../../src/policy/lacks';
-import { reusedSteps } from '../../src/policy/setup';
+import { type Difference, type Lack, likelyLacks } from '../../src/policy/lacks';
 import type { ExcusedEdits } from '../../src/policy/status';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
 import { safeKey } from '../../src/text/key';
 import { differencesFromCheckout } from '../../src/workspaces/differences';
 import { findWorkspace } from '../../src/workspaces/pool';
+import { skippedSteps } from '../../src/workspaces/setup';
 import { type PlanRef, requireCommits, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { runSuite, stopsLaterChecks, type SuiteInput, type SuiteOutcome } from './check-suite';
@@ -57,8 +57,8 @@ export async function runChecks(operation: Operation, input: ChecksInput): Promi
     const outcome = merge(outcomes);
     const lacks =
       input.knownFailing === 'all' ? await findLacks(operation, lease, commit, outcome.failures) : undefined;
+    const failures = await Promise.all(outcome.failures.map((one) => withSetupCause(operation, lease, input, one)));
     await releaseChecksWorkspace(operation, lease);
-    const failures = await Promise.all(outcome.failures.map((failure) => withSetupCause(operation, input, failure)));
     return { tree, wholeTree, ...outcome, failures, lacks };
   };
   return lease.use(runSuites, operation.signal);
@@ -91,18 +91,28 @@ async function findLacks(
   const workspace = failures.length > 0 && (await findWorkspace(pool, holder));
   if (!workspace) return undefined;
   const differences = await differencesFromCheckout(run.refs, env, workspace, commit);
-  return likelyLacks(differences, failures.flatMap(({ name, how, output }) => [name, how, output]).join('\n'));
+  const skipped = skippedSteps(pool, workspace).map((step): Difference => ({
+    lack: { kind: 'skipped_setup', name: `\`${commandName(step.run)}\`` },
+    words: [],
+    isNamedInCode: true,
+  }));
+  return likelyLacks(
+    [...skipped, ...differences],
+    failures.flatMap(({ name, how, output }) => [name, how, output]).join('\n'),
+  );
 }
 
-/** A step that builds from the source, as npm's `prepare` does, fails when the node's work is broken. */
+/**
+ * A step that builds from the source, as npm's `prepare` does, fails when the node's work is broken. One that fails
+ * without that work too, as when a registry is down, is not the agent's to mend.
+ */
 async function withSetupCause(
-  { run, graph, plan }: Operation,
-  { node, commit }: ChecksInput,
+  operation: Operation,
+  lease: WorkspaceLease,
+  { node, commit, fresh }: ChecksInput,
   failure: CheckFailure,
 ): Promise<CheckFailure> {
-  if (failure.of !== 'setup' || node === null || commit === plan.base) return failure;
-  const changed = (await changesBetween(run.refs, `${commit}^`, commit)).map(({ path }) => path);
-  const { setup } = graph.workspace;
-  const step = setup.findIndex((one) => commandName(one.run) === failure.name);
-  return step >= reusedSteps(setup, changed).length ? { ...failure, cause: 'inputs' } : failure;
+  if (failure.of !== 'setup' || node === null || fresh || commit === operation.plan.base) return failure;
+  const parent = await gitIn(operation.run.refs, ['rev-parse', `${commit}^`]);
+  return (await lease.prepare(operation, parent)).failure ? failure : { ...failure, cause: 'commit' };
 }

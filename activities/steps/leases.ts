@@ -1,18 +1,42 @@
 // The workspaces that steps lease: preparing one for a commit, finding it again after a crash, and releasing it.
+import type { JobEnd } from '../../src/policy/jobs';
 import type { CheckFailure } from '../../src/policy/work/work';
+import { workspacesDir } from '../../src/store/runs';
 import { checkOut } from '../../src/workspaces/check-out';
 import { type Marker, readMarker, removeMarker, writeMarker } from '../../src/workspaces/marker';
 import { acquireWorkspace, discardWorkspace, findWorkspace, releaseWorkspace } from '../../src/workspaces/pool';
+import { sharedInstall } from '../../src/workspaces/python';
 import { setUp } from '../../src/workspaces/setup';
 import { type Pool, readRecord, type Workspace } from '../../src/workspaces/workspace';
-import { type RunContext, stopJobsOf } from '../context';
+import { jobEnvironmentIn, type RunContext, stopJobsOf } from '../context';
 import type { Operation } from '../operations';
-import { failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
+import { commandName, failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
 
 export interface Prepared {
   workspace: Workspace;
   /** Of the setup. */
   failure?: CheckFailure;
+}
+
+/** File times come from a coarser clock than a job's. */
+const CLOCK_TICK_MS = 20;
+
+/** Every workspace would import the code of whichever was set up last. */
+function sharedInstallFailure(
+  context: RunContext,
+  workspace: Workspace,
+  command: string,
+  { startedAt }: JobEnd,
+): CheckFailure | undefined {
+  const env = jobEnvironmentIn(context, workspace.path);
+  const shared = sharedInstall(env, workspacesDir(context.run), startedAt - CLOCK_TICK_MS);
+  if (shared === undefined) return undefined;
+  return {
+    name: commandName(command),
+    of: 'setup',
+    how: `installed the workspace into ${shared}, which all workspaces share`,
+    output: 'Make a virtualenv in the setup (`python3 -m venv .venv`), and install and check with that one.',
+  };
 }
 
 /** One holder's workspace in a pool, whether or not it has been acquired yet. */
@@ -64,8 +88,10 @@ export class WorkspaceLease {
         const dir = operation.jobDir(key);
         const label = { node: this.node, kind: 'setup', title: command.run } as const;
         const end = await runCommand(operation, { dir, command, cwd: workspace.path, label });
-        if (succeeded(end)) return undefined;
-        return { end, failure: failureOf(operation, { name: command.run, of: 'setup' }, dir, end) };
+        const failure = succeeded(end)
+          ? sharedInstallFailure(operation, workspace, command.run, end)
+          : failureOf(operation, { name: command.run, of: 'setup' }, dir, end);
+        return failure && { end, failure };
       });
       if (!failed || !wasInterrupted(failed.end) || interruptions === MAX_INTERRUPTIONS) return failed?.failure;
     }

@@ -23,7 +23,7 @@ function diagnoseVariables(redirected: Redirected, { setup, env = {} }: Graph['w
   };
   const changes = [...list(redirected.pointed, 'pointed at the workspace'), ...list(redirected.dropped, 'dropped')];
   if (changes.length === 0) return [];
-  const detail = `Agents, checks and setup get nothing that leads into your checkout: ${changes.join('; ')}.`;
+  const detail = `These lead into your checkout, so they are changed for agents, checks and setup: ${changes.join('; ')}.`;
   const fix = 'If they need what is there, make it in `workspace.setup`. `workspace.env` sets a variable.';
   return [{ subject: 'environment', detail, ...(setup.length > 0 ? { level: 'ok' } : { level: 'warning', fix }) }];
 }

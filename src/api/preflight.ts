@@ -70,6 +70,20 @@ function diagnoseBudget(draft: PlanDraft): Diagnosis[] {
   });
 }
 
+/** Only whole-tree checks run again at the end, in a new workspace. */
+function diagnoseProof({ graph }: PlanDraft): Diagnosis[] {
+  const reusesSetup = graph.workspace.setup[0]?.inputs.includes('**') === false;
+  if (!reusesSetup || graph.checks.length > 0 || graph.nodes.every(({ checks }) => checks.length === 0)) return [];
+  return [
+    {
+      subject: 'checks',
+      level: 'warning',
+      detail: 'The graph has no whole-tree check, so nothing is checked again with a fresh setup at the end.',
+      fix: 'Add `verification.required_checks` at its top, or run `execgraph verify --all` afterwards.',
+    },
+  ];
+}
+
 export async function diagnosePlan(draft: PlanDraft, repo: Repository): Promise<Diagnosis[]> {
   const { root } = repo;
   const found = await Promise.all([
@@ -79,7 +93,7 @@ export async function diagnosePlan(draft: PlanDraft, repo: Repository): Promise<
     diagnoseWorkspaces(repo, draft.graph.workspace),
     diagnoseNotify(draft.graph.notify, root),
   ]);
-  return [...found.flat(), ...diagnoseBudget(draft)];
+  return [...found.flat(), ...diagnoseBudget(draft), ...diagnoseProof(draft)];
 }
 
 export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>

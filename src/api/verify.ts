@@ -7,7 +7,7 @@ import { Operations } from '../../activities/operations';
 import { runChecks } from '../../activities/steps/checks';
 import { isAncestor } from '../git/commits';
 import { pinAgain } from '../git/pinned-refs';
-import { branchOf, listRefs } from '../git/refs';
+import { branchOf, listRefs, refOf } from '../git/refs';
 import { landedBetween } from '../git/trailers';
 import { Supervisors } from '../jobs/launch';
 import { ResourceLocks } from '../jobs/resource-locks';
@@ -37,9 +37,19 @@ type Landed = Pick<VerifiedCommit, 'commit' | 'nodes'>;
 /** The branch is what people will merge, so it is checked as it stands, unless it only lags the run's tip. */
 async function lastCommit(run: Run, tell: Tell): Promise<string> {
   const tip = await storeOf(run).readTip();
-  const head = (await listRefs(run.refs, [branchOf(run.refs)])).get(branchOf(run.refs)) ?? tip;
-  if (await isAncestor(run.refs, head, tip)) return tip;
-  tell(`The branch has changed since the run left it at ${tip.slice(0, 8)}. It is checked as it stands.`);
+  const [branch, followed] = [branchOf(run.refs), refOf(run.refs, 'followed')];
+  const tracking = (remote: string): string => `refs/remotes/${remote}/execgraph/${run.id}`;
+  const refs = await listRefs(run.refs, [branch, followed, tracking('*')]);
+  const others = [...refs.keys()].filter((ref) => ref !== followed);
+  const [name = branch] = [branch, tracking('origin'), ...others].filter((ref) => refs.has(ref));
+  const head = refs.get(name) ?? tip;
+  if (head === tip) return tip;
+  const shortName = name.replace(/^refs\/(heads|remotes)\//, '');
+  if (head === refs.get(followed) && (await isAncestor(run.refs, head, tip))) {
+    tell(`${shortName} lags the run's tip, ${tip.slice(0, 8)}. The tip is checked.`);
+    return tip;
+  }
+  tell(`${shortName} has changed since the run left it at ${tip.slice(0, 8)}. It is checked as it stands.`);
   return head;
 }
 

@@ -62,6 +62,9 @@ function coerce(schema: ZodSchema, value: unknown, path: KeyPath, report: Report
 const SYNONYMS: [RegExp, string, string?][] = [
   [/^(needs|after|requires|deps|dependencies|blocked_by)$/i, 'depends_on'],
   [/^(description|prompt|task)$/i, 'goal_condition'],
+  [/^auto[-_]?fix$/i, 'verification', 'It goes under "verification:", as "autofix:".'],
+  [/^auto[-_]?fix$/i, 'setup', 'It goes under "verification:", as "autofix:".'],
+  [/^(env|environment)$/i, 'workspace', 'Variables go under "workspace:", as "env:".'],
   [
     /^(checks?|tests?|verify|required_checks)$/i,
     'verification',

@@ -15,6 +15,7 @@ import {
   nodeId,
   pattern,
   planPath,
+  refuse,
   repositoryPath,
   resource,
   text,
@@ -100,8 +101,10 @@ const autofix = z
     text,
     z.strictObject({ run: text.describe('A shell command.'), timeout: optional(duration, 'How long it may take.') }),
   ])
-  .transform((written): Autofix => {
+  .transform((written, context): Autofix => {
     const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
+    if (/^(true|false|yes|no|on|off)$/i.test(run))
+      return refuse(context, run, 'is not a switch. List commands, such as [npx prettier --write .].');
     return { run: withSetE(run), ...rest };
   });
 

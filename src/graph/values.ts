@@ -24,7 +24,7 @@ const SEVERAL = 'looks like several in one. Write a list: [one, two].';
 
 export const resource = text.refine((name) => !name.includes(','), SEVERAL).transform((name) => name.normalize());
 
-function refuse(context: z.RefinementCtx, value: string, reason: string): never {
+export function refuse(context: z.RefinementCtx, value: string, reason: string): never {
   context.addIssue({ code: 'custom', message: `has ${quote(value)}, which ${reason}` });
   return z.NEVER;
 }
@@ -40,7 +40,10 @@ function variableFault(name: string, value: string): string | undefined {
   if (!/^[A-Za-z_]\w*$/.test(name)) return "is not a variable's name. Write NAME: value, with letters, digits and _.";
   if (/^(EXECGRAPH_|PWD$)/.test(name)) return 'execgraph sets itself. Choose another name.';
   if (value.includes('\0')) return 'holds a NUL character.';
-  return new RegExp(`\\$${name}\\b`).test(value) ? `refers to $${name}. Write \${${name}}, with braces.` : undefined;
+  if (/(^|:)~\//.test(value)) return 'has ~, which only a shell expands. Write ${HOME}.';
+  if (/\$\{\w+:?[-=+?]/.test(value)) return 'has a default in braces, which only a shell expands. Write ${NAME} alone.';
+  const bare = new RegExp(`\\$(${name}|PWD|HOME|PATH)\\b`).exec(value)?.[1];
+  return bare && `refers to $${bare}. Write \${${bare}}, with braces.`;
 }
 
 export const variables = z.record(z.string(), z.string()).superRefine((all, context) => {

@@ -23,7 +23,7 @@ export class GraphFile {
   }
 
   /** How workspaces are prepared and checked. `given` checks replace the proposed ones. */
-  proposals({ setup, copy, checks, awaited }: Proposals, given: string[]): void {
+  proposals({ setup, copy, checks, leftOut, awaited }: Proposals, given: string[]): void {
     const buildsFromSource = setup.some(({ inputs }) => inputs.includes(WHOLE_TREE));
     this.section(
       'workspace',
@@ -42,7 +42,7 @@ export class GraphFile {
       { required_checks: given.length > 0 ? given : checks },
       {
         '': 'Whole-tree checks: they run on the base, and guard every landing.',
-        required_checks: given.length > 0 ? '' : proposed,
+        required_checks: given.length > 0 ? '' : proposed + (leftOut ? aboutLeftOut(leftOut) : ''),
       },
     );
   }
@@ -80,6 +80,9 @@ export class GraphFile {
 const ABOUT_SETUP =
   'Proposed: prepares each workspace. A step runs again when its inputs change, and is skipped while all are absent.';
 const ABOUT_WHOLE_TREE = `An install that may build from the source has ${WHOLE_TREE} as its input, so it runs for every commit.`;
+
+const aboutLeftOut = (commands: string[]): string =>
+  `\nLeft out, since a check must not watch or edit files: ${commands.join(', ')}. A formatter can go under \`autofix\`.`;
 
 const HOW_TO_ADD_CHECKS = `No whole-tree check is known, and a node needs a check before it can run. Add the command that tests this project:
 verification:

@@ -2,7 +2,7 @@
 // its variable's name, and an agent or a check may print the value alone.
 import { join } from 'node:path';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
-import { hideCredentials, secretsAmong } from '../scan/hide';
+import { hideAroundPieces, hideCredentials, secretsAmong } from '../scan/hide';
 import { type Checksum, checksumsOf, redactorFrom } from '../text/checksums';
 import { safeKey } from '../text/key';
 import type { Redact } from '../text/redact';
@@ -26,5 +26,5 @@ export async function rememberCredentials(jobsDir: string, node: string, values:
 export function credentialRedactor(jobsDir: string): Redact {
   const files = namesIn(folderIn(jobsDir)).filter((name) => name.endsWith('.json'));
   const hideKnown = redactorFrom(files.flatMap((name) => read(join(folderIn(jobsDir), name))));
-  return (text) => hideKnown(hideCredentials(text));
+  return (text) => hideAroundPieces(hideKnown(hideCredentials(text)));
 }

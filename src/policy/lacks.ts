@@ -6,7 +6,8 @@ export type Lack =
   | { kind: 'file'; path: string }
   | { kind: 'dependencies'; path: string }
   | { kind: 'uncommitted'; path: string }
-  | { kind: 'variable'; name: string };
+  | { kind: 'variable'; name: string }
+  | { kind: 'skipped_setup'; name: string };
 
 export interface Difference {
   lack: Lack;
@@ -33,14 +34,18 @@ export function likelyLacks(differences: readonly Difference[], text: string): L
   const notFound = NOT_FOUND.test(text);
   const named = differences.filter(
     ({ lack, words }) =>
-      words.some((word) => mentions(text, word)) ||
-      (notFound && (lack.kind === 'dependencies' || lack.kind === 'variable')),
+      words.some((word) => mentions(text, word)) || (notFound && lack.kind !== 'file' && lack.kind !== 'uncommitted'),
   );
   const likely = named.length > 0 ? named : differences.filter(({ isNamedInCode }) => isNamedInCode);
-  return likely.slice(0, MAX_LACKS).map(({ lack }) => lack);
+  const lacks = likely.map(({ lack }) => lack);
+  // To advise a setup would mislead someone who has written one.
+  const wasSkipped = lacks.some(({ kind }) => kind === 'skipped_setup');
+  return lacks.filter(({ kind }) => !wasSkipped || kind !== 'dependencies').slice(0, MAX_LACKS);
 }
 
 const ADVICE: Record<Lack['kind'], (names: string) => string> = {
+  skipped_setup: (names) =>
+    `what the setup ${names} makes. That was skipped, since none of its \`inputs\` is there. Check their spelling.`,
   file: (names) =>
     `${names}, which git does not track. Name it in \`workspace.copy\`, or make it in \`workspace.setup\`.`,
   dependencies: (names) => `the dependencies installed in ${names}. Install them in \`workspace.setup\`.`,

@@ -34,6 +34,8 @@ export interface Status {
   excused_checks: string[];
   /** Tracked files that a check changes on the base too. That does not fail it. */
   excused_edits?: ExcusedEdits[];
+  /** Checks that failed at the end, and that a person let the run finish with. */
+  failing_checks?: string[];
   /** What people sent and what came of it, oldest first. Plain activations are kept only while recent. */
   decisions: Receipt[];
   /** How many signals have been applied. */

@@ -1,6 +1,7 @@
 // What `execgraph verify` found, as `--json` prints it.
 import type { CheckFailure, CheckResult } from './work/work';
 import { blockingFailures } from './work/verify';
+import { ExcusedEdits } from './status';
 
 export interface Verification {
   run: string;
@@ -21,13 +22,14 @@ export interface VerifiedCommit {
   failures: Omit<CheckFailure, 'cause'>[];
   /** Whole-tree checks that failed, and that the run never claimed to pass on this commit. */
   excused_checks: string[];
+  excused_edits?: ExcusedEdits[];
   /** Checks that failed beside others of their stage, and passed alone. */
   flakes: string[];
 }
 
 export function verifiedCommit(
   { commit, nodes }: Pick<VerifiedCommit, 'commit' | 'nodes'>,
-  { passed, failures, flakes }: CheckResult,
+  { passed, failures, flakes, excusedEdits }: CheckResult,
   excused: readonly string[],
 ): VerifiedCommit {
   const blocking = blockingFailures(failures, excused);
@@ -38,6 +40,7 @@ export function verifiedCommit(
     passed,
     failures: blocking.map(({ cause, ...failure }) => failure),
     excused_checks: failures.filter((failure) => !blocking.includes(failure)).map(({ name }) => name),
+    excused_edits: excusedEdits,
     flakes,
   };
 }

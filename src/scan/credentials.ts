@@ -33,23 +33,29 @@ function privateKeys(text: string): Credential[] {
   });
 }
 
+const PLACEHOLDER = /:(pass|passwd|password|secret|x{3,}|\*+|<[^>]*>)$/i;
+
 /** Some rules match a whole URL or the rest of a line, of which only a part is secret. */
 function narrowed(text: string, { what, start, value: matched }: RuleMatch): Credential[] {
   const login = /:\/\/([^:/]*:[^@]*)@/.exec(matched)?.[1];
   // A quote ends a URL, so this is a host and port that some later `@` made look like a login.
-  if (login?.includes('"')) return [];
+  if (login?.includes('"') || PLACEHOLDER.test(login ?? '')) return [];
   const value = login ?? /[^\s"'\\]+/.exec(matched)?.[0];
   if (value === undefined || /^\[?\$/.test(value)) return [];
   return [{ what, start, parts: [{ at: Math.max(start, text.indexOf(value, start)), value }] }];
 }
 
+/** SQLAlchemy names a driver after the database, which the rules don't expect. */
+const WITH_DRIVER = /\b(postgres|postgresql|mysql)\+\w{1,20}(?=:\/\/)/g;
 // eslint-disable-next-line no-control-regex
 const ESCAPES = /(?:\x1b|\\u001b)\[[\d;]{0,20}m|\\{1,8}[nrt"]/g;
 
 /** In the order of the text. With no `path`, the rules for particular files apply too. */
 export function credentialsIn(original: string, path = '.npmrc'): Credential[] {
   // A token after `\n` in a string, or after a colour code, would seem to be the end of a longer word.
-  const text = original.replace(ESCAPES, (escape) => ' '.repeat(escape.length));
+  const text = original
+    .replace(ESCAPES, (escape) => ' '.repeat(escape.length))
+    .replace(WITH_DRIVER, (whole, database: string) => database.padStart(whole.length));
   const matches = ruleMatches(text, path).flatMap((match) => narrowed(text, match));
   // Two rules may know the same token.
   const distinct = new Map(matches.map((match) => [match.parts[0]?.at, match]));

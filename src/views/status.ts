@@ -51,7 +51,10 @@ export function remarksOf(status: Status, now: number): string[] {
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...waits.map((wait) => waitSentence(wait, now)),
-    knownFailing.length > 0 ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}` : '',
+    knownFailing.length > 0 && !status.gates.some(({ kind }) => kind === 'base')
+      ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}`
+      : '',
+    status.failing_checks ? `A person let it finish with these failing: ${shortList(status.failing_checks)}` : '',
     ...(status.excused_edits ?? []).map(
       ({ check, files, count }) =>
         `\`${check}\` changes ${shortList(files, 5, count)} on the base too. That is undone after it, and excused.`,

@@ -15,6 +15,10 @@ export function verifiedCommitText(verified: VerifiedCommit): string {
     ...(passed.length > 0 ? [`Passed: ${shortList(passed)}`] : []),
     ...flakes.map((name) => `\`${name}\` failed beside other checks, and passed alone.`),
     ...excused.map((name) => `\`${name}\` fails, and did not guard this commit in the run.`),
+    ...(verified.excused_edits ?? []).map(
+      ({ check, files, count }) =>
+        `\`${check}\` changes ${shortList(files, 5, count)} on the base too. That was undone.`,
+    ),
     ...failures.map(failureText),
   ];
   const mark = isUnchecked(verified) ? 'unchecked' : ok ? 'ok' : 'FAILED';

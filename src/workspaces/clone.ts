@@ -9,7 +9,7 @@ import { withCloneSettings } from './clone-settings';
 import { bringCopies } from './copies';
 import { probeDisk } from './disk';
 import { indexesOf, indexOf } from './private-index';
-import { originSettings, writeOrigin } from './repository';
+import { originSettings, promisorSettings, writeOrigin } from './repository';
 import { sourceOf } from './source';
 import { findSubmodule } from './submodules';
 import { type Part, type Pool, type Ready, type Workspace, writeRecord } from './workspace';
@@ -50,6 +50,8 @@ async function clonePart(pool: Pool, workspace: Workspace, part: Part, found: Fo
   await utimes(copy, atime, mtime);
   const source = await sourceOf(pool, workspace, part);
   await setRefs(pool, folder, part, source.pinned);
+  for (const setting of Object.entries(promisorSettings(join(pool.refs.root, part.prefix), source)))
+    await run('config', '--', ...setting);
   found.parts.push(withCloneSettings(pool, workspace, part, source, probeDisk(workspace)));
   for (const entry of records(await run('ls-files', '-z', '--stage'))) {
     const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];

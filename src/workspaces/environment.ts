@@ -18,6 +18,10 @@ export interface Redirected {
 
 /** Tools fail when one of these names a folder that is not there, and have a default for when it is unset. */
 const MUST_EXIST = /^(VIRTUAL_ENV|CONDA_PREFIX|PYTHONHOME|JAVA_HOME|GOROOT|TMPDIR|TMP|TEMP|OLDPWD)$/;
+/** Where builds put what they make. A folder that is shared with the checkout holds what was made from its files. */
+const BUILD_FOLDER = /^(CARGO_(BUILD_)?TARGET_DIR|UV_PROJECT_ENVIRONMENT)$/;
+/** Through a folder above the checkout, the checkout itself can be imported as a package. */
+const IMPORT_PATH = /^(PYTHONPATH|NODE_PATH)$/;
 /** Shells and npm set these for every command, so that they lead into the checkout is no news. */
 const BOOKKEEPING = /^(PWD|OLDPWD|_|INIT_CWD|npm_\w+|PNPM_SCRIPT_SRC_DIR|DIRENV_\w+)$/;
 
@@ -61,6 +65,17 @@ function deactivate(env: Env, folders: string[]): Env {
   return { ...Object.fromEntries(kept), ...(path && { PATH: path.join(delimiter) }) };
 }
 
+/** Without what leads to the checkout's code from outside it. */
+function withoutDetours(name: string, value: string | undefined, folders: string[]): string | undefined {
+  const isOutside = (path: string): boolean => isAbsolute(path) && !folders.some((one) => isUnder(one, realPath(path)));
+  if (!value) return value;
+  if (BUILD_FOLDER.test(name)) return isOutside(value) ? undefined : value;
+  if (!IMPORT_PATH.test(name)) return value;
+  const isAbove = (path: string): boolean => isOutside(path) && folders.some((one) => isUnder(realPath(path), one));
+  const entries = value.split(delimiter).filter((entry) => !isAbove(entry));
+  return entries.length > 0 ? entries.join(delimiter) : undefined;
+}
+
 /** Points each variable that leads into the checkout at the same place in the workspace, or drops it. */
 export function redirect(shell: Env, checkout: Checkout, workspace: string): Redirected {
   const from = checkoutFolders(checkout, shell);
@@ -71,7 +86,7 @@ export function redirect(shell: Env, checkout: Checkout, workspace: string): Red
   const deactivated = deactivate(shell, from);
   const result: Redirected = { env: {}, pointed: [], dropped: [] };
   for (const [name, before] of Object.entries(shell)) {
-    const value = deactivated[name];
+    const value = withoutDetours(name, deactivated[name], from);
     const after = value && repointValue(value, { from, to: workspace, except });
     const isKept = after !== undefined && (after === value || !MUST_EXIST.test(name) || existsSync(after));
     if (isKept) result.env[name] = after;

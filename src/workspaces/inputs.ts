@@ -8,6 +8,7 @@ import type { Setup } from '../graph/model';
 import { ifPresent } from '../os/files';
 import { partGit } from './private-index';
 import { fromRaw, onDisk, type Part, type Pool, type RawPath, toRaw, type Workspace } from './workspace';
+import { existsSync, readdirSync } from 'node:fs';
 
 /** The fingerprint of a step that has inputs, none of which is there. */
 export const ABSENT = 'absent';
@@ -67,13 +68,14 @@ async function matching(workspace: Workspace, tracked: Tracked[], patterns: stri
 }
 
 /**
- * Changes when the step's command or its inputs do. A file stands for its content, tracked or not. A folder or a glob
+ * Changes when the step's command, variables or inputs do. A file stands for its content, tracked or not. A folder or a glob
  * stands for the names, modes and objects of the tracked files that it matches. Those need not be read, because setup
  * runs on a commit that was just checked out.
  */
 export async function fingerprint(pool: Pool, workspace: Workspace, parts: Part[], step: Setup): Promise<string> {
   const inputs = new Set(step.inputs.map((input) => posix.normalize(input).replace(/\/$/, '')));
   const hash = createHash('sha256').update(step.run);
+  if (pool.env) hash.update(`\0${JSON.stringify(pool.env)}`);
   const patterns: string[] = [];
   for (const input of inputs) {
     const file = join(workspace.path, input);
@@ -88,6 +90,9 @@ export async function fingerprint(pool: Pool, workspace: Workspace, parts: Part[
   if (patterns.length === 0) return hash.digest('hex');
 
   const matched = await matching(workspace, await trackedFiles(pool, workspace, parts), patterns);
-  if (matched.length === 0 && patterns.length === inputs.size) return ABSENT;
+  // An untracked folder is a `copy` or an earlier step's product.
+  const hasFiles = (path: string): boolean => existsSync(`${path}/`) && readdirSync(path).length > 0;
+  const isThere = matched.length > 0 || patterns.some((pattern) => hasFiles(join(workspace.path, pattern)));
+  if (!isThere && patterns.length === inputs.size) return ABSENT;
   return hash.update(matched.map(({ raw, mode, object }) => `\0${raw}\0${mode} ${object}`).join('')).digest('hex');
 }

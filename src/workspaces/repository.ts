@@ -75,7 +75,7 @@ export function originSettings(folder: string, { refs }: PinnedRefs): Settings {
 }
 
 /** A partial clone lacks old versions of files. Git gets them on demand from where the source would. */
-function promisorSettings(root: string, { settings }: Source): Settings {
+export function promisorSettings(root: string, { settings }: Source): Settings {
   const marked = Object.keys(settings).find((name) => name.endsWith('.promisor') && settings[name] === 'true');
   const remote = marked?.slice('remote.'.length, -'.promisor'.length) ?? settings['extensions.partialclone'];
   const url = remote && settings[`remote.${remote}.url`];
@@ -121,7 +121,7 @@ export async function writeRepository(
   if (originHead !== undefined) writeOrigin(origin, part, source.pinned, originHead);
   for (const name of ['hooks', 'info']) mkdirSync(join(folder, name));
   // git-crypt's keys are copied, since `git-crypt lock` would delete the user's through a link.
-  for (const name of ['info/exclude', 'git-crypt']) {
+  for (const name of ['git-crypt', ...(pool.forChecks ? [] : ['info/exclude'])]) {
     const path = join(part.gitDir, name);
     if (existsSync(path)) cpSync(path, join(folder, name), { recursive: true, dereference: true });
   }

@@ -26,6 +26,8 @@ import {
   type Workspace,
   writeRecord,
 } from './workspace';
+import { gitFilesWrittenSince, writeGitFiles } from './git-folder-changes';
+import { acceptEdits, editedFiles } from './tracked';
 
 /** The untracked files that no setup made: `copy` files, and edits made by hand. */
 async function foreignFiles(pool: Pool, workspace: Workspace, parts: Part[], layers: Layer[]): Promise<Stamps> {
@@ -67,7 +69,7 @@ async function rememberTracked(pool: Pool, workspace: Workspace, parts: Part[]):
   }
 }
 
-/** Checks must see the commit as it is, and a lock file that setup rewrote is not the agent's work. */
+/** A lock file that setup rewrote is not the agent's work, and a step that failed leaves nothing. */
 async function restoreTracked(pool: Pool, workspace: Workspace, parts: Part[]): Promise<void> {
   for (const part of parts) {
     await partGit(pool, workspace, part, indexOf(workspace, part, 'setup'))(['checkout-index', '--all', '--force']);
@@ -92,14 +94,20 @@ export async function setUp<F>(
   async function finish(step: Setup, pending: Pending): Promise<F | undefined> {
     const failure = await run(step, pending.key);
     // `ready` was last written just before the step started.
-    const rewritten = await trackedFilesWrittenSince(workspace, timeOfRecord(workspace, 'ready'));
-    await restoreTracked(pool, workspace, parts);
+    const startedAt = timeOfRecord(workspace, 'ready');
+    const rewritten = await trackedFilesWrittenSince(workspace, startedAt);
+    const keepsEdits = pool.forChecks && failure === undefined;
+    if (!keepsEdits) await restoreTracked(pool, workspace, parts);
     layers = layers.slice(0, pending.step);
     if (failure === undefined) {
+      const gitFiles = gitFilesWrittenSince(workspace, startedAt);
+      const hasEdits = keepsEdits && rewritten.length > 0 && (await editedFiles(pool, workspace)).length > 0;
       layers.push({
         inputs: pending.inputs,
         products: await producedFiles(pool, workspace, parts, pending.foreign),
         rewritten,
+        gitFiles,
+        singleUse: hasEdits || !gitFiles || undefined,
       });
     } else {
       layers = await intactLayers(workspace, layers);
@@ -111,6 +119,7 @@ export async function setUp<F>(
   }
 
   async function start(step: Setup, inputs: string): Promise<F | undefined> {
+    writeGitFiles(workspace, layers);
     const foreign = await foreignFiles(pool, workspace, parts, layers);
     const pending = { step: layers.length, key: `setup-${randomUUID()}`, inputs, foreign };
     await rememberTracked(pool, workspace, parts);
@@ -142,6 +151,14 @@ export async function setUp<F>(
     }
     index = layers.length;
   }
+  writeGitFiles(workspace, layers);
+  if (pool.forChecks && layers.some(({ singleUse }) => singleUse)) await acceptEdits(pool, workspace);
   await writeRecord(workspace, 'ready', { ...ready, setup: { kind: 'done' } });
   return undefined;
+}
+
+/** The steps that did not run, since none of their inputs is there. */
+export function skippedSteps({ setup }: Pool, workspace: Workspace): Setup[] {
+  const layers = readRecord(workspace, 'layers') ?? [];
+  return setup.filter((_, step) => layers[step]?.inputs === ABSENT);
 }

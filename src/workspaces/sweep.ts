@@ -34,10 +34,12 @@ const folderEntry = (inode: number): string => `${FOLDER} ${inode}`;
 
 /**
  * Whether setup could have left these layers on the new commit. No product may be tracked now or be in a folder that
- * has gone, and no file that setup wrote over may have left the commit, since that would now be a product.
+ * has gone, and no file that setup wrote over may have changed, since setup would write over it again.
  */
 export function fitsWith({ entries }: Contents, layers: Layer[]): boolean {
-  if (layers.some(({ rewritten = [] }) => rewritten.some((path) => !entries.has(path)))) return false;
+  const isSpent = ({ singleUse, rewritten = [] }: Layer): boolean =>
+    singleUse ?? rewritten.some(([path, entry]) => entries.get(path) !== entry);
+  if (layers.some(isSpent)) return false;
   const products = productsOf(layers);
   const produced = new Set(products.map(([path]) => path));
   return products.every(([path]) => {
@@ -96,11 +98,11 @@ export async function sweep(workspace: Workspace, contents: Contents, products: 
 }
 
 /** The tracked files that something has written since `time`, even with the same bytes. */
-export async function trackedFilesWrittenSince(workspace: Workspace, time: number): Promise<RawPath[]> {
-  const found: RawPath[] = [];
+export async function trackedFilesWrittenSince(workspace: Workspace, time: number): Promise<[RawPath, string][]> {
+  const found: [RawPath, string][] = [];
   for (const [index, [path, entry]] of (readRecord(workspace, 'written')?.entries ?? []).entries()) {
     await yieldAtTimes(index + 1);
-    if (!entry.startsWith(FOLDER) && (statOf(workspace, path)?.ctimeMs ?? time) >= time) found.push(path);
+    if (!entry.startsWith(FOLDER) && (statOf(workspace, path)?.ctimeMs ?? time) >= time) found.push([path, entry]);
   }
   return found;
 }

@@ -1,12 +1,12 @@
 // Tracked files that a command has changed, and putting them back.
 import type { PathLike } from 'node:fs';
-import { lstat, readFile, readlink } from 'node:fs/promises';
+import { lstat, readFile, readlink, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileChange } from '../git/contents';
-import { records } from '../git/git';
+import { git, records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { remove } from '../os/remove';
-import { partGit, type PartGit, withFreshIndex } from './private-index';
+import { indexOf, partGit, type PartGit, withFreshIndex } from './private-index';
 import { fromRaw, onDisk, type Part, type Pool, type RawPath, requireReady, toRaw, type Workspace } from './workspace';
 
 export const lines = (paths: RawPath[]): string => paths.map((path) => `${path}\0`).join('');
@@ -54,10 +54,34 @@ export async function editedFiles(pool: Pool, workspace: Workspace): Promise<str
   return edited.flat().map(fromRaw);
 }
 
-/** Puts back every tracked file that differs. Other files stay, since a later check may need what this one built. */
-export async function undoEdits(pool: Pool, workspace: Workspace): Promise<void> {
-  for (const part of requireReady(workspace).parts)
+/** Takes the tracked files as they are now for the ones that were checked out. */
+export async function acceptEdits(pool: Pool, workspace: Workspace): Promise<void> {
+  for (const part of requireReady(workspace).parts) {
+    const edited = (await editsIn(pool, workspace, part)).map((path) => path.slice(toRaw(part.prefix).length));
+    if (edited.length === 0) continue;
+    await withFreshIndex(pool, workspace, part, async (run, index) => {
+      await run(['update-index', '-z', '--remove', '--stdin'], lines(edited));
+      await rename(index, indexOf(workspace, part));
+    });
+  }
+}
+
+/**
+ * Puts back every tracked file that differs, and HEAD and the index. Other files stay, since a later check may need
+ * what this one built.
+ */
+export async function undoEdits(
+  pool: Pool,
+  workspace: Workspace,
+  parts = requireReady(workspace).parts,
+): Promise<void> {
+  for (const part of parts) {
     await partGit(pool, workspace, part)(['checkout-index', '--all', '--force']);
+    const folder = join(workspace.path, part.prefix);
+    // It fails if the command has damaged `.git`, which the next checkout replaces.
+    const options = { env: pool.refs.env, variables: { GIT_DIR: join(folder, '.git') }, okCodes: [128] };
+    await git(folder, ['reset', '--quiet', part.commit, '--'], options);
+  }
 }
 
 /** Undoes changes that were made since the workspace held `tree`. */

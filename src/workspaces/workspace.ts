@@ -20,6 +20,13 @@ export interface Pool {
   pinned?: PinnedRefs;
   copy: string[];
   setup: Setup[];
+  /** The graph's `workspace.env`, which the setup gets. */
+  env?: Record<string, string>;
+  /**
+   * Checks see all that they would in a clone: what setup changed in tracked files, and not `info/exclude`. An agent
+   * does not, since those changes are not its work.
+   */
+  forChecks?: true;
   /** What brings a workspace to a commit. Default: `checkOut`. */
   fill?: (pool: Pool, workspace: Workspace, commit: string) => Promise<void>;
 }
@@ -81,8 +88,18 @@ export interface Ready {
 export interface Layer {
   inputs: string;
   products: Stamps;
-  /** The tracked files that the step wrote over, and that were put back. */
-  rewritten?: RawPath[];
+  /** The tracked files that the step wrote over, each with what the commit had there. */
+  rewritten?: [path: RawPath, entry: string][];
+  gitFiles?: GitFile[];
+  /** It changed what the next checkout resets, so it must run again then. */
+  singleUse?: true;
+}
+
+/** A file in the workspace's `.git`. */
+export interface GitFile {
+  name: string;
+  mode: number;
+  bytes: string;
 }
 
 interface WorkspaceRecords {

@@ -4,6 +4,7 @@ import { checkOut } from '../../src/workspaces/check-out';
 import { acquireWorkspace } from '../../src/workspaces/pool';
 import { setUp } from '../../src/workspaces/setup';
 import { snapshot } from '../../src/workspaces/snapshot';
+import { editedFiles, undoEdits } from '../../src/workspaces/tracked';
 import { readRecord } from '../../src/workspaces/workspace';
 import type { Setup } from '../../src/graph/model';
 import { type Files, makeRepo, Repo } from '../support/repo';
@@ -11,9 +12,9 @@ import { listFiles, openWorkspace, shell } from './support';
 
 const INSTALL = { run: 'mkdir -p deps/x; cat lock > deps/x/lib', inputs: ['lock'] };
 
-async function open(files: Files, setup: Setup[]) {
+async function open(files: Files, setup: Setup[], more = {}) {
   const repo = makeRepo(files);
-  const opened = await openWorkspace(repo, { setup });
+  const opened = await openWorkspace(repo, { setup, ...more });
   const { pool, workspace } = opened;
   /** Checks a commit out, and returns the positions of the steps that ran. */
   async function prepare(commit = opened.base) {
@@ -168,4 +169,60 @@ test('after a crash the job keeps its key, and nothing is cleaned under it', asy
   expect(adopt.mock.calls).toEqual(crash.mock.calls);
   expect(await prepare()).toEqual([]);
   expect(work.read('deps/x/lib')).toBe('1');
+});
+
+describe('a step that writes a tracked file', () => {
+  const GENERATE = { run: 'cat schema > generated', inputs: ['schema'] };
+
+  test('leaves it for checks, as in a clone, and so runs for every checkout', async () => {
+    const { pool, workspace, work, prepare } = await open({ schema: 'new', generated: 'old' }, [GENERATE], {
+      forChecks: true,
+    });
+    expect([await prepare(), await prepare(), work.read('generated')]).toEqual([[0], [0], 'new']);
+    expect([work.git('diff', '--name-only'), await editedFiles(pool, workspace)]).toEqual(['generated', []]);
+    shell(work.root, 'echo x > generated; git commit -qam x');
+    expect(await editedFiles(pool, workspace)).toEqual(['generated']);
+    await undoEdits(pool, workspace);
+    expect([work.read('generated'), work.git('diff', '--name-only'), work.git('rev-parse', 'HEAD')]).toEqual([
+      'new',
+      'generated',
+      pool.base,
+    ]);
+  });
+
+  test('with the same bytes is reused, until a commit changes that file', async () => {
+    const { repo, work, prepare } = await open({ schema: 'a', generated: 'a' }, [GENERATE], { forChecks: true });
+    expect([await prepare(), await prepare()]).toEqual([[0], []]);
+    expect([await prepare(repo.commit({ generated: 'by hand' })), work.read('generated')]).toEqual([[0], 'a']);
+  });
+});
+
+test("what a step writes in .git is there again when it is reused, and one that makes a ref isn't reused", async () => {
+  const hooks = { run: 'git remote add other ../x; echo true > .git/hooks/h; chmod +x .git/hooks/h', inputs: ['lock'] };
+  const { repo, work, prepare } = await open({ lock: '1' }, [hooks, { run: 'git tag v0', inputs: [] }]);
+  expect([await prepare(), await prepare()]).toEqual([[0, 1], [1]]);
+  expect(shell(work.root, '.git/hooks/h; git remote get-url other; git describe --tags')).toBe('../x\nv0');
+  expect(await prepare(repo.commit({ lock: '2' }))).toEqual([0, 1]);
+});
+
+test("a step runs again when the graph's variables change", async () => {
+  const { pool, prepare } = await open({ lock: '1' }, [INSTALL]);
+  expect(await prepare()).toEqual([0]);
+  pool.env = { MODE: 'test' };
+  expect([await prepare(), await prepare()]).toEqual([[0], []]);
+});
+
+test("a step's input may be a folder that an earlier step made", async () => {
+  const { prepare } = await open({ lock: '1' }, [INSTALL, { run: 'true', inputs: ['deps'] }]);
+  expect(await prepare()).toEqual([0, 1]);
+});
+
+test.each([
+  [{}, ''],
+  [{ forChecks: true }, '?? scratch'],
+])("in a pool with %j, a file that only the checkout's info/exclude ignores shows as %j", async (more, status) => {
+  const { repo, work, prepare } = await open({ a: '' }, [], more);
+  repo.write({ '.git/info/exclude': 'scratch\n' });
+  await prepare();
+  expect(work.write({ scratch: '' }).git('status', '--porcelain')).toBe(status);
 });

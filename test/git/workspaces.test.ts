@@ -251,12 +251,12 @@ test('a checkout and a snapshot start few git commands, and a checkout leaves un
   expect(calls()).toBe(3);
   work.write({ b: 'edited', c: 'new' });
   await snapshot(pool, workspace);
-  expect(calls()).toBe(3 + 3);
+  expect(calls()).toBe(3 + 4);
   // A file that is as new as the record of its checkout is not trusted, so the record is given a later time.
   const { ctimeMs } = statSync(join(work.root, 'src/a'));
   utimesSync(join(workspace.parentDir, 'written.json'), new Date(), new Date(Math.ceil(ctimeMs) + 1));
   await checkOut(pool, workspace, base);
-  expect([calls(), statSync(join(work.root, 'src/a')).ctimeMs]).toEqual([3 + 3 + 2, ctimeMs]);
+  expect([calls(), statSync(join(work.root, 'src/a')).ctimeMs]).toEqual([3 + 4 + 2, ctimeMs]);
 });
 
 // A worker of the released build may take over a workspace too, so what is written must not change either.

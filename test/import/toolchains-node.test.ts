@@ -122,3 +122,8 @@ describe('inputs', () => {
     expect(rerunFor(project, [...read, SOURCE])).toEqual(read);
   });
 });
+
+test('a script that edits files is left out, and named', () => {
+  const { checks, leftOut } = proposalsFor({ 'package.json': { scripts: { lint: 'eslint --fix .', test: 'jest' } } });
+  expect([checks, leftOut]).toEqual([['npm test'], ['npm run lint']]);
+});

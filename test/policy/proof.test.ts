@@ -23,7 +23,7 @@ test.each([
 
 test.each([
   [undefined, 'blocked gate'],
-  ['inputs', 'fix check'],
+  ['commit', 'fix check'],
 ])('a setup that fails with the cause %s leads to a %s', (cause: any, next) =>
   expect(nextOf(afterFailures(taskFor(), finished(), [{ ...failure('npm ci', 'setup'), cause }]))).toBe(next),
 );

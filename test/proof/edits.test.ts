@@ -55,6 +55,14 @@ test('a check that only touches files, or writes new ones, passes', async () => 
   expect([code, json.excused_edits, trial.calls().length]).toEqual([0, undefined, 1]);
 });
 
+test("what a check changes outside the node's files is kept, and goes to a person with no further call", async () => {
+  const trial = site.plan(
+    { execution_policy: { scope: 'gate' }, nodes: { a: checks('[ ! -f a.txt ] || cp a.txt other.txt') } },
+    { a: [{ usual: true }, { sh: 'cp a.txt other.txt' }] },
+  );
+  expect([gates((await trial.run()).json), trial.calls().length]).toEqual([['a/1 scope'], 2]);
+});
+
 test('checks of one stage fail together', async () => {
   const stage = [format('a.txt'), 'true'].map((run, n) => ({ run, name: `check ${n}`, stage: 1 }));
   const trial = site.plan({ nodes: { a: checks(...stage) } }, badThenGood);
@@ -126,6 +134,26 @@ describe('autofix', () => {
     );
     expect([(await trial.run()).code, trial.calls().length]).toEqual([0, 1]);
     expect(await trial.report()).toMatch(/## Failed autofix\s+.*no-such-formatter.* exited with 127/);
+  });
+
+  test('that is cancelled leaves nothing in files that the node neither owns nor touched', async () => {
+    const trial = site.plan(
+      { verification: verification(`${format('*.txt')}; echo >> $DIR/fixed; ${awaiting('never')}`), nodes: { a: {} } },
+      badThenGood,
+    );
+    await trial.start();
+    await until(() => trial.lines('fixed').length > 0);
+    await trial.cli('cancel');
+    expect(site.repo.git('diff', '--name-only', 'main', `refs/execgraph/runs/${trial.id}/work/a`)).toBe('a.txt');
+  });
+
+  test('changes nothing inside a submodule', async () => {
+    const [repo, library] = [makeRepo(), makeRepo({ 'code.txt': 'BAD\n' })];
+    repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.root, 'lib');
+    repo.commit();
+    const graph = { verification: verification(format('a.txt lib/code.txt')), nodes: { a: {} } };
+    const trial = site.beside(repo).plan(graph, badThenGood);
+    expect([(await trial.run()).code, trial.calls().length]).toEqual([0, 1]);
   });
 
   test("is adopted by a new worker, which does not take its changes for the agent's", async () => {

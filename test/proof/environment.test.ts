@@ -2,7 +2,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { checks, gates, Site } from '../support/cli';
-import { makeRepo } from '../support/repo';
+import { makeRepo, Repo, tempDir } from '../support/repo';
 
 let site: Site;
 beforeAll(async () => {
@@ -72,17 +72,40 @@ test.each([
   [{ 'MY VAR': 'x' }, 'is not a variable'],
   [{ EXECGRAPH_NODE: 'x' }, 'sets itself'],
   [{ PATH: 'bin:$PATH' }, 'Write ${PATH}'],
+  [{ TOOLS: '$PWD/tools' }, 'Write ${PWD}'],
+  [{ TOOLS: '~/tools' }, 'Write ${HOME}'],
+  [{ MODE: '${MODE:-test}' }, 'has a default'],
   [['A=1'], 'must be a mapping'],
 ])('workspace.env %j is refused', async (env, message) => {
   const { code, stderr } = await site.cli('plan', site.plan({ workspace: { env }, nodes: { a: {} } }).file);
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
+test.each([
+  [{ env: { A: '1' } }, 'under "workspace:"'],
+  [{ autofix: ['fmt'] }, 'under "verification:"'],
+  [{ workspace: { autofix: ['fmt'] } }, 'under "verification:"'],
+  [{ verification: { autofix: true } }, 'is not a switch'],
+])('%j is refused, with the fix', async (mistake, message) => {
+  const { code, stderr } = await site.cli('plan', site.plan({ ...mistake, nodes: { a: {} } }).file);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test('a setup that installs its workspace into a Python environment elsewhere fails, until it makes its own', async () => {
+  const VIRTUAL_ENV = new Repo(tempDir()).write({ 'pyvenv.cfg': '', 'lib/python3/site-packages/other.pth': '' }).root;
+  const graph = (setup: string) => ({ workspace: { setup }, ...checks('true'), nodes: { a: {} } });
+  const trial = site.plan(graph('pwd > $VIRTUAL_ENV/lib/python3/site-packages/shop.pth'));
+  const { json } = await site.cliWith({ VIRTUAL_ENV }, 'run', trial.file, '--id', trial.id, '--json');
+  expect(json.gates[0].question).toContain(`installed the workspace into ${VIRTUAL_ENV}, which all workspaces share`);
+  trial.setGraph(graph('mkdir .venv'));
+  expect((await trial.steer('replan', trial.file)).code).toBe(0);
+});
+
 describe('when the base is red', () => {
   beforeAll(() => void site.repo.write({ '.env': 'DATABASE_URL=hunter2hunter2\n', 'config/local.json': '{}' }));
 
-  async function questionFor(check: string) {
-    const trial = site.plan({ ...checks(check), nodes: { a: {} } });
+  async function questionFor(check: string, workspace = {}) {
+    const trial = site.plan({ workspace, ...checks(check), nodes: { a: {} } });
     const { json } = await trial.run();
     await trial.cli('cancel');
     expect(gates(json)).toEqual(['run/1 base']);
@@ -97,6 +120,12 @@ describe('when the base is red', () => {
     const question = await questionFor(check);
     expect(question).toMatch(advice);
     expect(question).not.toContain('hunter2');
+  });
+
+  test('because a misspelt input has turned the setup off, the gate names the step', async () => {
+    const question = await questionFor('tester', { setup: { run: 'install-it', inputs: ['lock.yml'] } });
+    expect(question).toMatch(/what the setup `install-it` makes. That was skipped/);
+    expect(question).not.toContain('the dependencies installed');
   });
 
   test('for a reason of its own, the gate blames nothing else', async () =>

@@ -1,5 +1,6 @@
 // A setup that is out of date: the checks at the end and `verify` find it.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { awaiting, checks, gates, isAlive, Site, type Trial, until } from '../support/cli';
 import { makeRepo, tempDir } from '../support/repo';
 
@@ -32,7 +33,9 @@ describe('a setup that builds from files that are not among its inputs', () => {
   });
 
   test('is found by verify, with no server, which leaves the repository as it was', async () => {
-    expect((await trial.steer('approve', 'run')).code).toBe(0);
+    expect((await trial.steer('approve', 'run')).json).toMatchObject({ state: 'done', failing_checks: ['tests'] });
+    expect((await trial.cli('status')).stdout).toContain('finish with these failing: tests');
+    expect(await trial.report()).toMatch(/## Needs a person\s+- `tests` fails on the tip/);
     await site.cli('down');
     const [before, TMPDIR] = [site.repo.state(), tempDir()];
     const { code, json } = await site.cliWith({ TMPDIR }, 'verify', '--run', trial.id, '--all', '--json');
@@ -60,6 +63,36 @@ test('a setup that the work breaks is for a fix round', async () => {
   );
   expect([(await trial.run()).code, trial.read('src/a')]).toEqual([0, 'mended']);
   expect(trial.calls()[1].prompt).toMatch(/The setup .* exited with 1:\s+dist\/a:BAD/);
+});
+
+test('a setup that fails without the work too is for a person, and one that fails once is run again', async () => {
+  const run = 'if [ -f $DIR/down ] || rm $DIR/hiccup; then exit 1; fi';
+  const trial = site.plan({ workspace: { setup: { run, inputs: ['**'] } }, ...checks('true'), nodes: { a: {} } });
+  trial.setScript({ a: [{ usual: true, open: 'down' }] });
+  expect([gates((await trial.run()).json), trial.calls().length]).toEqual([['a/1 blocked'], 1]);
+  renameSync(join(trial.dir, 'down'), join(trial.dir, 'hiccup'));
+  expect([(await trial.steer('retry', 'a')).code, trial.calls().length]).toEqual([0, 1]);
+});
+
+test('a check that failed on the base is traced to the commit that broke it again', async () => {
+  const setup = { run: BUILD, inputs: ['lock'] };
+  const nodes = {
+    ...chain,
+    b: { depends_on: ['a'], files: ['src', 'lock'] },
+    c: { depends_on: ['b'], files: ['src'] },
+  };
+  const trial = site.plan(
+    { workspace: { setup }, ...checks('grep -q mended dist/a'), nodes },
+    { b: [{ write: { 'src/a': 'mended\n', lock: '2\n' } }], c: [{ write: { 'src/a': 'BAD\n' } }] },
+  );
+  const { json } = await trial.run('--allow-red-base');
+  expect(json.gates[0].question).toMatch(/new workspace is \w+, of c\./);
+  await trial.cli('cancel');
+});
+
+test('a graph in which nothing is checked with a fresh setup gets a warning', async () => {
+  const trial = site.plan({ workspace: { setup: BUILD }, nodes: { a: checks(TEST) } });
+  expect((await site.cli('doctor', trial.file)).stdout).toMatch(/warning checks: The graph has no whole-tree check/);
 });
 
 test('the checks at the end run in a workspace of their own, and a cause outside the repository is told apart', async () => {
@@ -122,6 +155,16 @@ describe('verify', () => {
       [{ commit, nodes: [] }],
       expect.stringContaining('has changed'),
     ]);
+
+    clone.git('push', '--quiet', 'origin', trial.branch);
+    clone.git('checkout', '--quiet', 'main');
+    clone.git('branch', '--quiet', '-D', trial.branch);
+    expect(await verify()).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`origin/${trial.branch} has changed`),
+    });
+    site.repo.git('branch', '--force', trial.branch, 'main');
+    expect((await trial.cli('verify', '--json')).json.tip).toBe(site.repo.git('rev-parse', 'main'));
   });
 
   test('shows the base branch as the run saw it, though it has moved since', async () => {
@@ -144,6 +187,14 @@ describe('verify', () => {
     verifying.child.kill('SIGINT');
     expect(await verifying).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('no verdict') });
     expect([isAlive(pid), readdirSync(TMPDIR)]).toEqual([false, []]);
+  });
+
+  test('reads old files in a partial clone', async () => {
+    const origin = makeRepo({ file: 'old\n' });
+    origin.commit({ file: 'new\n' });
+    origin.git('config', 'uploadpack.allowFilter', 'true');
+    const trial = site.beside(origin.clone('--filter=blob:none')).plan({ nodes: { a: checks('git log -p') } });
+    expect([(await trial.run()).code, (await trial.cli('verify')).code]).toEqual([0, 0]);
   });
 
   test('clones submodules, and from a shallow repository', async () => {

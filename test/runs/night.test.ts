@@ -83,8 +83,8 @@ describe('cost', () => {
     expect([tooLow.code, tooLow.stderr]).toEqual([1, expect.stringContaining('already spent')]);
     const done = await trial.steer('approve', '--budget', '3', '--budget', '200-tokens');
     expect([done.code, done.json.budget]).toEqual([0, { usd: 3, tokens: 200 }]);
-    // On the base, and on the one tree that landed.
-    expect(trial.lines('checks')).toHaveLength(2);
+    // On the base, on the one tree that landed, and in a new workspace at the end.
+    expect(trial.lines('checks')).toHaveLength(3);
   });
 });
 

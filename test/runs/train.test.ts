@@ -64,8 +64,7 @@ test('when one fails, only those behind it are rebuilt, and they are not blamed'
   expect(trial.landed()).toEqual(['a', 'c', 'd', 'b']);
   expect(IDS.map((id) => checkedFor(trial, id))).toEqual([['a'], ['ab', 'abcd'], ['abc', 'ac'], ['abcd', 'acd']]);
   expect(entries(trial, 'start').filter(({ node }) => node === 'a')).toHaveLength(1);
-  // The last landing's result stands for the end of the run too.
-  expect(checkedFor(trial, 'run')).toEqual([]);
+  expect(checkedFor(trial, 'run')).toEqual(['abcd']);
   expect(IDS.map((id) => trial.calls(id).length)).toEqual([1, 2, 1, 1]);
   expect(uncheckedTrees(trial)).toEqual([]);
 });
@@ -76,7 +75,11 @@ test('checks in the train take turns for a resource', async () => {
   const alone = { run: logged('db', 'sleep 0.3'), resources: ['db'] };
   const trial = site.plan({ nodes, execution_policy: parallel, ...checks(together, alone) });
   expect((await trial.run()).code).toBe(0);
-  expect([mostAtOnce(trial, 'log'), mostAtOnce(trial, 'db'), entries(trial, 'end', 'db').length]).toEqual([4, 1, 4]);
+  expect([mostAtOnce(trial, 'log'), mostAtOnce(trial, 'db'), entries(trial, 'end', 'db').length]).toEqual([
+    4,
+    1,
+    4 + 1,
+  ]);
 });
 
 test('no more checks run at once than the cap allows', async () => {

@@ -1,7 +1,9 @@
+import { credentialRedactor, rememberCredentials } from '../../src/jobs/known-credentials';
 import { credentialsIn } from '../../src/scan/credentials';
 import { FileScanner } from '../../src/scan/file-scanner';
 import { HIDDEN, hideCredentials, keyLineHider, secretsAmong } from '../../src/scan/hide';
 import { awsSecret, awsSetting, githubToken, keyLines, noise, privateKey } from '../support/credentials';
+import { tempDir } from '../support/repo';
 
 function scan(text: string, path = 'a.txt', chunk = 65_536): string[] {
   const found: string[] = [];
@@ -63,6 +65,8 @@ test.each([
   ['an account id', 'aws_account_id = 123456789012', []],
   ['a URL with variables', 'https://${USER}:${PASSWORD}@example.org postgres://app:$DB_PASSWORD@db/app', []],
   ['a port, and a later address', '{"db":"postgres://db:5432","by":"me@example.org"}', []],
+  ['a placeholder in a URL', 'https://user:pass@example.com postgres://app:<password>@db/app', []],
+  ['a URL that names a driver', `postgresql+psycopg2://app:${noise('db', 20)}@db/app`, [1]],
   ["a key's header alone", `const header = '${privateKey('ec').split('\n')[0]}';`, []],
   ['a heading', 'Title\n=======\n', []],
   ['a row of a table', '||||||| total |\n', []],
@@ -95,7 +99,17 @@ test('a minified file is searched to its end', () =>
   expect(scan(`${'var a=b("c");'.repeat(400_000)}t="${token}"`)).toEqual(['1 GitHub Token']));
 
 test('a value is hidden on its own unless it could be ordinary text', () =>
-  expect([...secretsAmong([awsSecret, login, 'app:test', 'app:postgres']).keys()]).toEqual([
-    awsSecret,
-    login.split(':')[1],
-  ]));
+  expect([...secretsAmong([login, 'app:test', 'app:postgres']).keys()][0]).toBe(login.split(':')[1]));
+
+test.each([
+  ['whole', awsSecret, '[$CREDENTIAL]'],
+  ['shortened', `'${token.slice(0, 37)}…'`, "'[$CREDENTIAL]…'"],
+  ['without its start', `…${token.slice(15)} in`, '…[$CREDENTIAL] in'],
+  ['coloured in part', `"ghp_\x1b[7m${token.slice(4)}\x1b[27m"`, '"ghp_\x1b[[$CREDENTIAL]\x1b[27m"'],
+  ['after an escape in JSON', `"\\n${token.slice(6, 30)}"`, '"\\n[$CREDENTIAL]"'],
+  ['not there', 'ghp_placeholder test postgres', 'ghp_placeholder test postgres'],
+])('a known value that is %s', async (_, text, hidden) => {
+  const jobs = tempDir();
+  await rememberCredentials(jobs, 'a', [token, awsSecret, 'app:test', 'app:postgres']);
+  expect(credentialRedactor(jobs)(text)).toBe(hidden);
+});

@@ -17,6 +17,8 @@ export interface Proposals {
   setup: Setup[];
   copy: string[];
   checks: string[];
+  /** Scripts that would be checks, if they did not watch or edit files. */
+  leftOut?: string[];
   /** Manifests that the plan has yet to create. */
   awaited: string[];
 }
@@ -39,12 +41,13 @@ function projectsOf({ manifests }: Toolchain, root: Folder): Folder[] {
 }
 
 /** The commands as they run from the root. */
-function fromRoot({ prefix }: Folder, { setup, linters = [], checks, activate }: Commands): Commands {
+function fromRoot({ prefix }: Folder, { setup, linters = [], checks, leftOut, activate }: Commands): Commands {
   const moved = (command: string): string => inFolder(prefix, command);
   return {
     setup: setup && { ...setup, run: moved(setup.run) },
     linters: linters.map(moved),
     checks: checks.map(moved),
+    leftOut: leftOut?.map(moved),
     activate: prefix ? undefined : activate,
   };
 }
@@ -92,6 +95,7 @@ export function proposeCommands({ files, ignored, manifests }: RepoFiles, planne
     projectsOf(toolchain, expected).map((folder) => plannedProject(toolchain, folder)),
   );
   const projects = [...existing, ...awaited];
+  const leftOut = existing.flatMap((project) => project.leftOut ?? []);
   const copy = ignored.filter(isEnvironmentFile);
   const steps = projects.flatMap(({ setup }) => (setup ? [completed(setup, copy)] : []));
   const runsAlways = ({ inputs }: Setup): number => Number(inputs.includes(WHOLE_TREE));
@@ -100,6 +104,7 @@ export function proposeCommands({ files, ignored, manifests }: RepoFiles, planne
     setup: steps.sort((a, b) => runsAlways(a) - runsAlways(b)),
     copy,
     checks: checksOf(projects, root.read('Makefile')),
+    leftOut: leftOut.length > 0 ? leftOut : undefined,
     awaited: awaited.map(({ manifest }) => manifest),
   };
 }

@@ -45,6 +45,9 @@ export const node: Toolchain = {
     return {
       setup: { run: isLocked ? manager.frozen : manager.unlocked, inputs: installInputs(root, members, manager) },
       checks: [...scripts, 'test'].flatMap((script) => checksFor(script, root, members, manager)),
+      leftOut: [...scripts, 'test']
+        .filter((script) => WATCHES_OR_EDITS.test(scriptOf(root, script) ?? ''))
+        .map((script) => runScript(manager, script)),
     };
   },
   planned(folder) {

@@ -21,6 +21,8 @@ export interface Commands {
   /** Checks that a Makefile replaces only if it has a `lint` target. */
   linters?: string[];
   checks: string[];
+  /** Scripts that would be checks, if they did not watch or edit files. */
+  leftOut?: string[];
   /** Puts what the setup installed on PATH. */
   activate?: string;
 }

@@ -109,7 +109,7 @@ function fixes(problems: Problem[]): string {
     problems.some(({ kind }) => kind === 'empty_diff') &&
       'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
     problems.some((problem) => problem.kind === 'check' && problem.failure.cause === 'edits') &&
-      'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work.',
+      'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work, even outside your files.',
     problems.some(isDisputable) &&
       `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
   );
@@ -151,7 +151,7 @@ function reason(callReason: CallReason): string {
           callReason.forbidden,
         ),
         titledList(
-          'These are not among your files. Put them back too, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
+          'These are not among your files. Put them back, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
           callReason.stray,
         ),
       );

@@ -1,6 +1,7 @@
 import { costOf, NO_SPEND } from '../cost';
 import { itemAt } from '../outline';
 import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
+import { blockingFailures } from '../work/verify';
 import { isEmpty } from '../work/work';
 import { ACTIONS, commandsFor } from './gates';
 import { agentWanted, dependenciesMet, isOverBudget, queued, whyNothingStarts } from './scheduler';
@@ -67,6 +68,11 @@ function gateStatuses(state: RunState): GateStatus[] {
   }));
 }
 
+function failingChecks({ stage, final, knownFailing }: RunState): string[] | undefined {
+  const failures = stage === 'done' ? blockingFailures(final?.checks?.failures ?? [], knownFailing) : [];
+  return failures.length > 0 ? failures.map(({ name }) => name) : undefined;
+}
+
 export function statusOf(state: RunState): Status {
   const { outline, stage } = state;
   return {
@@ -93,6 +99,7 @@ export function statusOf(state: RunState): Status {
     gates: gateStatuses(state),
     excused_checks: state.knownFailing,
     excused_edits: state.excusedEdits,
+    failing_checks: failingChecks(state),
     decisions: state.receipts,
     signals: state.consumed,
   };

@@ -23,6 +23,8 @@ import {
   type Work,
 } from './work';
 
+const MAX_CONCERNS = 3;
+
 const scopeIsGated = ({ rules }: Task, work: Work): boolean => rules.scope === 'gate' || work.wroteOthersFiles === true;
 
 /** Whether only a person may let the commit land, at a `scope` gate. */
@@ -39,7 +41,9 @@ function putBackRound(task: Task, work: Work): Work | undefined {
   const saved = savedOf(work);
   const approved = work.approved.scope === saved.commit;
   const firstTime = !work.tried.includes('put_back');
-  const stray = firstTime && !approved && scopeIsGated(task, work) ? saved.stray : [];
+  // An agent that was told to keep what a check changes must not then be told to put that back.
+  const asksForStray = firstTime && !approved && scopeIsGated(task, work) && !work.tried.includes('keep_edits');
+  const stray = asksForStray ? saved.stray : [];
   const forbidden = firstTime ? saved.forbidden : [];
   const hazards = !approved && saved.hazards && isRoundDue(work, saved.hazards) ? saved.hazards : undefined;
   const outside = [...forbidden, ...stray];
@@ -95,13 +99,18 @@ export const withChecks = (work: Work, checks: CheckResult): Work => ({
 export const blockingFailures = (failures: readonly CheckFailure[], knownFailing: readonly string[]): CheckFailure[] =>
   failures.filter(({ of, name }) => of !== 'whole_tree' || !knownFailing.includes(name));
 
-/** A failed setup is for a person to fix, unless the work changed its inputs. Any other failure is for a fix round. */
+/** A failed setup is for a person to fix, unless the work broke it. Any other failure is for a fix round. */
 export function afterFailures(task: Task, work: Work, failures: CheckFailure[], others: Problem[] = []): Work {
-  const setup = failures.find(({ of, cause }) => of === 'setup' && cause !== 'inputs');
+  const setup = failures.find(({ of, cause }) => of === 'setup' && cause !== 'commit');
   if (setup) return halted(work, gate('blocked', failureText(setup)), { kind: 'verify' });
   if (isReadOnly(task.unit))
     return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });
-  return fixRound(task, work, [...failures.map((failure): Problem => ({ kind: 'check', failure })), ...others]);
+  const keepsEdits = failures.some(({ cause }) => cause === 'edits') && !work.tried.includes('keep_edits');
+  const tried: Work['tried'] = keepsEdits ? [...work.tried, 'keep_edits'] : work.tried;
+  return fixRound(task, { ...work, tried }, [
+    ...failures.map((failure): Problem => ({ kind: 'check', failure })),
+    ...others,
+  ]);
 }
 
 export function afterVerifying(task: Task, before: Work, knownFailing: readonly string[]): Work {
@@ -131,6 +140,7 @@ function beforeLanding(task: Task, work: Work): Work {
     const question = [
       ...hazardLines(hazards),
       ...(strayCount > 0 ? [`It wrote outside its files: ${shortList(stray, 20, strayCount)}.`] : []),
+      ...(hazards ? work.account.concerns.slice(-MAX_CONCERNS).map((text) => `The implementer: ${text}`) : []),
       'Approve to let this commit land.',
     ].join('\n');
     return halted(work, gate('scope', question));

@@ -31,7 +31,7 @@ export function firstFailureLines(first: FirstFailure | undefined): string[] {
     `The first commit that fails in a new workspace is ${commit.slice(0, 8)}${nodes.length > 0 ? `, of ${shortList(nodes)}` : ''}.`,
     suspects.length > 0
       ? `Suspect the setup ${steps}: that commit may have been checked with what it made for an earlier one. Give it \`inputs\` that cover all that it reads.`
-      : 'No setup step was reused for it, so suspect something outside the repository, or a flaky check.',
+      : 'No setup step was reused for it, so suspect something outside the repository, such as the network, or a flaky check.',
   ];
 }
 

@@ -38,7 +38,7 @@ export interface Work {
   /** It wrote a file that an active node owns. Its stray files then need approval, whatever `scope` says. */
   wroteOthersFiles?: true;
   /** The remedies used so far. Each is tried once before a person is asked. */
-  tried: ('put_back' | 'assume')[];
+  tried: ('put_back' | 'keep_edits' | 'assume')[];
   /** The hazards that the implementer has had its round for, and `account.rounds` at that time. */
   warned?: { hazards: Hazards; rounds: number };
   checks?: CheckResult;
@@ -144,8 +144,8 @@ export interface CheckFailure {
   /** Such as "exited with 1". */
   how: string;
   output: string;
-  /** A check that changed tracked files, whose output is the diff; or a setup step whose inputs the commit changed. */
-  cause?: 'edits' | 'inputs';
+  /** A check that changed tracked files, whose output is the diff; or a setup step that passes without the commit. */
+  cause?: 'edits' | 'commit';
 }
 
 export interface ReviewState {

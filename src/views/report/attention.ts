@@ -77,6 +77,10 @@ function needsPerson(report: Report): Section {
         (hazard) => `${subject(id)} was approved, and landed with ${hazard}.`,
       ),
     ),
+    ...(report.failing_checks ?? []).map(
+      (check) =>
+        `${code(check)} fails on the tip in a new workspace. ${code(`execgraph verify --all --run ${run}`)} shows which commits fail.`,
+    ),
     ...knownFailing.map((check) => `${code(check)} failed on the base and has not passed since.`),
     ...across(report, ({ findings, answers }) => [
       ...findings
