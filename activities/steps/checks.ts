@@ -96,8 +96,12 @@ async function findLacks(
     words: [],
     isNamedInCode: true,
   }));
+  // A setup that failed has made nothing, so what it would have made is no news.
+  const setupFailed = failures.some(({ of }) => of === 'setup');
   return likelyLacks(
-    [...skipped, ...differences],
+    [...skipped, ...differences].filter(
+      ({ lack }) => !setupFailed || !['dependencies', 'variable'].includes(lack.kind),
+    ),
     failures.flatMap(({ name, how, output }) => [name, how, output]).join('\n'),
   );
 }

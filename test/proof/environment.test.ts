@@ -128,6 +128,9 @@ describe('when the base is red', () => {
     expect(question).not.toContain('the dependencies installed');
   });
 
+  test('because the setup fails, the gate does not advise one', async () =>
+    expect(await questionFor('true', { setup: 'no-such-installer' })).not.toContain('lacks'));
+
   test('for a reason of its own, the gate blames nothing else', async () =>
     expect(await questionFor('test 2 = 3')).not.toContain('lacks'));
 });
