@@ -102,7 +102,7 @@ export const IN_CALLS: Scenario[] = [
     script: { b: [heldCall] },
     flags: ['--remote', 'origin'],
     leftAt: 'running, a done, b active implement',
-    jobs: { before: ['whole tree', 'a', 'whole tree'], during: ['b'], after: ['whole tree'] },
+    jobs: { before: ['whole tree', 'a', 'whole tree'], during: ['b'], after: ['whole tree', 'whole tree'] },
     commits: [usualCommit('a'), usualCommit('b')],
     verify(trial, { ended }) {
       const tip = `refs/execgraph/runs/${trial.id}/tip`;
