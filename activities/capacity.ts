@@ -6,6 +6,9 @@ import type { Operations } from './operations';
 const IDLE_MS = 30_000;
 const OFFER_AGAIN_MS = 300;
 
+export const hostRefusal = (message: string): Error =>
+  ApplicationFailure.create({ message, type: 'HostFull', category: 'BENIGN', nextRetryDelay: OFFER_AGAIN_MS });
+
 export class HostCapacity {
   /** Between two operations a node still counts, for as long as its workflow is open. */
   private readonly reserved = new Map<string, { workflow: string; seenAt: number }>();
@@ -32,12 +35,7 @@ export class HostCapacity {
     const others = new Set([...this.busyNodes(), ...this.reserved.keys()]);
     others.delete(`${run} ${node}`);
     if (others.size < this.limit) return this.reserve(run, node, workflow);
-    throw ApplicationFailure.create({
-      message: 'This host is full.',
-      type: 'HostFull',
-      category: 'BENIGN',
-      nextRetryDelay: OFFER_AGAIN_MS,
-    });
+    throw hostRefusal('This host is full.');
   }
 
   private busyNodes(): string[] {

@@ -7,11 +7,10 @@ import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
 import { stopJobs } from '../src/jobs/job';
 import { credentialRedactor } from '../src/jobs/known-credentials';
-import { Mutex } from '../src/os/mutex';
 import type { Plan } from '../src/policy/plan';
 import { readPlan, storeOf } from '../src/store/records';
 import { jobsDir, type Run, workspacesDir } from '../src/store/runs';
-import type { RunStore } from '../src/store/store';
+import { type RunStore, StoreMemory } from '../src/store/store';
 import { type Redact, redactor } from '../src/text/redact';
 import { environmentIn } from '../src/workspaces/environment';
 import { PoolLocks } from '../src/workspaces/pool-locks';
@@ -46,13 +45,14 @@ export interface RunContext extends LoadedPlan {
 /** What all steps of one run share in a process. */
 export class RunMemory {
   readonly gitCache = { commits: new Map<string, Commit>() };
-  readonly storeMutex = new Mutex();
   readonly poolLocks = {
     agents: new PoolLocks(),
     reviews: new PoolLocks(),
     checks: new PoolLocks(),
     fresh: new PoolLocks(),
   };
+
+  constructor(readonly store = new StoreMemory()) {}
 }
 
 export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
@@ -80,7 +80,7 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): R
   return {
     ...loaded,
     run,
-    store: storeOf(run, memory.storeMutex),
+    store: storeOf(run, memory.store),
     pools: {
       agents: pool('agents'),
       reviews: { ...pool('reviews'), ...forReviews },

@@ -1,4 +1,5 @@
 // The activities that workflows call. Each runs a step from ./steps and reports what happened. None decides anything.
+import { Context } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { failed } from '../src/errors';
 import { hashOf } from '../src/os/hash';
@@ -11,10 +12,11 @@ import type { WorkLocation } from '../src/policy/work/inputs';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
+import { Run } from '../src/store/runs';
 import { closedAs, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
-import type { HostCapacity } from './capacity';
+import { type HostCapacity, hostRefusal } from './capacity';
 import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from './context';
 import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
@@ -63,11 +65,15 @@ export interface HostDeps {
   client: Client;
   operations: Operations;
   capacity: HostCapacity;
+  environments: {
+    has(run: Run): Promise<boolean>;
+    waitFor(run: Run, signal: AbortSignal): Promise<void>;
+  };
   openRun(ref: PlanRef): Promise<RunContext>;
 }
 
 export function createActivities(host: HostDeps): Activities {
-  const { repo, client, operations, capacity } = host;
+  const { repo, client, operations, capacity, environments } = host;
 
   const activity =
     <Input extends PlanRef, Result>(step: (context: RunContext, input: Input) => Promise<Result>) =>
@@ -92,6 +98,21 @@ export function createActivities(host: HostDeps): Activities {
       return awaitOperation(operations.startOrJoin(context, id, (started) => step(started, input).finally(reserve)));
     });
 
+  /** An operation that runs jobs or makes commits, and so waits if the run's environment is lost. */
+  const inEnvironment: typeof operation = (key, step) => {
+    const run = operation(key, step);
+    return async (input) => {
+      await activity((context) => environments.waitFor(context.run, Context.current().cancellationSignal))(input);
+      return run(input);
+    };
+  };
+
+  /** Temporal offers the work to any host again. */
+  const requireEnvironment = async (input: PlanRef): Promise<void> => {
+    if (!(await activity(({ run }) => environments.has(run))(input)))
+      throw hostRefusal("This host lacks the run's environment.");
+  };
+
   async function stopNode(context: RunContext, id: string): Promise<void> {
     await operations.stop((running) => running.run === context.run.id && running.node === id);
     await stopJobsOf(context, ({ node }) => node === id);
@@ -103,36 +124,39 @@ export function createActivities(host: HostDeps): Activities {
     await withRetries(() => releaseWorkspaces(context, node));
   }
 
-  const takeOverNode = activity(async (context, input: Parameters<Activities['claimHost']>[0]) => {
+  const claimNode = activity(async (context, input: Parameters<Activities['claimHost']>[0]): Promise<string> => {
     const { node, hostEpoch, commit } = input;
-    if (hostEpoch === 0) return;
+    // After a reset in Temporal, the workflow has forgotten the host on which the node's agent may still live.
+    const { queue } = await withRetries(() => context.store.claimNode(node, { queue: hostQueue(repo), hostEpoch }));
+    if (hostEpoch === 0 || queue !== hostQueue(repo)) return queue;
     // This may be the same host that was lost, with its earlier agent still running.
     await stopAndRelease(context, input);
     await withRetries(() => requireCommits(context, commit ?? undefined));
     await withRetries(() => context.store.startHostEpoch(node, commit, hostEpoch));
+    return queue;
   });
 
   return {
     readOutline: operation('outline', ({ plan }, input) => Promise.resolve(outlineOf(plan, input.plan, hashOf))),
     findTip: operation('tip', (context) => findTip(context, context.plan.base)),
     async claimHost(input) {
+      await requireEnvironment(input);
       await capacity.claim(input.run, input.node, callingWorkflow());
-      await takeOverNode(input);
-      return hostQueue(repo);
+      return claimNode(input);
     },
-    findHost: activity(() => Promise.resolve(hostQueue(repo))),
-    implement: operation(implementKey, implement),
-    reloadWork: operation('reload', async (context, input) => {
+    findHost: (input) => requireEnvironment(input).then(() => hostQueue(repo)),
+    implement: inEnvironment(implementKey, implement),
+    reloadWork: inEnvironment('reload', async (context, input) => {
       await requireCommits(context, input.saved?.base, input.saved?.commit);
       return currentWork(context, unitOf(context, input.node), input);
     }),
-    runChecks: operation(checksKey, async (context, input) => {
+    runChecks: inEnvironment(checksKey, async (context, input) => {
       await warmFirstNodes(context, input.next ?? [], input.commit);
       return input.fresh ? runEndChecks(context, input) : runChecks(context, input);
     }),
-    review: operation(reviewKey, review),
-    arbitrate: operation(arbitrationKey, arbitrate),
-    buildCandidate: operation('candidate', buildCandidate),
+    review: inEnvironment(reviewKey, review),
+    arbitrate: inEnvironment(arbitrationKey, arbitrate),
+    buildCandidate: inEnvironment('candidate', buildCandidate),
     land: operation('land', land),
     stopAndSave: activity(async (context, { node }) => {
       await stopNode(context, node);

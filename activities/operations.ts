@@ -2,6 +2,7 @@
 // Temporal times an attempt out, as after a laptop's sleep, the next attempt joins the operation instead of racing it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { withGitSignal } from '../src/git/git';
 import { stopJob } from '../src/jobs/job';
 import type { Supervisors } from '../src/jobs/launch';
 import type { ResourceLocks } from '../src/jobs/resource-locks';
@@ -64,7 +65,8 @@ export class Operations {
       startBackground: (otherKey, otherBody) =>
         void this.startOrJoin(context, { key: otherKey, owner: context.plan.workflowId, node }, otherBody),
     };
-    const result = withRetries(() => withDiskSpace(() => body(operation), signal), signal).finally(async () => {
+    const attempt = (): Promise<T> => withDiskSpace(() => withGitSignal(signal, () => body(operation)), signal);
+    const result = withRetries(attempt, signal).finally(async () => {
       if (signal.aborted) await Promise.all([...jobs].filter(existsSync).map(stopJob));
       this.running.delete(name);
     });

@@ -1,7 +1,7 @@
 // Every step is safe to repeat, so a passing failure is retried here, before Temporal or a person hears of it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUserError } from '../src/errors';
-import { isRemoteError } from '../src/git/git';
+import { isRemoteError, isTimeout } from '../src/git/git';
 import { diskIsFull } from '../src/os/disk';
 
 /** A git process may be killed, or a disk be full for a moment. */
@@ -17,6 +17,8 @@ export async function withRetries<T>(work: () => Promise<T>, signal?: AbortSigna
     } catch (error) {
       const pause = (isRemoteError(error) ? REMOTE_PAUSES_MS : PAUSES_MS)[failures];
       if (pause === undefined || signal?.aborted || isUserError(error)) throw error;
+      // It has had its time once. A remote may come back.
+      if (isTimeout(error) && !isRemoteError(error)) throw error;
       await sleep(pause, undefined, { signal });
     }
   }

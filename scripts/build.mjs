@@ -1,6 +1,6 @@
 // Builds dist/: the programs, and the workflow bundle, which is too slow to make each time a worker starts.
 // With --package it starts from an empty folder, and adds the API's declarations.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { resolve, sep } from 'node:path';
@@ -37,6 +37,7 @@ const buildPrograms = () =>
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
       supervisor: 'src/jobs/supervisor.ts',
+      watchdog: 'src/worker/watchdog.ts',
       'acp-client': 'src/agents/acp/client.ts',
       'payload-converter': 'workflows/payload-converter.ts',
     },
@@ -60,11 +61,18 @@ async function buildWorkflows() {
     workflowsPath: resolve('workflows/index.ts'),
     // Evaluated once, not for each workflow. So no module may keep any state but the cache of a pure function.
     preloadModules: [resolve('workflows/index.ts')],
+    workflowInterceptorModules: [resolve('workflows/interceptors.ts')],
     payloadConverterPath: resolve('workflows/payload-converter.ts'),
     logger: new DefaultLogger('WARN'),
     webpackConfigHook: withPortableSourceMap,
   });
   await writeFile('dist/workflows.js', code);
+}
+
+/** Orders builds of one version. It is the time of the source, so an old commit stays old however late it is built. */
+function sourceTime() {
+  const { status, stdout } = spawnSync('git', ['log', '-1', '--format=%ct', '--', 'src', 'workflows', 'activities']);
+  return status === 0 ? Number(stdout) : 0;
 }
 
 function buildDeclarations() {
@@ -80,4 +88,5 @@ if (packs) await rm('dist', { recursive: true, force: true });
 for (const [name, file] of BUNDLED) await buildPackage(name, file);
 await buildPrograms();
 await buildWorkflows();
+await writeFile('dist/build.json', JSON.stringify({ sourceTime: sourceTime() }));
 if (packs) buildDeclarations();

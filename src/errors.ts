@@ -22,6 +22,8 @@ const field = (error: unknown, name: string): unknown =>
 
 export const isUserError = (error: unknown): error is UserError => field(error, 'name') === 'UserError';
 
+export const isAbort = (error: unknown): boolean => field(error, 'name') === 'AbortError';
+
 export function messageOf(error: unknown): string {
   const message = field(error, 'message');
   return typeof message === 'string' ? message : String(error);

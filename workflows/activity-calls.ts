@@ -20,7 +20,7 @@ export type CallActivity = <Name extends keyof Activities>(
 ) => ReturnType<Activities[Name]>;
 
 /** The run, its plan, and how long a host may be silent if the run is shared. */
-export type Routing = Pick<Outline, 'run' | 'plan' | 'hostTimeout'>;
+export type Routing = Pick<Outline, 'run' | 'plan' | 'hostTimeout' | 'heartbeatTimeout'>;
 
 const OPTIONS: ActivityOptions = {
   // Jobs enforce their own timeouts, in time that the machine is awake. These only detect a dead worker.
@@ -34,12 +34,13 @@ const OPTIONS: ActivityOptions = {
 export const isShared = ({ hostTimeout }: Routing): boolean => hostTimeout !== null;
 
 /** `host` is the task queue of one host. Without it, any worker of the run may take the activity. */
-export function activitiesOn({ run, plan, hostTimeout }: Routing, host?: string): CallActivity {
+export function activitiesOn({ run, plan, hostTimeout, heartbeatTimeout }: Routing, host?: string): CallActivity {
   const where = host === undefined ? {} : { taskQueue: host, scheduleToStartTimeout: hostTimeout ?? undefined };
   return (name, summary, input) =>
     scheduleActivity(storedActivityName(name), [{ run, plan, ...input }], {
       ...OPTIONS,
       ...where,
+      ...(heartbeatTimeout && { heartbeatTimeout }),
       summary: uiLabel(summary),
     }) as never;
 }

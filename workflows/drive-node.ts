@@ -2,7 +2,7 @@
 import { CancellationScope, condition, startChild } from '@temporalio/workflow';
 import { itemAt } from '../src/policy/outline';
 import { allowanceOf } from '../src/policy/run/scheduler';
-import { nodeOf, taskOf } from '../src/policy/run/state';
+import { accountedSpend, nodeOf, taskOf } from '../src/policy/run/state';
 import type { Allowance } from '../src/policy/work/attempts';
 import { stoppedMidStep } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
@@ -69,18 +69,18 @@ async function stopAndRelease({ state: { outline } }: StateOwner, node: string, 
 
 async function runChild(owner: StateOwner, node: string, work: Work): Promise<Work> {
   const { outline, tip, knownFailing, nodes } = owner.state;
-  const { run, plan, hostTimeout } = outline;
+  const { run, plan, hostTimeout, heartbeatTimeout } = outline;
   const { executions: execution } = nodeOf(owner.state, node);
   const task = taskOf(owner.state, node);
   const cut = task.unit.dependsOn
     .map((position) => itemAt(nodes, position))
     .flatMap(({ id, progress }) => (progress.kind === 'cut' ? id : []));
-  const allowanceNow = (): Allowance => allowanceOf(owner.state, nodeOf(owner.state, node).spend);
+  const allowanceNow = (): Allowance => allowanceOf(owner.state, accountedSpend(nodeOf(owner.state, node)));
   let allowance = allowanceNow();
   const [idSuffix, summarySuffix] = execution > 1 ? [`/${execution}`, `, execution ${execution}`] : ['', ''];
   const child = await startChild<typeof nodeWorkflow>('node', {
     ...childOptions(`${outline.workflowId}/node/${safeKey(node)}${idSuffix}`, `Node ${node}${summarySuffix}`),
-    args: [{ run, plan, hostTimeout, ...task, execution, tip, work, allowance, knownFailing, cut }],
+    args: [{ run, plan, hostTimeout, heartbeatTimeout, ...task, execution, tip, work, allowance, knownFailing, cut }],
   });
   let ended = false;
   const sendAllowanceChanges = async (): Promise<void> => {

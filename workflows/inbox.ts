@@ -1,7 +1,8 @@
 // The run numbers every signal, so that none is lost or applied twice as the state moves between workflows.
 import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import { Mirror, isMirror } from '../src/policy/run/internal-signals';
 import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
-import { isMirror, type Mirror, mirrorSignal } from './messages';
+import { mirrorSignal } from './messages';
 
 export interface InboxContents {
   signals: NumberedSignal[];

@@ -1,17 +1,10 @@
 // What the three workflows say to each other. People's signals are in src/policy/run/signals.ts.
-import { defineQuery, defineSignal } from '@temporalio/workflow';
+import { defineQuery, defineSignal, setDefaultSignalHandler } from '@temporalio/workflow';
+import { Mirror } from '../src/policy/run/internal-signals';
 import type { Event } from '../src/policy/run/reducer';
 import type { NumberedSignal } from '../src/policy/run/signals';
-import type { RunState } from '../src/policy/run/state';
 import type { Status } from '../src/policy/status';
 import type { Allowance } from '../src/policy/work/attempts';
-
-/** A copy of the state that a phase sends to the run. The run has the outline already. */
-export type Mirror = Omit<RunState, 'outline'>;
-
-/** Distinguishes a phase's copy of the state from something that a person sent under the same signal name. */
-export const isMirror = (value: unknown): value is Mirror =>
-  typeof value === 'object' && value !== null && 'consumed' in value && 'train' in value;
 
 export const statusQuery = defineQuery<Status>('status');
 
@@ -32,3 +25,8 @@ export const mirrorSignal = defineSignal<[Mirror]>('mirror');
 export const progressSignal = defineSignal<[Extract<Event, { kind: 'progressed' }>]>('progress');
 /** Phase to node: what it may still spend, and which agents it may not call. */
 export const allowSignal = defineSignal<[Allowance]>('allow');
+
+/** Temporal's UI offers people the signals that have a named handler, so these get none. */
+export function onInternalSignals(handlers: Record<string, (argument: unknown) => void>): void {
+  setDefaultSignalHandler((name, argument) => void (Object.hasOwn(handlers, name) && handlers[name]?.(argument)));
+}

@@ -1,7 +1,8 @@
 // One execution of a node's workflow: implement, then checks beside reviews, then fix, and so on.
 // It never waits for a person. It returns the work, whose `next` is the outcome.
-import { condition, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
+import { condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
+import { isAllowance } from '../src/policy/run/internal-signals';
 import { nodeStepOf } from '../src/policy/run/reducer';
 import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
 import { afterArbitrating } from '../src/policy/work/disputes';
@@ -24,7 +25,7 @@ import {
 import { activitiesOn, hostFor, type Routing } from './activity-calls';
 import { requireParent } from './children';
 import { afterError, ignoreUndelivered } from './failures';
-import { allowSignal, progressSignal } from './messages';
+import { allowSignal, onInternalSignals, progressSignal } from './messages';
 import { type ReviewContext, runReview } from './reviews';
 import { settleAll } from './scopes';
 
@@ -47,7 +48,9 @@ type NodeContext = NodeInput & ReviewContext & { node: string };
 export async function nodeWorkflow(input: NodeInput): Promise<Work> {
   requireParent();
   const context: NodeContext = { ...input, node: input.unit.id, call: activitiesOn(input) };
-  setHandler(allowSignal, (allowance) => void (context.allowance = allowance));
+  onInternalSignals({
+    [allowSignal.name]: (allowance) => void (isAllowance(allowance) && (context.allowance = allowance)),
+  });
   try {
     const host = await hostFor(input, context.node, input.work);
     context.call = activitiesOn(input, host);

@@ -20,7 +20,18 @@ class StoredJsonConverter extends JsonPayloadConverter {
   }
 }
 
-export const payloadConverter = new CompositePayloadConverter(
+class ForgivingConverter extends CompositePayloadConverter {
+  /** Anyone can send a signal in any encoding. To throw would fail the workflow's task, again and again. */
+  override fromPayload<T>(payload: Payload): T {
+    try {
+      return super.fromPayload(payload);
+    } catch {
+      return 'unreadable' as T;
+    }
+  }
+}
+
+export const payloadConverter = new ForgivingConverter(
   new UndefinedPayloadConverter(),
   new BinaryPayloadConverter(),
   new StoredJsonConverter(),

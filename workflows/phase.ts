@@ -1,13 +1,14 @@
 // A phase: it schedules ready nodes, holds their gates and locks, and lands their work.
-import { getExternalWorkflowHandle, isCancellation, setHandler } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, isCancellation, patched } from '@temporalio/workflow';
+import { isProgress, isDelivery, mirrorOf } from '../src/policy/run/internal-signals';
 import { currentPhase, nodesToStart } from '../src/policy/run/scheduler';
 import type { NumberedSignal } from '../src/policy/run/signals';
-import type { RunState } from '../src/policy/run/state';
+import { hasLostCalls, nodeOf, type RunState } from '../src/policy/run/state';
 import { requireParent } from './children';
 import { driveNode } from './drive-node';
 import { ignoreUndelivered } from './failures';
 import { historyIsLong } from './history';
-import { deliverSignal, handBackSignal, mirrorSignal, progressSignal } from './messages';
+import { deliverSignal, handBackSignal, mirrorSignal, onInternalSignals, progressSignal } from './messages';
 import { settleAll } from './scopes';
 import { StateOwner } from './state-owner';
 
@@ -28,9 +29,13 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
   const windingDown = (): boolean => stateRequested || historyIsLong() || owner.state.replan !== undefined;
   const startable = (): string[] =>
     windingDown() ? [] : nodesToStart(owner.state, phase).filter((id) => !running.has(id));
-  setHandler(handBackSignal, () => void (stateRequested = true));
-  setHandler(progressSignal, (progress) => owner.apply({ ...progress, kind: 'progressed' }));
-  applyDeliveredSignals(owner);
+  const deliver = inOrder(owner);
+  onInternalSignals({
+    [handBackSignal.name]: () => void (stateRequested = true),
+    [progressSignal.name]: (progress) =>
+      void (isProgress(progress) && owner.apply({ ...progress, kind: 'progressed' })),
+    [deliverSignal.name]: (signals) => void (isDelivery(signals) && deliver(signals)),
+  });
   owner.saveSnapshots();
   mirrorStateToRun(owner, state);
 
@@ -38,7 +43,8 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
   try {
     while (!isOver()) {
       for (const node of startable()) {
-        owner.apply({ kind: 'started', node });
+        const countsLostCalls = hasLostCalls(nodeOf(owner.state, node)) && patched('count-lost-calls');
+        owner.apply({ kind: 'started', node, countsLostCalls });
         running.set(
           node,
           driveNode(owner, node).finally(() => running.delete(node)),
@@ -57,19 +63,18 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
 }
 
 /** Signals are applied in the order that the run numbered them. Any that come too late are applied by the run. */
-function applyDeliveredSignals(owner: StateOwner): void {
+function inOrder(owner: StateOwner): (signals: NumberedSignal[]) => void {
   let outOfOrder: NumberedSignal[] = [];
-  setHandler(deliverSignal, (signals) => {
+  return (signals) => {
     outOfOrder = [...outOfOrder, ...signals].sort((a, b) => a.number - b.number);
     for (const signal of outOfOrder)
       if (signal.number === owner.state.consumed + 1) owner.apply({ kind: 'signal', ...signal });
     outOfOrder = outOfOrder.filter(({ number }) => number > owner.state.consumed);
-  });
+  };
 }
 
 function mirrorStateToRun(owner: StateOwner, given: RunState): void {
   const run = getExternalWorkflowHandle(given.outline.workflowId);
-  const send = ({ outline, ...copy }: RunState): Promise<void> =>
-    run.signal(mirrorSignal, copy).catch(ignoreUndelivered);
+  const send = (state: RunState): Promise<void> => run.signal(mirrorSignal, mirrorOf(state)).catch(ignoreUndelivered);
   owner.publishChanges(MIRROR_INTERVAL_MS + 5 * given.nodes.length, send, given);
 }

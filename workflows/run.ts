@@ -43,7 +43,7 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
   inbox.open((copy) => {
     if (owner?.ownsState !== false) return;
     const mirrored = { ...copy, outline: owner.state.outline };
-    if (canBeShown(mirrored)) owner.state = mirrored;
+    if (canBeShown(mirrored)) owner.show(mirrored);
   });
   owner = input.carried
     ? new StateOwner(input.carried.state)
@@ -66,6 +66,7 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
     );
   }
   owner.ownsState = false;
+  inbox.forgetUpTo(owner.state.consumed);
   if (!isOver(owner.state))
     return continueAsNew<typeof runWorkflow>({ ...input, carried: { state: owner.state, inbox: inbox.contents } });
   visibility.refresh();

@@ -48,6 +48,12 @@ export class StateOwner {
     this.state = reduce(this.state, event, Date.now());
   }
 
+  /** Takes a phase's copy of the state. It has no accounts, which that phase writes. */
+  show(copy: RunState): void {
+    this.state = copy;
+    for (const { work } of copy.nodes) if (work) this.written.add(work.account);
+  }
+
   snapshot(): Snapshot {
     const { outline, nodes, final } = this.state;
     // An active node's account is written when it lands, and an older one must not replace that.

@@ -10,6 +10,7 @@ import {
 import { runDetails } from '../src/policy/run/details';
 import type { RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
+import { isObject } from '../src/text/json';
 import { ignoreCancellation } from './failures';
 import type { Inbox } from './inbox';
 import { receivedQuery, statusQuery } from './messages';
@@ -22,7 +23,7 @@ const WAITING = defineSearchAttributeKey('ExecgraphWaiting', 'BOOL');
 /** Anyone can send the `mirror` signal. A state that can't be shown would fail every workflow task from then on. */
 export function canBeShown(state: RunState): boolean {
   try {
-    return runDetails(statusOf(state)) !== '';
+    return runDetails(statusOf(state)) !== '' && state.nodes.every(({ work }) => !work || isObject(work.account));
   } catch {
     return false;
   }

@@ -1,7 +1,7 @@
 // Runs `verification.autofix` on an agent's work, so that no call is paid for what a formatter or a generator can do.
 import { changesBetween } from '../../src/git/contents';
+import { withGitSignal } from '../../src/git/git';
 import type { Unit } from '../../src/graph/model';
-import { stopJob } from '../../src/jobs/job';
 import { autofixOf } from '../../src/policy/checks';
 import { commandFailureText } from '../../src/policy/work/wording';
 import { isEmpty, type Saved } from '../../src/policy/work/work';
@@ -36,9 +36,11 @@ async function runAutofix(operation: Operation, unit: Unit, workspace: Workspace
   for (const [position, command] of autofixOf(operation.graph, unit.members).entries()) {
     const dir = operation.jobDir(`${operation.key}.autofix-${position + 1}`);
     const label = { node: unit.id, kind: 'autofix', title: command.run } as const;
-    const end = await runCommand(operation, { dir, command, cwd: workspace.path, label }).catch(async (error) => {
+    const { end } = await runCommand(operation, { dir, command, cwd: workspace.path, label }).catch(async (error) => {
       // What a stopped node's workspace holds is saved as its work.
-      if (operation.signal.aborted) await stopJob(dir).then(() => dropOtherChanges(operation, unit, workspace, work));
+      const drop = (): Promise<void> =>
+        withGitSignal(undefined, () => dropOtherChanges(operation, unit, workspace, work));
+      if (operation.signal.aborted) await drop();
       throw error;
     });
     if (succeeded(end)) continue;

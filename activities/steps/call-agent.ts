@@ -13,6 +13,7 @@ import { loadConfig, withDefaults } from '../../src/store/config';
 import { head } from '../../src/text/excerpt';
 import { jobEnvironmentIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
+import { withJobLock } from './job-lock';
 
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const MAX_TEXT = 4000;
@@ -33,7 +34,6 @@ interface AgentRequest<R extends Role> {
   cwd: string;
   prompt: string;
   resume?: { conversation: Conversation; prompt: string };
-  resources?: string[];
   budgetUsd?: number;
   timeout?: number;
 }
@@ -57,7 +57,7 @@ export async function callAgentInRole<R extends Role>(
   operation: Operation,
   request: AgentRequest<R>,
 ): Promise<Called & { ending: CallEnding<ReportOf<R>> }> {
-  const { role, review, node, title, tier, resources = [] } = request;
+  const { role, review, node, title, tier } = request;
   const env = jobEnvironmentIn(operation, request.cwd);
   const spec = withDefaults(request.agent, await loadConfig(operation.env));
   const agent = withProgramFound(spec, { cwd: operation.run.refs.root, env: operation.env }, { cwd: request.cwd, env });
@@ -65,28 +65,26 @@ export async function callAgentInRole<R extends Role>(
   // Where `callAgent` starts over if the conversation can't be resumed. That job must be stopped with this one.
   operation.jobDir(`${operation.key}-fresh`);
   setTimeout(warmRules, WARM_RULES_AFTER_MS).unref();
-  const lock = { dir, holder: `${operation.run.id} ${node}`, holds: resources, resources: [] };
-  const { ending, conversation, usage, startedAt, endedAt } = await operation.resourceLocks.withLock(
-    lock,
-    operation.signal,
-    () =>
-      callAgent(
-        {
-          ...request,
-          dir,
-          agent,
-          supervisors: operation.supervisors,
-          label: { node, kind: role, title, agent: agent.use, owner: operation.owner, resources },
-          env: {
-            ...env,
-            EXECGRAPH_NODE: request.member ?? node ?? 'run',
-            ...(review && { EXECGRAPH_REVIEW: review }),
-          },
-          timeoutMs: request.timeout ?? DEFAULT_TIMEOUT_MS,
+  const label = { node, kind: role, title, agent: agent.use, owner: operation.owner };
+  const { result } = await withJobLock(operation, { dir, label }, () =>
+    callAgent(
+      {
+        ...request,
+        dir,
+        agent,
+        supervisors: operation.supervisors,
+        label,
+        env: {
+          ...env,
+          EXECGRAPH_NODE: request.member ?? node ?? 'run',
+          ...(review && { EXECGRAPH_REVIEW: review }),
         },
-        operation.signal,
-      ),
+        timeoutMs: request.timeout ?? DEFAULT_TIMEOUT_MS,
+      },
+      operation.signal,
+    ),
   );
+  const { ending, conversation, usage, startedAt, endedAt } = result;
   return {
     ending: bounded(ending, operation.redact),
     conversation,

@@ -6,7 +6,6 @@ import { itemAt } from '../../src/policy/outline';
 import { blockingFailures } from '../../src/policy/work/verify';
 import type { CheckFailure, CheckResult } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
-import { unitOf } from '../context';
 import type { Operation } from '../operations';
 import { type Edits, editsOnBase, judgeEdits, recordAndUndoEdits, saveEditsOnBase } from './check-edits';
 import { checksLease, freshLease, stopChecks, type WorkspaceLease } from './leases';
@@ -31,8 +30,6 @@ type CheckRun =
   /** A `suspect` failure gets a second run. `vanished` means interrupted, so with no verdict. These are stored. */
   | { kind: 'failed' | 'suspect' | 'vanished'; failure: CheckFailure }
   | ({ kind: 'edited'; stage: number } & Edits);
-
-const DEFAULT_MAX_CONCURRENT_CHECKS = 8;
 
 export const stopsLaterChecks = ({ knownFailing }: SuiteInput, failures: CheckFailure[]): boolean =>
   knownFailing === 'all'
@@ -145,20 +142,12 @@ async function runCheck(
   check: PlannedCheck,
   { dir, cwd, alone }: { dir: string; cwd: string; alone: boolean },
 ): Promise<CheckRun> {
-  const { node } = input;
-  const { resources } = check;
-  const holds = node === null ? [] : unitOf(operation, node).footprint.resources;
-  const cap = operation.graph.policy.maxConcurrentChecks ?? DEFAULT_MAX_CONCURRENT_CHECKS;
-  const request = { dir, holder: `${operation.run.id} ${node}`, holds, resources, check: { cap, alone } };
-  const label = { node, kind: 'check' as const, title: check.name, resources: [...holds, ...resources] };
-  const { end, lock } = await operation.resourceLocks.withLock(request, operation.signal, async (lock) => ({
-    end: await runCommand(operation, { dir, command: check, cwd, label }),
-    lock,
-  }));
+  const label = { node: input.node, kind: 'check' as const, title: check.name };
+  const { end, overlapped } = await runCommand(operation, { dir, command: check, cwd, label, alone });
   if (succeeded(end)) return { kind: 'passed', name: check.name };
   const failure = failureOf(operation, check, dir, end);
   if (wasInterrupted(end)) return { kind: 'vanished', failure };
   const isKnown = input.knownFailing !== 'all' && !stopsLaterChecks(input, [failure]);
-  const suspect = !alone && !isKnown && deservesSecondRun(check, lock.overlapped, input.passedBefore);
+  const suspect = !alone && !isKnown && deservesSecondRun(check, overlapped, input.passedBefore);
   return { kind: suspect ? 'suspect' : 'failed', failure };
 }

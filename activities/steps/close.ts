@@ -1,12 +1,11 @@
 // The end of a run on this host: its jobs are stopped, then its work is saved, and only then is anything removed.
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { hasCode, messageOf } from '../../src/errors';
 import { acquireLock } from '../../src/os/file-lock';
 import { closingStatus, withCloseError } from '../../src/policy/run/closing';
 import type { Status } from '../../src/policy/status';
-import { workspacesDir } from '../../src/store/runs';
+import { closeLock, workspacesDir } from '../../src/store/runs';
 import { removeAll } from '../../src/workspaces/pool';
 import { type RunContext, stopJobsOf } from '../context';
 import { withRetries } from '../retries';
@@ -25,9 +24,14 @@ async function saveAndRemoveWorkspaces(context: RunContext, last: Status): Promi
   ]);
   // In a shared run, a done node may have landed from another host, while this one still holds edits to it.
   await saveLeftovers(context, (node) => !done.has(node) || store.isShared);
-  const [work] = await Promise.all([store.listWork({ fresh: true }), ...Object.values(pools).map(removeAll)]);
+  const [work, sideWork] = await Promise.all([
+    store.listWork({ fresh: true }),
+    store.listSideWork(),
+    store.releaseCommits(),
+    ...Object.values(pools).map(removeAll),
+  ]);
   await rm(workspacesDir(run), { recursive: true, force: true });
-  return closingStatus(last, { ...found, work });
+  return { ...closingStatus(last, { ...found, work }), side_work: sideWork.length > 0 ? sideWork : undefined };
 }
 
 /**
@@ -36,7 +40,7 @@ async function saveAndRemoveWorkspaces(context: RunContext, last: Status): Promi
  */
 export async function closeRun(context: RunContext, last: Status): Promise<Status> {
   const { run } = context;
-  const release = await acquireLock(join(run.dir, 'close-lock'), LOCK_LIMIT_MS).catch((error: unknown) => {
+  const release = await acquireLock(closeLock(run), LOCK_LIMIT_MS).catch((error: unknown) => {
     // On a full disk no lock can be written, and closing is what frees space.
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
   });

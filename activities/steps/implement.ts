@@ -164,7 +164,6 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     cwd: workspace.path,
     prompt: implementPrompt(promptContext),
     resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
-    resources: unit.footprint.resources,
   });
   const save = (last: WorkCommit): Promise<Saved> => saveWorkspace(operation, unit, workspace, last, input.hostEpoch);
   const isComplete = said.kind === 'finished' && claimsComplete(said.report) && node === unit.members.at(-1);

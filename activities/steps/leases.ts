@@ -87,7 +87,7 @@ export class WorkspaceLease {
       const failed = await setUp(this.pool, workspace, async (command, key) => {
         const dir = operation.jobDir(key);
         const label = { node: this.node, kind: 'setup', title: command.run } as const;
-        const end = await runCommand(operation, { dir, command, cwd: workspace.path, label });
+        const { end } = await runCommand(operation, { dir, command, cwd: workspace.path, label });
         const failure = succeeded(end)
           ? sharedInstallFailure(operation, workspace, command.run, end)
           : failureOf(operation, { name: command.run, of: 'setup' }, dir, end);

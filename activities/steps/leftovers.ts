@@ -9,10 +9,12 @@ import { keptDir, type Run } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
 import { readMarker } from '../../src/workspaces/marker';
 import { findWorkspace, leasedWorkspaces } from '../../src/workspaces/pool';
+import { restoreSideWork } from '../../src/workspaces/side-work';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
 import { withRetries } from '../retries';
+import { saveSideWork } from './save-work';
 
 export const keptFolders = async (run: Run): Promise<string[]> =>
   ((await ifPresent(readdir(keptDir(run)))) ?? []).sort().map((name) => join(keptDir(run), name));
@@ -25,15 +27,21 @@ export async function keepFolder(run: Run, folder: string, name: string): Promis
 
 /** Returns whether all that the workspace holds is now in a commit. */
 async function saveLeftover(
-  { run, store, units, pools }: RunContext,
+  context: RunContext,
   node: string,
   workspace: Workspace,
+  fate: 'stays' | 'goes',
 ): Promise<boolean> {
+  const { run, store, units, pools } = context;
   const unit = units.get(node);
   const marker = readMarker(workspace, node);
   // With no marker, no agent has worked here. A workspace that the user removed has nothing to save.
   if (marker?.kind !== 'work' || unit?.footprint.writes === 'nothing' || !existsSync(workspace.path)) return true;
   const { base, hostEpoch } = marker;
+  const sideWork = await saveSideWork(context, node, workspace);
+  // An agent that was stopped had no chance to bring back what it had put aside.
+  if (fate === 'goes' && sideWork.length > 0)
+    await restoreSideWork(pools.agents, workspace, (await snapshot(pools.agents, workspace)).tree, sideWork);
   const { tree, dirtySubmodules } = await snapshot(pools.agents, workspace);
   const saved = (await store.listWork()).find(({ key }) => key === safeKey(node))?.commit;
   if (saved !== undefined && tree === (await treeOf(run.refs, saved))) {
@@ -42,7 +50,8 @@ async function saveLeftover(
   } else if (tree !== (await treeOf(run.refs, base))) {
     const message = unit ? commitMessageOf(unit.members) : 'Work on a node that a replan removed';
     const nodes = unit?.members.map(({ id }) => id) ?? [node];
-    await store.saveWork(node, await commitTree(run.refs, { tree, parent: base, message, nodes }), hostEpoch);
+    const commit = await commitTree(run.refs, { tree, parent: base, message, nodes }, 'ifQuick');
+    await store.saveWork(node, commit, hostEpoch);
   }
   return dirtySubmodules.length === 0;
 }
@@ -50,7 +59,7 @@ async function saveLeftover(
 /** For a node that will go on in its workspace, which therefore stays where it is. */
 export async function saveInPlace(context: RunContext, node: string): Promise<void> {
   const workspace = await findWorkspace(context.pools.agents, node);
-  if (workspace) await saveLeftover(context, node, workspace);
+  if (workspace) await saveLeftover(context, node, workspace, 'stays');
 }
 
 /** Keeps the workspace if a person edited it after the tree that they approved, which has landed without the edits. */
@@ -65,7 +74,7 @@ export async function keepIfEdited({ run, pools }: RunContext, node: string, app
 export async function saveLeftovers(context: RunContext, matches: (node: string) => boolean): Promise<void> {
   for (const { holder, workspace } of await leasedWorkspaces(context.pools.agents)) {
     if (!matches(holder)) continue;
-    const saved = await withRetries(() => saveLeftover(context, holder, workspace)).catch(() => false);
+    const saved = await withRetries(() => saveLeftover(context, holder, workspace, 'goes')).catch(() => false);
     if (!saved) await keepFolder(context.run, workspace.parentDir, holder);
   }
 }

@@ -6,15 +6,15 @@ import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
 import { jobEnvironmentIn } from '../context';
 import type { Operation } from '../operations';
+import { LockedJob, withJobLock } from './job-lock';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const EXCERPT_LENGTH = 3000;
 /** How often a command is run again after being killed from outside, before that counts as a failure. */
 export const MAX_INTERRUPTIONS = 5;
 
-interface CommandJob {
-  dir: string;
-  command: { run: string; timeout?: number };
+interface CommandJob extends Pick<LockedJob, 'dir' | 'alone'> {
+  command: { run: string; timeout?: number; resources?: string[] };
   cwd: string;
   label: Omit<JobLabel, 'owner'>;
 }
@@ -22,20 +22,28 @@ interface CommandJob {
 /** Without it, test runners reuse a dev server that serves the checkout, write snapshots, or wait in watch mode. */
 const NOT_INTERACTIVE = { CI: 'true' };
 
-export const runCommand = (operation: Operation, { dir, command, cwd, label }: CommandJob): Promise<JobEnd> =>
-  runJob(
-    {
-      dir,
-      argv: ['sh', '-c', command.run],
-      cwd,
-      env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), EXECGRAPH_NODE: label.node ?? 'run' },
-      timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
-      mergeOutput: true,
-      label: { ...label, owner: operation.owner },
-    },
-    operation.signal,
-    operation.supervisors,
-  );
+/** `overlapped`: another check ran beside this one. */
+export async function runCommand(
+  operation: Operation,
+  { dir, command, cwd, label, alone }: CommandJob,
+): Promise<{ end: JobEnd; overlapped: boolean }> {
+  const run = (): Promise<JobEnd> =>
+    runJob(
+      {
+        dir,
+        argv: ['sh', '-c', command.run],
+        cwd,
+        env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), EXECGRAPH_NODE: label.node ?? 'run' },
+        timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
+        mergeOutput: true,
+        label: { ...label, owner: operation.owner },
+      },
+      operation.signal,
+      operation.supervisors,
+    );
+  const { result, overlapped } = await withJobLock(operation, { dir, label, resources: command.resources, alone }, run);
+  return { end: result, overlapped };
+}
 
 export const succeeded = (end: JobEnd): boolean => end.kind === 'exited' && end.code === 0;
 

@@ -1,7 +1,8 @@
 // Saving what a node's workspace holds as one commit, and reading the facts of its diff.
 import { hostname } from 'node:os';
-import { commitTree, treeOf } from '../../src/git/commits';
+import { commitTree, lacksSignature, treeOf } from '../../src/git/commits';
 import { type Change, diffText, type FileChange, filesWithMarkers, readChange } from '../../src/git/contents';
+import { isRefusal } from '../../src/git/git';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
 import { rememberCredentials } from '../../src/jobs/known-credentials';
@@ -15,6 +16,7 @@ import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes
 import type { Saved } from '../../src/policy/work/work';
 import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
+import { importSideWork } from '../../src/workspaces/side-work';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
@@ -112,6 +114,17 @@ export async function describeWork(context: RunContext, unit: Unit, work: WorkCo
   return factsOf(context, unit, work, change);
 }
 
+/** Saves what the agent stashed or left on other branches since the last time, and returns those commits. */
+export async function saveSideWork(
+  { pools, store }: RunContext,
+  node: string,
+  workspace: Workspace,
+): Promise<string[]> {
+  const commits = await importSideWork(pools.agents, workspace);
+  for (const commit of commits) await store.saveSideWork(node, commit);
+  return commits;
+}
+
 /** An unchanged tree keeps its commit, so that an approval of that commit still holds. */
 export async function saveWorkspace(
   context: RunContext,
@@ -125,9 +138,15 @@ export async function saveWorkspace(
   const { tree, dirtySubmodules } = await snapshot(context.pools.agents, workspace);
   const nodes = unit.members.map(({ id }) => id);
   const message = commitMessageOf(unit.members);
+  // Work that was saved as an earlier run ended may have gone unsigned.
+  const keepsCommit = tree === before.tree && (before.commit === base || !(await lacksSignature(refs, before.commit)));
   const [change, made] = await Promise.all([
     readChange(refs, base, tree),
-    tree === before.tree ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
+    keepsCommit ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
+    // What git can't read of the agent's own repository must not hold up its work.
+    saveSideWork(context, unit.id, workspace).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+    }),
   ]);
   const commit = change.files.length === 0 ? base : made;
   const [saved] = await Promise.all([

@@ -11,7 +11,7 @@ import { removeTree } from '../os/remove';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus } from '../store/records';
-import { jobsDir, keptDir, resultsDir, type Run, workspacesDir } from '../store/runs';
+import { jobsDir, keptDir, payloadsDir, resultsDir, type Run, workspacesDir } from '../store/runs';
 
 const closeWith = async (run: Run, status: Status): Promise<Status> =>
   closeRun(runContext(run, await loadPlan(run, status.plan), new RunMemory()), status);
@@ -42,7 +42,7 @@ export async function leftoversOf(run: Run): Promise<Leftovers> {
   ] as const) {
     if (existsSync(path)) folders.push({ kind, path, bytes: await sizeOf(path) });
   }
-  const refs = (await listRefs(run.refs, [refOf(run.refs, 'work/')])).keys();
+  const refs = (await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'side-work/')])).keys();
   return { run: run.id, folders, unlanded: [...refs, ...(await keptFolders(run))] };
 }
 
@@ -51,13 +51,16 @@ export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolea
   // Closing saves what the workspaces hold before it removes them.
   if (existsSync(workspacesDir(run))) await closeWithoutWorker(run, '');
   await stopJobs(jobsDir(run), () => true);
-  for (const dir of [jobsDir(run), resultsDir(run)]) await rm(dir, { recursive: true, force: true });
+  for (const dir of [jobsDir(run), resultsDir(run), payloadsDir(run)]) await rm(dir, { recursive: true, force: true });
   if (!unlanded) return;
   await removeTree(keptDir(run));
-  const refs = await listRefs(run.refs, [refOf(run.refs, 'work/'), refOf(run.refs, 'candidates/')]);
+  const refs = await listRefs(
+    run.refs,
+    ['work/', 'side-work/', 'candidates/'].map((name) => refOf(run.refs, name)),
+  );
   await deleteRefs(run.refs, [...refs.keys()]);
   // The status must no longer name what is gone.
-  const { kept_workspaces, nodes, ...status } = await readStatus(run);
-  if (!kept_workspaces && nodes.every(({ work }) => work === null)) return;
+  const { kept_workspaces, side_work, nodes, ...status } = await readStatus(run);
+  if (!kept_workspaces && !side_work && nodes.every(({ work }) => work === null)) return;
   await closeWith(run, { ...status, nodes: nodes.map((node) => ({ ...node, work: null })) });
 }

@@ -8,14 +8,18 @@ import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig } from '../store/config';
 import { openRepository, repositoryIfAny } from '../store/repository';
+import { localStatus } from '../store/runs';
 import { requireAnswer } from '../temporal/connect';
 import { findServer } from '../temporal/connection';
+import { damagedDatabaseText } from '../temporal/server/database';
 import { installedProgram } from '../temporal/server/program';
 import { diagnoseWorkspaces } from './diagnose-workspaces';
 import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
 import { diagnoseNotify } from './notify';
 import { chooseAgents, draftPlan } from './plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan } from './preflight';
+import { listRuns } from './runs';
+import { stallsOf } from './stalls';
 
 export { diagnosisText } from './preflight';
 
@@ -39,6 +43,8 @@ function diagnoseProgram(): Diagnosis {
 
 async function diagnoseTemporal(): Promise<Diagnosis[]> {
   const server = await findServer();
+  const damaged = server?.pid === null ? undefined : damagedDatabaseText();
+  if (damaged) return [{ subject: 'Temporal', level: 'failure', detail: damaged }];
   if (!server) return [diagnoseProgram()];
   await requireAnswer(server);
   return [
@@ -55,6 +61,18 @@ async function diagnoseBase(): Promise<Diagnosis[]> {
   const repo = await repositoryIfAny();
   if (repo) await inspectCheckout(repo.root);
   return [];
+}
+
+async function diagnoseOpenRuns(): Promise<Diagnosis[]> {
+  const repo = await repositoryIfAny();
+  return (repo ? await listRuns(repo) : []).flatMap((run) => {
+    const status = localStatus(run);
+    return (status ? stallsOf(run, status) : []).map(({ kind, reason }): Diagnosis => ({
+      subject: `run ${run.id}`,
+      level: kind === 'workflow' || kind === 'service' ? 'failure' : 'warning',
+      detail: reason,
+    }));
+  });
 }
 
 async function diagnoseConfig(): Promise<Diagnosis[]> {
@@ -101,6 +119,7 @@ export async function diagnose(
     diagnoseRun(file, agent, tell),
     catching('base', diagnoseBase),
     catching('Temporal', diagnoseTemporal),
+    catching('runs', diagnoseOpenRuns),
   ]);
   return found.flat();
 }

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors';
-import { diskFullMessage } from '../os/disk';
+import { unique } from '../graph/collections';
+import { diskIsFull } from '../os/disk';
 import { readStatus } from '../store/records';
 import type { Run } from '../store/runs';
 import { serviceIsDown } from './services';
+import { stallsOf } from './stalls';
 import { revive } from './steer';
 
 const REVIVE_MS = 5000;
@@ -19,9 +21,12 @@ export async function keepAlive(run: Run, onProblem: (problem?: string) => void,
       if (problem === undefined && serviceIsDown(run.repo)) break;
     }
     // A run that moves is known to its server, and asking would load Temporal's client.
-    const isMoving = Date.now() - Date.parse((await readStatus(run)).updated_at) < REVIVE_MS;
-    if (isMoving && problem === undefined && !serviceIsDown(run.repo)) continue;
-    problem = diskFullMessage() ?? (await revive(run).then(() => undefined, messageOf));
+    const status = await readStatus(run);
+    const isMoving = Date.now() - Date.parse(status.updated_at) < REVIVE_MS;
+    if (isMoving && problem === undefined && !serviceIsDown(run.repo) && stallsOf(run, status).length === 0) continue;
+    const failure = diskIsFull() ? undefined : await revive(run).then(() => undefined, messageOf);
+    const reasons = stallsOf(run, status).map(({ reason }) => reason);
+    problem = unique([failure ?? [], reasons].flat()).join('\n') || undefined;
     if (signal.aborted) return;
     onProblem(problem);
   }

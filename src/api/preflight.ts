@@ -4,6 +4,7 @@ import { checkAgent } from '../agents/preflight';
 import { capabilities } from '../agents/registry';
 import { failed } from '../errors';
 import { diagnoseGit } from '../git/checkout';
+import { SIGNING } from '../git/signing';
 import type { AgentSpec } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
 import { stateDir } from '../os/paths';
@@ -101,7 +102,10 @@ export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
 
 /** Throws if anything failed. Otherwise reports warnings, and who is billed. */
 export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell): Promise<void> {
-  const found = await diagnosePlan(draft, repo);
+  // A key can be unlocked while the first agent works, and a gate waits if it is not.
+  const found = (await diagnosePlan(draft, repo)).map((one): Diagnosis =>
+    one.subject === SIGNING && one.level === 'failure' ? { ...one, level: 'warning' } : one,
+  );
   const failures = found.filter(({ level }) => level === 'failure');
   if (failures.length > 0) throw failed(['The run cannot start.', ...failures.map(diagnosisText)].join('\n'));
   for (const one of found) {

@@ -2,7 +2,7 @@
 import { isAncestor } from '../git/commits';
 import { isRefusal } from '../git/git';
 import { hasEnded, type Status } from '../policy/status';
-import { listRuns, pickRun, pickRunOrRefs } from '../store/discovery';
+import { listRuns, pickRun } from '../store/discovery';
 import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { openRepository, type Repository } from '../store/repository';
 import type { Run } from '../store/runs';
@@ -10,17 +10,7 @@ import { safeKey } from '../text/key';
 import type { CheckoutFacts } from '../views/next';
 import { workerIsUp } from '../worker/record';
 
-export {
-  followStatus,
-  listRuns,
-  openRepository,
-  pickRun,
-  pickRunOrRefs,
-  readAccount,
-  readPlan,
-  readStatus,
-  workerIsUp,
-};
+export { followStatus, listRuns, openRepository, pickRun, readAccount, readPlan, readStatus, workerIsUp };
 export type { Repository, Run };
 
 /** `pickRun`, in the repository of the current folder. */

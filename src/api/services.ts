@@ -1,16 +1,17 @@
 // Starting and stopping the background services: the embedded server and each repository's worker.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stopProcess } from '../os/processes';
+import { ProcessId, stopProcess } from '../os/processes';
 import type { Tell } from '../os/tell';
-import { type Repository, repositoryIfAny } from '../store/repository';
+import { type Repository, repositoryFolders, repositoryIfAny } from '../store/repository';
 import { requireAnswer } from '../temporal/connect';
 import { externalServer, findServer, type Server } from '../temporal/connection';
 import { ensureServer, stopServer } from '../temporal/server/embedded';
-import { temporalProgram } from '../temporal/server/program';
+import { installedProgram, temporalProgram } from '../temporal/server/program';
 import { runningServer } from '../temporal/server/record';
 import { ensureWorker, suitableWorker } from '../worker/background';
-import { serveRemote } from '../worker/control';
+import { offerEnvironment, serveRemote } from '../worker/control';
 import { EMBEDDED, runningWorker, runningWorkers, serverName, type WorkerRecord } from '../worker/record';
+import { stopWatchdog } from '../worker/watchdog-link';
 
 const POLL_MS = 250;
 
@@ -21,16 +22,18 @@ export interface Services {
 
 /**
  * Starts whatever is missing in the background: the embedded server, unless a Temporal is configured, and the
- * repository's worker. When both are up it only reads a few files.
+ * repository's worker. When both are up it only reads a few files. `run` gets this process's environment if it has none.
  */
 export async function ensureServices(
   repo: Repository,
-  { remote, tell }: { remote?: string; tell?: Tell } = {},
+  { remote, run, tell }: { remote?: string; run?: string; tell?: Tell } = {},
 ): Promise<Services> {
   const external = await externalServer();
   let server = await findServer();
   let worker = suitableWorker(repo, serverName(external));
   if (!server || worker?.state !== 'ready') [server, worker] = await start(repo, external, tell);
+  // A run's own agent has that of a workspace.
+  if (run !== undefined && process.env.EXECGRAPH_NODE === undefined) await offerEnvironment(repo, run);
   if (remote !== undefined) await serveRemote(repo, remote);
   return { server, workers: [{ pid: worker.process.pid }] };
 }
@@ -52,7 +55,7 @@ export async function reachServer(tell?: Tell): Promise<Server> {
 async function start(repo: Repository, external?: Server, tell?: Tell): Promise<[Server, WorkerRecord]> {
   // What is most likely to fail comes before anything is started.
   if (external) return [await reachServer(), await ensureWorker(repo, serverName(external), { tell })];
-  if (!(await findServer())) await temporalProgram(tell);
+  if (!(await findServer()) && !installedProgram()) await temporalProgram(tell);
 
   const noServer = new AbortController();
   const starting = ensureWorker(repo, EMBEDDED, { tell, signal: noServer.signal });
@@ -84,11 +87,19 @@ export interface Stopped {
   workers: { pid: number }[];
 }
 
+/** Each of the two starts the other again, so the watchdog goes both before the worker and after it. */
+async function stopWorker(dir: string): Promise<ProcessId[]> {
+  await stopWatchdog({ dir });
+  const worker = runningWorker({ dir });
+  if (worker) await stopProcess(worker.process);
+  await stopWatchdog({ dir });
+  return worker ? [worker.process] : [];
+}
+
 /** Stops this repository's worker, or with `all` every worker, and then the server unless a worker still needs it. */
 export async function stopServices(all = false): Promise<{ stopped: Stopped; serverIsUp: boolean }> {
   const repo = all ? undefined : await repositoryIfAny();
-  const workers = (repo ? [runningWorker(repo) ?? []].flat() : runningWorkers()).map((worker) => worker.process);
-  await Promise.all(workers.map(stopProcess));
+  const workers = (await Promise.all((repo ? [repo.dir] : repositoryFolders()).map(stopWorker))).flat();
   const pid = await stopServer(() => runningWorkers().some((worker) => worker.server === EMBEDDED));
   const stopped = { server: pid ? { pid } : null, workers: workers.map(({ pid }) => ({ pid })) };
   return { stopped, serverIsUp: runningServer() !== undefined };

@@ -3,12 +3,19 @@ import { rm } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { badInput } from '../errors';
 import { inspectCheckout } from '../git/checkout';
-import { pinRefs } from '../git/pinned-refs';
+import { pinRefs, TAGS } from '../git/pinned-refs';
+import { unique } from '../graph/collections';
 import type { Graph } from '../graph/model';
 import { hashOf } from '../os/hash';
 import type { Tell } from '../os/tell';
 import { outlineOf } from '../policy/outline-of';
-import type { Inheritance, PinnedRefs, Plan, RunOptions } from '../policy/plan';
+import {
+  externalHeartbeatTimeout,
+  type Inheritance,
+  type PinnedRefs,
+  type Plan,
+  type RunOptions,
+} from '../policy/plan';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
 import { listRunIds } from '../store/discovery';
@@ -22,6 +29,7 @@ import { sendEnvironment } from '../worker/control';
 import { sourceWarning } from './graph-file';
 import { draftPlan, type PlanDraft } from './plans';
 import { preflight } from './preflight';
+import { workerIsUp } from './runs';
 import { ensureServices, reachServer } from './services';
 import { startWorkflow } from './workflow';
 
@@ -79,7 +87,14 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
   const ids = id === undefined ? numberedIds(predecessor?.idPrefix ?? graph.project.id, taken) : [id];
   for (const runId of ids) {
     const [workflowId, createdAt] = [workflowIdOf(runId, queue), new Date().toISOString()];
-    const run = runOf(repo, runId, { workflowId, createdAt, checkout: repo.root, graphFile, remote });
+    const run = runOf(repo, runId, {
+      workflowId,
+      createdAt,
+      checkout: repo.root,
+      gitDir: repo.gitDir,
+      graphFile,
+      remote,
+    });
     // Git's refs decide who gets an id, so two commands at once never share one.
     if (!(await storeOf(run).create(base))) continue;
     await storePlanAndStart(await recordRun(run), server, {
@@ -115,12 +130,14 @@ async function storePlanAndStart(
   const { inherited } = draft;
   const store = storeOf(run);
   const plan: Plan = { format: 1, run: run.id, workflowId, ui: workflowPage(server, workflowId), ...draft };
+  if (server.pid === null) plan.heartbeatTimeout = externalHeartbeatTimeout(plan.options);
   try {
     // A running worker does not show that an external server is up.
     if (server.pid === null) await reachServer();
     const [hash] = await Promise.all([
       storePlan(run, plan),
-      store.publish(inherited?.work ?? []),
+      store.publish(inherited?.work.filter(({ base, commit }) => commit !== base) ?? []),
+      store.holdCommits(branchTipsOf(plan)),
       sendEnvironment(run.repo, run.id),
       inheritAccounts(run, inherited),
     ]);
@@ -128,11 +145,21 @@ async function storePlanAndStart(
     // Once it has a status, the run exists. If this process dies now, `watch` starts the workflow.
     await store.writeStatus(status);
     await startWorkflow(server, run, status);
+    // A worker that died before the run had a status is not brought back by itself.
+    if (!workerIsUp(run.repo)) await ensureServices(run.repo, { remote: run.record.remote, run: run.id });
   } catch (error) {
     if (!localStatus(run)) await Promise.allSettled([store.delete(), rm(run.dir, { recursive: true })]);
     throw error;
   }
 }
+
+/** The user may delete a branch that the run has pinned. */
+const branchTipsOf = ({ base, pinned }: Plan): string[] =>
+  unique(
+    Object.entries(pinned?.refs ?? {}).flatMap(([ref, commit]) =>
+      ref.startsWith(TAGS) || commit === base ? [] : commit,
+    ),
+  );
 
 /** What done nodes reported is passed on to their dependents in the new run too. */
 async function inheritAccounts(run: Run, inherited?: Inheritance): Promise<void> {

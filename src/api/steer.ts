@@ -1,20 +1,30 @@
 // Steering an open run. Each call starts what is missing, and returns once its signal has taken effect.
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Client } from '@temporalio/client';
-import { badInput, failed } from '../errors';
+import { badInput, failed, isUserError, messageOf } from '../errors';
 import type { Tell } from '../os/tell';
 import type { Decision, Payloads } from '../policy/run/signals';
 import { hasEnded, type Status } from '../policy/status';
 import { followStatus, readStatus } from '../store/records';
-import type { Run } from '../store/runs';
+import { forcedMarker, isElsewhere, type Run } from '../store/runs';
+import { isNotFound, ignoreClosed } from '../temporal/closed-workflows';
 import { withClient } from '../temporal/connect';
+import { damagedDatabaseText } from '../temporal/server/database';
 import { shellWord } from '../text/escape';
 import { sendEnvironment } from '../worker/control';
 import { ensureServices } from './services';
-import { isErrorNamed, isOutdated, startWorkflow } from './workflow';
+import { elsewhereText, lastingStall, stallsOf } from './stalls';
+import { isOutdated, startWorkflow } from './workflow';
 
 const REVIVE_EVERY_MS = 3000;
+/** A command waits this long for a run that shows no sign of moving, and for Temporal to take a message. */
+const GIVE_UP_MS = 45_000;
+const SERVER_LIMIT_MS = 30_000;
+
+const wayOut = ({ id }: Run): string =>
+  `\`execgraph doctor\` checks the services, and \`execgraph down\` then \`execgraph watch\` restarts them. \`execgraph cancel --force --run ${shellWord(id)}\` ends the run and saves its work.`;
 
 /** Starts missing services, and the workflow of a run whose `run` command died before it could. */
 async function withRunClient<T>(
@@ -22,18 +32,22 @@ async function withRunClient<T>(
   tell: Tell | undefined,
   use: (client: Client, known: boolean) => Promise<T>,
 ): Promise<T> {
-  const { server } = await ensureServices(run.repo, { remote: run.record.remote, tell });
-  return withClient(server, async (client) => {
+  if (isElsewhere(run)) throw failed(elsewhereText(run));
+  const { server } = await ensureServices(run.repo, { remote: run.record.remote, run: run.id, tell });
+  const ask = async (client: Client): Promise<T> => {
     const described = client.workflow.getHandle(run.record.workflowId).describe();
-    const missing = await described.then(
-      () => false,
-      (error: unknown) => isErrorNamed(error, 'WorkflowNotFoundError'),
-    );
+    const missing = await described.then(() => false, isNotFound);
     const status = missing ? await readStatus(run) : undefined;
     const neverStarted = status !== undefined && status.updated_at === status.started_at;
     if (neverStarted) await startWorkflow(server, run, status);
     return use(client, !missing || neverStarted);
-  });
+  };
+  return withClient(server, (client) => client.withDeadline(Date.now() + SERVER_LIMIT_MS, () => ask(client))).catch(
+    (error: unknown) => {
+      if (isUserError(error)) throw error;
+      throw failed(damagedDatabaseText() ?? `Temporal did not take the request: ${messageOf(error)}\n${wayOut(run)}`);
+    },
+  );
 }
 
 const unknownToServer = ({ id }: Run): Error =>
@@ -69,17 +83,34 @@ export async function openStatus(run: Run): Promise<Status> {
   return status;
 }
 
+/** `what` completes "Waiting for the run to". The request stays with Temporal if this gives up. */
 async function waitForStatus(
   run: Run,
+  what: string,
   reached: (status: Status) => boolean,
-  whileWaiting: () => Promise<unknown>,
+  tell?: Tell,
 ): Promise<Status> {
-  let revivedAt = Date.now();
+  let [lookedAt, waitedMs, signals] = [Date.now(), 0, -1];
   for await (const status of followStatus(run)) {
     if (reached(status) || hasEnded(status)) return status;
-    if (Date.now() - revivedAt < REVIVE_EVERY_MS) continue;
-    await whileWaiting();
-    revivedAt = Date.now();
+    if (Date.now() - lookedAt < REVIVE_EVERY_MS) continue;
+    if (signals < 0) tell?.(`Waiting for the run to ${what}…`);
+    // Counted in looks, so that a laptop's sleep uses up none of it.
+    waitedMs = status.signals > signals ? 0 : waitedMs + REVIVE_EVERY_MS;
+    signals = status.signals;
+    const stall = lastingStall(run, status);
+    if (stall ?? waitedMs >= GIVE_UP_MS) {
+      const reasons = stallsOf(run, status).map(({ reason }) => reason);
+      throw failed(
+        [
+          `Gave up waiting for the run to ${what}. It still will if it moves again.`,
+          ...reasons,
+          ...(stall ? [] : [wayOut(run)]),
+        ].join('\n'),
+      );
+    }
+    await revive(run, tell);
+    lookedAt = Date.now();
   }
   return readStatus(run);
 }
@@ -120,8 +151,9 @@ export async function signal<Name extends keyof Payloads>(
     'plan' in payload && next_plan === payload.plan && nodes.some(({ state }) => state === 'active');
   const status = await waitForStatus(
     run,
+    `apply \`${'action' in payload ? payload.action : name}\``,
     (now) => isWaiting(now) || now.decisions.some((one) => one.id === id),
-    () => revive(run, tell),
+    tell,
   );
   const receipt = status.decisions.find((one) => one.id === id);
   if (receipt?.ignored !== undefined) throw failed(`It had no effect. ${receipt.ignored}`);
@@ -130,25 +162,24 @@ export async function signal<Name extends keyof Payloads>(
   return status;
 }
 
-/** A workflow that has just closed refuses messages. Its last status will say how it ended. */
-function ignoreClosed(error: unknown): void {
-  if (!isErrorNamed(error, 'WorkflowNotFoundError')) throw error;
-}
-
 export const decide = (run: Run, decision: Decision, options?: SignalOptions): Promise<Status> =>
   signal(run, 'decide', decision, options);
 
 export const activate = (run: Run, nodes: string[] | 'all', options?: SignalOptions): Promise<Status> =>
   signal(run, 'activate', nodes === 'all' ? { all: true } : { nodes }, options);
 
-/** Returns once the run's agents have been stopped and its unlanded work is saved. */
-export async function cancel(run: Run, tell?: Tell): Promise<Status> {
+/** Returns once the run's agents have been stopped and its unlanded work is saved. With `force` it needs no service. */
+export async function cancel(run: Run, tell?: Tell, { force = false } = {}): Promise<Status> {
   await openStatus(run);
+  const byForce = async (reason: string): Promise<Status> =>
+    (await import('./force-cancel')).forceCancel(run, reason, tell);
+  if (isElsewhere(run)) return byForce('It was cancelled, away from where it was started.');
+  if (force || existsSync(forcedMarker(run))) return byForce('It was cancelled by force.');
   const known = await withRunClient(run, tell, async (client, known) => {
     if (known) await client.workflow.getHandle(run.record.workflowId).cancel().catch(ignoreClosed);
     return known;
   });
   if (!known)
     return (await import('./clean')).closeWithoutWorker(run, 'It was cancelled while Temporal did not know of it.');
-  return waitForStatus(run, hasEnded, () => revive(run, tell));
+  return waitForStatus(run, 'stop its agents and save their work', hasEnded, tell);
 }

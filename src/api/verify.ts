@@ -16,11 +16,11 @@ import type { Tell } from '../os/tell';
 import { wholeTreeNames } from '../policy/checks';
 import { originOf } from '../policy/plan';
 import { type Verification, type VerifiedCommit, verifiedCommit } from '../policy/verification';
-import { planInForce, readAccount, storeOf } from '../store/records';
+import { readAccount, readStatus, storeOf } from '../store/records';
 import { localStatus, type Run } from '../store/runs';
 import { commitLabel } from '../views/verification';
-import { missingCopies } from '../workspaces/copies';
 import { cloneInto } from '../workspaces/clone';
+import { missingCopies } from '../workspaces/copies';
 
 export interface VerifyOptions {
   /** Every commit, and not only the last. */
@@ -63,7 +63,7 @@ async function excusedOn(run: Run, { graph, units }: RunContext, landed: Landed,
 
 /** The run's own context, but with its jobs and results in `dir`, and with real clones for workspaces. */
 async function contextIn(run: Run, dir: string): Promise<RunContext & { hash: string }> {
-  const hash = await planInForce(run);
+  const { plan: hash } = await readStatus(run);
   const context = runContext({ ...run, dir }, await loadPlan(run, hash), new RunMemory());
   const pinned = await pinAgain(run.refs, originOf(context.plan), context.plan.pinned);
   const fresh = { ...context.pools.fresh, pinned, fill: cloneInto };

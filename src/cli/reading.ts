@@ -1,4 +1,5 @@
 import { openRun, readStatus, type Run, workerIsUp } from '../api/runs';
+import { lastingStall } from '../api/stalls';
 import { hasEnded, type Status } from '../policy/status';
 import { NO_WORKER } from '../views/status';
 import type { RunFlag } from './flags';
@@ -8,6 +9,8 @@ import { warn } from './output';
 export async function readRun(flags: RunFlag): Promise<{ run: Run; status: Status }> {
   const run = await openRun(flags.run);
   const status = await readStatus(run);
-  if (!hasEnded(status) && !workerIsUp(run.repo)) warn(NO_WORKER);
+  const stall = lastingStall(run, status);
+  if (stall) warn(stall.reason);
+  else if (!hasEnded(status) && !workerIsUp(run.repo)) warn(NO_WORKER);
   return { run, status };
 }

@@ -4,6 +4,7 @@ import { badInput, hasCode } from '../errors';
 import { isInside, resolveInside } from '../os/files';
 import type { Diagnosis } from '../policy/diagnosis';
 import { git, isRefusal, records } from './git';
+import { signsCommits, diagnoseSigning } from './signing';
 
 const MAX_FILE_MB = 10;
 const OLDEST = { major: 2, minor: 38 };
@@ -78,8 +79,13 @@ async function diagnoseBranches(root: string): Promise<Diagnosis[]> {
 export async function diagnoseGit(root: string): Promise<Diagnosis[]> {
   const version = await diagnoseVersion();
   if (version.level === 'failure') return [version];
-  const [identity, branches] = await Promise.all([diagnoseIdentity(root), diagnoseBranches(root)]);
-  return [version, identity, ...branches];
+  const [identity, branches, signs] = await Promise.all([
+    diagnoseIdentity(root),
+    diagnoseBranches(root),
+    signsCommits({ root }),
+  ]);
+  const signing = signs && identity.level === 'ok' ? [await diagnoseSigning({ root })] : [];
+  return [version, identity, ...branches, ...signing];
 }
 
 /** The text of a file in the checkout, or undefined if `path` names no file: it may be prose. */

@@ -1,5 +1,6 @@
 // Making commits in the user's repository, with no work tree and no index.
-import { type Commit, gitIn, type GitRepository, records, runGit, type RunRefs } from './git';
+import { type Commit, gitIn, type GitRepository, isTimeout, records, runGit, type RunRefs } from './git';
+import { signsCommits, commitSigned, BRIEF_SIGNING_LIMIT_MS, signingError, isSigned } from './signing';
 import { withTrailers } from './trailers';
 
 export type Replayed =
@@ -7,24 +8,37 @@ export type Replayed =
   | { kind: 'empty' }
   | { kind: 'conflict'; commit: string; tree: string; files: string[] };
 
-async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit): Promise<string> {
-  const cache = refs.cache ?? { commits: new Map<string, Commit>() };
-  // `commit-tree` does not read this setting itself.
-  cache.signsCommits ??= (await gitIn(refs, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
-  try {
-    const args = ['commit-tree', ...(cache.signsCommits ? ['-S'] : []), '-p', parent, tree];
-    const commit = await gitIn(refs, args, { input: message });
-    cache.commits.set(commit, { tree, parent, message });
-    return commit;
-  } catch (error) {
-    // The user may fix this by changing the setting.
-    cache.signsCommits = undefined;
-    throw error;
-  }
+/** `ifQuick` is for work that is saved as its run or node ends: it goes unsigned rather than wait for a person. */
+type Signing = 'required' | 'ifQuick';
+
+const mustSign = async (refs: RunRefs): Promise<boolean> =>
+  refs.cache ? (refs.cache.signsCommits ??= await signsCommits(refs)) : signsCommits(refs);
+
+async function writeCommit(refs: RunRefs, { tree, parent, message }: Commit, signing?: Signing): Promise<string> {
+  const args = ['-p', parent, tree];
+  const unsigned = (): Promise<string> => gitIn(refs, ['commit-tree', ...args], { input: message });
+  const signed = (): Promise<string> =>
+    commitSigned(refs, args, message, signing === 'ifQuick' ? BRIEF_SIGNING_LIMIT_MS : undefined).catch(
+      (error: unknown) => {
+        // The user may fix this by changing the setting.
+        if (refs.cache) refs.cache.signsCommits = undefined;
+        if (signing === 'ifQuick' && isTimeout(error)) return unsigned();
+        throw signingError(error);
+      },
+    );
+  const commit = await ((await mustSign(refs)) ? signed() : unsigned());
+  refs.cache?.commits.set(commit, { tree, parent, message });
+  return commit;
 }
 
-export const commitTree = (refs: RunRefs, { nodes, ...commit }: Commit & { nodes: string[] }): Promise<string> =>
-  writeCommit(refs, { ...commit, message: withTrailers(commit.message, nodes) });
+export const commitTree = (
+  refs: RunRefs,
+  { nodes, ...commit }: Commit & { nodes: string[] },
+  signing?: Signing,
+): Promise<string> => writeCommit(refs, { ...commit, message: withTrailers(commit.message, nodes) }, signing);
+
+export const lacksSignature = async (refs: RunRefs, commit: string): Promise<boolean> =>
+  (await mustSign(refs)) && !(await isSigned(refs, commit));
 
 export const treeOf = async (refs: RunRefs, commit: string): Promise<string> =>
   refs.cache?.commits.get(commit)?.tree ??

@@ -2,7 +2,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { LONGEST_CREDENTIAL } from '../scan/credentials';
 import type { Redact } from '../text/redact';
-import { gitIn, type GitRepository, records, runGit, type RunRefs, streamGit } from './git';
+import { gitIn, records, type RunRefs, streamGit } from './git';
 
 export interface FileChange {
   path: string;
@@ -140,16 +140,4 @@ export async function lineCount({ root, env }: RunRefs, commit: string, path: st
     return true;
   });
   return code === 0 ? newlines + Number(unfinished) : undefined;
-}
-
-export const writeBlob = (repository: GitRepository, text: string): Promise<string> =>
-  gitIn(repository, ['hash-object', '-w', '--stdin'], { input: text });
-
-/** The exact text of the blob that a ref or a hash names. Undefined if it names none. */
-export async function readBlob({ root, env }: GitRepository, name: string): Promise<string | undefined> {
-  // A name may come from a workflow's input, and must not be read as revision syntax.
-  if (/\.\.|[\s:^~{]/.test(name)) return undefined;
-  const { output } = await runGit(root, ['cat-file', '--batch'], { env, input: `${name}\n` });
-  const header = /^\w+ blob \d+\n/.exec(output);
-  return header ? output.slice(header[0].length, -1) : undefined;
 }

@@ -1,6 +1,8 @@
 // The one way that git is run.
-import { spawn } from 'node:child_process';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { resolve as absolute } from 'node:path';
+import { sendSignal } from '../os/processes';
 import { tail } from '../text/excerpt';
 
 /** Where a run's commits and refs are kept. */
@@ -36,6 +38,8 @@ export interface GitOptions {
   encoding?: 'utf8' | 'latin1';
   /** Exit codes besides 0 that are results rather than failures. */
   okCodes?: number[];
+  /** Default: by the command. */
+  timeoutMs?: number;
 }
 
 export class GitError extends Error {
@@ -46,17 +50,32 @@ export class GitError extends Error {
     /** Null if git was killed. */
     readonly exitCode: number | null,
     readonly stderr: string,
+    /** The limit that it ran into, if it did. */
+    readonly timeoutMs?: number,
   ) {
-    super(`git ${command} ${exitCode === null ? 'was killed' : 'failed'}${stderr && `: ${stderr}`}`);
+    const how = timeoutMs ? `did not finish in ${timeoutMs / 1000} s` : exitCode === null ? 'was killed' : 'failed';
+    super(`git ${command} ${how}${stderr && `: ${stderr}`}`);
   }
 }
 
 /** Whether git exited with an error of its own. A git that was killed has refused nothing, and may be run again. */
 export const isRefusal = (error: unknown): error is GitError => error instanceof GitError && error.exitCode !== null;
 
+export const isTimeout = (error: unknown): error is GitError & { timeoutMs: number } =>
+  error instanceof GitError && error.timeoutMs !== undefined;
+
+const cancellation = new AsyncLocalStorage<AbortSignal | undefined>();
+
+/** Every git command that `work` starts is stopped when `signal` aborts. It is implicit so that no caller can forget it. */
+export const withGitSignal = <T>(signal: AbortSignal | undefined, work: () => T): T => cancellation.run(signal, work);
+
 const STDERR_LIMIT = 4000;
 const NETWORK_COMMANDS = ['fetch', 'push', 'ls-remote', 'lfs'];
-const NETWORK_TIMEOUT_MS = 10 * 60_000;
+/** These run the user's filters, which may download large files. */
+const FILTERING_COMMANDS = ['read-tree', 'checkout', 'checkout-index', 'update-index', 'add'];
+const TIMEOUT_MS = { usual: 10 * 60_000, filtering: 60 * 60_000 };
+/** How long git has to remove its lock files. */
+const KILL_AFTER_MS = 2000;
 const CONFIG = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
@@ -82,6 +101,17 @@ const environmentOf = ({ env = process.env, variables }: GitOptions): NodeJS.Pro
   ...variables,
 });
 
+/** Ends git and what it has started, such as a filter or a signing program. */
+function stopGroup(child: ChildProcess): void {
+  const send = (signal: NodeJS.Signals): void => void (child.pid && sendSignal({ pid: -child.pid }, signal));
+  send('SIGTERM');
+  const timer = setTimeout(send, KILL_AFTER_MS, 'SIGKILL');
+  child.once('close', () => clearTimeout(timer));
+  // A program that left the group may hold the pipes open.
+  const closePipes = (): void => [child.stdout, child.stderr].forEach((pipe) => pipe?.destroy());
+  setTimeout(closePipes, KILL_AFTER_MS).unref();
+}
+
 /** Hands git's output to `take` as it comes, until that returns false. Resolves to the exit code. */
 export function streamGit(
   cwd: string,
@@ -89,26 +119,34 @@ export function streamGit(
   options: GitOptions,
   take: (chunk: Buffer) => boolean,
 ): Promise<number> {
-  const network = NETWORK_COMMANDS.includes(args[0] ?? '');
+  const { timeoutMs = TIMEOUT_MS[FILTERING_COMMANDS.includes(args[0] ?? '') ? 'filtering' : 'usual'] } = options;
   const config = [...CONFIG, ...(options.config ?? [])].flatMap((setting) => ['-c', setting]);
-  const child = spawn('git', ['-C', absolute(cwd), ...config, ...args], {
-    env: environmentOf(options),
-    // Without a terminal, ssh fails instead of asking for a password.
-    detached: network,
-    timeout: network ? NETWORK_TIMEOUT_MS : undefined,
-  });
+  const signal = cancellation.getStore();
   return new Promise((resolve, reject) => {
-    let stderr = '';
-    let satisfied = false;
-    child.on('error', reject);
-    child.stdout.on('data', (chunk: Buffer) => {
-      if (satisfied || take(chunk)) return;
-      satisfied = true;
-      child.kill();
+    signal?.throwIfAborted();
+    // Detached, it has a process group of its own, and no terminal on which ssh could ask for a password.
+    const child = spawn('git', ['-C', absolute(cwd), ...config, ...args], {
+      env: environmentOf(options),
+      detached: true,
     });
+    let stderr = '';
+    let stoppedAs: 'satisfied' | 'timed_out' | 'cancelled' | undefined;
+    const stop = (why: typeof stoppedAs): void => {
+      if (stoppedAs === undefined) stopGroup(child);
+      stoppedAs ??= why;
+    };
+    const cancel = (): void => stop('cancelled');
+    const timer = setTimeout(stop, timeoutMs, 'timed_out');
+    signal?.addEventListener('abort', cancel);
+    child.on('error', reject);
+    child.stdout.on('data', (chunk: Buffer) => void (stoppedAs ?? (take(chunk) || stop('satisfied'))));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = tail(stderr + text, STDERR_LIMIT)));
     child.on('close', (code) => {
-      if (satisfied) resolve(0);
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+      if (stoppedAs === 'satisfied') resolve(0);
+      else if (stoppedAs === 'cancelled') reject(signal?.reason as Error);
+      else if (stoppedAs === 'timed_out') reject(new GitError(args[0], null, stderr.trim(), timeoutMs));
       else if (code !== null && (code === 0 || options.okCodes?.includes(code))) resolve(code);
       else reject(new GitError(args[0], code, stderr.trim()));
     });

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { failed } from '../errors';
 import type { PinnedRefs } from '../policy/plan';
-import { writeBlob } from './contents';
+import { commitDocuments } from './documents';
 import { gitIn, type GitRepository, isRefusal, readConfig, records, runGit, type RunRefs } from './git';
 import { HEADS, missingObjects, replaceMissing } from './pinned-refs';
 import { refOf, retryOnRefLocks } from './refs';
@@ -103,14 +103,14 @@ export async function sharedId(root: string, remote: string): Promise<string> {
   const repo = { root, remote };
   const read = async (): Promise<string | undefined> => (await listRemote(repo, ID_REF)).get(ID_REF);
   try {
-    let blob = await read();
-    if (blob === undefined) {
-      const created = await writeBlob(repo, randomBytes(16).toString('hex'));
-      blob = (await swapRemoteRef(repo, ID_REF, '', created)) ? created : await read();
+    let object = await read();
+    if (object === undefined) {
+      const created = await commitDocuments(repo, 'The id of this repository', { id: randomBytes(16).toString('hex') });
+      object = (await swapRemoteRef(repo, ID_REF, '', created)) ? created : await read();
     }
-    if (blob === undefined) throw failed(`${ID_REF} was deleted from ${remote} just as it was made. Try again.`);
+    if (object === undefined) throw failed(`${ID_REF} was deleted from ${remote} just as it was made. Try again.`);
     // The hash of random text is as good an id as the text, and needs no fetch.
-    return blob.slice(0, 16);
+    return object.slice(0, 16);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     throw failed(

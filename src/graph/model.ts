@@ -74,6 +74,7 @@ export interface Setup {
   /** Skipped while these are absent, and run again when they change. Empty: once per workspace. */
   inputs: string[];
   timeout?: number;
+  resources?: string[];
 }
 
 export interface Check {

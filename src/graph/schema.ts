@@ -120,6 +120,7 @@ const setup = z
       run: text.describe('A shell command.'),
       inputs: listOf(repositoryPath, 'It is skipped while these files are absent, and run again when they change.'),
       timeout: optional(duration, 'How long it may take.'),
+      resources: listOf(resource, 'What it holds while it runs.'),
     }),
   ])
   .transform((written): Setup => {
@@ -161,7 +162,7 @@ export const nodeSchema = z.strictObject({
   resources: listOf(resource, 'Names of things that only one may hold at a time, such as a port.'),
   access: optional(z.enum(['write', 'read']), '`read` lands nothing, and answers questions. Default: `write`.'),
   questions: listOf(text, 'What a read node must answer, with evidence. Default: its goal.'),
-  exclusive: optional(z.boolean(), 'Nothing else runs beside it, landings included.'),
+  exclusive: optional(z.boolean(), 'Nothing else runs beside its agent or its checks.'),
   idempotent: optional(z.boolean(), '`false`: never started again without a person, and never run in parallel.'),
   lands_with: optional(nodeId, 'Another node: the two, and any between them, are worked and landed as one.'),
   acceptance: listOf(text, 'Conditions in prose, judged by the spec review.'),

@@ -1,106 +1,114 @@
-// Decides when a job may start on this host: by its named resources, the cap on checks, and checks that run alone.
+// Makes this process's jobs wait their turn with all others under the state folder.
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { thisProcess } from '../os/processes';
+import { blockersOf, type Lock, type LockRequest } from '../policy/locks';
 import { hasStarted, liveJobs, stopJob } from './job';
+import { changeLocks, hasLock, readLocks, removeLock, type StoredLock } from './lock-table';
 
-export interface LockRequest {
-  /** The job's folder. */
-  dir: string;
-  /** The run and node that the job belongs to. */
-  holder: string;
-  /** The node's resources. Its own jobs share these. */
-  holds: string[];
-  /** Resources that this job shares with no other. */
-  resources: string[];
-  check?: { cap: number; alone: boolean };
-}
+/** Another process does not say when it releases a lock. */
+const POLL_MS = 100;
+const BUSY_TABLE_MS = 5;
 
-export interface Lock extends LockRequest {
-  /** Whether another check ran beside this one at any time. */
+interface OwnLock {
+  lock: StoredLock;
+  isWritten: boolean;
+  /** Whether another check ran beside this one. A short one of another process can go unseen. */
   overlapped: boolean;
+  /** Set while the job waits. */
+  waiter?: { grant: () => void; fail: (error: unknown) => void };
 }
 
-const ORPHAN_POLL_MS = 250;
-
-function conflict(a: LockRequest, b: LockRequest): boolean {
-  if (a.check && b.check && (a.check.alone || b.check.alone)) return true;
-  const needs = ({ holds, resources }: LockRequest): string[] =>
-    a.holder === b.holder ? resources : [...holds, ...resources];
-  return needs(a).some((resource) => needs(b).includes(resource));
-}
+const isRunningCheck = ({ state, check }: Lock): boolean => state === 'held' && check !== undefined;
 
 export class ResourceLocks {
-  private readonly held = new Set<Lock>();
-  private waiting: { lock: Lock; grant: () => void }[] = [];
+  private readonly own = new Map<string, OwnLock>();
+  private readonly owner = thisProcess();
   private readonly scannedDirs = new Set<string>();
+  private found: StoredLock[] = [];
+  private lastAskedAt = 0;
+  private timer?: NodeJS.Timeout;
 
-  async withLock<T>(request: LockRequest, signal: AbortSignal, work: (lock: Lock) => Promise<T>): Promise<T> {
-    this.lockForLiveJobs(dirname(request.dir));
-    const adopted = hasStarted(request.dir);
-    // Nobody knows what ran beside a job while no worker was up.
-    const lock = { ...request, overlapped: adopted };
+  async withLock<T>(
+    request: LockRequest,
+    signal: AbortSignal,
+    work: () => Promise<T>,
+  ): Promise<{ result: T; overlapped: boolean }> {
+    signal.throwIfAborted();
+    const { dir } = request;
+    this.findUnlockedJobs(dirname(dir));
+    // A job that is adopted is running already, and nobody knows what ran beside it while no worker was up.
+    const adopted = hasStarted(dir);
+    this.lastAskedAt = Math.max(Date.now(), this.lastAskedAt + 0.01);
+    const lock: StoredLock = {
+      ...request,
+      state: adopted ? 'held' : 'waiting',
+      askedAt: this.lastAskedAt,
+      owner: this.owner,
+    };
+    const own: OwnLock = { lock, isWritten: false, overlapped: adopted };
+    const giveUp = (): void => own.waiter?.fail(signal.reason);
+    this.own.set(dir, own);
+    signal.addEventListener('abort', giveUp);
     try {
-      if (adopted) this.hold(lock);
-      else await this.acquire(lock, signal);
-      return await work(lock);
+      await new Promise<void>((grant, fail) => {
+        own.waiter = { grant, fail };
+        this.grantWaiting();
+      });
+      const result = await work();
+      const isBeside = (other: Lock): boolean => other.dir !== dir && isRunningCheck(other);
+      return { result, overlapped: own.overlapped || (request.check !== undefined && readLocks().some(isBeside)) };
     } finally {
+      own.waiter = undefined;
+      signal.removeEventListener('abort', giveUp);
       // A cancelled job keeps its resources until its processes have ended.
-      const stopping = signal.aborted && hasStarted(lock.dir) ? stopJob(lock.dir) : Promise.resolve();
-      await stopping.finally(() => this.release(lock));
+      const stopping = signal.aborted && hasStarted(dir) ? stopJob(dir) : Promise.resolve();
+      await stopping.finally(() => {
+        this.own.delete(dir);
+        removeLock(dir);
+        this.grantWaiting();
+      });
     }
   }
 
-  /** Jobs that an earlier worker started keep their locks, whether or not they are adopted. */
-  private lockForLiveJobs(jobsDir: string): void {
+  /** A worker of the released build kept its locks in memory. */
+  private findUnlockedJobs(jobsDir: string): void {
     if (this.scannedDirs.has(jobsDir)) return;
     this.scannedDirs.add(jobsDir);
-    for (const { dir, label } of liveJobs(jobsDir)) {
-      const check = label.kind === 'check' ? { cap: Infinity, alone: false } : undefined;
-      const lock = { dir, holder: dir, holds: [], resources: label.resources ?? [], check, overlapped: true };
-      this.hold(lock);
-      void ended(dir).finally(() => this.release(lock));
+    for (const { dir, label, startedAt } of liveJobs(jobsDir)) {
+      if (hasLock(dir) || label.kind === 'notify') continue;
+      const asCheck = label.kind === 'check' && { check: { alone: false }, cap: Number.MAX_SAFE_INTEGER };
+      const request = { dir, title: label.title, holder: dir, holds: [], resources: label.resources ?? [], ...asCheck };
+      this.found.push({ ...request, state: 'held', askedAt: startedAt });
     }
   }
 
-  private acquire(lock: Lock, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void => reject(signal.reason as Error);
-      signal.addEventListener('abort', giveUp);
-      this.waiting.push({ lock, grant: () => resolve(signal.removeEventListener('abort', giveUp)) });
-      this.grantWaiting();
-    });
-  }
-
-  /** First come, first served among those that conflict, so that a check that must run alone is not starved. */
   private grantWaiting(): void {
-    const stillWaiting: typeof this.waiting = [];
-    for (const waiter of this.waiting) {
-      const { lock } = waiter;
-      const checks = new Set([...this.held].filter(({ check }) => check).map(({ dir }) => dir)).size;
-      const ahead = [...this.held, ...stillWaiting.map((other) => other.lock)];
-      if (ahead.some((other) => conflict(lock, other)) || checks >= (lock.check?.cap ?? Infinity)) {
-        stillWaiting.push(waiter);
-      } else {
-        this.hold(lock);
-        waiter.grant();
-      }
+    clearTimeout(this.timer);
+    const waiting = [...this.own.values()].filter(({ waiter }) => waiter);
+    if (waiting.length === 0) return;
+    try {
+      const changed = changeLocks((stored, write) => this.grant(waiting, stored, write));
+      if (waiting.some(({ waiter }) => waiter))
+        this.timer = setTimeout(() => this.grantWaiting(), changed ? POLL_MS : BUSY_TABLE_MS);
+    } catch (error) {
+      for (const { waiter } of waiting) waiter?.fail(error);
     }
-    this.waiting = stillWaiting;
   }
 
-  private hold(lock: Lock): void {
-    for (const other of this.held) if (other.check && lock.check) other.overlapped = lock.overlapped = true;
-    this.held.add(lock);
+  private grant(waiting: OwnLock[], stored: StoredLock[], write: (lock: StoredLock) => void): void {
+    this.found.forEach(write);
+    const others = [...stored, ...this.found.splice(0)].filter(({ dir }) => !this.own.has(dir));
+    const all = [...others, ...[...this.own.values()].map(({ lock }) => lock)];
+    for (const own of waiting) {
+      const { lock } = own;
+      if (lock.state === 'waiting' && blockersOf(lock, all).length === 0) lock.state = 'held';
+      if (lock.state === 'held' || !own.isWritten) write(lock);
+      own.isWritten = true;
+      if (lock.state === 'waiting') continue;
+      own.waiter?.grant();
+      own.waiter = undefined;
+    }
+    if (all.filter(isRunningCheck).length < 2) return;
+    for (const own of this.own.values()) own.overlapped ||= isRunningCheck(own.lock);
   }
-
-  private release(lock: Lock): void {
-    this.held.delete(lock);
-    this.waiting = this.waiting.filter((waiter) => waiter.lock !== lock);
-    this.grantWaiting();
-  }
-}
-
-async function ended(dir: string): Promise<void> {
-  while (liveJobs(dirname(dir)).some((job) => job.dir === dir)) await sleep(ORPHAN_POLL_MS, undefined, { ref: false });
 }

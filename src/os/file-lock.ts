@@ -45,8 +45,18 @@ export async function acquireLock(dir: string, limitMs?: number): Promise<() => 
   throw failed(`Process ${holderOf(dir)?.pid} has held ${dir} for too long. End that process, then try again.`);
 }
 
-export async function withLock<T>(dir: string, work: () => Promise<T>): Promise<T> {
-  const release = await acquireLock(dir);
+const LIMIT_MS = 5 * 60_000;
+const PATIENCE_MS = 5000;
+
+/** `onWait` is called with the holder's pid if the wait is long enough to notice. */
+export async function withLock<T>(
+  dir: string,
+  work: () => Promise<T>,
+  { limitMs = LIMIT_MS, onWait }: { limitMs?: number; onWait?: (pid?: number) => void } = {},
+): Promise<T> {
+  let release = await waitFor(() => tryLock(dir), PATIENCE_MS);
+  if (!release) onWait?.(holderOf(dir)?.pid);
+  release ??= await acquireLock(dir, limitMs);
   try {
     return await work();
   } finally {

@@ -1,5 +1,5 @@
 // Identifying and listing processes: from /proc on Linux, and from `ps` elsewhere.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { hasCode } from '../errors';
 import { waitFor } from './wait';
@@ -23,6 +23,7 @@ type TaggedProcess = Process & { tagged: boolean };
 
 interface ProcessTable {
   one(pid: number): Process | undefined;
+  hasStart(pid: number, start: number): boolean;
   since(start: number, tag: string): TaggedProcess[];
 }
 
@@ -73,6 +74,7 @@ function hasVariable(pid: number, name: string): boolean {
 }
 
 const proc: ProcessTable = {
+  hasStart: (pid, start) => proc.one(pid)?.start === start,
   one(pid) {
     const stat = procStat(pid);
     if (!stat) return undefined;
@@ -98,15 +100,24 @@ const proc: ProcessTable = {
 
 const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +([^Z\s])\S* +(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
 
-function runPs(selection: string[], tag?: string): TaggedProcess[] {
-  const withEnvironment = process.platform === 'linux' ? 'e' : '-E';
+const PS_OPTIONS = {
+  env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' },
+  encoding: 'utf8',
+  maxBuffer: Infinity,
+} as const;
+
+function psArguments(selection: string[]): string[] {
   const columns = ['pid', 'ppid', 'pgid', 'state', 'lstart', 'command'].flatMap((column) => ['-o', `${column}=`]);
-  const { stdout, error, signal } = spawnSync('ps', [...selection, '-ww', ...columns, withEnvironment], {
-    env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' },
-    encoding: 'utf8',
-    maxBuffer: Infinity,
-  });
+  return [...selection, '-ww', ...columns, process.platform === 'linux' ? 'e' : '-E'];
+}
+
+function runPs(selection: string[], tag?: string): TaggedProcess[] {
+  const { stdout, error, signal } = spawnSync('ps', psArguments(selection), PS_OPTIONS);
   if (error ?? signal) throw error ?? new Error(`ps was ended by ${signal}`);
+  return parsePs(stdout, tag);
+}
+
+function parsePs(stdout: string, tag?: string): TaggedProcess[] {
   return Array.from(stdout.matchAll(PS_ROW), ([, pid, parent, group, state, start, command = '']) => ({
     boot: bootId(),
     pid: Number(pid),
@@ -118,7 +129,44 @@ function runPs(selection: string[], tag?: string): TaggedProcess[] {
   }));
 }
 
+const RECHECK_MS = 3000;
+/** By pid: the start that `ps` last gave, and when it was asked. */
+const startsByPs = new Map<number, { start?: number; askedAt: number }>();
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, 'EPERM');
+  }
+}
+
+/**
+ * A worker asks this several times a second for each job, and `ps` is slow. So signal 0 tells whether the pid is in use.
+ * Only at first sight does this wait for `ps`; later it asks in the background whether the process is still the same.
+ */
+function startByPs(pid: number, expected: number): number | undefined {
+  if (!exists(pid)) return void startsByPs.delete(pid);
+  const known = startsByPs.get(pid);
+  if (known?.start !== expected || Date.now() - known.askedAt > 2 * RECHECK_MS) {
+    const start = ps.one(pid)?.start;
+    startsByPs.set(pid, { start, askedAt: Date.now() });
+    return start;
+  }
+  if (Date.now() - known.askedAt > RECHECK_MS) {
+    known.askedAt = Date.now();
+    execFile(
+      'ps',
+      psArguments(['-p', String(pid)]),
+      PS_OPTIONS,
+      (_, stdout) => (known.start = parsePs(stdout)[0]?.start),
+    );
+  }
+  return known.start;
+}
+
 const ps: ProcessTable = {
+  hasStart: (pid, start) => startByPs(pid, start) === start,
   one: (pid) => runPs(['-p', String(pid)])[0],
   since: (start, tag) => runPs(['-A'], tag).filter((each) => each.start >= start),
 };
@@ -136,10 +184,10 @@ export function identify(pid: number): ProcessId | undefined {
   return found && { boot: found.boot, pid, start: found.start };
 }
 
-export const isAlive = (id: ProcessId): boolean => id.boot === bootId() && identify(id.pid)?.start === id.start;
+export const isAlive = (id: ProcessId): boolean => id.boot === bootId() && table().hasStart(id.pid, id.start);
 
 /** Whether the signal was sent: the process may have gone, or may run as another user. */
-export function sendSignal({ pid }: ProcessId, signal: NodeJS.Signals): boolean {
+export function sendSignal({ pid }: Pick<ProcessId, 'pid'>, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch (error) {

@@ -7,6 +7,7 @@ export interface JobLabel {
   agent?: string;
   /** The id of the workflow that asked for it. */
   owner: string;
+  /** Only for a job of the released build, which has no lock on disk. */
   resources?: string[];
 }
 

@@ -73,6 +73,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     allowRedBase: options.allowRedBase ?? false,
     checksHash: graph.checks.length + graph.workspace.setup.length > 0 ? hash([graph.checks, graph.workspace]) : null,
     hostTimeout: options.remote === undefined ? null : (options.hostTimeout ?? DEFAULT_HOST_TIMEOUT_MS),
+    heartbeatTimeout: plan.heartbeatTimeout,
     ...outlineUnits(plan, hash),
     phases: analysis.phases.length,
     inherited: plan.inherited,

@@ -21,6 +21,7 @@ export interface Outline {
   checksHash: string | null;
   /** For a run that hosts share: how long one may be silent before its work moves, in ms. */
   hostTimeout: number | null;
+  heartbeatTimeout?: number;
   /** In the graph's order. */
   units: OutlineUnit[];
   /** Positions in `units`, every dependency before its dependents. */

@@ -11,6 +11,8 @@ export interface Plan {
   base: string;
   /** Absent from the plans of older releases. */
   pinned?: PinnedRefs;
+  /** How long a worker may miss its heartbeats, in ms. Absent on the embedded server, where they are free. */
+  heartbeatTimeout?: number;
   /** With the text of every context file in place of its path. */
   graph: Graph;
   contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
@@ -57,3 +59,7 @@ export const originOf = ({ base, inherited }: Plan): string => inherited?.origin
 
 export const needsActivation = ({ graph, options }: Plan, members: GraphNode[]): boolean =>
   !options.yes && members.some((node) => node.requireHumanActivation ?? graph.policy.requireHumanActivation);
+
+/** A hosted Temporal bills each heartbeat. A lost host is noticed by them, so a short `hostTimeout` needs more. */
+export const externalHeartbeatTimeout = ({ hostTimeout = Infinity }: RunOptions): number =>
+  Math.max(3000, Math.min(20_000, hostTimeout));

@@ -42,6 +42,8 @@ export interface Status {
   signals: number;
   /** Once it has ended: folders that were left because they could not be saved as commits, or not be removed. */
   kept_workspaces?: string[];
+  /** Once it has ended: the refs of what agents stashed, or committed on a branch that they left. */
+  side_work?: string[];
 }
 
 export interface ExcusedEdits {
@@ -131,3 +133,18 @@ export const isoTime = (time: number): string => new Date(time).toISOString();
 
 export const hasEnded = ({ state }: Pick<Status, 'state'>): boolean =>
   state === 'done' || state === 'cancelled' || state === 'failed';
+
+/** Whether a change of status is one that a person may act on at once. */
+export const isMilestone = (old: Status | undefined, status: Status): boolean =>
+  hasEnded(status) ||
+  old?.state !== status.state ||
+  old.plan !== status.plan ||
+  old.gates.at(-1)?.opened_at !== status.gates.at(-1)?.opened_at ||
+  old.gates.length !== status.gates.length;
+
+/** Why an open run stands still, other than at a gate. */
+export interface Stall {
+  kind: 'workflow' | 'environment' | 'service' | 'elsewhere' | 'lock' | 'disk';
+  /** The cause, and the way out. */
+  reason: string;
+}

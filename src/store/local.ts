@@ -1,26 +1,39 @@
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
+import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { isAncestor } from '../git/commits';
-import { readBlob, writeBlob } from '../git/contents';
-import { isRefusal } from '../git/git';
+import { commitDocuments } from '../git/documents';
+import { isRefusal, withGitSignal } from '../git/git';
 import { branchOf, deleteRefs, listRefs, refOf, updateRefs } from '../git/refs';
 import { mayChangeBranch, readTip, swapTip } from '../git/tip';
-import { readDocumentFile, writeDocumentFile } from '../os/documents';
-import type { Mutex } from '../os/mutex';
+import { landedBetween } from '../git/trailers';
+import { namesIn } from '../jobs/folder';
+import { documentText, parseDocument, readDocumentFile, writeDocumentFile } from '../os/documents';
+import { ifPresent } from '../os/files';
 import type { Account } from '../policy/account';
-import type { Status } from '../policy/status';
+import { closingStatus } from '../policy/run/closing';
+import { hasEnded, isMilestone, type Status } from '../policy/status';
 import { safeKey } from '../text/key';
-import { localStatus, type Run, statusFile } from './runs';
-import type { RunStore, TipMove, UnlandedWork } from './store';
+import { readRecord, writeRecords } from './records-commit';
+import { localStatus, payloadsDir, portableRecord, type Run, statusFile } from './runs';
+import type { HostClaim, RunStore, StoreMemory, TipMove, UnlandedWork } from './store';
 
 export const accountName = (node: string): string => `accounts/${safeKey(node)}`;
 
-/** Work and documents are under refs/execgraph/runs/<run>/. The status and the accounts are in the run's folder. */
+/** How long a change of the status that nobody waits for may be missing from git. */
+const COMMIT_DELAY_MS = 5000;
+
+/**
+ * Work is under refs/execgraph/runs/<run>/. The status and the accounts are read from the run's folder, which is quick,
+ * and are also committed with its other records, so that the run outlives that folder.
+ */
 export class LocalStore implements RunStore {
   readonly isShared: boolean = false;
 
   constructor(
     protected readonly run: Run,
-    private readonly writing: Mutex,
+    protected readonly memory: StoreMemory,
   ) {}
 
   async create(base: string): Promise<boolean> {
@@ -34,6 +47,10 @@ export class LocalStore implements RunStore {
     }
   }
 
+  async publish(inherited: { id: string; commit: string }[]): Promise<void> {
+    for (const { id, commit } of inherited) await this.saveWork(id, commit);
+  }
+
   async delete(): Promise<void> {
     const { refs } = this.run;
     const names = [...(await listRefs(refs, [this.ref('')])).keys()];
@@ -42,43 +59,119 @@ export class LocalStore implements RunStore {
   }
 
   writeDocument(name: string, text: string): Promise<void> {
-    return this.writing.run(async () => this.setRef(this.ref(name), await writeBlob(this.run.refs, text)));
+    return this.memory.committing.run(() => writeRecords(this.run.refs, { [name]: text }));
   }
 
-  readDocument(name: string): Promise<string | undefined> {
-    return readBlob(this.run.refs, this.ref(name));
+  async readDocument(name: string): Promise<string | undefined> {
+    return (await readRecord(this.run.refs, name))?.toString();
+  }
+
+  async writePayload(hash: string, bytes: Buffer): Promise<void> {
+    await mkdir(payloadsDir(this.run), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(join(payloadsDir(this.run), hash), bytes, { mode: 0o600 });
+  }
+
+  readPayload(hash: string): Promise<Buffer | undefined> {
+    return ifPresent(readFile(join(payloadsDir(this.run), hash)));
   }
 
   writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
-    return this.writing.run(async () => {
+    return this.memory.writing.run(async () => {
       const old = localStatus(this.run);
       if (old && old.updated_at > status.updated_at) return;
       await beforeWrite?.(old);
-      // After a replan there are several, and a clone that has only the refs must know which is in force.
-      if (old && old.plan !== status.plan) await this.setRef(this.ref('plan'), this.ref(`plans/${status.plan}`));
+      // Whoever sees a gate or the end in the file may fetch the refs next.
+      const isCommitted = isMilestone(old, status) && (await this.tryCommitRecords(status));
       await writeDocumentFile(statusFile(this.run), { status });
+      if (!isCommitted) this.commitRecordsIn(COMMIT_DELAY_MS);
     });
   }
 
-  writeAccount(node: string, account: Account): Promise<void> {
-    return writeDocumentFile(this.accountFile(node), { account });
+  /** A recovered run's refs may be fetched again, and the status among them may be older than its commits. */
+  async fetchStatus(): Promise<void> {
+    if (!this.run.record.recovered) return;
+    const [text, here] = [await this.readDocument('status'), localStatus(this.run)];
+    const recorded = text === undefined ? undefined : this.parseStatus(text);
+    let status = recorded && recorded.updated_at > (here?.updated_at ?? '') ? recorded : here;
+    const tip = status && !hasEnded(status) ? await this.readTip() : undefined;
+    if (status && tip !== undefined && (status !== here || tip !== status.tip)) {
+      const landed = await landedBetween(this.run.refs, status.tip, tip);
+      status = closingStatus(status, { tip, landed, work: await this.listWork() });
+    }
+    if (status !== here) await writeDocumentFile(statusFile(this.run), { status });
   }
 
-  readAccount(node: string): Promise<Account | undefined> {
-    return Promise.resolve(readDocumentFile<{ account: Account }>(this.accountFile(node))?.account);
+  async writeAccount(node: string, account: Account): Promise<void> {
+    await writeDocumentFile(this.accountFile(node), { account });
+    this.commitRecordsIn(0);
   }
 
-  // The reflog keeps the commits that these two replace.
+  async readAccount(node: string): Promise<Account | undefined> {
+    const here = readDocumentFile<{ account: Account }>(this.accountFile(node));
+    const text = !here && this.run.record.recovered ? await this.readDocument(accountName(node)) : undefined;
+    return (text ? parseDocument<{ account: Account }>(text, `The account of ${node}`) : here)?.account;
+  }
+
+  commitRecords(latest?: Status): Promise<void> {
+    const { run, memory } = this;
+    return memory.committing.run(async () => {
+      const status = [memory.committed.status, localStatus(run), latest]
+        .filter((one) => one !== undefined)
+        .reduce<Status | undefined>((a, b) => (a && a.updated_at > b.updated_at ? a : b), undefined);
+      if (!status) return;
+      const folder = dirname(this.accountFile('run'));
+      const accounts = namesIn(folder)
+        .filter((name) => name.endsWith('.json'))
+        .map((name) => ({ name, version: statSync(join(folder, name)).ctimeMs }))
+        .filter(({ name, version }) => memory.committed.accounts.get(name) !== version);
+      const documents: Record<string, string | Buffer> = {
+        record: documentText(portableRecord(run.record)),
+        status: documentText({ status }),
+      };
+      for (const { name } of accounts)
+        documents[`accounts/${name.slice(0, -'.json'.length)}`] = await readFile(join(folder, name));
+      await writeRecords(run.refs, documents);
+      memory.committed.status = status;
+      for (const { name, version } of accounts) memory.committed.accounts.set(name, version);
+    });
+  }
+
   saveWork(node: string, commit: string, hostEpoch = 0): Promise<void> {
-    return this.setRef(this.workRef(node, hostEpoch), commit, ['--create-reflog']);
+    return this.setRef(this.workRef(node, hostEpoch), commit, node);
   }
 
   saveCandidate(node: string, commit: string): Promise<void> {
-    return this.setRef(this.candidateRef(node), commit, ['--create-reflog']);
+    return this.setRef(this.candidateRef(node), commit, node);
   }
 
-  dropWork(node: string, hostEpoch = 0): Promise<void> {
-    return this.dropRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
+  saveSideWork(node: string, commit: string): Promise<void> {
+    return this.setRef(this.ref(`side-work/${safeKey(node)}/${commit.slice(0, 12)}`), commit);
+  }
+
+  async listSideWork(): Promise<string[]> {
+    return [...(await listRefs(this.run.refs, [this.ref('side-work/')])).keys()];
+  }
+
+  async holdCommits(commits: string[]): Promise<void> {
+    if (commits.length === 0) return;
+    const message = `Commits that the run ${this.run.id} needs`;
+    const holder = await commitDocuments(this.run.refs, message, {}, { parents: commits });
+    await updateRefs(this.run.refs, [`update ${this.ref(`held/${holder}`)} ${holder}`]);
+  }
+
+  async releaseCommits(): Promise<void> {
+    await deleteRefs(this.run.refs, [...(await listRefs(this.run.refs, [this.ref('held/')])).keys()]);
+  }
+
+  async dropWork(node: string, hostEpoch = 0): Promise<void> {
+    await this.dropRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
+    // Any that git has packed stay until the run ends.
+    const held = this.ref(`held/${safeKey(node)}`);
+    const loose = (await ifPresent(readdir(join(this.run.refs.gitDir, held)))) ?? [];
+    await deleteRefs(
+      this.run.refs,
+      loose.map((name) => `${held}/${name}`),
+    );
   }
 
   async listWork(): Promise<UnlandedWork[]> {
@@ -97,18 +190,23 @@ export class LocalStore implements RunStore {
   }
 
   // With no other host, there is nothing to share or to fetch.
-  async publish(_inherited: { id: string; commit: string }[]): Promise<void> {}
-  async fetchStatus(): Promise<void> {}
   async fetchCommits(_commits: string[]): Promise<void> {}
   async startHostEpoch(_node: string, _commit: string | null, _hostEpoch: number): Promise<void> {}
+  claimNode(_node: string, claim: HostClaim): Promise<HostClaim> {
+    return Promise.resolve(claim);
+  }
 
   /** Returns where the tip is afterwards. */
   protected async trySwapTip(from: string, to: string): Promise<string> {
     return (await swapTip(this.run.refs, from, to)) ? to : this.readTip();
   }
 
-  protected setRef(ref: string, object: string, flags?: string[]): Promise<void> {
-    return updateRefs(this.run.refs, [`update ${ref} ${object}`], flags);
+  /** With `heldFor`, the commit also gets a ref of its own. A review or a gate may name it after it has been replaced. */
+  protected setRef(ref: string, commit: string, heldFor?: string): Promise<void> {
+    const held = heldFor === undefined ? [] : [this.ref(`held/${safeKey(heldFor)}/${commit}`)];
+    const updates = [ref, ...held].map((name) => `update ${name} ${commit}`);
+    // The reflog lets a person find the earlier attempts.
+    return updateRefs(this.run.refs, updates, ['--create-reflog']);
   }
 
   protected dropRefs(names: string[]): Promise<void> {
@@ -135,6 +233,29 @@ export class LocalStore implements RunStore {
 
   protected workRef(node: string, hostEpoch: number): string {
     return this.ref(`work/${safeKey(node)}${hostEpoch > 0 ? `@${hostEpoch}` : ''}`);
+  }
+
+  protected parseStatus(text: string): Status {
+    return parseDocument<{ status: Status }>(text, `The status of the run ${this.run.id}`).status;
+  }
+
+  /** The files are still written if git fails, and the next commit has all that this one lacked. */
+  private tryCommitRecords(status?: Status): Promise<boolean> {
+    return withGitSignal(undefined, () => this.commitRecords(status)).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Only a worker lives long enough for this. A command's changes are committed with the status that follows them. */
+  private commitRecordsIn(delayMs: number): void {
+    const { memory } = this;
+    if (!memory.commitsLater || (memory.timer && delayMs > 0)) return;
+    clearTimeout(memory.timer);
+    memory.timer = setTimeout(() => {
+      memory.timer = undefined;
+      void this.tryCommitRecords();
+    }, delayMs);
   }
 
   private candidateRef(node: string): string {

@@ -2,24 +2,22 @@
 import { watch } from 'node:fs';
 import { failed } from '../errors';
 import { isRemoteError } from '../git/git';
-import { listRefs, refOf } from '../git/refs';
 import { parseDocument } from '../os/documents';
 import { sha256 } from '../os/hash';
-import { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Plan } from '../policy/plan';
 import type { Status } from '../policy/status';
 import { LocalStore } from './local';
 import { RemoteStore } from './remote';
 import { localStatus, type Run } from './runs';
-import type { RunStore } from './store';
+import { type RunStore, StoreMemory } from './store';
 
 const POLL_MS = 1000;
 
-/** A worker passes the same `writing` for every store of one run, so that its activities write one at a time. */
-export function storeOf(run: Run, writing = new Mutex()): RunStore {
+/** A worker passes the same `memory` for every store of one run, so that its activities write one at a time. */
+export function storeOf(run: Run, memory = new StoreMemory()): RunStore {
   const { remote } = run.record;
-  return remote === undefined ? new LocalStore(run, writing) : new RemoteStore(run, writing, remote);
+  return remote === undefined ? new LocalStore(run, memory) : new RemoteStore(run, memory, remote);
 }
 
 /** If the remote can't be reached, this host's copy stands. Its `updated_at` shows its age. */
@@ -72,19 +70,6 @@ export async function readPlan(run: Run, hash: string): Promise<Plan> {
     throw failed(`This repository holds no plan ${hash} for the run ${run.id}. Only \`run\` and \`replan\` store one.`);
   }
   return parseDocument<Plan>(text, `The plan of the run ${run.id}`);
-}
-
-/** The hash of the plan in force, also for a run that this machine knows only by its refs. */
-export async function planInForce(run: Run): Promise<string> {
-  await refreshStatus(run);
-  const status = localStatus(run);
-  if (status) return status.plan;
-  const prefix = refOf(run.refs, 'plans/');
-  const refs = await listRefs(run.refs, [refOf(run.refs, 'plan'), prefix]);
-  const latest = refs.get(refOf(run.refs, 'plan'));
-  const [plan, other] = [...refs].filter(([ref, blob]) => ref.startsWith(prefix) && blob === (latest ?? blob));
-  if (plan && !other) return plan[0].slice(prefix.length);
-  throw failed(`The refs of the run ${run.id} do not say which plan it ended with. Use the machine that ran it.`);
 }
 
 export const readAccount = (run: Run, node: string): Promise<Account | undefined> => storeOf(run).readAccount(node);

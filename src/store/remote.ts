@@ -1,6 +1,6 @@
-import { readBlob, writeBlob } from '../git/contents';
-import type { RunRefs } from '../git/git';
-import { listRefs } from '../git/refs';
+import { readFirstBlob, commitDocuments } from '../git/documents';
+import { gitIn, type RunRefs } from '../git/git';
+import { listRefs, updateRefs } from '../git/refs';
 import {
   fetchCommits,
   fetchRefs,
@@ -11,21 +11,22 @@ import {
   swapRemoteRef,
 } from '../git/remote';
 import { documentText, parseDocument } from '../os/documents';
-import type { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Status } from '../policy/status';
+import { safeKey } from '../text/key';
 import { accountName, LocalStore } from './local';
+import { RECORDS, findRecords, recordsWith, readRecord } from './records-commit';
 import { rememberRemote } from './repository';
-import { localStatus, type Run } from './runs';
-import type { UnlandedWork } from './store';
+import { localStatus, portableRecord, type Run } from './runs';
+import type { HostClaim, StoreMemory, UnlandedWork } from './store';
 
 /** The remote is the authority. What `LocalStore` keeps is this host's copy, which can be read while it is down. */
 export class RemoteStore extends LocalStore {
   override readonly isShared = true;
   private readonly refs: RunRefs & Remote;
 
-  constructor(run: Run, writing: Mutex, remote: string) {
-    super(run, writing);
+  constructor(run: Run, memory: StoreMemory, remote: string) {
+    super(run, memory);
     this.refs = { ...run.refs, remote };
   }
 
@@ -38,11 +39,9 @@ export class RemoteStore extends LocalStore {
   }
 
   override async publish(inherited: { id: string; commit: string }[]): Promise<void> {
-    // These two differ from host to host.
-    const { remote, checkout, ...record } = this.run.record;
     rememberRemote(this.run.repo, this.refs.remote);
-    await this.writeDocument('record', documentText(record));
-    for (const { id, commit } of inherited) await this.saveWork(id, commit);
+    await this.writeDocument('record', documentText(portableRecord(this.run.record)));
+    await super.publish(inherited);
   }
 
   override async delete(): Promise<void> {
@@ -50,11 +49,8 @@ export class RemoteStore extends LocalStore {
     await super.delete();
   }
 
-  override async writeDocument(name: string, text: string): Promise<void> {
-    const blob = await writeBlob(this.refs, text);
-    // Pushed first, so that this host never has a document that the others can't get.
-    await forcePush(this.refs, [`${blob}:${this.ref(name)}`]);
-    await super.setRef(this.ref(name), blob);
+  override writeDocument(name: string, text: string): Promise<void> {
+    return this.writeIfNewer(name, text, () => true);
   }
 
   override async readDocument(name: string): Promise<string | undefined> {
@@ -62,20 +58,41 @@ export class RemoteStore extends LocalStore {
   }
 
   async fetchDocument(name: string): Promise<string | undefined> {
-    await fetchRefs(this.refs, [name]);
-    return super.readDocument(name);
+    return (await this.fetchRecord(name))?.toString();
   }
 
   /** For a document that several hosts write. It is replaced only while `isOlder`, so a late host undoes nothing. */
-  async writeIfNewer(name: string, text: string, isOlder: (stored: string) => boolean): Promise<void> {
-    const [ref, to] = [this.ref(name), await writeBlob(this.refs, text)];
-    const lastSeen = async (): Promise<string> => (await listRefs(this.refs, [ref])).get(ref) ?? '';
-    // The remote's ref is usually still where this host last saw it, which saves a fetch.
-    let from = await lastSeen();
-    while (from === '' || isOlder((await readBlob(this.refs, from)) ?? '')) {
-      if (await swapRemoteRef(this.refs, ref, from, to)) return super.setRef(ref, to);
-      from = (await fetchRefs(this.refs, [name])) ? await lastSeen() : '';
-    }
+  writeIfNewer(name: string, content: string | Buffer, isOlder: (stored: string) => boolean): Promise<void> {
+    const ref = this.ref(RECORDS);
+    return this.memory.committing.run(async () => {
+      // The remote's ref is usually still where this host last saw it, which saves a fetch.
+      for (let old = await findRecords(this.refs); ;) {
+        const stored = old && (await readFirstBlob(this.refs, [`${old.commit}:${name}`]));
+        if (stored && (stored.equals(Buffer.from(content)) || !isOlder(stored.toString()))) return;
+        const commit = await recordsWith(this.refs, old, { [name]: content });
+        // Pushed first, so that this host never has a document that the others can't get.
+        if (await swapRemoteRef(this.refs, ref, old?.commit ?? '', commit))
+          return updateRefs(this.refs, [`update ${ref} ${commit}`]);
+        old = (await fetchRefs(this.refs, [RECORDS])) ? await findRecords(this.refs) : undefined;
+      }
+    });
+  }
+
+  override writePayload(hash: string, bytes: Buffer): Promise<void> {
+    return this.writeIfNewer(`payloads/${hash}`, bytes, () => false);
+  }
+
+  override async readPayload(hash: string): Promise<Buffer | undefined> {
+    return (await readRecord(this.refs, `payloads/${hash}`)) ?? this.fetchRecord(`payloads/${hash}`);
+  }
+
+  /** Each record is pushed as it is written. */
+  override async commitRecords(): Promise<void> {}
+
+  override async claimNode(node: string, claim: HostClaim): Promise<HostClaim> {
+    const isOlder = (stored: string): boolean => parseClaim(node, stored).hostEpoch < claim.hostEpoch;
+    await this.writeIfNewer(claimName(node), documentText(claim), isOlder);
+    return parseClaim(node, (await this.readDocument(claimName(node))) ?? '');
   }
 
   override async writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
@@ -111,10 +128,12 @@ export class RemoteStore extends LocalStore {
 
   override async listWork({ fresh } = { fresh: false }): Promise<UnlandedWork[]> {
     if (!fresh) return super.listWork();
-    const [there, noWork] = [await listRemote(this.refs, this.ref('work/*')), await this.noWork()];
+    const there = await listRemote(this.refs, this.ref('work/*'));
+    // The released format marked this with the empty blob.
+    const noWork = [await this.noWork(), await gitIn(this.refs, ['hash-object', '--stdin'])];
     // Only one host writes each ref, so a ref here is never behind the remote's.
     const latest = this.latestWork([...there, ...(await listRefs(this.refs, [this.ref('work/')]))]);
-    const work = latest.filter(({ commit }) => commit !== noWork);
+    const work = latest.filter(({ commit }) => !noWork.includes(commit));
     await this.fetchCommits(work.map(({ commit }) => commit));
     return work;
   }
@@ -129,10 +148,10 @@ export class RemoteStore extends LocalStore {
     return this.readTip();
   }
 
-  protected override async setRef(ref: string, object: string, flags?: string[]): Promise<void> {
-    await super.setRef(ref, object, flags);
-    await pushLargeFiles(this.refs, object);
-    await forcePush(this.refs, [`${object}:${ref}`]);
+  protected override async setRef(ref: string, commit: string, heldFor?: string): Promise<void> {
+    await super.setRef(ref, commit, heldFor);
+    await pushLargeFiles(this.refs, commit);
+    await forcePush(this.refs, [`${commit}:${ref}`]);
   }
 
   protected override async dropRefs(names: string[]): Promise<void> {
@@ -145,15 +164,22 @@ export class RemoteStore extends LocalStore {
     return forcePush(this.refs, refspecs);
   }
 
-  /** A work ref points to the empty blob if its epoch began with no saved commit. */
+  /** What a work ref points to if its epoch began with no saved commit. It is the same commit on every host. */
   private noWork(): Promise<string> {
-    return writeBlob(this.refs, '');
+    return commitDocuments(this.refs, 'No work', {});
   }
 
-  private parseStatus(text: string): Status {
-    return parseDocument<{ status: Status }>(text, `The status of the run ${this.run.id}`).status;
+  /** Only a run that the released format started has refs of single records. */
+  private async fetchRecord(name: string): Promise<Buffer | undefined> {
+    await fetchRefs(this.refs, [RECORDS]);
+    const found = await readFirstBlob(this.refs, [`${this.ref(RECORDS)}:${name}`]);
+    if (!found) await fetchRefs(this.refs, [name]);
+    return found ?? readRecord(this.refs, name);
   }
 }
+
+const claimName = (node: string): string => `hosts/${safeKey(node)}`;
+const parseClaim = (node: string, text: string): HostClaim => parseDocument(text, `The host of ${node}`);
 
 const parseAccount = (node: string, text: string): { account: Account; at: number } =>
   parseDocument(text, `The account of ${node}`);

@@ -19,7 +19,13 @@ export interface Repository {
   dir: string;
 }
 
-export const repositoriesDir = (): string => join(stateDir(), 'repos');
+const repositoriesDir = (): string => join(stateDir(), 'repos');
+
+/** The folder of every repository in this state folder. */
+export const repositoryFolders = (): string[] =>
+  (existsSync(repositoriesDir()) ? readdirSync(repositoriesDir(), { withFileTypes: true }) : [])
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => join(repositoriesDir(), name));
 
 const remotesDir = (repo: Repository): string => join(repo.dir, 'shared');
 

@@ -13,11 +13,22 @@ export interface RunRecord {
   createdAt: string;
   /** The checkout that it was started from, which may be one of several worktrees: `copy` files come from there. */
   checkout?: string;
+  /** Where its repository was, by which a repository that has moved is told from a clone. */
+  gitDir?: string;
   /** The graph's file, from the root of the repository: what `replan` reads by default. */
   graphFile?: string;
   /** The git remote through which several hosts share the run. */
   remote?: string;
+  /** It was not started here, but found in the repository's refs. */
+  recovered?: true;
 }
+
+/** Without what differs from machine to machine. */
+export const portableRecord = ({ workflowId, createdAt, graphFile }: RunRecord): RunRecord => ({
+  workflowId,
+  createdAt,
+  graphFile,
+});
 
 export interface Run {
   repo: Repository;
@@ -40,6 +51,8 @@ const runsDir = (repo: Repository): string => join(repo.dir, 'runs');
 export const jobsDir = (run: Run): string => join(run.dir, 'jobs');
 export const statusFile = (run: Run): string => join(run.dir, 'status.json');
 export const resultsDir = (run: Run): string => join(run.dir, 'results');
+export const closeLock = (run: Run): string => join(run.dir, 'close-lock');
+export const payloadsDir = (run: Run): string => join(run.dir, 'payloads');
 export const workspacesDir = (run: Run): string => join(run.dir, 'workspaces');
 /** For workspaces whose work could not be saved as a commit. */
 export const keptDir = (run: Run): string => join(run.dir, 'kept');
@@ -67,3 +80,10 @@ export const recordedRunIds = (repo: Repository): string[] =>
 /** The last snapshot that this machine wrote or fetched. A run has none until it has been started. */
 export const localStatus = (run: Run): Status | undefined =>
   readDocumentFile<{ status: Status }>(statusFile(run))?.status;
+
+/** Whether its workflow belongs to the worker of another repository or state folder, so that it can't go on here. */
+export const isElsewhere = ({ repo, record }: Run): boolean =>
+  record.recovered === true && record.remote === undefined && !record.workflowId.endsWith(`@${repo.key}`);
+
+/** Exists once `cancel --force` has ended the run, whose workflow may still be open. */
+export const forcedMarker = (run: Run): string => join(run.dir, 'forced');

@@ -1,3 +1,4 @@
+import { Mutex } from '../os/mutex';
 import type { Account } from '../policy/account';
 import type { Status } from '../policy/status';
 
@@ -7,6 +8,23 @@ export interface UnlandedWork {
   key: string;
   ref: string;
   commit: string;
+}
+
+/** The host that took a node of a shared run, by its task queue. */
+export interface HostClaim {
+  queue: string;
+  hostEpoch: number;
+}
+
+/** What the stores of one run share in a process. */
+export class StoreMemory {
+  readonly writing = new Mutex();
+  readonly committing = new Mutex();
+  /** What this process has put in git. An account is known by when its file last changed. */
+  readonly committed: { status?: Status; accounts: Map<string, number> } = { accounts: new Map() };
+  timer?: NodeJS.Timeout;
+
+  constructor(readonly commitsLater = false) {}
 }
 
 export type TipMove = { kind: 'moved' } | { kind: 'elsewhere'; tip: string };
@@ -21,21 +39,29 @@ export interface RunStore {
 
   /** Creates the run's refs and its branch at `base`. False if its id is taken. */
   create(base: string): Promise<boolean>;
-  /** Gives other hosts what they need to join the run, including the work that it inherits. */
+  /** Saves the work that the run inherits, and gives other hosts what they need to join it. */
   publish(inherited: { id: string; commit: string }[]): Promise<void>;
   /** Deletes the run's refs, unlanded work included. A branch that the user has moved or is using stays. */
   delete(): Promise<void>;
 
-  /** A document is a text under one of the run's refs, such as a plan. Other hosts fetch it only once. */
+  /** A document is one of the records in git, such as a plan. Other hosts fetch it only once. */
   writeDocument(name: string, text: string): Promise<void>;
   readDocument(name: string): Promise<string | undefined>;
+  /** What is too large for Temporal's history, which has its hash instead. */
+  writePayload(hash: string, bytes: Buffer): Promise<void>;
+  readPayload(hash: string): Promise<Buffer | undefined>;
   /** An older status never replaces a newer one. `beforeWrite` gets the one that is about to be replaced. */
   writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void>;
-  /** Brings this host's copy of the status up to date with what other hosts wrote. */
+  /** Brings this host's copy of the status up to date with what was written elsewhere. */
   fetchStatus(): Promise<void>;
   /** `node` is a unit's id, or `run` for the final checks and review. Between hosts, the later `at` wins. */
   writeAccount(node: string, account: Account, at?: number): Promise<void>;
   readAccount(node: string): Promise<Account | undefined>;
+  /** Puts in git whatever of the status and the accounts is not there yet. */
+  commitRecords(): Promise<void>;
+
+  /** Returns the claim that stands: the first that was made in the latest epoch. */
+  claimNode(node: string, claim: HostClaim): Promise<HostClaim>;
 
   /** Makes sure that this host has commits that another may have made. */
   fetchCommits(commits: string[]): Promise<void>;
@@ -45,6 +71,14 @@ export interface RunStore {
   startHostEpoch(node: string, commit: string | null, hostEpoch: number): Promise<void>;
   /** Keeps the commit that is about to be checked for landing. */
   saveCandidate(node: string, commit: string): Promise<void>;
+  /** Keeps a commit that an agent stashed or left on another branch. It is never dropped with the node's work. */
+  saveSideWork(node: string, commit: string): Promise<void>;
+  /** The refs of this host's side work. */
+  listSideWork(): Promise<string[]>;
+  /** Keeps git from pruning these commits. Work and candidates that were replaced are held in the same way. */
+  holdCommits(commits: string[]): Promise<void>;
+  /** For a run that has ended. */
+  releaseCommits(): Promise<void>;
   /** For a node that has landed. What lost hosts saved in earlier epochs has not landed, so it stays. */
   dropWork(node: string, hostEpoch?: number): Promise<void>;
   /** The work on this host. With `fresh`, that of other hosts too, which is fetched. */

@@ -3,6 +3,7 @@ import { failed, messageOf } from '../errors';
 import { oneLine } from '../text/excerpt';
 import { dataConverter } from './codec';
 import type { Server } from './connection';
+import { damagedDatabaseText } from './server/database';
 import { serverLog } from './server/record';
 import { externalSettings, type Settings } from './settings';
 
@@ -11,12 +12,15 @@ const TIMEOUT_MS = { embedded: 30_000, external: 5000 };
 const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a server that has answered for its namespace. */
-export async function openClient(server: Server): Promise<{ client: Client; close: () => Promise<void> }> {
+export async function openClient(
+  server: Server,
+  timeoutMs?: number,
+): Promise<{ client: Client; close: () => Promise<void> }> {
   const { address, namespace } = server;
   const kind = server.pid === null ? 'external' : 'embedded';
   const credentials = kind === 'external' ? externalSettings()?.credentials : {};
   try {
-    await ping({ address, namespace, credentials: credentials ?? {} }, TIMEOUT_MS[kind]);
+    await ping({ address, namespace, credentials: credentials ?? {} }, timeoutMs ?? TIMEOUT_MS[kind]);
   } catch (error) {
     throw failed(explain(error, server));
   }
@@ -43,7 +47,10 @@ function explain(error: unknown, { address, namespace, pid }: Server): string {
       ? 'timed out'
       : oneLine(details.replace(/Resolution note:.*/s, '')).replace(/\.$/, '');
   if (pid !== null) {
-    return `The embedded Temporal server at ${address} does not answer (${cause}). Restart it with \`execgraph down --all\` and \`execgraph up\`. Its log is ${serverLog()}`;
+    return (
+      damagedDatabaseText() ??
+      `The embedded Temporal server at ${address} does not answer (${cause}). Restart it with \`execgraph down --all\` and \`execgraph up\`. Its log is ${serverLog()}`
+    );
   }
   switch (Number(code)) {
     case GRPC.notFound:

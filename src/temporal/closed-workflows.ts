@@ -21,3 +21,20 @@ export async function terminateStrayPhases(client: Client, { workflow_id, nodes 
   // Nearly always there is no such workflow, and the call fails.
   await client.withDeadline(Date.now() + TIMEOUT_MS, () => Promise.allSettled([...phases].map(terminate)));
 }
+
+/** Throws if the server does not answer. A workflow that has closed, or that it does not know, needs nothing. */
+export async function terminateRun(client: Client, status: Status): Promise<void> {
+  await client
+    .withDeadline(Date.now() + TIMEOUT_MS, () =>
+      client.workflow.getHandle(status.workflow_id).terminate('It was cancelled by force.'),
+    )
+    .catch(ignoreClosed);
+  await terminateStrayPhases(client, status);
+}
+
+export const isNotFound = (error: unknown): boolean => (error as Error | undefined)?.name === 'WorkflowNotFoundError';
+
+/** A workflow that has just closed refuses messages. Its last status will say how it ended. */
+export function ignoreClosed(error: unknown): void {
+  if (!isNotFound(error)) throw error;
+}

@@ -3,8 +3,12 @@ import type { Server } from './connection';
 import { SEARCH_ATTRIBUTES } from './server/record';
 
 /** Temporal's client takes a third of a second to load, so it is loaded only here. */
-export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
-  const { client, close } = await (await import('./client')).openClient(server);
+export async function withClient<T>(
+  server: Server,
+  use: (client: Client) => Promise<T>,
+  timeoutMs?: number,
+): Promise<T> {
+  const { client, close } = await (await import('./client')).openClient(server, timeoutMs);
   try {
     return await use(client);
   } finally {

@@ -16,3 +16,6 @@ export const runQueue = async (repo: Repository, remote: string | undefined): Pr
 
 /** The queue is unique to the repository, so the id is too. */
 export const workflowIdOf = (run: string, queue: string): string => `${run}@${queue.replace(/^execgraph-/, '')}`;
+
+/** Also for the workflow of a phase or a node, whose id starts with the run's. */
+export const runOfWorkflow = (workflowId: string): string => workflowId.split('@')[0] ?? '';

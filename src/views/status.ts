@@ -1,4 +1,4 @@
-import { hasEnded, type Status } from '../policy/status';
+import { hasEnded, Stall, type Status } from '../policy/status';
 import { shortList } from '../text/excerpt';
 import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';
@@ -11,6 +11,7 @@ interface StatusOptions extends CheckoutFacts {
   screen?: Screen;
   now?: number;
   workerUp?: boolean;
+  stalls?: Stall[];
 }
 
 export const NO_WORKER = 'No worker is up: this is the last recorded state. `execgraph watch` starts one.';
@@ -50,6 +51,7 @@ export function remarksOf(status: Status, now: number): string[] {
     reason ?? '',
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
+    ...(status.side_work ?? []).map((ref) => `Kept, since an agent stashed it or left it on another branch: ${ref}`),
     ...waits.map((wait) => waitSentence(wait, now)),
     knownFailing.length > 0 && !status.gates.some(({ kind }) => kind === 'base')
       ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}`
@@ -69,8 +71,8 @@ export const remarkLines = (remarks: string[], { width }: Screen): string[] =>
   remarks.flatMap(linesOf).flatMap((line) => wrap(line, width));
 
 export function statusText(status: Status, options: StatusOptions = {}): string {
-  const { screen = PLAIN, now = Date.now(), workerUp, branchLags } = options;
-  const remarks = remarksOf(status, now);
+  const { screen = PLAIN, now = Date.now(), workerUp, branchLags, stalls = [] } = options;
+  const remarks = [...remarksOf(status, now), ...stalls.map(({ reason }) => reason)];
   if (branchLags) {
     const tip = shortCommit(status.tip);
     remarks.push(
@@ -78,7 +80,8 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
         `\`git merge ${tip}\` brings in what has landed.`,
     );
   }
-  if (workerUp === false) remarks.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
+  if (workerUp === false && !stalls.some(({ kind }) => kind === 'elsewhere'))
+    remarks.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
   const next = nextSteps(status, options).flatMap(({ purpose, commands }) => [
     ...wrap(inline(purpose), screen.width),
     ...commandLines(commands, screen),

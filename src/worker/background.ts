@@ -1,15 +1,16 @@
 // Keeping one worker up for a repository.
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess } from 'node:child_process';
 import { failed } from '../errors';
 import { holderOf, withLock } from '../os/file-lock';
-import { stateDir } from '../os/paths';
 import { stopProcess } from '../os/processes';
-import { logExcerpt, withNewLog } from '../os/service-logs';
+import { logExcerpt } from '../os/service-logs';
 import type { Tell } from '../os/tell';
 import { waitFor } from '../os/wait';
 import type { Repository } from '../store/repository';
-import { cliProgram, currentBuild } from './build';
+import { currentBuild } from './build';
+import { launchWorker, thisLaunch, hasExited } from './launch';
 import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
+import { whyNotReplace } from './replacing';
 
 /** A worker may be killed as it starts, or lose its server just then. */
 const ATTEMPTS = 3;
@@ -21,11 +22,14 @@ const START_LIMIT_MS = 90_000;
  */
 const satisfied = new Set<string>();
 
+const kindOfWorker = (repo: Repository, server: string, build: string): string =>
+  JSON.stringify([repo.key, server, build]);
+
 /** The repository's worker, unless there is none or it is due to be replaced. */
 export function suitableWorker(repo: Repository, server: string): WorkerRecord | undefined {
   const worker = runningWorker(repo);
   const build = currentBuild();
-  const wanted = JSON.stringify([repo.key, server, build]);
+  const wanted = kindOfWorker(repo, server, build);
   if (worker?.mode === 'foreground' && worker.server !== server) {
     throw failed(
       `\`execgraph worker\` (pid ${worker.process.pid}) serves this repository on ${worker.server}, and this shell uses ${server}. Stop it, or use the same TEMPORAL_* settings.`,
@@ -42,33 +46,34 @@ export function ensureWorker(
   server: string,
   options: { tell?: Tell; signal?: AbortSignal },
 ): Promise<WorkerRecord> {
-  return withLock(workerFile(repo, 'start-lock'), async () => {
+  const start = async (): Promise<WorkerRecord> => {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      const child = suitableWorker(repo, server) ? undefined : await replace(repo, options.tell);
+      const child = suitableWorker(repo, server) ? undefined : await replace(repo, server, options.tell);
       const worker = await becomeReady(repo, child, options.signal);
       if (worker) return suitableWorker(repo, server) ?? worker;
     }
     throw failed(`The worker exits as it starts:\n${logExcerpt(workerLog(repo))}`);
-  });
+  };
+  const onWait = (pid?: number): void => options.tell?.(`Waiting for process ${pid}, which is starting the worker…`);
+  return withLock(workerFile(repo, 'start-lock'), start, { onWait });
 }
 
-async function replace(repo: Repository, tell?: Tell): Promise<ChildProcess> {
+/** Returns the new worker's process, or nothing if the old worker stays. */
+async function replace(repo: Repository, server: string, tell?: Tell): Promise<ChildProcess | undefined> {
   const old = runningWorker(repo);
+  const why = old && (await whyNotReplace(repo, old, server));
+  if (why) {
+    const advice = 'To replace it anyway, run `execgraph down` first.';
+    if (old.server !== server) throw failed(`The worker serves ${old.server}, and stays: ${why}. ${advice}`);
+    tell?.(`Warning: the worker of another build stays: ${why}. ${advice}`);
+    satisfied.add(kindOfWorker(repo, server, currentBuild()));
+    return undefined;
+  }
   if (old) {
     tell?.('Replacing a worker of another build or server. Running agents carry on.');
     await stopProcess(old.process);
   }
-  const child = withNewLog(workerLog(repo), (log) =>
-    // It starts in our folder, since Temporal's settings may name files from there.
-    spawn(process.execPath, [cliProgram(), 'worker', `--background=${repo.root}`], {
-      env: { ...process.env, EXECGRAPH_HOME: stateDir() },
-      detached: true,
-      stdio: ['ignore', log, log],
-    }),
-  );
-  // A failure to spawn sets the exit code too.
-  child.on('error', () => {}).unref();
-  return child;
+  return launchWorker(repo, thisLaunch());
 }
 
 /** `undefined` once no worker is left to wait for. */
@@ -80,7 +85,7 @@ async function becomeReady(
   const outcome = await waitFor(() => {
     const worker = runningWorker(repo);
     if (worker?.state === 'ready') return worker;
-    const isStarting = (child && child.exitCode === null && !child.signalCode) || holderOf(workerFile(repo, 'lock'));
+    const isStarting = (child && !hasExited(child)) || holderOf(workerFile(repo, 'lock'));
     return isStarting ? signal?.aborted && 'abandoned' : 'gone';
   }, START_LIMIT_MS);
   if (outcome === 'gone') return undefined;

@@ -16,3 +16,22 @@ export function currentBuild(): string {
   }
   return hash.digest('hex').slice(0, 12);
 }
+
+/** What orders builds. `sourceTime` is 0 for one that was made outside git. */
+export interface BuildAge {
+  version: string;
+  sourceTime: number;
+}
+
+export function buildAge(): BuildAge {
+  const read = (file: string): Partial<BuildAge> =>
+    existsSync(packageFile(file)) ? (JSON.parse(readFileSync(packageFile(file), 'utf8')) as Partial<BuildAge>) : {};
+  return { version: read('package.json').version ?? '0', sourceTime: read('dist/build.json').sourceTime ?? 0 };
+}
+
+export function isOlder(a: BuildAge, b: BuildAge): boolean {
+  // A prerelease is ordered by its time.
+  const [one = '', other = ''] = [a, b].map(({ version }) => version.replace(/[-+].*/, ''));
+  const order = one.localeCompare(other, 'en', { numeric: true });
+  return order === 0 ? a.sourceTime > 0 && a.sourceTime < b.sourceTime : order < 0;
+}

@@ -4,8 +4,9 @@ import { stopProcess, thisProcess } from '../os/processes';
 import { waitFor } from '../os/wait';
 import type { Repository } from '../store/repository';
 import { externalServer } from '../temporal/connection';
-import { currentBuild } from './build';
+import { buildAge, currentBuild } from './build';
 import { lastWorker, recordWorker, runningWorker, serverName, workerFile, type WorkerRecord } from './record';
+import { whyNotReplace } from './replacing';
 
 /** Makes this process the repository's one worker until it ends. `undefined` if there is another. */
 export async function claimIfFree(repo: Repository, mode: WorkerRecord['mode']): Promise<WorkerRecord | undefined> {
@@ -13,7 +14,15 @@ export async function claimIfFree(repo: Repository, mode: WorkerRecord['mode']):
   const build = currentBuild();
   if (!tryLock(workerFile(repo, 'lock'))) return undefined;
   const remotes = lastWorker(repo)?.remotes ?? [];
-  const record: WorkerRecord = { state: 'starting', process: thisProcess(), mode, build, server, remotes };
+  const record: WorkerRecord = {
+    state: 'starting',
+    process: thisProcess(),
+    mode,
+    build,
+    age: buildAge(),
+    server,
+    remotes,
+  };
   await recordWorker(repo, record);
   return record;
 }
@@ -28,6 +37,8 @@ export async function claimForForeground(repo: Repository): Promise<WorkerRecord
           `A worker (pid ${other.process.pid}) already serves this repository. \`execgraph down\` stops it.`,
         );
       }
+      const why = other && (await whyNotReplace(repo, other, serverName(await externalServer())));
+      if (why) throw failed(`The background worker stays: ${why}. To replace it anyway, run \`execgraph down\` first.`);
       if (other) await stopProcess(other.process);
       return claimIfFree(repo, 'foreground');
     }),

@@ -1,4 +1,4 @@
-// All that a worker keeps in memory about runs. None of it has to survive the worker: the next one adopts the jobs.
+// All that a worker keeps in memory about runs. Only their environments have to survive it, which the watchdog sees to.
 import type { Client } from '@temporalio/client';
 import type { HostDeps } from '../../activities';
 import { HostCapacity } from '../../activities/capacity';
@@ -14,10 +14,13 @@ import { Operations } from '../../activities/operations';
 import { failed } from '../errors';
 import { Supervisors } from '../jobs/launch';
 import { ResourceLocks } from '../jobs/resource-locks';
-import { joinRun } from '../store/discovery';
+import { findOrJoin } from '../store/discovery';
+import { storeOf } from '../store/records';
 import type { Repository } from '../store/repository';
-import { findRun, type Run } from '../store/runs';
+import { type Run } from '../store/runs';
+import { RunStore, StoreMemory } from '../store/store';
 import { closedAs } from '../temporal/closed-workflows';
+import { RunEnvironments, basicEnvironment } from './environments';
 
 const MAX_CACHED_PLANS = 8;
 
@@ -26,40 +29,44 @@ export class WorkerMemory implements HostDeps {
   readonly capacity: HostCapacity;
   /** The remotes whose shared runs this worker takes, each with its task queue. */
   readonly remotes = new Map<string, string>();
-  /** By run: the environment of the shell that started it. It may hold keys, so it is never stored. */
-  readonly environments = new Map<string, NodeJS.ProcessEnv>();
   private readonly runs = new Map<string, RunMemory>();
   private readonly plans = new Map<string, LoadedPlan>();
 
   constructor(
     readonly repo: Repository,
     readonly client: Client,
+    readonly environments: RunEnvironments,
     maxNodes?: number,
   ) {
     this.capacity = new HostCapacity(this.operations, (workflow) => closedAs(client, workflow), maxNodes);
   }
 
-  environmentOf(run: string): NodeJS.ProcessEnv {
-    return this.environments.get(run) ?? process.env;
-  }
-
   /** Refuses anything that `run` or `replan` did not store in this repository. */
   async openRun({ run: id, plan }: PlanRef): Promise<RunContext> {
-    const found = findRun(this.repo, id) ?? (await this.join(id));
-    if (!found) throw failed('This repository has no such run. Only `execgraph run` starts one.');
-    const env = this.environmentOf(id);
-    const memory = this.runs.get(id) ?? new RunMemory();
-    this.runs.set(id, memory);
-    const run = { ...found, refs: { ...found.refs, env } };
-    return runContext(run, await this.cachedPlan(run, plan), memory);
+    const run = await this.findRun(id);
+    if (!run) throw failed('This repository has no such run. Only `execgraph run` starts one.');
+    return runContext(run, await this.cachedPlan(run, plan), this.memoryOf(id));
   }
 
-  private async join(id: string): Promise<Run | undefined> {
-    for (const remote of this.remotes.keys()) {
-      const run = await joinRun(this.repo, remote, id);
-      if (run) return run;
-    }
-    return undefined;
+  async findRun(id: string): Promise<Run | undefined> {
+    const found = await findOrJoin(this.repo, this.remotes.keys(), id);
+    return found && { ...found, refs: { ...found.refs, env: this.environments.of(id) ?? basicEnvironment() } };
+  }
+
+  storeOf(run: Run): RunStore {
+    return storeOf(run, this.memoryOf(run.id).store);
+  }
+
+  /** For a run that has ended. */
+  forget(id: string): Promise<void> {
+    this.runs.delete(id);
+    return this.environments.set(id, undefined);
+  }
+
+  private memoryOf(id: string): RunMemory {
+    const memory = this.runs.get(id) ?? new RunMemory(new StoreMemory(true));
+    this.runs.set(id, memory);
+    return memory;
   }
 
   private async cachedPlan(run: Run, hash: string): Promise<LoadedPlan> {

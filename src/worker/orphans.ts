@@ -1,16 +1,16 @@
 // A workflow that is terminated runs no clean-up, so each worker stops the jobs and closes the runs left on its host.
-import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeRun } from '../../activities/steps/close';
 import { liveJobs, stopJobs } from '../jobs/job';
 import { endedStatus } from '../policy/run/closing';
-import { hasEnded, type Status } from '../policy/status';
+import type { Status } from '../policy/status';
 import { readStatus, storeOf } from '../store/records';
-import { findRun, jobsDir, localStatus, recordedRunIds, type Run, statusFile, workspacesDir } from '../store/runs';
+import { jobsDir, type Run } from '../store/runs';
 import { closedAs, terminateStrayPhases } from '../temporal/closed-workflows';
 import type { WorkerMemory } from './memory';
 
-const ROUND_MS = 1000;
+/** A job that has only just started is left for the next round. */
+const YOUNG_MS = 1000;
 /** After a reset, a node's workflow is terminated and then started again, and the new one adopts its agent. */
 const RESTART_MS = 4000;
 
@@ -23,7 +23,7 @@ const statusAfter = (closed: string, status: Status): Status =>
     Date.now(),
   );
 
-async function closeOrphanedRun(memory: WorkerMemory, run: Run, closed: string): Promise<void> {
+export async function closeOrphanedRun(memory: WorkerMemory, run: Run, closed: string): Promise<void> {
   await terminateStrayPhases(memory.client, await readStatus(run));
   await memory.operations.stop((operation) => operation.run === run.id);
   // Another host may have written how the run ended. Unlike `readStatus`, this throws if that can't be found out.
@@ -33,8 +33,8 @@ async function closeOrphanedRun(memory: WorkerMemory, run: Run, closed: string):
 }
 
 /** The run is open, but a phase's or a node's workflow may have closed. */
-async function stopOrphanedJobs({ client, operations }: WorkerMemory, run: Run): Promise<void> {
-  const jobs = liveJobs(jobsDir(run)).filter(({ startedAt }) => Date.now() - startedAt > ROUND_MS);
+export async function stopOrphanedJobs({ client, operations }: WorkerMemory, run: Run): Promise<void> {
+  const jobs = liveJobs(jobsDir(run)).filter(({ startedAt }) => Date.now() - startedAt > YOUNG_MS);
   const stopIfClosed = async (owner: string): Promise<void> => {
     if (owner === run.record.workflowId || !(await closedAs(client, owner))) return;
     await sleep(RESTART_MS, undefined, { ref: false });
@@ -43,28 +43,4 @@ async function stopOrphanedJobs({ client, operations }: WorkerMemory, run: Run):
     await stopJobs(jobsDir(run), (label) => label.owner === owner);
   };
   await Promise.all([...new Set(jobs.map(({ label }) => label.owner))].map(stopIfClosed));
-}
-
-export async function reapOrphans(memory: WorkerMemory, signal: AbortSignal): Promise<void> {
-  // A status can be large, so that of an ended run is read again only when its file has changed.
-  const endedAt = new Map<string, number | undefined>();
-  const mayHaveOrphans = (run: Run): boolean => {
-    if (existsSync(workspacesDir(run))) return true;
-    const written = statSync(statusFile(run), { throwIfNoEntry: false })?.mtimeMs;
-    if (endedAt.get(run.dir) !== written && hasEnded(localStatus(run) ?? { state: 'running' }))
-      endedAt.set(run.dir, written);
-    return endedAt.get(run.dir) !== written;
-  };
-  const visit = async (id: string): Promise<void> => {
-    const run = findRun(memory.repo, id);
-    if (!run || !mayHaveOrphans(run)) return;
-    const closed = await closedAs(memory.client, run.record.workflowId);
-    await (closed ? closeOrphanedRun(memory, run, closed) : stopOrphanedJobs(memory, run));
-  };
-  const round = async (): Promise<unknown> => Promise.allSettled(recordedRunIds(memory.repo).map(visit));
-  while (!signal.aborted) {
-    // Whatever fails is tried again in the next round, and a run that can't be read holds up no other.
-    await round().catch(() => {});
-    await sleep(ROUND_MS, undefined, { signal }).catch(() => {});
-  }
 }

@@ -1,10 +1,10 @@
 // What is known of a repository's worker. `status` loads this, so it stays light.
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
 import { isAlive, type ProcessId } from '../os/processes';
-import { repositoriesDir, type Repository } from '../store/repository';
+import { type Repository, repositoryFolders } from '../store/repository';
 import type { Server } from '../temporal/connection';
+import { BuildAge } from './build';
 
 export interface WorkerRecord {
   state: 'starting' | 'ready';
@@ -12,6 +12,8 @@ export interface WorkerRecord {
   /** A foreground worker is the user's, and is never replaced. */
   mode: 'foreground' | 'background';
   build: string;
+  /** Absent for a worker of the released build, which is older than any other. */
+  age?: BuildAge;
   /** See `serverName`. */
   server: string;
   /** The remotes whose shared runs it works on. The next worker takes them over. */
@@ -29,11 +31,21 @@ export const serverName = (external: Server | undefined): string =>
 export const workerFile = (repo: RepositoryDir, name: string): string => join(repo.dir, 'worker', name);
 export const workerLog = (repo: RepositoryDir): string => workerFile(repo, 'worker.log');
 
+/** The released build replaces any other's background worker, even a newer one's. So to it, each is in the foreground. */
+type StoredRecord = WorkerRecord & { background?: boolean };
+
 /** The worker that was started last, alive or not. */
-export const lastWorker = (repo: RepositoryDir): WorkerRecord | undefined =>
-  readDocumentFile<WorkerRecord>(workerFile(repo, 'worker.json'));
-export const recordWorker = (repo: RepositoryDir, record: WorkerRecord): Promise<void> =>
-  writeDocumentFile(workerFile(repo, 'worker.json'), record);
+export function lastWorker(repo: RepositoryDir): WorkerRecord | undefined {
+  const stored = readDocumentFile<StoredRecord>(workerFile(repo, 'worker.json'));
+  if (!stored) return undefined;
+  const { background, ...record } = stored;
+  return background ? { ...record, mode: 'background' } : record;
+}
+
+export function recordWorker(repo: RepositoryDir, record: WorkerRecord): Promise<void> {
+  const stored: StoredRecord = { ...record, mode: 'foreground', background: record.mode === 'background' };
+  return writeDocumentFile(workerFile(repo, 'worker.json'), stored);
+}
 
 export function runningWorker(repo: RepositoryDir): WorkerRecord | undefined {
   const record = lastWorker(repo);
@@ -43,9 +55,4 @@ export function runningWorker(repo: RepositoryDir): WorkerRecord | undefined {
 export const workerIsUp = (repo: Repository): boolean => runningWorker(repo) !== undefined;
 
 /** The workers of every repository in this state folder. */
-export function runningWorkers(): WorkerRecord[] {
-  const folders = existsSync(repositoriesDir()) ? readdirSync(repositoriesDir(), { withFileTypes: true }) : [];
-  return folders
-    .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => runningWorker({ dir: join(repositoriesDir(), name) }) ?? []);
-}
+export const runningWorkers = (): WorkerRecord[] => repositoryFolders().flatMap((dir) => runningWorker({ dir }) ?? []);

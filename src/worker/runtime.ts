@@ -4,7 +4,7 @@ import { Client } from '@temporalio/client';
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { failed, messageOf } from '../errors';
 import { storedActivityName } from '../policy/stored-names';
-import { dataConverter } from '../temporal/codec';
+import { dataConverter, dataConverterWith, StoreFinder } from '../temporal/codec';
 import { isSharedQueue } from '../temporal/queues';
 import type { Settings } from '../temporal/settings';
 import { printable } from '../text/escape';
@@ -15,7 +15,7 @@ const RECONNECT_MS = 1000;
 export interface Temporal {
   client: Client;
   /** A worker for one queue, yet to be run. */
-  workerOn: (taskQueue: string, activities: object) => Promise<Worker>;
+  workerOn: (taskQueue: string, activities: object, findStore: StoreFinder) => Promise<Worker>;
 }
 
 export function log(message: string): void {
@@ -51,7 +51,7 @@ export async function connectWorker(settings: Settings): Promise<Temporal> {
   const connection = await firstConnection(settings);
   return {
     client: new Client({ connection, namespace, dataConverter }),
-    workerOn: (taskQueue, activities) =>
+    workerOn: (taskQueue, activities, findStore) =>
       Worker.create({
         connection,
         namespace,
@@ -59,7 +59,7 @@ export async function connectWorker(settings: Settings): Promise<Temporal> {
         activities: Object.fromEntries(
           Object.entries(activities).map(([name, run]) => [storedActivityName(name), run]),
         ),
-        dataConverter: { ...dataConverter, payloadConverterPath: payloadConverterPath() },
+        dataConverter: { ...dataConverterWith(findStore), payloadConverterPath: payloadConverterPath() },
         workflowBundle: { codePath: workflowBundle() },
         // How long a workflow waits for the dead worker that had it in its cache.
         stickyQueueScheduleToStartTimeout: '1s',

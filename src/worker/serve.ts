@@ -2,17 +2,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createActivities } from '../../activities';
 import { messageOf } from '../errors';
+import { stopJobs } from '../jobs/job';
+import { holderOf } from '../os/file-lock';
+import { stopProcess } from '../os/processes';
 import { rememberRemote, type Repository } from '../store/repository';
+import { recordedRunIds, isRunId, runOf, jobsDir } from '../store/runs';
+import { StoreFinder } from '../temporal/codec';
 import { hostQueue, sharedQueue } from '../temporal/queues';
+import { lastServer, ServerRecord } from '../temporal/server/record';
 import { externalSettings } from '../temporal/settings';
 import { takeRequests } from './control';
-import { maintainWorker } from './maintain';
+import { RunEnvironments } from './environments';
+import { thisLaunch } from './launch';
+import { keepServerUp, maintainWorker, reasonToStop } from './maintain';
 import { WorkerMemory } from './memory';
-import { reapOrphans } from './orphans';
 import { Pollers } from './pollers';
-import { recordWorker, type WorkerRecord } from './record';
+import { EMBEDDED, recordWorker, workerFile, type WorkerRecord } from './record';
 import { openRelay } from './relay';
+import { makeRounds } from './rounds';
 import { connectWorker, installRuntime, log } from './runtime';
+import { stopWatchdog } from './watchdog-link';
 
 export interface WorkerOptions {
   remote?: string;
@@ -25,41 +34,63 @@ export interface WorkerOptions {
 const SHUTDOWN_MS = 1500;
 /** After this long, the command that asked for a run's workflow starts it itself. */
 const START_MS = 5000;
+const NOTE_SERVER_MS = 500;
 const REMOTE_RETRY_MS = 10_000;
 
 /** Works until a signal, or until there is nothing to serve. The caller holds the repository's worker lock. */
 export async function serve(repo: Repository, claim: WorkerRecord, options: WorkerOptions): Promise<void> {
   const stopping = new AbortController();
+  const { signal } = stopping;
+  const environments = new RunEnvironments(repo, claim.mode === 'background' ? thisLaunch() : undefined);
+  // Once its record has gone with the state folder, no command could stop the server any more.
+  let server = lastServer();
+  const noteServer = setInterval(() => (server = lastServer() ?? server), NOTE_SERVER_MS);
   let pollers: Pollers | undefined;
   try {
     const reason = await new Promise<string>((stop, fail) => {
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop(`got ${signal}`));
-      maintainWorker(repo).then(stop, fail);
-      start(repo, claim, options, stopping.signal, fail).then((started) => (pollers = started), fail);
+      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop(`got ${name}`));
+      maintainWorker(repo, environments, signal).then(stop, fail);
+      if (claim.server === EMBEDDED) keepServerUp(repo, signal).catch(fail);
+      start(repo, claim, options, environments, { signal, fail }).then((started) => (pollers = started), fail);
     });
-    log(`Stopping: ${reason}. Running agents carry on.`);
+    log(`Stopping: ${reason}.${reasonToStop(repo) ? '' : ' Running agents carry on.'}`);
+    stopping.abort();
+    // It was asked to stop. If that is to replace it, its watchdog has the next worker's environments.
+    if (!holderOf(workerFile(repo, 'start-lock'))) await stopWatchdog(repo);
   } finally {
     stopping.abort();
+    clearInterval(noteServer);
     await Promise.race([pollers?.stop(), sleep(SHUTDOWN_MS)]);
   }
+  if (reasonToStop(repo)) await leaveNothingRunning(repo, server);
+}
+
+/** With the repository or the state folder gone, no worker will adopt the jobs. */
+async function leaveNothingRunning(repo: Repository, server: ServerRecord | undefined): Promise<void> {
+  const runs = recordedRunIds(repo)
+    .filter(isRunId)
+    .map((id) => runOf(repo, id, { workflowId: '', createdAt: '' }));
+  await Promise.all(runs.map((run) => stopJobs(jobsDir(run), () => true)));
+  if (server && !lastServer()) await stopProcess(server.process);
 }
 
 async function start(
   repo: Repository,
   claim: WorkerRecord,
   { remote, metrics, maxNodes, onReady }: WorkerOptions,
-  signal: AbortSignal,
-  fail: (error: unknown) => void,
+  environments: RunEnvironments,
+  { signal, fail }: { signal: AbortSignal; fail: (error: unknown) => void },
 ): Promise<Pollers> {
   installRuntime(metrics);
   const settings = externalSettings() ?? { address: await openRelay(), namespace: 'default', credentials: {} };
   // The folder that it was started in may be removed while it lives.
   if (claim.mode === 'background') process.chdir(repo.dir);
-  const { client, workerOn } = await connectWorker(settings);
+  const [{ client, workerOn }] = await Promise.all([connectWorker(settings), environments.recall()]);
 
-  const memory = new WorkerMemory(repo, client, maxNodes);
+  const memory = new WorkerMemory(repo, client, environments, maxNodes);
   const activities = createActivities(memory);
-  const pollers = new Pollers((taskQueue) => workerOn(taskQueue, activities), fail);
+  const findStore: StoreFinder = (id) => memory.findRun(id).then((run) => run && memory.storeOf(run));
+  const pollers = new Pollers((taskQueue) => workerOn(taskQueue, activities, findStore), fail);
   const pollRemote = async (name: string): Promise<void> => {
     const queue = memory.remotes.get(name) ?? (await sharedQueue(repo, name));
     memory.remotes.set(name, queue);
@@ -70,7 +101,9 @@ async function start(
   const remembered = new Set(claim.remotes);
   const recordReady = (): Promise<void> => recordWorker(repo, { ...claim, state: 'ready', remotes: [...remembered] });
   await takeRequests(repo, async (request) => {
-    if (request.kind === 'environment') return void memory.environments.set(request.run, request.env);
+    if (request.kind === 'environment')
+      return request.ifLost && environments.of(request.run) ? undefined : environments.set(request.run, request.env);
+    if (request.kind === 'stop') return memory.operations.stop(({ run }) => run === request.run);
     if (request.kind === 'start')
       return void (await client.withDeadline(Date.now() + START_MS, () =>
         client.workflow.start('run', request.options),
@@ -85,7 +118,7 @@ async function start(
   for (const earlier of claim.remotes) void pollWhenReachable(pollRemote, earlier);
   await pollers.poll(hostQueue(repo));
   await recordReady();
-  reapOrphans(memory, signal).catch(fail);
+  makeRounds(memory, signal).catch(fail);
   onReady();
   return pollers;
 }

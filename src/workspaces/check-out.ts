@@ -1,8 +1,8 @@
 // Bringing a workspace to a commit, whatever was done in it before.
 import { chmod, lstat, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isUserError } from '../errors';
-import { isRemoteError, records } from '../git/git';
+import { isAbort, isUserError } from '../errors';
+import { isRemoteError, isTimeout, records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { remove, removeTree } from '../os/remove';
 import { withCloneSettings } from './clone-settings';
@@ -97,7 +97,7 @@ export function checkOut(pool: Pool, workspace: Workspace, commit: string): Prom
     try {
       await fill(pool, workspace, commit);
     } catch (error) {
-      if (isUserError(error) || isRemoteError(error)) throw error;
+      if (isUserError(error) || isRemoteError(error) || isTimeout(error) || isAbort(error)) throw error;
       // Something is in the way, such as a read-only folder or a damaged index, so start from an empty workspace.
       await dropRecord(workspace, 'layers');
       await dropRecord(workspace, 'written');

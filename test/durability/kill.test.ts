@@ -11,7 +11,7 @@ beforeAll(async () => {
 const held = [{ usual: true as const, waitFor: 'go' }];
 const names = (trial) => trial.calls().map(({ name }) => name);
 
-test('after kill -9 of the CLI, the worker and the server while three agents work, watch finishes the run', async () => {
+test('after kill -9 of the CLI, the worker and the server while three agents work, the run finishes by itself', async () => {
   const node = (id: string) => checks(`echo ${id} >> $DIR/checked`);
   const trial = site.plan(
     { execution_policy: { parallel_execution: 'allowed' }, nodes: { a: node('a'), b: node('b'), c: node('c') } },
@@ -24,16 +24,14 @@ test('after kill -9 of the CLI, the worker and the server while three agents wor
   for (const pid of killed) process.kill(pid, 'SIGKILL');
   await until(() => !killed.some(isAlive));
 
-  // One agent ends while nobody follows it. The other two are adopted at work.
   trial.open('unseen');
   await until(() => !isAlive(trial.calls('c')[0].pid));
-  expect(await trial.status()).toMatchObject({ state: 'running', worker_up: false });
-  const watching = trial.watch();
   await until(() => trial.landed().length === 1);
   trial.open('go');
 
-  const { code, json } = await watching;
-  expect([code, json.state, json.cost.calls]).toEqual([0, 'done', 3]);
+  // `status` starts nothing.
+  await until(async () => (await trial.status()).state === 'done');
+  expect((await trial.status()).cost.calls).toBe(3);
   expect([names(trial).sort(), trial.landed().sort()]).toEqual([
     ['a', 'b', 'c'],
     ['a', 'b', 'c'],

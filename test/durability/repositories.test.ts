@@ -89,7 +89,7 @@ test('every record has a format version, and a newer or a damaged one is refused
   await trial.run();
   const runDir = dirname((await trial.cli('clean', '--json')).json.runs[0].folders[0].path);
   const records = (readdirSync(runDir, { recursive: true }) as string[]).filter((name) => name.endsWith('.json'));
-  const plan = site.repo.git('show', `refs/execgraph/runs/${trial.id}/plans/${(await trial.status()).plan}`);
+  const plan = site.repo.git('show', `refs/execgraph/runs/${trial.id}/records:plans/${(await trial.status()).plan}`);
   const texts = [plan, ...records.map((name) => readFileSync(join(runDir, name), 'utf8'))];
   expect(new Set(texts.map((text) => JSON.parse(text).format))).toEqual(new Set([1]));
 

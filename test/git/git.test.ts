@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { readBlob, writeBlob } from '../../src/git/contents';
-import { git, runGit } from '../../src/git/git';
-import { makeRepo } from '../support/repo';
+import { commitDocuments, readFirstBlob } from '../../src/git/documents';
+import { git, runGit, withGitSignal } from '../../src/git/git';
+import { isAlive, until } from '../support/cli';
+import { makeRepo, Repo, tempDir } from '../support/repo';
 import { wrapGit } from './support';
 
 const { root } = makeRepo();
@@ -22,7 +23,8 @@ test('arguments, variables and input arrive as they are', async () => {
 
 test('a large input and a large output are complete', async () => {
   const text = 'x'.repeat(5_000_000);
-  expect((await readBlob({ root }, await writeBlob({ root }, text)))?.length).toBe(text.length);
+  const commit = await commitDocuments({ root }, 'Large', { text });
+  expect((await readFirstBlob({ root }, [`${commit}:none`, `${commit}:text`]))?.length).toBe(text.length);
 });
 
 test('a git that is killed has no exit code, whatever it printed', async () => {
@@ -37,4 +39,27 @@ test('an exit code is an error, unless the caller expects it', async () => {
   const args = ['config', 'no.such'];
   await expect(runGit(root, args)).rejects.toMatchObject({ exitCode: 1 });
   expect(await runGit(root, args, { okCodes: [1] })).toEqual({ code: 1, output: '' });
+});
+
+describe('a git that hangs, and ignores SIGTERM', () => {
+  function hanging() {
+    const folder = new Repo(tempDir()).write({ pid: '' });
+    const { env } = wrapGit(`trap '' TERM; sleep 600 & echo $! > '${folder.root}/pid'; wait`);
+    return { env, helper: () => until(() => Number(folder.read('pid'))) };
+  }
+
+  test('times out', async () => {
+    await expect(git(root, ['status'], { env: hanging().env, timeoutMs: 50 })).rejects.toThrow(
+      'git status did not finish',
+    );
+  });
+
+  test('is cancelled, with what it has started', async () => {
+    const [{ env, helper }, stop] = [hanging(), new AbortController()];
+    const running = withGitSignal(stop.signal, () => git(root, ['status'], { env }));
+    const pid = await helper();
+    stop.abort();
+    await expect(running).rejects.toMatchObject({ name: 'AbortError' });
+    await until(() => !isAlive(pid));
+  });
 });

@@ -68,7 +68,7 @@ test('saved work outlives garbage collection, also once replaced, until it is dr
   const other = sideCommit(repo, base, { c: '3' });
   await storeFor(refs).saveWork('../A b', first);
   await storeFor(refs).saveWork('../A b', other);
-  repo.git('reflog', 'expire', '--expire=now', 'HEAD');
+  repo.git('reflog', 'expire', '--expire=now', '--all');
   repo.git('gc', '--quiet', '--prune=now');
   expect(repo.files(first)).toContain('a');
   expect(await storeFor(refs).listWork()).toMatchObject([{ key: safeKey('../A b'), commit: other }]);

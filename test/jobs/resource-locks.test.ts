@@ -9,14 +9,14 @@ const box = useSandbox();
 test('a check that is given up holds its resource until it has ended', async () => {
   const [locks, dropped] = [new ResourceLocks(), new AbortController()];
   const job = box.job(`echo $$ > pid; ${awaitFile('never')}`);
-  const request = (dir) => ({ dir, holder: dir, holds: [], resources: ['db'] });
+  const request = (dir) => ({ dir, title: dir, holder: dir, holds: [], resources: ['db'] });
   const first = locks.withLock(request(job.dir), dropped.signal, () => runJob(job, dropped.signal)).catch(() => {});
   const pid = await box.pid('pid');
   const overlapped = locks.withLock(request(box.path('jobs/next')), new AbortController().signal, async () =>
     isRunning(pid),
   );
   dropped.abort();
-  expect(await overlapped).toBe(false);
+  expect((await overlapped).result).toBe(false);
   await first;
 });
 

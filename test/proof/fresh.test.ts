@@ -143,7 +143,7 @@ describe('verify', () => {
     const verify = () => other.cli('verify', '--run', trial.id, '--json');
     expect(await verify()).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("'refs/execgraph/*:refs/execgraph/*'"),
+      stderr: expect.stringContaining("'+refs/execgraph/*:refs/execgraph/*'"),
     });
     clone.git('fetch', '--quiet', 'origin', 'refs/execgraph/*:refs/execgraph/*');
     expect((await verify()).json).toMatchObject({ ok: true, commits: [{ passed: ['! grep -s BAD a.txt'] }] });

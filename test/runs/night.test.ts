@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { awaiting, checks, gates, isAlive, Site, type Step, type Trial, until } from '../support/cli';
+import { awaiting, checks, gates, Site, type Step, type Trial, until } from '../support/cli';
 import { emptyRepo, Repo, tempDir } from '../support/repo';
 
 let site: Site;
@@ -160,7 +160,7 @@ test("a run reads the config of the shell that started it, not the worker's", as
   await until(() => trial.lines('notices').length > 0);
 });
 
-test('agents get the environment of the shell that started or revived their run, and it is hidden after', async () => {
+test('agents get the environment of the shell that started their run or first took it up again, and it is hidden after', async () => {
   const sh = 'echo "${WHO-nobody} ${ONCE-unset}" > $EXECGRAPH_NODE.txt';
   const plan = (step: Step = {}) =>
     site.plan({ nodes: { a: {}, b: { depends_on: ['a'] } } }, { a: [{ sh, ...step }], b: [{ sh }] });
@@ -172,9 +172,7 @@ test('agents get the environment of the shell that started or revived their run,
   await start(first, { WHO: 'starter', ONCE: key });
   await until(() => first.calls().length > 0);
   first.setScript({ a: [{ usual: true }], b: [{ sh }] });
-  const [{ pid }] = (await site.services()).workers;
-  process.kill(pid, 'SIGKILL');
-  await until(() => !isAlive(pid));
+  await site.cli('down');
   first.open('go');
   expect((await site.cliWith({ WHO: 'reviver' }, 'watch', '--run', first.id)).code).toBe(0);
   expect(first.read('b.txt')).toBe('reviver unset');

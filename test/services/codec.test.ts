@@ -1,5 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { dataConverter } from '../../src/temporal/codec';
+import { dataConverter, dataConverterWith } from '../../src/temporal/codec';
 
 const [codec] = dataConverter.payloadCodecs;
 
@@ -16,4 +17,23 @@ test('a payload over 64 KiB is compressed, and comes back the same', async () =>
   const [small] = await codec.encode([defaultPayloadConverter.toPayload(value)]);
   expect(small.data.length).toBeLessThan(20_000);
   expect(defaultPayloadConverter.fromPayload((await codec.decode([small]))[0])).toEqual(value);
+});
+
+test.each([
+  ['that stays large when compressed', randomBytes(100_000).toString('hex')],
+  ['that is very large', 'x'.repeat(5_000_000)],
+])("a payload %s goes to its run's records, once", async (_, value) => {
+  const records = new Map();
+  const storeOf = async (run) => ({
+    readPayload: async (hash) => records.get(`${run} ${hash}`),
+    writePayload: async (hash, bytes) => void records.set(`${run} ${hash}`, bytes),
+  });
+  const [recording] = dataConverterWith(storeOf).payloadCodecs;
+  const context = { type: 'workflow', namespace: 'default', workflowId: 'shop-1@shop/phase/1' } as const;
+  const payload = defaultPayloadConverter.toPayload(value);
+  const [small, again] = await recording.encode([payload, payload], context);
+  expect([small.data.length, again, [...records.keys()]]).toEqual([64, small, [`shop-1 ${small.data}`]]);
+  expect(defaultPayloadConverter.fromPayload((await recording.decode([small], context))[0])).toBe(value);
+  records.clear();
+  await expect(recording.decode([small], context)).rejects.toThrow("The run's records lack");
 });

@@ -28,6 +28,7 @@ beforeAll(async () => {
   await build({
     entryPoints: {
       cli: join(project, 'src/cli/main.ts'),
+      watchdog: join(project, 'src/worker/watchdog.ts'),
       'payload-converter': join(project, 'workflows/payload-converter.ts'),
     },
     outdir: dirname(cliFile),
@@ -101,7 +102,7 @@ export async function kill(pid: number) {
 /** A shell whose `temporal` first runs this script, once, in the database's folder. */
 export function withFirstStart(script: string): Shell {
   const bin = folder();
-  const text = `#!/bin/sh\nif mkdir '${bin}/started' 2>/dev/null; then\n${script}\nfi\nexec '${program}' "$@"\n`;
+  const text = `#!/bin/sh\nif [ $1 = server ] && mkdir '${bin}/started' 2>/dev/null; then\n${script}\nfi\nexec '${program}' "$@"\n`;
   writeFileSync(join(bin, 'temporal'), text, { mode: 0o755 });
   return { home: join(folder(), 'home'), env: { PATH: `${bin}:${process.env.PATH}` } };
 }

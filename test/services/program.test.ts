@@ -1,10 +1,13 @@
 // Temporal's download site is played by a server on loopback, and conda by a script.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { recordVersion } from '../../src/temporal/server/database';
 import { installedProgram, temporalProgram } from '../../src/temporal/server/program';
 
 const scratch = mkdtempSync(join(tmpdir(), 'execgraph-program-'));
@@ -14,7 +17,7 @@ let archive: Buffer, bin: string, requests: string[], answer;
 
 const site = createServer((request, response) => {
   requests.push(request.url);
-  answer(response);
+  answer(response, request.url);
 });
 
 beforeAll(async () => {
@@ -31,6 +34,8 @@ beforeEach(() => {
   Object.assign(process.env, {
     PATH: bin,
     XDG_CACHE_HOME: join(bin, 'cache'),
+    EXECGRAPH_HOME: join(bin, 'state'),
+    ...Object.fromEntries(['http_proxy', 'https_proxy', 'no_proxy'].map((name) => [name, ''])),
     EXECGRAPH_DOWNLOAD_URL: `http://127.0.0.1:${site.address().port}`,
   });
   requests = [];
@@ -59,7 +64,11 @@ test('commands that race download it once, with progress, and clear away a kille
 
   expect(programs).toEqual(Array(3).fill(installedProgram()));
   expect(output(programs[0])).toBe('downloaded');
-  expect(requests).toEqual([expect.stringMatching(/^\/cli\/archive\/v1\.7\.0\?platform=\w+&arch=(amd|arm)64$/)]);
+  expect(requests).toEqual([
+    expect.stringMatching(/^\/cli\/archive\/v1\.7\.0\?platform=\w+&arch=(amd|arm)64$/),
+    '/cli/archive/v1.7.0/checksums.txt',
+  ]);
+  expect(lines).toContainEqual(expect.stringContaining('so it is not checked'));
   expect(lines).toContainEqual(expect.stringMatching(/^Getting Temporal's server/));
   expect(readdirSync(dirname(programs[0])).sort()).toEqual(['lock', 'temporal']);
 });
@@ -88,4 +97,48 @@ test.each([
 
   answer = (response) => response.end(archive);
   expect(output(await temporalProgram())).toBe('downloaded');
+});
+
+test('a download is checked against the sums that its release lists', async () => {
+  const name = `temporal_cli_1.7.0_${process.platform}_${process.arch.replace('x64', 'amd64')}.tar.gz`;
+  const listing = (bytes) => (response, url) =>
+    response.end(url.endsWith('.txt') ? `${createHash('sha256').update(bytes).digest('hex')}  ${name}\n` : archive);
+  answer = listing('another archive');
+  await expect(temporalProgram()).rejects.toThrow('does not have the checksum');
+  expect(installedProgram()).toBeUndefined();
+  answer = listing(archive);
+  expect(output(await temporalProgram())).toBe('downloaded');
+});
+
+test('a download goes through the proxy that the environment names', async () => {
+  const asked = [];
+  const proxy = createServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    const upstream = connect(site.address().port, '127.0.0.1').on('error', () => {});
+    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(upstream).pipe(socket);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  process.env.http_proxy = `http://127.0.0.1:${proxy.address().port}`;
+  expect(output(await temporalProgram().finally(() => proxy.close()))).toBe('downloaded');
+  expect(asked).toContain(`127.0.0.1:${site.address().port}`);
+});
+
+describe('for a database that exists', () => {
+  const onPath = (server) =>
+    script(join(bin, 'temporal'), `echo 'temporal version 1.9.0 (Server ${server}, UI 2.0.0)'`);
+
+  test('the program on PATH is taken only if its server made it', async () => {
+    await recordVersion({ cli: '1.5.0', server: '1.29.0' });
+    onPath('1.29.0');
+    expect(await temporalProgram()).toBe(join(bin, 'temporal'));
+    onPath('1.33.0');
+    expect([output(await temporalProgram()), requests[0]]).toEqual(['downloaded', expect.stringContaining('/v1.5.0?')]);
+  });
+
+  test("a version that can't be had gets the commands that go on without it", async () => {
+    await recordVersion({ cli: '0.0.0-DEV', server: '1.29.0' });
+    onPath('1.33.0');
+    await expect(temporalProgram()).rejects.toThrow(/made by server 1\.29\.0[^]*execgraph run --from/);
+  });
 });

@@ -8,6 +8,8 @@ import { hostQueue, sharedQueue } from '../../src/temporal/queues';
 import { choosePorts } from '../../src/temporal/server/ports';
 import { recordServer } from '../../src/temporal/server/record';
 import { waitFor } from '../../src/os/wait';
+import { holderOf } from '../../src/os/file-lock';
+import { watchdogLock } from '../../src/worker/watchdog-link';
 import { sendEnvironment, serveRemote } from '../../src/worker/control';
 import { workerIsUp, workerLog } from '../../src/worker/record';
 import { alive, cli, cliFile, execute, folder, git, gone, inRepository, json, kill, start } from './harness';
@@ -39,11 +41,11 @@ test('two commands at once get one server and one worker, and a third changes no
   expect((await look()).pid).toBe(worker);
 });
 
-test("a run gets the environment lent to it, which is never on disk, and other runs get the worker's", async () => {
+test('a run gets the environment lent to it, which is never on disk, and other runs get none', async () => {
   await sendEnvironment(shell.repo, 'one', { SECRET: 'dlo' });
   await sendEnvironment(shell.repo, 'one', { SECRET: 'terces-tnel' });
   expect((await look('one')).secret).toBe('lent-secret');
-  expect((await look('two')).secret).toBe('own');
+  expect((await look('two')).secret).toBe('');
   expect(spawnSync('grep', ['-rl', '-D', 'skip', 'terces-tnel', home]).status).toBe(1);
 });
 
@@ -108,23 +110,32 @@ test('a new build replaces the worker, keeps its remotes and leaves its jobs run
   }
 });
 
-test('after kill -9 a new worker has the environment of the shell that revived it', async () => {
-  await sendEnvironment(shell.repo, 'one', { SECRET: 'elats' });
+test("a worker that follows one of another build has its runs' environments", async () =>
+  expect(await look('one')).toMatchObject({ pid: worker, secret: 'lent-secret' }));
+
+test("with no run open, a worker that is killed stays down, and the next lends no run its shell's environment", async () => {
+  const watchdog = holderOf(watchdogLock(shell.repo)).pid;
   await kill(worker);
+  await gone(watchdog);
   expect(workerIsUp(shell.repo)).toBe(false);
   await sendEnvironment(shell.repo, 'one', { SECRET: 'ydobon' });
   await up({ SECRET: 'hserf' });
-  expect(await look('one')).toMatchObject({ pid: worker, secret: 'fresh' });
+  expect(await look('one')).toMatchObject({ pid: worker, secret: '' });
 });
 
 test('a foreground worker takes over, serves metrics, is never replaced, and ends on SIGTERM', async () => {
   const background = worker;
   const { grpc: port } = await choosePorts({});
-  const { child, output, ended } = start(shell, 'worker', '--max-nodes=2', `--metrics=${port}`);
+  const { child, output, ended } = start(
+    { ...shell, env: { SECRET: 'nwo' } },
+    'worker',
+    '--max-nodes=2',
+    `--metrics=${port}`,
+  );
   try {
     await waitFor(() => output.stderr.includes('serves') || child.exitCode !== null);
     expect(alive(background)).toBe(false);
-    expect(await look()).toMatchObject({ pid: child.pid, maxNodes: 2 });
+    expect(await look()).toMatchObject({ pid: child.pid, maxNodes: 2, secret: 'own' });
     expect(await (await fetch(`http://127.0.0.1:${port}/metrics`)).text()).toContain('temporal_workflow_completed');
 
     appendFileSync(cliFile, '\n// yet another build\n');

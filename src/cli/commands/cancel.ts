@@ -4,7 +4,7 @@ import type { RunFlag } from '../flags';
 import { warn } from '../output';
 import { printEffect, runToSteer } from '../steering';
 
-export async function cancel(flags: RunFlag): Promise<void> {
-  const status = await steer.cancel((await runToSteer(flags)).run, warn);
+export async function cancel(flags: RunFlag & { force?: boolean }): Promise<void> {
+  const status = await steer.cancel((await runToSteer(flags)).run, warn, { force: flags.force });
   printEffect(flags, status, statusText(status));
 }

@@ -1,4 +1,5 @@
 import { branchLags, checkoutFacts, openRun, readStatus, type Run, workerIsUp } from '../../api/runs';
+import { stallsOf } from '../../api/stalls';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
 import type { JsonFlag, RunFlag } from '../flags';
@@ -8,9 +9,16 @@ import { show, stdoutScreen } from '../screen';
 export async function printStatus(run: Run, status: Status, { json }: JsonFlag): Promise<void> {
   const lags = await branchLags(run, status);
   const workerUp = workerIsUp(run.repo);
-  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags });
+  const stalls = stallsOf(run, status);
+  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls });
   show(
-    statusText(status, { screen: stdoutScreen(), workerUp, branchLags: lags, ...(await checkoutFacts(run, status)) }),
+    statusText(status, {
+      screen: stdoutScreen(),
+      workerUp,
+      stalls,
+      branchLags: lags,
+      ...(await checkoutFacts(run, status)),
+    }),
   );
 }
 

@@ -1,4 +1,4 @@
-import { openRepository, pickRunOrRefs } from '../../api/runs';
+import { openRepository, pickRun } from '../../api/runs';
 import { verify as verifyRun } from '../../api/verify';
 import { EXIT, failed } from '../../errors';
 import type { VerifiedCommit } from '../../policy/verification';
@@ -7,7 +7,7 @@ import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 
 export async function verify({ run: id, all = false, json }: RunFlag & { all?: boolean }): Promise<void> {
-  const run = await pickRunOrRefs(await openRepository(), id);
+  const run = await pickRun(await openRepository(), id);
   // Checks are detached jobs, so they would outlive this process.
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])

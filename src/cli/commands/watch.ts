@@ -1,5 +1,6 @@
 import { keepAlive } from '../../api/keep-alive';
 import { followStatus, openRun, readStatus, type Run } from '../../api/runs';
+import { lastingStall } from '../../api/stalls';
 import { isCurrent, revive } from '../../api/steer';
 import { EXIT, messageOf } from '../../errors';
 import { hasEnded, type Status } from '../../policy/status';
@@ -43,6 +44,7 @@ async function followRun(run: Run, flags: WatchFlags, stop: AbortController): Pr
       (error: unknown) => stop.signal.aborted || display.showProblem(messageOf(error)),
     );
     for await (const status of followStatus(run, stop.signal)) {
+      if (!interactive && lastingStall(run, status)) return [status, EXIT.failed];
       const code = exitCodeFor(status, flags, interactive);
       if (code !== undefined && (hasEnded(status) || (await isCurrent(run, status, withTimeout(stop.signal)))))
         return [status, code];

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import { runWorker } from '../../api/worker';
-import { badInput } from '../../errors';
+import { replayOpenRuns, runWorker } from '../../api/worker';
+import { badInput, EXIT, messageOf } from '../../errors';
 import type { JsonFlag } from '../flags';
-import { printJson, warn } from '../output';
+import { print, printJson, warn } from '../output';
 
 interface WorkerFlags extends JsonFlag {
   remote?: string;
@@ -10,6 +10,8 @@ interface WorkerFlags extends JsonFlag {
   metrics?: string;
   /** The root of the repository, when another command starts the worker. */
   background?: string;
+  /** The same, when another command asks whether this build could take over. */
+  replay?: string;
 }
 
 export async function worker(flags: WorkerFlags): Promise<void> {
@@ -18,7 +20,15 @@ export async function worker(flags: WorkerFlags): Promise<void> {
   const onReady = (): void => void (flags.json && printJson({ workers: [{ pid: process.pid }] }));
   // Temporal's threads and the jobs being followed would keep the process alive. By then `main` has printed any error.
   const exitSoon = (): void => void setImmediate(() => process.exit());
+  if (flags.replay !== undefined) return checkReplay(flags.replay).finally(exitSoon);
   await runWorker(flags.background, { remote: flags.remote, metrics, maxNodes, onReady }, warn).finally(exitSoon);
+}
+
+async function checkReplay(root: string): Promise<void> {
+  const problem = await replayOpenRuns(root).catch(messageOf);
+  if (problem === undefined) return;
+  print(problem);
+  process.exitCode = EXIT.failed;
 }
 
 function count(text: string): number {

@@ -21,5 +21,6 @@ export function serviceCommands(program: Command): void {
     .option('--max-nodes <n>', 'work on at most this many nodes of shared runs at once')
     .option('--metrics <address>', 'serve Prometheus metrics at this port, or IP address and port')
     .addOption(new Option('--background <root>').hideHelp())
+    .addOption(new Option('--replay <root>').hideHelp())
     .action(lazy(() => import('../commands/worker'), 'worker'));
 }

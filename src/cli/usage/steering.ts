@@ -81,7 +81,9 @@ export function steeringCommands(program: Command): void {
     'cancel',
     "End the run: stop its agents, and keep what has landed and what hasn't",
     'cancel --run shop-1',
-  ).action(lazy(() => import('../commands/cancel'), 'cancel'));
+  )
+    .option('--force', 'also if the workflow, the worker or the server is stuck')
+    .action(lazy(() => import('../commands/cancel'), 'cancel'));
 
   defineOnRun(
     program,

@@ -1,6 +1,6 @@
 // The one function that changes a run's state.
 import { withExcusedEdits } from '../checks';
-import { addSpend, type Spend, spendOf } from '../cost';
+import { addSpend, NO_SPEND, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
 import { goTo, isEmpty, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
@@ -23,7 +23,7 @@ export type Event =
   | ({ kind: 'signal' } & NumberedSignal)
   | { kind: 'base_checked'; checks: BaseChecks }
   | { kind: 'base_unchecked'; cause: string }
-  | { kind: 'started'; node: string }
+  | { kind: 'started'; node: string; countsLostCalls?: boolean }
   | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
   /** An execution of the node's workflow ended, or its landing failed. */
   | { kind: 'returned'; node: string; work: Work }
@@ -57,7 +57,7 @@ function apply(state: RunState, event: Event): RunState {
     case 'base_unchecked':
       return afterBaseError(state, event.cause);
     case 'started':
-      return start(state, nodeOf(state, event.node));
+      return start(state, nodeOf(state, event.node), event.countsLostCalls);
     case 'progressed':
       return progress(state, event);
     case 'returned':
@@ -102,21 +102,23 @@ export function nodeStepOf(next: Step | Outcome): NodeStep {
   return next.callReason.kind === 'fix' || next.callReason.kind === 'put_back' ? 'fix' : 'implement';
 }
 
-function start(state: RunState, node: NodeState): RunState {
+function start(state: RunState, node: NodeState, countsLostCalls = false): RunState {
   const queuedWork = node.work ?? newWork();
   const work = queuedWork.next.kind === 'wait' ? goTo(queuedWork, pendingStep(queuedWork)) : queuedWork;
   const step = nodeStepOf(work.next);
   const started = withNode(state, node.id, {
     progress: { kind: 'active', step },
     work,
+    lostSpend: countsLostCalls ? addSpend(node.spend, spendOf(work.account.calls), -1) : undefined,
     executions: node.executions + 1,
     spans: [...node.spans, [state.updatedAt, null]],
   });
   return step === 'land' ? joinTrain(started, node.id) : started;
 }
 
-function withSpend(state: RunState, id: string, spend: Spend): RunState {
-  const { spend: known } = nodeOf(state, id);
+function withSpend(state: RunState, id: string, accounted: Spend): RunState {
+  const { spend: known, lostSpend = NO_SPEND } = nodeOf(state, id);
+  const spend = addSpend(accounted, lostSpend);
   // Never lower the spend: the calls of a terminated execution were made, but are missing from the account.
   if (spend.calls <= known.calls) return state;
   return { ...withNode(state, id, { spend }), spend: addSpend(state.spend, addSpend(spend, known, -1)) };

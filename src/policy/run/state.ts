@@ -1,6 +1,6 @@
 // The run's state: one plain value, changed by one pure reducer, and held by one workflow at a time.
 import type { Budget } from '../../graph/model';
-import { NO_SPEND, type Spend } from '../cost';
+import { addSpend, NO_SPEND, type Spend } from '../cost';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
 import type { ExcusedEdits, GateKind, NodeStep, Receipt } from '../status';
 import type { Hold, Task, Work } from '../work/work';
@@ -53,6 +53,8 @@ export interface NodeState {
   /** Absent before its first execution, and once it is done: its account is then on disk. */
   work?: Work;
   spend: Spend;
+  /** The part of `spend` that its account lacks, because an execution was terminated before it could return it. */
+  lostSpend?: Spend;
   spans: [from: number, to: number | null][];
   delegationFailed?: true;
 }
@@ -97,6 +99,11 @@ export const newNode = ({ id, state }: OutlineUnit): NodeState => ({
   spend: NO_SPEND,
   spans: [],
 });
+
+/** What the node's executions count for themselves, from its account. */
+export const accountedSpend = ({ spend, lostSpend = NO_SPEND }: NodeState): Spend => addSpend(spend, lostSpend, -1);
+
+export const hasLostCalls = ({ spend, work }: NodeState): boolean => spend.calls > (work?.account.calls.length ?? 0);
 
 export const isActive = ({ progress }: NodeState): boolean => progress.kind === 'active';
 export const isFinished = ({ progress }: NodeState): boolean => progress.kind === 'done' || progress.kind === 'cut';

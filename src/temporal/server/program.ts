@@ -1,56 +1,77 @@
 // Getting Temporal's own program: from PATH, from the cache, or once from the network.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { failed, messageOf } from '../../errors';
 import { holderOf, withLock } from '../../os/file-lock';
 import { cacheDir } from '../../os/paths';
-import { findProgram } from '../../os/programs';
+import { findProgram, probe } from '../../os/programs';
 import type { Tell } from '../../os/tell';
 import { oneLine, tail } from '../../text/excerpt';
+import { Version, databaseVersion, recoveryCommands } from './database';
+import { FETCH_LIMIT_MS, condaForge, officialDownload } from './download';
 
-interface DownloadSource {
-  name: string;
-  /** Puts the program somewhere in an empty folder, and says where. */
-  fetchInto: (folder: string) => Promise<string>;
-}
-
-/** Pinned, because the server never upgrades the schema of its SQLite file. */
-const VERSION = '1.7.0';
-const FETCH_LIMIT_MS = 15 * 60_000;
+/** What is fetched for a new database. */
+const PINNED: Version = { cli: '1.7.0', server: '1.31.0' };
 const REMINDER_MS = 10_000;
 
 const run = promisify(execFile);
 const onPath = (name: string): string | undefined => findProgram(name, '.', process.env.PATH);
-const cached = (): string => join(cacheDir(), `temporal-${VERSION}`, 'temporal');
+const cached = ({ cli }: Version): string => join(cacheDir(), `temporal-${cli}`, 'temporal');
+const isNumbered = ({ cli }: Version): boolean => /^\d+\.\d+\.\d+$/.test(cli);
+
+export async function versionOf(program: string): Promise<Version | undefined> {
+  const { stdout } = await probe({ command: [program], cwd: '/', env: process.env }, '--version');
+  const [, cli, server] = /version (\S+) \(Server ([^\s,)]+)/.exec(stdout) ?? [];
+  return cli && server ? { cli, server } : undefined;
+}
 
 /** The program, if this machine has it already. */
 export const installedProgram = (): string | undefined =>
-  onPath('temporal') ?? (existsSync(cached()) ? cached() : undefined);
+  onPath('temporal') ?? (existsSync(cached(PINNED)) ? cached(PINNED) : undefined);
 
+/** The first that is there. For a database that exists, the first of the version that made it. */
 export async function temporalProgram(tell: Tell = () => {}): Promise<string> {
-  const installed = installedProgram();
-  if (installed) return installed;
-  const lock = join(dirname(cached()), 'lock');
-  if (holderOf(lock)) tell("Waiting for another command, which is getting Temporal's server…");
-  return withLock(lock, async () => installedProgram() ?? (await install(tell)));
+  const needed = databaseVersion();
+  if (!needed) return installedProgram() ?? fetchOnce(PINNED, tell);
+  const wanted = needed.server === PINNED.server ? PINNED : needed;
+  for (const program of [onPath('temporal') ?? [], cached(wanted)].flat().filter(existsSync)) {
+    if (program === cached(wanted) || (await versionOf(program))?.server === needed.server) return program;
+  }
+  const problem = `Temporal's database was made by server ${needed.server}, and no other may open it.`;
+  const orElse = `Or give it up, and go on with what git has:\n${recoveryCommands()}`;
+  if (!isNumbered(wanted)) throw failed(`${problem} Put a \`temporal\` with that server on PATH. ${orElse}`);
+  tell(problem);
+  return fetchOnce(wanted, tell).catch((error: unknown) => {
+    throw failed(`${problem} ${messageOf(error)}\n${orElse}`);
+  });
 }
 
-async function install(tell: Tell): Promise<string> {
-  const folder = dirname(cached());
+function fetchOnce(version: Version, tell: Tell): Promise<string> {
+  const lock = join(dirname(cached(version)), 'lock');
+  if (holderOf(lock)) tell("Waiting for another command, which is getting Temporal's server…");
+  const get = async (): Promise<string> => (existsSync(cached(version)) ? cached(version) : install(version, tell));
+  return withLock(lock, get, { limitMs: 2 * FETCH_LIMIT_MS });
+}
+
+async function install(version: Version, tell: Tell): Promise<string> {
+  const folder = dirname(cached(version));
   const managers = ['micromamba', 'mamba', 'conda'].flatMap((name) => onPath(name) ?? []);
   const failures: string[] = [];
-  for (const source of [...managers.slice(0, 1).map(condaForge), officialDownload()]) {
-    tell(`Getting Temporal's server ${VERSION} from ${source.name}. This happens once.`);
+  for (const source of [
+    ...managers.slice(0, 1).map((manager) => condaForge(manager, version.cli)),
+    officialDownload(version.cli, tell),
+  ]) {
+    tell(`Getting Temporal's server ${version.cli} from ${source.name}. This happens once.`);
     const reminder = setInterval(() => tell("Still getting Temporal's server…"), REMINDER_MS);
     try {
       const program = await source.fetchInto(await mkdtemp(join(folder, 'draft-')));
       await run(program, ['--version']);
-      await rename(program, cached());
+      await rename(program, cached(version));
       tell(`It is kept in ${folder}.`);
-      return cached();
+      return cached(version);
     } catch (error) {
       const { cause = error } = error as Error;
       failures.push(`  ${source.name}: ${tail(oneLine(messageOf(cause)), 300)}`);
@@ -66,32 +87,4 @@ async function install(tell: Tell): Promise<string> {
       'Put the `temporal` program on PATH (`brew install temporal`, or see https://docs.temporal.io/cli), ' +
       'or set TEMPORAL_ADDRESS to a server that you have.',
   );
-}
-
-const condaForge = (manager: string): DownloadSource => ({
-  name: `conda-forge, with ${basename(manager)}`,
-  async fetchInto(folder) {
-    const prefix = join(folder, 'env');
-    const from = ['--override-channels', '-c', 'conda-forge', `temporalio-cli=${VERSION}`];
-    // The environment is about to be removed, so it stays out of the user's list.
-    const env = { ...process.env, CONDA_REGISTER_ENVS: 'false', MAMBA_REGISTER_ENVS: 'false' };
-    await run(manager, ['create', '--yes', '--quiet', '--prefix', prefix, ...from], { env, timeout: FETCH_LIMIT_MS });
-    return join(prefix, 'bin', 'temporal');
-  },
-});
-
-function officialDownload(): DownloadSource {
-  const site = process.env.EXECGRAPH_DOWNLOAD_URL?.replace(/\/+$/, '') || 'https://temporal.download';
-  const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-  return {
-    name: site,
-    async fetchInto(folder) {
-      const url = `${site}/cli/archive/v${VERSION}?platform=${process.platform}&arch=${arch}`;
-      const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_LIMIT_MS) });
-      if (!response.ok || !response.body) throw new Error(`HTTP status ${response.status}`);
-      await writeFile(join(folder, 'temporal.tar.gz'), response.body);
-      await run('tar', ['-xzf', 'temporal.tar.gz', 'temporal'], { cwd: folder });
-      return join(folder, 'temporal');
-    },
-  };
 }

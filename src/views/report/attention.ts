@@ -118,6 +118,7 @@ export function attentionSections(report: Report): Section[] {
       ({ check, files, count }) =>
         `${code(check)} changes ${shortList(files.map(code), 10, count)} on the base too, so that was undone and excused`,
     ),
+    'Work that agents put aside': (report.side_work ?? []).map(code),
     'Failed autofix': across(report, ({ autofix_failures = [] }) => autofix_failures.map(markdownText)),
     Flakes: across(report, ({ flakes }) =>
       flakes.map((check) => `${code(check)} failed, then passed on the same tree`),

@@ -1,0 +1,60 @@
+// What the workflows of a run send each other. A person can send these too, so one of another shape is ignored.
+import { isObject } from '../../text/json';
+import { NO_SPEND } from '../cost';
+import type { NodeStep } from '../status';
+import type { Allowance } from '../work/attempts';
+import { newWork, type Step, unreadSaved, type Work } from '../work/work';
+import type { Event } from './reducer';
+import { type NumberedSignal, readSignal } from './signals';
+import type { RunState } from './state';
+
+/** A copy of the state that a phase sends to the run. The run has the outline already. */
+export type Mirror = Omit<RunState, 'outline'>;
+
+const STEPS: readonly unknown[] = ['implement', 'fix', 'verify', 'arbitrate'] satisfies NodeStep[];
+const VERIFY: Step = { kind: 'verify' };
+
+/** Only what the status is made from, and none of the texts. */
+const shownWork = ({ next, saved, member, stale, finished }: Work): Work => ({
+  ...{ ...newWork(), member, stale, finished },
+  saved: saved && unreadSaved(saved.base, saved.commit),
+  next: next.kind === 'wait' ? { ...next, then: VERIFY } : next.kind === 'implement' ? newWork().next : VERIFY,
+});
+
+export const mirrorOf = ({ outline, ...state }: RunState): Mirror => ({
+  ...state,
+  nodes: state.nodes.map((node) => (node.work ? { ...node, work: shownWork(node.work) } : node)),
+  removed: [],
+});
+
+export const isMirror = (value: unknown): value is Mirror => isObject(value) && 'consumed' in value && 'train' in value;
+
+const isAmount = (value: unknown): boolean => typeof value === 'number' && value >= 0;
+
+export const isProgress = (value: unknown): value is Extract<Event, { kind: 'progressed' }> =>
+  isObject(value) &&
+  typeof value.node === 'string' &&
+  Number.isInteger(value.execution) &&
+  STEPS.includes(value.step) &&
+  Object.keys(NO_SPEND).every((key) => isObject(value.spend) && isAmount(value.spend[key]));
+
+export const isAllowance = (value: unknown): value is Allowance =>
+  isObject(value) &&
+  isObject(value.budget) &&
+  Object.values(value.budget).every((cap) => typeof cap === 'number') &&
+  Array.isArray(value.heldAgents) &&
+  value.heldAgents.every((agent) => typeof agent === 'string');
+
+/** The run has read each signal already, so reading it again changes nothing. */
+function wasRead(signal: unknown): boolean {
+  if (!isObject(signal) || typeof signal.name !== 'string') return false;
+  const { name, sentAs, problem } = signal;
+  if (name === 'malformed') return typeof sentAs === 'string' && typeof problem === 'string';
+  const again: object = readSignal(name, signal);
+  const asText = (fields: object): string =>
+    JSON.stringify(fields, Object.keys({ ...signal, ...again, usd: 0, tokens: 0 }));
+  return asText(again) === asText(signal);
+}
+
+export const isDelivery = (value: unknown): value is NumberedSignal[] =>
+  Array.isArray(value) && value.every((one) => isObject(one) && Number.isInteger(one.number) && wasRead(one.signal));

@@ -1,0 +1,77 @@
+// Runs that a repository's refs hold and its folder in the state folder does not: the repository has moved, the state
+// folder was lost, or the refs were fetched from another clone.
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { isRefusal } from '../git/git';
+import { listRefs, refOf } from '../git/refs';
+import { stopJobs } from '../jobs/job';
+import { parseDocument, writeDocumentFile } from '../os/documents';
+import { ifPresent } from '../os/files';
+import { hashOf } from '../os/hash';
+import { outlineOf } from '../policy/outline-of';
+import { startingState } from '../policy/run/start';
+import { statusOf } from '../policy/run/status-of';
+import type { Status } from '../policy/status';
+import { followRepository } from '../workspaces/moved';
+import { readPlan, storeOf } from './records';
+import { repositoryFolders, type Repository } from './repository';
+import { findRun, jobsDir, recordRun, type Run, runOf, type RunRecord, statusFile, workspacesDir } from './runs';
+
+/** A run of a release that kept only its plans in git. Its commits tell the rest. */
+async function fromPlanAlone(unread: Run): Promise<{ record: RunRecord; status: Status } | undefined> {
+  const prefix = refOf(unread.refs, 'plans/');
+  const [ref, other] = (await listRefs(unread.refs, [prefix])).keys();
+  // After a replan, nothing in the refs says which plan is in force.
+  if (ref === undefined || other !== undefined) return undefined;
+  const hash = ref.slice(prefix.length);
+  const plan = await readPlan(unread, hash);
+  const status = statusOf(startingState(outlineOf(plan, hash, hashOf), Date.now()));
+  return { record: { workflowId: plan.workflowId, createdAt: new Date(0).toISOString() }, status };
+}
+
+/** The same run, as another repository's folder in this state folder has it. */
+export function findElsewhere({ repo, id, record }: Run): Run | undefined {
+  return repositoryFolders()
+    .filter((dir) => dir !== repo.dir)
+    .map((dir) => findRun({ ...repo, dir }, id))
+    .find((other) => other?.record.workflowId === record.workflowId && other.record.checkout !== undefined);
+}
+
+/** Whether the repository that the run was in is no longer there. If it is, this one is a clone. */
+async function hasMoved({ record, refs }: Run): Promise<boolean> {
+  const root = record.gitDir ?? record.checkout ?? '';
+  if (!existsSync(root)) return true;
+  const found = await listRefs({ root }, [refOf(refs, 'base')]).catch((error: unknown) => {
+    if (!isRefusal(error)) throw error;
+  });
+  return !found?.size;
+}
+
+/** Brings along the run's logs, and its workspaces with the work that is not saved yet. */
+async function takeFolder(from: Run, to: Run): Promise<void> {
+  await stopJobs(jobsDir(from), () => true);
+  await mkdir(dirname(to.dir), { recursive: true, mode: 0o700 });
+  // A worker that had not yet noticed an earlier move may have left files here.
+  if (existsSync(from.dir) && !existsSync(join(to.dir, 'run.json'))) await rm(to.dir, { recursive: true, force: true });
+  await ifPresent(rename(from.dir, to.dir));
+  await followRepository(workspacesDir(to), to.refs.gitDir);
+}
+
+/** Undefined if the refs are not enough, as when the run is only now being started. */
+export async function recoverRun(repo: Repository, id: string): Promise<Run | undefined> {
+  const unread = runOf(repo, id, { workflowId: '', createdAt: '' });
+  const text = await storeOf(unread).readDocument('record');
+  const old = text === undefined ? await fromPlanAlone(unread) : undefined;
+  const recorded = text === undefined ? old?.record : parseDocument<RunRecord>(text, `The record of the run ${id}`);
+  if (!recorded) return undefined;
+  let run = runOf(repo, id, { ...recorded, recovered: true });
+  const earlier = findElsewhere(run);
+  if (earlier && (await hasMoved(earlier))) {
+    run = runOf(repo, id, { ...earlier.record, checkout: repo.root, gitDir: repo.gitDir, recovered: true });
+    await takeFolder(earlier, run);
+  } else if (old) await writeDocumentFile(statusFile(run), { status: old.status });
+  await recordRun(run);
+  await storeOf(run).fetchStatus();
+  return run;
+}

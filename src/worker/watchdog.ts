@@ -1,0 +1,63 @@
+// The watchdog: a small process beside a background worker. If that dies while a run is open, it starts another, and
+// gives it the runs' environments. The worker in turn restarts the server and the watchdog.
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { holderOf, tryLock } from '../os/file-lock';
+import { logExcerpt } from '../os/service-logs';
+import { waitFor } from '../os/wait';
+import { KnownRuns } from '../store/known-runs';
+import type { Repository } from '../store/repository';
+import { noteStall } from '../store/stalls';
+import { BackOff } from './back-off';
+import { hasExited, type Launch, launchWorker } from './launch';
+import { runningWorker, workerFile, workerLog } from './record';
+import { answer } from './socket';
+import { type Kept, watchdogLock, type WatchdogRequest, watchdogSocket } from './watchdog-link';
+
+const POLL_MS = 250;
+const START_LIMIT_MS = 60_000;
+
+/** Holds the lock that commands start a worker under, so that a worker which is being replaced is left alone. */
+async function restart(repo: Repository, launch: Launch): Promise<void> {
+  const release = tryLock(workerFile(repo, 'start-lock'));
+  if (!release) return;
+  try {
+    if (runningWorker(repo)) return;
+    const child = launchWorker(repo, launch);
+    await waitFor(() => runningWorker(repo) ?? hasExited(child), START_LIMIT_MS);
+  } finally {
+    release();
+  }
+}
+
+async function watch(repo: Repository): Promise<void> {
+  if (!tryLock(watchdogLock(repo))) return;
+  let kept: Kept | undefined;
+  await answer(watchdogSocket(repo), (request: WatchdogRequest) => {
+    if (request.kind === 'keep') kept = request.kept;
+    return Promise.resolve(request.kind === 'recall' ? (kept?.environments ?? {}) : undefined);
+  });
+  // It ends only between two rounds, so that `down` finds a worker that it has just started.
+  let isStopped = false;
+  process.on('SIGTERM', () => (isStopped = true));
+  const [runs, backOff] = [new KnownRuns(repo), new BackOff()];
+  const note = (reason?: string): Promise<unknown> =>
+    Promise.allSettled(runs.open().map(({ run }) => noteStall(run, 'service', reason)));
+  let hasNoted = false;
+  while (!isStopped && holderOf(watchdogLock(repo))?.pid === process.pid && existsSync(repo.gitDir)) {
+    const worker = runningWorker(repo);
+    if (worker?.state === 'ready' && hasNoted) hasNoted = !(await note());
+    if (!worker && (!kept || runs.open().length === 0) && !holderOf(workerFile(repo, 'start-lock'))) return;
+    if (!worker && kept && backOff.isDue()) {
+      if (backOff.keepsFailing())
+        hasNoted = Boolean(
+          await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`),
+        );
+      backOff.tried();
+      await restart(repo, kept.launch).catch(() => {});
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+void watch(JSON.parse(process.argv[2] ?? '') as Repository).finally(() => process.exit());
