@@ -13,15 +13,23 @@ function entriesUnder(dir) {
   return entries.map((entry) => ({ path: relative(dir, join(entry.parentPath, entry.name)), isFile: entry.isFile() }));
 }
 
-/** A hash of every file of the checkout and of `.git`, except git's objects and execgraph's own refs and records. */
-export function hashRepository({ repo }) {
-  const own = /^\.git\/(objects\/|execgraph\/|(logs\/)?refs\/(heads\/)?execgraph\/)/;
-  const files = entriesUnder(repo).filter(({ path, isFile }) => isFile && !own.test(path));
+/**
+ * A hash of every file of the checkout and of `.git`, except git's objects and execgraph's own refs. The user's refs count
+ * by their values, since garbage collection packs them.
+ */
+export function hashRepository(sandbox) {
+  const skipped =
+    /^\.git\/(objects\/|(logs\/)?refs\/(heads\/)?execgraph\/|(refs\/.*(?<!\.lock)|packed-refs|info\/refs)$)/;
+  const files = entriesUnder(sandbox.repo).filter(({ path, isFile }) => isFile && !skipped.test(path));
   const hashOf = (path) =>
     createHash('sha256')
-      .update(readFileSync(join(repo, path)))
+      .update(readFileSync(join(sandbox.repo, path)))
       .digest('hex');
-  return Object.fromEntries(files.map(({ path }) => [path, hashOf(path)]));
+  const refs = lines(sandbox.git('for-each-ref', '--format=%(refname) %(objectname)')).map((line) => line.split(' '));
+  return Object.fromEntries([
+    ...files.map(({ path }) => [path, hashOf(path)]),
+    ...refs.filter(([ref]) => !ref.includes('/execgraph/')),
+  ]);
 }
 
 function filesAt(sandbox, commit) {
@@ -54,6 +62,7 @@ export function evidenceOf(sandbox, scenario, { run, status, repositoryBefore, p
   const commitsOnly = '--format=%(if)%(tree)%(then)%(objectname)%(end)';
   const refs = (prefix) => lines(sandbox.git('for-each-ref', commitsOnly, prefix));
   const [branch = 'main'] = refs(`refs/heads/execgraph/${run}`);
+  const saved = ['work', 'side-work'].map((kind) => `--glob=refs/execgraph/runs/*/${kind}/*`);
   const graph = graphOf(scenario);
   const fsck = spawnSync(GIT, ['fsck', '--no-dangling'], { cwd: sandbox.repo, env: sandbox.env });
   return {
@@ -61,7 +70,7 @@ export function evidenceOf(sandbox, scenario, { run, status, repositoryBefore, p
     status: status ?? null,
     ledger: sandbox.ledger(),
     commits: lines(sandbox.git('rev-list', '--reverse', `main..${branch}`)).map((one) => examine(sandbox, graph, one)),
-    savedWork: [...new Set(refs(`refs/execgraph/runs/${run}/`))].map((commit) => filesAt(sandbox, commit)),
+    savedWork: lines(sandbox.git('rev-list', ...saved, '^main')).map((commit) => filesAt(sandbox, commit)),
     repository: { before: repositoryBefore, after: hashRepository(sandbox), passesFsck: fsck.status === 0 },
     processesLeft,
     workspacesLeft: entriesUnder(sandbox.stateDir)

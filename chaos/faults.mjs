@@ -3,6 +3,7 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../harness/wait.mjs';
+import { collectGarbage, renameRepository, reset, terminate, unwatchedKill } from './mishaps.mjs';
 import { freeze, killAll, markedProcesses, send } from './processes.mjs';
 import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
 
@@ -35,7 +36,7 @@ async function freezeAndThaw({ sandbox, random }) {
   return { detail: whom };
 }
 
-/** Returned by a fault that takes effect later. `fakes/git` or `User` writes its ledger entry when it does. */
+/** Returned by a fault that takes effect later. `fakes/git`, the agent or `User` writes its ledger entry when it does. */
 const DEFERRED = { deferred: true };
 
 /** Makes `fakes/git` kill the next git after 0 to 4 ms. The rename keeps it from reading a half-written file. */
@@ -44,6 +45,15 @@ function armGit({ sandbox, random }) {
   renameSync(join(sandbox.dir, 'arming'), join(sandbox.dir, 'armed'));
   return DEFERRED;
 }
+
+/** Makes the next agent do what `fakes/agent.sh` has under that name. */
+const armAgent =
+  (name) =>
+  ({ sandbox, random }) => {
+    sandbox.write({ arming: `${random.chance(0.5)}\n` });
+    renameSync(join(sandbox.dir, 'arming'), join(sandbox.dir, name));
+    return DEFERRED;
+  };
 
 async function doubleCommands({ user }) {
   await user.openSecondTerminal();
@@ -54,6 +64,7 @@ export const FAULTS = {
   cli: killOne('cli'),
   worker: killOne('worker'),
   server: killOne('server'),
+  watchdog: killOne('watchdog'),
   supervisor: killOne('supervisor'),
   agent: killOne('agent'),
   check: killOne('check'),
@@ -64,6 +75,13 @@ export const FAULTS = {
   'late signal': lateSignal,
   'malformed signal': malformedSignal,
   'two CLIs': doubleCommands,
+  'unwatched kill': unwatchedKill,
+  gc: collectGarbage,
+  stash: armAgent('stash'),
+  'largest report': armAgent('largest'),
+  rename: renameRepository,
+  terminate,
+  reset,
 };
 
 /** The ledger's events that count as a step of progress. */
@@ -84,6 +102,6 @@ export async function injectFaults(faults, context, signal) {
     for (let tries = 0; !signal.aborted && tries < TRIES && !(hit = await FAULTS[fault.kind](context)); tries++)
       await sleep(RETRY_MS);
     if (!hit) queue.push({ ...fault, afterSteps: 1 });
-    else if (!hit.deferred) context.sandbox.record({ event: 'fault', kind: fault.kind, ...hit });
+    else if (!hit.deferred && !hit.isRecorded) context.sandbox.record({ event: 'fault', kind: fault.kind, ...hit });
   }
 }

@@ -23,6 +23,17 @@ const pairsIn = (evidence) =>
     calls.slice(index + 1).flatMap((later) => (later.node === earlier.node ? [[earlier, later]] : [])),
   );
 
+/**
+ * The spans of the ledger in which a person ended or repeated work on purpose: from a rename, a terminate or a reset
+ * until the run had recovered from it.
+ */
+const interruptionsIn = ({ ledger }) =>
+  ledger.flatMap(({ event, kind }, from) => {
+    if (event !== 'fault' || !['rename', 'terminate', 'reset'].includes(kind)) return [];
+    const to = ledger.findIndex((entry, index) => index > from && entry.event === 'recovered');
+    return [{ kind, from, to: to < 0 ? ledger.length : to }];
+  });
+
 const RULES = {
   'the run ends as it should'(evidence) {
     const { status, nodes } = evidence;
@@ -33,6 +44,17 @@ const RULES = {
     return nodes.filter((id) => !doneNodes(evidence).some((node) => node.id === id)).map((id) => `${id} is not done`);
   },
 
+  'a run that stands still shows a gate or a reason': (evidence) =>
+    entries(evidence, 'still')
+      .filter(({ status }) => !status || (status.state === 'running' && status.worker_up))
+      .filter(({ status }) => !status || [status.gates, status.waits, status.stalls].flat().length === 0)
+      .map(({ status }) => `it stood still, and ${status ? 'its status looked normal' : 'had no status'}`),
+
+  'a run whose services are killed goes on with nobody watching': (evidence) =>
+    entries(evidence, 'unwatched')
+      .filter(({ wentOn }) => !wentOn)
+      .map(({ status }) => `it stayed ${status?.state}, with the worker ${status?.worker_up ? 'up' : 'down'}`),
+
   // Different reviews of one commit run side by side on purpose.
   'a node never has two live agents': (evidence) =>
     pairsIn(evidence)
@@ -42,9 +64,12 @@ const RULES = {
   'an agent that was left alive gets to finish'(evidence) {
     const killed = entries(evidence, 'fault').flatMap((fault) => fault.killed ?? []);
     const calls = callsIn(evidence);
-    const isReplaced = (call) =>
-      calls.some((b) => b.first > call.first && b.node === call.node && b.role === call.role);
+    const isReplaced = (call, before = Infinity) =>
+      calls.some((b) => b.first > call.first && b.first < before && b.node === call.node && b.role === call.role);
+    const isInterrupted = (call) =>
+      interruptionsIn(evidence).some(({ from, to }) => call.first < to && !isReplaced(call, from));
     return calls
+      .filter((call) => !isInterrupted(call))
       .filter((call) => !call.finished && !killed.includes(call.pid) && (isReplaced(call) || !wasCancelled(evidence)))
       .map((call) => `${nameOf(call)} was cut short, though no fault killed it`);
   },
@@ -52,6 +77,7 @@ const RULES = {
   'no finished call is made again': (evidence) =>
     pairsIn(evidence)
       .filter(([a, b]) => a.finished && a.role === b.role && a.step === b.step)
+      .filter(([a, b]) => !interruptionsIn(evidence).some(({ from, to }) => a.first < to && b.first > from))
       .map(([a, b]) => `${nameOf(b)} repeated the step ${a.step} of ${a.pid}`),
 
   'an agent starts in a workspace that is set up': (evidence) =>
@@ -64,7 +90,7 @@ const RULES = {
     return [
       ...done
         .filter(({ id, commit }) => `${commitsOf(id)}` !== commit)
-        .map(({ id, commit }) => `${id} is stderr to be ${commit}, and the branch has [${commitsOf(id)}]`),
+        .map(({ id, commit }) => `${id} is said to be ${commit}, and the branch has [${commitsOf(id)}]`),
       ...evidence.commits.filter((one) => !isDone(one)).map(({ commit }) => `${commit} is not one done node's work`),
     ];
   },
@@ -79,13 +105,23 @@ const RULES = {
         .map((check) => `the check of ${check} never passed on ${commit}`),
     ),
 
-  // A done node's edits must be in the branch's last commit, and any other node's in its saved work.
+  // A done node's edits must be in the branch's last commit, unless they were stashed. Any other's are in saved work.
   'no work is lost'(evidence) {
+    const { ledger, commits, savedWork } = evidence;
     const isDone = (node) => doneNodes(evidence).some(({ id }) => id === node);
-    const treesFor = (node) =>
-      isDone(node) ? evidence.commits.slice(-1).map(({ files }) => files) : evidence.savedWork;
-    return entries(evidence, 'wrote')
-      .filter(({ node, pid }) => !treesFor(node).some((files) => files[`${node}.txt`]?.includes(`by ${pid}\n`)))
+    const mayBeStashed = (node, index) =>
+      ledger.slice(index).some((one) => one.event === 'stashed' && one.node === node);
+    const treesFor = (node, index) => [
+      ...(isDone(node) ? commits.slice(-1).map(({ files }) => files) : []),
+      ...(!isDone(node) || mayBeStashed(node, index) ? savedWork : []),
+    ];
+    // A reset is a request to do again what came after some point.
+    const isUndone = (index) => interruptionsIn(evidence).some(({ kind, to }) => kind === 'reset' && index < to);
+    return ledger
+      .filter(({ event, node, pid }, index) => {
+        const isKept = () => treesFor(node, index).some((files) => files[`${node}.txt`]?.includes(`by ${pid}\n`));
+        return event === 'wrote' && !isUndone(index) && !isKept();
+      })
       .map((entry) => `what ${nameOf(entry)} wrote is gone`);
   },
 

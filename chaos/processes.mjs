@@ -9,6 +9,7 @@ const KINDS = Object.entries({
   server: /^\S*temporal server start-dev/,
   worker: /^\S+ \S*dist\/cli\.js worker/,
   cli: /^\S+ \S*dist\/cli\.js/,
+  watchdog: /^\S+ \S*dist\/watchdog\.js/,
   supervisor: /^\S+ \S*dist\/supervisor\.js/,
   agent: /^sh \S*fakes\/agent\.sh/,
   check: /^sh \S*fakes\/(check|setup)\.sh/,

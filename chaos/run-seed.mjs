@@ -15,12 +15,16 @@ const STUCK_MS = 90_000;
 /** How long processes get to exit after `down`. A supervisor, for one, outlives the record of its job's end. */
 const EXIT_MS = 5000;
 
-function untilStuck(sandbox, signal) {
+/** After this long, its status must say why. */
+const STILL_MS = 60_000;
+
+function untilStuck(sandbox, user, signal) {
   let seen, quietMs;
-  const isStuck = () => {
-    const progress = sandbox.ledger().filter(({ event }) => event !== 'command').length;
+  const isStuck = async () => {
+    const progress = sandbox.ledger().filter(({ event }) => event !== 'command' && event !== 'still').length;
     quietMs = progress === seen ? quietMs + 1000 : 0;
     seen = progress;
+    if (quietMs === STILL_MS) sandbox.record({ event: 'still', status: await sandbox.status(user.run) });
     return quietMs >= STUCK_MS;
   };
   return until(isStuck, 1000, signal);
@@ -30,7 +34,7 @@ async function runScenario(sandbox, scenario) {
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, interrupted]);
   const user = new User(sandbox, signal);
-  const context = { sandbox, user, random: scenario.random };
+  const context = { sandbox, user, signal, random: scenario.random };
   // If the scenario cancels the run, the last three faults hit during the cancellation.
   const [early, late] = [scenario.faults.slice(0, -3), scenario.faults.slice(-3)];
   const faults = scenario.cancelled
@@ -38,7 +42,7 @@ async function runScenario(sandbox, scenario) {
         .then(() => signal.aborted || user.decideToCancel())
         .then(() => injectFaults(late.map(withoutWaitingForSteps), context, signal))
     : injectFaults(scenario.faults, context, signal);
-  await Promise.race([user.runToEnd(), untilStuck(sandbox, signal)]).finally(() => ended.abort());
+  await Promise.race([user.runToEnd(), untilStuck(sandbox, user, signal)]).finally(() => ended.abort());
   await faults;
   rmSync(join(sandbox.dir, 'armed'), { force: true });
   return user.run;
@@ -59,9 +63,9 @@ export async function runSeed(seed, temporal) {
   try {
     const run = await runScenario(sandbox, scenario);
     interrupted.throwIfAborted();
-    const { code, stdout } = await sandbox.cli('status', '--run', run, '--json');
-    await sandbox.cli('down');
-    const seen = { run, status: code === 0 ? JSON.parse(stdout) : null, processesLeft: await survivors(sandbox) };
+    const status = await sandbox.status(run);
+    await sandbox.cli('down', '--all');
+    const seen = { run, status, processesLeft: await survivors(sandbox) };
     const evidence = evidenceOf(sandbox, scenario, { ...seen, repositoryBefore });
     sandbox.write({ 'evidence.json': JSON.stringify(evidence) });
     return { sandbox, evidence, violations: judge(evidence) };

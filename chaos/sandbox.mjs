@@ -5,6 +5,17 @@ import { delimiter, dirname, join } from 'node:path';
 import { CLI, GIT, Sandbox } from '../harness/sandbox.mjs';
 import { FAKES, graphOf, agentSettingsOf } from './scenario.mjs';
 
+/** As many texts as a report keeps, each as long as it keeps them, and none that compresses. */
+function largestReports() {
+  const text = () => randomBytes(2000).toString('hex');
+  const many = (make) => Array.from({ length: 50 }, make);
+  const finding = () => ({ severity: 'minor', claim: text(), command: text(), output: text() });
+  return {
+    implement: JSON.stringify({ status: 'DONE', summary: text(), concerns: many(text), assumptions: many(text) }),
+    review: JSON.stringify({ verdict: 'APPROVED', findings: many(finding) }),
+  };
+}
+
 export class ChaosSandbox extends Sandbox {
   graphFile = join(this.dir, 'graph.json');
   /** A variable that all of the run's processes inherit. It has the prefix that execgraph passes on to supervisors. */
@@ -16,6 +27,7 @@ export class ChaosSandbox extends Sandbox {
     this.env.CHAOS_DIR = this.dir;
     this.temporal = temporal;
     this.write({ ledger: '', 'graph.json': JSON.stringify(graphOf(scenario), null, 2) });
+    this.write(largestReports(), 'reports');
     for (const node of scenario.nodes) this.write({ [node.id]: agentSettingsOf(node) }, 'settings');
     this.commit({ 'base.txt': 'Committed.\n', '.gitignore': '.env\ninstalled/\n', '.env': 'PORT=1\n' });
     this.write({ 'base.txt': 'Stashed.\n' }, this.repo);
@@ -33,6 +45,17 @@ export class ChaosSandbox extends Sandbox {
     const result = await this.exec(process.execPath, [CLI, ...args]);
     this.record({ event: 'command', args, code: result.code, stderr: result.code ? result.stderr.slice(-1500) : '' });
     return result;
+  }
+
+  /** What the ledger shows of agents and checks. */
+  progress() {
+    return this.ledger().filter(({ pid }) => pid !== undefined).length;
+  }
+
+  /** `status` starts nothing. Undefined if it fails. */
+  async status(run) {
+    const { code, stdout } = await this.cli('status', '--run', run, '--json');
+    return code === 0 ? JSON.parse(stdout) : undefined;
   }
 
   record(entry) {

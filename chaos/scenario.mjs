@@ -4,7 +4,7 @@ import { FAULTS } from './faults.mjs';
 import { randomFrom } from './random.mjs';
 
 export const FAKES = join(import.meta.dirname, 'fakes');
-const FAULTS_PER_RUN = 10;
+const FAULTS_PER_RUN = 20;
 
 /**
  * A node's agent writes one file, and ends it with a line `level <n>`. The node's check, its reviewer or the whole-tree
@@ -26,8 +26,10 @@ function nodesFrom(random) {
 
 /** Most faults wait for some steps of progress. One in five does not, so it hits the recovery from the fault before. */
 function faultsFrom(random, steps) {
-  const kinds = Object.keys(FAULTS);
-  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent']);
+  // Each of these excuses some repeated calls, so most runs have none.
+  const interrupting = ['rename', 'terminate', 'reset'];
+  const kinds = Object.keys(FAULTS).filter((kind) => !interrupting.includes(kind) || random.chance(0.35));
+  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash']);
   return shuffled.slice(0, FAULTS_PER_RUN).map((kind) => {
     const atOnce = random.chance(0.2);
     return {

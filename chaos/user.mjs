@@ -8,6 +8,8 @@ const ANSWERS = {
   question: ({ id }) => ['answer', id, 'THE-ANSWER'],
   manual: ({ id }) => ['approve', id],
 };
+const isTerminated = ({ kind, question }) => kind === 'blocked' && question.includes('terminated in Temporal');
+const commandFor = (gate) => (isTerminated(gate) ? ['retry', gate.id] : ANSWERS[gate.kind]?.(gate));
 
 export class User {
   /** The last status that a command printed. */
@@ -18,6 +20,14 @@ export class User {
   #commandsToDouble = 0;
   #wantsToCancel = false;
   #attempt = 1;
+  /** Whether the run exists, and no other is about to follow it. */
+  isFollowing = false;
+  /** Set when the run may end, or stop being usable, without the user's wish. */
+  expectsToStartOver = false;
+  /** A gate's id comes up again after a reset. */
+  hasSeenReset = false;
+  #away;
+  #typing = Promise.resolve();
 
   constructor(sandbox, signal) {
     this.sandbox = sandbox;
@@ -38,6 +48,21 @@ export class User {
     return this.#interruptWatch();
   }
 
+  /** Types nothing while `mishap` runs. */
+  async whileAway(mishap) {
+    let comeBack;
+    this.#away = new Promise((resolve) => (comeBack = resolve));
+    try {
+      // A `watch` that is only now starting misses the first Ctrl-C.
+      while (!this.signal.aborted && !(await Promise.race([this.#typing.then(() => true), sleep(100)])))
+        await this.#interruptWatch();
+      return await mishap();
+    } finally {
+      this.#away = undefined;
+      comeBack();
+    }
+  }
+
   /** Presses Ctrl-C in `watch`, so that the next command is typed now. */
   async #interruptWatch() {
     const running = await markedProcesses(this.sandbox.mark);
@@ -45,20 +70,33 @@ export class User {
   }
 
   async #type(...args) {
+    while (this.#away) await this.#away;
     const doubled = this.#commandsToDouble-- > 0;
     const commands = Array.from({ length: doubled ? 2 : 1 }, () => this.sandbox.cli(...args));
     if (doubled) this.sandbox.record({ event: 'fault', kind: 'two CLIs', detail: args[0] });
-    const results = await Promise.all(commands);
+    const results = await (this.#typing = Promise.all(commands));
     return results.find(({ code }) => code === 0) ?? results[0];
   }
 
   /** A `run` command that is killed early starts nothing, but may use up the id. The next then asks for a new one. */
-  async #start() {
+  async #start(...flags) {
     while (!this.signal.aborted) {
-      const { code, stderr } = await this.#type('run', this.sandbox.graphFile, '--id', this.run, '--detach');
-      if (code === 0 || (await this.#exists())) return;
+      const { code, stderr } = await this.#type('run', this.sandbox.graphFile, '--id', this.run, '--detach', ...flags);
+      if (code === 0 || (await this.#exists())) return void (this.isFollowing = true);
       if (stderr.includes('needs a new --id')) this.#attempt++;
     }
+  }
+
+  /** Does what `status` advises for a run that has ended early, or can't go on. */
+  async #startOver() {
+    const from = this.run;
+    this.isFollowing = this.expectsToStartOver = false;
+    while (!this.signal.aborted && !ENDED.includes((await this.sandbox.status(from))?.state))
+      await this.#type('cancel', '--run', from);
+    this.sandbox.record({ event: 'recovered' });
+    [this.status, this.closedGates] = [undefined, []];
+    this.#attempt++;
+    await this.#start('--from', from);
   }
 
   /** `status` exits with 2 if there is no such run. If it is killed or exits with 1, ask again. */
@@ -71,7 +109,8 @@ export class User {
   }
 
   async #watch() {
-    const { code, stdout } = await this.#type('watch', '--run', this.run, '--until', 'gate', '--json');
+    const { code, stdout, stderr } = await this.#type('watch', '--run', this.run, '--until', 'gate', '--json');
+    if (stderr.includes("can't go on here")) return { state: 'elsewhere', gates: [] };
     const status = code === null || stdout === '' ? undefined : JSON.parse(stdout);
     if (!status?.state) return undefined;
     const isOpen = (gate) => status.gates.some(({ id }) => id === gate.id);
@@ -88,9 +127,15 @@ export class User {
         await this.#type('cancel', '--run', this.run);
       }
       const status = await this.#watch();
+      const isOver = status && [...ENDED, 'elsewhere'].includes(status.state);
       if (!status) await sleep(50);
-      else if (ENDED.includes(status.state) || status.gates.some(({ kind }) => !ANSWERS[kind])) return;
-      for (const gate of status?.gates ?? []) await this.#type(...ANSWERS[gate.kind](gate), '--run', this.run);
+      else if (isOver && status.state !== 'done' && this.expectsToStartOver && !this.#wantsToCancel)
+        await this.#startOver();
+      else if (ENDED.includes(status.state) || !status.gates.every(commandFor)) return;
+      for (const gate of status?.gates ?? []) {
+        if (isTerminated(gate)) this.sandbox.record({ event: 'recovered' });
+        await this.#type(...commandFor(gate), '--run', this.run);
+      }
     }
   }
 }

@@ -15,8 +15,31 @@ work() {
   done
 }
 
+# Takes a fault that was armed under this name, if there is one. `$armed` is then true or false, at random.
+take() {
+  mv "$CHAOS_DIR/$1" "$CHAOS_DIR/$1.$$" 2>/dev/null && read -r armed <"$CHAOS_DIR/$1.$$"
+}
+
+# Tries something without its change, and may die before it has brought that back.
+work_with_stash() {
+  log stashed
+  "$CHAOS_GIT" stash --include-untracked || return
+  record "\"event\":\"fault\",\"kind\":\"stash\",\"killed\":[$($armed && echo $$)]"
+  if $armed; then kill -9 $$; fi
+  work
+  "$CHAOS_GIT" stash pop
+}
+
 finish() {
-  printf '%s\n' "$1" >"$EXECGRAPH_REPORT.draft" && mv "$EXECGRAPH_REPORT.draft" "$EXECGRAPH_REPORT"
+  report=$1
+  case $1 in *DONE* | *APPROVED*)
+    if take largest; then
+      record '"event":"fault","kind":"largest report"'
+      report=$(cat "$CHAOS_DIR/reports/$EXECGRAPH_ROLE")
+    fi
+    ;;
+  esac
+  printf '%s\n' "$report" >"$EXECGRAPH_REPORT.draft" && mv "$EXECGRAPH_REPORT.draft" "$EXECGRAPH_REPORT"
   log end
   exit 0
 }
@@ -30,7 +53,7 @@ if [ "$EXECGRAPH_ROLE" = review ]; then
   finish '{"verdict":"APPROVED"}'
 fi
 
-if $asks && [ ! -f "$file" ] && [ "${prompt#*THE-ANSWER}" = "$prompt" ]; then
+if $asks && [ ! -f "$file" ] && ! printf %s "$prompt" | grep -q THE-ANSWER; then
   step=ask
   log start
   work
@@ -43,6 +66,6 @@ is_set_up || log unprepared
 echo "written by $$" >>"$file"
 log wrote
 if $daemon; then sleep 600 & fi
-work
+if take stash; then work_with_stash; else work; fi
 echo "level ${step#NEED-}" >>"$file"
 finish '{"status":"DONE"}'

@@ -1,7 +1,7 @@
 // Reading and writing refs in the user's repository, such that a killed git leaves nothing in the way.
 import { existsSync } from 'node:fs';
 import { readFile, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifPresent } from '../os/files';
 import { gitIn, type GitRepository, isRefusal, records, type RunRefs } from './git';
@@ -17,7 +17,8 @@ const STALE_LOCK_MS = 3000;
 const LOCK_POLL_MS = 25;
 const MAX_ATTEMPTS = 20;
 
-async function waitOrRemoveLock(lock: string): Promise<void> {
+/** `draft` is a file beside it that its holder was writing. */
+async function waitOrRemoveLock(lock: string, draft?: string): Promise<void> {
   const first = await ifPresent(stat(lock));
   if (!first) return;
   const deadline = Math.min(first.mtimeMs, Date.now()) + STALE_LOCK_MS;
@@ -25,6 +26,7 @@ async function waitOrRemoveLock(lock: string): Promise<void> {
     await sleep(LOCK_POLL_MS);
     if ((await ifPresent(stat(lock)))?.mtimeMs !== first.mtimeMs) return;
   }
+  if (draft) await rm(join(dirname(lock), draft), { force: true });
   await rm(lock, { force: true });
 }
 
@@ -69,7 +71,11 @@ export async function deleteRefs(refs: RunRefs, names: string[]): Promise<void> 
     await updateRefs(
       refs,
       throughGit.map((name) => `delete ${name}`),
-    );
+    ).catch(async (error: unknown) => {
+      // Only then can the lock be told to be ours.
+      if (!isRefusal(error)) await waitOrRemoveLock(join(refs.gitDir, 'packed-refs.lock'), 'packed-refs.new');
+      throw error;
+    });
   const files = names.flatMap((name) => [join(refs.gitDir, name), join(refs.gitDir, 'logs', name)]);
   await Promise.all(files.map((file) => ifPresent(rm(file))));
 }

@@ -45,11 +45,20 @@ function cancel(run: any): void {
   run.commits = [];
 }
 
+const STILL = { state: 'running', worker_up: true, gates: [], waits: [], stalls: [] };
+const TERMINATED = [{ event: 'fault', kind: 'terminate' }, { event: 'recovered' }];
+
 const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
   'the run ends as it should': {
     'it is stuck': (run) => (run.status.state = 'running'),
     'nobody cancelled it': (run) => (run.status.state = 'cancelled'),
     'a node is missing': (run) => run.nodes.push('b'),
+  },
+  'a run that stands still shows a gate or a reason': {
+    'it looks normal': (run) => run.ledger.push({ event: 'still', status: STILL }),
+  },
+  'a run whose services are killed goes on with nobody watching': {
+    'it waits for a command': (run) => run.ledger.push({ event: 'unwatched', wentOn: false, status: STILL }),
   },
   'a node never has two live agents': {
     'the first implementer lives on': (run) => run.ledger.splice(4, 0, ...agent(1, 'implement', 'NEED-0', 'tick')),
@@ -61,6 +70,10 @@ const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
   },
   'no finished call is made again': {
     'an implementer is called again': (run) => run.ledger.push(...agent(5, 'implement', 'NEED-0', 'start', 'end')),
+    'both calls came after a terminate': (run) => {
+      run.ledger.unshift(...TERMINATED);
+      run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end'));
+    },
     'a review is repeated': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
   },
   'an agent starts in a workspace that is set up': {
@@ -99,6 +112,13 @@ test('a correct run has no violation, whether it is done or cancelled', () => {
   const cancelled = correctRun();
   cancel(cancelled);
   expect([judge(correctRun()), judge(cancelled)]).toEqual([[], []]);
+});
+
+test('a stall that is shown, and a call that is made again after a terminate, are no violations', () => {
+  const run = correctRun();
+  run.ledger.push({ event: 'still', status: { ...STILL, stalls: [{ kind: 'environment' }] } }, ...TERMINATED);
+  run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end'));
+  expect(judge(run)).toEqual([]);
 });
 
 describe.each(Object.keys(RULES))('%s', (rule) => {

@@ -27,9 +27,12 @@ afterAll(() => temporal.teardown());
 
 export const onServer = () => ({ TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: 'team' });
 
+export const workflowOf = ({ workflow_id }: any, child: string) =>
+  temporal.client.workflow.getHandle(`${workflow_id}/${child}`);
+
 /** Whether the server has given up waiting for the host of a node's first execution. */
-export async function hasTimedOut({ workflow_id }: any, node: string): Promise<boolean> {
-  const { events } = await temporal.client.workflow.getHandle(`${workflow_id}/node/${node}`).fetchHistory();
+export async function hasTimedOut(status: any, node: string): Promise<boolean> {
+  const { events } = await workflowOf(status, `node/${node}`).fetchHistory();
   return events!.some((event) => event.activityTaskTimedOutEventAttributes);
 }
 

@@ -164,3 +164,24 @@ describe('reviews', () => {
     });
   });
 });
+
+test('what a terminated execution spent still counts, so the node stops at the budget', async () => {
+  const costing = (usd: number, text: string) => ({ write: { 'a.txt': text }, usage: { usd } });
+  const steps = [
+    costing(0.1, '1'),
+    costing(0.1, '2'),
+    { open: 'third', waitFor: 'never' },
+    costing(0.9, '3'),
+    costing(0.2, '4'),
+  ];
+  const run = await Run.start(
+    { execution_policy: { budget: { usd: 1 } }, nodes: { a: checks('red') } },
+    { agents: { a: steps }, checks: { red: () => ({ passes: false }) } },
+  );
+  await run.reached('third');
+  await run.statusWhen(({ cost }) => cost.calls === 2);
+  await run.workflow('node/a').terminate();
+  await run.statusWhen(({ gates }) => gates.length > 0);
+  const status = await run.decide('a/1', 'retry');
+  expect([gates(status), status.cost]).toMatchObject([['run/1 budget'], { usd: 1.1, calls: 3 }]);
+});

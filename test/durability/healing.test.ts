@@ -1,0 +1,89 @@
+// Services that die with nobody watching, and the environment that a run gets afterwards.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { isAlive, Site, type Trial, until } from '../support/cli';
+import { tempDir } from '../support/repo';
+
+let site: Site;
+const bin = tempDir();
+const awake = join(bin, 'awake');
+beforeAll(async () => {
+  site = await Site.open();
+  writeFileSync(awake, '');
+  writeFileSync(join(bin, 'caffeinate'), `#!/bin/sh\necho on >> '${awake}'; shift; "$@"; echo off >> '${awake}'`, {
+    mode: 0o755,
+  });
+  site.env.PATH = bin + delimiter + site.env.PATH;
+});
+
+/** A run whose first agent is at work, and whose second writes down a variable. */
+async function startWith(KEY: string): Promise<Trial> {
+  const trial = site.plan(
+    { nodes: { a: {}, b: { depends_on: ['a'] } } },
+    { a: [{ usual: true, waitFor: 'go' }], b: [{ sh: 'echo "${KEY-none}" > b.txt' }] },
+  );
+  await site.cliWith({ KEY }, 'run', trial.file, '--id', trial.id, '--detach');
+  await until(() => trial.calls()[0]);
+  return trial;
+}
+
+const isDone = async (trial: Trial) => (await trial.status()).state === 'done';
+
+test('the machine is kept awake while a run is at work, and no longer', async () => {
+  const trial = await startWith('');
+  await until(() => readFileSync(awake, 'utf8') === 'on\n');
+  trial.open('go');
+  await until(() => readFileSync(awake, 'utf8') === 'on\noff\n');
+  expect(await isDone(trial)).toBe(true);
+});
+
+test('a worker that is killed again and again comes back, and each run keeps its own environment', async () => {
+  const trials = [await startWith('first-key'), await startWith('second-key')];
+  for (let round = 0; round < 2; round++) {
+    const [{ pid }] = (await site.services()).workers;
+    process.kill(pid, 'SIGKILL');
+    await until(async () => !isAlive(pid) && (await trials[0].status()).worker_up);
+  }
+  for (const trial of trials) trial.open('go');
+  for (const trial of trials) await until(() => isDone(trial));
+  expect(trials.map((trial) => [trial.read('b.txt'), trial.calls().length])).toEqual([
+    ['first-key', 2],
+    ['second-key', 2],
+  ]);
+});
+
+test("after `down`, a run says that its environment is lost, takes no other run's, and is given one by `watch`", async () => {
+  const lost = await startWith('first-key');
+  const { stopped } = (await site.cli('down', '--json')).json;
+  expect(stopped.workers).toHaveLength(1);
+  const other = await startWith('other-key');
+  for (const trial of [lost, other]) trial.open('go');
+  await until(() => isDone(other));
+  await until(async () => (await lost.status()).stalls.length > 0);
+  expect([(await lost.status()).stalls[0].kind, lost.calls('b')]).toEqual(['environment', []]);
+  expect((await lost.cli('status')).stdout).toContain(`execgraph watch --run ${lost.id}`);
+  expect((await site.cli('doctor')).stdout).toContain(`warning run ${lost.id}: The run's environment was lost`);
+
+  expect((await site.cliWith({ KEY: 'later-key' }, 'watch', '--run', lost.id)).code).toBe(0);
+  expect(lost.read('b.txt')).toBe('later-key');
+});
+
+test('a damaged database gets one message, whose commands recover', async () => {
+  const trial = await startWith('');
+  await site.cli('down');
+  writeFileSync(join(site.env.EXECGRAPH_HOME, 'server/database/temporal.db'), 'junk'.repeat(10_000));
+  await site.shell('rm -f "$EXECGRAPH_HOME"/server/database/temporal.db-*');
+  const { code, stderr } = await trial.watch();
+  expect([code, stderr.match(/database is damaged/g)]).toEqual([1, ['database is damaged']]);
+  expect((await site.cli('doctor')).stdout).toMatch(/FAILED +Temporal: Temporal's database is damaged/);
+
+  trial.open('go');
+  const commands = stderr
+    .match(/^ {4}.*/gm)
+    .join('\n')
+    .replaceAll('<id>', trial.id);
+  expect(await site.shell(`set -e\n${commands}`)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('2/2 done'),
+  });
+});

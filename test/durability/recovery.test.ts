@@ -1,0 +1,153 @@
+// Git holds a run: its records outlive the state folder and the repository's path, and all its work has a ref.
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { awaiting, checks, isAlive, Site, states, type Trial, until } from '../support/cli';
+import { makeRepo, Repo, tempDir } from '../support/repo';
+
+let site: Site;
+beforeAll(async () => {
+  site = await Site.open();
+});
+
+const chain = { nodes: { a: {}, b: { depends_on: ['a'] } } };
+const refOf = (trial: Trial, name: string) => `refs/execgraph/runs/${trial.id}/${name}`;
+
+describe.each<[string, boolean, (before: Site) => Promise<Site>]>([
+  [
+    'the repository is renamed',
+    true,
+    async (before) => {
+      const root = join(tempDir(), 'renamed');
+      renameSync(before.repo.root, root);
+      return before.beside(new Repo(root));
+    },
+  ],
+  [
+    'the state folder is deleted',
+    false,
+    async (before) => {
+      const { server } = await before.services();
+      renameSync(before.env.EXECGRAPH_HOME, join(tempDir(), 'deleted'));
+      await until(() => !isAlive(server.pid));
+      return before;
+    },
+  ],
+  [
+    'its refs are fetched into another clone',
+    false,
+    async (before) => {
+      const clone = before.repo.clone();
+      clone.git('fetch', '--quiet', 'origin', '+refs/execgraph/*:refs/execgraph/*');
+      return before.beside(clone);
+    },
+  ],
+])('after %s', (_, keepsWorkspace, mishap) => {
+  test('a run can be read, cancelled and continued, and no agent is left', async () => {
+    const before = await Site.open();
+    const script = {
+      a: [{ usual: true as const, report: { status: 'DONE', summary: 'The cart is done.' } }],
+      b: [{ write: { 'b.txt': 'half\n' }, waitFor: 'never' }, { sh: 'echo rest >> b.txt' }],
+    };
+    const trial = await before.plan(chain, script).start();
+    const agent = await until(() => trial.calls('b')[0]);
+    await until(() => before.repo.git('ls-tree', '-r', refOf(trial, 'records')).includes('accounts/a'));
+    expect(before.repo.git('for-each-ref', '--format=%(objecttype)')).toMatch(/^(commit\n?)+$/);
+
+    const after = await mishap(before);
+    expect((await after.cli('list', '--json')).json.runs).toMatchObject([{ run: trial.id }]);
+    const { json } = await after.cli('status', '--json');
+    expect([states(json).a, json.stalls[0].kind]).toEqual(['done', 'elsewhere']);
+    expect((await after.cli('report')).stdout).toContain('The cart is done.');
+    expect((await after.cli('diff')).stdout).toContain('+++ b/a.txt');
+    expect(await after.cli('watch')).toMatchObject({ code: 1, stderr: expect.stringContaining('execgraph cancel') });
+    expect((await after.cli('cancel', '--json')).json.state).toBe('cancelled');
+    await until(() => !isAlive(agent.pid));
+
+    const next = await after.cli('run', '--from', trial.id, '--json');
+    expect([next.code, trial.calls().map(({ name }) => name)]).toEqual([0, ['a', 'b', 'b']]);
+    expect(after.repo.git('show', `${next.json.branch}:b.txt`)).toBe(keepsWorkspace ? 'half\nrest' : 'rest');
+  });
+});
+
+test('a run whose refs hold only its plan, as the first release left them, is read from its commits', async () => {
+  const own = site.beside(makeRepo());
+  const trial = own.plan(chain, { b: [{ report: { status: 'NEEDS_CONTEXT', question: 'Which?' } }] });
+  const { plan } = (await trial.run()).json;
+  const clone = own.repo.clone();
+  clone.git('fetch', '--quiet', 'origin', '+refs/execgraph/*:refs/execgraph/*');
+  clone.git('update-ref', refOf(trial, `plans/${plan}`), `${refOf(trial, 'records')}:plans/${plan}`);
+  clone.git('update-ref', '-d', refOf(trial, 'records'));
+  const { json } = await new Site(clone, { ...site.env, EXECGRAPH_HOME: tempDir() }).cli('cancel', '--json');
+  expect([json.state, states(json).a]).toEqual(['cancelled', 'done']);
+});
+
+describe('what an agent has put aside', () => {
+  test.each([
+    ['stashed', 'git stash -u'],
+    ['committed on another branch', 'git switch -c side; git add .; git commit -m x; git switch --detach HEAD~'],
+    ['committed and left', 'git add .; git commit -m x; git switch main'],
+  ])('is its saved work if it is cancelled after it has %s that', async (_, putAside) => {
+    const trial = site.plan({ nodes: { a: {} } });
+    const sh = `(${putAside}) >/dev/null 2>&1; echo >> '${trial.dir}/aside'; exec sleep 600`;
+    trial.setScript({ a: [{ write: { 'a.txt': 'new\n', 'README.md': 'edited\n' }, sh }] });
+    await trial.start();
+    await until(() => trial.lines('aside').length > 0);
+    expect((await trial.cli('cancel', '--json')).json.side_work).toHaveLength(1);
+    expect((await trial.cli('diff', 'a')).stdout).toMatch(/\+edited[^]*\+new/);
+  });
+
+  test('does not land if it finishes without that, but is kept until `clean --unlanded`', async () => {
+    const sh =
+      'echo tried >> README.md; git stash -q; echo a > a.txt; git add .; git commit -qm x; git commit -q --amend -m y';
+    const trial = site.plan({ nodes: { a: {} } }, { a: [{ sh }] });
+    const { side_work: kept } = (await trial.run()).json;
+    expect([kept.length, site.repo.git('show', `${kept[0]}:README.md`)]).toEqual([1, expect.stringContaining('tried')]);
+    expect([trial.read('README.md').includes('tried'), await trial.report()]).toEqual([
+      false,
+      expect.stringContaining(kept[0]),
+    ]);
+    await trial.cli('clean', '--yes', '--unlanded');
+    expect(site.repo.git('for-each-ref', refOf(trial, 'side-work'))).toBe('');
+  });
+});
+
+test('work that is inherited and never started is inherited again', async () => {
+  const steps = [{ write: { 'a.txt': 'half\n' }, waitFor: 'never' }, { sh: 'echo rest >> a.txt' }];
+  const trial = site.plan({ execution_policy: { require_human_activation: true }, nodes: { a: {} } }, { a: steps });
+  await trial.start('--yes');
+  await until(() => trial.calls()[0]);
+  await trial.cli('cancel');
+  const { run } = (await site.cli('run', '--from', trial.id, '--json')).json;
+  await site.cli('cancel', '--run', run);
+  const { branch } = (await site.cli('run', '--from', run, '--yes', '--json')).json;
+  expect(site.repo.git('show', `${branch}:a.txt`)).toBe('half\nrest');
+});
+
+test("git's garbage collection takes nothing that a run still needs, and the run holds nothing afterwards", async () => {
+  const repo = makeRepo();
+  repo.git('checkout', '--quiet', '-b', 'topic');
+  repo.commit({ topic: '' });
+  repo.git('checkout', '--quiet', 'main');
+  const trial = site.beside(repo).plan(
+    {
+      execution_policy: { reviews: ['spec'] },
+      nodes: {
+        a: checks('git log -1 origin/topic', 'grep -q mended a.txt', `echo >> $DIR/mended; ${awaiting('go')}`, {
+          manual: 'Look.',
+        }),
+      },
+    },
+    { a: [{ usual: true }, { write: { 'a.txt': 'mended\n' } }, { write: { 'a.txt': 'mended again\n' } }] },
+  );
+  await trial.start();
+  await until(() => trial.lines('mended').length > 0);
+  const replaced = repo.git('rev-parse', `${refOf(trial, 'work/a')}@{1}`);
+  trial.open('go');
+  await trial.watch();
+  repo.git('branch', '--quiet', '-D', 'topic');
+  repo.git('reflog', 'expire', '--expire=now', '--all');
+  repo.git('gc', '--quiet', '--prune=now');
+  expect(repo.files(replaced)).toContain('a.txt');
+  await trial.steer('reject', 'a', '-m', 'Again.');
+  expect([(await trial.steer('approve', 'a')).code, repo.git('for-each-ref', refOf(trial, 'held'))]).toEqual([0, '']);
+});

@@ -1,0 +1,88 @@
+// A run that can't move says why, and can always be ended.
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CLI, exec, gates, isAlive, Site, type Trial, until } from '../support/cli';
+import { makeRepo, tempDir } from '../support/repo';
+
+let site: Site;
+beforeAll(async () => {
+  site = await Site.open();
+});
+
+const atWork = async (where = site) => {
+  const trial = await where.plan({ nodes: { a: {} } }, { a: [{ usual: true, waitFor: 'go' }] }).start();
+  return { trial, agent: (await until(() => trial.calls()[0])).pid };
+};
+const savedWork = (trial: Trial) => trial.site.repo.git('show', `refs/execgraph/runs/${trial.id}/work/a:a.txt`);
+
+/** A copy of this build with one file changed, as a function that runs its CLI. */
+function buildWith(file: string, change: (text: string) => string) {
+  const folder = tempDir();
+  const project = join(dirname(CLI), '..');
+  for (const part of ['dist', 'package.json']) cpSync(join(project, part), join(folder, part), { recursive: true });
+  symlinkSync(join(project, 'node_modules'), join(folder, 'node_modules'));
+  writeFileSync(join(folder, 'dist/cli.js'), '\n// Another build.\n', { flag: 'a' });
+  writeFileSync(join(folder, file), change(readFileSync(join(folder, file), 'utf8')));
+  return (...args: string[]) =>
+    exec(process.execPath, [join(folder, 'dist/cli.js'), ...args], { cwd: site.repo.root, env: site.env });
+}
+
+test('a worker is replaced neither by an older build nor by one that cannot replay its runs', async () => {
+  const { trial, agent } = await atWork();
+  const { workers } = await site.services();
+  const older = buildWith('package.json', (text) => text.replace(/"version": ".*"/, '"version": "0.0.9"'));
+  const unfit = buildWith('dist/workflows.js', (text) => text.replaceAll("call('implement'", "call('another'"));
+  expect((await older('up')).stderr).toContain('stays: this execgraph is older');
+  expect((await unfit('up')).stderr).toMatch(/stays: this execgraph can't replay an open run \(.*node\/a/);
+  expect((await site.services()).workers).toEqual(workers);
+
+  // With no worker up, nothing stops it.
+  await site.cli('down');
+  await unfit('up');
+  trial.open('go');
+  const { code, stdout } = await unfit('watch', '--run', trial.id);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/keeps failing \(.*[Nn]ondeterminism[^]*cancel --force/)]);
+  expect((await trial.status()).stalls).toMatchObject([{ kind: 'workflow' }]);
+  expect((await site.cli('doctor')).stdout).toContain(`FAILED  run ${trial.id}: The run is stuck`);
+  expect(await unfit('cancel', '--run', trial.id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Waiting for the run to stop[^]*Gave up[^]*cancel --force/),
+  });
+
+  const forced = await trial.cli('cancel', '--force', '--json');
+  expect([forced.json.state, isAlive(agent), savedWork(trial)]).toEqual(['cancelled', false, 'a']);
+  await site.cli('down');
+});
+
+test('`cancel --force` ends a run while the server and the worker are frozen, and it stays ended', async () => {
+  const { trial, agent } = await atWork();
+  const { server, workers } = await site.services();
+  const { workflow_id } = await trial.status();
+  for (const { pid } of [server, ...workers]) process.kill(pid, 'SIGSTOP');
+  const { json } = await trial.cli('cancel', '--force', '--json').finally(() => process.kill(server.pid, 'SIGCONT'));
+  expect([json.state, isAlive(agent), savedWork(trial)]).toEqual(['cancelled', false, 'a']);
+
+  const describe = () => site.temporal('workflow', 'describe', '-w', workflow_id, '-o', 'json');
+  await until(async () => (await describe()).json.workflowExecutionInfo.status.includes('TERMINATED'));
+  expect([(await trial.status()).state, trial.calls().length]).toEqual(['cancelled', 1]);
+});
+
+test('a signing key that waits for a person is found by doctor, opens a gate, and holds up no cancel', async () => {
+  const own = site.beside(makeRepo());
+  const { trial } = await atWork(own);
+  const signer = join(trial.dir, 'signer');
+  const sign = `cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo made-up-signature`;
+  writeFileSync(signer, `#!/bin/sh\n[ -e '${trial.dir}/unlocked' ] || exec sleep 600\n${sign}`, { mode: 0o755 });
+  own.repo.git('config', 'commit.gpgSign', 'true');
+  own.repo.git('config', 'gpg.program', signer);
+  trial.open('go');
+  const [doctor, { json }] = await Promise.all([own.cli('doctor', trial.file), trial.watch()]);
+  expect([doctor.code, doctor.stdout]).toEqual([1, expect.stringMatching(/FAILED +git signing: .*waiting for a pass/)]);
+  expect([gates(json), json.gates[0].question]).toEqual([['a/1 blocked'], expect.stringContaining('Signing a commit')]);
+  expect([(await trial.cli('cancel')).code, savedWork(trial)]).toEqual([0, 'a']);
+
+  // That commit has no signature, and must not land without one.
+  trial.open('unlocked');
+  const { branch } = (await own.cli('run', '--from', trial.id, '--json')).json;
+  expect(own.repo.git('cat-file', 'commit', branch)).toContain('gpgsig made-up-signature');
+});
