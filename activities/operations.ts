@@ -2,6 +2,7 @@
 // Temporal times an attempt out, as after a laptop's sleep, the next attempt joins the operation instead of racing it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { failed } from '../src/errors';
 import { withGitSignal } from '../src/git/git';
 import { stopJob } from '../src/jobs/job';
 import type { Supervisors } from '../src/jobs/launch';
@@ -41,7 +42,11 @@ export interface RunningOperation<T = unknown> {
 export class Operations {
   private readonly running = new Map<string, RunningOperation>();
 
-  constructor(private readonly services: JobServices) {}
+  /** `whyNotWork` is asked before each attempt, since one would make again the folders that a user has removed. */
+  constructor(
+    private readonly services: JobServices,
+    private readonly whyNotWork = (): string | undefined => undefined,
+  ) {}
 
   startOrJoin<T>(
     context: RunContext,
@@ -65,7 +70,11 @@ export class Operations {
       startBackground: (otherKey, otherBody) =>
         void this.startOrJoin(context, { key: otherKey, owner: context.plan.workflowId, node }, otherBody),
     };
-    const attempt = (): Promise<T> => withDiskSpace(() => withGitSignal(signal, () => body(operation)), signal);
+    const attempt = (): Promise<T> => {
+      const why = this.whyNotWork();
+      if (why !== undefined) throw failed(`The worker is stopping: ${why}.`);
+      return withDiskSpace(() => withGitSignal(signal, () => body(operation)), signal);
+    };
     const result = withRetries(attempt, signal).finally(async () => {
       if (signal.aborted) await Promise.all([...jobs].filter(existsSync).map(stopJob));
       this.running.delete(name);

@@ -7,15 +7,17 @@ import { isRefusal } from '../git/git';
 import { listRefs, refOf } from '../git/refs';
 import { stopJobs } from '../jobs/job';
 import { parseDocument, writeDocumentFile } from '../os/documents';
+import { holderOf } from '../os/file-lock';
 import { ifPresent } from '../os/files';
 import { hashOf } from '../os/hash';
+import { stopProcess } from '../os/processes';
 import { outlineOf } from '../policy/outline-of';
 import { startingState } from '../policy/run/start';
 import { statusOf } from '../policy/run/status-of';
 import type { Status } from '../policy/status';
 import { followRepository } from '../workspaces/moved';
 import { readPlan, storeOf } from './records';
-import { repositoryFolders, type Repository } from './repository';
+import { repositoryFolders, type Repository, workerLock } from './repository';
 import { findRun, jobsDir, recordRun, type Run, runOf, type RunRecord, statusFile, workspacesDir } from './runs';
 
 /** A run of a release that kept only its plans in git. Its commits tell the rest. */
@@ -50,9 +52,14 @@ async function hasMoved({ record, refs }: Run): Promise<boolean> {
 
 /** Brings along the run's logs, and its workspaces with the work that is not saved yet. */
 async function takeFolder(from: Run, to: Run): Promise<void> {
+  // The worker that served it may not have noticed yet. If another repository has the old path, it serves that one.
+  const worker = existsSync(from.record.gitDir ?? from.record.checkout ?? '')
+    ? undefined
+    : holderOf(workerLock(from.repo));
+  if (worker) await stopProcess(worker);
   await stopJobs(jobsDir(from), () => true);
   await mkdir(dirname(to.dir), { recursive: true, mode: 0o700 });
-  // A worker that had not yet noticed an earlier move may have left files here.
+  // This may be where it came from, with stray files that were written as it left.
   if (existsSync(from.dir) && !existsSync(join(to.dir, 'run.json'))) await rm(to.dir, { recursive: true, force: true });
   await ifPresent(rename(from.dir, to.dir));
   await followRepository(workspacesDir(to), to.refs.gitDir);

@@ -27,6 +27,9 @@ export const repositoryFolders = (): string[] =>
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => join(repositoriesDir(), name));
 
+/** Held by the repository's worker for as long as that lives. */
+export const workerLock = ({ dir }: Pick<Repository, 'dir'>): string => join(dir, 'worker', 'lock');
+
 const remotesDir = (repo: Repository): string => join(repo.dir, 'shared');
 
 /** From now on, commands look for runs on this remote too. */

@@ -9,6 +9,8 @@ import { externalSettings, type Settings } from './settings';
 
 /** An embedded server that is alive can only be slow. An external one that is silent is most likely not there. */
 const TIMEOUT_MS = { embedded: 30_000, external: 5000 };
+/** One page of a history can pass gRPC's default of 4 MB. */
+const LARGE_HISTORIES = { 'grpc.max_receive_message_length': 128 * 1024 * 1024 };
 const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a server that has answered for its namespace. */
@@ -24,7 +26,7 @@ export async function openClient(
   } catch (error) {
     throw failed(explain(error, server));
   }
-  const connection = Connection.lazy({ address, ...credentials });
+  const connection = Connection.lazy({ address, ...credentials, channelArgs: LARGE_HISTORIES });
   return { client: new Client({ connection, namespace, dataConverter }), close: () => connection.close() };
 }
 

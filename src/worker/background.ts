@@ -6,7 +6,7 @@ import { stopProcess } from '../os/processes';
 import { logExcerpt } from '../os/service-logs';
 import type { Tell } from '../os/tell';
 import { waitFor } from '../os/wait';
-import type { Repository } from '../store/repository';
+import { type Repository, workerLock } from '../store/repository';
 import { currentBuild } from './build';
 import { launchWorker, thisLaunch, hasExited } from './launch';
 import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
@@ -85,7 +85,7 @@ async function becomeReady(
   const outcome = await waitFor(() => {
     const worker = runningWorker(repo);
     if (worker?.state === 'ready') return worker;
-    const isStarting = (child && !hasExited(child)) || holderOf(workerFile(repo, 'lock'));
+    const isStarting = (child && !hasExited(child)) || holderOf(workerLock(repo));
     return isStarting ? signal?.aborted && 'abandoned' : 'gone';
   }, START_LIMIT_MS);
   if (outcome === 'gone') return undefined;

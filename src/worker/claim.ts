@@ -2,7 +2,7 @@ import { failed } from '../errors';
 import { tryLock, withLock } from '../os/file-lock';
 import { stopProcess, thisProcess } from '../os/processes';
 import { waitFor } from '../os/wait';
-import type { Repository } from '../store/repository';
+import { type Repository, workerLock } from '../store/repository';
 import { externalServer } from '../temporal/connection';
 import { buildAge, currentBuild } from './build';
 import { lastWorker, recordWorker, runningWorker, serverName, workerFile, type WorkerRecord } from './record';
@@ -12,7 +12,7 @@ import { whyNotReplace } from './replacing';
 export async function claimIfFree(repo: Repository, mode: WorkerRecord['mode']): Promise<WorkerRecord | undefined> {
   const server = serverName(await externalServer());
   const build = currentBuild();
-  if (!tryLock(workerFile(repo, 'lock'))) return undefined;
+  if (!tryLock(workerLock(repo))) return undefined;
   const remotes = lastWorker(repo)?.remotes ?? [];
   const record: WorkerRecord = {
     state: 'starting',

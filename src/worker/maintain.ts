@@ -1,8 +1,6 @@
 // What a worker does besides its runs' steps, once a second.
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors';
-import { holderOf } from '../os/file-lock';
 import { KeepAwake } from '../os/keep-awake';
 import { capLog } from '../os/service-logs';
 import { KnownRuns } from '../store/known-runs';
@@ -12,7 +10,7 @@ import { ensureServer } from '../temporal/server/embedded';
 import { runningServer, serverLog } from '../temporal/server/record';
 import { BackOff } from './back-off';
 import type { RunEnvironments } from './environments';
-import { workerFile, workerLog } from './record';
+import { reasonToStop, workerLog } from './record';
 
 const EVERY_MS = 1000;
 const SERVER_POLL_MS = 250;
@@ -35,11 +33,6 @@ export async function maintainWorker(
     );
     await environments.keepWithWatchdog();
   }
-}
-
-export function reasonToStop(repo: Repository): string | undefined {
-  if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
-  return holderOf(workerFile(repo, 'lock'))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
 }
 
 /** Starts the embedded server again whenever it is down while a run is open. */

@@ -21,11 +21,14 @@ import { type Run } from '../store/runs';
 import { RunStore, StoreMemory } from '../store/store';
 import { closedAs } from '../temporal/closed-workflows';
 import { RunEnvironments, basicEnvironment } from './environments';
+import { reasonToStop } from './record';
 
 const MAX_CACHED_PLANS = 8;
 
 export class WorkerMemory implements HostDeps {
-  readonly operations = new Operations({ resourceLocks: new ResourceLocks(), supervisors: new Supervisors() });
+  readonly operations = new Operations({ resourceLocks: new ResourceLocks(), supervisors: new Supervisors() }, () =>
+    reasonToStop(this.repo),
+  );
   readonly capacity: HostCapacity;
   /** The remotes whose shared runs this worker takes, each with its task queue. */
   readonly remotes = new Map<string, string>();

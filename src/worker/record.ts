@@ -1,8 +1,10 @@
 // What is known of a repository's worker. `status` loads this, so it stays light.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
+import { holderOf } from '../os/file-lock';
 import { isAlive, type ProcessId } from '../os/processes';
-import { type Repository, repositoryFolders } from '../store/repository';
+import { type Repository, repositoryFolders, workerLock } from '../store/repository';
 import type { Server } from '../temporal/connection';
 import { BuildAge } from './build';
 
@@ -56,3 +58,9 @@ export const workerIsUp = (repo: Repository): boolean => runningWorker(repo) !==
 
 /** The workers of every repository in this state folder. */
 export const runningWorkers = (): WorkerRecord[] => repositoryFolders().flatMap((dir) => runningWorker({ dir }) ?? []);
+
+/** For the worker itself: why it has nothing left to serve. */
+export function reasonToStop(repo: Repository): string | undefined {
+  if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
+  return holderOf(workerLock(repo))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
+}

@@ -7,7 +7,9 @@ let site: Site;
 let client: Client;
 beforeAll(async () => {
   site = await Site.open();
-  client = new Client({ connection: await Connection.connect({ address: (await site.services()).server.address }) });
+  const { address } = (await site.services()).server;
+  const channelArgs = { 'grpc.max_receive_message_length': -1 };
+  client = new Client({ connection: await Connection.connect({ address, channelArgs }) });
 });
 afterAll(() => client.connection.close());
 

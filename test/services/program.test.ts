@@ -35,7 +35,7 @@ beforeEach(() => {
     PATH: bin,
     XDG_CACHE_HOME: join(bin, 'cache'),
     EXECGRAPH_HOME: join(bin, 'state'),
-    ...Object.fromEntries(['http_proxy', 'https_proxy', 'no_proxy'].map((name) => [name, ''])),
+    ...Object.fromEntries(Object.keys(process.env).flatMap((name) => (/proxy/i.test(name) ? [[name, '']] : []))),
     EXECGRAPH_DOWNLOAD_URL: `http://127.0.0.1:${site.address().port}`,
   });
   requests = [];

@@ -31,8 +31,12 @@ export const condaForge = (manager: string, version: string): DownloadSource => 
 
 /** Node's own `fetch` ignores `HTTPS_PROXY`. */
 async function download(url: string, file: string): Promise<void> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent();
+  const [{ Agent, fetch, ProxyAgent }, { getProxyForUrl }] = await Promise.all([
+    import('undici'),
+    import('proxy-from-env'),
+  ]);
+  const proxy = getProxyForUrl(url);
+  const dispatcher = proxy ? new ProxyAgent(proxy) : new Agent();
   try {
     const response = await fetch(url, { dispatcher, signal: AbortSignal.timeout(FETCH_LIMIT_MS) });
     if (!response.ok || !response.body) throw new Error(`HTTP status ${response.status}`);
