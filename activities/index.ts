@@ -98,7 +98,7 @@ export function createActivities(host: HostDeps): Activities {
       return awaitOperation(operations.startOrJoin(context, id, (started) => step(started, input).finally(reserve)));
     });
 
-  /** An operation that runs jobs or makes commits, and so waits if the run's environment is lost. */
+  /** An operation that runs jobs, makes commits or may push them, and so waits if the run's environment is lost. */
   const inEnvironment: typeof operation = (key, step) => {
     const run = operation(key, step);
     return async (input) => {
@@ -157,7 +157,7 @@ export function createActivities(host: HostDeps): Activities {
     review: inEnvironment(reviewKey, review),
     arbitrate: inEnvironment(arbitrationKey, arbitrate),
     buildCandidate: inEnvironment('candidate', buildCandidate),
-    land: operation('land', land),
+    land: inEnvironment('land', land),
     stopAndSave: activity(async (context, { node }) => {
       await stopNode(context, node);
       await withRetries(() => saveInPlace(context, node));

@@ -1,6 +1,6 @@
 // A phase: it schedules ready nodes, holds their gates and locks, and lands their work.
 import { getExternalWorkflowHandle, isCancellation, patched } from '@temporalio/workflow';
-import { isProgress, isDelivery, mirrorOf } from '../src/policy/run/internal-signals';
+import { deliveredIn, isProgress, mirrorOf } from '../src/policy/run/internal-signals';
 import { currentPhase, nodesToStart } from '../src/policy/run/scheduler';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import { hasLostCalls, nodeOf, type RunState } from '../src/policy/run/state';
@@ -34,7 +34,7 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
     [handBackSignal.name]: () => void (stateRequested = true),
     [progressSignal.name]: (progress) =>
       void (isProgress(progress) && owner.apply({ ...progress, kind: 'progressed' })),
-    [deliverSignal.name]: (signals) => void (isDelivery(signals) && deliver(signals)),
+    [deliverSignal.name]: (signals) => deliver(deliveredIn(signals)),
   });
   owner.saveSnapshots();
   mirrorStateToRun(owner, state);

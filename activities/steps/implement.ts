@@ -11,7 +11,7 @@ import { claimsComplete, type Implemented, type Reported } from '../../src/polic
 import type { ImplementInput } from '../../src/policy/work/inputs';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
-import { memoizeOnDisk } from '../../src/store/results';
+import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
 import { head } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
@@ -20,7 +20,16 @@ import { saveWithAutofix } from './autofix';
 import { callAgentInRole, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
-import { currentWork, describeWork, findWork, saveWorkspace, withTree, type WorkCommit } from './save-work';
+import {
+  bringBackSideWork,
+  currentWork,
+  describeWork,
+  findWork,
+  ignoreRefusal,
+  saveWorkspace,
+  withTree,
+  type WorkCommit,
+} from './save-work';
 import { warmChecks } from './warm-up';
 
 export interface ExecutionRef extends PlanRef {
@@ -42,6 +51,8 @@ interface StartingPoint extends WorkCommit {
   /** Whether the tip has moved since the work was saved. */
   moved: boolean;
 }
+
+type CallResult = Awaited<ReturnType<typeof callAgentInRole<'implement'>>>;
 
 const MAX_DEPENDENCIES_IN_PROMPT = 40;
 
@@ -156,16 +167,29 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   }
 
   if (warming === 'after') warmChecks(operation, unit.id, start.base);
-  const { ending: said, ...called } = await callAgentInRole(operation, {
-    ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
-    access: node.access,
-    timeout: node.timeout,
-    title: reasonFor(input),
-    cwd: workspace.path,
-    prompt: implementPrompt(promptContext),
-    resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
-  });
-  const save = (last: WorkCommit): Promise<Saved> => saveWorkspace(operation, unit, workspace, last, input.hostEpoch);
+  // A call whose work could not be saved, as when a signing key was locked, is not made again after `retry`.
+  const unsavedKey = `${implementKey({ ...input, execution: 0 })}.unsaved`;
+  const unsaved = loadResult<{ result: CallResult; tree: string }>(operation.run, unsavedKey);
+  const result =
+    unsaved?.result ??
+    (await callAgentInRole(operation, {
+      ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
+      access: node.access,
+      timeout: node.timeout,
+      title: reasonFor(input),
+      cwd: workspace.path,
+      prompt: implementPrompt(promptContext),
+      resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
+    }));
+  const { ending: said, ...called } = result;
+  const treeBefore = unsaved?.tree ?? before.tree;
+  if (said.kind !== 'finished' && unit.footprint.writes !== 'nothing')
+    await bringBackSideWork(operation, unit.id, workspace).catch(ignoreRefusal);
+  const save = (last: WorkCommit): Promise<Saved> =>
+    saveWorkspace(operation, unit, workspace, last, input.hostEpoch).catch(async (error: unknown) => {
+      if (said.kind === 'finished') await saveResult(operation.run, unsavedKey, { result, tree: treeBefore });
+      throw error;
+    });
   const isComplete = said.kind === 'finished' && claimsComplete(said.report) && node === unit.members.at(-1);
   const { saved, autofixFailures } =
     unit.footprint.writes === 'nothing'
@@ -182,7 +206,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
         ? { ...ending, report: await withVerifiedCitations(operation, node.questions, ending.report, where) }
         : ending,
     saved,
-    changedFiles: saved.tree !== before.tree,
+    changedFiles: saved.tree !== treeBefore,
     autofixFailures,
   };
 }

@@ -21,9 +21,11 @@ function requestFor(operation: Operation, { dir, label, resources = [], alone = 
   const { node, kind, title } = label;
   const footprint =
     node !== null && (kind === 'implement' || kind === 'check') ? unitOf(operation, node).footprint : undefined;
+  const isCommand = kind === 'check' || kind === 'setup' || kind === 'autofix';
+  const what = isCommand ? `the ${kind} \`${head(oneLine(title), 60)}\`` : 'an agent';
   return {
     dir,
-    title: `${kind} (${head(oneLine(title), 60)})${node === null ? '' : ` of ${node}`}, in the run ${run.id} of ${run.refs.root}`,
+    title: `${what}${node === null ? '' : ` of ${node}`}, in the run ${run.id} of ${run.refs.root}`,
     // A workspace for a node's checks is set up while its agent works, so a setup must not share the node's resources.
     holder: kind === 'setup' ? dir : `${run.dir} ${node}`,
     holds: footprint?.resources ?? [],

@@ -16,7 +16,7 @@ import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes
 import type { Saved } from '../../src/policy/work/work';
 import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
-import { importSideWork } from '../../src/workspaces/side-work';
+import { importSideWork, restoreSideWork } from '../../src/workspaces/side-work';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
@@ -115,14 +115,22 @@ export async function describeWork(context: RunContext, unit: Unit, work: WorkCo
 }
 
 /** Saves what the agent stashed or left on other branches since the last time, and returns those commits. */
-export async function saveSideWork(
-  { pools, store }: RunContext,
-  node: string,
-  workspace: Workspace,
-): Promise<string[]> {
+async function saveSideWork({ pools, store }: RunContext, node: string, workspace: Workspace): Promise<string[]> {
   const commits = await importSideWork(pools.agents, workspace);
   for (const commit of commits) await store.saveSideWork(node, commit);
   return commits;
+}
+
+/** For an agent that died or was stopped, and so had no chance to bring back what it had put aside. */
+export async function bringBackSideWork(context: RunContext, node: string, workspace: Workspace): Promise<void> {
+  const { agents } = context.pools;
+  const commits = await saveSideWork(context, node, workspace);
+  if (commits.length > 0) await restoreSideWork(agents, workspace, (await snapshot(agents, workspace)).tree, commits);
+}
+
+/** What git can't read of the agent's own repository must not hold up its work. */
+export function ignoreRefusal(error: unknown): void {
+  if (!isRefusal(error)) throw error;
 }
 
 /** An unchanged tree keeps its commit, so that an approval of that commit still holds. */
@@ -143,10 +151,7 @@ export async function saveWorkspace(
   const [change, made] = await Promise.all([
     readChange(refs, base, tree),
     keepsCommit ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
-    // What git can't read of the agent's own repository must not hold up its work.
-    saveSideWork(context, unit.id, workspace).catch((error: unknown) => {
-      if (!isRefusal(error)) throw error;
-    }),
+    saveSideWork(context, unit.id, workspace).catch(ignoreRefusal),
   ]);
   const commit = change.files.length === 0 ? base : made;
   const [saved] = await Promise.all([

@@ -67,11 +67,13 @@ async function diagnoseOpenRuns(): Promise<Diagnosis[]> {
   const repo = await repositoryIfAny();
   return (repo ? await listRuns(repo) : []).flatMap((run) => {
     const status = localStatus(run);
-    return (status ? stallsOf(run, status) : []).map(({ kind, reason }): Diagnosis => ({
-      subject: `run ${run.id}`,
-      level: kind === 'workflow' || kind === 'service' ? 'failure' : 'warning',
-      detail: reason,
-    }));
+    return (status ? stallsOf(run, status) : [])
+      .filter(({ reason }) => reason !== damagedDatabaseText())
+      .map(({ kind, reason }): Diagnosis => ({
+        subject: `run ${run.id}`,
+        level: ['workflow', 'service', 'connection'].includes(kind) ? 'failure' : 'warning',
+        detail: reason,
+      }));
   });
 }
 

@@ -1,8 +1,8 @@
 // Ending a run with no help from its workflow, its worker or the server.
 import { writeFileSync } from 'node:fs';
 import { stopJobs } from '../jobs/job';
-import { holderOf } from '../os/file-lock';
-import { sendSignal, stopProcess } from '../os/processes';
+import { holderOf, tryLock } from '../os/file-lock';
+import { stopProcess } from '../os/processes';
 import type { Tell } from '../os/tell';
 import { waitFor } from '../os/wait';
 import type { Status } from '../policy/status';
@@ -12,8 +12,9 @@ import { closeLock, forcedMarker, isElsewhere, jobsDir, type Run } from '../stor
 import { terminateRun } from '../temporal/closed-workflows';
 import { withClient } from '../temporal/connect';
 import { findServer } from '../temporal/connection';
+import { shellWord } from '../text/escape';
 import { stopOperations } from '../worker/control';
-import { runningWorker } from '../worker/record';
+import { runningWorker, workerFile } from '../worker/record';
 import { closeWithoutWorker } from './clean';
 
 const SERVER_LIMIT_MS = 5000;
@@ -36,10 +37,11 @@ async function stopWorkOn(run: Run, tell: Tell): Promise<void> {
   );
   if (hasStopped) return;
   tell(
-    `The worker (pid ${worker.process.pid}) does not let go of the run, so it is killed. Other runs' agents carry on.`,
+    `The worker (pid ${worker.process.pid}) does not let go of the run, so it is stopped. Other runs' agents carry on.`,
   );
-  sendSignal(worker.process, 'SIGKILL');
-  await stopProcess(worker.process);
+  // Under this lock, it takes the stop for a replacement, and leaves its watchdog running.
+  const release = tryLock(workerFile(run.repo, 'start-lock'));
+  await stopProcess(worker.process).finally(release);
 }
 
 export async function forceCancel(run: Run, reason: string, tell: Tell = () => {}): Promise<Status> {
@@ -51,7 +53,12 @@ export async function forceCancel(run: Run, reason: string, tell: Tell = () => {
   if (original) {
     writeFileSync(forcedMarker(original), '');
     await stopJobs(jobsDir(original), () => true);
-    tell(`It was also stopped in ${original.record.checkout}, whose worker saves any work since the fetch.`);
+    const checkout = original.record.checkout ?? '';
+    tell(
+      `It was also stopped in ${checkout}, whose worker now saves any work since the fetch. To go on from that work, first run ` +
+        `\`git fetch ${shellWord(checkout)} '+refs/execgraph/*:refs/execgraph/*'\`.`,
+    );
   }
+  tell('Stopping its agents and saving their work…');
   return closeWithoutWorker(run, reason);
 }

@@ -1,17 +1,21 @@
 // Why an open run stands still, other than at a gate. It only reads files.
+import { readJobRecord } from '../jobs/folder';
 import { readLocks } from '../jobs/lock-table';
 import { diskFullMessage } from '../os/disk';
 import { blockersOf } from '../policy/locks';
 import { hasEnded, type Stall, type Status } from '../policy/status';
 import { isElsewhere, jobsDir, type Run } from '../store/runs';
 import { notedStalls } from '../store/stalls';
+import { damagedDatabaseText } from '../temporal/server/database';
+import { runningServer } from '../temporal/server/record';
 import { shellWord } from '../text/escape';
+import { EMBEDDED, lastWorker, silentWorker, workerLog } from '../worker/record';
 
 export function elsewhereText({ id }: Run): string {
   const run = shellWord(id);
   return (
     `The run ${id} was started in another clone, or before this repository moved or its state folder was lost, so it can't go on here. ` +
-    `End it with \`execgraph cancel --run ${run}\`, then go on with \`execgraph run --from ${run}\`.`
+    `End it, there too if it is still going, with \`execgraph cancel --run ${run}\`, then go on with \`execgraph run --from ${run}\`.`
   );
 }
 
@@ -21,16 +25,32 @@ function lockStalls(run: Run): Stall[] {
   const isOwn = ({ dir }: { dir: string }): boolean => dir.startsWith(`${jobsDir(run)}/`);
   const waiting = locks.filter((lock) => lock.state === 'waiting' && isOwn(lock));
   const blocker = waiting.flatMap((lock) => blockersOf(lock, locks)).find((lock) => !isOwn(lock));
-  return blocker ? [{ kind: 'lock', reason: `A job waits its turn behind the ${blocker.title}.` }] : [];
+  if (!blocker) return [];
+  const pid = readJobRecord(blocker.dir, 'program')?.pid;
+  return [{ kind: 'lock', reason: `A job waits its turn behind ${blocker.title}${pid ? ` (pid ${pid})` : ''}.` }];
 }
 
-export function stallsOf(run: Run, status: Status): Stall[] {
+function serviceStalls({ repo, id }: Run): Stall[] {
+  const damaged = lastWorker(repo)?.server === EMBEDDED && !runningServer() ? damagedDatabaseText() : undefined;
+  if (damaged) return [{ kind: 'service', reason: damaged }];
+  const worker = silentWorker(repo);
+  if (!worker) return [];
+  const what = worker.state === 'ready' ? 'does not respond' : `still waits for ${worker.server}`;
+  const reason = `The worker (pid ${worker.process.pid}) ${what}. \`execgraph down\` then \`execgraph watch --run ${shellWord(id)}\` restarts it. Its log is ${workerLog(repo)}`;
+  return [{ kind: 'service', reason }];
+}
+
+export function stallsOf(run: Run, status: Pick<Status, 'state'>): Stall[] {
   if (hasEnded(status)) return [];
   if (isElsewhere(run)) return [{ kind: 'elsewhere', reason: elsewhereText(run) }];
-  const full = diskFullMessage();
-  return [...(full ? [{ kind: 'disk' as const, reason: full }] : []), ...notedStalls(run), ...lockStalls(run)];
+  const [full, noted] = [diskFullMessage(), notedStalls(run)];
+  return [
+    ...(full ? [{ kind: 'disk' as const, reason: full }] : []),
+    ...(noted.length > 0 ? noted : serviceStalls(run)),
+    ...lockStalls(run),
+  ];
 }
 
 /** One that waiting will not end. */
-export const lastingStall = (run: Run, status: Status): Stall | undefined =>
+export const lastingStall = (run: Run, status: Pick<Status, 'state'>): Stall | undefined =>
   stallsOf(run, status).find(({ kind }) => kind === 'workflow' || kind === 'elsewhere');

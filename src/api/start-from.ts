@@ -4,18 +4,22 @@ import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
 import { pinAgain } from '../git/pinned-refs';
 import type { Graph } from '../graph/model';
-import { type Inheritance, originOf } from '../policy/plan';
+import { type Inheritance, originOf, RunOptions } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { readPlan, readStatus, storeOf } from '../store/records';
-import type { Run } from '../store/runs';
+import { isElsewhere, type Run } from '../store/runs';
 import { shellWord } from '../text/escape';
+import { shortList } from '../text/excerpt';
 import { safeKey } from '../text/key';
 import { withStates } from './plans';
+import { listRuns } from './runs';
+import { elsewhereText } from './stalls';
 import { type StartOptions, startRunWith } from './start';
 
 export async function endedStatusOf(run: Run): Promise<Status> {
   const status = await readStatus(run);
   if (hasEnded(status)) return status;
+  if (isElsewhere(run)) throw badInput(elsewhereText(run));
   const onRun = `--run ${shellWord(run.id)}`;
   throw badInput(
     `The run ${run.id} is still open. Finish it with \`execgraph watch ${onRun}\`, or end it with \`execgraph cancel ${onRun}\`.`,
@@ -38,6 +42,19 @@ export async function inheritedWork(
   return { id, commit, base, conflicts: marked.filter((path) => !before.has(path)), finished };
 }
 
+/** Flags are a person's word for one run, so none is carried over. But a cap or a permission must not lapse unseen. */
+async function warnOfSurprises(earlier: Run, before: RunOptions, { tell, ...now }: StartOptions): Promise<void> {
+  const flags = ['budget', 'unattended', 'yes', 'parallel', 'optimistic', 'agent', 'remote'] as const;
+  const lapsed = flags.filter((flag) => before[flag] && !now[flag] && !(flag === 'yes' && before.unattended));
+  if (lapsed.length > 0)
+    tell?.(
+      `Warning: ${earlier.id} had ${lapsed.map((flag) => `--${flag}`).join(', ')}, and this run has not. Flags are not carried over.`,
+    );
+  const others = (await listRuns(earlier.repo)).filter(({ record }) => record.from === earlier.id).map(({ id }) => id);
+  if (others.length > 0)
+    tell?.(`Warning: ${earlier.id} was already continued by ${shortList(others)}. This run does that work again.`);
+}
+
 /** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is continued. */
 export async function startFrom(earlier: Run, given: Graph | undefined, options: StartOptions = {}): Promise<Run> {
   if (options.base !== undefined)
@@ -46,6 +63,7 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
     );
   const status = await endedStatusOf(earlier);
   const plan = await readPlan(earlier, status.plan);
+  await warnOfSurprises(earlier, plan.options, options);
   const planned = plan.graph;
   const graph = given ?? planned;
   const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));

@@ -93,6 +93,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
       checkout: repo.root,
       gitDir: repo.gitDir,
       graphFile,
+      from: predecessor?.inherited.from,
       remote,
     });
     // Git's refs decide who gets an id, so two commands at once never share one.

@@ -11,10 +11,11 @@ import { followStatus, readStatus } from '../store/records';
 import { forcedMarker, isElsewhere, type Run } from '../store/runs';
 import { isNotFound, ignoreClosed } from '../temporal/closed-workflows';
 import { withClient } from '../temporal/connect';
+import type { Server } from '../temporal/connection';
 import { damagedDatabaseText } from '../temporal/server/database';
 import { shellWord } from '../text/escape';
 import { sendEnvironment } from '../worker/control';
-import { ensureServices } from './services';
+import { ensureServices, serviceIsDown } from './services';
 import { elsewhereText, lastingStall, stallsOf } from './stalls';
 import { isOutdated, startWorkflow } from './workflow';
 
@@ -33,8 +34,10 @@ async function withRunClient<T>(
   use: (client: Client, known: boolean) => Promise<T>,
 ): Promise<T> {
   if (isElsewhere(run)) throw failed(elsewhereText(run));
-  const { server } = await ensureServices(run.repo, { remote: run.record.remote, run: run.id, tell });
-  const ask = async (client: Client): Promise<T> => {
+  // Services that must first be started say so themselves, if that takes long.
+  const say = (): void => tell?.("Waiting for the worker and Temporal's server to answer…");
+  const patience = serviceIsDown(run.repo) ? undefined : setTimeout(say, REVIVE_EVERY_MS);
+  const ask = async (server: Server, client: Client): Promise<T> => {
     const described = client.workflow.getHandle(run.record.workflowId).describe();
     const missing = await described.then(() => false, isNotFound);
     const status = missing ? await readStatus(run) : undefined;
@@ -42,12 +45,17 @@ async function withRunClient<T>(
     if (neverStarted) await startWorkflow(server, run, status);
     return use(client, !missing || neverStarted);
   };
-  return withClient(server, (client) => client.withDeadline(Date.now() + SERVER_LIMIT_MS, () => ask(client))).catch(
-    (error: unknown) => {
-      if (isUserError(error)) throw error;
-      throw failed(damagedDatabaseText() ?? `Temporal did not take the request: ${messageOf(error)}\n${wayOut(run)}`);
-    },
-  );
+  try {
+    const { server } = await ensureServices(run.repo, { remote: run.record.remote, run: run.id, tell });
+    return await withClient(server, (client) =>
+      client.withDeadline(Date.now() + SERVER_LIMIT_MS, () => ask(server, client)),
+    );
+  } catch (error) {
+    if (isUserError(error)) throw error;
+    throw failed(damagedDatabaseText() ?? `${messageOf(error)}\n${wayOut(run)}`);
+  } finally {
+    clearTimeout(patience);
+  }
 }
 
 const unknownToServer = ({ id }: Run): Error =>

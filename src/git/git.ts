@@ -101,6 +101,10 @@ const environmentOf = ({ env = process.env, variables }: GitOptions): NodeJS.Pro
   ...variables,
 });
 
+const running = new Set<ChildProcess>();
+// Detached, they would outlive this process, and with it their time limits.
+process.on('exit', () => running.forEach(stopGroup));
+
 /** Ends git and what it has started, such as a filter or a signing program. */
 function stopGroup(child: ChildProcess): void {
   const send = (signal: NodeJS.Signals): void => void (child.pid && sendSignal({ pid: -child.pid }, signal));
@@ -129,6 +133,7 @@ export function streamGit(
       env: environmentOf(options),
       detached: true,
     });
+    running.add(child);
     let stderr = '';
     let stoppedAs: 'satisfied' | 'timed_out' | 'cancelled' | undefined;
     const stop = (why: typeof stoppedAs): void => {
@@ -142,6 +147,7 @@ export function streamGit(
     child.stdout.on('data', (chunk: Buffer) => void (stoppedAs ?? (take(chunk) || stop('satisfied'))));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = tail(stderr + text, STDERR_LIMIT)));
     child.on('close', (code) => {
+      running.delete(child);
       clearTimeout(timer);
       signal?.removeEventListener('abort', cancel);
       if (stoppedAs === 'satisfied') resolve(0);

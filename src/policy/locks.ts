@@ -43,5 +43,9 @@ export function blockersOf(lock: Lock, all: readonly Lock[]): Lock[] {
   if (conflicting.length > 0 || lock.cap === undefined) return conflicting;
   // Each run's cap holds for as long as one of its checks is among them.
   const capped = others.filter(({ state, cap }) => state === 'held' && cap !== undefined);
-  return [lock, ...capped].some(({ cap = Infinity }) => capped.length >= cap) ? capped : [];
+  const isFull = ({ cap = Infinity }: Lock): boolean => capped.length >= cap;
+  if ([lock, ...capped].some(isFull)) return capped;
+  // A run with a lower cap would never get its turn while others kept starting checks.
+  const waitsForTurn = (other: Lock): boolean => !all.some((one) => one.state === 'held' && conflict(other, one));
+  return others.filter((other) => isAhead(other) && isFull(other) && waitsForTurn(other));
 }

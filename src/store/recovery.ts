@@ -7,8 +7,7 @@ import { isRefusal } from '../git/git';
 import { listRefs, refOf } from '../git/refs';
 import { stopJobs } from '../jobs/job';
 import { parseDocument, writeDocumentFile } from '../os/documents';
-import { holderOf } from '../os/file-lock';
-import { ifPresent } from '../os/files';
+import { holderOf, withLock } from '../os/file-lock';
 import { hashOf } from '../os/hash';
 import { stopProcess } from '../os/processes';
 import { outlineOf } from '../policy/outline-of';
@@ -41,9 +40,10 @@ export function findElsewhere({ repo, id, record }: Run): Run | undefined {
 }
 
 /** Whether the repository that the run was in is no longer there. If it is, this one is a clone. */
-async function hasMoved({ record, refs }: Run): Promise<boolean> {
+async function hasMoved({ record, refs }: Run, to: Repository): Promise<boolean> {
   const root = record.gitDir ?? record.checkout ?? '';
-  if (!existsSync(root)) return true;
+  // The second is a move that was cut short.
+  if (!existsSync(root) || root === to.gitDir) return true;
   const found = await listRefs({ root }, [refOf(refs, 'base')]).catch((error: unknown) => {
     if (!isRefusal(error)) throw error;
   });
@@ -58,15 +58,19 @@ async function takeFolder(from: Run, to: Run): Promise<void> {
     : holderOf(workerLock(from.repo));
   if (worker) await stopProcess(worker);
   await stopJobs(jobsDir(from), () => true);
+  await followRepository(workspacesDir(from), to.refs.gitDir);
+  await recordRun({ ...to, dir: from.dir });
   await mkdir(dirname(to.dir), { recursive: true, mode: 0o700 });
-  // This may be where it came from, with stray files that were written as it left.
-  if (existsSync(from.dir) && !existsSync(join(to.dir, 'run.json'))) await rm(to.dir, { recursive: true, force: true });
-  await ifPresent(rename(from.dir, to.dir));
-  await followRepository(workspacesDir(to), to.refs.gitDir);
+  // It has no record, but may be where the run came from, with stray files that were written as it left.
+  await rm(to.dir, { recursive: true, force: true });
+  await rename(from.dir, to.dir);
 }
 
 /** Undefined if the refs are not enough, as when the run is only now being started. */
-export async function recoverRun(repo: Repository, id: string): Promise<Run | undefined> {
+export const recoverRun = (repo: Repository, id: string): Promise<Run | undefined> =>
+  withLock(join(repo.dir, 'recovery-lock'), async () => findRun(repo, id) ?? (await recover(repo, id)));
+
+async function recover(repo: Repository, id: string): Promise<Run | undefined> {
   const unread = runOf(repo, id, { workflowId: '', createdAt: '' });
   const text = await storeOf(unread).readDocument('record');
   const old = text === undefined ? await fromPlanAlone(unread) : undefined;
@@ -74,11 +78,12 @@ export async function recoverRun(repo: Repository, id: string): Promise<Run | un
   if (!recorded) return undefined;
   let run = runOf(repo, id, { ...recorded, recovered: true });
   const earlier = findElsewhere(run);
-  if (earlier && (await hasMoved(earlier))) {
+  if (earlier && (await hasMoved(earlier, repo))) {
     run = runOf(repo, id, { ...earlier.record, checkout: repo.root, gitDir: repo.gitDir, recovered: true });
     await takeFolder(earlier, run);
   } else if (old) await writeDocumentFile(statusFile(run), { status: old.status });
-  await recordRun(run);
+  // The record comes last, since other commands then take the run for whole.
   await storeOf(run).fetchStatus();
+  await recordRun(run);
   return run;
 }

@@ -17,6 +17,8 @@ export interface RunRecord {
   gitDir?: string;
   /** The graph's file, from the root of the repository: what `replan` reads by default. */
   graphFile?: string;
+  /** The run that it continues. */
+  from?: string;
   /** The git remote through which several hosts share the run. */
   remote?: string;
   /** It was not started here, but found in the repository's refs. */
@@ -24,10 +26,11 @@ export interface RunRecord {
 }
 
 /** Without what differs from machine to machine. */
-export const portableRecord = ({ workflowId, createdAt, graphFile }: RunRecord): RunRecord => ({
+export const portableRecord = ({ workflowId, createdAt, graphFile, from }: RunRecord): RunRecord => ({
   workflowId,
   createdAt,
   graphFile,
+  from,
 });
 
 export interface Run {

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { DataConverter, Payload, SerializationContext } from '@temporalio/common';
+import { sha256 } from '../os/hash';
 import type { RunStore } from '../store/store';
 import { runOfWorkflow } from './queues';
 
@@ -21,6 +22,14 @@ export type StoreFinder = (run: string) => Promise<Pick<RunStore, 'readPayload' 
 const storeFor = async (find: StoreFinder, context?: SerializationContext): ReturnType<StoreFinder> =>
   context?.workflowId === undefined ? undefined : find(runOfWorkflow(context.workflowId));
 
+/** With a check of its own, so that one which a person sends in a signal is not taken for a record that is missing. */
+const referenceTo = (hash: string, context?: SerializationContext): string =>
+  `${hash}.${sha256(`${runOfWorkflow(context?.workflowId ?? '')} ${hash}`, 8)}`;
+
+/** The answer to the `status` query. It is never stored, and goes to clients that can't read a run's records. */
+const isStatus = (data: Uint8Array): boolean =>
+  /^\{"run":"[^"]*","project":/.test(Buffer.from(data.subarray(0, 300)).toString());
+
 async function shrink(payload: Payload, find: StoreFinder, context?: SerializationContext): Promise<Payload> {
   const { data, metadata } = payload;
   // A local activity's input never leaves the worker.
@@ -32,11 +41,11 @@ async function shrink(payload: Payload, find: StoreFinder, context?: Serializati
   });
   const compressed = await promisify(gzip)(data);
   const fits = compressed.length <= MAX_STORED_BYTES && data.length <= MAX_COMPRESSED_FROM_BYTES;
-  const store = fits ? undefined : await storeFor(find, context);
+  const store = fits || isStatus(data) ? undefined : await storeFor(find, context);
   if (!store) return as(ENCODING.compressed, compressed);
   const hash = createHash('sha256').update(data).digest('hex');
   if (!(await store.readPayload(hash))) await store.writePayload(hash, compressed);
-  return as(ENCODING.recorded, Buffer.from(hash));
+  return as(ENCODING.recorded, Buffer.from(referenceTo(hash, context)));
 }
 
 async function expand(payload: Payload, find: StoreFinder, context?: SerializationContext): Promise<Payload> {
@@ -44,8 +53,9 @@ async function expand(payload: Payload, find: StoreFinder, context?: Serializati
   if (!encoding || !payload.data) return payload;
   let compressed: Uint8Array | undefined = payload.data;
   if (Buffer.from(metadata.encoding ?? []).toString() === ENCODING.recorded) {
-    const hash = Buffer.from(payload.data).toString();
-    if (!/^[0-9a-f]{64}$/.test(hash)) return payload;
+    const reference = Buffer.from(payload.data).toString();
+    const [hash = ''] = /^[0-9a-f]{64}/.exec(reference) ?? [];
+    if (reference !== referenceTo(hash, context)) return payload;
     compressed = await (await storeFor(find, context))?.readPayload(hash);
     if (!compressed) throw new Error(`The run's records lack ${hash}, which its history refers to.`);
   }

@@ -44,9 +44,14 @@ async function causeOf(client: Client, workflowId: string, attempt: number): Pro
   return attempt >= ATTEMPTS.timedOut ? 'it times out' : undefined;
 }
 
-export async function findFailingTask(client: Client, runWorkflowId: string): Promise<FailingTask | undefined> {
+/** A signal starts the count of attempts again. So with `wasFailing`, any task that is still open is looked at. */
+export async function findFailingTask(
+  client: Client,
+  runWorkflowId: string,
+  wasFailing: boolean,
+): Promise<FailingTask | undefined> {
   for (const { workflowId, attempt } of await openWorkflows(client, runWorkflowId)) {
-    const cause = attempt > ATTEMPTS.failed ? await causeOf(client, workflowId, attempt) : undefined;
+    const cause = attempt > (wasFailing ? 0 : ATTEMPTS.failed) ? await causeOf(client, workflowId, attempt) : undefined;
     if (cause !== undefined) return { workflowId, cause };
   }
   return undefined;

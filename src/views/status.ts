@@ -80,7 +80,7 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
         `\`git merge ${tip}\` brings in what has landed.`,
     );
   }
-  if (workerUp === false && !stalls.some(({ kind }) => kind === 'elsewhere'))
+  if (workerUp === false && !stalls.some(({ kind }) => kind === 'elsewhere' || kind === 'service'))
     remarks.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
   const next = nextSteps(status, options).flatMap(({ purpose, commands }) => [
     ...wrap(inline(purpose), screen.width),

@@ -1,7 +1,7 @@
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 /** A service that lasted this much longer than its pause had started well. */
-const STEADY_MS = 10_000;
+const STEADY_MS = 60_000;
 const FAILURES_WORTH_TELLING = 3;
 
 /** When to start a service again: at once the first time, and less often while it keeps ending. */

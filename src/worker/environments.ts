@@ -10,9 +10,8 @@ import { shellWord } from '../text/escape';
 import type { Launch } from './launch';
 import { recallEnvironments, stopWatchdog, tellWatchdog, watchdogLock } from './watchdog-link';
 
-/** Enough to find git and its settings, for the steps that run no job. */
-const BASICS =
-  /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|SSH_AUTH_SOCK|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
+/** Enough to find git and its settings, for saving a run's work and status, and for `notify`. It has no key or name. */
+const BASICS = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
 export const basicEnvironment = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => BASICS.test(name)));

@@ -1,11 +1,12 @@
 // A workflow that is terminated runs no clean-up, so each worker stops the jobs and closes the runs left on its host.
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeRun } from '../../activities/steps/close';
 import { liveJobs, stopJobs } from '../jobs/job';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus, storeOf } from '../store/records';
-import { jobsDir, type Run } from '../store/runs';
+import { forcedMarker, jobsDir, type Run } from '../store/runs';
 import { closedAs, terminateStrayPhases } from '../temporal/closed-workflows';
 import type { WorkerMemory } from './memory';
 
@@ -15,11 +16,13 @@ const YOUNG_MS = 1000;
 const RESTART_MS = 4000;
 
 /** The last status of a run whose workflow closed without writing one. */
-const statusAfter = (closed: string, status: Status): Status =>
+const statusAfter = (run: Run, closed: string, status: Status): Status =>
   endedStatus(
     status,
     closed === 'TERMINATED' || closed === 'CANCELLED' ? 'cancelled' : 'failed',
-    `Its workflow ${closed === 'TERMINATED' ? 'was terminated' : `closed as ${closed.toLowerCase()}`} in Temporal.`,
+    existsSync(forcedMarker(run))
+      ? 'It was cancelled by force.'
+      : `Its workflow ${closed === 'TERMINATED' ? 'was terminated' : `closed as ${closed.toLowerCase()}`} in Temporal.`,
     Date.now(),
   );
 
@@ -29,7 +32,7 @@ export async function closeOrphanedRun(memory: WorkerMemory, run: Run, closed: s
   // Another host may have written how the run ended. Unlike `readStatus`, this throws if that can't be found out.
   await storeOf(run).fetchStatus();
   const status = await readStatus(run);
-  await closeRun(await memory.openRun({ run: run.id, plan: status.plan }), statusAfter(closed, status));
+  await closeRun(await memory.openRun({ run: run.id, plan: status.plan }), statusAfter(run, closed, status));
 }
 
 /** The run is open, but a phase's or a node's workflow may have closed. */

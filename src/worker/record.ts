@@ -1,5 +1,6 @@
 // What is known of a repository's worker. `status` loads this, so it stays light.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
 import { holderOf } from '../os/file-lock';
@@ -63,4 +64,17 @@ export const runningWorkers = (): WorkerRecord[] => repositoryFolders().flatMap(
 export function reasonToStop(repo: Repository): string | undefined {
   if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
   return holderOf(workerLock(repo))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
+}
+
+const SILENT_MS = 30_000;
+
+/** The time of its record shows that a worker is at work, and not only alive. */
+export const noteRound = (repo: RepositoryDir): Promise<void> =>
+  utimes(workerFile(repo, 'worker.json'), new Date(), new Date()).catch(() => {});
+
+/** A worker that is alive but makes no rounds: it is frozen, or still waits for its server. */
+export function silentWorker(repo: RepositoryDir): WorkerRecord | undefined {
+  const worker = runningWorker(repo);
+  const roundAt = statSync(workerFile(repo, 'worker.json'), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  return worker?.age && Date.now() - roundAt > SILENT_MS ? worker : undefined;
 }

@@ -1,25 +1,39 @@
 // The worker's rounds: once a second it looks in on each run, for what no workflow can notice about itself.
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors';
 import { hasEnded } from '../policy/status';
 import { type KnownRun, KnownRuns } from '../store/known-runs';
 import { findRecords } from '../store/records-commit';
 import { forcedMarker, localStatus, type Run, workspacesDir } from '../store/runs';
-import { noteStall } from '../store/stalls';
-import { closedAs, terminateRun } from '../temporal/closed-workflows';
+import { notedStalls, noteStall } from '../store/stalls';
+import { closedAs, isNotFound, terminateRun } from '../temporal/closed-workflows';
 import { type FailingTask, findFailingTask } from '../temporal/failing-tasks';
 import { shellWord } from '../text/escape';
+import { head, oneLine } from '../text/excerpt';
 import type { WorkerMemory } from './memory';
 import { closeOrphanedRun, stopOrphanedJobs } from './orphans';
+import { noteRound } from './record';
 
 const ROUND_MS = 1000;
 /** A run whose status is newer than this is moving, so nobody waits to hear why not. */
 const QUIET_MS = 2000;
 
+/** Longer than the server takes to be started again. */
+const UNANSWERED_MS = 4000;
+
+function unansweredText({ id }: Run, error: unknown): string {
+  const run = shellWord(id);
+  if (isNotFound(error))
+    return `The Temporal server does not know the run. \`execgraph watch --run ${run}\` starts it if it never was, or says how to go on.`;
+  const { cause = error } = error as Error;
+  return `The worker gets no answer from Temporal (${head(oneLine(messageOf(cause)), 200)}). The run goes on when it does. \`execgraph doctor\` checks the server, and \`execgraph down\` then \`execgraph watch --run ${run}\` restarts the services.`;
+}
+
 function failingText({ id }: Run, { workflowId, cause }: FailingTask): string {
   const run = shellWord(id);
   return (
-    `The run is stuck: a task of its workflow ${workflowId} keeps failing (${cause}). Nothing is lost.\n` +
+    `The run ${id} is stuck: a task of its workflow ${workflowId} keeps failing (${cause}). Nothing is lost.\n` +
     'If execgraph was upgraded, go back to the build that ran it, and run `execgraph down`. ' +
     `Or end it with \`execgraph cancel --force --run ${run}\`, then go on with \`execgraph run --from ${run}\`.`
   );
@@ -28,6 +42,8 @@ function failingText({ id }: Run, { workflowId, cause }: FailingTask): string {
 export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Promise<void> {
   const { client, repo } = memory;
   const [runs, recorded, terminated] = [new KnownRuns(repo), new Set<string>(), new Set<string>()];
+
+  const unansweredSince = new Map<string, number>();
 
   /** What an earlier release, or a worker that was killed, had only in the state folder. */
   async function commitRecordsOnce({ run, state }: KnownRun): Promise<void> {
@@ -48,15 +64,33 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
     const closed = await closedAs(client, run.record.workflowId);
     if (closed) return closeOrphanedRun(memory, run, closed);
     await stopOrphanedJobs(memory, run);
-    const failing =
-      Date.now() - changedAt > QUIET_MS ? await findFailingTask(client, run.record.workflowId) : undefined;
-    await noteStall(run, 'workflow', failing && failingText(run, failing));
+    if (Date.now() - changedAt > QUIET_MS || notedStalls(run).length > 0) await lookForStalls(run);
   }
 
+  async function lookForStalls(run: Run): Promise<void> {
+    const wasFailing = notedStalls(run).some(({ kind }) => kind === 'workflow');
+    try {
+      const failing = await findFailingTask(client, run.record.workflowId, wasFailing);
+      unansweredSince.delete(run.id);
+      await noteStall(run, 'connection', undefined);
+      await noteStall(run, 'workflow', failing && failingText(run, failing));
+    } catch (error) {
+      const since = unansweredSince.get(run.id) ?? Date.now();
+      unansweredSince.set(run.id, since);
+      if (Date.now() - since > UNANSWERED_MS) await noteStall(run, 'connection', unansweredText(run, error));
+    }
+  }
+
+  const visiting = new Set<string>();
   const earlier = new Set(runs.all().map(({ run }) => run.id));
   while (!signal.aborted) {
-    // Whatever fails is tried again in the next round.
-    await Promise.allSettled(runs.all().map(visit));
+    await noteRound(repo);
+    for (const known of runs.all().filter(({ run }) => !visiting.has(run.id))) {
+      const { id } = known.run;
+      visiting.add(id);
+      // Whatever fails is tried again in the next round, and a slow visit holds up no other run's.
+      void Promise.allSettled([visit(known)]).then(() => visiting.delete(id));
+    }
     await sleep(ROUND_MS, undefined, { signal }).catch(() => {});
   }
 }

@@ -4,23 +4,22 @@ import { createActivities } from '../../activities';
 import { messageOf } from '../errors';
 import { stopJobs } from '../jobs/job';
 import { holderOf } from '../os/file-lock';
-import { stopProcess } from '../os/processes';
 import { rememberRemote, type Repository } from '../store/repository';
 import { recordedRunIds, isRunId, runOf, jobsDir } from '../store/runs';
 import { StoreFinder } from '../temporal/codec';
 import { hostQueue, sharedQueue } from '../temporal/queues';
-import { lastServer, ServerRecord } from '../temporal/server/record';
 import { externalSettings } from '../temporal/settings';
 import { takeRequests } from './control';
 import { RunEnvironments } from './environments';
 import { thisLaunch } from './launch';
-import { keepServerUp, maintainWorker } from './maintain';
+import { maintainWorker } from './maintain';
 import { WorkerMemory } from './memory';
 import { Pollers } from './pollers';
 import { EMBEDDED, reasonToStop, recordWorker, workerFile, type WorkerRecord } from './record';
 import { openRelay } from './relay';
 import { makeRounds } from './rounds';
 import { connectWorker, installRuntime, log } from './runtime';
+import { ServerKeeper } from './server-keeper';
 import { stopWatchdog } from './watchdog-link';
 
 export interface WorkerOptions {
@@ -34,7 +33,6 @@ export interface WorkerOptions {
 const SHUTDOWN_MS = 1500;
 /** After this long, the command that asked for a run's workflow starts it itself. */
 const START_MS = 5000;
-const NOTE_SERVER_MS = 500;
 const REMOTE_RETRY_MS = 10_000;
 
 /** Works until a signal, or until there is nothing to serve. The caller holds the repository's worker lock. */
@@ -42,15 +40,13 @@ export async function serve(repo: Repository, claim: WorkerRecord, options: Work
   const stopping = new AbortController();
   const { signal } = stopping;
   const environments = new RunEnvironments(repo, claim.mode === 'background' ? thisLaunch() : undefined);
-  // Once its record has gone with the state folder, no command could stop the server any more.
-  let server = lastServer();
-  const noteServer = setInterval(() => (server = lastServer() ?? server), NOTE_SERVER_MS);
+  const server = new ServerKeeper(repo);
   let pollers: Pollers | undefined;
   try {
     const reason = await new Promise<string>((stop, fail) => {
       for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop(`got ${name}`));
       maintainWorker(repo, environments, signal).then(stop, fail);
-      if (claim.server === EMBEDDED) keepServerUp(repo, signal).catch(fail);
+      if (claim.server === EMBEDDED) server.keepUp(signal).catch(fail);
       start(repo, claim, options, environments, { signal, fail }).then((started) => (pollers = started), fail);
     });
     log(`Stopping: ${reason}.${reasonToStop(repo) ? '' : ' Running agents carry on.'}`);
@@ -59,19 +55,18 @@ export async function serve(repo: Repository, claim: WorkerRecord, options: Work
     if (!holderOf(workerFile(repo, 'start-lock'))) await stopWatchdog(repo);
   } finally {
     stopping.abort();
-    clearInterval(noteServer);
     await Promise.race([pollers?.stop(), sleep(SHUTDOWN_MS)]);
   }
   if (reasonToStop(repo)) await leaveNothingRunning(repo, server);
 }
 
 /** With the repository or the state folder gone, no worker will adopt the jobs. */
-async function leaveNothingRunning(repo: Repository, server: ServerRecord | undefined): Promise<void> {
+async function leaveNothingRunning(repo: Repository, server: ServerKeeper): Promise<void> {
   const runs = recordedRunIds(repo)
     .filter(isRunId)
     .map((id) => runOf(repo, id, { workflowId: '', createdAt: '' }));
   await Promise.all(runs.map((run) => stopJobs(jobsDir(run), () => true)));
-  if (server && !lastServer()) await stopProcess(server.process);
+  await server.stopIfForgotten();
 }
 
 async function start(

@@ -16,7 +16,9 @@ export async function ask(socket: string, message: object, timeoutMs: number): P
   try {
     return await withShortPath(socket, async (socketPath) => {
       const call = request({ socketPath, method: 'POST', agent: false, timeout: timeoutMs });
-      call.on('timeout', () => call.destroy(new Error('it is silent'))).end(JSON.stringify(message));
+      call
+        .on('timeout', () => call.destroy(new Error(`nothing came in ${timeoutMs / 1000} s`)))
+        .end(JSON.stringify(message));
       const [response] = (await once(call, 'response')) as [IncomingMessage];
       const answer = await text(response);
       if (response.statusCode === STATUS.ok) return answer;

@@ -1,5 +1,5 @@
 // Services that die with nobody watching, and the environment that a run gets afterwards.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isAlive, Site, type Trial, until } from '../support/cli';
 import { tempDir } from '../support/repo';
@@ -68,6 +68,16 @@ test("after `down`, a run says that its environment is lost, takes no other run'
   expect(lost.read('b.txt')).toBe('later-key');
 });
 
+test('a server whose record is deleted is stopped, since no command could do that any more', async () => {
+  const trial = await startWith('');
+  const { server } = await site.services();
+  rmSync(join(site.env.EXECGRAPH_HOME, 'server/server.json'));
+  await until(() => !isAlive(server.pid));
+  trial.open('go');
+  await until(() => isDone(trial));
+  expect(trial.calls()).toHaveLength(2);
+});
+
 test('a damaged database gets one message, whose commands recover', async () => {
   const trial = await startWith('');
   await site.cli('down');
@@ -76,6 +86,7 @@ test('a damaged database gets one message, whose commands recover', async () => 
   const { code, stderr } = await trial.watch();
   expect([code, stderr.match(/database is damaged/g)]).toEqual([1, ['database is damaged']]);
   expect((await site.cli('doctor')).stdout).toMatch(/FAILED +Temporal: Temporal's database is damaged/);
+  expect((await trial.cli('status')).stdout).toContain('database is damaged');
 
   trial.open('go');
   const commands = stderr

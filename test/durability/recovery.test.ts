@@ -54,7 +54,8 @@ describe.each<[string, boolean, (before: Site) => Promise<Site>]>([
     expect(before.repo.git('for-each-ref', '--format=%(objecttype)')).toMatch(/^(commit\n?)+$/);
 
     const after = await mishap(before);
-    expect((await after.cli('list', '--json')).json.runs).toMatchObject([{ run: trial.id }]);
+    for (const listed of await Promise.all([1, 2, 3].map(() => after.cli('list', '--json'))))
+      expect(listed.json.runs).toMatchObject([{ run: trial.id }]);
     const { json } = await after.cli('status', '--json');
     expect([states(json).a, json.stalls[0].kind]).toEqual(['done', 'elsewhere']);
     expect((await after.cli('report')).stdout).toContain('The cart is done.');
@@ -96,6 +97,12 @@ describe('what an agent has put aside', () => {
     expect((await trial.cli('diff', 'a')).stdout).toMatch(/\+edited[^]*\+new/);
   });
 
+  test('is there again for the next attempt if it dies', async () => {
+    const steps = [{ write: { 'a.txt': 'half\n' }, sh: 'git stash -uq', exit: 1 }, { sh: 'echo rest >> a.txt' }];
+    const trial = site.plan({ nodes: { a: {} } }, { a: steps });
+    expect([(await trial.run()).code, trial.read('a.txt')]).toEqual([0, 'half\nrest']);
+  });
+
   test('does not land if it finishes without that, but is kept until `clean --unlanded`', async () => {
     const sh =
       'echo tried >> README.md; git stash -q; echo a > a.txt; git add .; git commit -qm x; git commit -q --amend -m y';
@@ -117,10 +124,13 @@ test('work that is inherited and never started is inherited again', async () => 
   await trial.start('--yes');
   await until(() => trial.calls()[0]);
   await trial.cli('cancel');
-  const { run } = (await site.cli('run', '--from', trial.id, '--json')).json;
+  const second = await site.cli('run', '--from', trial.id, '--json');
+  const { run } = second.json;
+  expect(second.stderr).toContain(`${trial.id} had --yes, and this run has not`);
   await site.cli('cancel', '--run', run);
   const { branch } = (await site.cli('run', '--from', run, '--yes', '--json')).json;
   expect(site.repo.git('show', `${branch}:a.txt`)).toBe('half\nrest');
+  expect((await site.cli('run', '--from', trial.id, '--detach')).stderr).toContain(`already continued by ${run}`);
 });
 
 test("git's garbage collection takes nothing that a run still needs, and the run holds nothing afterwards", async () => {

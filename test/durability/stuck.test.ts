@@ -43,7 +43,7 @@ test('a worker is replaced neither by an older build nor by one that cannot repl
   const { code, stdout } = await unfit('watch', '--run', trial.id);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/keeps failing \(.*[Nn]ondeterminism[^]*cancel --force/)]);
   expect((await trial.status()).stalls).toMatchObject([{ kind: 'workflow' }]);
-  expect((await site.cli('doctor')).stdout).toContain(`FAILED  run ${trial.id}: The run is stuck`);
+  expect((await site.cli('doctor')).stdout).toContain(`FAILED  run ${trial.id}: The run ${trial.id} is stuck`);
   expect(await unfit('cancel', '--run', trial.id)).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/Waiting for the run to stop[^]*Gave up[^]*cancel --force/),
@@ -54,11 +54,13 @@ test('a worker is replaced neither by an older build nor by one that cannot repl
   await site.cli('down');
 });
 
-test('`cancel --force` ends a run while the server and the worker are frozen, and it stays ended', async () => {
+test('a frozen server is shown, and `cancel --force` ends a run while that and the worker are frozen', async () => {
   const { trial, agent } = await atWork();
   const { server, workers } = await site.services();
   const { workflow_id } = await trial.status();
-  for (const { pid } of [server, ...workers]) process.kill(pid, 'SIGSTOP');
+  process.kill(server.pid, 'SIGSTOP');
+  expect(await until(async () => (await trial.status()).stalls[0])).toMatchObject({ kind: 'connection' });
+  process.kill(workers[0].pid, 'SIGSTOP');
   const { json } = await trial.cli('cancel', '--force', '--json').finally(() => process.kill(server.pid, 'SIGCONT'));
   expect([json.state, isAlive(agent), savedWork(trial)]).toEqual(['cancelled', false, 'a']);
 
@@ -85,4 +87,30 @@ test('a signing key that waits for a person is found by doctor, opens a gate, an
   trial.open('unlocked');
   const { branch } = (await own.cli('run', '--from', trial.id, '--json')).json;
   expect(own.repo.git('cat-file', 'commit', branch)).toContain('gpgsig made-up-signature');
+});
+
+test('a filter that hangs holds up no cancel, and the workspace is kept', async () => {
+  const own = site.beside(makeRepo({ '.gitattributes': 'a.txt filter=slow\n' }));
+  const { trial } = await atWork(own);
+  own.repo.git('config', 'filter.slow.clean', `echo $$ >> '${trial.dir}/filters'; exec sleep 600`);
+  trial.open('go');
+  await until(() => trial.lines('filters').length > 0);
+  const { state, kept_workspaces: kept } = (await trial.cli('cancel', '--force', '--json')).json;
+  expect([state, readFileSync(join(kept[0], 'work/a.txt'), 'utf8')]).toEqual(['cancelled', 'a\n']);
+  await until(() => !trial.lines('filters').map(Number).some(isAlive));
+});
+
+test('after a key has refused to sign, `retry` saves the finished call and does not make it again', async () => {
+  const own = site.beside(makeRepo());
+  own.repo.git('config', 'commit.gpgSign', 'true');
+  own.repo.git('config', 'gpg.program', 'false');
+  const trial = own.plan({ nodes: { a: {} } });
+  const { json, stderr } = await trial.run();
+  expect([stderr, json.gates[0].question]).toEqual([
+    expect.stringContaining('Warning: git signing'),
+    expect.stringContaining('Signing a commit failed'),
+  ]);
+  own.repo.git('config', 'commit.gpgSign', 'false');
+  const { code, json: done } = await trial.steer('retry', 'a');
+  expect([code, done.cost.calls, trial.calls().length, trial.read('a.txt')]).toEqual([0, 1, 1, 'a']);
 });

@@ -30,3 +30,10 @@ test.each<[string, Partial<Lock>, Partial<Lock>, boolean]>([
   const all = [lock('other', other), lock('own', { state: 'waiting', askedAt: 2, ...own })];
   expect(blockersOf(all[1], all)).toEqual(waits ? [all[0]] : []);
 });
+
+test('a check with a low cap is not overtaken, unless it also waits for a resource', () => {
+  const later = lock('later', { state: 'waiting', askedAt: 3, cap: 8 });
+  const blockers = (resources: string[]) =>
+    blockersOf(later, [lock('held', { cap: 8, resources }), lock('low', { state: 'waiting', cap: 1, resources })]);
+  expect([blockers([]), blockers(['db'])]).toMatchObject([[{ dir: 'low' }], []]);
+});

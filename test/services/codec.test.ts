@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { dataConverter, dataConverterWith } from '../../src/temporal/codec';
+import { shop } from '../views/fixtures';
 
 const [codec] = dataConverter.payloadCodecs;
 
@@ -32,8 +33,21 @@ test.each([
   const context = { type: 'workflow', namespace: 'default', workflowId: 'shop-1@shop/phase/1' } as const;
   const payload = defaultPayloadConverter.toPayload(value);
   const [small, again] = await recording.encode([payload, payload], context);
-  expect([small.data.length, again, [...records.keys()]]).toEqual([64, small, [`shop-1 ${small.data}`]]);
+  expect([small.data.length, again, [...records.keys()]]).toEqual([
+    73,
+    small,
+    [`shop-1 ${String(small.data).slice(0, 64)}`],
+  ]);
+  expect(await recording.decode([small], { ...context, workflowId: 'shop-2@shop' })).toEqual([small]);
   expect(defaultPayloadConverter.fromPayload((await recording.decode([small], context))[0])).toBe(value);
   records.clear();
   await expect(recording.decode([small], context)).rejects.toThrow("The run's records lack");
+});
+
+test('a large status stays readable to a client', async () => {
+  const [recording] = dataConverterWith(async () => ({}) as any).payloadCodecs;
+  const status = { ...shop().status, reason: 'x'.repeat(600_000) };
+  const context = { type: 'workflow', namespace: 'default', workflowId: 'shop-1@shop' } as const;
+  const sent = await recording.encode([defaultPayloadConverter.toPayload(status)], context);
+  expect(defaultPayloadConverter.fromPayload((await codec.decode(sent))[0])).toEqual(status);
 });

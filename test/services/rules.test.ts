@@ -12,7 +12,7 @@ test('a service that keeps ending is started less often, within a bound, and at 
   }
   const pauses = starts.slice(1).map((start, n) => (start - starts[n]) / 1000);
   expect([pauses, backOff.keepsFailing()]).toEqual([[0.5, 1, 2, 4, 8, 16, 32, 60, 60, 60], true]);
-  now += 100_000;
+  now += 120_000;
   expect([backOff.isDue(), backOff.keepsFailing()]).toEqual([true, false]);
 });
 

@@ -16,6 +16,8 @@ const ARGUMENTS = [
   { consumed: 1, train: [], budget: null },
   raw('json/plain', '{'),
   raw('json/protobuf', '{}'),
+  raw('json/plain', '{"gate":"run/1","action":"approve","budget":{"usd":1e999}}'),
+  raw('execgraph/record', '0'.repeat(64), { 'execgraph-inner-encoding': Buffer.from('json/plain') }),
   raw('binary/gzip', 'junk', { 'execgraph-inner-encoding': Buffer.from('json/plain') }),
 ];
 

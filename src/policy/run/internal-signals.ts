@@ -56,5 +56,7 @@ function wasRead(signal: unknown): boolean {
   return asText(again) === asText(signal);
 }
 
-export const isDelivery = (value: unknown): value is NumberedSignal[] =>
-  Array.isArray(value) && value.every((one) => isObject(one) && Number.isInteger(one.number) && wasRead(one.signal));
+export const deliveredIn = (value: unknown): NumberedSignal[] =>
+  (Array.isArray(value) ? (value as unknown[]) : []).filter(
+    (one): one is NumberedSignal => isObject(one) && Number.isInteger(one.number) && wasRead(one.signal),
+  );

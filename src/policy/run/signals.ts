@@ -51,7 +51,7 @@ const areNames = (value: unknown): value is (string | number)[] =>
   Array.isArray(value) && value.length <= 2000 && value.every(isName);
 const nameOf = (value: unknown): string | undefined => (isName(value) ? String(value) : undefined);
 const isCap = (value: unknown): value is number | undefined =>
-  value === undefined || (typeof value === 'number' && value > 0);
+  value === undefined || (typeof value === 'number' && value > 0 && value < Infinity);
 
 function readActivate({ nodes, all }: JsonObject): Payloads['activate'] | string {
   if (all === true || nodes === 'all') return { all: true };
