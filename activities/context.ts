@@ -61,9 +61,8 @@ export async function loadPlan(run: Run, hash: string): Promise<LoadedPlan> {
   return { plan, graph: plan.graph, units };
 }
 
-export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory): RunContext {
+export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory, shell = process.env): RunContext {
   const run = { ...found, refs: { ...found.refs, cache: memory.gitCache } };
-  const shell = run.refs.env ?? process.env;
   const hideEnvironment = redactor(shell);
   const pool = (name: PoolName): Pool => ({
     refs: run.refs,

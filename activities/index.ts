@@ -69,6 +69,8 @@ export interface HostDeps {
     has(run: Run): Promise<boolean>;
     waitFor(run: Run, signal: AbortSignal): Promise<void>;
   };
+  /** With no error, it takes the note back. */
+  noteUnsavedStatus(run: string, error?: unknown): Promise<void>;
   openRun(ref: PlanRef): Promise<RunContext>;
 }
 
@@ -136,6 +138,11 @@ export function createActivities(host: HostDeps): Activities {
     return queue;
   });
 
+  // Here and in `closeRun`, the status is written on this host even if the accounts can't be pushed to a remote.
+  const saveSnapshot = activity((context, input: Snapshot) =>
+    writeAccounts(context, input).finally(() => writeStatus(context, input.status)),
+  );
+
   return {
     readOutline: operation('outline', ({ plan }, input) => Promise.resolve(outlineOf(plan, input.plan, hashOf))),
     findTip: operation('tip', (context) => findTip(context, context.plan.base)),
@@ -163,10 +170,11 @@ export function createActivities(host: HostDeps): Activities {
       await withRetries(() => saveInPlace(context, node));
     }),
     stopAndRelease: activity(stopAndRelease),
-    // In both of these, the status is written on this host even if the accounts can't be pushed to a remote.
-    saveSnapshot: activity((context, input) =>
-      writeAccounts(context, input).finally(() => writeStatus(context, input.status)),
-    ),
+    saveSnapshot: (input) =>
+      saveSnapshot(input).then(
+        () => host.noteUnsavedStatus(input.run),
+        (error: unknown) => host.noteUnsavedStatus(input.run, error).then(() => Promise.reject(error as Error)),
+      ),
     closeRun: activity(async (context, input) => {
       await terminateStrayPhases(client, input.status);
       await operations.stop(({ run }) => run === input.run);

@@ -1,8 +1,10 @@
 // Reading and writing refs in the user's repository, such that a killed git leaves nothing in the way.
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, rm, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createOnce } from '../os/create-once';
 import { ifPresent } from '../os/files';
 import { gitIn, type GitRepository, isRefusal, records, type RunRefs } from './git';
 
@@ -59,23 +61,50 @@ export async function listRefs(repository: GitRepository, names: string[]): Prom
   return new Map(records(output, '\n').map((line) => line.split(' ') as [string, string]));
 }
 
+/** Git takes a file of this name for no ref. */
+const DELETING = /^deleting-.*\.lock$/;
+/** A lock that was taken this soon after a note is the lock of that note's git. */
+const SAME_COMMAND_MS = { before: 20, after: 2000 };
+
+/** Removes `packed-refs.lock` if one of our commands was killed while it held that. */
+async function removeOwnPackedLock(refs: RunRefs): Promise<void> {
+  const [folder, lock] = [join(refs.gitDir, refOf(refs, '')), join(refs.gitDir, 'packed-refs.lock')];
+  const notes = ((await ifPresent(readdir(folder))) ?? []).filter((name) => DELETING.test(name));
+  for (const note of notes.map((name) => join(folder, name))) {
+    const [notedAt = NaN, lockedAt = NaN] = await Promise.all(
+      [note, lock].map(async (file) => (await ifPresent(stat(file)))?.mtimeMs),
+    );
+    const isOurs = lockedAt > notedAt - SAME_COMMAND_MS.before && lockedAt < notedAt + SAME_COMMAND_MS.after;
+    if (isOurs) await waitOrRemoveLock(lock, 'packed-refs.new');
+    if (Date.now() > notedAt + STALE_LOCK_MS) await rm(note, { force: true });
+  }
+}
+
+/** It leaves a note while git runs, which stays if this process is killed. */
+async function deleteThroughGit(refs: RunRefs, names: string[]): Promise<void> {
+  const note = join(refs.gitDir, refOf(refs, `deleting-${randomUUID()}.lock`));
+  if (!existsSync(join(refs.gitDir, 'reftable'))) createOnce(note, '');
+  const forget = (): Promise<void> => ifPresent(rm(note));
+  await updateRefs(
+    refs,
+    names.map((name) => `delete ${name}`),
+  ).then(forget, async (error: unknown) => {
+    if (!isRefusal(error)) await removeOwnPackedLock(refs);
+    await forget();
+    throw error;
+  });
+}
+
 /**
  * Git deletes a ref under `packed-refs.lock`, and if it is killed then, that lock stays in the user's way. So a ref
  * that is only a file is removed as a file.
  */
 export async function deleteRefs(refs: RunRefs, names: string[]): Promise<void> {
-  const packed = (await ifPresent(readFile(join(refs.gitDir, 'packed-refs'), 'utf8'))) ?? '';
+  await removeOwnPackedLock(refs);
   const inTable = existsSync(join(refs.gitDir, 'reftable'));
-  const throughGit = names.filter((name) => inTable || packed.includes(` ${name}\n`));
-  if (throughGit.length > 0)
-    await updateRefs(
-      refs,
-      throughGit.map((name) => `delete ${name}`),
-    ).catch(async (error: unknown) => {
-      // Only then can the lock be told to be ours.
-      if (!isRefusal(error)) await waitOrRemoveLock(join(refs.gitDir, 'packed-refs.lock'), 'packed-refs.new');
-      throw error;
-    });
+  const packed = new Set(((await ifPresent(readFile(join(refs.gitDir, 'packed-refs'), 'utf8'))) ?? '').split(/\s/));
+  const throughGit = names.filter((name) => inTable || packed.has(name));
+  if (throughGit.length > 0) await deleteThroughGit(refs, throughGit);
   const files = names.flatMap((name) => [join(refs.gitDir, name), join(refs.gitDir, 'logs', name)]);
   await Promise.all(files.map((file) => ifPresent(rm(file))));
 }

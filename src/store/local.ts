@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { isAncestor } from '../git/commits';
@@ -163,15 +163,8 @@ export class LocalStore implements RunStore {
     await deleteRefs(this.run.refs, [...(await listRefs(this.run.refs, [this.ref('held/')])).keys()]);
   }
 
-  async dropWork(node: string, hostEpoch = 0): Promise<void> {
-    await this.dropRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
-    // Any that git has packed stay until the run ends.
-    const held = this.ref(`held/${safeKey(node)}`);
-    const loose = (await ifPresent(readdir(join(this.run.refs.gitDir, held)))) ?? [];
-    await deleteRefs(
-      this.run.refs,
-      loose.map((name) => `${held}/${name}`),
-    );
+  dropWork(node: string, hostEpoch = 0): Promise<void> {
+    return this.dropRefs([this.workRef(node, hostEpoch), this.candidateRef(node)]);
   }
 
   async listWork(): Promise<UnlandedWork[]> {
@@ -201,7 +194,7 @@ export class LocalStore implements RunStore {
     return (await swapTip(this.run.refs, from, to)) ? to : this.readTip();
   }
 
-  /** With `heldFor`, the commit also gets a ref of its own. A review or a gate may name it after it has been replaced. */
+  /** With `heldFor`, the commit also gets a ref of its own. A review, a gate or a reset may name it after it has been replaced. */
   protected setRef(ref: string, commit: string, heldFor?: string): Promise<void> {
     const held = heldFor === undefined ? [] : [this.ref(`held/${safeKey(heldFor)}/${commit}`)];
     const updates = [ref, ...held].map((name) => `update ${name} ${commit}`);

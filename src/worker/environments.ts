@@ -7,14 +7,25 @@ import type { Repository } from '../store/repository';
 import { findRun, type Run } from '../store/runs';
 import { noteStall } from '../store/stalls';
 import { shellWord } from '../text/escape';
+import { secretsIn } from '../text/redact';
 import type { Launch } from './launch';
 import { recallEnvironments, stopWatchdog, tellWatchdog, watchdogLock } from './watchdog-link';
 
-/** Enough to find git and its settings, for saving a run's work and status, and for `notify`. It has no key or name. */
-const BASICS = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+const BASICS = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR)$/;
+const PERSONAL = /^(GIT_(AUTHOR|COMMITTER)_\w+|SSH_AUTH_SOCK)$/;
 
-export const basicEnvironment = (): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => BASICS.test(name)));
+const ownWhere = (keep: (name: string) => boolean): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => keep(name)));
+
+/** For `notify`, the one job that runs while a run's environment is lost. */
+export const basicEnvironment = (): NodeJS.ProcessEnv => ownWhere((name) => BASICS.test(name));
+
+/** For saving such a run's work and status. Git may need any of the machine's variables, but gets nobody's keys or name. */
+export function gitEnvironment(): NodeJS.ProcessEnv {
+  const secrets = new Set(secretsIn(process.env).values());
+  // Git refuses to start with only some of the variables that hold its settings.
+  return ownWhere((name) => name.startsWith('GIT_CONFIG_') || (!secrets.has(name) && !PERSONAL.test(name)));
+}
 
 const lostText = ({ id }: Run): string =>
   "The run's environment was lost with its worker, so it starts no job. It takes that of the next command aimed at it: " +

@@ -11,16 +11,17 @@ import {
   RunMemory,
 } from '../../activities/context';
 import { Operations } from '../../activities/operations';
-import { failed } from '../errors';
+import { failed, messageOf } from '../errors';
 import { Supervisors } from '../jobs/launch';
 import { ResourceLocks } from '../jobs/resource-locks';
 import { findOrJoin } from '../store/discovery';
 import { storeOf } from '../store/records';
 import type { Repository } from '../store/repository';
-import { type Run } from '../store/runs';
+import { findRun, type Run } from '../store/runs';
+import { noteStall } from '../store/stalls';
 import { RunStore, StoreMemory } from '../store/store';
 import { closedAs } from '../temporal/closed-workflows';
-import { RunEnvironments, basicEnvironment } from './environments';
+import { RunEnvironments, basicEnvironment, gitEnvironment } from './environments';
 import { reasonToStop } from './record';
 
 const MAX_CACHED_PLANS = 8;
@@ -48,12 +49,24 @@ export class WorkerMemory implements HostDeps {
   async openRun({ run: id, plan }: PlanRef): Promise<RunContext> {
     const run = await this.findRun(id);
     if (!run) throw failed('This repository has no such run. Only `execgraph run` starts one.');
-    return runContext(run, await this.cachedPlan(run, plan), this.memoryOf(id));
+    return runContext(
+      run,
+      await this.cachedPlan(run, plan),
+      this.memoryOf(id),
+      this.environments.of(id) ?? basicEnvironment(),
+    );
   }
 
   async findRun(id: string): Promise<Run | undefined> {
     const found = await findOrJoin(this.repo, this.remotes.keys(), id);
-    return found && { ...found, refs: { ...found.refs, env: this.environments.of(id) ?? basicEnvironment() } };
+    return found && { ...found, refs: { ...found.refs, env: this.environments.of(id) ?? gitEnvironment() } };
+  }
+
+  /** Until the status is saved, commands show an old one. */
+  async noteUnsavedStatus(id: string, error?: unknown): Promise<void> {
+    const run = findRun(this.repo, id);
+    const reason = `The run's status can't be saved, so what is shown may be out of date. It is tried again: ${messageOf(error)}`;
+    if (run) await noteStall(run, 'status', error === undefined ? undefined : reason).catch(() => {});
   }
 
   storeOf(run: Run): RunStore {

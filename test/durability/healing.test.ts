@@ -13,6 +13,9 @@ beforeAll(async () => {
   writeFileSync(join(bin, 'caffeinate'), `#!/bin/sh\necho on >> '${awake}'; shift; "$@"; echo off >> '${awake}'`, {
     mode: 0o755,
   });
+  // A git that needs a variable, as wrappers do.
+  site.env.REAL_GIT = (await site.shell('command -v git')).stdout.trim();
+  writeFileSync(join(bin, 'git'), '#!/bin/sh\nexec "$REAL_GIT" "$@"', { mode: 0o755 });
   site.env.PATH = bin + delimiter + site.env.PATH;
 });
 

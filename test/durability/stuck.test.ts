@@ -1,5 +1,5 @@
 // A run that can't move says why, and can always be ended.
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CLI, exec, gates, isAlive, Site, type Trial, until } from '../support/cli';
 import { makeRepo, tempDir } from '../support/repo';
@@ -87,6 +87,19 @@ test('a signing key that waits for a person is found by doctor, opens a gate, an
   trial.open('unlocked');
   const { branch } = (await own.cli('run', '--from', trial.id, '--json')).json;
   expect(own.repo.git('cat-file', 'commit', branch)).toContain('gpgsig made-up-signature');
+});
+
+test('a status that cannot be saved is not shown as if it were current', async () => {
+  const { trial } = await atWork();
+  const repos = join(site.env.EXECGRAPH_HOME, 'repos');
+  const runDir = readdirSync(repos)
+    .map((name) => join(repos, name, 'runs', trial.id))
+    .find(existsSync);
+  writeFileSync(join(runDir, 'accounts'), 'in the way');
+  trial.open('go');
+  expect(await until(async () => (await trial.status()).stalls[0])).toMatchObject({ kind: 'status' });
+  rmSync(join(runDir, 'accounts'));
+  expect((await trial.cli('cancel', '--json')).json.state).toBe('cancelled');
 });
 
 test('a filter that hangs holds up no cancel, and the workspace is kept', async () => {

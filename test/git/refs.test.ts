@@ -4,7 +4,7 @@ import { branchLags } from '../../src/api/runs';
 import { listRunIds } from '../../src/store/discovery';
 import { safeKey } from '../../src/text/key';
 import { makeRepo, tempDir } from '../support/repo';
-import { refsOf, runFor, shell, sideCommit, startRun, storeFor } from './support';
+import { refsOf, runFor, shell, shell, sideCommit, startRun, storeFor } from './support';
 
 const BRANCH = 'execgraph/shop-1';
 
@@ -143,4 +143,17 @@ describe('the tip', () => {
     expect(await storeFor(refs).listWork()).toEqual([]);
     expect(theirs.filter((lock) => existsSync(join(refs.gitDir, lock)))).toEqual(theirs);
   });
+});
+
+test("a lock on packed refs is removed if a killed command of ours left it, and not if it is someone else's", async () => {
+  const { repo, refs, first } = await runWithCommits();
+  await storeFor(refs).saveWork('a', first);
+  repo.git('pack-refs', '--all');
+  const [lock, note] = ['packed-refs.lock', 'refs/execgraph/runs/shop-1/deleting-1.lock'].map((name) => `.git/${name}`);
+  repo.write({ [lock]: '' });
+  await expect(storeFor(refs).dropWork('a')).rejects.toThrow('packed-refs.lock');
+  repo.write({ [note]: '' });
+  shell(repo.root, `touch -t 202001010000 ${lock} ${note}`);
+  await storeFor(refs).dropWork('a');
+  expect([await storeFor(refs).listWork(), shell(repo.root, 'find .git -name "*.lock"')]).toEqual([[], '']);
 });
