@@ -1,6 +1,6 @@
 // A released build leaves many runs side by side in one repository. The current build then takes over its worker,
 // and must read every run as the release did and finish it, starting no job twice. See docs/upgrading.md.
-import { isAlive, Site, Trial, until } from '../support/cli';
+import { exec, isAlive, Site, Trial, until } from '../support/cli';
 import { emptyRepo, makeRepo, type Repo } from '../support/repo';
 import { workersOfActivities } from './activities';
 import { type Job, liveJobs, namesOf, startedJobs } from './jobs';
@@ -39,6 +39,7 @@ function commitsOn(repo: Repo, branch: string): Scenario['commits'] {
 
 describe.each(RELEASES)('after an upgrade from %s', (release) => {
   let site: Site;
+  let build: string;
   let checkout: ReturnType<Repo['state']>;
   const trials = new Map<string, Trial>();
   const leftAlive = new Map<string, Job[]>();
@@ -60,7 +61,7 @@ describe.each(RELEASES)('after an upgrade from %s', (release) => {
   }
 
   beforeAll(async () => {
-    const build = await buildRelease(release);
+    build = await buildRelease(release);
     site = await Site.open(repoWithRemote());
     site.program = cliOf(build);
     checkout = site.repo.state();
@@ -106,6 +107,14 @@ describe.each(RELEASES)('after an upgrade from %s', (release) => {
     expect(after.workers[0].pid).not.toBe(before.workers[0].pid);
     expect([oldWorkerLives, isAlive(after.workers[0].pid)]).toEqual([false, true]);
     expect(after.server).toMatchObject(before.server);
+  });
+
+  test('the release does not replace that worker in turn', async () => {
+    const { json } = await exec(process.execPath, [cliOf(build), 'up', '--json'], {
+      cwd: site.repo.root,
+      env: site.env,
+    });
+    expect(json.workers).toEqual(current.services.workers);
   });
 
   test('`list` prints the same', () => {
