@@ -137,11 +137,11 @@ export class LocalStore implements RunStore {
   }
 
   saveWork(node: string, commit: string, hostEpoch = 0): Promise<void> {
-    return this.setRef(this.workRef(node, hostEpoch), commit, node);
+    return this.setRef(this.workRef(node, hostEpoch), commit, { held: true });
   }
 
   saveCandidate(node: string, commit: string): Promise<void> {
-    return this.setRef(this.candidateRef(node), commit, node);
+    return this.setRef(this.candidateRef(node), commit, { held: true });
   }
 
   saveSideWork(node: string, commit: string): Promise<void> {
@@ -194,10 +194,9 @@ export class LocalStore implements RunStore {
     return (await swapTip(this.run.refs, from, to)) ? to : this.readTip();
   }
 
-  /** With `heldFor`, the commit also gets a ref of its own. A review, a gate or a reset may name it after it has been replaced. */
-  protected setRef(ref: string, commit: string, heldFor?: string): Promise<void> {
-    const held = heldFor === undefined ? [] : [this.ref(`held/${safeKey(heldFor)}/${commit}`)];
-    const updates = [ref, ...held].map((name) => `update ${name} ${commit}`);
+  /** With `held`, the commit also gets a ref of its own. A review, a gate or a reset may name it after it has been replaced. */
+  protected setRef(ref: string, commit: string, { held = false } = {}): Promise<void> {
+    const updates = [ref, ...(held ? [this.ref(`held/${commit}`)] : [])].map((name) => `update ${name} ${commit}`);
     // The reflog lets a person find the earlier attempts.
     return updateRefs(this.run.refs, updates, ['--create-reflog']);
   }

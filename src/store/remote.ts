@@ -148,8 +148,8 @@ export class RemoteStore extends LocalStore {
     return this.readTip();
   }
 
-  protected override async setRef(ref: string, commit: string, heldFor?: string): Promise<void> {
-    await super.setRef(ref, commit, heldFor);
+  protected override async setRef(ref: string, commit: string, options?: { held?: boolean }): Promise<void> {
+    await super.setRef(ref, commit, options);
     await pushLargeFiles(this.refs, commit);
     await forcePush(this.refs, [`${commit}:${ref}`]);
   }
