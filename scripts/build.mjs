@@ -88,5 +88,6 @@ if (packs) await rm('dist', { recursive: true, force: true });
 for (const [name, file] of BUNDLED) await buildPackage(name, file);
 await buildPrograms();
 await buildWorkflows();
-await writeFile('dist/build.json', JSON.stringify({ sourceTime: sourceTime() }));
+// Apart from the programs, so that a commit which changes none of them makes no new build.
+await writeFile('dist/source-time.js', `module.exports = ${sourceTime()};\n`);
 if (packs) buildDeclarations();

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { failed } from '../errors';
 import { packageFile } from '../os/paths';
 
@@ -24,9 +25,9 @@ export interface BuildAge {
 }
 
 export function buildAge(): BuildAge {
-  const read = (file: string): Partial<BuildAge> =>
-    existsSync(packageFile(file)) ? (JSON.parse(readFileSync(packageFile(file), 'utf8')) as Partial<BuildAge>) : {};
-  return { version: read('package.json').version ?? '0', sourceTime: read('dist/build.json').sourceTime ?? 0 };
+  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as Pick<BuildAge, 'version'>;
+  const stamp = packageFile('dist/source-time.js');
+  return { version, sourceTime: existsSync(stamp) ? (createRequire(stamp)(stamp) as number) : 0 };
 }
 
 export function isOlder(a: BuildAge, b: BuildAge): boolean {
