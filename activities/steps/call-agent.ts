@@ -32,6 +32,7 @@ interface AgentRequest<R extends Role> {
   access: 'write' | 'read';
   tier: Tier;
   cwd: string;
+  readable?: string[];
   prompt: string;
   resume?: { conversation: Conversation; prompt: string };
   budgetUsd?: number;

@@ -38,6 +38,8 @@ export interface LaunchRequest {
   /** The model that the agent's `models` give for the tier. */
   model?: string;
   dir: string;
+  /** Absolute folders outside the workspace that it must be able to read, whatever its access. */
+  readable: string[];
   prompt: string;
   /** The report's JSON Schema. */
   schema: string;

@@ -28,6 +28,8 @@ export interface AgentCall<R extends Role> {
   access: Access;
   tier: Tier;
   cwd: string;
+  /** Absolute folders outside `cwd` that the agent must be able to read, in a reading call too. They must exist. */
+  readable?: string[];
   env: Env;
   /** Self-contained: for an agent that starts fresh. */
   prompt: string;
@@ -79,6 +81,7 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
     tier,
     model: agent.models?.[tier],
     dir,
+    readable: call.readable ?? [],
     prompt: resume?.prompt ?? call.prompt,
     schema: JSON.stringify(strictSchema(role)),
     conversationId: resume?.conversation.id,

@@ -23,11 +23,12 @@ export const claude: Adapter = {
   capabilities: { resumes: true, reportsUsd: true, reportsTokens: true },
   silenceMs: SILENCE_MS,
 
-  launch: ({ command, args, access, tier, model, prompt, schema, conversationId, budgetUsd }) => ({
+  launch: ({ command, args, access, tier, model, readable, prompt, schema, conversationId, budgetUsd }) => ({
     argv: [
       ...command,
       ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model ?? MODELS[tier]],
       ...[...PERMISSIONS[access], '--permission-prompts', 'none'],
+      ...readable.map((folder) => `--add-dir=${folder}`),
       // A repository's hooks and MCP servers would otherwise run with no question asked.
       ...['--settings', '{"disableAllHooks":true}', '--strict-mcp-config', '--json-schema', schema],
       ...(conversationId ? ['--resume', conversationId] : []),

@@ -29,6 +29,7 @@ export const codex: Adapter = {
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
   silenceMs: SILENCE_MS,
 
+  // Both of its sandboxes can read the whole disk, so `readable` needs nothing.
   launch: ({ command, args, access, tier, model, dir, prompt, schema, conversationId }) => ({
     argv: [
       ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],

@@ -13,7 +13,7 @@ export const gemini: Adapter = {
   launch({ model, ...request }) {
     // In the default mode it asks before every change, and the client answers by the call's access.
     const flags = ['--acp', '--skip-trust', '--approval-mode', 'default', ...(model ? ['-m', model] : [])];
-    return launchClient(request, flags);
+    return launchClient(request, [...flags, ...request.readable.map((folder) => `--include-directories=${folder}`)]);
   },
 
   examine: async (agent) => [await checkLogin(agent)],

@@ -8,16 +8,17 @@ import { billedTo } from './settings';
 
 // opencode does not ask for permission, and ends its turn if a request is refused, so a read-only call gets rules.
 // The last rule that matches wins.
-const READ_ONLY = JSON.stringify({
-  edit: 'deny',
-  bash: {
-    '*': 'deny',
-    ...Object.fromEntries(['diff', 'log', 'show', 'status', 'blame'].map((verb) => [`git ${verb} *`, 'allow'])),
-    '*>*': 'deny',
-    '* --ou*': 'deny',
-  },
-  external_directory: 'deny',
-});
+const readOnly = (readable: string[]): string =>
+  JSON.stringify({
+    edit: 'deny',
+    bash: {
+      '*': 'deny',
+      ...Object.fromEntries(['diff', 'log', 'show', 'status', 'blame'].map((verb) => [`git ${verb} *`, 'allow'])),
+      '*>*': 'deny',
+      '* --ou*': 'deny',
+    },
+    external_directory: { '*': 'deny', ...Object.fromEntries(readable.map((folder) => [`${folder}/*`, 'allow'])) },
+  });
 
 export const opencode: Adapter = {
   ...acp,
@@ -25,7 +26,7 @@ export const opencode: Adapter = {
 
   launch: (request) => ({
     ...launchClient(request, ['acp', '--pure']),
-    env: request.access === 'read' ? { OPENCODE_PERMISSION: READ_ONLY } : undefined,
+    env: request.access === 'read' ? { OPENCODE_PERMISSION: readOnly(request.readable) } : undefined,
   }),
 
   // It reports the tokens of its last request alone, and too few is worse than unknown.

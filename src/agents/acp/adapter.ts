@@ -19,8 +19,14 @@ export const acp: Adapter = {
 };
 
 export function launchClient(request: LaunchRequest, flags: string[] = []): Launch {
-  const { command, args, access, model, conversationId, prompt, schema } = request;
-  const options: ClientOptions = { argv: [...command, ...flags, ...args], access, sessionId: conversationId, model };
+  const { command, args, access, model, readable, conversationId, prompt, schema } = request;
+  const options: ClientOptions = {
+    argv: [...command, ...flags, ...args],
+    access,
+    readable,
+    sessionId: conversationId,
+    model,
+  };
   return {
     argv: [process.execPath, packageFile('dist/acp-client.js'), JSON.stringify(options)],
     stdin: `Carry out the task below, then report as its last lines say.\n\n${prompt}\n\nYour final message must be your report: one JSON object and nothing else, in this schema:\n${schema}\n`,

@@ -5,7 +5,9 @@ import { once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClientContext, SessionConfigOption } from '@agentclientprotocol/sdk' with { 'resolution-mode': 'import' };
+import type { AgentCapabilities, ClientContext, SessionConfigOption } from '@agentclientprotocol/sdk' with {
+  'resolution-mode': 'import',
+};
 import { messageOf } from '../../errors';
 import { amountAt, valueAt, sum } from '../../text/json';
 import type { ClientOptions, Stage } from './events';
@@ -60,7 +62,7 @@ async function main(): Promise<void> {
 
 async function converse(connection: ClientContext, protocolVersion: number, prompt: string): Promise<void> {
   const { agentCapabilities } = await connection.request('initialize', { protocolVersion, clientCapabilities: {} });
-  const { sessionId, configOptions } = await openSession(connection, agentCapabilities?.loadSession ?? false);
+  const { sessionId, configOptions } = await openSession(connection, agentCapabilities ?? {});
   transcript.print({ type: 'session', id: sessionId });
   stage = 'session';
   if (options.model) await chooseModel(connection, sessionId, configOptions ?? [], options.model);
@@ -76,13 +78,15 @@ async function converse(connection: ClientContext, protocolVersion: number, prom
 
 async function openSession(
   connection: ClientContext,
-  canLoad: boolean,
+  { loadSession, sessionCapabilities }: AgentCapabilities,
 ): Promise<{ sessionId: string; configOptions?: SessionConfigOption[] | null }> {
   const { sessionId } = options;
-  const place = { cwd: process.cwd(), mcpServers: [] };
+  // An agent that takes no further folders asks before it reads there, if it minds at all.
+  const folders = sessionCapabilities?.additionalDirectories && { additionalDirectories: options.readable };
+  const place = { cwd: process.cwd(), mcpServers: [], ...folders };
   stage = sessionId === undefined ? 'session' : 'load';
   if (sessionId === undefined) return connection.request('session/new', place);
-  if (!canLoad) throw new Error('The agent cannot load a session.');
+  if (!loadSession) throw new Error('The agent cannot load a session.');
   const loaded = await connection.request('session/load', { ...place, sessionId });
   // The protocol has the replay end before the answer, but not every agent waits for that.
   for (let seen = -1; seen < replayed.length; await sleep(QUIET_MS)) seen = replayed.length;

@@ -5,6 +5,7 @@ import type { Access } from '../adapter';
 export interface ClientOptions {
   argv: string[];
   access: Access;
+  readable: string[];
   sessionId?: string;
   /** Chosen through the session's options. */
   model?: string;

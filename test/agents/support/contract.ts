@@ -8,7 +8,7 @@ import { capabilities } from '../../../src/agents/registry';
 import { liveJobs, stopJob } from '../../../src/jobs/job';
 import { openBench } from './bench';
 import { TOKENS } from './dialects';
-import { KEY, type RealAgent } from './homes';
+import { KEY, put, type RealAgent } from './homes';
 import { pause, steps } from './model';
 
 export const WRITE = { write: 'hello.txt', content: 'hello\n' };
@@ -80,6 +80,15 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
     expect(ending).toEqual({ kind: 'finished', report: { ...report, summary: '' } });
     expect(bench.model.requests[1].results[0]).toContain('The first commit');
     expect(readdirSync(bench.cwd).sort()).toEqual(['.git', 'README.md']);
+  });
+
+  test.each(['write', 'read'] as const)('reads a folder outside its workspace, with %s access', async (access) => {
+    const folder = join(bench.home, 'the plan');
+    put(join(folder, 'specs/api.md'), 'Greet in Welsh.\n');
+    bench.model.script = steps({ read: join(folder, 'specs/api.md') }, DONE);
+    const { ending } = await callAgent(bench.call({ access, readable: [folder] }));
+    expect(ending.kind).toBe('finished');
+    expect(bench.model.requests[1].results[0]).toContain('Greet in Welsh.');
   });
 
   test('is cancelled with nothing left running, and goes on from there', async () => {

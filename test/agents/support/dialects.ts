@@ -1,7 +1,8 @@
 // The four providers' wire formats, as far as the agents need them.
 
 /** What the model does next, in words that fit every agent. */
-export type Move = { write: string; content: string } | { run: string } | { report: object } | { say: string };
+export type Move =
+  { write: string; content: string } | { read: string } | { run: string } | { report: object } | { say: string };
 export type Failure = 401 | 429 | 500 | 'no_credit' | { usageLimitUntil: number };
 
 /** A prompt, or the result of a tool. */
@@ -44,9 +45,11 @@ const anthropic: Dialect = {
         ? ['Write', { file_path: move.write, content: move.content }]
         : 'run' in move
           ? ['Bash', { command: move.run }]
-          : 'report' in move
-            ? ['StructuredOutput', complete(move.report, schema)]
-            : [];
+          : 'read' in move
+            ? ['Read', { file_path: move.read }]
+            : 'report' in move
+              ? ['StructuredOutput', complete(move.report, schema)]
+              : [];
     const block = name ? { type: 'tool_use', id: `toolu_${id}`, name, input: {} } : { type: 'text', text: '' };
     const delta = name
       ? { type: 'input_json_delta', partial_json: JSON.stringify(input) }
@@ -117,7 +120,8 @@ const responses: Dialect = {
     }),
 
   stream(move, id) {
-    const cmd = 'write' in move ? patch(move) : 'run' in move ? move.run : undefined;
+    const cmd =
+      'write' in move ? patch(move) : 'read' in move ? `cat '${move.read}'` : 'run' in move ? move.run : undefined;
     const item = cmd
       ? { type: 'function_call', call_id: `call_${id}`, name: 'exec_command', arguments: JSON.stringify({ cmd }) }
       : { type: 'message', role: 'assistant', id: `msg_${id}`, content: [{ type: 'output_text', text: spoken(move) }] };
@@ -148,7 +152,9 @@ const chat: Dialect = {
         ? ['write', { filePath: move.write, content: move.content }]
         : 'run' in move
           ? ['bash', { command: move.run, description: 'A scripted command' }]
-          : [];
+          : 'read' in move
+            ? ['read', { filePath: move.read }]
+            : [];
     const call = { index: 0, id: `call_${id}`, type: 'function', function: { name, arguments: JSON.stringify(input) } };
     const delta = { role: 'assistant', ...(name ? { tool_calls: [call] } : { content: spoken(move) }) };
     const usage = { prompt_tokens: TOKENS.input, completion_tokens: TOKENS.output };
@@ -177,7 +183,9 @@ const google: Dialect = {
         ? { functionCall: { name: 'write_file', args: { file_path: move.write, content: move.content } } }
         : 'run' in move
           ? { functionCall: { name: 'run_shell_command', args: { command: move.run } } }
-          : { text: spoken(move) };
+          : 'read' in move
+            ? { functionCall: { name: 'read_file', args: { file_path: move.read } } }
+            : { text: spoken(move) };
     const usageMetadata = {
       promptTokenCount: TOKENS.input,
       candidatesTokenCount: TOKENS.output,
