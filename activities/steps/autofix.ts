@@ -44,7 +44,7 @@ async function runAutofix(operation: Operation, unit: Unit, workspace: Workspace
       throw error;
     });
     if (succeeded(end)) continue;
-    const failure = failureOf(operation, { name: command.run, of: 'own' }, dir, end);
+    const failure = failureOf(operation, { name: command.run, of: 'own' }, { dir, cwd: workspace.path }, end);
     notes.push(head(commandFailureText('autofix', failure), MAX_NOTE));
   }
   await dropOtherChanges(operation, unit, workspace, work);

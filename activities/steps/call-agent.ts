@@ -4,6 +4,7 @@ import { callAgent } from '../../src/agents/call';
 import { withProgramFound } from '../../src/agents/registry';
 import { lineCount } from '../../src/git/contents';
 import type { AgentSpec, Tier } from '../../src/graph/model';
+import { isPathIn } from '../../src/os/files';
 import type { CallEnding, Conversation } from '../../src/policy/endings';
 import type { Citation, ReportOf, Role } from '../../src/policy/reports';
 import { evidenceOf } from '../../src/policy/work/findings';
@@ -11,6 +12,7 @@ import type { Called } from '../../src/policy/work/work';
 import { warmRules } from '../../src/scan/credentials';
 import { loadConfig, withDefaults } from '../../src/store/config';
 import { head } from '../../src/text/excerpt';
+import { sparingPaths } from '../../src/text/redact';
 import { jobEnvironmentIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
 import { withJobLock } from './job-lock';
@@ -35,6 +37,8 @@ interface AgentRequest<R extends Role> {
   readable?: string[];
   prompt: string;
   resume?: { conversation: Conversation; prompt: string };
+  unusable?: string[];
+  changedFiles?: string[];
   budgetUsd?: number;
   timeout?: number;
 }
@@ -52,7 +56,8 @@ function bounded<T>(value: T, redact: (text: string) => string): T {
 }
 
 /** Saving an agent's work can find a credential whose bare value its report repeats. */
-export const withoutCredentials = <T>({ redact }: RunContext, ending: T): T => bounded(ending, redact);
+export const withoutCredentials = <T>({ redact }: RunContext, ending: T, cwd: string, changedFiles?: string[]): T =>
+  bounded(ending, sparingPaths(redact, isPathIn(cwd, changedFiles)));
 
 export async function callAgentInRole<R extends Role>(
   operation: Operation,
@@ -87,7 +92,7 @@ export async function callAgentInRole<R extends Role>(
   );
   const { ending, conversation, usage, startedAt, endedAt } = result;
   return {
-    ending: bounded(ending, operation.redact),
+    ending: withoutCredentials(operation, ending, request.cwd, request.changedFiles),
     conversation,
     call: { role, review, agent: agent.use, tier, ending: ending.kind, startedAt, endedAt, ...usage },
   };

@@ -6,6 +6,7 @@ import type { ExcusedEdits } from '../../src/policy/status';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { loadResult, saveResult } from '../../src/store/results';
 import { head, shortList } from '../../src/text/excerpt';
+import { sparingPaths } from '../../src/text/redact';
 import { snapshot } from '../../src/workspaces/snapshot';
 import { editedFiles, undoEdits } from '../../src/workspaces/tracked';
 import type { Pool, Workspace } from '../../src/workspaces/workspace';
@@ -64,11 +65,15 @@ export async function judgeEdits(
   // More is read than is kept, so that no secret is cut in half before it can be recognised.
   const diff = await diffText(operation.run.refs, commit, edits.tree, { limit: 16 * DIFF_LENGTH, paths });
   const who = stage.length > 1 ? 'or another of its stage ' : '';
-  const how = operation.redact(`${who}changed tracked files (${shortList(paths)}), so it did not check the commit`);
+  const redact = sparingPaths(
+    operation.redact,
+    (path) => paths.includes(path) || paths.includes(path.slice('a/'.length)),
+  );
+  const how = redact(`${who}changed tracked files (${shortList(paths)}), so it did not check the commit`);
   const failures = stage
     .filter(({ name }) => passed.includes(name))
     .map(({ name, of }, position): CheckFailure => {
-      const output = position === 0 ? head(operation.redact(diff.text), DIFF_LENGTH) : '';
+      const output = position === 0 ? head(redact(diff.text), DIFF_LENGTH) : '';
       return { name, of, how: head(how, 1000), output, cause: 'edits' };
     });
   return { excused, failures };

@@ -145,7 +145,7 @@ async function runCheck(
   const label = { node: input.node, kind: 'check' as const, title: check.name };
   const { end, overlapped } = await runCommand(operation, { dir, command: check, cwd, label, alone });
   if (succeeded(end)) return { kind: 'passed', name: check.name };
-  const failure = failureOf(operation, check, dir, end);
+  const failure = failureOf(operation, check, { dir, cwd }, end);
   if (wasInterrupted(end)) return { kind: 'vanished', failure };
   const isKnown = input.knownFailing !== 'all' && !stopsLaterChecks(input, [failure]);
   const suspect = !alone && !isKnown && deservesSecondRun(check, overlapped, input.passedBefore);

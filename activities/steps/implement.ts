@@ -5,14 +5,20 @@ import { hasStarted } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Answer } from '../../src/policy/account';
 import { itemAt } from '../../src/policy/outline';
-import { followUpPrompt, implementPrompt, type PromptContext } from '../../src/policy/prompts/implement';
+import {
+  followUpPrompt,
+  implementPrompt,
+  type PromptContext,
+  unusableInReport,
+} from '../../src/policy/prompts/implement';
 import type { ImplementReport } from '../../src/policy/reports';
-import { claimsComplete, type Implemented, type Reported } from '../../src/policy/work/implement';
+import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
+import { claimsComplete } from '../../src/policy/work/restating';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
-import { head } from '../../src/text/excerpt';
+import { head, wordsOf } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
@@ -20,6 +26,7 @@ import { saveWithAutofix } from './autofix';
 import { callAgentInRole, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
+import { copyPlan, moveBetween, relationsOf } from './prompt-facts';
 import {
   bringBackSideWork,
   currentWork,
@@ -48,13 +55,11 @@ export interface ImplementCall extends ExecutionRef, ImplementInput {
 interface StartingPoint extends WorkCommit {
   /** Whether the workspace must first be prepared for this commit. */
   needsCheckout: boolean;
-  /** Whether the tip has moved since the work was saved. */
-  moved: boolean;
+  /** The work's earlier base, if the tip has moved since it was saved. */
+  movedFrom?: string;
 }
 
 type CallResult = Awaited<ReturnType<typeof callAgentInRole<'implement'>>>;
-
-const MAX_DEPENDENCIES_IN_PROMPT = 40;
 
 export const implementKey = ({ node, execution, number, member, callReason, tier, plan }: ImplementCall): string =>
   `${safeKey(node)}.${execution}.implement-${number}.${hashOf([member, callReason, tier, plan])}`;
@@ -64,18 +69,22 @@ async function startingPointOf(operation: Operation, unit: Unit, input: Implemen
   const { tip, saved } = input;
   const writes = unit.footprint.writes !== 'nothing';
   if (writes && saved?.base === tip && (await findWork(operation, unit.id, input))?.base === tip)
-    return { ...(await withTree(operation, saved)), needsCheckout: false, moved: false };
+    return { ...(await withTree(operation, saved)), needsCheckout: false };
   const work = writes ? await currentWork(operation, unit, input) : undefined;
   const dirty = work?.dirtySubmodules.length ? await findWork(operation, unit.id, input) : undefined;
   // No commit holds such edits, and the workspace is about to be reset.
   if (dirty) await keepFolder(operation.run, dirty.workspace.parentDir, unit.id);
-  const moved = work !== undefined && work.base !== tip;
+  const movedFrom = work && work.base !== tip ? work.base : undefined;
   const replayed = work && work.commit !== work.base ? await replay(operation.run.refs, work.commit, tip) : undefined;
   if (!work || !replayed || replayed.kind === 'empty')
-    return { ...(await withTree(operation, { base: tip, commit: tip, conflicts: [] })), needsCheckout: true, moved };
+    return {
+      ...(await withTree(operation, { base: tip, commit: tip, conflicts: [] })),
+      needsCheckout: true,
+      movedFrom,
+    };
   await operation.store.saveWork(unit.id, replayed.commit, input.hostEpoch);
   const conflicts = [...new Set([...work.conflicts, ...(replayed.kind === 'conflict' ? replayed.files : [])])];
-  return { base: tip, commit: replayed.commit, tree: replayed.tree, conflicts, needsCheckout: true, moved };
+  return { base: tip, commit: replayed.commit, tree: replayed.tree, conflicts, needsCheckout: true, movedFrom };
 }
 
 async function workspaceFor(operation: Operation, input: ImplementCall, start: StartingPoint): Promise<Prepared> {
@@ -93,24 +102,16 @@ async function promptContextFor(
   operation: Operation,
   unit: Unit,
   input: ImplementCall,
-  { moved, conflicts }: StartingPoint,
+  { base, movedFrom, conflicts }: StartingPoint,
 ): Promise<PromptContext> {
-  const dependencies = await Promise.all(
-    unit.dependsOn.slice(-MAX_DEPENDENCIES_IN_PROMPT).map(async (id) => {
-      const { members } = unitOf(operation, id);
-      const account = await operation.store.readAccount(id);
-      return { node: itemAt(members, members.length - 1), cut: input.cut.includes(id), account };
-    }),
-  );
+  const [relations, planCopy, move] = await Promise.all([
+    relationsOf(operation, unit, base, input.cut),
+    copyPlan(operation),
+    movedFrom === undefined ? undefined : moveBetween(operation, movedFrom, base),
+  ]);
   const { unattended = false } = operation.plan.options;
-  return { graph: operation.graph, unattended, unit, input, dependencies, moved, conflicts };
+  return { graph: operation.graph, planCopy, unattended, unit, input, ...relations, move, conflicts };
 }
-
-const wordsOf = (text: string): string =>
-  text
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.join(' ') ?? text;
 
 /** An answer with no evidence counts as no answer. */
 async function withVerifiedCitations(
@@ -147,7 +148,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const start = await memoizeOnDisk(operation.run, `${operation.key}.start`, () =>
     startingPointOf(operation, unit, input),
   );
-  const { needsCheckout, moved, ...before } = start;
+  const before = { base: start.base, commit: start.commit, tree: start.tree, conflicts: start.conflicts };
   // Two setups are worth running at once. With none, preparing a second workspace now would only delay the agent.
   const warming = hasStarted(ownJob) ? 'never' : operation.graph.workspace.setup.length > 0 ? 'before' : 'after';
   if (warming === 'before') warmChecks(operation, unit.id, start.base);
@@ -178,6 +179,9 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
       timeout: node.timeout,
       title: reasonFor(input),
       cwd: workspace.path,
+      readable: promptContext.planCopy && [promptContext.planCopy.folder],
+      unusable: unusableInReport(promptContext),
+      changedFiles: input.written,
       prompt: implementPrompt(promptContext),
       resume: conversation && { conversation, prompt: followUpPrompt(promptContext) },
     }));
@@ -197,7 +201,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
       : isComplete
         ? await saveWithAutofix(operation, unit, workspace, before, save)
         : { saved: await save(before) };
-  const ending = saved.hazards ? withoutCredentials(operation, said) : said;
+  const ending = saved.hazards ? withoutCredentials(operation, said, workspace.path, saved.files) : said;
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,

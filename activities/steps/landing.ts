@@ -3,6 +3,7 @@ import { replay, treeOf } from '../../src/git/commits';
 import { changesBetween } from '../../src/git/contents';
 import { landedBetween } from '../../src/git/trailers';
 import { type Account, carriedOver } from '../../src/policy/account';
+import { landsAgain } from '../../src/policy/plan';
 import type { Landed } from '../../src/policy/run/reducer';
 import type { Candidate } from '../../src/policy/run/train';
 import { readAccount } from '../../src/store/records';
@@ -66,7 +67,7 @@ export async function findTip(context: RunContext, known: string): Promise<TipFo
 
 /** Work that `sync` lands again keeps its account from the earlier run. */
 async function withEarlierAccount({ run, plan }: RunContext, node: string, account: Account): Promise<Account> {
-  if (!plan.inherited?.work.some(({ id, finished }) => id === node && finished)) return account;
+  if (!plan.inherited || !landsAgain(plan, node)) return account;
   const earlier = findRun(run.repo, plan.inherited.from);
   const before = earlier && (await readAccount(earlier, node));
   return before ? carriedOver(before, account) : account;
@@ -79,7 +80,8 @@ export async function land(
 ): Promise<TipFound | undefined> {
   await requireCommits(context, from, to);
   // Dependents read the account as soon as the tip has moved.
-  await context.store.writeAccount(node, await withEarlierAccount(context, node, account), at);
+  const landed = { ...(await withEarlierAccount(context, node, account)), commit: to === from ? undefined : to };
+  await context.store.writeAccount(node, landed, at);
   const move = await context.store.moveTip(from, to, { node, hostEpoch });
   if (move.kind === 'elsewhere') return findTip(context, from);
   if (shown !== undefined) await keepIfEdited(context, node, shown);

@@ -90,7 +90,7 @@ export class WorkspaceLease {
         const { end } = await runCommand(operation, { dir, command, cwd: workspace.path, label });
         const failure = succeeded(end)
           ? sharedInstallFailure(operation, workspace, command.run, end)
-          : failureOf(operation, { name: command.run, of: 'setup' }, dir, end);
+          : failureOf(operation, { name: command.run, of: 'setup' }, { dir, cwd: workspace.path }, end);
         return failure && { end, failure };
       });
       if (!failed || !wasInterrupted(failed.end) || interruptions === MAX_INTERRUPTIONS) return failed?.failure;

@@ -1,16 +1,14 @@
 // Reviewers and the arbiter read one commit. Afterwards, a snapshot shows whether they changed any file.
 import { treeOf } from '../../src/git/commits';
 import { changesBetween, redactedDiff } from '../../src/git/contents';
-import { landedBetween } from '../../src/git/trailers';
 import { credentialRedactor } from '../../src/jobs/known-credentials';
 import { hashOf } from '../../src/os/hash';
-import { itemAt } from '../../src/policy/outline';
-import { originOf } from '../../src/policy/plan';
-import { arbitrationPrompt, reviewPrompt, type ReviewSubject } from '../../src/policy/prompts/review';
+import { arbitrationPrompt, reviewPrompt, type ReviewSubject, unusableInReview } from '../../src/policy/prompts/review';
 import type { Arbitrated } from '../../src/policy/work/disputes';
-import { markFinding } from '../../src/policy/work/findings';
+import { markFinding, withId } from '../../src/policy/work/findings';
 import type { ArbitrationInput, ReviewInput } from '../../src/policy/work/inputs';
 import type { Reviewed } from '../../src/policy/work/reviews';
+import { toolSettingsAmong } from '../../src/policy/work/tool-settings';
 import { memoizeOnDisk } from '../../src/store/results';
 import { jobsDir } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
@@ -21,6 +19,7 @@ import type { Operation } from '../operations';
 import { callAgentInRole, verifyCitation } from './call-agent';
 import type { ExecutionRef } from './implement';
 import { workLease, WorkspaceLease } from './leases';
+import { allTasks, copyPlan, relationsOf } from './prompt-facts';
 import { findWork } from './save-work';
 
 /** With no node, it is the review of the whole change. */
@@ -36,21 +35,30 @@ export const reviewKey = ({ node, execution, reviewer, number, commit, plan }: R
 export const arbitrationKey = ({ node, execution, number, commit, dispute }: ArbitrationCall): string =>
   `${safeKey(node)}.${execution}.arbitrate-${number}.${hashOf([commit, dispute])}`;
 
-async function subjectOf(operation: Operation, node: string | null, from: string, to: string): Promise<ReviewSubject> {
+async function workUnderReview(
+  operation: Operation,
+  node: string | null,
+  base: string,
+): Promise<ReviewSubject['work']> {
+  if (node === null) return { kind: 'whole', tasks: await allTasks(operation) };
+  const unit = unitOf(operation, node);
+  return { kind: 'unit', members: unit.members, ...(await relationsOf(operation, unit, base)) };
+}
+
+async function subjectOf(
+  operation: Operation,
+  { node, base, commit, since = base }: Pick<ReviewCall, 'node' | 'base' | 'commit' | 'since'>,
+): Promise<ReviewSubject> {
   const { graph, run } = operation;
-  const [changes, diff, landed] = await Promise.all([
-    changesBetween(run.refs, from, to),
-    redactedDiff(run.refs, from, to, { limit: DIFF_LIMIT, redact: credentialRedactor(jobsDir(run)) }),
-    node === null ? landedBetween(run.refs, originOf(operation.plan), to) : [],
+  const [changes, diff, work, planCopy] = await Promise.all([
+    changesBetween(run.refs, since, commit),
+    redactedDiff(run.refs, since, commit, { limit: DIFF_LIMIT, redact: credentialRedactor(jobsDir(run)) }),
+    workUnderReview(operation, node, base),
+    copyPlan(operation),
   ]);
-  const ids = new Set(landed.flatMap(({ nodes }) => nodes));
-  return {
-    graph,
-    nodes: node === null ? graph.nodes.filter(({ id }) => ids.has(id)) : unitOf(operation, node).members,
-    whole: node === null,
-    files: changes.slice(0, MAX_FILES_LISTED).map(({ path }) => path),
-    diff,
-  };
+  const files = changes.map(({ path }) => path);
+  const toolSettings = toolSettingsAmong(files).slice(0, MAX_FILES_LISTED);
+  return { graph, planCopy, work, files: files.slice(0, MAX_FILES_LISTED), toolSettings, diff };
 }
 
 const reviewLease = ({ pools }: Operation, node: string | null, reader: string): WorkspaceLease =>
@@ -83,24 +91,27 @@ async function callReviewer(
   workspace: Workspace,
   title: string,
 ): Promise<Reviewed> {
-  const { node, reviewer, base, commit, since, tier, budgetUsd, conversation } = input;
-  const subject = await subjectOf(operation, node, since ?? base, commit);
-  const author = reviewer.kind === 'self' ? itemAt(subject.nodes, subject.nodes.length - 1) : undefined;
+  const { node, reviewer, base, commit, tier, budgetUsd, conversation } = input;
+  const subject = await subjectOf(operation, input);
+  const last = node === null ? undefined : unitOf(operation, node).members.at(-1);
   const { implementer, reviewer: other } = operation.plan.agents;
-  const prompt = reviewPrompt(subject, input);
   const { ending, ...called } = await callAgentInRole(operation, {
-    ...{ role: 'review', review: reviewer.name, node, title, access: 'read', tier, budgetUsd, prompt },
-    agent: author ? (author.agent ?? implementer) : other,
+    ...{ role: 'review', review: reviewer.name, node, title, access: 'read', tier, budgetUsd },
+    agent: reviewer.kind === 'self' ? (last?.agent ?? implementer) : other,
     cwd: workspace.path,
-    resume: conversation && { conversation, prompt },
-    timeout: subject.whole ? undefined : subject.nodes.at(-1)?.timeout,
+    readable: subject.planCopy && [subject.planCopy.folder],
+    unusable: unusableInReview(operation.graph),
+    changedFiles: subject.files,
+    prompt: reviewPrompt(subject, input),
+    resume: conversation && { conversation, prompt: reviewPrompt(subject, input, true) },
+    timeout: last?.timeout,
   });
   const wrote = await hasWritten(lease, workspace, commit);
   if (ending.kind !== 'finished') return { ...called, ending, wrote };
   const findings = [];
   for (const finding of ending.report.findings) {
     const evidence = await verifyCitation(operation, finding, { base, commit, cwd: workspace.path });
-    findings.push(markFinding(finding, reviewer.name, evidence));
+    findings.push(withId(markFinding(finding, reviewer.name, evidence), hashOf));
   }
   return { ...called, ending: { kind: 'finished', report: { verdict: ending.report.verdict, findings } }, wrote };
 }
@@ -132,11 +143,14 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
   const lease = reviewLease(operation, node, 'arbiter');
   const arbitrated = await memoizeOnDisk(operation.run, operation.key, async (): Promise<Arbitrated> => {
     const workspace = await prepareReviewWorkspace(operation, lease, commit, 'arbitrate');
+    const subject = await subjectOf(operation, input);
     const { ending, ...called } = await callAgentInRole(operation, {
       ...{ role: 'arbitrate', node, title: 'arbitrate', access: 'read', tier, budgetUsd },
       agent: operation.plan.agents.reviewer,
       cwd: workspace.path,
-      prompt: arbitrationPrompt(await subjectOf(operation, node, base, commit), input),
+      readable: subject.planCopy && [subject.planCopy.folder],
+      changedFiles: subject.files,
+      prompt: arbitrationPrompt(subject, input),
     });
     if (ending.kind !== 'finished') return { ...called, ending };
     if (await hasWritten(lease, workspace, commit)) {

@@ -2,8 +2,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
 import { jobRedactor, outputTail } from '../../src/jobs/output';
+import { isPathIn } from '../../src/os/files';
 import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
+import { sparingPaths } from '../../src/text/redact';
 import { jobEnvironmentIn } from '../context';
 import type { Operation } from '../operations';
 import { LockedJob, withJobLock } from './job-lock';
@@ -76,18 +78,18 @@ function howItEnded(end: JobEnd): string {
 
 export const commandName = (command: string): string => head(oneLine(command), 220);
 
-export const failureOf = (
+export function failureOf(
   { redact }: Operation,
   { name, of }: Pick<CheckFailure, 'name' | 'of'>,
-  dir: string,
+  { dir, cwd }: Pick<CommandJob, 'dir' | 'cwd'>,
   end: JobEnd,
-): CheckFailure => ({
-  name: commandName(name),
-  of,
-  how: redact(howItEnded(end)),
+): CheckFailure {
   // More is read than is kept, so that no secret is cut in half before it can be recognised.
-  output: tail(
-    jobRedactor(dir)(stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH))).trim(),
-    EXCERPT_LENGTH,
-  ),
-});
+  const output = stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH));
+  return {
+    name: commandName(name),
+    of,
+    how: redact(howItEnded(end)),
+    output: tail(sparingPaths(jobRedactor(dir), isPathIn(cwd))(output).trim(), EXCERPT_LENGTH),
+  };
+}

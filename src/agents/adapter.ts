@@ -8,6 +8,9 @@ import type { Role } from '../policy/reports';
 export type Access = 'write' | 'read';
 export type Env = Record<string, string>;
 
+/** `strict` is the subset that OpenAI enforces: every property is required, so an optional one may be null instead. */
+export type SchemaStyle = 'plain' | 'strict';
+
 export interface Capabilities {
   resumes: boolean;
   reportsUsd: boolean;
@@ -18,6 +21,8 @@ export interface Adapter {
   /** Absent where the graph must give a `command`. */
   program?: { name: string; install: string };
   capabilities: Capabilities;
+  /** Default: `plain`. */
+  schemaStyle?: SchemaStyle;
   /** How long it may print nothing, unless the graph says otherwise. */
   silenceMs?: number;
   launch(request: LaunchRequest): Launch;

@@ -8,13 +8,15 @@ import type { AgentSpec, Tier } from '../graph/model';
 import { type JobEnd, type JobLabel, runJob } from '../jobs/job';
 import type { Supervisors } from '../jobs/launch';
 import { jobRedactor, outputLines, outputTail } from '../jobs/output';
+import { isPathIn } from '../os/files';
 import type { CallEnding, Conversation, Usage } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
 import { isObject, tryParseJson } from '../text/json';
+import { sparingPaths } from '../text/redact';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
 import { ADAPTERS, commandOf } from './registry';
-import { REPORT_LIMIT_BYTES, strictSchema } from './report';
+import { REPORT_LIMIT_BYTES, reportSchema } from './report';
 import { usageOfCall } from './usage';
 
 const STDERR_BYTES = 16 * 1024;
@@ -35,6 +37,10 @@ export interface AgentCall<R extends Role> {
   prompt: string;
   /** With a shorter prompt, for an agent that remembers. */
   resume?: { conversation: Conversation; prompt: string };
+  /** The fields and values of the role's report that this call has no use for. */
+  unusable?: string[];
+  /** Files that its report may cite, though they may be gone from `cwd`. */
+  changedFiles?: string[];
   budgetUsd?: number;
   timeoutMs: number;
   supervisors?: Supervisors;
@@ -56,8 +62,9 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   const stderr = outputTail(call.dir, 'stderr', STDERR_BYTES);
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
+  const redact = sparingPaths(jobRedactor(call.dir), isPathIn(call.cwd, call.changedFiles));
   return {
-    ending: endingOf({ ...call, end, stderr, reading, redact: jobRedactor(call.dir) }),
+    ending: endingOf({ ...call, end, stderr, reading, redact }),
     ...usageOfCall(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,
@@ -83,7 +90,7 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
     dir,
     readable: call.readable ?? [],
     prompt: resume?.prompt ?? call.prompt,
-    schema: JSON.stringify(strictSchema(role)),
+    schema: JSON.stringify(reportSchema(role, call.unusable, adapter.schemaStyle)),
     conversationId: resume?.conversation.id,
     budgetUsd: call.budgetUsd,
   });

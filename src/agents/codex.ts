@@ -30,6 +30,8 @@ export const codex: Adapter = {
   silenceMs: SILENCE_MS,
 
   // Both of its sandboxes can read the whole disk, so `readable` needs nothing.
+  schemaStyle: 'strict',
+
   launch: ({ command, args, access, tier, model, dir, prompt, schema, conversationId }) => ({
     argv: [
       ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],

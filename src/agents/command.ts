@@ -12,7 +12,7 @@ export const command: Adapter = {
 
   launch: ({ command, args, prompt, schema }) => ({
     argv: [...command, ...args],
-    stdin: `${prompt}\n\nWrite your report as JSON to the file that the environment variable EXECGRAPH_REPORT names. Fields that may be null can be left out. Its schema:\n${schema}\n`,
+    stdin: `${prompt}\n\nWrite your report as JSON to the file that the environment variable EXECGRAPH_REPORT names. Its schema:\n${schema}\n`,
   }),
 
   async read(output) {

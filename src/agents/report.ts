@@ -5,6 +5,7 @@ import { type ReportOf, REPORTS, type Role } from '../policy/reports';
 import { head, oneLine, shortList } from '../text/excerpt';
 import { isObject, type JsonObject, tryParseJson } from '../text/json';
 import type { Redact } from '../text/redact';
+import type { SchemaStyle } from './adapter';
 
 export const REPORT_LIMIT_BYTES = 1024 * 1024;
 
@@ -22,15 +23,23 @@ interface JsonSchema {
 const schemaOf = (role: Role): JsonSchema =>
   z.toJSONSchema(REPORTS[role], { target: 'draft-7', io: 'input' }) as JsonSchema;
 
-/** In the subset that providers enforce: every property is required, so an optional one may be null instead. */
-export const strictSchema = (role: Role): JsonSchema => strict(schemaOf(role));
+/** The schema that one call is handed. A report is read by the role's whole schema, whatever this one left out. */
+export function reportSchema(role: Role, unusable: readonly string[] = [], style: SchemaStyle = 'plain'): JsonSchema {
+  const isUsable = (name: string): boolean => !unusable.includes(name);
+  function trimmed({ type, description, enum: values, properties, required, items, anyOf }: JsonSchema): JsonSchema {
+    const schema = { type, description, enum: values?.filter(isUsable), items: items && trimmed(items) };
+    if (!properties) return { ...schema, anyOf: anyOf?.map(trimmed) };
+    const usable = Object.entries(properties).filter(([key]) => isUsable(key));
+    const object = { ...schema, properties: Object.fromEntries(usable.map(([key, one]) => [key, trimmed(one)])) };
+    return style === 'strict' ? strict({ ...object, required }) : { ...object, required };
+  }
+  return trimmed(schemaOf(role));
+}
 
-function strict({ type, description, enum: values, properties, required = [], items, anyOf }: JsonSchema): JsonSchema {
-  const schema = { type, description, enum: values, items: items && strict(items), anyOf: anyOf?.map(strict) };
-  if (!properties) return schema;
+function strict({ properties = {}, required = [], ...schema }: JsonSchema): JsonSchema {
   const entries = Object.entries(properties).map(([key, property]): [string, JsonSchema] => [
     key,
-    required.includes(key) ? strict(property) : nullable(strict(property)),
+    required.includes(key) ? property : nullable(property),
   ]);
   return {
     ...schema,

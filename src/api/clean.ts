@@ -11,7 +11,7 @@ import { removeTree } from '../os/remove';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus } from '../store/records';
-import { jobsDir, keptDir, payloadsDir, resultsDir, type Run, workspacesDir } from '../store/runs';
+import { jobsDir, keptDir, payloadsDir, planCopyDir, resultsDir, type Run, workspacesDir } from '../store/runs';
 
 const closeWith = async (run: Run, status: Status): Promise<Status> =>
   closeRun(runContext(run, await loadPlan(run, status.plan), new RunMemory()), status);
@@ -51,7 +51,8 @@ export async function removeLeftovers(run: Run, { unlanded }: { unlanded: boolea
   // Closing saves what the workspaces hold before it removes them.
   if (existsSync(workspacesDir(run))) await closeWithoutWorker(run, '');
   await stopJobs(jobsDir(run), () => true);
-  for (const dir of [jobsDir(run), resultsDir(run), payloadsDir(run)]) await rm(dir, { recursive: true, force: true });
+  for (const dir of [jobsDir(run), resultsDir(run), payloadsDir(run), planCopyDir(run)])
+    await rm(dir, { recursive: true, force: true });
   if (!unlanded) return;
   await removeTree(keptDir(run));
   const refs = await listRefs(

@@ -8,6 +8,7 @@ import type { Status } from '../policy/status';
 import { readPlan, storePlan } from '../store/records';
 import type { Run } from '../store/runs';
 import { sourceWarning } from './graph-file';
+import { readPlanDocuments } from './plan-documents';
 import { draftPlan } from './plans';
 import { preflight } from './preflight';
 import { openStatus, signal, type SignalOptions } from './steer';
@@ -47,5 +48,7 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
   const changed = await sourceWarning(graph, run.refs.root);
   if (changed) tell(`Warning: ${changed}`);
   await preflight(draft, { ...run.repo, root: run.refs.root }, tell);
-  return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft }), changes }, options);
+  const place = { root: run.refs.root, base: old.base, earlier: old.documents };
+  const documents = await readPlanDocuments(draft.graph, place, tell);
+  return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft, documents }), changes }, options);
 }

@@ -4,9 +4,10 @@ import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
 import { pinAgain } from '../git/pinned-refs';
 import type { Graph } from '../graph/model';
+import { handoverOf } from '../policy/account';
 import { type Inheritance, originOf, RunOptions } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
-import { readPlan, readStatus, storeOf } from '../store/records';
+import { readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { isElsewhere, type Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { shortList } from '../text/excerpt';
@@ -40,6 +41,24 @@ export async function inheritedWork(
   const marked = await filesWithMarkers(refs, commit, changed);
   const before = new Set(await filesWithMarkers(refs, base, marked));
   return { id, commit, base, conflicts: marked.filter((path) => !before.has(path)), finished };
+}
+
+/** A person's answers hold in the next run too. What the implementer said holds only if its work is taken over. */
+export async function handoversOf(
+  run: Run,
+  ids: string[],
+  work: Inheritance['work'],
+): Promise<Inheritance['handovers']> {
+  const begun = new Set(work.map(({ id }) => id));
+  const handovers: Inheritance['handovers'] = [];
+  for (const id of ids) {
+    const account = await readAccount(run, id);
+    if (account && begun.has(id))
+      handovers.push({ id, ...handoverOf(account), findings: account.findings.filter(({ fate }) => fate === 'open') });
+    else if (account?.guidance)
+      handovers.push({ id, summary: '', concerns: [], assumptions: [], guidance: account.guidance, findings: [] });
+  }
+  return handovers;
 }
 
 /** Flags are a person's word for one run, so none is carried over. But a cap or a permission must not lapse unseen. */
@@ -77,9 +96,17 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
   }
   const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
+  const left = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
   const start = { cwd: earlier.repo.root, ...options, base: await storeOf(earlier).readTip() };
   return startRunWith(withStates(graph, 'cut', cut), start, {
-    inherited: { from: earlier.id, origin: originOf(plan), done, work },
+    inherited: {
+      from: earlier.id,
+      origin: originOf(plan),
+      done,
+      work,
+      handovers: await handoversOf(earlier, left, work),
+    },
+    documents: plan.documents,
     // The work still rests on the earlier base, so its checks compare it with the same branches.
     pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
   });

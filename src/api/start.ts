@@ -14,6 +14,7 @@ import {
   type Inheritance,
   type PinnedRefs,
   type Plan,
+  type PlanDocument,
   type RunOptions,
 } from '../policy/plan';
 import { startingState } from '../policy/run/start';
@@ -27,6 +28,7 @@ import { runQueue, workflowIdOf } from '../temporal/queues';
 import { plural, shortList } from '../text/excerpt';
 import { sendEnvironment } from '../worker/control';
 import { sourceWarning } from './graph-file';
+import { readPlanDocuments } from './plan-documents';
 import { draftPlan, type PlanDraft } from './plans';
 import { preflight } from './preflight';
 import { workerIsUp } from './runs';
@@ -50,6 +52,7 @@ interface Predecessor {
   inherited: Inheritance;
   /** Default: the checkout's refs as they are now. */
   pinned?: PinnedRefs;
+  documents?: PlanDocument[];
   /** What its id starts with. */
   idPrefix?: string;
 }
@@ -74,10 +77,11 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
       `Warning: the run starts from ${base.slice(0, 8)}, without ${plural(leftOut.length, 'uncommitted change')}: ${shortList(leftOut, 5)}.`,
     );
   if (changed) tell(`Warning: ${changed}`);
-  const [taken, queue, pinned] = await Promise.all([
+  const [taken, queue, pinned, documents] = await Promise.all([
     takenIds(repo, remote),
     runQueue(repo, remote),
     predecessor?.pinned ?? pinRefs(repo, base, baseRef),
+    readPlanDocuments(draft.graph, { root: repo.root, base, earlier: predecessor?.documents }, tell),
     preflight(draft, repo, tell),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
@@ -102,6 +106,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
       ...draft,
       base,
       pinned,
+      documents,
       inherited: predecessor?.inherited,
     });
     return run;
@@ -125,7 +130,7 @@ function* numberedIds(prefix: string, taken: Set<string>): Iterable<string> {
 async function storePlanAndStart(
   run: Run,
   server: Server,
-  draft: PlanDraft & Pick<Plan, 'base' | 'pinned' | 'inherited'>,
+  draft: PlanDraft & Pick<Plan, 'base' | 'pinned' | 'documents' | 'inherited'>,
 ): Promise<void> {
   const { workflowId, createdAt } = run.record;
   const { inherited } = draft;

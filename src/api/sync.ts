@@ -10,7 +10,7 @@ import { readPlan, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { plural, shortList } from '../text/excerpt';
 import { type StartOptions, startRunWith } from './start';
-import { endedStatusOf, inheritedWork } from './start-from';
+import { endedStatusOf, handoversOf, inheritedWork } from './start-from';
 
 /** Just these units, each waiting for the one before it, so that they land in this order. */
 function chained(graph: Graph, ids: string[]): Graph {
@@ -66,7 +66,8 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
       budget: options.budget ?? budget,
     },
     {
-      inherited: { from: earlier.id, done: [], work },
+      inherited: { from: earlier.id, done: [], work, handovers: await handoversOf(earlier, ids, work) },
+      documents: plan.documents,
       pinned: await pinRefs(earlier.repo, base, onto),
       idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync`,
     },

@@ -2,7 +2,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { LONGEST_CREDENTIAL } from '../scan/credentials';
 import type { Redact } from '../text/redact';
-import { gitIn, records, type RunRefs, streamGit } from './git';
+import { gitIn, type GitRepository, records, type RunRefs, streamGit } from './git';
 
 export interface FileChange {
   path: string;
@@ -77,7 +77,7 @@ export async function readChange(refs: RunRefs, from: string, to: string): Promi
 }
 
 /** Those of the files or folders that the commit has. */
-export async function pathsIn(refs: RunRefs, commit: string, paths: string[]): Promise<Set<string>> {
+export async function pathsIn(refs: GitRepository, commit: string, paths: string[]): Promise<Set<string>> {
   const found: string[] = [];
   for (const batch of batches(paths))
     found.push(...records(await gitIn(refs, ['ls-tree', '--name-only', '-z', commit, '--', ...batch])));

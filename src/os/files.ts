@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { relative, resolve, sep } from 'node:path';
 import { badInput, hasCode } from '../errors';
@@ -17,6 +18,12 @@ export function isInside(root: string, path: string): boolean {
   const names = relative(root, resolve(root, path)).split(sep);
   return names[0] !== '..' && !names.some((name) => name.toLowerCase() === '.git');
 }
+
+/** A test of whether a path is in the checkout at `root`, or among `others`, such as files that a change deleted. */
+export const isPathIn =
+  (root: string, others: readonly string[] = []) =>
+  (path: string): boolean =>
+    others.includes(path) || (isInside(root, path) && existsSync(resolve(root, path)));
 
 /** Where a path of the checkout really leads, or undefined if nothing is there. Refuses one that leads out. */
 export async function resolveInside(root: string, path: string): Promise<string | undefined> {

@@ -4,10 +4,15 @@ import type { Citation, Role } from './reports';
 
 /** The record of a node's work, from which the report is made. Long texts are truncated. */
 export interface Account {
-  /** The implementer's summary, passed on to dependents. */
+  /** What the implementer last said of the work as a whole. */
   summary: string;
   concerns: string[];
   assumptions: string[];
+  /** What people have said about it at gates, oldest first. */
+  guidance?: Guidance[];
+  /** Once it has landed: its commit, if it changed anything, and the first of its files. */
+  commit?: string;
+  files?: string[];
   /** For a read node: every question, answered or not. */
   answers: Answer[];
   calls: CallRecord[];
@@ -33,6 +38,22 @@ export interface Account {
   notes: string[];
 }
 
+/** `unanswered`: in an unattended run, a question that was left to the agent. */
+export type Guidance =
+  | { kind: 'answer'; question: string; text: string }
+  | { kind: 'rejection' | 'note'; text: string }
+  | { kind: 'unanswered'; question: string };
+
+/** The part of an account that whoever takes up or judges the work must know. */
+export type Handover = Pick<Account, 'summary' | 'concerns' | 'assumptions' | 'guidance'>;
+
+export const handoverOf = ({ summary, concerns, assumptions, guidance }: Handover): Handover => ({
+  summary,
+  concerns,
+  assumptions,
+  guidance,
+});
+
 export interface Answer {
   question: string;
   /** Null: unanswered. */
@@ -52,6 +73,8 @@ export interface CallRecord extends Usage {
 }
 
 export interface Finding extends Citation {
+  /** See `withId`. */
+  id?: string;
   severity: 'blocking' | 'minor';
   claim: string;
   /** `verified` and `inferred` have evidence: a place that exists, or a command and its output. */
@@ -59,6 +82,11 @@ export interface Finding extends Citation {
   field?: string;
   /** The reviews that reported it. */
   by: string[];
+}
+
+export interface UpheldFinding extends Finding {
+  /** Who upheld it against the implementer, and why. */
+  ruling?: string;
 }
 
 export interface SettledFinding extends Finding {
@@ -95,14 +123,14 @@ const joined = <T>(...lists: T[][]): T[] => [
 /** The account of work that has landed again on another base. Its checks, calls and rounds are the new run's alone. */
 export const carriedOver = (before: Account, now: Account): Account => ({
   ...now,
-  summary: [before.summary, now.summary].filter(Boolean).join('\n\n'),
-  concerns: joined(before.concerns, now.concerns),
-  assumptions: joined(before.assumptions, now.assumptions),
+  ...(!now.summary && handoverOf(before)),
+  guidance: now.guidance ?? before.guidance,
   answers: now.answers.length > 0 ? now.answers : before.answers,
   delegationFailed: before.delegationFailed || now.delegationFailed,
   // The earlier approvals do not cover what a fix round has changed since.
   reviews: now.rounds > 0 ? now.reviews : before.reviews,
   findings: joined(before.findings, now.findings),
+  files: now.files?.length ? now.files : before.files,
   extraFiles: joined(before.extraFiles, now.extraFiles),
   testChanges: joined(before.testChanges, now.testChanges),
   // Work that a fix round has changed was searched, and approved, again.

@@ -1,5 +1,6 @@
 import type { Analysis } from '../graph/analysis';
 import type { AgentName, AgentSpec, Budget, Graph, GraphNode, OverlapFlags } from '../graph/model';
+import type { Finding, Handover } from './account';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
@@ -16,11 +17,21 @@ export interface Plan {
   /** With the text of every context file in place of its path. */
   graph: Graph;
   contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
+  /** The approved plan and the specs that go with it, of which agents get a copy. */
+  documents?: PlanDocument[];
   analysis: Analysis;
   agents: { implementer: AgentSpec; reviewer: AgentSpec };
   options: RunOptions;
   /** What the run takes over from the ended run that it continues. */
   inherited?: Inheritance;
+}
+
+export interface PlanDocument {
+  /** As the graph names it, or from the root of the repository. */
+  path: string;
+  /** Its place in the folder of copies. */
+  copy: string;
+  text: string;
 }
 
 /** The branches and tags that every workspace of a run has, as they were when it started. */
@@ -53,9 +64,15 @@ export interface Inheritance {
   done: { id: string; commit: string | null }[];
   /** Commits to continue from: unfinished work or, for `sync`, finished work that only has to land again. */
   work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
+  /** What was said about the nodes that are not done, and the findings that were left open. */
+  handovers?: (Handover & { id: string; findings: Finding[] })[];
 }
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
+
+/** Whether the node's work was finished in the earlier run, and `sync` only lands it again. */
+export const landsAgain = ({ inherited }: Plan, node: string): boolean =>
+  inherited?.work.some(({ id, finished }) => id === node && finished) ?? false;
 
 export const needsActivation = ({ graph, options }: Plan, members: GraphNode[]): boolean =>
   !options.yes && members.some((node) => node.requireHumanActivation ?? graph.policy.requireHumanActivation);

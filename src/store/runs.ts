@@ -56,6 +56,7 @@ export const statusFile = (run: Run): string => join(run.dir, 'status.json');
 export const resultsDir = (run: Run): string => join(run.dir, 'results');
 export const closeLock = (run: Run): string => join(run.dir, 'close-lock');
 export const payloadsDir = (run: Run): string => join(run.dir, 'payloads');
+export const planCopyDir = (run: Run): string => join(run.dir, 'plan');
 export const workspacesDir = (run: Run): string => join(run.dir, 'workspaces');
 /** For workspaces whose work could not be saved as a commit. */
 export const keptDir = (run: Run): string => join(run.dir, 'kept');

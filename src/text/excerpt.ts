@@ -8,6 +8,13 @@ export const tail = (text: string, limit: number): string =>
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
+/** For comparing two texts whatever their letter case, spacing and punctuation. */
+export const wordsOf = (text: string): string =>
+  text
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.join(' ') ?? text;
+
 export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
 export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>

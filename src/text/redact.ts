@@ -57,3 +57,26 @@ export function replacer(names: Secrets): Redact {
   }
   return (text) => redact(text, 0);
 }
+
+const MAX_SPARED = 500;
+
+const pathLikeWords = (text: string): Set<string> =>
+  new Set(text.match(/[\p{L}\p{N}_.@+/-]+/gu)?.map((word) => word.replace(/(?<!\.)\.+$/, '')));
+
+/**
+ * Leaves the paths that exist as they are: a placeholder secret such as `test` is also the name of a folder. They are
+ * put back after redacting, so that a secret which merely contains a path stays hidden.
+ */
+export const sparingPaths =
+  (redact: Redact, isPath: (path: string) => boolean): Redact =>
+  (text) => {
+    const redacted = redact(text);
+    if (redacted === text || isPath(text)) return text;
+    const untouched = pathLikeWords(redacted);
+    return [...pathLikeWords(text)]
+      .filter((word) => /[./]/.test(word) && !untouched.has(word))
+      .slice(0, MAX_SPARED)
+      .filter(isPath)
+      .sort((a, b) => b.length - a.length)
+      .reduce((restored, path) => restored.split(redact(path)).join(path), redacted);
+  };

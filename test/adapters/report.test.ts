@@ -1,4 +1,4 @@
-import { parseReport, strictSchema } from '../../src/agents/report';
+import { parseReport, reportSchema } from '../../src/agents/report';
 
 const DONE = '{"status":"DONE"}';
 
@@ -19,7 +19,7 @@ test('findings are tidied too', () => {
   const text = '{"verdict":"needs changes","findings":[{"severity":"Blocking","claim":"No","file":null}]}';
   expect(parseReport('review', text, String)).toEqual({
     kind: 'finished',
-    report: { verdict: 'NEEDS_CHANGES', summary: '', findings: [{ severity: 'blocking', claim: 'No' }] },
+    report: { verdict: 'NEEDS_CHANGES', findings: [{ severity: 'blocking', claim: 'No' }] },
   });
 });
 
@@ -59,7 +59,7 @@ test.each([
 // Providers refuse a schema that breaks these rules, which a scripted model would not notice.
 test.each(['implement', 'review', 'arbitrate'] as const)('the schema for %s is strict throughout', (role) => {
   let objects = 0;
-  const text = JSON.stringify(strictSchema(role), (_, schema) => {
+  const text = JSON.stringify(reportSchema(role, [], 'strict'), (_, schema) => {
     if (schema?.type !== 'object') return schema;
     objects++;
     expect(schema).toMatchObject({ required: Object.keys(schema.properties), additionalProperties: false });
@@ -67,4 +67,15 @@ test.each(['implement', 'review', 'arbitrate'] as const)('the schema for %s is s
   });
   expect(objects).toBeGreaterThan(0);
   expect(text).not.toMatch(/"(default|\$ref|\$schema|oneOf)":/);
+});
+
+test('a plain schema requires only what a report must have', () => {
+  expect(reportSchema('implement').required).toEqual(['status']);
+  expect(reportSchema('review').properties.findings.items.required).toEqual(['severity', 'claim']);
+});
+
+test.each(['plain', 'strict'] as const)('a %s schema leaves out what the call has no use for', (style) => {
+  const text = JSON.stringify(reportSchema('implement', ['answers', 'disputes', 'question', 'NEEDS_CONTEXT'], style));
+  expect(text).toMatch(/"summary".*"assumptions"/);
+  expect(text).not.toMatch(/answers|disputes|question|NEEDS_CONTEXT/);
 });

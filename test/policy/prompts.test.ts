@@ -8,13 +8,14 @@ import { newWork, withAccount } from '../../src/policy/work/work';
 import { failure, finding, finished, graphOf, saved, taskFor } from './support';
 
 const graph = graphOf({
-  project: { id: 'shop', outcome: 'Customers can check out.', protect: ['jest.config.js'] },
+  project: { id: 'shop', outcome: 'Customers can check out.', protect: ['jest.config.js'], source: 'specs/tasks.md' },
   execution_policy: { reviews: ['spec', 'quality', { name: 'security', focus: 'Injection and access control.' }] },
   verification: { required_checks: ['npm test'] },
   nodes: {
     schema: { files: ['db/**'], resources: ['test-db'] },
     api: {
       depends_on: ['schema'],
+      source: 'specs/tasks.md:12',
       goal_condition: 'POST /orders stores an order.',
       files: ['src/api/**'],
       acceptance: ['An empty cart is refused with 422.'],
@@ -22,20 +23,30 @@ const graph = graphOf({
       verification: { required_checks: ['npm run test:api'] },
     },
     survey: { access: 'read', questions: ['Where are prices rounded?', 'What calls that?'] },
+    page: { depends_on: ['api'], goal_condition: 'The cart page sends the order.', files: ['web/**'] },
   },
 });
 const [schema, api, survey] = unitsOf(graph);
 const free = { budget: {}, heldAgents: [] };
 
+const planCopy = { folder: '/state/plan', documents: [{ path: 'specs/tasks.md', copy: 'specs/tasks.md' }] };
+const dependencies = [
+  {
+    members: schema.members,
+    cut: false,
+    account: withAccount(newWork(), {
+      summary: 'Added the table orders.',
+      concerns: ['It has no index.'],
+      assumptions: ['Prices are in cents.'],
+      commit: '1234567890abcdef',
+      files: ['db/orders.sql'],
+    }).account,
+  },
+];
+const related = { dependencies, finished: new Set(['schema']) };
+
 const promptContext = (callReason, work = {}, more = {}) => ({
-  ...{ graph, unit: api, unattended: false, moved: false, conflicts: [] },
-  dependencies: [
-    {
-      node: schema.members[0],
-      cut: false,
-      account: withAccount(newWork(), { summary: 'Added the table orders.' }).account,
-    },
-  ],
+  ...{ graph, planCopy, unit: api, unattended: false, conflicts: [], ...related },
   input: implementInput(taskFor(), { ...newWork(), ...work }, callReason, free),
   ...more,
 });
@@ -56,14 +67,14 @@ test.each([
     'a read node, unattended',
     implementPrompt(promptContext({ kind: 'start' }, {}, { unit: survey, unattended: true, dependencies: [] })),
   ],
-  ['a fix round', followUpPrompt(promptContext({ kind: 'fix', problems }))],
+  ['a fix round', followUpPrompt(promptContext({ kind: 'fix', problems }, { finished: true }))],
   [
     'a conflict',
     followUpPrompt(
       promptContext(
         { kind: 'fix', problems: [{ kind: 'conflict', files: ['a'] }] },
         {},
-        { moved: true, conflicts: ['a'] },
+        { move: { tasks: ['schema'], commits: ['abcdef1234567890'] }, conflicts: ['a'] },
       ),
     ),
   ],
@@ -92,23 +103,34 @@ test.each([
     ),
   ],
   ['an answer', followUpPrompt(promptContext({ kind: 'answer', question: 'Which database?', answer: 'PostgreSQL.' }))],
+  [
+    'work from an earlier run',
+    implementPrompt(
+      promptContext(
+        { kind: 'inherited', findings: [finding()] },
+        withAccount({ ...newWork(), saved: saved() }, { summary: 'Added the route.' }),
+      ),
+    ).replace(/[^]*(?=## The last report)/, ''),
+  ],
   ['the narrower retry', followUpPrompt(promptContext({ kind: 'start' }, died(1)))],
   [
     'the last attempt',
-    implementPrompt(promptContext({ kind: 'start' }, died(2))).replace(/[^]*(?=## What has happened)/, ''),
+    implementPrompt(promptContext({ kind: 'start' }, died(2))).replace(/[^]*(?=## What to do now)/, ''),
   ],
 ])('%s', (_, prompt) => expect(prompt).toMatchSnapshot());
 
 const subject = {
   graph,
-  nodes: api.members,
-  whole: false,
+  work: { kind: 'unit', members: api.members, ...related },
   files: ['a.txt'],
+  toolSettings: [{ file: '.husky/pre-commit', what: 'a git hook' }],
   diff: { text: '+one\n', truncated: false },
 };
 const work = withAccount(finished({ saved: saved({ testChanges: [{ kind: 'test_removed', file: 'a.test.ts' }] }) }), {
   summary: 'Added the route.',
   concerns: ['No index.'],
+  assumptions: ['A cart has one currency.'],
+  guidance: [{ kind: 'answer', question: 'Which status?', text: '201.' }],
 });
 const input = (name: string, kind = name, of = work) => reviewInput(of, { name, kind, agent: 'claude' } as any, free);
 const state = (change) => ({
@@ -142,7 +164,18 @@ test.each([
   [
     'the review at the end',
     reviewPrompt(
-      { ...subject, whole: true, diff: { text: '+one\n', truncated: true } },
+      {
+        ...subject,
+        work: {
+          kind: 'whole',
+          tasks: [
+            ...dependencies,
+            { members: api.members, cut: false, account: work.account },
+            { members: survey.members, cut: true },
+          ],
+        },
+        diff: { text: '+one\n', truncated: true },
+      },
       input('whole-change', 'combined', finished()),
     ),
   ],
@@ -162,7 +195,9 @@ test.each([
 test.each([['quality'], ['combined'], ['self'], ['security', 'specialist']])(
   'the charge of the %s review',
   (...[name, kind]) =>
-    expect(reviewPrompt(subject, input(name, kind)).split('\n\nChange nothing')[0]).toMatchSnapshot(),
+    expect(
+      reviewPrompt(subject, input(name, kind), kind === 'self').replace(/[^]*(?=# Your review)/, ''),
+    ).toMatchSnapshot(),
 );
 
 test('a diff cannot end its own fence', () => expect(fenced('+````\n')).toBe('`````\n+````\n`````'));

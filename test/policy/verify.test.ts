@@ -1,6 +1,6 @@
 import { stagesOf, suitesOf } from '../../src/policy/checks';
 import { afterArbitrating } from '../../src/policy/work/disputes';
-import { evidenceOf, markFinding, mergeByPlace } from '../../src/policy/work/findings';
+import { evidenceOf, markFinding, mergeRepeats } from '../../src/policy/work/findings';
 import { afterDecision } from '../../src/policy/work/resume';
 import { afterReviewing, reviewersOf, reviewIsDue } from '../../src/policy/work/reviews';
 import { judgeScope } from '../../src/policy/work/scope';
@@ -109,7 +109,7 @@ describe('observations', () => {
     ],
     ["a specialist's silence decides nothing", [finding({ field: 'security' })], ['blocking spec']],
   ])('%s', (_, findings, expected) =>
-    expect(mergeByPlace(findings, reviews).map(({ severity, by }) => `${severity} ${by}`)).toEqual(expected),
+    expect(mergeRepeats(findings, reviews).map(({ severity, by }) => `${severity} ${by}`)).toEqual(expected),
   );
 });
 

@@ -2,8 +2,7 @@
 import type { Graph, GraphNode } from '../../graph/model';
 import { backticksAround } from '../../text/escape';
 import { paragraphs } from '../../text/excerpt';
-import type { Account } from '../account';
-import { citationText } from '../work/wording';
+import type { PlanDocument } from '../plan';
 
 type OptionalText = string | false | undefined;
 
@@ -29,21 +28,33 @@ export const nameOf = ({ id, title }: GraphNode): string => (title ? `${id} (${t
 export const goalOf = (node: GraphNode): string =>
   paragraphs(node.goalCondition, titledList('It is accepted only if:', node.acceptance));
 
-export const projectOf = ({ project }: Graph): string =>
+/** Where an agent finds the approved plan and its specs. They are the same for every call of a run. */
+export interface PlanCopy {
+  folder: string;
+  documents: Omit<PlanDocument, 'text'>[];
+}
+
+function planOf({ project: { source } }: Graph, copy: PlanCopy | undefined): string {
+  const isCopied = copy?.documents.some(({ path }) => path === source);
+  const lead = source && `The approved plan is ${source}${isCopied ? '' : ', which may not be in the workspace'}.`;
+  if (!copy) return lead ? `${lead} It is not yours to edit.` : '';
+  return titledList(
+    [lead, 'These documents may be missing from the workspace, so read what you need in their copies, and edit none:']
+      .filter(Boolean)
+      .join(' '),
+    copy.documents.map((one) => `${copy.folder}/${one.copy}`),
+  );
+}
+
+export const projectOf = (graph: Graph, copy: PlanCopy | undefined): string =>
   section(
     'The project',
-    project.outcome && `The plan as a whole is to achieve this: ${project.outcome}`,
-    project.source && `The approved plan is ${project.source}. It is not yours to edit.`,
-    project.context,
+    graph.project.outcome && `The plan as a whole is to achieve this: ${graph.project.outcome}`,
+    planOf(graph, copy),
+    graph.project.context,
   );
 
-export function reportedBy(node: GraphNode, account: Account | undefined): string {
-  const answers = (account?.answers ?? []).map(
-    ({ question, answer, evidence }) =>
-      `${question}\n${answer === null ? 'Unanswered.' : `${answer} (${citationText(evidence ?? {})})`}`,
-  );
-  return paragraphs(`${nameOf(node)}: ${account?.summary || node.goalCondition}`, bullets(answers));
-}
+export const sourceOf = ({ source }: GraphNode): string => (source ? `In the plan, it is at ${source}.` : '');
 
 export const EVIDENCE =
   'Evidence is a `file` (from the root of the repository) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';

@@ -1,24 +1,30 @@
+import { handoverOf } from '../account';
 import { NO_SPEND } from '../cost';
 import type { Outline, OutlineUnit } from '../outline';
 import type { Inheritance } from '../plan';
-import { newWork, unreadSaved, type Work } from '../work/work';
+import { implement, newWork, unreadSaved, withAccount, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
 
-function inheritedWork({ members }: OutlineUnit, inherited: Inheritance['work'][number]): Work {
-  const { base, commit, conflicts, finished } = inherited;
-  const work = { ...newWork(), saved: { ...unreadSaved(base, commit), conflicts } };
+type Inherited<Key extends 'work' | 'handovers'> = NonNullable<Inheritance[Key]>[number] | undefined;
+
+function inheritedWork({ members }: OutlineUnit, begun: Inherited<'work'>, said: Inherited<'handovers'>): Work {
+  const fresh = said ? withAccount(newWork(), handoverOf(said)) : newWork();
+  if (!begun) return fresh;
+  const { base, commit, conflicts, finished } = begun;
+  const work = { ...fresh, saved: { ...unreadSaved(base, commit), conflicts } };
   return finished
     ? { ...work, finished, member: members.length - 1, next: { kind: 'land' } }
-    : { ...work, stale: true };
+    : { ...work, stale: true, next: implement({ kind: 'inherited', findings: said?.findings ?? [] }) };
 }
 
 function startingNodes({ units, inherited }: Outline): NodeState[] {
   const done = new Map(inherited?.done.map(({ id, commit }) => [id, commit]));
-  const begun = new Map(inherited?.work.map((work) => [work.id, work]));
+  const works = new Map(inherited?.work.map((work) => [work.id, work]));
+  const handovers = new Map(inherited?.handovers?.map((handover) => [handover.id, handover]));
   return units.map((unit) => {
-    const [commit, work] = [done.get(unit.id), begun.get(unit.id)];
+    const [commit, begun, said] = [done.get(unit.id), works.get(unit.id), handovers.get(unit.id)];
     if (commit !== undefined) return { ...newNode(unit), progress: { kind: 'done', commit } };
-    return { ...newNode(unit), work: work && inheritedWork(unit, work) };
+    return { ...newNode(unit), work: (begun ?? said) && inheritedWork(unit, begun, said) };
   });
 }
 

@@ -46,7 +46,7 @@ export function afterLandingChecks(
   const failures = blockingFailures(checks.failures, knownFailing);
   // The result is for the candidate's tree, not the work's own, so it is dropped.
   if (failures.length > 0) return afterFailures(task, { ...work, checks: undefined }, failures);
-  return withAccount(work, { checks: checks.passed });
+  return withAccount(work, { checks: checks.passed, files: savedOf(work).files });
 }
 
 export function afterRejectedCandidate(

@@ -27,11 +27,17 @@ export function settleDispute(
   disputes: Dispute[],
   ruling: 'upheld' | 'overruled',
   by: 'arbiter' | 'person',
+  reason = '',
 ): Work {
   const { finding } = itemAt(disputes, 0);
-  const settled = ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, finding] };
+  const upheld = { ...finding, ruling: `It was disputed, and the ${by} upheld it. ${reason}`.trim() };
+  const settled = ruling === 'overruled' ? overrule(work, finding, by) : { ...work, upheld: [...work.upheld, upheld] };
   const next: Step = disputes.length > 1 ? { kind: 'arbitrate', disputes: disputes.slice(1) } : { kind: 'verify' };
-  return { ...remember(settled, `The ${by} ${ruling} the finding: ${finding.claim}`), attempts: FIRST_ATTEMPT, next };
+  return {
+    ...(ruling === 'upheld' ? settled : remember(settled, `The ${by} overruled the finding: ${finding.claim}`)),
+    attempts: FIRST_ATTEMPT,
+    next,
+  };
 }
 
 function askPerson(work: Work, disputes: Dispute[], arbiter: string): Work {
@@ -57,5 +63,5 @@ export function afterArbitrating(before: Work, disputes: Dispute[], { ending, ca
     const how = verdict === 'UNSETTLED' ? 'could not settle it' : `said ${verdict}, but with no evidence`;
     return askPerson(work, disputes, `The arbiter ${how}. ${reason}`.trim());
   }
-  return settleDispute(work, disputes, verdict === 'UPHELD' ? 'upheld' : 'overruled', 'arbiter');
+  return settleDispute(work, disputes, verdict === 'UPHELD' ? 'upheld' : 'overruled', 'arbiter', reason);
 }

@@ -1,5 +1,6 @@
 // Reviewers' findings: which have evidence, which block, and what became of each.
 import { groupBy, unique } from '../../graph/collections';
+import { wordsOf } from '../../text/excerpt';
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
@@ -23,47 +24,63 @@ export const hasEvidence = ({ basis }: Finding): boolean => basis !== 'assumed';
 export const isBlocking = (finding: Finding): boolean => finding.severity === 'blocking' && hasEvidence(finding);
 
 const placeOf = ({ file, line, command }: Citation): string => JSON.stringify(file ? [file, line] : [command]);
-export const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(b);
+const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(b);
 
-/** Merges the findings that cite one place into one, which blocks if any of them does. */
-export function mergeByPlace(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
+/** The same claim about the same place has the same id, whoever makes it. */
+export const withId = (finding: Finding, hash: (value: unknown) => string): Finding => ({
+  ...finding,
+  id: hash([placeOf(finding), wordsOf(finding.claim)]),
+});
+
+/** Findings in the histories of older releases have no id, and were known by their place alone. */
+const identityOf = (finding: Finding): string => finding.id ?? placeOf(finding);
+export const sameFinding = (a: Finding, b: Finding): boolean => identityOf(a) === identityOf(b);
+
+/** A generalist's finding in a specialist's field is minor if that specialist saw nothing worse at the same place. */
+function weighedBySpecialists(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
   const specialists = new Set(reviews.filter(({ kind }) => kind === 'specialist').map(({ name }) => name));
-  const places = groupBy(findings.filter(hasEvidence), placeOf);
-  return [...places.values()].flatMap((group) => {
-    // A generalist's finding in a specialist's field is dropped only if that specialist cited the same place.
-    const outranked = ({ field, by }: Finding): boolean =>
-      field !== undefined &&
-      specialists.has(field) &&
-      !by.some((name) => specialists.has(name)) &&
-      group.some((other) => other.by.includes(field));
-    const counted = group.filter((finding) => !outranked(finding));
-    const blocking = counted.filter(isBlocking);
-    const deciding = blocking.length > 0 ? blocking : counted;
+  return findings.map((finding) => {
+    const { field, by } = finding;
+    if (field === undefined || !specialists.has(field) || by.some((name) => specialists.has(name))) return finding;
+    const theirs = findings.filter((other) => other.by.includes(field) && samePlace(other, finding));
+    return theirs.length > 0 && !theirs.some(isBlocking) ? { ...finding, severity: 'minor' } : finding;
+  });
+}
+
+/** A finding that several reviews made counts once, and blocks if it does for any of them. */
+export function mergeRepeats(findings: readonly Finding[], reviews: Rules['reviews']): Finding[] {
+  const groups = groupBy(weighedBySpecialists(findings.filter(hasEvidence), reviews), identityOf);
+  return [...groups.values()].flatMap((group) => {
+    const deciding = group.some(isBlocking) ? group.filter(isBlocking) : group;
     const lead = deciding.find(({ basis }) => basis === 'verified') ?? deciding[0];
-    const claim = unique(deciding.map((finding) => finding.claim)).join(' / ');
-    const by = unique(group.flatMap((finding) => finding.by));
-    return lead ? [{ ...lead, claim, by }] : [];
+    if (!lead) return [];
+    const claim = lead.id ? lead.claim : unique(deciding.map((finding) => finding.claim)).join(' / ');
+    return [{ ...lead, claim, by: unique(group.flatMap((finding) => finding.by)) }];
   });
 }
 
 const isOverruled = ({ fate }: SettledFinding): boolean => fate.startsWith('overruled');
 export const overruledFindings = (work: Work): SettledFinding[] => work.account.findings.filter(isOverruled);
 
+/** Findings without an id were merged by joining their claims. */
+export const wasOverruled = (work: Work, finding: Finding): boolean =>
+  overruledFindings(work).some((old) =>
+    old.id && finding.id ? old.id === finding.id : samePlace(old, finding) && old.claim.includes(finding.claim),
+  );
+
 /** The findings of each review's latest verdict, merged, without those that were overruled. */
 export function standingFindings(work: Work, reviews: Rules['reviews']): Finding[] {
-  const overruled = overruledFindings(work);
-  const raisedAgain = (finding: Finding): boolean =>
-    overruled.some((old) => samePlace(old, finding) && old.claim.includes(finding.claim));
   const found = work.reviews.flatMap(({ name, verdict }) =>
     reviews.some((review) => review.name === name) ? (verdict?.findings ?? []) : [],
   );
-  const fresh = found.filter((finding) => !raisedAgain(finding));
-  return [...mergeByPlace(fresh, reviews), ...fresh.filter((finding) => !hasEvidence(finding))];
+  const fresh = found.filter((finding) => !wasOverruled(work, finding));
+  return [...mergeRepeats(fresh, reviews), ...fresh.filter((finding) => !hasEvidence(finding))];
 }
 
 /** Records the current findings in the account. An open one that is no longer reported counts as fixed. */
 export function withFindings(work: Work, standing: readonly Finding[]): Work {
-  const stands = (old: Finding): boolean => standing.some((now) => samePlace(now, old) && now.claim === old.claim);
+  const stands = (old: Finding): boolean =>
+    standing.some((now) => sameFinding(now, old) && (now.id !== undefined || now.claim === old.claim));
   const past = work.account.findings
     .filter((old) => isOverruled(old) || !stands(old))
     .map((old): SettledFinding => (old.fate === 'open' ? { ...old, fate: 'fixed' } : old));
@@ -74,7 +91,7 @@ export function withFindings(work: Work, standing: readonly Finding[]): Work {
 export const overrule = (work: Work, finding: Finding, by: 'arbiter' | 'person'): Work =>
   withAccount(work, {
     findings: [
-      ...work.account.findings.filter((old) => old.fate !== 'open' || !samePlace(old, finding)),
+      ...work.account.findings.filter((old) => old.fate !== 'open' || !sameFinding(old, finding)),
       { ...finding, fate: `overruled_by_${by}` },
     ],
   });

@@ -5,8 +5,9 @@ import type { CallEnding } from '../endings';
 import { isReadOnly, itemAt } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
 import { isLastAttempt, recover, type RetryCause, TIER_ABOVE } from './attempts';
+import { afterStatement, claimsComplete, questionsLeftToAgent } from './restating';
 import { blocked, callAgain, fixRound } from './rounds';
-import { findingId, problemsText } from './wording';
+import { findingId, pastReason, problemsText } from './wording';
 import {
   type Called,
   type CallReason,
@@ -27,6 +28,7 @@ import {
   withAccount,
   withCall,
   withConversation,
+  withGuidance,
   type Work,
 } from './work';
 
@@ -57,7 +59,7 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   const work = { ...fixed, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
   if (ending.kind !== 'finished') return retry(task, work, callReason, ending, result);
 
-  const reported = withReport(task, work, ending.report);
+  const reported = withReport(task, work, callReason, ending.report);
   const unanswered = reported.account.answers.filter(({ answer }) => answer === null).map(({ question }) => question);
   if (claimsComplete(ending.report) && unanswered.length > 0) {
     const detail = [
@@ -69,9 +71,6 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report);
 }
 
-export const claimsComplete = ({ status }: Pick<Reported, 'status'>): boolean =>
-  status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
-
 function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, { call }: Called): Work {
   const { attempts, halt } = recover(before.attempts, retryCause, 'The implementer', call);
   const cause = attempts.cause ?? '';
@@ -82,20 +81,14 @@ function retry(task: Task, before: Work, callReason: CallReason, retryCause: Ret
   return callAgain(task, withAccount(work, { delegationFailed }), implement(callReason), cause);
 }
 
-function withReport({ unit }: Task, work: Work, report: Reported): Work {
-  const { account } = work;
-  const { id } = itemAt(unit.members, work.member);
-  const said = unit.members.length > 1 && report.summary ? `${id}: ${report.summary}` : report.summary;
-  // A fix round's summary covers only the fix, so it must not replace the one that dependents read.
-  const addsToSummary = claimsComplete(report) && (!work.finished || !account.summary);
-  const earlier = work.member > 0 ? account.summary : '';
-  const onlyInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0;
-  const concerns = onlyInSummary ? [report.summary || 'It had concerns, but named none.'] : report.concerns;
-  return withAccount(remember(work, `The implementer reported ${report.status}. ${said}`), {
-    summary: addsToSummary ? [earlier, said].filter(Boolean).join('\n') : account.summary,
-    concerns: union(account.concerns, concerns),
-    assumptions: union(account.assumptions, report.assumptions),
-    answers: report.answers.map((answer, index) => (account.answers[index]?.answer ? account.answers[index] : answer)),
+function withReport(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
+  const { answers } = work.account;
+  // The summary of complete work is in the account, where a later one replaces it.
+  const said = claimsComplete(report) ? '' : report.summary;
+  const event = [pastReason(callReason), `The implementer reported ${report.status}.`, said].filter(Boolean).join(' ');
+  return withAccount(remember(work, event), {
+    ...afterStatement(task, work, report),
+    answers: report.answers.map((answer, index) => (answers[index]?.answer ? answers[index] : answer)),
   });
 }
 
@@ -122,8 +115,9 @@ function ask({ rules, unit }: Task, work: Work, question: string): Work {
   if (!rules.unattended || work.tried.includes('assume') || !unit.footprint.idempotent) {
     return halted(work, gate('question', question), assume);
   }
-  const assumptions = union(work.account.assumptions, [`Left to the agent, as nobody was there to ask: ${question}`]);
-  return { ...withAccount(work, { assumptions }), tried: [...work.tried, 'assume'], next: assume };
+  const asked = withGuidance(work, { kind: 'unanswered', question });
+  const assumptions = union(work.account.assumptions, questionsLeftToAgent(asked.account));
+  return { ...withAccount(asked, { assumptions }), tried: [...work.tried, 'assume'], next: assume };
 }
 
 function escalate(task: Task, work: Work, advice: string): Work {

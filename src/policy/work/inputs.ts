@@ -1,11 +1,11 @@
 // The inputs of the activities that call agents. Temporal's history keeps them, so they hold only what a call needs.
 import type { Tier } from '../../graph/model';
-import type { Finding } from '../account';
+import { type Finding, type Handover, handoverOf } from '../account';
 import type { Conversation } from '../endings';
 import { itemAt } from '../outline';
 import type { Role } from '../reports';
 import { type Allowance, budgetLeft, isLastAttempt } from './attempts';
-import { isBlocking, overruledFindings } from './findings';
+import { isBlocking, overruledFindings, wasOverruled } from './findings';
 import { implementerTier } from './implement';
 import { approvedCommit, type Reviewer, reviewState } from './reviews';
 import {
@@ -37,6 +37,10 @@ export interface ImplementInput extends CallInput, WorkLocation {
   member: number;
   callReason: CallReason;
   history: string[];
+  /** Absent from the calls that older releases scheduled, as is `finished`. */
+  handover?: Handover;
+  /** Whether the whole unit has been reported complete before. */
+  finished?: boolean;
   /** What earlier calls wrote. */
   written: string[];
   /** The positions of a read node's questions that are answered already. */
@@ -44,12 +48,11 @@ export interface ImplementInput extends CallInput, WorkLocation {
   conversation?: Conversation;
 }
 
-export interface ReviewInput extends CallInput, WorkLocation, Pick<Saved, 'base' | 'commit' | 'stray' | 'testChanges'> {
+export interface ReviewInput
+  extends CallInput, WorkLocation, Partial<Handover>, Pick<Saved, 'base' | 'commit' | 'stray' | 'testChanges'> {
   reviewer: Reviewer;
   /** The commit that this reviewer approved: it reads only what came after. */
   since?: string;
-  summary: string;
-  concerns: string[];
   /** This reviewer's blocking findings from its last verdict, and those of its last attempt that had no evidence. */
   earlier: Finding[];
   unevidenced: Finding[];
@@ -57,7 +60,7 @@ export interface ReviewInput extends CallInput, WorkLocation, Pick<Saved, 'base'
   conversation?: Conversation;
 }
 
-export interface ArbitrationInput extends CallInput, Pick<Saved, 'base' | 'commit'> {
+export interface ArbitrationInput extends CallInput, Pick<Handover, 'guidance'>, Pick<Saved, 'base' | 'commit'> {
   dispute: Dispute;
 }
 
@@ -86,6 +89,8 @@ export const implementInput = (
   member: work.member,
   callReason,
   history: work.history,
+  handover: handoverOf(work.account),
+  finished: work.finished,
   written: work.saved?.files ?? [],
   answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
   conversation: isLastAttempt(work.attempts) ? undefined : conversationWith(work, implementerOf(task, work)),
@@ -104,9 +109,8 @@ export function reviewInput(work: Work, reviewer: Reviewer, allowance: Allowance
     budgetUsd: budgetLeft(allowance, work).usd,
     reviewer,
     since: approvedCommit(state, base),
-    summary: work.account.summary,
-    concerns: work.account.concerns,
-    earlier: state.verdict?.findings.filter(isBlocking) ?? [],
+    ...handoverOf(work.account),
+    earlier: state.verdict?.findings.filter((finding) => isBlocking(finding) && !wasOverruled(work, finding)) ?? [],
     unevidenced: state.unevidenced,
     overruled: overruledFindings(work),
     conversation: ownConversation ? conversationWith(work, reviewer.agent) : undefined,
@@ -120,5 +124,6 @@ export const arbitrationInput = (work: Work, disputes: Dispute[], allowance: All
   tier: 'capable',
   attempts: work.attempts,
   budgetUsd: budgetLeft(allowance, work).usd,
+  guidance: work.account.guidance,
   dispute: itemAt(disputes, 0),
 });

@@ -3,7 +3,17 @@ import type { Action } from '../status';
 import { settleDispute } from './disputes';
 import { resetReviewAttempts } from './reviews';
 import { startRound } from './rounds';
-import { FIRST_ATTEMPT, goTo, implement, newWork, pendingStep, remember, savedOf, type Step, type Work } from './work';
+import {
+  FIRST_ATTEMPT,
+  goTo,
+  implement,
+  newWork,
+  pendingStep,
+  savedOf,
+  type Step,
+  withGuidance,
+  type Work,
+} from './work';
 
 export function afterDecision(work: Work, action: Action, text: string | undefined): Work {
   if (work.next.kind !== 'gate') return work;
@@ -11,8 +21,10 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   if (action === 'retry') return retried(work, then, question, text);
   if (action === 'answer') {
     const answer = text ?? '';
-    const answered = remember(work, `Asked: ${question}\nA person answered: ${answer}`);
-    return goTo(answered, implement({ kind: 'answer', question, answer }));
+    return goTo(
+      withGuidance(work, { kind: 'answer', question, text: answer }),
+      implement({ kind: 'answer', question, answer }),
+    );
   }
   const disputes = then.kind === 'arbitrate' ? then.disputes : undefined;
   if (action === 'reject') {
@@ -20,16 +32,21 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
     const upheld = (disputes ?? [])
       .slice(0, 1)
       .map(({ finding }) => ({ kind: 'finding', finding, disputable: false }) as const);
-    return startRound(judged, [...upheld, { kind: 'rejected', reason: text ?? '' }]);
+    const reason = text ?? '';
+    return startRound(withGuidance(judged, { kind: 'rejection', text: reason }), [
+      ...upheld,
+      { kind: 'rejected', reason },
+    ]);
   }
   if (disputes) return settleDispute(work, disputes, 'overruled', 'person');
   return goTo({ ...work, approved: { ...work.approved, [gate]: savedOf(work).commit } }, then);
 }
 
 /** A `retry` resets the counts, drops failed checks' results, and has the workspace reloaded for a person's edits. */
-function retried(work: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
+function retried(before: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
+  const work = resetReviewAttempts(note === undefined ? before : withGuidance(before, { kind: 'note', text: note }));
   return {
-    ...remember(resetReviewAttempts(work), `It stopped: ${stoppedBy}\nA person asked for another try. ${note ?? ''}`),
+    ...work,
     next: note === undefined ? then : implement({ kind: 'retried', stoppedBy, note }),
     stale: true,
     attempts: FIRST_ATTEMPT,

@@ -8,7 +8,6 @@ import {
   halted,
   implement,
   type Problem,
-  remember,
   type Step,
   type Task,
   withAccount,
@@ -27,9 +26,8 @@ export const callAgain = ({ unit }: Task, work: Work, step: Step, why: string): 
 
 /** Starts a fix round without checking `maxFixRounds`, as when a person rejects the work. */
 export function startRound(work: Work, problems: Problem[]): Work {
-  const started = remember(work, `Fix round: ${problemsText(problems)}`);
   return {
-    ...withAccount(started, { rounds: work.account.rounds + 1 }),
+    ...withAccount(work, { rounds: work.account.rounds + 1 }),
     next: implement({ kind: 'fix', problems }),
     attempts: FIRST_ATTEMPT,
     rounds: work.rounds + 1,

@@ -2,7 +2,7 @@
 import { shortList } from '../../text/excerpt';
 import type { Hazards } from '../account';
 import { isReadOnly } from '../outline';
-import { isBlocking, samePlace, standingFindings, withFindings } from './findings';
+import { isBlocking, sameFinding, standingFindings, withFindings } from './findings';
 import { hazardTexts, isRoundDue, withWarning } from './hazards';
 import { reviewersOf, takeHalt } from './reviews';
 import { blocked, callAgain, fixRound } from './rounds';
@@ -15,7 +15,6 @@ import {
   halted,
   implement,
   type Problem,
-  remember,
   savedOf,
   type Task,
   union,
@@ -53,7 +52,7 @@ function putBackRound(task: Task, work: Work): Work | undefined {
     ...hazardLines(hazards),
   ].join('\n');
   const warned: Work = {
-    ...remember(hazards ? withWarning(work) : work, why),
+    ...(hazards ? withWarning(work) : work),
     tried: outside.length > 0 ? [...work.tried, 'put_back'] : work.tried,
   };
   return callAgain(task, warned, implement({ kind: 'put_back', stray, forbidden, ...(hazards && { hazards }) }), why);
@@ -122,11 +121,10 @@ export function afterVerifying(task: Task, before: Work, knownFailing: readonly 
   const work = withWarning(withFindings(reviewed, findings));
   const { tree, stray, testChanges } = savedOf(work);
   const failures = work.checks?.tree === tree ? blockingFailures(work.checks.failures, knownFailing) : [];
-  const objections = findings.filter(isBlocking).map((finding): Problem => ({
-    kind: 'finding',
-    finding,
-    disputable: !work.upheld.some((upheld) => samePlace(upheld, finding)),
-  }));
+  const objections = findings.filter(isBlocking).map((finding): Problem => {
+    const upheld = work.upheld.find((one) => sameFinding(one, finding));
+    return { kind: 'finding', finding, disputable: !upheld, ruling: upheld?.ruling };
+  });
   if (failures.length + objections.length > 0) return afterFailures(task, work, failures, objections);
   const reviews = reviewers.map(({ name }) => name);
   return beforeLanding(task, withAccount(work, { reviews, extraFiles: stray, testChanges }));

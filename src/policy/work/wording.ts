@@ -1,5 +1,5 @@
 // How problems and evidence are put into words, for gates and prompts alike.
-import { shortList } from '../../text/excerpt';
+import { head, oneLine, shortList } from '../../text/excerpt';
 import type { Finding } from '../account';
 import type { Citation } from '../reports';
 import type { Attempts, CallReason, CheckFailure, FirstFailure, Problem } from './work';
@@ -40,9 +40,9 @@ export function problemText(problem: Problem): string {
     case 'check':
       return failureText(problem.failure);
     case 'finding':
-      return `A blocking finding: ${findingText(problem.finding)}`;
+      return `A blocking finding: ${findingText(problem.finding)}${problem.ruling ? `\n${problem.ruling}` : ''}`;
     case 'conflict':
-      return `It conflicts with work that has landed since, in ${shortList(problem.files)}.`;
+      return `It conflicts with commits made since it began, in ${shortList(problem.files)}.`;
     case 'empty_diff':
       return 'The work was reported done, but no file has changed.';
     case 'rejected':
@@ -64,6 +64,7 @@ const REASONS: Record<CallReason['kind'], string> = {
   put_back: 'put back what is out of scope',
   retried: "try again at a person's word",
   replanned: 'go on under the new plan',
+  inherited: "go on with an earlier run's work",
 };
 
 /** Why the implementer is called, in a few words. */
@@ -76,6 +77,40 @@ export function reasonFor({ callReason, attempts }: { callReason: CallReason; at
   const reason =
     callReason.kind === 'put_back' && callReason.hazards ? 'take out what should not land' : REASONS[callReason.kind];
   return `${reason}${again}${what.length > 0 ? `: ${shortList([...new Set(what)], 3)}` : ''}`;
+}
+
+function briefly(problem: Problem): string {
+  if (problem.kind === 'check') return `\`${problem.failure.name}\` ${problem.failure.how}`;
+  if (problem.kind === 'finding') return `the finding "${head(oneLine(problem.finding.claim), 200)}"`;
+  return { conflict: 'a conflict', empty_diff: 'an empty diff', rejected: "a person's rejection" }[problem.kind];
+}
+
+/** Why a call that is over was made, for the work's history. The evidence is left out, since it is out of date. */
+export function pastReason(callReason: CallReason): string {
+  switch (callReason.kind) {
+    case 'fix':
+      return `A fix round was held for: ${callReason.problems.map(briefly).join('; ')}.`;
+    case 'put_back': {
+      const files = [
+        ...callReason.forbidden,
+        ...callReason.stray,
+        ...(callReason.hazards?.listed ?? []).map(({ file }) => file),
+      ];
+      return `A round was held to take out what should not land, in ${shortList([...new Set(files)])}.`;
+    }
+    case 'retried':
+      return `A person asked for another try after this: ${head(oneLine(callReason.stoppedBy), 200)}`;
+    case 'escalate':
+      return 'A stronger model was called.';
+    case 'replanned':
+      return 'The plan was revised.';
+    case 'inherited':
+      return 'The work was taken over from an earlier run.';
+    case 'start':
+    case 'answer':
+    case 'assume':
+      return '';
+  }
 }
 
 export const infraErrorText = (cause: string): string => `A step could not be completed: ${cause}`;

@@ -1,7 +1,7 @@
 // A node's work in progress: one plain value, passed from one execution of the node's workflow to the next.
 import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
-import type { Account, CallRecord, Finding, Hazards, TestChange } from '../account';
+import type { Account, CallRecord, Finding, Guidance, Hazards, TestChange, UpheldFinding } from '../account';
 import type { Conversation } from '../endings';
 import type { Lack } from '../lacks';
 import { itemAt, type OutlineUnit, type Rules } from '../outline';
@@ -44,10 +44,10 @@ export interface Work {
   checks?: CheckResult;
   reviews: ReviewState[];
   /** Disputed findings that were upheld. */
-  upheld: Finding[];
+  upheld: UpheldFinding[];
   /** The commit that a person approved, by kind of gate. */
   approved: { scope?: string; manual?: string };
-  /** What has happened so far, for the prompt of a fresh conversation. */
+  /** What has happened so far, in brief, for the prompt of a fresh conversation. */
   history: string[];
   account: Account;
 }
@@ -80,11 +80,13 @@ export type CallReason =
   | { kind: 'fix'; problems: Problem[] }
   | { kind: 'put_back'; stray: string[]; forbidden: string[]; hazards?: Hazards }
   | { kind: 'retried'; stoppedBy: string; note?: string }
-  | { kind: 'replanned' };
+  | { kind: 'replanned' }
+  /** An earlier run left the work unfinished, with these findings open. */
+  | { kind: 'inherited'; findings: Finding[] };
 
 export type Problem =
   | { kind: 'check'; failure: CheckFailure }
-  | { kind: 'finding'; finding: Finding; disputable: boolean }
+  | { kind: 'finding'; finding: Finding; disputable: boolean; ruling?: string }
   | { kind: 'conflict'; files: string[] }
   | { kind: 'empty_diff' }
   | { kind: 'rejected'; reason: string };
@@ -246,9 +248,11 @@ export const gate = (kind: GateKind, question: string): Halt => ({ kind: 'gate',
 
 const MAX_HISTORY = 30;
 
+export const historyEntry = (event: string): string => head(event, 1500);
+
 export const remember = (work: Work, event: string): Work => ({
   ...work,
-  history: [...work.history, head(event, 1500)].slice(-MAX_HISTORY),
+  history: [...work.history, historyEntry(event)].slice(-MAX_HISTORY),
 });
 
 export const withAccount = (work: Work, change: Partial<Account>): Work => ({
@@ -260,6 +264,11 @@ export const union = (old: readonly string[], added: readonly string[]): string[
 
 export const withNote = (work: Work, note: string): Work =>
   withAccount(work, { notes: union(work.account.notes, [note]) });
+
+const MAX_GUIDANCE = 20;
+
+export const withGuidance = (work: Work, given: Guidance): Work =>
+  withAccount(work, { guidance: [...(work.account.guidance ?? []), given].slice(-MAX_GUIDANCE) });
 
 export const withCall = (work: Work, call: CallRecord): Work =>
   withAccount(work, { calls: [...work.account.calls, call] });

@@ -2,6 +2,7 @@
 import type { SettledFinding, TestChange } from '../../policy/account';
 import { hasEnded } from '../../policy/status';
 import { hazardTexts } from '../../policy/work/hazards';
+import { toolSettingsAmong } from '../../policy/work/tool-settings';
 import { markdownText } from '../../text/escape';
 import { plural, shortList } from '../../text/excerpt';
 import { gateSentence } from '../gates';
@@ -107,6 +108,9 @@ export function attentionSections(report: Report): Section[] {
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
     'Changed tests': across(report, ({ test_changes }) =>
       test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),
+    ),
+    "Changed hooks, CI and tools' settings": across(report, ({ files = [] }) =>
+      toolSettingsAmong(files).map(({ file, what }) => `${code(file)}: ${what}`),
     ),
     'Unchecked nodes': report.nodes
       .filter(({ unchecked }) => unchecked)

@@ -101,8 +101,11 @@ function costSection({ nodes, final, cost }: Report): Section {
     const totals = [totalOf(some, 'tokens', tokensText), totalOf(some, 'usd', dollarsText)];
     return [role, markdownText(agent), String(some.length), ...totals];
   });
-  const sum =
-    cost.calls === 0 ? 'No agent was called.' : `${plural(cost.calls, 'agent call')} in all: ${costText(cost)}.`;
+  // A call is counted when it ends, so one that is under way or was stopped is not.
+  const none = nodes.some(({ state, spans }) => state !== 'done' && spans.length > 0)
+    ? 'No agent call ran to its end.'
+    : 'No agent was called.';
+  const sum = cost.calls === 0 ? none : `${plural(cost.calls, 'agent call')} in all: ${costText(cost)}.`;
   return { title: '## Cost', blocks: [paragraph(sum), table(['Role', 'Agent', 'Calls', 'Usage', 'Cost'], rows)] };
 }
 

@@ -1,0 +1,127 @@
+// The part of an implementer's prompt that says why it is called this time.
+import { paragraphs, plural, shortList } from '../../text/excerpt';
+import type { Hazard, Hazards } from '../account';
+import { isLastAttempt } from '../work/attempts';
+import { hazardTexts } from '../work/hazards';
+import type { ImplementInput } from '../work/inputs';
+import { findingId, findingText, problemText } from '../work/wording';
+import type { CallReason, Problem } from '../work/work';
+import { bullets, EVIDENCE, section, titledList } from './parts';
+
+/** What the work has been moved on top of since it was saved. */
+export interface Move {
+  tasks: string[];
+  /** Commits that no task of the plan made, such as the user's own. */
+  commits: string[];
+}
+
+export interface Situation {
+  input: ImplementInput;
+  move?: Move;
+  /** The files that hold conflict markers. */
+  conflicts: string[];
+}
+
+export const isDisputable = (problem: Problem): boolean => problem.kind === 'finding' && problem.disputable;
+
+function fixes(problems: Problem[]): string {
+  return paragraphs(
+    'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
+    bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
+    problems.some(({ kind }) => kind === 'empty_diff') &&
+      'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
+    problems.some((problem) => problem.kind === 'check' && problem.failure.cause === 'edits') &&
+      'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work, even outside your files.',
+    problems.some(isDisputable) &&
+      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
+  );
+}
+
+const REMEDIES: Record<Hazard['kind'], string> = {
+  conflict_markers: 'Finish each merge so that both sides hold, and leave no conflict markers.',
+  credential:
+    'Read a credential from the environment, and give tests a placeholder that is plainly none. Never print or repeat its value, and do not disguise it to get past this check.',
+  large_file: 'Delete a large file, and have it built or fetched where it is needed.',
+  dependencies: 'Delete installed dependencies, or add their folder to `.gitignore` if that file is yours.',
+  unsearched: 'Delete generated files that the goal does not need.',
+};
+
+const takeOut = (hazards: Hazards): string =>
+  paragraphs(
+    titledList('Your work adds what should not land:', hazardTexts(hazards)),
+    [...new Set(hazards.listed.map(({ kind }) => REMEDIES[kind]))].join(' '),
+    'Only the files count, not any commits that you made. If the goal cannot be met without one of these, keep it, say why in `concerns`, and a person will decide.',
+  );
+
+function reason(callReason: CallReason, written: string[]): string {
+  switch (callReason.kind) {
+    case 'start':
+      return '';
+    case 'answer':
+      return `You asked: ${callReason.question}\n\nA person answered: ${callReason.answer}\n\nGo on with the task.`;
+    case 'assume':
+      return `You asked: ${callReason.question}\n\nNobody is there to answer. Make the assumption that is easiest to reverse, list it in \`assumptions\`, and go on.`;
+    case 'escalate':
+      return `An earlier attempt reported that it was blocked: ${callReason.advice}\n\nLook at it afresh, and find a way within your bounds if there is one.`;
+    case 'fix':
+      return fixes(callReason.problems);
+    case 'put_back':
+      return paragraphs(
+        callReason.hazards && takeOut(callReason.hazards),
+        titledList(
+          'These may never change. Restore each as it was before your work, or delete it if it is new:',
+          callReason.forbidden,
+        ),
+        titledList(
+          'These are not among your files. Put them back, unless the goal cannot be met without them; then keep them, say why in `concerns`, and a person will decide:',
+          callReason.stray,
+        ),
+      );
+    case 'retried':
+      return paragraphs(
+        `The work had stopped: ${callReason.stoppedBy}`,
+        'A person has asked for another try, and may have edited the workspace.',
+        callReason.note && `They say: ${callReason.note}`,
+      );
+    case 'replanned':
+      return 'The plan has been revised since this task was last worked on. Earlier work is in the workspace: bring it in line with the task as it now stands.';
+    case 'inherited':
+      return paragraphs(
+        'An earlier run of the plan ended before this task had landed. Its work is in the workspace, and may be unfinished or wrong. Check it against the task, keep what is right, and do what is missing.',
+        titledList('It changed these files:', written),
+        titledList('Reviewers had objected to it. See whether each is mended:', callReason.findings.map(findingText)),
+      );
+  }
+}
+
+function moveText({ tasks, commits }: Move): string {
+  const ids = shortList(commits.map((commit) => commit.slice(0, 12)));
+  const under = [
+    tasks.length > 0 && `the work of ${shortList(tasks)}, which has landed meanwhile`,
+    commits.length > 0 && `${plural(commits.length, 'commit')} made outside the plan (${ids})`,
+  ].filter(Boolean);
+  return `The work has been moved on top of ${under.join(', and ') || 'another base'}.`;
+}
+
+export function whatNow({ input, move, conflicts }: Situation): string {
+  const { callReason, attempts, written } = input;
+  const { cause } = attempts;
+  // Where the files have markers, the list of those says all that such a problem does.
+  const restates = (problem: Problem): boolean => problem.kind === 'conflict' && conflicts.length > 0;
+  const isOnlyConflict = callReason.kind === 'fix' && callReason.problems.every(restates);
+  return section(
+    'What to do now',
+    !isOnlyConflict && reason(callReason, cause ? [] : written),
+    move && moveText(move),
+    titledList(
+      'These files now hold conflict markers. Resolve each so that both changes hold, and leave no markers:',
+      conflicts,
+    ),
+    cause && `The last attempt did not finish. ${cause}`,
+    cause &&
+      (titledList('The work so far has changed these files. Check them, then do only what is missing:', written) ||
+        'No file has been changed so far.'),
+    isLastAttempt(attempts) &&
+      'This is the last attempt before a person is asked. Do the work directly, in small steps, and avoid what stopped the earlier ones.',
+  );
+}

@@ -1,0 +1,47 @@
+// What a node's account says after each of the implementer's reports. Reviewers, dependents and the report read it as
+// the present facts, so a report on the whole work replaces the one before it.
+import type { Account, Handover } from '../account';
+import { itemAt } from '../outline';
+import type { ImplementReport } from '../reports';
+import { type Task, union, type Work } from './work';
+
+type Report = Pick<ImplementReport, 'status' | 'summary' | 'concerns' | 'assumptions'>;
+
+const OUTDATED = 'From before a later change, which the implementer did not describe: ';
+
+export const claimsComplete = ({ status }: Pick<Report, 'status'>): boolean =>
+  status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
+
+/** The report must list these whether or not the agent does. */
+export const questionsLeftToAgent = ({ guidance = [] }: Account): string[] =>
+  guidance.flatMap((one) =>
+    one.kind === 'unanswered' ? `Left to the agent, as nobody was there to ask: ${one.question}` : [],
+  );
+
+function concernsIn({ status, summary, concerns }: Report): string[] {
+  const onlyInSummary = status === 'DONE_WITH_CONCERNS' && concerns.length === 0;
+  return onlyInSummary ? [summary || 'It had concerns, but named none.'] : concerns;
+}
+
+export function afterStatement({ unit }: Task, work: Work, report: Report): Omit<Handover, 'guidance'> {
+  const { account, finished, member } = work;
+  const added = {
+    summary: account.summary,
+    concerns: union(account.concerns, concernsIn(report)),
+    assumptions: union(account.assumptions, report.assumptions),
+  };
+  if (!claimsComplete(report)) return added;
+  if (!report.summary.trim()) {
+    const isOutdated = work.roundChangedFiles && (finished || member === 0) && account.summary !== '';
+    return isOutdated && !account.summary.startsWith(OUTDATED)
+      ? { ...added, summary: OUTDATED + added.summary }
+      : added;
+  }
+  // Until the last of several tied tasks is done, each report is about its own task alone.
+  const isPart = unit.members.length > 1 && !finished;
+  const summary = isPart ? `${itemAt(unit.members, member).id}: ${report.summary}` : report.summary;
+  if (isPart && member > 0) return { ...added, summary: [account.summary, summary].filter(Boolean).join('\n') };
+  // A concern can be put to rest, but an assumption is built into the work until the agent says otherwise.
+  const assumptions = report.assumptions.length > 0 ? report.assumptions : account.assumptions;
+  return { summary, concerns: concernsIn(report), assumptions: union(questionsLeftToAgent(account), assumptions) };
+}
