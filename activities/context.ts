@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { failed } from '../src/errors';
 import type { Commit } from '../src/git/git';
-import type { Graph, Unit } from '../src/graph/model';
+import { chainOf, type Graph, type Unit } from '../src/graph/model';
 import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
 import { stopJobs } from '../src/jobs/job';
@@ -75,7 +75,8 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory, sh
     env: loaded.graph.workspace.env,
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
-  const forReviews = loaded.plan.agents.reviewer.use === 'command' ? {} : { copy: [], setup: [] };
+  const byCommand = chainOf(loaded.plan.agents.reviewer).some(({ use }) => use === 'command');
+  const forReviews = byCommand ? {} : { copy: [], setup: [] };
   return {
     ...loaded,
     run,

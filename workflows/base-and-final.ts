@@ -1,12 +1,12 @@
 // The checks on the base, before the first node, and the checks and the review after the last.
 import { spendOf } from '../src/policy/cost';
 import { finalReviewers, finalWork, nodesAfterBase } from '../src/policy/run/base-and-final';
+import { allowanceOf } from '../src/policy/run/budget';
 import type { Event } from '../src/policy/run/reducer';
-import { allowanceOf } from '../src/policy/run/scheduler';
 import { withChecks } from '../src/policy/work/verify';
 import { activitiesOnOneHost } from './activity-calls';
 import { causeUnlessCancelled } from './failures';
-import { type ReviewContext, runReview } from './reviews';
+import { type ReviewContext, runReviews } from './reviews';
 import { settleAll } from './scopes';
 import type { StateOwner } from './state-owner';
 
@@ -39,7 +39,7 @@ export async function verifyFinal(owner: StateOwner): Promise<void> {
     const checks = await call('runChecks', 'checks at the end', { ...input, fresh: true });
     context.work = withChecks(context.work, checks);
   };
-  const verifying = settleAll([check(), ...finalReviewers(state).map((reviewer) => runReview(context, reviewer))]);
+  const verifying = settleAll([check(), ...runReviews(context, finalReviewers(state))]);
   const infraError = await verifying.then(() => undefined, causeUnlessCancelled);
   owner.apply({ kind: 'finally_verified', work: context.work, infraError });
 }

@@ -1,9 +1,9 @@
 // The phase's side of one active node: it starts each execution of the node's workflow, and lands the result.
 import { CancellationScope, condition, startChild } from '@temporalio/workflow';
 import { itemAt } from '../src/policy/outline';
-import { allowanceOf } from '../src/policy/run/scheduler';
+import { allowanceOf } from '../src/policy/run/budget';
 import { accountedSpend, nodeOf, taskOf } from '../src/policy/run/state';
-import type { Allowance } from '../src/policy/work/attempts';
+import type { Allowance } from '../src/policy/work/assignment';
 import { stoppedMidStep } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
 import { safeKey } from '../src/text/key';
@@ -75,7 +75,10 @@ async function runChild(owner: StateOwner, node: string, work: Work): Promise<Wo
   const cut = task.unit.dependsOn
     .map((position) => itemAt(nodes, position))
     .flatMap(({ id, progress }) => (progress.kind === 'cut' ? id : []));
-  const allowanceNow = (): Allowance => allowanceOf(owner.state, accountedSpend(nodeOf(owner.state, node)));
+  const allowanceNow = (): Allowance => {
+    const current = nodeOf(owner.state, node);
+    return allowanceOf(owner.state, accountedSpend(current), current.share);
+  };
   let allowance = allowanceNow();
   const [idSuffix, summarySuffix] = execution > 1 ? [`/${execution}`, `, execution ${execution}`] : ['', ''];
   const child = await startChild<typeof nodeWorkflow>('node', {

@@ -4,7 +4,8 @@ import { Mirror } from '../src/policy/run/internal-signals';
 import type { Event } from '../src/policy/run/reducer';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import type { Status } from '../src/policy/status';
-import type { Allowance } from '../src/policy/work/attempts';
+import type { Allowance } from '../src/policy/work/assignment';
+import type { Hold } from '../src/policy/work/work';
 
 export const statusQuery = defineQuery<Status>('status');
 
@@ -23,6 +24,8 @@ export const handBackSignal = defineSignal('handBack');
 export const mirrorSignal = defineSignal<[Mirror]>('mirror');
 /** Node to phase: the step that it is at, and what it has spent. */
 export const progressSignal = defineSignal<[Extract<Event, { kind: 'progressed' }>]>('progress');
+/** Node to phase: the agents that its calls found held back, so that other nodes go straight to their fallbacks. */
+export const holdSignal = defineSignal<[Hold[]]>('hold');
 /** Phase to node: what it may still spend, and which agents it may not call. */
 export const allowSignal = defineSignal<[Allowance]>('allow');
 

@@ -2,13 +2,14 @@
 // It never waits for a person. It returns the work, whose `next` is the outcome.
 import { condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
+import { reviewerChain } from '../src/policy/outline';
 import { isAllowance } from '../src/policy/run/internal-signals';
 import { nodeStepOf } from '../src/policy/run/reducer';
-import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
+import { type Allowance, asAssigned, assign } from '../src/policy/work/assignment';
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
-import { type Reviewer, reviewersOf } from '../src/policy/work/reviews';
+import { reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
 import {
@@ -25,8 +26,8 @@ import {
 import { activitiesOn, hostFor, type Routing } from './activity-calls';
 import { requireParent } from './children';
 import { afterError, ignoreUndelivered } from './failures';
-import { allowSignal, onInternalSignals, progressSignal } from './messages';
-import { type ReviewContext, runReview } from './reviews';
+import { allowSignal, holdSignal, onInternalSignals, progressSignal } from './messages';
+import { type ReviewContext, runReviews } from './reviews';
 import { settleAll } from './scopes';
 
 export interface NodeInput extends Routing, Task {
@@ -51,6 +52,7 @@ export async function nodeWorkflow(input: NodeInput): Promise<Work> {
   onInternalSignals({
     [allowSignal.name]: (allowance) => void (isAllowance(allowance) && (context.allowance = allowance)),
   });
+  reportHolds(context).catch(ignoreUndelivered);
   try {
     const host = await hostFor(input, context.node, input.work);
     context.call = activitiesOn(input, host);
@@ -85,18 +87,17 @@ async function reloadWork(context: NodeContext): Promise<void> {
 
 async function implement(context: NodeContext, callReason: CallReason): Promise<Work> {
   const { node, execution, work, allowance, tip, cut, call } = context;
-  const halt = waitBeforeCall(allowance, work, implementerOf(context, work));
-  if (halt) return halted(work, halt);
-  const input = implementInput(context, work, callReason, allowance);
+  const assignment = assign(implementerOf(context, work), allowance, work, Date.now());
+  if (assignment.kind !== 'call') return halted(work, assignment);
+  const input = implementInput(context, work, callReason, assignment);
   const result = await call('implement', reasonFor(input), { node, execution, tip, cut, ...input });
-  return afterImplementing(context, work, callReason, result);
+  return afterImplementing(context, work, callReason, asAssigned(result, assignment));
 }
 
 async function verify(context: NodeContext): Promise<Work> {
   const scopeFix = beforeVerifying(context, context.work);
   if (scopeFix) return scopeFix;
-  const review = (reviewer: Reviewer): Promise<void> => runReview(context, reviewer);
-  await settleAll([check(context), ...reviewersOf(context, context.work).map(review)]);
+  await settleAll([check(context), ...runReviews(context, reviewersOf(context, context.work))]);
   return afterVerifying(context, context.work, context.knownFailing);
 }
 
@@ -114,11 +115,20 @@ async function check(context: NodeContext): Promise<void> {
 
 async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Work> {
   const { node, execution, work, allowance, rules, call } = context;
-  const halt = waitBeforeCall(allowance, work, rules.reviewer);
-  if (halt) return halted(work, halt);
-  const input = arbitrationInput(work, disputes, allowance);
+  const assignment = assign(reviewerChain(rules), allowance, work, Date.now());
+  if (assignment.kind !== 'call') return halted(work, assignment);
+  const input = arbitrationInput(work, disputes, assignment);
   const result = await call('arbitrate', 'settle a dispute', { node, execution, ...input });
-  return afterArbitrating(work, disputes, result);
+  return afterArbitrating(work, disputes, asAssigned(result, assignment));
+}
+
+async function reportHolds(context: NodeContext): Promise<void> {
+  const { parent } = workflowInfo();
+  for (let sent = context.work.holds; parent;) {
+    await condition(() => context.work.holds !== sent);
+    sent = context.work.holds;
+    await getExternalWorkflowHandle(parent.workflowId).signal(holdSignal, sent ?? []);
+  }
 }
 
 /** Tells the phase, which shows the step and counts the spend against the budget. */

@@ -1,6 +1,6 @@
 // A phase: it schedules ready nodes, holds their gates and locks, and lands their work.
 import { getExternalWorkflowHandle, isCancellation, patched } from '@temporalio/workflow';
-import { deliveredIn, isProgress, mirrorOf } from '../src/policy/run/internal-signals';
+import { deliveredIn, holdsIn, isProgress, mirrorOf } from '../src/policy/run/internal-signals';
 import { currentPhase, nodesToStart } from '../src/policy/run/scheduler';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import { hasLostCalls, nodeOf, type RunState } from '../src/policy/run/state';
@@ -8,7 +8,7 @@ import { requireParent } from './children';
 import { driveNode } from './drive-node';
 import { ignoreUndelivered } from './failures';
 import { historyIsLong } from './history';
-import { deliverSignal, handBackSignal, mirrorSignal, onInternalSignals, progressSignal } from './messages';
+import { deliverSignal, handBackSignal, holdSignal, mirrorSignal, onInternalSignals, progressSignal } from './messages';
 import { settleAll } from './scopes';
 import { StateOwner } from './state-owner';
 
@@ -34,6 +34,7 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
     [handBackSignal.name]: () => void (stateRequested = true),
     [progressSignal.name]: (progress) =>
       void (isProgress(progress) && owner.apply({ ...progress, kind: 'progressed' })),
+    [holdSignal.name]: (holds) => owner.apply({ kind: 'held', holds: holdsIn(holds, Date.now()) }),
     [deliverSignal.name]: (signals) => deliver(deliveredIn(signals)),
   });
   owner.saveSnapshots();

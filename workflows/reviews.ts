@@ -1,5 +1,5 @@
-// Running one review, for a node or at the end of the run.
-import { type Allowance, waitBeforeCall } from '../src/policy/work/attempts';
+// Running the reviews of one commit, for a node or at the end of the run.
+import { type Allowance, asAssigned, assign, type OtherCalls } from '../src/policy/work/assignment';
 import { reviewInput } from '../src/policy/work/inputs';
 import { afterReviewing, haltReview, type Reviewer, reviewIsDue } from '../src/policy/work/reviews';
 import type { Work } from '../src/policy/work/work';
@@ -14,15 +14,24 @@ export interface ReviewContext {
   call: CallActivity;
 }
 
-/** One reviewer, retried alone until it has a verdict, or must stop for a gate or a wait. */
-export async function runReview(context: ReviewContext, reviewer: Reviewer): Promise<void> {
+/** Starts the reviews side by side. Each is retried alone until it has a verdict, or must stop for a gate or a wait. */
+export function runReviews(context: ReviewContext, reviewers: Reviewer[]): Promise<void>[] {
   const { node, execution } = context;
-  while (reviewIsDue(context.work, reviewer)) {
-    const halt = waitBeforeCall(context.allowance, context.work, reviewer.agent);
-    if (halt) return void (context.work = haltReview(context.work, reviewer, halt));
-    const input = reviewInput(context.work, reviewer, context.allowance);
-    const summary = `${reviewer.name} review${input.since ? ' of the fix' : ''}${input.attempts.cause ? ', again' : ''}`;
-    const reviewed = await context.call('review', summary, { node, execution, ...input });
-    context.work = afterReviewing(context.work, reviewer, reviewed);
-  }
+  const running = new Map<Reviewer, number>();
+  const besides = (reviewer: Reviewer): OtherCalls => ({
+    promised: [...running.values()].reduce((sum, usd) => sum + usd, 0),
+    starting: reviewers.filter((one) => one !== reviewer && !running.has(one) && reviewIsDue(context.work, one)).length,
+  });
+  return reviewers.map(async (reviewer) => {
+    while (reviewIsDue(context.work, reviewer)) {
+      const assignment = assign(reviewer, context.allowance, context.work, Date.now(), besides(reviewer));
+      if (assignment.kind !== 'call') return void (context.work = haltReview(context.work, reviewer, assignment));
+      const input = reviewInput(context.work, reviewer, assignment);
+      const summary = `${reviewer.name} review${input.since ? ' of the fix' : ''}${input.attempts.cause ? ', again' : ''}`;
+      running.set(reviewer, assignment.budgetUsd ?? 0);
+      const reviewed = await context.call('review', summary, { node, execution, ...input });
+      running.delete(reviewer);
+      context.work = afterReviewing(context.work, reviewer, asAssigned(reviewed, assignment));
+    }
+  });
 }

@@ -105,7 +105,7 @@ function applyPendingSignals(owner: StateOwner, inbox: Inbox): void {
 async function advance(owner: StateOwner, inbox: Inbox): Promise<void> {
   applyPendingSignals(owner, inbox);
   const { state } = owner;
-  const waitsForAgent = state.final?.next.kind === 'wait' && isHeld(state, state.final.next.agent);
+  const waitsForAgent = state.final?.next.kind === 'wait' && isHeld(state, state.final.next);
   if (isOver(state)) return;
   if (state.replan) return replan(owner, state.replan.plan);
   if (state.stage === 'nodes') return runPhase(owner, inbox);

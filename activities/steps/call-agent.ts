@@ -3,9 +3,10 @@ import { posix } from 'node:path';
 import { callAgent } from '../../src/agents/call';
 import { withProgramFound } from '../../src/agents/registry';
 import { lineCount } from '../../src/git/contents';
-import type { AgentSpec, Tier } from '../../src/graph/model';
+import { type AgentSpec, chainOf, type Tier } from '../../src/graph/model';
 import { isPathIn } from '../../src/os/files';
 import type { CallEnding, Conversation } from '../../src/policy/endings';
+import { itemAt } from '../../src/policy/outline';
 import type { Citation, ReportOf, Role } from '../../src/policy/reports';
 import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
@@ -42,6 +43,12 @@ interface AgentRequest<R extends Role> {
   budgetUsd?: number;
   timeout?: number;
 }
+
+export const agentCalled = (first: AgentSpec, { fallback = 0 }: { fallback?: number }): AgentSpec =>
+  itemAt(chainOf(first), fallback);
+
+/** After a reset in Temporal, a call of the same number may go to another agent, which must not adopt this job. */
+export const fallbackKey = ({ fallback }: { fallback?: number }): string => (fallback ? `.fallback-${fallback}` : '');
 
 /** Redacts and shortens every text in the value, and shortens every list. */
 function bounded<T>(value: T, redact: (text: string) => string): T {

@@ -23,7 +23,7 @@ import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { saveWithAutofix } from './autofix';
-import { callAgentInRole, verifyCitation, withoutCredentials } from './call-agent';
+import { agentCalled, callAgentInRole, fallbackKey, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
 import { copyPlan, moveBetween, relationsOf } from './prompt-facts';
@@ -61,8 +61,17 @@ interface StartingPoint extends WorkCommit {
 
 type CallResult = Awaited<ReturnType<typeof callAgentInRole<'implement'>>>;
 
-export const implementKey = ({ node, execution, number, member, callReason, tier, plan }: ImplementCall): string =>
-  `${safeKey(node)}.${execution}.implement-${number}.${hashOf([member, callReason, tier, plan])}`;
+export const implementKey = ({
+  node,
+  execution,
+  number,
+  member,
+  callReason,
+  tier,
+  plan,
+  fallback,
+}: ImplementCall): string =>
+  `${safeKey(node)}.${execution}.implement-${number}${fallbackKey({ fallback })}.${hashOf([member, callReason, tier, plan])}`;
 
 /** Every call starts on the tip, which holds all the node's dependencies. Earlier work is rebased onto it. */
 async function startingPointOf(operation: Operation, unit: Unit, input: ImplementCall): Promise<StartingPoint> {
@@ -137,7 +146,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const unit = unitOf(operation, input.node);
   const node = itemAt(unit.members, input.member);
   const { tier, conversation, budgetUsd } = input;
-  const agent = node.agent ?? operation.plan.agents.implementer;
+  const agent = agentCalled(node.agent ?? operation.plan.agents.implementer, input);
   const ownJob = operation.jobDir(operation.key);
   // A node never has two live agents, whatever became of the workflow that started the last one.
   await stopJobsOf(

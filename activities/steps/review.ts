@@ -16,7 +16,7 @@ import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
-import { callAgentInRole, verifyCitation } from './call-agent';
+import { agentCalled, callAgentInRole, fallbackKey, verifyCitation } from './call-agent';
 import type { ExecutionRef } from './implement';
 import { workLease, WorkspaceLease } from './leases';
 import { allTasks, copyPlan, relationsOf } from './prompt-facts';
@@ -29,11 +29,11 @@ export type ArbitrationCall = ExecutionRef & ArbitrationInput;
 const DIFF_LIMIT = 120_000;
 const MAX_FILES_LISTED = 200;
 
-export const reviewKey = ({ node, execution, reviewer, number, commit, plan }: ReviewCall): string =>
-  `${safeKey(node ?? 'run')}.${execution}.review-${safeKey(reviewer.name)}-${number}.${hashOf([commit, plan])}`;
+export const reviewKey = ({ node, execution, reviewer, number, commit, plan, fallback }: ReviewCall): string =>
+  `${safeKey(node ?? 'run')}.${execution}.review-${safeKey(reviewer.name)}-${number}${fallbackKey({ fallback })}.${hashOf([commit, plan])}`;
 
-export const arbitrationKey = ({ node, execution, number, commit, dispute }: ArbitrationCall): string =>
-  `${safeKey(node)}.${execution}.arbitrate-${number}.${hashOf([commit, dispute])}`;
+export const arbitrationKey = ({ node, execution, number, commit, dispute, fallback }: ArbitrationCall): string =>
+  `${safeKey(node)}.${execution}.arbitrate-${number}${fallbackKey({ fallback })}.${hashOf([commit, dispute])}`;
 
 async function workUnderReview(
   operation: Operation,
@@ -97,7 +97,7 @@ async function callReviewer(
   const { implementer, reviewer: other } = operation.plan.agents;
   const { ending, ...called } = await callAgentInRole(operation, {
     ...{ role: 'review', review: reviewer.name, node, title, access: 'read', tier, budgetUsd },
-    agent: reviewer.kind === 'self' ? (last?.agent ?? implementer) : other,
+    agent: agentCalled(reviewer.kind === 'self' ? (last?.agent ?? implementer) : other, input),
     cwd: workspace.path,
     readable: subject.planCopy && [subject.planCopy.folder],
     unusable: unusableInReview(operation.graph),
@@ -146,7 +146,7 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
     const subject = await subjectOf(operation, input);
     const { ending, ...called } = await callAgentInRole(operation, {
       ...{ role: 'arbitrate', node, title: 'arbitrate', access: 'read', tier, budgetUsd },
-      agent: operation.plan.agents.reviewer,
+      agent: agentCalled(operation.plan.agents.reviewer, input),
       cwd: workspace.path,
       readable: subject.planCopy && [subject.planCopy.folder],
       changedFiles: subject.files,

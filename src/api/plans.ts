@@ -3,14 +3,18 @@ import { defaultAgent } from '../agents/registry';
 import { badInput, failed } from '../errors';
 import { readCheckoutFile } from '../git/checkout';
 import { analyse } from '../graph/analysis';
-import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
+import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, withStates } from '../graph/model';
 import type { Plan, RunOptions } from '../policy/plan';
-import { agentFor, type Config, loadConfig } from '../store/config';
+import { agentFor, type Config, loadConfig, withFallbacks } from '../store/config';
 
 /** A plan, before it belongs to a run. */
 export type PlanDraft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 
 const MAX_PATH_LENGTH = 1024;
+
+/** The kind of implementer that `run` would choose with no flag. */
+export const likelyImplementer = async ({ agents }: Graph): Promise<AgentName | undefined> =>
+  (agents.implementer ?? (await loadConfig()).agents.implementer)?.use ?? defaultAgent(process.env);
 
 /** A flag outranks the graph, which outranks the user's config, which outranks what is found on PATH. */
 export function chooseAgents(written: Graph['agents'], config: Config, flag?: AgentName): Plan['agents'] {
@@ -23,8 +27,14 @@ export function chooseAgents(written: Graph['agents'], config: Config, flag?: Ag
     );
   }
   const implementer: AgentSpec = preferred?.use === use ? preferred : { use };
-  return { implementer, reviewer: written.reviewer ?? agentFor('reviewer', config) ?? implementer };
+  const reviewer = written.reviewer ?? agentFor('reviewer', config) ?? implementer;
+  return { implementer: withFallbacks(implementer, config), reviewer: withFallbacks(reviewer, config) };
 }
+
+const withNodeFallbacks = (graph: Graph, config: Config): Graph => ({
+  ...graph,
+  nodes: graph.nodes.map((node) => (node.agent ? { ...node, agent: withFallbacks(node.agent, config) } : node)),
+});
 
 /** A done node keeps the text that it was given, whatever has become of the file since. */
 async function withContextFiles(
@@ -55,11 +65,6 @@ async function withContextFiles(
   return { graph: { ...graph, project: { ...graph.project, context }, nodes }, contextFiles };
 }
 
-export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({
-  ...graph,
-  nodes: graph.nodes.map((node) => (ids.has(node.id) ? { ...node, state } : node)),
-});
-
 /** The analysis is of what is left to do, so it leaves out the nodes that are `done` already. */
 export async function draftPlan(
   graph: Graph,
@@ -71,10 +76,11 @@ export async function draftPlan(
   if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
     throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
   }
+  const config = await loadConfig();
   return {
     analysis: analyse(withStates(graph, 'done', done), options),
-    ...(await withContextFiles(graph, root, done, old)),
-    agents: chooseAgents(graph.agents, await loadConfig(), options.agent),
+    ...(await withContextFiles(withNodeFallbacks(graph, config), root, done, old)),
+    agents: chooseAgents(graph.agents, config, options.agent),
     options,
   };
 }

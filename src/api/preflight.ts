@@ -5,10 +5,11 @@ import { capabilities } from '../agents/registry';
 import { failed } from '../errors';
 import { diagnoseGit } from '../git/checkout';
 import { SIGNING } from '../git/signing';
-import type { AgentSpec } from '../graph/model';
+import { type AgentSpec, chainOf } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
 import { stateDir } from '../os/paths';
 import type { Tell } from '../os/tell';
+import { identityOf } from '../policy/agents';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
 import type { Repository } from '../store/repository';
@@ -32,8 +33,10 @@ export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
       ? [...implementers, { spec: agents.reviewer, access: 'read' as const }]
       : implementers;
   // Checking an agent for writing covers reading too, so its entry for writing comes last and wins.
-  const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
-  return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
+  const readersFirst = all
+    .flatMap(({ spec, access }) => chainOf(spec).map((one) => ({ spec: one, access })))
+    .toSorted((a, b) => a.access.localeCompare(b.access));
+  return [...new Map(readersFirst.map((used) => [identityOf(used.spec), used])).values()];
 }
 
 export async function diagnoseAgents(used: UsedAgent[], cwd: string): Promise<Diagnosis[]> {

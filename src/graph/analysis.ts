@@ -26,6 +26,8 @@ export interface Analysis {
   possible_speedup: number;
   /** If nothing needs a retry or a fix. */
   agent_calls: number;
+  /** If every writing node takes all its fix rounds, each reviewed again. Absent from the plans of older releases. */
+  agent_calls_with_fixes?: number;
   suggestions: string[];
   /** Writing nodes that would land with no check. */
   unchecked: string[];
@@ -72,6 +74,9 @@ function agentCallsOf({ policy }: Graph, left: Unit[]): number {
   return left.flatMap(memberIds).length + reviews + finalReview;
 }
 
+const fixCallsOf = ({ policy }: Graph, left: Unit[]): number =>
+  left.filter(writes).length * policy.maxFixRounds * (1 + policy.reviews.length);
+
 function uncheckedOf(graph: Graph, left: Unit[]): string[] {
   if (graph.checks.length > 0) return [];
   const isChecked = ({ checks, manualChecks }: Graph | GraphNode): boolean =>
@@ -117,6 +122,7 @@ export function analyse(graph: Graph, flags: OverlapFlags = {}): Analysis {
     expected_speedup: authority.overlap === 'all' ? speedup : 1,
     possible_speedup: speedup,
     agent_calls: agentCallsOf(graph, left),
+    agent_calls_with_fixes: agentCallsOf(graph, left) + fixCallsOf(graph, left),
     suggestions: suggestionsFor(relations, conflicts, twice),
     unchecked: uncheckedOf(graph, left),
   };

@@ -10,6 +10,10 @@ function widen(schema: JsonSchema): JsonSchema {
   const inner = (child: unknown): JsonSchema => widen(child as JsonSchema);
   if (rest.anyOf) rest.anyOf = rest.anyOf.flatMap((option) => inner(option).anyOf ?? [inner(option)]);
   if (typeof rest.additionalProperties === 'object') rest.additionalProperties = inner(rest.additionalProperties);
+  if (rest.definitions) {
+    const entries = Object.entries(rest.definitions).map(([name, child]) => [name, inner(child)] as const);
+    rest.definitions = Object.fromEntries(entries);
+  }
   if (rest.properties) {
     const entries = Object.entries(rest.properties).map(
       ([key, child]) => [key, rest.required?.includes(key) ? inner(child) : orBlank(inner(child))] as const,

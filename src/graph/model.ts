@@ -65,9 +65,16 @@ export interface AgentSpec {
   env?: Record<string, string>;
   /** How long it may print nothing. */
   silence?: number;
-  /** In a stored plan: the role in the user's config whose `env` it gets. */
-  envOf?: 'implementer' | 'reviewer';
+  /** Takes its calls while a limit, an outage or a lack of credit holds it back. */
+  fallback?: AgentSpec;
+  /** In a stored plan: the agent in the user's config whose `env` it gets, such as `implementer.fallback`. */
+  envOf?: string;
 }
+
+export const MAX_FALLBACKS = 5;
+
+/** The agent, then its fallbacks in order. */
+export const chainOf = (spec: AgentSpec): AgentSpec[] => [spec, ...(spec.fallback ? chainOf(spec.fallback) : [])];
 
 export interface Setup {
   run: string;
@@ -127,6 +134,11 @@ export interface GraphNode {
   agent?: AgentSpec;
   requireHumanActivation?: boolean;
 }
+
+export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({
+  ...graph,
+  nodes: graph.nodes.map((node) => (ids.has(node.id) ? { ...node, state } : node)),
+});
 
 /** What a unit touches. Two units conflict if their footprints do. */
 export interface Footprint {

@@ -1,18 +1,12 @@
 // The graph file's keys. The descriptions go into the JSON Schema, and so into editors.
 import { z } from 'zod';
-import {
-  AGENT_NAMES,
-  type AgentSpec,
-  type Autofix,
-  type Check,
-  type ManualCheck,
-  type Review,
-  type Setup,
-  TIERS,
-} from './model';
+import { agentSchema, agentsSchema } from './agent-schema';
+import { type Autofix, type Check, type ManualCheck, type Review, type Setup, TIERS } from './model';
 import {
   duration,
+  listOf,
   nodeId,
+  optional,
   pattern,
   planPath,
   refuse,
@@ -26,48 +20,7 @@ import {
 
 export { parseYaml } from './conform';
 
-const optional = <Shape extends z.ZodType>(schema: Shape, description: string): z.ZodOptional<Shape> =>
-  schema.optional().describe(description);
-
-const listOf = <Shape extends z.ZodType>(item: Shape, description: string): z.ZodOptional<z.ZodArray<Shape>> =>
-  optional(z.array(item), description);
-
 const count = z.int().min(1);
-
-export const agentSchema = z
-  .union([
-    z.enum(AGENT_NAMES),
-    z.strictObject({
-      use: optional(z.enum(AGENT_NAMES), 'The kind of agent. Default: `command`, when a command is given.'),
-      command: optional(
-        z.union([text, z.array(z.string()).min(1)]),
-        'The program and its arguments. One string runs through `sh -c`.',
-      ),
-      models: optional(
-        z.strictObject({ fast: text.optional(), standard: text.optional(), capable: text.optional() }),
-        'The model for each tier.',
-      ),
-      args: listOf(z.string(), 'More arguments for the program.'),
-      env: optional(z.record(z.string(), z.string()), 'More environment variables for the program.'),
-      silence: optional(duration, 'How long it may print nothing, such as `10m`.'),
-    }),
-  ])
-  .transform((written, context): AgentSpec => {
-    const { use, command, ...rest } = typeof written === 'string' ? { use: written, command: undefined } : written;
-    if (command === undefined && (use === undefined || use === 'command' || use === 'acp')) {
-      const message = use
-        ? `needs a command, as in { use: ${use}, command: [my-agent] }.`
-        : 'needs "use" or "command".';
-      context.addIssue({ code: 'custom', message });
-    }
-    const program = typeof command === 'string' ? ['sh', '-c', command] : command;
-    return { use: use ?? 'command', ...(program && { command: program }), ...rest };
-  });
-
-export const agentsSchema = z.strictObject({
-  implementer: optional(agentSchema, 'Does the work. Default: the first supported agent on PATH.'),
-  reviewer: optional(agentSchema, "Reviews it. Default: the implementer's agent, in a fresh conversation."),
-});
 
 export const notifySchema = text.describe('A shell command that gets the status on stdin when a run waits or ends.');
 

@@ -112,3 +112,9 @@ export const textOrPath = text.transform((value, context) => {
   if (path === undefined) return refuse(context, value, LEAVES);
   return /\.\w+$/.test(path) ? path : value;
 });
+
+export const optional = <Shape extends z.ZodType>(schema: Shape, description: string): z.ZodOptional<Shape> =>
+  schema.optional().describe(description);
+
+export const listOf = <Shape extends z.ZodType>(item: Shape, description: string): z.ZodOptional<z.ZodArray<Shape>> =>
+  optional(z.array(item), description);

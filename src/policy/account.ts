@@ -65,12 +65,18 @@ export interface CallRecord extends Usage {
   role: Role;
   /** For a review, its name. */
   review?: string;
+  /** The kind of agent; and its name in the run, where that is another. */
   agent: string;
+  name?: string;
+  /** The agent that was held back, if this one was called in its place. */
+  fallbackFor?: string;
   tier: Tier;
   ending: CallEnding<unknown>['kind'];
   startedAt: number;
   endedAt: number;
 }
+
+export const callerOf = ({ agent, name }: Pick<CallRecord, 'agent' | 'name'>): string => name ?? agent;
 
 export interface Finding extends Citation {
   /** See `withId`. */

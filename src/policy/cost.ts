@@ -33,7 +33,7 @@ export const spendOf = (calls: readonly Usage[]): Spend =>
   calls.reduce<Spend>((sum, call) => addSpend(sum, spendOfCall(call)), NO_SPEND);
 
 // Sums of cents drift in floating point, and a cap must be met exactly.
-const dollars = (usd: number): number => Math.round(usd * 1e6) / 1e6;
+export const dollars = (usd: number): number => Math.round(usd * 1e6) / 1e6;
 
 export const costOf = ({ calls, usd, usdCalls, tokens, tokenCalls }: Spend): Cost => ({
   usd: usdCalls > 0 ? dollars(usd) : null,

@@ -16,5 +16,5 @@ export function noticeOf(before: Status | undefined, status: Status): Notice | u
   if (opened.length > 0) return { event: 'gate', about: opened.map(({ id }) => id).join(' ') };
   const wait = status.waits.find(({ until }) => Date.parse(until) - Date.parse(status.updated_at) > LONG_WAIT_MS);
   // An outage is tried again every few minutes, and one notice for each hour is enough.
-  return wait && { event: 'wait', about: `${wait.agent} ${wait.until.slice(0, 'YYYY-MM-DDTHH'.length)}` };
+  return wait && { event: 'wait', about: `${wait.name ?? wait.agent} ${wait.until.slice(0, 'YYYY-MM-DDTHH'.length)}` };
 }

@@ -1,7 +1,8 @@
-import type { GraphNode } from '../graph/model';
+import { type AgentSpec, chainOf, type GraphNode } from '../graph/model';
 import { prioritiesOf, topological } from '../graph/order';
 import { unitsOf } from '../graph/units';
-import type { Outline, OutlineUnit } from './outline';
+import { agentNames } from './agents';
+import type { AgentChain, Outline, OutlineUnit } from './outline';
 import { needsActivation, originOf, type Plan } from './plan';
 
 type Hash = (value: unknown) => string;
@@ -18,7 +19,14 @@ export function substanceOf(node: GraphNode): unknown[] {
   ];
 }
 
-function outlineUnits(plan: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> {
+type Namer = (spec: AgentSpec) => string;
+
+const namedChain = (spec: AgentSpec, nameOf: Namer): AgentChain => ({
+  agent: nameOf(spec),
+  ...(spec.fallback && { fallbacks: chainOf(spec.fallback).map(nameOf) }),
+});
+
+function outlineUnits(plan: Plan, hash: Hash, nameOf: Namer): Pick<Outline, 'units' | 'order'> {
   const { graph, analysis, agents } = plan;
   const units = unitsOf(graph);
   const priorities = prioritiesOf(units);
@@ -34,7 +42,7 @@ function outlineUnits(plan: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> 
         id: node.id,
         place: places.get(node.id) ?? 0,
         hash: hash(substanceOf(node)),
-        agent: (node.agent ?? agents.implementer).use,
+        ...namedChain(node.agent ?? agents.implementer, nameOf),
         tier: node.tier ?? 'standard',
       })),
       state,
@@ -51,6 +59,8 @@ function outlineUnits(plan: Plan, hash: Hash): Pick<Outline, 'units' | 'order'> 
 
 export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
   const { graph, analysis, options } = plan;
+  const nameOf = agentNames(plan);
+  const reviewer = namedChain(plan.agents.reviewer, nameOf);
   return {
     run: plan.run,
     plan: planHash,
@@ -63,18 +73,20 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     authority: analysis.authority,
     rules: {
       reviews: graph.policy.reviews.map(({ name, kind }) => ({ name, kind })),
-      reviewer: plan.agents.reviewer.use,
+      reviewer: reviewer.agent,
+      reviewerFallbacks: reviewer.fallbacks,
       scope: graph.policy.scope,
       maxFixRounds: graph.policy.maxFixRounds,
       hasWholeTreeChecks: graph.checks.length > 0,
       unattended: options.unattended ?? false,
     },
     budget: { ...graph.policy.budget, ...options.budget },
+    sharesBudget: true,
     allowRedBase: options.allowRedBase ?? false,
     checksHash: graph.checks.length + graph.workspace.setup.length > 0 ? hash([graph.checks, graph.workspace]) : null,
     hostTimeout: options.remote === undefined ? null : (options.hostTimeout ?? DEFAULT_HOST_TIMEOUT_MS),
     heartbeatTimeout: plan.heartbeatTimeout,
-    ...outlineUnits(plan, hash),
+    ...outlineUnits(plan, hash, nameOf),
     phases: analysis.phases.length,
     inherited: plan.inherited,
   };

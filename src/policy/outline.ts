@@ -16,6 +16,8 @@ export interface Outline {
   authority: Authority;
   rules: Rules;
   budget: Budget;
+  /** Absent from the outlines of older releases, in whose runs each call gets all that is left of the budget. */
+  sharesBudget?: true;
   allowRedBase: boolean;
   /** A hash of the setup and the whole-tree checks; null when there are none. */
   checksHash: string | null;
@@ -34,6 +36,7 @@ export interface Outline {
 export interface Rules {
   reviews: Pick<Review, 'name' | 'kind'>[];
   reviewer: string;
+  reviewerFallbacks?: string[];
   scope: 'gate' | 'report';
   maxFixRounds: number;
   hasWholeTreeChecks: boolean;
@@ -55,13 +58,25 @@ export interface OutlineUnit {
   hasManualChecks: boolean;
 }
 
-interface Member {
+/** An agent's name in the run, and the names of those that take its calls while it is held back. */
+export interface AgentChain {
+  agent: string;
+  fallbacks?: string[];
+}
+
+export const agentsIn = ({ agent, fallbacks = [] }: AgentChain): string[] => [agent, ...fallbacks];
+
+export const reviewerChain = ({ reviewer, reviewerFallbacks }: Rules): AgentChain => ({
+  agent: reviewer,
+  fallbacks: reviewerFallbacks,
+});
+
+interface Member extends AgentChain {
   id: string;
   /** Its position in the graph. */
   place: number;
   /** The hash of `substanceOf` the node, by which a replan tells whether it changed. */
   hash: string;
-  agent: string;
   tier: Tier;
 }
 

@@ -25,8 +25,7 @@ export interface Status {
   ended_at: string | null;
   cost: Cost;
   budget: Budget;
-  /** Agents that a limit or an outage holds back. */
-  waits: { agent: string; reason: string; until: string }[];
+  waits: Wait[];
   /** In the graph's order. */
   nodes: NodeStatus[];
   gates: GateStatus[];
@@ -44,6 +43,17 @@ export interface Status {
   kept_workspaces?: string[];
   /** Once it has ended: the refs of what agents stashed, or committed on a branch that they left. */
   side_work?: string[];
+}
+
+/** An agent that a limit, an outage or a lack of credit holds back. */
+export interface Wait {
+  /** The kind of agent; and its name in the run, where that is another. */
+  agent: string;
+  name?: string;
+  reason: string;
+  until: string;
+  /** The agent that it falls back on. */
+  fallback?: string;
 }
 
 export interface ExcusedEdits {

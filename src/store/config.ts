@@ -2,11 +2,13 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { badInput, hasCode } from '../errors';
-import { AGENT_NAMES, type AgentName, type AgentSpec } from '../graph/model';
+import { agentSettings, agentsSchema, programOf } from '../graph/agent-schema';
+import { AGENT_NAMES, type AgentName, type AgentSpec, MAX_FALLBACKS } from '../graph/model';
 import { describeProblems } from '../graph/problems';
-import { agentSchema, agentsSchema, notifySchema, parseYaml } from '../graph/schema';
+import { notifySchema, parseYaml } from '../graph/schema';
 import { configFile } from '../os/paths';
 import { readText, whyUnreadable } from '../os/read-text';
+import { identityOf } from '../policy/agents';
 
 type AgentDefaults = Omit<AgentSpec, 'use'>;
 
@@ -15,12 +17,11 @@ export interface Config {
   notify?: string;
 }
 
-const [, longForm] = agentSchema.in.options;
-const defaultsSchema = longForm
+const defaultsSchema = agentSettings
   .omit({ use: true })
   .transform(({ command, ...rest }): AgentDefaults => ({
     ...rest,
-    ...(command && { command: agentSchema.parse({ command }).command }),
+    ...(command && { command: programOf(command) }),
   }))
   .optional();
 
@@ -44,17 +45,38 @@ export async function loadConfig(env = process.env): Promise<Config> {
   return { agents: {}, ...parsed.value };
 }
 
-/** The config's agent for a role, as a plan stores it. Its `env` may hold keys, so that stays in the file. */
+/** An agent of the config as a plan stores it. Its `env` may hold keys, so that stays in the file, at `place`. */
+const stored = ({ env, fallback, ...spec }: AgentSpec, place: string): AgentSpec => ({
+  ...spec,
+  ...(fallback && { fallback: stored(fallback, `${place}.fallback`) }),
+  ...(env && { envOf: place }),
+});
+
 export function agentFor(role: 'implementer' | 'reviewer', { agents }: Config): AgentSpec | undefined {
-  if (!agents[role]) return undefined;
-  const { env, ...spec } = agents[role];
-  return env ? { ...spec, envOf: role } : spec;
+  return agents[role] && stored(agents[role], role);
+}
+
+function agentAt(place: string, { agents }: Config): Partial<AgentSpec> | undefined {
+  const [key, ...fallbacks] = place.split('.');
+  return fallbacks.reduce<Partial<AgentSpec> | undefined>(
+    (spec) => spec?.fallback,
+    agents[key as keyof Config['agents']],
+  );
+}
+
+/** Adds the fallbacks that the config gives to a kind of agent. A chain ends before it would repeat an agent. */
+export function withFallbacks({ fallback, ...spec }: AgentSpec, config: Config, before: string[] = []): AgentSpec {
+  const byDefault = config.agents[spec.use]?.fallback;
+  const next = fallback ?? (byDefault && stored(byDefault, `${spec.use}.fallback`));
+  const seen = [...before, identityOf(spec)];
+  if (!next || seen.includes(identityOf(next)) || seen.length > MAX_FALLBACKS) return spec;
+  return { ...spec, fallback: withFallbacks(next, config, seen) };
 }
 
 /** `models` and `env` are merged key by key. Any other key of the spec replaces its default whole. */
 export function withDefaults({ envOf, ...spec }: AgentSpec, config: Config): AgentSpec {
   const defaults = config.agents[spec.use];
-  const inRole = envOf && config.agents[envOf];
+  const inRole = envOf === undefined ? undefined : agentAt(envOf, config);
   const env = { ...defaults?.env, ...(inRole?.use === spec.use && inRole.env), ...spec.env };
   return {
     ...defaults,

@@ -1,7 +1,9 @@
 // The content that the text, Markdown and Mermaid views of a plan share.
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
+import type { Forecast } from '../policy/forecast';
 import { head, oneLine, plural, shortList } from '../text/excerpt';
+import { estimateText } from './forecast';
 
 const PATH_SHOWN = 12;
 const MAX_LABEL = 300;
@@ -25,14 +27,20 @@ function pathOf(ids: string[]): string {
   return `${[...ids.slice(0, PATH_SHOWN - 2), '…', ids.at(-1)].join(' → ')} (${ids.length} nodes)`;
 }
 
-export function factsOf(analysis: Analysis): [string, string][] {
+const callsText = ({ agent_calls: least, agent_calls_with_fixes: most = least }: Analysis): string =>
+  most > least
+    ? `${least} if nothing needs a fix; up to ${most} with every fix round`
+    : `${least}, if nothing needs a retry`;
+
+export function factsOf(analysis: Analysis, forecast?: Forecast): [string, string][] {
   const { expected_speedup: expected, possible_speedup: possible } = analysis;
   const inState = (state: GraphNode['state']): string =>
     shortList(analysis.nodes.filter((node) => node.state === state).map(({ id }) => id));
   const facts: [string, string][] = [
     ['Critical path', pathOf(analysis.critical_path)],
     ['Speed-up', `${expected}× expected${possible > expected ? `; ${possible}× with --parallel` : ''}`],
-    ['Agent calls', `${analysis.agent_calls}, if nothing needs a retry or a fix`],
+    ['Agent calls', callsText(analysis)],
+    ['Forecast', forecast && forecast.nodes > 0 ? estimateText(forecast) : ''],
     ['Landed as one', shortList(analysis.tied.map((ids) => ids.join(' + ')))],
     ['Unchecked', shortList(analysis.unchecked)],
     ['Done', inState('done')],

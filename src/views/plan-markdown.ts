@@ -1,5 +1,6 @@
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
+import type { Forecast } from '../policy/forecast';
 import { markdownText } from '../text/escape';
 import { factsOf, headingOf, listsOf, nodeLabel, phasesWithNodes } from './plan-facts';
 
@@ -8,11 +9,11 @@ function rowOf(node: GraphNode): string {
   return `| ${[node.id, nodeLabel(node), node.dependsOn.join(', '), files].map(markdownText).join(' | ')} |`;
 }
 
-export function planMarkdown(graph: Graph, analysis: Analysis): string {
+export function planMarkdown(graph: Graph, analysis: Analysis, forecast?: Forecast): string {
   const blocks = [
     [`## ${markdownText(headingOf(graph))}`],
     [`**Strategy: ${analysis.strategy}.** ${markdownText(analysis.justification)}`],
-    factsOf(analysis).map(([name, value]) => `- **${name}:** ${markdownText(value)}`),
+    factsOf(analysis, forecast).map(([name, value]) => `- **${name}:** ${markdownText(value)}`),
     ...phasesWithNodes(graph, analysis).flatMap(({ name, nodes }) => [
       [`### ${name}`],
       ['| Node | Goal | Depends on | Writes |', '|---|---|---|---|', ...nodes.map(rowOf)],

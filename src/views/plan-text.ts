@@ -1,6 +1,7 @@
 import stringWidth from 'string-width';
 import type { Analysis } from '../graph/analysis';
 import type { Graph, GraphNode } from '../graph/model';
+import type { Forecast } from '../policy/forecast';
 import { printable } from '../text/escape';
 import { shortList } from '../text/excerpt';
 import { factsOf, headingOf, listsOf, nodeLabel, phasesWithNodes } from './plan-facts';
@@ -25,7 +26,7 @@ function drawPhase(nodes: GraphNode[], idColumn: number, width: number): string[
   });
 }
 
-export function planText(graph: Graph, analysis: Analysis, width: number): string {
+export function planText(graph: Graph, analysis: Analysis, width: number, forecast?: Forecast): string {
   const hang = (start: string, text: string): string[] =>
     wrap(inline(text), Math.max(width - start.length, MIN_ROOM)).map(
       (line, index) => (index ? ' '.repeat(start.length) : start) + line,
@@ -40,7 +41,7 @@ export function planText(graph: Graph, analysis: Analysis, width: number): strin
     [`Strategy: ${analysis.strategy}`, ...hang('', analysis.justification)],
     ...phases.map(({ name, nodes }) => [name, ...drawPhase(nodes, idColumn, width)]),
     ...listsOf(analysis).map(([title, items]) => [title, ...items.flatMap((item) => hang('- ', item))]),
-    factsOf(analysis).flatMap(([name, value]) => hang(name.padEnd(FACT_COLUMN), value)),
+    factsOf(analysis, forecast).flatMap(([name, value]) => hang(name.padEnd(FACT_COLUMN), value)),
   ];
   return blocks.map((lines) => lines.join('\n')).join('\n\n');
 }

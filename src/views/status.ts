@@ -1,5 +1,7 @@
-import { hasEnded, Stall, type Status } from '../policy/status';
+import type { Forecast } from '../policy/forecast';
+import { hasEnded, Stall, type Status, type Wait } from '../policy/status';
 import { shortList } from '../text/excerpt';
+import { restText } from './forecast';
 import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';
 import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
@@ -9,6 +11,7 @@ import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shor
 
 interface StatusOptions extends CheckoutFacts {
   screen?: Screen;
+  forecast?: Forecast | null;
   now?: number;
   workerUp?: boolean;
   stalls?: Stall[];
@@ -38,8 +41,9 @@ export function headlines(status: Status, now: number, screen: Screen): string[]
   ].flatMap((parts) => wrap(parts.filter(Boolean).join('  '), width));
 }
 
-const waitSentence = ({ agent, reason, until }: Status['waits'][number], now: number): string =>
-  `${agent} is held back until ${dateText(Date.parse(until))} (in ${elapsedText(Date.parse(until) - now)}): ${reason}`;
+const waitSentence = ({ agent, name = agent, reason, until, fallback }: Wait, now: number): string =>
+  `${name} is held back until ${dateText(Date.parse(until))} (in ${elapsedText(Date.parse(until) - now)}): ${reason}` +
+  (fallback ? `. Its fallback is ${fallback}.` : '');
 
 /** What the table of nodes does not show: the run's own step, waits and warnings. */
 export function remarksOf(status: Status, now: number): string[] {
@@ -73,6 +77,7 @@ export const remarkLines = (remarks: string[], { width }: Screen): string[] =>
 export function statusText(status: Status, options: StatusOptions = {}): string {
   const { screen = PLAIN, now = Date.now(), workerUp, branchLags, stalls = [] } = options;
   const remarks = [...remarksOf(status, now), ...stalls.map(({ reason }) => reason)];
+  if (options.forecast) remarks.unshift(restText(options.forecast));
   if (branchLags) {
     const tip = shortCommit(status.tip);
     remarks.push(

@@ -33,8 +33,7 @@ export const endOf = ({ ended_at }: Pick<Status, 'ended_at'>, now: number): numb
 export const runTime = (status: Pick<Status, 'started_at' | 'ended_at'>, now: number): number =>
   endOf(status, now) - Date.parse(status.started_at);
 
-export const activeTime = ({ spans }: Pick<NodeStatus, 'spans'>, end: number): number =>
-  spans.reduce((sum, [from, to]) => sum + (to ? Date.parse(to) : end) - Date.parse(from), 0);
+export { activeTime } from '../policy/forecast';
 
 export const dollarsText = (usd: number): string =>
   usd > 0 && usd < 0.01 ? `$${usd.toFixed(4)}` : `$${usd.toFixed(2)}`;

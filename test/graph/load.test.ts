@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { z } from 'zod';
 import { jsonSchemaText } from '../../src/graph/json-schema';
 import { parseGraph } from '../../src/graph/load';
-import { agentSchema, nodeSchema, notifySchema, parseYaml, settingsSchema } from '../../src/graph/schema';
+import { agentSchema } from '../../src/graph/agent-schema';
+import { nodeSchema, notifySchema, parseYaml, settingsSchema } from '../../src/graph/schema';
 import { graphOf, load, manyNodes, problemsIn, SEEDED, textOf } from './graphs';
 
 const CHECKED = 'verification: { required_checks: [npm test] }\n';

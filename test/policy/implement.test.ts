@@ -1,4 +1,5 @@
-import { waitBeforeCall, recover } from '../../src/policy/work/attempts';
+import { assign } from '../../src/policy/work/assignment';
+import { recover } from '../../src/policy/work/attempts';
 import { afterImplementing, afterReloading, implementerTier } from '../../src/policy/work/implement';
 import { implementInput } from '../../src/policy/work/inputs';
 import { afterDecision } from '../../src/policy/work/resume';
@@ -7,7 +8,7 @@ import { FIRST_ATTEMPT, newWork, pendingStep, withCall } from '../../src/policy/
 import { call, failure, finding, finished, nextOf, saved, taskFor } from './support';
 
 const task = taskFor();
-const free = { budget: {}, heldAgents: [] };
+const free = { kind: 'call' as const, agent: 'claude', agents: ['claude'], isShare: false };
 const report = (status: string, more = {}) => ({
   kind: 'finished',
   report: { status, summary: '', concerns: [], assumptions: [], answers: [], disputes: [], ...more },
@@ -155,7 +156,7 @@ test.each([
 describe('a wait', () => {
   const HOUR = 3_600_000;
   const wait = (attempts, now, more = {}) =>
-    recover(attempts, failed('limit', more) as any, 'It', call({ endedAt: now }));
+    recover(attempts, failed('limit', more) as any, 'It', { call: call({ endedAt: now }) });
 
   test.each([
     ['until the reset', { resetsAt: 5 * HOUR }, 5 * HOUR],
@@ -180,7 +181,7 @@ describe('a wait', () => {
     [{ budget: {}, heldAgents: ['claude'] }, true],
     [{ budget: {}, heldAgents: ['codex'] }, false],
   ])('with %j, a node that spent $1 is held back: %s', (allowance, held) =>
-    expect(waitBeforeCall(allowance, withCall(newWork(), call({ usd: 1 })), 'claude') !== undefined).toBe(held),
+    expect(assign({ agent: 'claude' }, allowance, withCall(newWork(), call({ usd: 1 })), 0).kind === 'wait').toBe(held),
   );
 });
 

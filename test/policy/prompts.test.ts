@@ -27,7 +27,7 @@ const graph = graphOf({
   },
 });
 const [schema, api, survey] = unitsOf(graph);
-const free = { budget: {}, heldAgents: [] };
+const free = { kind: 'call' as const, agent: 'claude', agents: ['claude'], isShare: false };
 
 const planCopy = { folder: '/state/plan', documents: [{ path: 'specs/tasks.md', copy: 'specs/tasks.md' }] };
 const dependencies = [
@@ -120,6 +120,7 @@ test.each([
 ])('%s', (_, prompt) => expect(prompt).toMatchSnapshot());
 
 const subject = {
+  planCopy,
   graph,
   work: { kind: 'unit', members: api.members, ...related },
   files: ['a.txt'],
@@ -196,7 +197,7 @@ test.each([['quality'], ['combined'], ['self'], ['security', 'specialist']])(
   'the charge of the %s review',
   (...[name, kind]) =>
     expect(
-      reviewPrompt(subject, input(name, kind), kind === 'self').replace(/[^]*(?=# Your review)/, ''),
+      reviewPrompt(subject, input(name, kind), name === 'self').replace(/[^]*(?=# Your review)/, ''),
     ).toMatchSnapshot(),
 );
 

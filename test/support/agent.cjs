@@ -28,7 +28,7 @@ async function main() {
     if (content === null) fs.rmSync(path, { force: true });
     else fs.writeFileSync(path, content);
   }
-  log({ event: 'start', tier, prompt, cwd: process.cwd() });
+  log({ event: 'start', tier, prompt, cwd: process.cwd(), agent: process.env.SCRIPTED_AGENT });
   if (step.open) fs.writeFileSync(join(folder, step.open), '');
   while (step.waitFor && !fs.existsSync(join(folder, step.waitFor))) await sleep(20);
   if (step.sh) execSync(step.sh, { stdio: 'inherit' });

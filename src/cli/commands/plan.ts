@@ -1,5 +1,7 @@
 import { dirname } from 'node:path';
+import { forecastPlan } from '../../api/forecast';
 import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
+import { likelyImplementer } from '../../api/plans';
 import { openRepository } from '../../api/runs';
 import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
@@ -8,26 +10,23 @@ import { planMarkdown, planMermaid, planText } from '../../views/plan';
 import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 
-const VIEWS = { text: planText, markdown: planMarkdown, mermaid: planMermaid };
-
 interface PlanFlags extends OverlapFlags, JsonFlag {
-  format?: keyof typeof VIEWS;
+  format?: 'text' | 'markdown' | 'mermaid';
 }
-
-/** Where the graph's paths start: `plan` needs no repository. */
-const rootOf = (file: string): Promise<string> =>
-  openRepository(dirname(file)).then(
-    ({ root }) => root,
-    () => dirname(file),
-  );
 
 export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise<void> {
   if (flags.json && flags.format) throw badInput('--json and --format contradict each other. Give one of them.');
   const { graph, warnings } = await loadGraph(file);
   const analysis = analyse(graph, flags);
-  const changed = graph.project.sourceHash && (await sourceWarning(graph, await rootOf(file)));
+  // `plan` needs no repository.
+  const repo = await openRepository(dirname(file)).catch(() => undefined);
+  const changed = graph.project.sourceHash && (await sourceWarning(graph, repo?.root ?? dirname(file)));
   if (changed) warnings.push(changed);
   for (const warning of warnings) warn(`Warning: ${warning}`);
-  if (flags.json) printJson({ ...analysis, warnings });
-  else print(VIEWS[flags.format ?? 'text'](graph, analysis, process.stdout.columns || 80));
+  // A config that can't be read is for `run` and `doctor` to report.
+  const forecast = await forecastPlan(analysis, repo, repo && (await likelyImplementer(graph).catch(() => undefined)));
+  if (flags.json) printJson({ ...analysis, forecast, warnings });
+  else if (flags.format === 'mermaid') print(planMermaid(graph, analysis));
+  else if (flags.format === 'markdown') print(planMarkdown(graph, analysis, forecast));
+  else print(planText(graph, analysis, process.stdout.columns || 80, forecast));
 }

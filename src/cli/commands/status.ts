@@ -1,3 +1,4 @@
+import { forecastRest } from '../../api/forecast';
 import { branchLags, checkoutFacts, openRun, readStatus, type Run, workerIsUp } from '../../api/runs';
 import { stallsOf } from '../../api/stalls';
 import type { Status } from '../../policy/status';
@@ -10,13 +11,15 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
   const lags = await branchLags(run, status);
   const workerUp = workerIsUp(run.repo);
   const stalls = stallsOf(run, status);
-  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls });
+  const forecast = await forecastRest(run, status).catch(() => null);
+  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast });
   show(
     statusText(status, {
       screen: stdoutScreen(),
       workerUp,
       stalls,
       branchLags: lags,
+      forecast,
       ...(await checkoutFacts(run, status)),
     }),
   );

@@ -2,13 +2,14 @@
 import { withExcusedEdits } from '../checks';
 import { addSpend, spendOf } from '../cost';
 import { lacksLines } from '../lacks';
+import { reviewerChain } from '../outline';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
 import { failureText, findingText, firstFailureLines, infraErrorText } from '../work/wording';
 import { type CheckResult, halted, newWork, unreadSaved, withAccount, withNote, type Work } from '../work/work';
 import { openGate, updateDerivedGates } from './gates';
-import { withHold } from './holds';
+import { withHold, withHolds } from './holds';
 import { currentPhase, nodesToStart } from './scheduler';
 import type { RunState } from './state';
 
@@ -49,10 +50,11 @@ export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
   outline.rules.reviews.length > 0 &&
   tip !== outline.origin &&
   (outline.origin !== outline.base || nodes.some(({ spend }) => spend.calls > 0))
-    ? [{ name: 'whole-change', kind: 'combined', agent: outline.rules.reviewer }]
+    ? [{ name: 'whole-change', kind: 'combined', ...reviewerChain(outline.rules) }]
     : [];
 
-export function afterFinalWork(before: RunState, done: Work, infraError?: string): RunState {
+export function afterFinalWork(unheld: RunState, { holds, ...done }: Work, infraError?: string): RunState {
+  const before = withHolds(unheld, holds);
   const countedAlready = spendOf(before.final?.account.calls ?? []);
   const spend = addSpend(addSpend(before.spend, spendOf(done.account.calls)), countedAlready, -1);
   const { work, halt } = takeHalt(done);

@@ -6,6 +6,7 @@ import { isoTime, type Receipt } from '../status';
 import { afterDecision } from '../work/resume';
 import { afterRunDecision } from './base-and-final';
 import { ACTIONS, closeGates, missedDependencies, needsText } from './gates';
+import { withoutCreditHolds } from './holds';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
 import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
 
@@ -97,7 +98,7 @@ function decide(state: RunState, decision: Decision): Effect {
     return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
   const closed = closeGates(state, (open) => open === gate);
-  const effect = answer(closed, gate, decision);
+  const effect = answer(action === 'retry' ? withoutCreditHolds(closed) : closed, gate, decision);
   const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined };
   return 'ignored' in effect ? effect : { ...effect, noted: { ...noted, ...effect.noted } };
 }

@@ -75,7 +75,10 @@ export function runDetails(status: Status): string {
     step !== null && STEPS[step],
     reason !== null && fenced(wrapToPane(reason)),
     ignored !== undefined && paragraphs('**The last signal had no effect:**', fenced(wrapToPane(ignored))),
-    ...waits.map(({ agent, reason, until }) => `${agent} is held back until ${until}: ${uiMarkdown(reason)}`),
+    ...waits.map(
+      ({ agent, name, reason, until }) =>
+        `${name ? uiMarkdown(name) : agent} is held back until ${until}: ${uiMarkdown(reason)}`,
+    ),
     ...gates.slice(0, GATES_SHOWN).map(gateDetails),
     gates.length > GATES_SHOWN && `${gates.length - GATES_SHOWN} more gates are open.`,
     nodeTable(status),

@@ -2,8 +2,9 @@
 import { isObject } from '../../text/json';
 import { NO_SPEND } from '../cost';
 import type { NodeStep } from '../status';
-import type { Allowance } from '../work/attempts';
-import { newWork, type Step, unreadSaved, type Work } from '../work/work';
+import type { Allowance } from '../work/assignment';
+import { LONGEST_WAIT_MS } from '../work/attempts';
+import { type Hold, newWork, type Step, unreadSaved, type Work } from '../work/work';
 import type { Event } from './reducer';
 import { type NumberedSignal, readSignal } from './signals';
 import type { RunState } from './state';
@@ -12,6 +13,8 @@ import type { RunState } from './state';
 export type Mirror = Omit<RunState, 'outline'>;
 
 const STEPS: readonly unknown[] = ['implement', 'fix', 'verify', 'arbitrate'] satisfies NodeStep[];
+const MAX_HOLDS = 20;
+const MAX_NAME = 500;
 const VERIFY: Step = { kind: 'verify' };
 
 /** Only what the status is made from, and none of the texts. */
@@ -42,8 +45,22 @@ export const isAllowance = (value: unknown): value is Allowance =>
   isObject(value) &&
   isObject(value.budget) &&
   Object.values(value.budget).every((cap) => typeof cap === 'number') &&
+  (value.share === undefined || isAmount(value.share)) &&
   Array.isArray(value.heldAgents) &&
   value.heldAgents.every((agent) => typeof agent === 'string');
+
+const isName = (value: unknown): boolean => typeof value === 'string' && value.length <= MAX_NAME;
+
+/** No hold that a node sends lasts longer than the longest wait, so a forged one can't either. */
+export const holdsIn = (value: unknown, now: number): Hold[] =>
+  (Array.isArray(value) ? (value as unknown[]).slice(0, MAX_HOLDS) : []).flatMap((hold): Hold[] => {
+    if (!isObject(hold)) return [];
+    const { agent, use, reason, until, fallback, noCredit } = hold;
+    const named = [agent, reason, use ?? '', fallback ?? ''].every(isName);
+    if (!named || typeof until !== 'number') return [];
+    const read = { agent, use, reason, fallback, noCredit: noCredit === true || undefined };
+    return [{ ...read, until: Math.min(until, now + LONGEST_WAIT_MS) } as Hold];
+  });
 
 /** The run has read each signal already, so reading it again changes nothing. */
 function wasRead(signal: unknown): boolean {

@@ -3,13 +3,14 @@ import { withExcusedEdits } from '../checks';
 import { addSpend, NO_SPEND, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
-import { goTo, isEmpty, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
+import { goTo, type Hold, isEmpty, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
 import { afterBaseChecks, afterBaseError, afterFinalWork, type BaseChecks } from './base-and-final';
+import { newShare } from './budget';
 import { applySignal } from './decisions';
 import { openGate, updateDerivedGates } from './gates';
-import { withHold, withoutExpiredHolds } from './holds';
+import { withHold, withHolds, withoutExpiredHolds } from './holds';
 import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
-import { currentPhase } from './scheduler';
+import { currentPhase, roomBeside } from './scheduler';
 import type { NumberedSignal } from './signals';
 import { isActive, isOver, nodeOf, type NodeState, positionOf, type RunState, withNode } from './state';
 import { writesOthersFiles } from './train';
@@ -25,6 +26,8 @@ export type Event =
   | { kind: 'base_unchecked'; cause: string }
   | { kind: 'started'; node: string; countsLostCalls?: boolean }
   | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
+  /** A call met a limit, and has gone on to its fallback. */
+  | { kind: 'held'; holds: Hold[] }
   /** An execution of the node's workflow ended, or its landing failed. */
   | { kind: 'returned'; node: string; work: Work }
   /** An execution was stopped because the run is being cancelled. */
@@ -60,8 +63,12 @@ function apply(state: RunState, event: Event): RunState {
       return start(state, nodeOf(state, event.node), event.countsLostCalls);
     case 'progressed':
       return progress(state, event);
-    case 'returned':
-      return isActive(nodeOf(state, event.node)) ? applyOutcome(state, event.node, event.work) : state;
+    case 'held':
+      return withHolds(state, event.holds);
+    case 'returned': {
+      const { holds, ...work } = event.work;
+      return isActive(nodeOf(state, event.node)) ? applyOutcome(withHolds(state, holds), event.node, work) : state;
+    }
     case 'interrupted':
       return withWork(state, event.node, event.work);
     case 'built': {
@@ -113,8 +120,16 @@ function start(state: RunState, node: NodeState, countsLostCalls = false): RunSt
     executions: node.executions + 1,
     spans: [...node.spans, [state.updatedAt, null]],
   });
-  return step === 'land' ? joinTrain(started, node.id) : started;
+  return step === 'land' ? joinTrain(started, node.id) : withShare(started, node.id, work);
 }
+
+function withShare(state: RunState, id: string, { account }: Work): RunState {
+  const share = newShare(state, spendOf(account.calls), () => roomBeside(state, positionOf(state, id)));
+  return share === undefined ? state : withNode(state, id, { share });
+}
+
+const withoutShare = (state: RunState, id: string): RunState =>
+  nodeOf(state, id).share === undefined ? state : withNode(state, id, { share: undefined });
 
 function withSpend(state: RunState, id: string, accounted: Spend): RunState {
   const { spend: known, lostSpend = NO_SPEND } = nodeOf(state, id);
@@ -144,10 +159,10 @@ const leaveTrain = (state: RunState, id: string): RunState => ({
   train: state.train.filter(({ node }) => node !== id),
 });
 
-/** The node gives up its slot and its locks. */
+/** The node gives up its slot, its locks and its share of the budget. */
 function release(state: RunState, id: string, progress: NodeState['progress']): RunState {
   const spans = nodeOf(state, id).spans.map(([from, to]): [number, number] => [from, to ?? state.updatedAt]);
-  return withNode(leaveTrain(state, id), id, { progress, spans });
+  return withNode(withoutShare(leaveTrain(state, id), id), id, { progress, spans });
 }
 
 const finish = (state: RunState, id: string, commit: string | null): RunState =>
@@ -161,7 +176,7 @@ function applyLanded(state: RunState, { commit, nodes }: Landed): RunState {
 }
 
 function applyOutcome(before: RunState, id: string, work: Work): RunState {
-  const state = withWork(before, id, work);
+  const state = withoutShare(withWork(before, id, work), id);
   const { progress, executions } = nodeOf(state, id);
   if (progress.kind === 'active' && progress.cutting) return release(state, id, progress.cutting);
   const { next, saved } = work;
@@ -183,7 +198,7 @@ function applyOutcome(before: RunState, id: string, work: Work): RunState {
     }
     default:
       // The node keeps its slot and continues in a new execution, as after a failed landing.
-      return withNode(leaveTrain(state, id), id, {
+      return withNode(withShare(leaveTrain(state, id), id, work), id, {
         progress: { kind: 'active', step: nodeStepOf(next) },
         executions: executions + 1,
       });

@@ -1,9 +1,9 @@
 // Which nodes start now: ready ones, longest remaining chain first, as far as their conflicts, the permission to
 // overlap and the limit on active nodes allow.
 import { unitsConflict } from '../../graph/independence';
-import { addSpend, isSpent, remainder, type Spend } from '../cost';
-import { itemAt } from '../outline';
-import type { Allowance } from '../work/attempts';
+import { isSpent, remainder } from '../cost';
+import { type AgentChain, agentsIn, itemAt } from '../outline';
+import { unpromisedUsd } from './budget';
 import { isActive, isFinished, type NodeState, type RunState } from './state';
 
 const readiness = new WeakMap<NodeState[], boolean[]>();
@@ -34,24 +34,19 @@ export function queued(state: RunState): number[] {
 }
 
 /** The agent that this node will call first, if it is known to need one. */
-export function agentWanted(state: RunState, position: number): string | undefined {
+export function agentWanted(state: RunState, position: number): AgentChain | undefined {
   const { work } = itemAt(state.nodes, position);
   const { members } = itemAt(state.outline.units, position);
-  if (work?.next.kind === 'wait') return work.next.agent;
+  if (work?.next.kind === 'wait') return work.next;
   const callsImplementer = !work || (work.next.kind === 'implement' && !(work.stale && work.finished));
-  return callsImplementer ? itemAt(members, work?.member ?? 0).agent : undefined;
+  return callsImplementer ? itemAt(members, work?.member ?? 0) : undefined;
 }
 
 export const isOverBudget = ({ budget, spend }: RunState): boolean => isSpent(remainder(budget, spend));
 
-export const isHeld = (state: RunState, agent: string | undefined): boolean =>
-  agent !== undefined && (isOverBudget(state) || state.holds.some((hold) => hold.agent === agent));
-
-/** The budget that is left before this node's `own` spend, which `budgetLeft` deducts, and the agents on hold. */
-export const allowanceOf = (state: RunState, own: Spend): Allowance => ({
-  budget: remainder(state.budget, addSpend(state.spend, own, -1)),
-  heldAgents: state.holds.map(({ agent }) => agent),
-});
+export const isHeld = (state: RunState, chain: AgentChain | undefined): boolean =>
+  chain !== undefined &&
+  (isOverBudget(state) || agentsIn(chain).every((agent) => state.holds.some((hold) => hold.agent === agent)));
 
 export function whyNothingStarts({ paused, replan, gates }: RunState): string | undefined {
   if (paused) return 'It is paused.';
@@ -70,8 +65,10 @@ export function nodesToStart(state: RunState, phase: number): string[] {
   const { units, authority } = state.outline;
   const busy = state.nodes.flatMap((node, position) => (isActive(node) ? [position] : []));
   if (state.stage !== 'nodes' || busy.length >= authority.cap || whyNothingStarts(state)) return [];
+  const allPromised = unpromisedUsd(state) === 0;
+  const mustWait = (chain: AgentChain | undefined): boolean => isHeld(state, chain) || (allPromised && !!chain);
   const ready = queued(state)
-    .filter((position) => phaseOf(state, position) === phase && !isHeld(state, agentWanted(state, position)))
+    .filter((position) => phaseOf(state, position) === phase && !mustWait(agentWanted(state, position)))
     .sort((a, b) => itemAt(units, b).priority - itemAt(units, a).priority || a - b);
   const started: string[] = [];
   for (const position of ready) {
@@ -81,6 +78,19 @@ export function nodesToStart(state: RunState, phase: number): string[] {
     started.push(itemAt(units, position).id);
   }
   return started;
+}
+
+/** How many more nodes could start while this active one works, without waiting for any node to end. */
+export function roomBeside(state: RunState, position: number): number {
+  const met = dependenciesMet(state);
+  const candidates = state.nodes.filter(
+    ({ progress }, other) =>
+      progress.kind === 'open' &&
+      met[other] &&
+      phaseOf(state, other) === phaseOf(state, position) &&
+      mayOverlap(state, position, other),
+  );
+  return Math.max(0, Math.min(state.outline.authority.cap - state.nodes.filter(isActive).length, candidates.length));
 }
 
 const phaseOf = ({ outline }: RunState, position: number): number => itemAt(outline.units, position).phase ?? 1;

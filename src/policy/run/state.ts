@@ -55,6 +55,8 @@ export interface NodeState {
   spend: Spend;
   /** The part of `spend` that its account lacks, because an execution was terminated before it could return it. */
   lostSpend?: Spend;
+  /** While it may call agents: what it may have spent in all, in dollars. See `newShare`. */
+  share?: number;
   spans: [from: number, to: number | null][];
   delegationFailed?: true;
 }

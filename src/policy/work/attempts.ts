@@ -1,21 +1,24 @@
 // What follows a call that gave no usable report. The rules are the same for every role.
-import type { Budget, Tier } from '../../graph/model';
-import type { CallRecord } from '../account';
-import { isSpent, remainder, spendOf } from '../cost';
+import type { Tier } from '../../graph/model';
+import { callerOf } from '../account';
 import type { AgentFailure } from '../endings';
-import { type Attempts, gate, type Halt, type Work } from './work';
+import { type Attempts, type Called, gate, type Halt, type Hold, union } from './work';
 
 const MAX_RETRIES = 2;
 const MAX_LOSSES = 5;
-const LONGEST_WAIT_MS = 24 * 3_600_000;
+export const LONGEST_WAIT_MS = 24 * 3_600_000;
+const LONGEST_BACKOFF_MS = 900_000;
+/** With a fallback at work, nothing is won by trying the first agent again within seconds. */
+const SHORTEST_HOLD_MS = 60_000;
 
 /** `incomplete`: the call finished, but its report lacks something, such as answers. It is retried like a crash. */
 export type RetryCause = AgentFailure | { kind: 'incomplete'; detail: string };
 
-/** Without a `halt`, the call is made again at once. */
+/** Without a `halt`, the call is made again at once: with a `hold`, to another agent of its chain. */
 interface Recovery {
   attempts: Attempts;
   halt?: Halt;
+  hold?: Hold;
 }
 
 const WHAT_HAPPENED: Record<RetryCause['kind'], string> = {
@@ -36,56 +39,73 @@ const WHAT_HAPPENED: Record<RetryCause['kind'], string> = {
 };
 
 /** `who` is the subject of the sentence that a person will read, such as "The spec review". */
-export function recover(attempts: Attempts, retryCause: RetryCause, who: string, call: CallRecord): Recovery {
-  const cause = `${who} (${call.agent}) ${WHAT_HAPPENED[retryCause.kind]}${retryCause.detail && `: ${retryCause.detail}`}`;
+export function recover(attempts: Attempts, retryCause: RetryCause, who: string, called: Called): Recovery {
+  const { call, assignment } = called;
+  const cause = `${who} (${callerOf(call)}) ${WHAT_HAPPENED[retryCause.kind]}${retryCause.detail && `: ${retryCause.detail}`}`;
   const { retries, losses } = attempts;
   switch (retryCause.kind) {
     case 'limit':
     case 'outage':
-      return waitOut({ ...attempts, cause }, retryCause, call);
-    case 'no_login':
+      return waitOut({ ...attempts, cause }, retryCause, called);
     case 'no_credit':
+      return afterNoCredit(attempts, cause, called);
+    case 'no_login':
     case 'no_program':
     case 'writes_denied':
     case 'setup_failed':
       return { attempts: { retries, losses }, halt: gate('blocked', cause) };
     case 'lost':
-    case 'over_budget':
+    case 'over_budget': {
+      // Spending a share is progress, and the budget bounds how often that can happen.
+      const spentShare = assignment?.isShare && (call.usd ?? 0) >= (assignment.budgetUsd ?? Infinity);
+      if (spentShare) return { attempts: { retries, losses, cause } };
       if (losses < MAX_LOSSES) return { attempts: { retries, losses: losses + 1, cause } };
       break;
+    }
     default:
       if (retries < MAX_RETRIES) return { attempts: { retries: retries + 1, losses, cause } };
   }
   return { attempts: { ...attempts, cause }, halt: gate('blocked', `No attempt is left. ${cause}`) };
 }
 
-function waitOut(attempts: Attempts, failure: AgentFailure, { agent, endedAt: now }: CallRecord): Recovery {
+const chainCalled = ({ call, assignment }: Called): string[] => assignment?.agents ?? [callerOf(call)];
+
+function holdOn(called: Called, reason: string, until: number): Hold {
+  const [agent, agents] = [callerOf(called.call), chainCalled(called)];
+  const fallback = agents[agents.indexOf(agent) + 1];
+  return { agent, ...(called.call.name && { use: called.call.agent }), reason, until, ...(fallback && { fallback }) };
+}
+
+function waitOut(attempts: Attempts, failure: AgentFailure, called: Called): Recovery {
+  const now = called.call.endedAt;
   const { since, times } = attempts.waiting ?? { since: now, times: 0 };
   if (now >= since + LONGEST_WAIT_MS) return { attempts, halt: gate('blocked', `After 24 hours: ${attempts.cause}`) };
-  const backoff = now + Math.min(5_000 * 3 ** times, 900_000);
+  const hasFallback = chainCalled(called).length > 1;
+  const backoff = now + Math.min(Math.max(5_000 * 3 ** times, hasFallback ? SHORTEST_HOLD_MS : 0), LONGEST_BACKOFF_MS);
   const reset =
     failure.kind === 'limit' && failure.resetsAt !== undefined && failure.resetsAt > now && failure.resetsAt;
-  const until = Math.min(reset || backoff, since + LONGEST_WAIT_MS);
   const reason = failure.kind === 'limit' ? 'rate or usage limit' : 'provider outage';
-  return {
-    attempts: { ...attempts, waiting: { since, times: times + 1 } },
-    halt: { kind: 'wait', agent, hold: { agent, reason, until } },
-  };
+  const hold = holdOn(called, reason, Math.min(reset || backoff, since + LONGEST_WAIT_MS));
+  const waited = { ...attempts, waiting: { since, times: times + 1 } };
+  return hasFallback
+    ? { attempts: waited, hold }
+    : { attempts: waited, halt: { kind: 'wait', agent: hold.agent, hold } };
+}
+
+/** Credit does not come back by itself, so a person is asked once no agent of the chain has any. */
+function afterNoCredit(attempts: Attempts, cause: string, called: Called): Recovery {
+  const withoutCredit = union(attempts.withoutCredit ?? [], [callerOf(called.call)]);
+  const agents = chainCalled(called);
+  if (agents.some((agent) => !withoutCredit.includes(agent))) {
+    const hold = holdOn(called, 'no credit', called.call.endedAt + LONGEST_BACKOFF_MS);
+    return { attempts: { ...attempts, cause, withoutCredit }, hold: { ...hold, noCredit: true } };
+  }
+  const others = agents.filter((agent) => agent !== callerOf(called.call));
+  const question = others.length > 0 ? `${cause}\nNo credit either: ${others.join(', ')}.` : cause;
+  return { attempts: { retries: attempts.retries, losses: attempts.losses }, halt: gate('blocked', question) };
 }
 
 /** The last attempt gets the top tier, a fresh conversation and the whole history. */
 export const isLastAttempt = ({ retries }: Attempts): boolean => retries >= MAX_RETRIES;
 
 export const TIER_ABOVE: Partial<Record<Tier, Tier>> = { fast: 'standard', standard: 'capable' };
-
-/** The run's limits on one node's calls. */
-export interface Allowance {
-  /** The caps, less what all others have spent. */
-  budget: Budget;
-  heldAgents: string[];
-}
-
-export const budgetLeft = ({ budget }: Allowance, work: Work): Budget => remainder(budget, spendOf(work.account.calls));
-
-export const waitBeforeCall = (allowance: Allowance, work: Work, agent: string): Halt | undefined =>
-  allowance.heldAgents.includes(agent) || isSpent(budgetLeft(allowance, work)) ? { kind: 'wait', agent } : undefined;

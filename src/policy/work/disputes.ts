@@ -14,6 +14,7 @@ import {
   remember,
   type Step,
   withCall,
+  withHoldMet,
   type Work,
 } from './work';
 
@@ -51,12 +52,13 @@ function askPerson(work: Work, disputes: Dispute[], arbiter: string): Work {
   return halted(work, gate('dispute', question), { kind: 'arbitrate', disputes });
 }
 
-export function afterArbitrating(before: Work, disputes: Dispute[], { ending, call }: Arbitrated): Work {
-  const work = withCall(before, call);
+export function afterArbitrating(before: Work, disputes: Dispute[], result: Arbitrated): Work {
+  const { ending } = result;
+  const work = withCall(before, result.call);
   if (ending.kind !== 'finished') {
-    const { attempts, halt } = recover(work.attempts, ending, 'The arbiter', call);
+    const { attempts, halt, hold } = recover(work.attempts, ending, 'The arbiter', result);
     if (halt?.kind === 'gate') return askPerson(work, disputes, halt.question);
-    return halt ? halted({ ...work, attempts }, halt) : { ...work, attempts };
+    return halt ? halted({ ...work, attempts }, halt) : withHoldMet({ ...work, attempts }, hold);
   }
   const { verdict, reason, evidence } = ending.report;
   if (verdict === 'UNSETTLED' || !evidence) {

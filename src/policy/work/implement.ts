@@ -29,6 +29,7 @@ import {
   withCall,
   withConversation,
   withGuidance,
+  withHoldMet,
   type Work,
 } from './work';
 
@@ -71,10 +72,10 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report);
 }
 
-function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, { call }: Called): Work {
-  const { attempts, halt } = recover(before.attempts, retryCause, 'The implementer', call);
+function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, called: Called): Work {
+  const { attempts, halt, hold } = recover(before.attempts, retryCause, 'The implementer', called);
   const cause = attempts.cause ?? '';
-  const work = { ...(cause ? remember(before, cause) : before), attempts };
+  const work = withHoldMet({ ...(cause ? remember(before, cause) : before), attempts }, hold);
   const { idempotent } = task.unit.footprint;
   if (halt && (halt.kind === 'gate' || idempotent)) return halted(work, halt, implement(callReason));
   const delegationFailed = work.account.delegationFailed || isLastAttempt(attempts);

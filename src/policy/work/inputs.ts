@@ -4,15 +4,15 @@ import { type Finding, type Handover, handoverOf } from '../account';
 import type { Conversation } from '../endings';
 import { itemAt } from '../outline';
 import type { Role } from '../reports';
-import { type Allowance, budgetLeft, isLastAttempt } from './attempts';
+import { isLastAttempt } from './attempts';
 import { isBlocking, overruledFindings, wasOverruled } from './findings';
 import { implementerTier } from './implement';
 import { approvedCommit, type Reviewer, reviewState } from './reviews';
 import {
+  type Assignment,
   type Attempts,
   type CallReason,
   type Dispute,
-  implementerOf,
   type Saved,
   savedOf,
   type Task,
@@ -25,6 +25,8 @@ interface CallInput {
   tier: Tier;
   attempts: Attempts;
   budgetUsd?: number;
+  /** Which of the agent's fallbacks takes it, from 1. */
+  fallback?: number;
 }
 
 /** Where a node's work is: enough to find it on this host, or to rebuild it on another. */
@@ -70,6 +72,11 @@ const callsMade = ({ account }: Work, role: Role, review?: string): number =>
 const conversationWith = ({ conversation }: Work, agent: string): Conversation | undefined =>
   conversation?.agent === agent ? { id: conversation.id, total: conversation.total } : undefined;
 
+const termsOf = ({ agent, agents, budgetUsd }: Assignment): Pick<CallInput, 'budgetUsd' | 'fallback'> => ({
+  budgetUsd,
+  fallback: agents.indexOf(agent) || undefined,
+});
+
 export const workLocationOf = ({ saved, hostEpoch }: Work): WorkLocation => ({
   saved: saved && { base: saved.base, commit: saved.commit, conflicts: saved.conflicts },
   hostEpoch,
@@ -79,13 +86,13 @@ export const implementInput = (
   task: Task,
   work: Work,
   callReason: CallReason,
-  allowance: Allowance,
+  assignment: Assignment,
 ): ImplementInput => ({
   ...workLocationOf(work),
   number: callsMade(work, 'implement') + 1,
   tier: implementerTier(task, work),
   attempts: work.attempts,
-  budgetUsd: budgetLeft(allowance, work).usd,
+  ...termsOf(assignment),
   member: work.member,
   callReason,
   history: work.history,
@@ -93,10 +100,10 @@ export const implementInput = (
   finished: work.finished,
   written: work.saved?.files ?? [],
   answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
-  conversation: isLastAttempt(work.attempts) ? undefined : conversationWith(work, implementerOf(task, work)),
+  conversation: isLastAttempt(work.attempts) ? undefined : conversationWith(work, assignment.agent),
 });
 
-export function reviewInput(work: Work, reviewer: Reviewer, allowance: Allowance): ReviewInput {
+export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignment): ReviewInput {
   const { base, commit, stray, testChanges } = savedOf(work);
   const state = reviewState(work, reviewer.name);
   const ownConversation = reviewer.kind === 'self' && !isLastAttempt(state.attempts);
@@ -106,24 +113,24 @@ export function reviewInput(work: Work, reviewer: Reviewer, allowance: Allowance
     number: callsMade(work, 'review', reviewer.name) + 1,
     tier: 'capable',
     attempts: state.attempts,
-    budgetUsd: budgetLeft(allowance, work).usd,
+    ...termsOf(assignment),
     reviewer,
     since: approvedCommit(state, base),
     ...handoverOf(work.account),
     earlier: state.verdict?.findings.filter((finding) => isBlocking(finding) && !wasOverruled(work, finding)) ?? [],
     unevidenced: state.unevidenced,
     overruled: overruledFindings(work),
-    conversation: ownConversation ? conversationWith(work, reviewer.agent) : undefined,
+    conversation: ownConversation ? conversationWith(work, assignment.agent) : undefined,
   };
 }
 
-export const arbitrationInput = (work: Work, disputes: Dispute[], allowance: Allowance): ArbitrationInput => ({
+export const arbitrationInput = (work: Work, disputes: Dispute[], assignment: Assignment): ArbitrationInput => ({
   base: savedOf(work).base,
   commit: savedOf(work).commit,
   number: callsMade(work, 'arbitrate') + 1,
   tier: 'capable',
   attempts: work.attempts,
-  budgetUsd: budgetLeft(allowance, work).usd,
+  ...termsOf(assignment),
   guidance: work.account.guidance,
   dispute: itemAt(disputes, 0),
 });

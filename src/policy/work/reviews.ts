@@ -1,7 +1,7 @@
 // Each review keeps its own state, so that it is retried alone and nothing that passed runs again.
 import type { Finding } from '../account';
 import type { CallEnding } from '../endings';
-import { isReadOnly, type Rules } from '../outline';
+import { type AgentChain, isReadOnly, reviewerChain, type Rules } from '../outline';
 import type { ReviewReport } from '../reports';
 import { recover, type RetryCause } from './attempts';
 import { hasEvidence, isBlocking } from './findings';
@@ -15,11 +15,12 @@ import {
   type Task,
   withCall,
   withConversation,
+  withHoldMet,
   withNote,
   type Work,
 } from './work';
 
-export type Reviewer = Rules['reviews'][number] & { agent: string };
+export type Reviewer = Rules['reviews'][number] & AgentChain;
 
 export interface Reviewed extends Called {
   ending: CallEnding<{ verdict: ReviewReport['verdict']; findings: Finding[] }>;
@@ -30,7 +31,7 @@ export interface Reviewed extends Called {
 export const reviewersOf = (task: Task, work: Work): Reviewer[] =>
   (isReadOnly(task.unit) ? [] : task.rules.reviews).map((review) => ({
     ...review,
-    agent: review.kind === 'self' ? implementerOf(task, work) : task.rules.reviewer,
+    ...(review.kind === 'self' ? implementerOf(task, work) : reviewerChain(task.rules)),
   }));
 
 export const reviewState = (work: Work, name: string): ReviewState =>
@@ -86,9 +87,9 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
   const findings = result.ending.kind === 'finished' ? result.ending.report.findings : [];
   const retryCause = retryCauseOf(result);
   if (retryCause) {
-    const recovery = recover(state.attempts, retryCause, `The ${name} reviewer`, result.call);
+    const { hold, ...recovery } = recover(state.attempts, retryCause, `The ${name} reviewer`, result);
     const unevidenced = findings.length > 0 ? findings.filter((one) => !hasEvidence(one)) : state.unevidenced;
-    return withReview(work, { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
+    return withReview(withHoldMet(work, hold), { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
   }
   const { base, commit, tree } = savedOf(work);
   const verdict = { base, commit, tree, findings };

@@ -1,10 +1,19 @@
 // A node's work in progress: one plain value, passed from one execution of the node's workflow to the next.
 import type { Tier } from '../../graph/model';
 import { head } from '../../text/excerpt';
-import type { Account, CallRecord, Finding, Guidance, Hazards, TestChange, UpheldFinding } from '../account';
+import {
+  type Account,
+  callerOf,
+  type CallRecord,
+  type Finding,
+  type Guidance,
+  type Hazards,
+  type TestChange,
+  type UpheldFinding,
+} from '../account';
 import type { Conversation } from '../endings';
 import type { Lack } from '../lacks';
-import { itemAt, type OutlineUnit, type Rules } from '../outline';
+import { type AgentChain, itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
 import type { ExcusedEdits, GateKind } from '../status';
 
@@ -27,6 +36,8 @@ export interface Work {
   /** The tier after an escalation. */
   raisedTier?: Tier;
   conversation?: Conversation & { agent: string };
+  /** Met in this execution by calls that had a fallback. The run takes them over when the execution ends. */
+  holds?: Hold[];
   /** The queue of the host that has its workspace, in a run that hosts share. */
   host?: string;
   /** How often it has lost its host. A workspace from an earlier epoch is out of date. */
@@ -63,13 +74,19 @@ export type Outcome = { kind: 'land' } | (Halt & { then: Step });
 export type Halt =
   /** `midStep`: a step failed part-way, so the node's jobs must be stopped and its workspace saved. */
   | { kind: 'gate'; gate: GateKind; question: string; midStep?: true }
-  /** Until the agent may be called again. `hold` is set if this call was the one to meet the limit or outage. */
-  | { kind: 'wait'; agent: string; hold?: Hold };
+  /** Until one of the agents may be called. `hold` is set if this call, with no fallback, met the limit or outage. */
+  | ({ kind: 'wait'; hold?: Hold } & AgentChain);
 
 export interface Hold {
+  /** The agent's name in the run; and its kind, where that is another. */
   agent: string;
+  use?: string;
   reason: string;
   until: number;
+  /** The next agent in the chain of the call that met it. */
+  fallback?: string;
+  /** A person's `retry` lifts it, since they may have added credit. */
+  noCredit?: true;
 }
 
 export type CallReason =
@@ -98,6 +115,8 @@ export interface Attempts {
   /** What cut the last attempt short. */
   cause?: string;
   waiting?: { since: number; times: number };
+  /** The agents that answered this call with a lack of credit. */
+  withoutCredit?: string[];
 }
 
 /** The work as one commit, with what its diff shows. Long lists are truncated. */
@@ -165,10 +184,22 @@ export interface Dispute {
   evidence: Citation;
 }
 
-/** What every call to an agent reports, whatever its role. */
+/** Who takes a call, and what it may spend. */
+export interface Assignment {
+  kind: 'call';
+  agent: string;
+  /** The chain that it was chosen from. */
+  agents: string[];
+  budgetUsd?: number;
+  /** Whether `budgetUsd` is less than all that the run has left, because other calls need some too. */
+  isShare: boolean;
+}
+
+/** What every call to an agent reports, whatever its role. The workflow adds `assignment`. */
 export interface Called {
   call: CallRecord;
   conversation?: Conversation;
+  assignment?: Assignment;
 }
 
 export const FIRST_ATTEMPT: Attempts = { retries: 0, losses: 0 };
@@ -236,7 +267,10 @@ export function savedOf(work: Work): Saved {
 
 export const isEmpty = ({ base, commit }: Saved): boolean => commit === base;
 
-export const implementerOf = ({ unit }: Task, work: Work): string => itemAt(unit.members, work.member).agent;
+export function implementerOf({ unit }: Task, work: Work): AgentChain {
+  const { agent, fallbacks } = itemAt(unit.members, work.member);
+  return { agent, fallbacks };
+}
 
 export const goTo = (work: Work, next: Step | Outcome): Work => ({ ...work, next });
 
@@ -273,5 +307,12 @@ export const withGuidance = (work: Work, given: Guidance): Work =>
 export const withCall = (work: Work, call: CallRecord): Work =>
   withAccount(work, { calls: [...work.account.calls, call] });
 
-export const withConversation = (work: Work, { call, conversation }: Called): Work =>
-  conversation ? { ...work, conversation: { ...conversation, agent: call.agent } } : work;
+/** Once another agent has worked, the conversation from before no longer knows the state of the work. */
+export function withConversation(work: Work, { call, conversation }: Called): Work {
+  const agent = callerOf(call);
+  if (conversation) return { ...work, conversation: { ...conversation, agent } };
+  return work.conversation && work.conversation.agent !== agent ? { ...work, conversation: undefined } : work;
+}
+
+export const withHoldMet = (work: Work, hold: Hold | undefined): Work =>
+  hold ? { ...work, holds: [...(work.holds ?? []).filter(({ agent }) => agent !== hold.agent), hold] } : work;

@@ -1,13 +1,13 @@
 // The body of the report: what each node did and what proves it, who decided what, the audit and the cost.
 import { groupBy } from '../../graph/collections';
-import type { SettledFinding } from '../../policy/account';
+import { callerOf, type SettledFinding } from '../../policy/account';
 import { nodeOfGate } from '../../policy/deviations';
 import { markdownText } from '../../text/escape';
 import { plural, shortList } from '../../text/excerpt';
 import { activeTime, costCell, costText, dollarsText, elapsedText, shortCommit, tokensText } from '../words';
 import { findingMarkdown } from './attention';
 import { citationMarkdown, code, listBlock, paragraph, type Section, signature, subject, table } from './markup';
-import type { AccountJson, Report, ReportNode } from './model';
+import type { AccountJson, CallJson, Report, ReportNode } from './model';
 
 const MAX_NAMED = 20;
 
@@ -19,8 +19,32 @@ const FATES: Record<SettledFinding['fate'], string> = {
   overruled_by_person: 'Overruled by a person',
 };
 
-function evidenceItems({ summary, answers, checks, reviews, findings, notes }: AccountJson): string[] {
+const WHY_REPLACED: Partial<Record<CallJson['ending'], string>> = {
+  limit: 'met a limit',
+  outage: 'met an outage',
+  no_credit: 'had no credit',
+};
+
+function callerText(call: CallJson): string {
+  const remarks = [call.fallback_for && `for ${call.fallback_for}`, WHY_REPLACED[call.ending]].filter(Boolean);
+  return [callerOf(call), ...remarks].join(', ');
+}
+
+/** Who did what, where that is not simply the agent that the plan gave each role. */
+function agentItems(calls: CallJson[]): string[] {
+  if (!calls.some((call) => call.fallback_for)) return [];
+  const byJob = groupBy(calls, ({ role, review }) =>
+    role === 'review' ? `The ${review} review` : role === 'implement' ? 'Implemented' : 'Arbitrated',
+  );
+  return [...byJob].map(([job, some]) => {
+    const turns = some.map(callerText).filter((text, index, all) => text !== all[index - 1]);
+    return markdownText(`${job} by ${turns.join('; then ')}`);
+  });
+}
+
+function evidenceItems({ summary, answers, checks, reviews, findings, notes, calls }: AccountJson): string[] {
   return [
+    ...agentItems(calls),
     ...(summary.trim() ? [`Reported: ${markdownText(summary)}`] : []),
     ...answers.map(({ question, answer, evidence }) => {
       const found =
@@ -95,11 +119,11 @@ function totalOf(calls: AccountJson['calls'], figure: 'usd' | 'tokens', inWords:
 
 function costSection({ nodes, final, cost }: Report): Section {
   const calls = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
-  const groups = groupBy(calls, ({ agent, role }) => `${role} ${agent}`);
+  const groups = groupBy(calls, (call) => `${call.role} ${callerOf(call)}`);
   const rows = [...groups.values()].map((some) => {
-    const { agent, role } = some[0]!;
+    const first = some[0]!;
     const totals = [totalOf(some, 'tokens', tokensText), totalOf(some, 'usd', dollarsText)];
-    return [role, markdownText(agent), String(some.length), ...totals];
+    return [first.role, markdownText(callerOf(first)), String(some.length), ...totals];
   });
   // A call is counted when it ends, so one that is under way or was stopped is not.
   const none = nodes.some(({ state, spans }) => state !== 'done' && spans.length > 0)

@@ -44,7 +44,13 @@ export interface AccountJson extends Omit<
   test_changes: TestChange[];
   delegation_failed: boolean;
   autofix_failures?: string[];
-  calls: (Omit<CallRecord, 'startedAt' | 'endedAt'> & { started_at: string; ended_at: string })[];
+  calls: CallJson[];
+}
+
+export interface CallJson extends Omit<CallRecord, 'startedAt' | 'endedAt' | 'fallbackFor'> {
+  fallback_for?: string;
+  started_at: string;
+  ended_at: string;
 }
 
 function accountJson(account: Account | undefined): AccountJson | null {
@@ -57,8 +63,9 @@ function accountJson(account: Account | undefined): AccountJson | null {
     test_changes: testChanges,
     delegation_failed: delegationFailed,
     autofix_failures: autofixFailures,
-    calls: calls.map(({ startedAt, endedAt, ...call }) => ({
+    calls: calls.map(({ startedAt, endedAt, fallbackFor, ...call }) => ({
       ...call,
+      fallback_for: fallbackFor,
       started_at: isoTime(startedAt),
       ended_at: isoTime(endedAt),
     })),
