@@ -1,5 +1,5 @@
 // Finds the runs that a forecast can go by: this repository's latest, with the same kind of implementer.
-import { analyse, type Analysis } from '../graph/analysis';
+import { analyse } from '../graph/analysis';
 import { type AgentName, withStates } from '../graph/model';
 import { type Forecast, forecastOf, samplesOf } from '../policy/forecast';
 import { hasEnded, type NodeStatus, type Status } from '../policy/status';
@@ -12,7 +12,7 @@ const MAX_RUNS = 10;
 /** With this many finished nodes, a run goes by its own alone. */
 const ENOUGH_OWN_NODES = 3;
 
-async function earlierRuns(repo: Repository, implementer: AgentName, except?: string): Promise<Status[]> {
+export async function earlierRuns(repo: Repository, implementer: AgentName, except?: string): Promise<Status[]> {
   const runs = recordedRunIds(repo)
     .flatMap((id) => (id === except ? [] : (findRun(repo, id) ?? [])))
     .sort((a, b) => b.record.createdAt.localeCompare(a.record.createdAt));
@@ -22,11 +22,6 @@ async function earlierRuns(repo: Repository, implementer: AgentName, except?: st
   };
   // A damaged run is for `status` and `doctor` to report. Here it is only one run less to go by.
   return (await Promise.all(runs.slice(0, MAX_RUNS).map((run) => read(run).catch(() => [])))).flat();
-}
-
-/** Outside a repository, or with no agent chosen, it has only the calls. */
-export async function forecastPlan(analysis: Analysis, repo?: Repository, implementer?: AgentName): Promise<Forecast> {
-  return forecastOf(analysis, repo && implementer ? await earlierRuns(repo, implementer) : []);
 }
 
 /** Null once the run has ended, or has no node left to do. */

@@ -1,20 +1,20 @@
 // From a graph to the plan that a run stores: agents chosen, context files read, the analysis made.
 import { defaultAgent } from '../agents/registry';
-import { badInput, failed } from '../errors';
+import { badInput, failed, isUserError } from '../errors';
 import { readCheckoutFile } from '../git/checkout';
-import { analyse } from '../graph/analysis';
+import { analyse, type Analysis } from '../graph/analysis';
 import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, withStates } from '../graph/model';
+import { type Forecast, forecastOf } from '../policy/forecast';
 import type { Plan, RunOptions } from '../policy/plan';
+import type { Status } from '../policy/status';
 import { agentFor, type Config, loadConfig, withFallbacks } from '../store/config';
+import { openRepository } from '../store/repository';
+import { earlierRuns } from './forecast';
 
 /** A plan, before it belongs to a run. */
 export type PlanDraft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
 
 const MAX_PATH_LENGTH = 1024;
-
-/** The kind of implementer that `run` would choose with no flag. */
-export const likelyImplementer = async ({ agents }: Graph): Promise<AgentName | undefined> =>
-  (agents.implementer ?? (await loadConfig()).agents.implementer)?.use ?? defaultAgent(process.env);
 
 /** A flag outranks the graph, which outranks the user's config, which outranks what is found on PATH. */
 export function chooseAgents(written: Graph['agents'], config: Config, flag?: AgentName): Plan['agents'] {
@@ -83,4 +83,17 @@ export async function draftPlan(
     agents: chooseAgents(graph.agents, config, options.agent),
     options,
   };
+}
+
+/** For the repository and the implementer that `run` would have here. Where `run` could not start, only the calls. */
+export async function forecastPlan(graph: Graph, analysis: Analysis): Promise<Forecast> {
+  const found = async (): Promise<Status[]> =>
+    earlierRuns(await openRepository(), chooseAgents(graph.agents, await loadConfig()).implementer.use);
+  return forecastOf(
+    analysis,
+    await found().catch((error: unknown) => {
+      if (isUserError(error)) return [];
+      throw error;
+    }),
+  );
 }

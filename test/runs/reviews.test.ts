@@ -44,7 +44,7 @@ test('two approvals and one blocking finding give a fix round, after which those
   expect(counts(trial)).toEqual({ a: 2, 'a:spec': 2, 'a:quality': 2, 'a:security': 2, 'run:whole-change': 1 });
   expect(trial.calls('a:spec')[0].prompt).toContain('It counts right.');
   expect(trial.calls('a:spec').map(({ prompt }) => prompt.includes('+untouched'))).toEqual([true, false]);
-  expect(trial.calls('a:security')[1].prompt).toMatch(/You found these earlier[^]*\+untouched/);
+  expect(trial.calls('a:security')[1].prompt).toMatch(/This review found these earlier[^]*\+untouched/);
 });
 
 test.each(['quality', 'self'])(

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
-import { forecastPlan } from '../../api/forecast';
 import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
-import { likelyImplementer } from '../../api/plans';
+import { forecastPlan } from '../../api/plans';
 import { openRepository } from '../../api/runs';
 import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
@@ -14,17 +13,21 @@ interface PlanFlags extends OverlapFlags, JsonFlag {
   format?: 'text' | 'markdown' | 'mermaid';
 }
 
+/** Where the graph's paths start: `plan` needs no repository. */
+const rootOf = (file: string): Promise<string> =>
+  openRepository(dirname(file)).then(
+    ({ root }) => root,
+    () => dirname(file),
+  );
+
 export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise<void> {
   if (flags.json && flags.format) throw badInput('--json and --format contradict each other. Give one of them.');
   const { graph, warnings } = await loadGraph(file);
   const analysis = analyse(graph, flags);
-  // `plan` needs no repository.
-  const repo = await openRepository(dirname(file)).catch(() => undefined);
-  const changed = graph.project.sourceHash && (await sourceWarning(graph, repo?.root ?? dirname(file)));
+  const changed = graph.project.sourceHash && (await sourceWarning(graph, await rootOf(file)));
   if (changed) warnings.push(changed);
   for (const warning of warnings) warn(`Warning: ${warning}`);
-  // A config that can't be read is for `run` and `doctor` to report.
-  const forecast = await forecastPlan(analysis, repo, repo && (await likelyImplementer(graph).catch(() => undefined)));
+  const forecast = await forecastPlan(graph, analysis);
   if (flags.json) printJson({ ...analysis, forecast, warnings });
   else if (flags.format === 'mermaid') print(planMermaid(graph, analysis));
   else if (flags.format === 'markdown') print(planMarkdown(graph, analysis, forecast));

@@ -10,7 +10,7 @@ import { outlineOf } from '../../../src/policy/outline-of';
 import type { Plan } from '../../../src/policy/plan';
 import { type Citation, type ReportOf, REPORTS, type Role } from '../../../src/policy/reports';
 import type { Status } from '../../../src/policy/status';
-import { evidenceOf, markFinding } from '../../../src/policy/work/findings';
+import { evidenceOf, markFinding, withId } from '../../../src/policy/work/findings';
 import { judgeScope } from '../../../src/policy/work/scope';
 import type { CheckResult, Saved } from '../../../src/policy/work/work';
 import { FakeRepository } from './repository';
@@ -136,7 +136,9 @@ export class FakeHost {
     const { ending, call } = await this.ask('review', `${input.node ?? 'run'}:${name}`, input);
     const result = { call: { ...call, review: name }, wrote: false };
     if (ending.kind !== 'finished') return { ...result, ending };
-    const findings = ending.report.findings.map((one) => markFinding(one, name, this.evidence(one, input.commit)));
+    const findings = ending.report.findings.map((one) =>
+      withId(markFinding(one, name, this.evidence(one, input.commit)), hashOf),
+    );
     return { ...result, ending: { ...ending, report: { verdict: ending.report.verdict, findings } } };
   }
 
