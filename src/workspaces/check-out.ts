@@ -86,7 +86,7 @@ async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<v
 }
 
 /**
- * Leaves the workspace with the commit (a full hash), its submodules, the `copy` files, what setup produced, and
+ * Leaves the workspace with the commit (a full hash), its submodules, the copied files, what setup produced, and
  * nothing else. Repeated while a setup job may be running on that commit, it changes nothing: `setUp` adopts the job.
  */
 export function checkOut(pool: Pool, workspace: Workspace, commit: string): Promise<void> {

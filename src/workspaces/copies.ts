@@ -1,12 +1,15 @@
-// The `copy` files: untracked files that a workspace gets from the user's checkout.
+// The untracked files that a workspace gets from the checkout: `copy` files, and agents' instructions and settings.
 import { existsSync } from 'node:fs';
 import { constants, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { agentEntryOf, isAgentState } from '../agents/project-files';
 import { badInput } from '../errors';
-import { git, type GitRepository, records } from '../git/git';
+import { git, gitIn, type GitRepository, records } from '../git/git';
 import { ifPresent, isInside, resolveInside } from '../os/files';
 import { type Pool, type RawPath, toRaw, type Workspace } from './workspace';
+
+export type CopySource = Pick<Pool, 'base' | 'copy' | 'forChecks'> & { refs: GitRepository };
 
 /** The paths in the checkout that one entry of `copy` names. */
 async function expand(root: string, entry: string): Promise<string[]> {
@@ -30,6 +33,24 @@ export async function missingCopies(root: string, copy: string[]): Promise<strin
   const found = await Promise.all(copy.map((entry) => expand(root, entry)));
   return copy.filter((_, index) => found[index]?.length === 0);
 }
+
+/** Agents' files and folders that hold something untracked. Untracked folders such as node_modules are not searched. */
+async function agentEntries(repository: GitRepository): Promise<string[]> {
+  const untracked = records(await gitIn(repository, ['ls-files', '-z', '--others', '--directory']));
+  return [...new Set(untracked.flatMap((path) => agentEntryOf(path) ?? []))];
+}
+
+/** The untracked files in those. */
+export async function untrackedAgentFiles(repository: GitRepository): Promise<string[]> {
+  const entries = await agentEntries(repository);
+  return entries.length === 0 ? [] : records(await gitIn(repository, ['ls-files', '-z', '--others', '--', ...entries]));
+}
+
+/** Whether the commit has this folder, reached through no link. */
+const hasFolder = async (workspace: Workspace, path: string): Promise<boolean> =>
+  path === '.' ||
+  ((await hasFolder(workspace, dirname(path))) &&
+    (await ifPresent(lstat(join(workspace.path, path))))?.isDirectory() === true);
 
 /** Makes a folder of the workspace. A link on the way could lead anywhere, so it is refused. */
 async function makeFolder(workspace: Workspace, path: string): Promise<void> {
@@ -75,11 +96,16 @@ async function destinationOf(root: string, link: string): Promise<string> {
 
 /**
  * Copies the files that git doesn't track: not in the checkout, not at the run's base, and not in the commit. So a file
- * that a node deleted stays deleted. Returns what it brought.
+ * that a node deleted stays deleted. Checks get no agents' files, since a fresh clone has none. Returns what it brought.
  */
-export async function bringCopies({ refs, base, copy }: Pool, workspace: Workspace): Promise<RawPath[]> {
+export async function bringCopies(
+  { refs, base, copy, forChecks }: CopySource,
+  workspace: Workspace,
+  isWanted: (path: string, isFolder: boolean) => boolean = () => true,
+): Promise<RawPath[]> {
   const paths = (await Promise.all(copy.map((entry) => expand(refs.root, entry)))).flat();
-  if (paths.length === 0) return [];
+  const forAgents = forChecks ? [] : await agentEntries(refs);
+  if (paths.length === 0 && forAgents.length === 0) return [];
   const [root, isTracked] = await Promise.all([realpath(refs.root), trackedIn(refs, [`--with-tree=${base}`])]);
   const copied: RawPath[] = [];
 
@@ -90,14 +116,16 @@ export async function bringCopies({ refs, base, copy }: Pool, workspace: Workspa
     return symlink(text, join(workspace.path, path));
   }
 
-  async function bring(source: string, path: string): Promise<void> {
-    if (await isTracked(path)) return;
-    const file = await lstat(source);
+  async function bring(source: string, path: string, isLeftOut?: (path: string) => Promise<boolean>): Promise<void> {
+    if ((await isTracked(path)) || (await isLeftOut?.(path))) return;
+    // The user's own agent may be at work in the checkout, so a file can vanish.
+    const file = await ifPresent(lstat(source));
+    if (!file || !isWanted(path, file.isDirectory())) return;
     if (file.isDirectory()) {
       const names = await readdir(source);
       // Other folders are made on the way to a file, so that one which a node deleted does not come back empty.
       if (names.length === 0) await makeFolder(workspace, path);
-      for (const name of names) if (name !== '.git') await bring(join(source, name), join(path, name));
+      for (const name of names) if (name !== '.git') await bring(join(source, name), join(path, name), isLeftOut);
       return;
     }
     await makeFolder(workspace, dirname(path));
@@ -113,6 +141,14 @@ export async function bringCopies({ refs, base, copy }: Pool, workspace: Workspa
   for (const path of paths) {
     const source = await resolveInside(refs.root, path);
     if (source !== undefined) await bring(source, path);
+  }
+  // Nobody asked for these by name, so one that the commit has no place for is no error.
+  const isLeftOut = async (path: string): Promise<boolean> =>
+    isAgentState(path) || (await ifPresent(lstat(join(workspace.path, path))))?.isDirectory() === false;
+  for (const path of forAgents) {
+    const real = await ifPresent(realpath(join(root, path)));
+    // What a link leads to is copied, so that an agent's edit does not reach a folder of the user's dotfiles.
+    if (real !== undefined && (await hasFolder(workspace, dirname(path)))) await bring(real, path, isLeftOut);
   }
   return copied;
 }

@@ -118,7 +118,7 @@ function writeTree(pool: Pool, workspace: Workspace, part: Part, excluded: Set<R
 const isFolder = async (path: string): Promise<boolean> => (await ifPresent(lstat(path)))?.isDirectory() ?? false;
 
 /**
- * The files as they are, whatever the agent committed, staged or did to `.git`; without ignored files, `copy` files
+ * The files as they are, whatever the agent committed, staged or did to `.git`; without ignored files, copied files
  * and what setup produced. Edits inside a submodule can't be part of the tree, so such submodules are named.
  */
 export function snapshot(pool: Pool, workspace: Workspace): Promise<{ tree: string; dirtySubmodules: string[] }> {

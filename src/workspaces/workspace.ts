@@ -24,7 +24,7 @@ export interface Pool {
   env?: Record<string, string>;
   /**
    * Checks see all that they would in a clone: what setup changed in tracked files, and not `info/exclude`. An agent
-   * does not, since those changes are not its work.
+   * does not, since those changes are not its work. Only an agent gets the untracked instructions and settings of agents.
    */
   forChecks?: true;
   /** What brings a workspace to a commit. Default: `checkOut`. */

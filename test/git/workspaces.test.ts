@@ -190,6 +190,52 @@ describe('copy', () => {
   });
 });
 
+describe("agents' untracked instructions and settings", () => {
+  const TRACKED = { '.gitignore': 'CLAUDE*.md\nnode_modules\n', '.claude/settings.json': '{}', 'src/a': '' };
+  const BROUGHT = ['CLAUDE.md', 'src/CLAUDE.local.md', 'src/agents.md', 'src/.claude/skills/db/SKILL.md'];
+  BROUGHT.push('.claude/settings.local.json', '.claude/skills/cache/SKILL.md', '.codex/config.toml');
+  const LEFT = ['notes.md', 'node_modules/a/CLAUDE.md', 'draft/AGENTS.md', '.claude/worktrees/a/b', '.codex/auth.json'];
+  const checkout = () =>
+    makeRepo(TRACKED).write(Object.fromEntries([...BROUGHT, ...LEFT].map((path) => [path, 'mine'])));
+
+  test('come afresh at any depth, without state or logins, and are never committed', async () => {
+    const { pool, workspace, work, base } = await openWorkspace(checkout().write({ '.claude/settings.json': 'dirty' }));
+    expect(listFiles(work.root)).toEqual([...Object.keys(TRACKED), ...BROUGHT].sort());
+    expect(work.read('.claude/settings.json')).toBe('{}');
+    work.commit({ '.gitignore': null, 'CLAUDE.md': 'edited', '.claude/rules/new.md': '' });
+    const { tree } = await snapshot(pool, workspace);
+    expect(new Repo(pool.refs.root).files(tree)).toEqual(['.claude/rules/new.md', '.claude/settings.json', 'src/a']);
+    await checkOut(pool, workspace, base);
+    expect(work.read('CLAUDE.md')).toBe('mine');
+  });
+
+  test('are not given to checks', async () => {
+    const { work } = await openWorkspace(checkout(), { forChecks: true });
+    expect(listFiles(work.root)).toEqual(Object.keys(TRACKED).sort());
+  });
+
+  test('give way to what a commit has in their place', async () => {
+    const [repo, outside] = [checkout(), tempDir()];
+    const { pool, workspace, work } = await openWorkspace(repo);
+    shell(work.root, `rm -r src .codex; ln -s '${outside}' src; touch .codex; echo theirs > CLAUDE.md`);
+    shell(work.root, 'git add --force CLAUDE.md');
+    const commit = work.commit({ '.claude': null });
+    repo.git('fetch', '--quiet', work.root, commit);
+    await checkOut(pool, workspace, commit);
+    expect([work.read('CLAUDE.md'), work.read('.codex'), readdirSync(outside)]).toEqual(['theirs\n', '', []]);
+  });
+
+  test('may be links, and an edit reaches nothing outside the workspace', async () => {
+    const [repo, dotfiles] = [makeRepo({ 'AGENTS.md': 'old' }), new Repo(tempDir()).write({ 'rules/a.md': 'mine' })];
+    const links = { 'CLAUDE.md': 'AGENTS.md', '.claude': dotfiles.root, 'GEMINI.md': 'absent' };
+    for (const [path, target] of Object.entries(links)) symlinkSync(target, join(repo.root, path));
+    const { work } = await openWorkspace(repo);
+    expect(work.read('.claude/rules/a.md')).toBe('mine');
+    work.write({ 'AGENTS.md': 'new', '.claude/rules/a.md': 'edited' });
+    expect([work.read('CLAUDE.md'), dotfiles.read('rules/a.md')]).toEqual(['new', 'mine']);
+  });
+});
+
 describe('the source may be', () => {
   const origin = makeRepo({ ...FILES, b: 'first' });
   origin.commit(FILES);
@@ -248,15 +294,15 @@ test('a checkout and a snapshot start few git commands, and a checkout leaves un
   const repo = makeRepo(FILES);
   const { env, calls } = wrapGit();
   const { pool, workspace, work, base } = await openWorkspace(repo, { refs: refsOf(repo, { env }) });
-  expect(calls()).toBe(3);
+  expect(calls()).toBe(4);
   work.write({ b: 'edited', c: 'new' });
   await snapshot(pool, workspace);
-  expect(calls()).toBe(3 + 4);
+  expect(calls()).toBe(4 + 4);
   // A file that is as new as the record of its checkout is not trusted, so the record is given a later time.
   const { ctimeMs } = statSync(join(work.root, 'src/a'));
   utimesSync(join(workspace.parentDir, 'written.json'), new Date(), new Date(Math.ceil(ctimeMs) + 1));
   await checkOut(pool, workspace, base);
-  expect([calls(), statSync(join(work.root, 'src/a')).ctimeMs]).toEqual([3 + 4 + 2, ctimeMs]);
+  expect([calls(), statSync(join(work.root, 'src/a')).ctimeMs]).toEqual([4 + 4 + 3, ctimeMs]);
 });
 
 // A worker of the released build may take over a workspace too, so what is written must not change either.
