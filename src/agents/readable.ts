@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { AgentName } from '../graph/model';
 import { readJobRecord } from '../jobs/folder';
 import { jobRedactor } from '../jobs/output';
@@ -14,8 +15,17 @@ export function readableLines(agent: string, line: string, cwd?: string): string
   return isObject(event) ? adapter.narrate(event) : [line];
 }
 
+/** An event holds a command's output as JSON text. A colour code inside a secret would keep it from being redacted. */
+function withoutColours(line: string): string {
+  const event = line.includes('\\u001b') ? tryParseJson(line) : undefined;
+  if (!isObject(event)) return line;
+  return JSON.stringify(event, (_, value: unknown) =>
+    typeof value === 'string' ? stripVTControlCharacters(value) : value,
+  );
+}
+
 /** `readableLines` for one job, with its secrets redacted. */
 export function narratorOf({ dir, label }: Job): (line: string) => string[] {
   const [redact, cwd] = [jobRedactor(dir), readJobRecord(dir, 'claim')?.cwd];
-  return (line) => readableLines(label.agent ?? '', redact(line), cwd);
+  return (line) => readableLines(label.agent ?? '', redact(withoutColours(line)), cwd);
 }

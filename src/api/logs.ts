@@ -1,4 +1,5 @@
-// The jobs that ran on this machine, and what they printed. Every line is redacted.
+// The jobs that ran on this machine, and what they printed. Every line is stripped of colour codes, then redacted.
+import { stripVTControlCharacters } from 'node:util';
 import { narratorOf } from '../agents/readable';
 import { type Job, listJobs, liveJobs } from '../jobs/job';
 import { jobRedactor, outputLines, outputTail, type Stream, STREAMS } from '../jobs/output';
@@ -22,7 +23,7 @@ export async function* logLines(job: Job, stream: Stream, raw = false, follow?: 
   const [redact, narrate] = [jobRedactor(job.dir), narratorOf(job)];
   const hideKeyLine = keyLineHider();
   for await (const printed of outputLines(job.dir, stream, { follow })) {
-    const line = hideKeyLine(printed);
+    const line = hideKeyLine(stripVTControlCharacters(printed));
     if (raw) yield redact(line);
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* narrate(line);
@@ -66,7 +67,7 @@ function lastLine(job: Job): string | undefined {
   // The first line may be cut, and the last not yet finished.
   const lines = tail.split('\n').slice(Buffer.byteLength(tail) > TAIL_BYTES - 4 ? 1 : 0, -1);
   const narrate = narratorOf(job);
-  for (const line of lines.map(keyLineHider()).reverse()) {
+  for (const line of lines.map(stripVTControlCharacters).map(keyLineHider()).reverse()) {
     const words = narrate(line).findLast((part) => part.trim() !== '');
     if (words) return words;
   }

@@ -9,6 +9,18 @@ const CLAUDE_EVENT = JSON.stringify({
   message: { content: [{ type: 'tool_use', name: 'Bash', input: { command: 'npm test' } }] },
 });
 
+test('logs strips the colour codes of a command that an agent ran', async () => {
+  const run = await recordedRun();
+  const content = [
+    { type: 'tool_result', is_error: true, content: '\x1b[41m\x1b[1mFAIL\x1b[22m\x1b[49m cart.test.ts' },
+  ];
+  await run.job(
+    { node: 'api', agent: 'claude' },
+    `printf '%s\\n' '${JSON.stringify({ type: 'user', message: { content } })}'`,
+  );
+  expect((await run.cli('logs', 'api')).stdout).toContain('[error] FAIL cart.test.ts\n');
+});
+
 describe('an open run, with no worker up', () => {
   let run;
   beforeAll(async () => {
@@ -47,12 +59,12 @@ describe('an open run, with no worker up', () => {
   test('logs puts an agent into words, and shows neither control sequences nor secrets', async () => {
     const { stdout } = await run.cli('logs', 'api');
     expect(stdout).toMatch(/implement · claude\n\[runs\] npm test\n\[stderr\] grumble\n[^]*check: npm test\n/);
-    expect(stdout).toContain('\\x1b[31mred [$API_KEY]\n── exited 1');
+    expect(stdout).toContain('npm test\nred [$API_KEY]\n── exited 1');
   });
 
   test("logs --raw keeps stdout for the jobs' own", async () => {
     const { stdout, stderr } = await run.cli('logs', 'api', '--raw');
-    expect(stdout).toBe(`${CLAUDE_EVENT}\n\\x1b[31mred [$API_KEY]\n`);
+    expect(stdout).toBe(`${CLAUDE_EVENT}\nred [$API_KEY]\n`);
     expect(stderr).toContain('grumble');
   });
 

@@ -45,7 +45,7 @@ describe('on a terminal', () => {
   });
 
   test('stays live under a prompt, drops it when it is answered elsewhere, and leaves the run going on Ctrl-C', async () => {
-    const talks = { waitFor: 'talk', sh: 'echo Editing b now; sleep 100' };
+    const talks = { waitFor: 'talk', sh: `printf '\\033[32mEditing\\033[0m b now\\n'; sleep 100` };
     const trial = await site
       .plan({ execution_policy: PARALLEL, nodes: { a: {}, b: {} } }, { a: [ASKS, { usual: true }], b: [talks] })
       .start();
