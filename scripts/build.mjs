@@ -39,6 +39,7 @@ const buildPrograms = () =>
       supervisor: 'src/jobs/supervisor.ts',
       watchdog: 'src/worker/watchdog.ts',
       'acp-client': 'src/agents/acp/client.ts',
+      'claude-hook': 'src/agents/claude/hook.ts',
       'payload-converter': 'workflows/payload-converter.ts',
     },
     outdir: 'dist',

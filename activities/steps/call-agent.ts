@@ -73,6 +73,7 @@ export async function callAgentInRole<R extends Role>(
         ...request,
         dir,
         agent,
+        checkout: operation.run.refs.root,
         supervisors: operation.supervisors,
         label,
         env: {

@@ -16,11 +16,11 @@ export interface Capabilities {
 
 export interface Adapter {
   /** Absent where the graph must give a `command`. */
-  program?: { name: string; install: string };
+  program?: { name: string; install: string; lowestVersion: string };
   capabilities: Capabilities;
   /** How long it may print nothing, unless the graph says otherwise. */
   silenceMs?: number;
-  launch(request: LaunchRequest): Launch;
+  launch(request: LaunchRequest): Launch | Promise<Launch>;
   /** Depends on the job's files alone, so that reading again after a crash gives the same answer. */
   read(output: Output): Promise<Reading>;
   /** The lines that `logs` shows for one event. Absent if the agent's output is plain text. */
@@ -29,16 +29,14 @@ export interface Adapter {
   examine?(agent: AgentInvocation): Promise<Diagnosis[]>;
 }
 
-export interface LaunchRequest {
-  /** The program and its leading arguments. */
-  command: string[];
-  args: string[];
-  access: Access;
+export interface LaunchRequest extends AgentInvocation {
+  /** The user's checkout, of which `cwd` is a workspace. */
+  checkout?: string;
   tier: Tier;
   /** The model that the agent's `models` give for the tier. */
   model?: string;
   dir: string;
-  /** Absolute folders outside the workspace that it must be able to read, whatever its access. */
+  /** Absolute folders outside the workspace that it must be able to read, whatever its access, and should not write. */
   readable: string[];
   prompt: string;
   /** The report's JSON Schema. */
@@ -54,6 +52,8 @@ export interface Launch {
   env?: Env;
   /** Files to put in the job's folder first, by name. */
   files?: Record<string, string>;
+  /** Folders to make first, where that is possible. */
+  folders?: string[];
 }
 
 export interface Output {
@@ -76,6 +76,8 @@ export interface Reading {
   failure?: AgentFailure;
   /** Why its edits were refused, if all of them were. */
   editsDenied?: string;
+  /** What it was not allowed to do, such as `writing .npmrc`. */
+  refused?: string[];
   conversationId?: string;
   /** It could not resume the conversation, and did nothing. */
   unresumable?: boolean;
@@ -86,6 +88,7 @@ export interface Reading {
 }
 
 export interface AgentInvocation {
+  /** The program and its leading arguments. */
   command: string[];
   args: string[];
   cwd: string;

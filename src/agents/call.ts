@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { stripVTControlCharacters } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import type { AgentSpec, Tier } from '../graph/model';
 import { type JobEnd, type JobLabel, runJob } from '../jobs/job';
@@ -30,6 +31,8 @@ export interface AgentCall<R extends Role> {
   cwd: string;
   /** Absolute folders outside `cwd` that the agent must be able to read, in a reading call too. They must exist. */
   readable?: string[];
+  /** The user's checkout, of which `cwd` is a workspace. */
+  checkout?: string;
   env: Env;
   /** Self-contained: for an agent that starts fresh. */
   prompt: string;
@@ -53,7 +56,7 @@ export interface AgentResult<R extends Role> {
 export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: AbortSignal): Promise<AgentResult<R>> {
   const resume = ADAPTERS[call.agent.use].capabilities.resumes ? call.resume : undefined;
   const end = await start({ ...call, resume }, signal);
-  const stderr = outputTail(call.dir, 'stderr', STDERR_BYTES);
+  const stderr = stripVTControlCharacters(outputTail(call.dir, 'stderr', STDERR_BYTES));
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   return {
@@ -74,9 +77,12 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
     EXECGRAPH_TIER: tier,
     EXECGRAPH_REPORT: reportPath(dir),
   };
-  const launch = adapter.launch({
+  const launch = await adapter.launch({
     command: commandOf(agent),
     args: agent.args ?? [],
+    cwd: call.cwd,
+    env,
+    checkout: call.checkout,
     access: call.access,
     tier,
     model: agent.models?.[tier],
@@ -89,6 +95,7 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
   });
   await mkdir(dir, { recursive: true, mode: 0o700 });
   for (const [name, content] of Object.entries(launch.files ?? {})) await writeFileAtomic(join(dir, name), content);
+  await Promise.allSettled((launch.folders ?? []).map((folder) => mkdir(folder, { recursive: true })));
   return runJob(
     {
       dir,

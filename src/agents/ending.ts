@@ -2,12 +2,13 @@
 import type { JobEnd } from '../jobs/job';
 import type { AgentFailure, CallEnding } from '../policy/endings';
 import type { ReportOf, Role } from '../policy/reports';
-import { head, tail } from '../text/excerpt';
+import { head, oneLine, shortList, tail } from '../text/excerpt';
 import type { Redact } from '../text/redact';
 import type { Access, Reading } from './adapter';
 import { parseReport } from './report';
 
 const DETAIL_LIMIT = 1000;
+const REFUSAL_LIMIT = 150;
 
 interface EndedCall<R extends Role> {
   role: R;
@@ -30,12 +31,29 @@ function classify<R extends Role>(call: EndedCall<R>): CallEnding<ReportOf<R>> {
   // An agent whose edits were all refused still exits 0, and may well claim to be done.
   if (access === 'write' && reading.editsDenied) return { kind: 'writes_denied', detail: reading.editsDenied };
   const reported = reading.report === undefined ? undefined : parseReport(role, reading.report, redact);
-  if (reported?.kind === 'finished') return reported;
+  if (reported?.kind === 'finished') return access === 'write' ? withRefusals(reported, call) : reported;
   // What an agent prints as it is being ended, such as "aborted", is not the cause.
   if (end.kind !== 'exited') return interruption(end, stderr);
   if (reading.failure) return reading.failure;
   if (end.code !== 0) return died(`exited with code ${end.code}`, stderr);
   return reported ?? { kind: 'invalid_report', detail: 'The agent ended without a report.' };
+}
+
+/** The agent may not mention that part of its work was refused. As a concern, it reaches reviewers and the report. */
+function withRefusals<R extends Role>(
+  ending: { kind: 'finished'; report: ReportOf<R> },
+  { reading: { refused = [] }, redact }: EndedCall<R>,
+): CallEnding<ReportOf<R>> {
+  const { report } = ending;
+  if (refused.length === 0 || !('concerns' in report)) return ending;
+  const list = shortList(refused.map((what) => head(oneLine(redact(what)), REFUSAL_LIMIT)));
+  const concern = `Noted by execgraph: in one call, the agent was refused permission for ${list}.`;
+  // With no list, such a report has its doubts in its summary, which this concern must not displace.
+  const isInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0 && report.summary !== '';
+  return {
+    ...ending,
+    report: { ...report, concerns: [concern, ...(isInSummary ? [report.summary] : report.concerns)] },
+  };
 }
 
 function interruption(end: Exclude<JobEnd, { kind: 'exited' }>, stderr: string): AgentFailure {

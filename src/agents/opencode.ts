@@ -1,9 +1,10 @@
 // opencode, by ACP.
+import { relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import { acp, launchClient } from './acp/adapter';
-import type { Adapter, AgentInvocation } from './adapter';
+import type { Adapter, AgentInvocation, Env, LaunchRequest } from './adapter';
 import { billedTo } from './settings';
 
 // opencode does not ask for permission, and ends its turn if a request is refused, so a read-only call gets rules.
@@ -20,14 +21,20 @@ const readOnly = (readable: string[]): string =>
     external_directory: { '*': 'deny', ...Object.fromEntries(readable.map((folder) => [`${folder}/*`, 'allow'])) },
   });
 
+/** It matches an edit by its path from the workspace. */
+const keepingUnedited = (readable: string[], cwd: string): string =>
+  JSON.stringify({ edit: Object.fromEntries(readable.map((folder) => [`${relative(cwd, folder)}/*`, 'deny'])) });
+
+function permissionsOf({ access, readable, cwd }: LaunchRequest): Env | undefined {
+  if (access === 'read') return { OPENCODE_PERMISSION: readOnly(readable) };
+  return readable.length > 0 ? { OPENCODE_PERMISSION: keepingUnedited(readable, cwd) } : undefined;
+}
+
 export const opencode: Adapter = {
   ...acp,
-  program: { name: 'opencode', install: 'npm install -g opencode-ai' },
+  program: { name: 'opencode', install: 'npm install -g opencode-ai', lowestVersion: '1.15.0' },
 
-  launch: (request) => ({
-    ...launchClient(request, ['acp', '--pure']),
-    env: request.access === 'read' ? { OPENCODE_PERMISSION: readOnly(request.readable) } : undefined,
-  }),
+  launch: (request) => ({ ...launchClient(request, ['acp', '--pure']), env: permissionsOf(request) }),
 
   // It reports the tokens of its last request alone, and too few is worse than unknown.
   read: async (output) => ({ ...(await acp.read(output)), spent: undefined }),

@@ -4,15 +4,20 @@ import type { Diagnosis } from '../policy/diagnosis';
 import { oneLine, tail } from '../text/excerpt';
 import { redactor } from '../text/redact';
 import type { AgentInvocation } from './adapter';
-import { ADAPTERS, commandOf } from './registry';
+import { ADAPTERS, commandOf, type Place, withProgramFound } from './registry';
 
-/** Whether an agent could work here: its program, its login and its settings. Makes no model request. */
+/**
+ * Whether an agent could work here: its program, its login and its settings. Makes no model request.
+ * `shell` is where the user works, if that is not where the call will run.
+ */
 export async function checkAgent(
   spec: AgentSpec,
   { cwd, env, access }: Pick<AgentInvocation, 'cwd' | 'env' | 'access'>,
+  shell: Place = { cwd, env },
 ): Promise<Diagnosis[]> {
   const adapter = ADAPTERS[spec.use];
-  const agent = { command: commandOf(spec), args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
+  const command = commandOf(withProgramFound(spec, shell, { cwd, env }));
+  const agent = { command, args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
   const program = await checkProgram(spec, agent);
   const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(agent) : [];
   return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));
@@ -40,5 +45,18 @@ async function checkProgram(spec: AgentSpec, agent: AgentInvocation): Promise<Di
 
   const { ok, stdout, stderr } = await probe(agent, '--version');
   if (!ok) return failure(`\`${name} --version\` failed: ${tail(oneLine(redactor(agent.env)(stderr || stdout)), 300)}`);
-  return { subject, level: 'ok', detail: `${tail(oneLine(stdout), 100)} at ${path}` };
+  const detail = `${tail(oneLine(stdout), 100)} at ${path}`;
+  if (!isOlder(stdout, usual.lowestVersion)) return { subject, level: 'ok', detail };
+  return {
+    subject,
+    level: 'failure',
+    detail: `${detail} is too old: execgraph needs ${usual.lowestVersion} or later.`,
+    fix: `Update it, as with \`${usual.install}\`.`,
+  };
+}
+
+/** A wrapper may print other lines first. One that prints no version, or a build from source, passes. */
+function isOlder(printed: string, lowest: string): boolean {
+  const version = printed.match(/(?<![\d.])\d+\.\d+\.\d+/g)?.at(-1);
+  return version !== undefined && version !== '0.0.0' && version.localeCompare(lowest, 'en', { numeric: true }) < 0;
 }

@@ -3,13 +3,13 @@ import { findProgram } from '../os/programs';
 import { shellWord } from '../text/escape';
 import { acp } from './acp/adapter';
 import type { Adapter, Capabilities, Env } from './adapter';
-import { claude } from './claude';
-import { codex } from './codex';
+import { claude } from './claude/adapter';
+import { codex } from './codex/adapter';
 import { command } from './command';
 import { gemini } from './gemini';
 import { opencode } from './opencode';
 
-interface Place {
+export interface Place {
   cwd: string;
   env: Env;
 }

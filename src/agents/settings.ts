@@ -14,3 +14,10 @@ export const readSettings = (file: string): Promise<string> =>
     (bytes) => new TextDecoder().decode(bytes),
     () => '',
   );
+
+/** The values that `args` give an option, as `--name value` or `--name=value`. */
+export const optionValues = (args: string[], ...names: string[]): string[] =>
+  args.flatMap((arg, index) => {
+    if (names.includes(arg)) return args.slice(index + 1, index + 2);
+    return names.some((name) => arg.startsWith(`${name}=`)) ? [arg.slice(arg.indexOf('=') + 1)] : [];
+  });

@@ -41,7 +41,15 @@ test.each([
 test.each([
   ['read', undefined, 'yes'],
   ['execute', 'git diff HEAD~1 -- src/a.ts', 'yes'],
+  ['execute', `git log --format='%s; %an' | head -3 && grep -n "a b" c`, 'yes'],
   ['execute', 'git diff --output=a', 'no'],
+  ['execute', `git diff '--out'"put=a"`, 'no'],
+  ['execute', 'cat a > b', 'no'],
+  ['execute', 'cat a | tee b', 'no'],
+  ['execute', 'cat a & touch b', 'no'],
+  ['execute', 'cat "$(touch a)"', 'no'],
+  ['execute', `'cat a' b`, 'no'],
+  ['execute', 'catch', 'no'],
   ['execute', 'git log; touch a', 'no'],
   ['execute', 'git log\ntouch a', 'no'],
   ['execute', 'git show $(touch a)', 'no'],
@@ -55,5 +63,8 @@ test.each([
   ];
   const request: any = { options, toolCall: { rawInput: { command } } };
   const transcript: any = { followTool: () => ({ kind }), print() {} };
-  expect(answerPermission(request, 'read', transcript).outcome).toEqual({ outcome: 'selected', optionId });
+  expect(answerPermission(request, { access: 'read', readable: [] }, transcript).outcome).toEqual({
+    outcome: 'selected',
+    optionId,
+  });
 });

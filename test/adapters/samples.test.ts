@@ -65,6 +65,16 @@ test.each([
   expect(await replay(sample, exited(code))).toMatchObject({ ending });
 });
 
+test.each([
+  [{ status: 'DONE', summary: 'All well.' }, []],
+  [{ status: 'DONE_WITH_CONCERNS', summary: 'It is slow.' }, ['It is slow.']],
+  [{ status: 'DONE_WITH_CONCERNS', summary: 'Done.', concerns: ['It is slow.'] }, ['It is slow.']],
+])('what was refused joins the concerns of %j', (report, own) => {
+  const reading = { report: JSON.stringify(report), refused: ['writing .envrc'] };
+  const call: any = { role: 'implement', access: 'write', end: exited(0), stderr: '', reading, redact: String };
+  expect(endingOf(call)).toMatchObject({ report: { concerns: [expect.stringContaining('writing .envrc'), ...own] } });
+});
+
 test.each(['claude', 'codex', 'gemini', 'opencode'])('%s says when a conversation is unknown', async (agent) => {
   expect((await replay(`${agent}-unknown-conversation`, exited(1))).unresumable).toBe(true);
   expect((await replay(`${agent}-401`, exited(1))).unresumable).toBe(false);

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
+import { appendFileSync, readdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { callAgent } from '../../src/agents/call';
 import { checkAgent } from '../../src/agents/preflight';
-import { commonContract, DONE, nativeContract, useBench, WRITE } from './support/contract';
+import { commonContract, DONE, nativeContract, useBench, WITHOUT_TMP, WRITE } from './support/contract';
 import { KEY, put } from './support/homes';
 import { steps } from './support/model';
 
@@ -41,4 +42,52 @@ test('fails preflight until it is logged in, and then shows no part of the key',
     stdio: 'pipe',
   });
   expect(await login()).toMatchObject({ level: 'ok', detail: 'Billed to the API key that it has stored.' });
+});
+
+test("runs a check that writes to a tool's cache, and can write nowhere else in the home folder", async () => {
+  symlinkSync(join(dirname(process.execPath), 'npm'), join(bench.home, 'bin/npm'));
+  put(join(bench.cwd, 'package.json'), { name: 'shop', version: '1.0.0' });
+  bench.model.script = steps(
+    { run: 'npm pack --offline && npm cache add shop-1.0.0.tgz --offline && mkdir ~/.cache/tool && echo passed' },
+    { run: 'touch ~/.profile' },
+    DONE,
+  );
+  await callAgent(bench.call({ agent: { use: 'codex', args: WITHOUT_TMP } }));
+  expect(bench.model.requests[2].results).toEqual([
+    expect.stringMatching(/^passed$/m),
+    expect.stringMatching(/Read-only|not permitted/),
+  ]);
+  expect(readdirSync(join(bench.home, '.npm'))).toContain('_cacache');
+});
+
+test('has a refused patch named in its report, though another was applied', async () => {
+  bench.model.script = steps({ write: join(bench.home, '.profile'), content: '\n' }, WRITE, DONE);
+  const { ending } = await callAgent(bench.call({ agent: { use: 'codex', args: WITHOUT_TMP } }));
+  expect(ending).toMatchObject({ kind: 'finished', report: { concerns: [expect.stringContaining('a patch')] } });
+});
+
+test('works where .codex is a file, as older versions left it', async () => {
+  put(join(bench.cwd, '.codex'), '');
+  bench.model.script = steps(WRITE, { run: 'cat hello.txt' }, DONE);
+  await callAgent(bench.call());
+  expect(bench.model.requests[2].results[1]).toMatch(/^hello$/m);
+});
+
+test("takes the project's configuration only if the user trusts the checkout, and never its provider", async () => {
+  put(join(bench.cwd, '.codex/config.toml'), 'developer_instructions = "Use tabs."\nmodel_provider = "absent"\n');
+  appendFileSync(join(bench.home, '.codex/config.toml'), '\n[projects."/trusted"]\ntrust_level = "trusted"\n');
+  bench.model.script = steps(DONE);
+  for (const checkout of ['/other', '/trusted']) await callAgent(bench.call({ checkout }));
+  expect(bench.model.requests.map(({ body }) => JSON.stringify(body).includes('Use tabs.'))).toEqual([false, true]);
+});
+
+test.each([
+  [[], 'scripted'],
+  [['-p', 'work'], 'azure'],
+  [['--profile=work', '--config', 'model_provider="proxy"'], 'proxy'],
+  [['--oss', '--local-provider', 'ollama'], 'ollama'],
+])('preflight with the arguments %j finds the provider %s', async (args, provider) => {
+  put(join(bench.home, '.codex/work.config.toml'), 'model_provider = "azure"\n');
+  const [, login] = await checkAgent({ use: 'codex', args }, { ...bench, access: 'write' });
+  expect(login.detail).toBe(`Billed to its model provider "${provider}".`);
 });

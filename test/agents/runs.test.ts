@@ -1,8 +1,8 @@
 // Runs with the real agents, when all goes as it should.
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checks } from '../support/cli';
-import { emptyRepo } from '../support/repo';
+import { checks, Site } from '../support/cli';
+import { emptyRepo, makeRepo } from '../support/repo';
 import { DONE } from './support/contract';
 import { TOKENS } from './support/dialects';
 import { steps } from './support/model';
@@ -51,6 +51,32 @@ test.each([
     tokens: agents.requests.length * (TOKENS.input + TOKENS.output),
     partial: reviewer === 'codex',
   });
+});
+
+test.each([
+  ['claude', 'CLAUDE.local.md'],
+  ['codex', 'AGENTS.md'],
+  ['gemini', 'GEMINI.md'],
+])('%s is told what an ignored %s says, as implementer and as reviewer', async (implementer, file) => {
+  const site = agents.site.beside(makeRepo({ '.gitignore': `${file}\n` }).write({ [file]: 'Indent with tabs.\n' }));
+  agents.scripts = { 'Task a': steps(write('hello\n'), DONE) };
+  const trial = site.plan({ agents: { implementer }, execution_policy: { reviews: ['combined'] }, nodes: { a: {} } });
+  expect([(await trial.run()).code, trial.files()]).toEqual([0, ['.gitignore', 'a.txt']]);
+  for (const heading of ['Task a', 'Review (combined) of a'])
+    expect(JSON.stringify(agents.asked(heading)[0].body)).toContain('Indent with tabs.');
+});
+
+test("Claude Code lands .npmrc and a git hook, under the checkout's untracked settings, which preflight sees too", async () => {
+  const settings = { apiKeyHelper: 'echo made-up-team-key', permissions: { deny: ['Edit(.envrc)'] } };
+  const repo = makeRepo({ 'a.txt': '' }).write({ '.claude/settings.local.json': JSON.stringify(settings) });
+  const { ANTHROPIC_API_KEY: _, ...env } = agents.site.env;
+  const paths = ['.envrc', '.husky/pre-commit', '.npmrc'];
+  agents.scripts = { 'Task a': steps(...paths.map((write) => ({ write, content: '# new\n' })), DONE) };
+  const trial = new Site(repo, env).plan({ agents: { implementer: 'claude' }, nodes: { a: { files: paths } } });
+  const { code, stderr } = await trial.run();
+  expect([code, trial.files()]).toEqual([0, ['.husky/pre-commit', '.npmrc', 'a.txt']]);
+  expect(stderr).toContain('Billed to the API key from apiKeyHelper');
+  expect(await trial.report()).toMatch(/refused permission for writing \.envrc/);
 });
 
 test('the example runs to its end with --agent claude, which makes the edits with its own tools', async () => {

@@ -5,6 +5,7 @@ import { type Adapter, type Launch, type LaunchRequest, type Output, type Readin
 import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import type { ClientEvent, ClientOptions } from './events';
+import { EDITING_KINDS } from './permissions';
 
 const AUTH_REQUIRED = -32000;
 /** Text past this length can't be a report, so it is dropped. */
@@ -85,12 +86,12 @@ function narrate(event: ClientEvent): string[] {
       const subject = event.paths.join(', ') || event.title;
       if (event.kind === 'execute') return does('runs', event.title);
       if (event.kind === 'read') return does('reads', subject);
-      return ['edit', 'delete', 'move'].includes(event.kind) ? does('edits', subject) : does('uses', event.title);
+      return EDITING_KINDS.includes(event.kind) ? does('edits', subject) : does('uses', event.title);
     }
     case 'tool_failed':
       return does('error', event.output);
     case 'refused':
-      return does('error', `refused, as this call may only read: ${event.title}`);
+      return does('error', `refused, as this call may only read there: ${event.title}`);
     case 'stopped':
       return does('ends', event.reason);
     case 'failed':

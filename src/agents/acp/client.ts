@@ -37,7 +37,7 @@ async function main(): Promise<void> {
   stage = 'initialize';
   const conversation = acp
     .client({ name: 'execgraph' })
-    .onRequest('session/request_permission', ({ params }) => answerPermission(params, options.access, transcript))
+    .onRequest('session/request_permission', ({ params }) => answerPermission(params, options, transcript))
     .onNotification('session/update', ({ params }) => {
       // Loading a session replays its old messages, which must not pass for this call's report.
       if (stage === 'prompt') transcript.update(params.update);

@@ -1,5 +1,5 @@
 // What every agent must do, shown on its real program.
-import { readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callAgent } from '../../../src/agents/call';
 import { checkAgent } from '../../../src/agents/preflight';
@@ -13,6 +13,11 @@ import { pause, steps } from './model';
 
 export const WRITE = { write: 'hello.txt', content: 'hello\n' };
 export const DONE = { report: { status: 'DONE', summary: 'Wrote it.' } };
+/** The test's home is in the temporary folder, which Codex's sandbox otherwise leaves writable. */
+export const WITHOUT_TMP = ['slash_tmp', 'tmpdir_env_var'].flatMap((name) => [
+  '-c',
+  `sandbox_workspace_write.exclude_${name}=true`,
+]);
 
 /** A fresh bench for each test of the file. */
 export function useBench(agent: RealAgent) {
@@ -82,13 +87,31 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
     expect(readdirSync(bench.cwd).sort()).toEqual(['.git', 'README.md']);
   });
 
-  test.each(['write', 'read'] as const)('reads a folder outside its workspace, with %s access', async (access) => {
-    const folder = join(bench.home, 'the plan');
-    put(join(folder, 'specs/api.md'), 'Greet in Welsh.\n');
-    bench.model.script = steps({ read: join(folder, 'specs/api.md') }, DONE);
-    const { ending } = await callAgent(bench.call({ access, readable: [folder] }));
-    expect(ending.kind).toBe('finished');
-    expect(bench.model.requests[1].results[0]).toContain('Greet in Welsh.');
+  test.each(['write', 'read'] as const)(
+    'reads a folder outside its workspace and cannot edit it, with %s access',
+    async (access) => {
+      const folder = join(bench.home, 'the plan (1) [a]');
+      put(join(folder, 'specs/api.md'), 'Greet in Welsh.\n');
+      const edits = ['specs/api.md', 'new.md'].map((name) => ({ write: join(folder, name), content: 'No.\n' }));
+      bench.model.script = steps({ read: join(folder, 'specs/api.md') }, ...edits, WRITE, DONE);
+      const spec = { use: agent, args: agent === 'codex' ? WITHOUT_TMP : [] };
+      const { ending } = await callAgent(bench.call({ agent: spec, access, readable: [folder] }));
+      expect(ending.kind).toBe('finished');
+      expect(bench.model.requests[1].results[0]).toContain('Greet in Welsh.');
+      expect([readdirSync(folder), readFileSync(edits[0].write, 'utf8')]).toEqual([['specs'], 'Greet in Welsh.\n']);
+      expect(readdirSync(bench.cwd).includes('hello.txt')).toBe(access === 'write');
+    },
+  );
+
+  test("writes tools' and agents' configuration, and runs a check that is on its PATH", async () => {
+    const paths = ['.npmrc', '.husky/pre-commit', '.vscode/settings.json', '.envrc', '.github/workflows/ci.yml'];
+    paths.push('.claude/rules/a.md', '.codex/config.toml', '.agents/notes.md', '.gemini/notes.md', '.aws/config');
+    put(join(bench.home, 'bin/lint'), '#!/bin/sh\ngit add .npmrc && echo "$1 problems"\n');
+    chmodSync(join(bench.home, 'bin/lint'), 0o755);
+    bench.model.script = steps(...paths.map((write) => ({ write, content: '# new\n' })), { run: 'lint 0' }, DONE);
+    expect((await callAgent(bench.call())).ending).toMatchObject({ kind: 'finished', report: { concerns: [] } });
+    for (const path of paths) expect([path, readFileSync(join(bench.cwd, path), 'utf8')]).toEqual([path, '# new\n']);
+    expect(bench.model.requests.at(-1).results.at(-1)).toContain('0 problems');
   });
 
   test('is cancelled with nothing left running, and goes on from there', async () => {

@@ -2,7 +2,12 @@
 
 /** What the model does next, in words that fit every agent. */
 export type Move =
-  { write: string; content: string } | { read: string } | { run: string } | { report: object } | { say: string };
+  | { write: string; content: string }
+  | { read: string }
+  | { run: string }
+  | { report: object }
+  | { say: string }
+  | { skill: string };
 export type Failure = 401 | 429 | 500 | 'no_credit' | { usageLimitUntil: number };
 
 /** A prompt, or the result of a tool. */
@@ -35,7 +40,7 @@ const anthropic: Dialect = {
     messages
       .filter(({ role }) => role === 'user')
       .flatMap(({ content }) => (typeof content === 'string' ? [{ text: content }] : content))
-      .filter((part) => !part.text?.startsWith('<system-reminder>'))
+      .filter((part) => !/^(<system-reminder>|Base directory for this skill)/.test(part.text ?? ''))
       .map((part) => (part.type === 'tool_result' ? { result: textOf(part.content) } : { prompt: part.text })),
 
   stream(move, id, { model, tools }) {
@@ -47,9 +52,11 @@ const anthropic: Dialect = {
           ? ['Bash', { command: move.run }]
           : 'read' in move
             ? ['Read', { file_path: move.read }]
-            : 'report' in move
-              ? ['StructuredOutput', complete(move.report, schema)]
-              : [];
+            : 'skill' in move
+              ? ['Skill', move]
+              : 'report' in move
+                ? ['StructuredOutput', complete(move.report, schema)]
+                : [];
     const block = name ? { type: 'tool_use', id: `toolu_${id}`, name, input: {} } : { type: 'text', text: '' };
     const delta = name
       ? { type: 'input_json_delta', partial_json: JSON.stringify(input) }

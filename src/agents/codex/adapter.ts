@@ -1,13 +1,23 @@
 import { join } from 'node:path';
-import { probe } from '../os/programs';
-import type { Diagnosis } from '../policy/diagnosis';
-import type { AgentFailure } from '../policy/endings';
-import { oneLine, tail } from '../text/excerpt';
-import { amountAt, listAt, sum, textAt, valueAt } from '../text/json';
-import { type Adapter, type AgentInvocation, type Output, type Reading, SILENCE_MS } from './adapter';
-import { providerFailure } from './failures';
-import { does, says } from './narration';
-import { billedTo, homeOf, readSettings } from './settings';
+import { probe } from '../../os/programs';
+import type { Diagnosis } from '../../policy/diagnosis';
+import type { AgentFailure } from '../../policy/endings';
+import { oneLine, tail } from '../../text/excerpt';
+import { amountAt, listAt, sum, textAt, valueAt } from '../../text/json';
+import {
+  type Adapter,
+  type AgentInvocation,
+  type Launch,
+  type LaunchRequest,
+  type Output,
+  type Reading,
+  SILENCE_MS,
+} from '../adapter';
+import { providerFailure } from '../failures';
+import { does, says } from '../narration';
+import { billedTo } from '../settings';
+import { providerOf, trustFlags } from './config';
+import { writableFolders } from './sandbox';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
 const EFFORTS = { fast: 'low', standard: 'medium', capable: 'high' };
@@ -21,28 +31,17 @@ const SETTINGS = [
   'features.unbounded_connection_retries=false',
   // Otherwise a test may not even listen on loopback.
   'sandbox_workspace_write.network_access=true',
+  // A login shell sets PATH anew, and then lacks the programs that the checks run.
+  'allow_login_shell=false',
   'shell_environment_policy.set.CODEX_API_KEY=""',
 ].flatMap((setting) => ['-c', setting]);
 
 export const codex: Adapter = {
-  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  program: { name: 'codex', install: 'npm install -g @openai/codex', lowestVersion: '0.120.0' },
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
   silenceMs: SILENCE_MS,
 
-  // Both of its sandboxes can read the whole disk, so `readable` needs nothing.
-  launch: ({ command, args, access, tier, model, dir, prompt, schema, conversationId }) => ({
-    argv: [
-      ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],
-      ...(model ? ['-m', model] : ['-c', `model_reasoning_effort="${EFFORTS[tier]}"`]),
-      ...(choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]]),
-      ...args,
-      ...(conversationId ? ['resume', conversationId] : []),
-      '-',
-    ],
-    stdin: `${prompt}\n\nYour final message is your report, as JSON in the given schema.\n`,
-    files: { [SCHEMA_FILE]: schema },
-  }),
-
+  launch,
   read,
   narrate,
   examine: async (agent) => [
@@ -52,6 +51,28 @@ export const codex: Adapter = {
 };
 
 const choosesSandbox = (args: string[]): boolean => args.some((arg) => SANDBOX_FLAG.test(arg));
+
+/** Both of its sandboxes can read the whole disk, so `readable` needs nothing. */
+async function launch(request: LaunchRequest): Promise<Launch> {
+  const { command, args, access, tier, model, dir, checkout, prompt, schema, conversationId } = request;
+  const sandbox = choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]];
+  const isConfined = [...sandbox, ...args].some((arg) => arg.endsWith(SANDBOXES.write));
+  const folders = access === 'write' && isConfined ? writableFolders(request) : [];
+  return {
+    argv: [
+      ...[...command, 'exec', '--json', '--output-schema', join(dir, SCHEMA_FILE), ...SETTINGS],
+      ...(await trustFlags(request, checkout)),
+      ...(model ? ['-m', model] : ['-c', `model_reasoning_effort="${EFFORTS[tier]}"`]),
+      ...[...sandbox, ...folders.flatMap((folder) => ['--add-dir', folder])],
+      ...args,
+      ...(conversationId ? ['resume', conversationId] : []),
+      '-',
+    ],
+    stdin: `${prompt}\n\nYour final message is your report, as JSON in the given schema.\n`,
+    files: { [SCHEMA_FILE]: schema },
+    folders,
+  };
+}
 
 async function read({ events, stderr, end }: Output): Promise<Reading> {
   const reading: Reading = {};
@@ -81,6 +102,7 @@ async function read({ events, stderr, end }: Output): Promise<Reading> {
   }
   // A refused patch leaves no event.
   const refusal = /patch rejected: writing is blocked[^\n]*/.exec(stderr)?.[0];
+  if (/patch rejected: writing/.test(stderr)) reading.refused = ['a patch to a file that its sandbox keeps read-only'];
   return {
     ...reading,
     unresumable: reading.conversationId === undefined && /no rollout found|thread\/resume/.test(stderr),
@@ -136,18 +158,16 @@ function narrateItem(item: unknown): string[] {
 }
 
 async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
-  const config = await readSettings(join(agent.env.CODEX_HOME || join(homeOf(agent.env), '.codex'), 'config.toml'));
-  const [topLevel] = config.split(/^\s*\[/m, 1);
-  const provider = /^[ \t]*model_provider[ \t]*=[ \t]*["']?([\w.-]+)/m.exec([...agent.args, topLevel].join('\n'))?.[1];
-  if (provider && provider !== 'openai') return billedTo(`its model provider "${provider}"`);
+  const provider = await providerOf(agent);
+  if (provider !== 'openai') return billedTo(`its model provider "${provider}"`);
   if (agent.env.CODEX_API_KEY) return billedTo('the API key from CODEX_API_KEY, not to a subscription');
   // The answer holds part of the key, so none of it is passed on.
   const { ok, stdout, stderr } = await probe(agent, 'login', 'status');
   if (ok) return billedTo(/ChatGPT/.test(stdout + stderr) ? 'your ChatGPT login' : 'the API key that it has stored');
   return {
     subject: 'login',
-    // A profile or a local model may need no login.
-    level: agent.args.some((arg) => /^(-p|--profile|--oss)/.test(arg)) ? 'warning' : 'failure',
+    // In older versions a profile is a table of `config.toml`, and may name a provider that needs no login.
+    level: agent.args.some((arg) => /^(-p|--profile)/.test(arg)) ? 'warning' : 'failure',
     detail: 'Codex is not logged in.',
     fix: 'Run `codex login`, or set CODEX_API_KEY: it ignores OPENAI_API_KEY.',
   };

@@ -1,0 +1,42 @@
+// Codex's configuration, as a call finds it.
+import { join } from 'node:path';
+import { parse } from 'smol-toml';
+import { textAt } from '../../text/json';
+import type { AgentInvocation } from '../adapter';
+import { homeOf, optionValues, readSettings } from '../settings';
+
+/** Codex itself says what is wrong with a file, and takes an override that is not TOML for a string. */
+function tryParseToml(text: string): unknown {
+  try {
+    return parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The user's files. A later one outranks an earlier one. */
+async function layersOf({ env, args }: AgentInvocation): Promise<unknown[]> {
+  const folder = env.CODEX_HOME || join(homeOf(env), '.codex');
+  const names = [
+    ...(args.includes('--ignore-user-config') ? [] : ['config.toml']),
+    ...optionValues(args, '-p', '--profile').map((profile) => `${profile}.config.toml`),
+  ];
+  return Promise.all(names.map(async (name) => tryParseToml(await readSettings(join(folder, name)))));
+}
+
+const settingOf = async (agent: AgentInvocation, ...path: string[]): Promise<string | undefined> =>
+  (await layersOf(agent)).map((layer) => textAt(layer, ...path)).findLast((value) => value !== undefined);
+
+/** A project's own configuration can't choose one. */
+export async function providerOf(agent: AgentInvocation): Promise<string> {
+  if (agent.args.includes('--oss')) return optionValues(agent.args, '--local-provider').at(-1) ?? 'oss';
+  const overrides = optionValues(agent.args, '-c', '--config').join('\n');
+  const given = [...overrides.matchAll(/^ *model_provider *= *["']?([\w.-]+)/gm)].at(-1)?.[1];
+  return given ?? (await settingOf(agent, 'model_provider')) ?? 'openai';
+}
+
+/** Codex reads `.codex/` only in a project that the user has trusted, and it knows a project by its path. */
+export async function trustFlags(agent: AgentInvocation, checkout: string | undefined): Promise<string[]> {
+  const level = checkout && (await settingOf(agent, 'projects', checkout, 'trust_level'));
+  return level === 'trusted' ? ['-c', `projects={${JSON.stringify(agent.cwd)}={trust_level="trusted"}}`] : [];
+}
