@@ -1,14 +1,17 @@
 // Where a workspace will differ from the checkout, and where the checkout could still leak into it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { agentEntryOf } from '../agents/project-files';
 import type { Graph } from '../graph/model';
+import { matchesAny } from '../graph/patterns';
 import { jobEnvironment } from '../jobs/environment';
 import { isInside } from '../os/files';
 import { stateDir } from '../os/paths';
 import { probe } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { Repository } from '../store/repository';
-import { missingCopies } from '../workspaces/copies';
+import { shortList } from '../text/excerpt';
+import { missingCopies, untrackedAgentFiles } from '../workspaces/copies';
 import { checkoutFolders, redirect, type Redirected } from '../workspaces/environment';
 import { isVirtualenv, linksTo } from '../workspaces/python';
 
@@ -58,6 +61,20 @@ async function diagnoseCopies(root: string, copy: string[]): Promise<Diagnosis[]
       ),
     );
   return [...missing, ...virtualenvs];
+}
+
+/** A node that is to edit an untracked CLAUDE.md would edit a copy, and its work would be dropped. */
+export async function diagnoseAgentFiles(repo: Repository, { nodes }: Graph): Promise<Diagnosis[]> {
+  const scopes = nodes
+    .map(({ id, state, files }) => ({ id, patterns: state === 'planned' ? files.filter(agentEntryOf) : [] }))
+    .filter(({ patterns }) => patterns.length > 0);
+  const untracked = scopes.length > 0 ? await untrackedAgentFiles(repo) : [];
+  return scopes.flatMap(({ id, patterns }) => {
+    const named = untracked.filter((path) => matchesAny(patterns, path));
+    if (named.length === 0) return [];
+    const detail = `Node ${id} may write ${shortList(named)}, which git doesn't track in your checkout. Its agent gets a copy, and no change to that can land.`;
+    return [warning(detail, 'If the change should land, commit the file first.')];
+  });
 }
 
 function diagnoseStateDir(root: string): Diagnosis[] {

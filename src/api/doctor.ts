@@ -84,12 +84,13 @@ async function diagnoseConfig(): Promise<Diagnosis[]> {
 }
 
 async function diagnoseDefaults(agent: AgentName | undefined): Promise<Diagnosis[]> {
-  const cwd = (await repositoryIfAny())?.root ?? process.cwd();
+  const repo = await repositoryIfAny();
+  const cwd = repo?.root ?? process.cwd();
   const agents = await catching('agent', async () => {
     const { implementer, reviewer } = chooseAgents({}, await loadConfig(), agent);
     const same = JSON.stringify(reviewer) === JSON.stringify(implementer);
     const others = same ? [] : [{ spec: reviewer, access: 'read' as const }];
-    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], cwd);
+    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], { repo });
   });
   return [...agents, ...(await diagnoseNotify(undefined, cwd))];
 }

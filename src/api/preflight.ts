@@ -1,18 +1,21 @@
 // What is checked before any agent starts, so that a run that can't work fails now and not in the night.
 import { mkdir, statfs } from 'node:fs/promises';
 import { checkAgent } from '../agents/preflight';
-import { capabilities } from '../agents/registry';
+import { capabilities, type Place } from '../agents/registry';
 import { failed } from '../errors';
 import { diagnoseGit } from '../git/checkout';
+import { git } from '../git/git';
 import { SIGNING } from '../git/signing';
-import type { AgentSpec } from '../graph/model';
+import type { AgentSpec, Graph } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
 import { stateDir } from '../os/paths';
 import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
 import type { Repository } from '../store/repository';
-import { diagnoseWorkspaces } from './diagnose-workspaces';
+import { environmentIn } from '../workspaces/environment';
+import { withPreview } from '../workspaces/preview';
+import { diagnoseAgentFiles, diagnoseWorkspaces } from './diagnose-workspaces';
 import { diagnoseNotify } from './notify';
 import type { PlanDraft } from './plans';
 
@@ -36,11 +39,31 @@ export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
   return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
 }
 
-export async function diagnoseAgents(used: UsedAgent[], cwd: string): Promise<Diagnosis[]> {
-  const [config, env] = [await loadConfig(), jobEnvironment(process.env)];
-  return (
-    await Promise.all(used.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { cwd, env, access })))
-  ).flat();
+/** Where calls will run. With no repository, or no commit in it, agents are asked in the current folder. */
+export interface CallSite {
+  repo?: Repository;
+  /** Default: HEAD. */
+  base?: string;
+  workspace?: Graph['workspace'];
+}
+
+/** Asks each agent with the files and the variables that a call will have. */
+export async function diagnoseAgents(used: UsedAgent[], { repo, base, workspace }: CallSite): Promise<Diagnosis[]> {
+  const config = await loadConfig();
+  const shell = { cwd: repo?.root ?? process.cwd(), env: jobEnvironment(process.env) };
+  const check = async (place: Place): Promise<Diagnosis[]> =>
+    (
+      await Promise.all(
+        used.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { ...place, access }, shell)),
+      )
+    ).flat();
+  const commit =
+    base ?? (repo && (await git(repo.root, ['rev-parse', '--verify', '--quiet', 'HEAD'], { okCodes: [1] })));
+  if (!repo || !commit) return check(shell);
+  return withPreview({ copy: [], setup: [], ...workspace, refs: repo, base: commit }, async (cwd) => {
+    const env = environmentIn(cwd, { shell: shell.env, checkout: repo, configured: workspace?.env });
+    return (await check({ cwd, env })).map((one) => ({ ...one, detail: one.detail.replaceAll(cwd, repo.root) }));
+  });
 }
 
 export async function diagnoseDisk(): Promise<Diagnosis> {
@@ -85,13 +108,14 @@ function diagnoseProof({ graph }: PlanDraft): Diagnosis[] {
   ];
 }
 
-export async function diagnosePlan(draft: PlanDraft, repo: Repository): Promise<Diagnosis[]> {
+export async function diagnosePlan(draft: PlanDraft, repo: Repository, base?: string): Promise<Diagnosis[]> {
   const { root } = repo;
   const found = await Promise.all([
     diagnoseGit(root),
-    diagnoseAgents(agentsUsedBy(draft), root),
+    diagnoseAgents(agentsUsedBy(draft), { repo, base, workspace: draft.graph.workspace }),
     diagnoseDisk(),
     diagnoseWorkspaces(repo, draft.graph.workspace),
+    diagnoseAgentFiles(repo, draft.graph),
     diagnoseNotify(draft.graph.notify, root),
   ]);
   return [...found.flat(), ...diagnoseBudget(draft), ...diagnoseProof(draft)];
@@ -101,9 +125,9 @@ export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
   `${subject}: ${detail}${fix ? `\n  Fix: ${fix}` : ''}`;
 
 /** Throws if anything failed. Otherwise reports warnings, and who is billed. */
-export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell): Promise<void> {
+export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell, base?: string): Promise<void> {
   // A key can be unlocked while the first agent works, and a gate waits if it is not.
-  const found = (await diagnosePlan(draft, repo)).map((one): Diagnosis =>
+  const found = (await diagnosePlan(draft, repo, base)).map((one): Diagnosis =>
     one.subject === SIGNING && one.level === 'failure' ? { ...one, level: 'warning' } : one,
   );
   const failures = found.filter(({ level }) => level === 'failure');

@@ -46,6 +46,6 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
 
   const changed = await sourceWarning(graph, run.refs.root);
   if (changed) tell(`Warning: ${changed}`);
-  await preflight(draft, { ...run.repo, root: run.refs.root }, tell);
+  await preflight(draft, { ...run.repo, root: run.refs.root }, tell, old.base);
   return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft }), changes }, options);
 }

@@ -78,7 +78,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
     takenIds(repo, remote),
     runQueue(repo, remote),
     predecessor?.pinned ?? pinRefs(repo, base, baseRef),
-    preflight(draft, repo, tell),
+    preflight(draft, repo, tell, base),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 

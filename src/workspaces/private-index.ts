@@ -12,7 +12,7 @@ import type { Part, Pool, Workspace } from './workspace';
 export type PartGit = (args: string[], input?: string) => Promise<string>;
 
 /** These override the user's settings that describe their own checkout, or would let a change go unseen. */
-const OVERRIDES = [
+export const OVERRIDES = [
   'core.bare=false',
   'core.sparseCheckout=false',
   'core.splitIndex=false',
