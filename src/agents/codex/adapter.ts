@@ -40,6 +40,7 @@ export const codex: Adapter = {
   program: { name: 'codex', install: 'npm install -g @openai/codex', lowestVersion: '0.120.0' },
   capabilities: { resumes: true, reportsUsd: false, reportsTokens: true },
   silenceMs: SILENCE_MS,
+  schemaStyle: 'strict',
 
   launch,
   read,
