@@ -106,6 +106,8 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
   test("writes tools' and agents' configuration, and runs a check that is on its PATH", async () => {
     const paths = ['.npmrc', '.husky/pre-commit', '.vscode/settings.json', '.envrc', '.github/workflows/ci.yml'];
     paths.push('.claude/rules/a.md', '.codex/config.toml', '.agents/notes.md', '.gemini/notes.md', '.aws/config');
+    paths.push('.yarnrc.yml', '.devcontainer/Dockerfile', '.pre-commit-config.yaml', 'lefthook.yml', '.env');
+    paths.push('.cargo/config.toml', '.mcp.json', '.gitattributes');
     put(join(bench.home, 'bin/lint'), '#!/bin/sh\ngit add .npmrc && echo "$1 problems"\n');
     chmodSync(join(bench.home, 'bin/lint'), 0o755);
     bench.model.script = steps(...paths.map((write) => ({ write, content: '# new\n' })), { run: 'lint 0' }, DONE);
