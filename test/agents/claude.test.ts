@@ -65,6 +65,13 @@ test('stops at the budget that it is given, and has the whole of the next one wh
   expect(second.usage.usd).toBeCloseTo(first.usage.usd, 6);
 });
 
+test('may give a slow check more than ten minutes', async () => {
+  bench.model.script = steps(DONE);
+  await callAgent(bench.call());
+  const shell = bench.model.requests[0].body.tools.find(({ name }) => name === 'Bash');
+  expect(JSON.stringify(shell)).toContain(String(29 * 60_000));
+});
+
 test('changes protected files from the shell too, one command at a time', async () => {
   const commands = [
     'mkdir .husky && echo a > .husky/x',

@@ -89,7 +89,7 @@ test("after a reboot in mid-call, `watch` resumes Claude Code's conversation wit
 
   expect([(await trial.watch()).code, trial.files()]).toEqual([0, ['README.md', 'half.txt', 'rest.txt']]);
   const [resumed, afterReading] = agents.asked('Task a, continued');
-  expect(JSON.stringify(resumed.body)).toContain('You are carrying out one task');
+  expect(JSON.stringify(resumed.body)).toContain('# Task a\\n');
   expect(afterReading.results).toEqual(['half']);
   expect(await callsOf(trial)).toEqual({ a: ['claude implement standard lost', 'claude implement standard finished'] });
 });

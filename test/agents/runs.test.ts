@@ -41,7 +41,7 @@ test.each([
   const round = ['claude implement standard finished', `${reviewer} review capable finished`];
   expect(await callsOf(trial)).toEqual({ a: [...round, ...round] });
 
-  const remembersTask = ({ body }) => JSON.stringify(body).includes('You are carrying out one task');
+  const remembersTask = ({ body }) => JSON.stringify(body).includes('# Task a\\n');
   const [fix] = agents.asked('Task a, continued');
   expect(fix.prompt).toContain(FINDING.claim);
   expect(remembersTask(fix)).toBe(true);

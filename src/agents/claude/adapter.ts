@@ -11,6 +11,8 @@ import { hasManagedServers, settingsOf, whyNoHook } from './settings';
 
 const MODELS = { fast: 'haiku', standard: 'sonnet', capable: 'opus' };
 const REPORT_TOOL = 'StructuredOutput';
+/** It may print nothing while a command runs. */
+const LONGEST_COMMAND_MS = SILENCE_MS - 60_000;
 
 const PERMISSIONS = {
   write: [
@@ -58,8 +60,13 @@ async function launch(request: LaunchRequest): Promise<Launch> {
     ],
     // Our sentence comes first, since a prompt that starts with a slash runs as a command.
     stdin: `End this task by giving your report to the ${REPORT_TOOL} tool.\n\n${prompt}`,
-    // Its own ten retries take three minutes; the run waits out a longer failure durably.
-    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', CLAUDE_CODE_MAX_RETRIES: '3' },
+    env: {
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+      // Its own ten retries take three minutes; the run waits out a longer failure durably.
+      CLAUDE_CODE_MAX_RETRIES: '3',
+      // With no background tasks, a check that takes over its usual ten minutes could not be run at all.
+      BASH_MAX_TIMEOUT_MS: String(LONGEST_COMMAND_MS),
+    },
   };
 }
 

@@ -82,7 +82,7 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
       { report },
     );
     const { ending } = await callAgent(bench.call({ role: 'review', access: 'read' }));
-    expect(ending).toEqual({ kind: 'finished', report: { ...report, summary: '' } });
+    expect(ending).toEqual({ kind: 'finished', report });
     expect(bench.model.requests[1].results[0]).toContain('The first commit');
     expect(readdirSync(bench.cwd).sort()).toEqual(['.git', 'README.md']);
   });
@@ -103,17 +103,18 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
     },
   );
 
-  test("writes tools' and agents' configuration, and runs a check that is on its PATH", async () => {
+  test("writes tools' and agents' configuration, and runs a check with its PATH and variables", async () => {
     const paths = ['.npmrc', '.husky/pre-commit', '.vscode/settings.json', '.envrc', '.github/workflows/ci.yml'];
     paths.push('.claude/rules/a.md', '.codex/config.toml', '.agents/notes.md', '.gemini/notes.md', '.aws/config');
     paths.push('.yarnrc.yml', '.devcontainer/Dockerfile', '.pre-commit-config.yaml', 'lefthook.yml', '.env');
     paths.push('.cargo/config.toml', '.mcp.json', '.gitattributes');
-    put(join(bench.home, 'bin/lint'), '#!/bin/sh\ngit add .npmrc && echo "$1 problems"\n');
+    put(join(bench.home, 'bin/lint'), '#!/bin/sh\ngit add .npmrc && echo "$1 problems with $DB_TOKEN"\n');
+    bench.env.DB_TOKEN = 'local';
     chmodSync(join(bench.home, 'bin/lint'), 0o755);
     bench.model.script = steps(...paths.map((write) => ({ write, content: '# new\n' })), { run: 'lint 0' }, DONE);
     expect((await callAgent(bench.call())).ending).toMatchObject({ kind: 'finished', report: { concerns: [] } });
     for (const path of paths) expect([path, readFileSync(join(bench.cwd, path), 'utf8')]).toEqual([path, '# new\n']);
-    expect(bench.model.requests.at(-1).results.at(-1)).toContain('0 problems');
+    expect(bench.model.requests.at(-1).results.at(-1)).toContain('0 problems with local');
   });
 
   test('is cancelled with nothing left running, and goes on from there', async () => {

@@ -10,8 +10,11 @@ import { type ModelRequest, type Script, startModel, steps } from './model';
 export const APPROVE = { report: { verdict: 'APPROVED' } };
 
 /** What a prompt is for, without the node's title: `Task a`, `Task a, continued` or `Review (spec) of a`. */
-const headingOf = ({ prompt }: ModelRequest): string =>
-  /^# ((Task|Review) .*)/m.exec(prompt)?.[1].replace(/(?<!Review) \(.*\)/, '') ?? '';
+function headingOf({ prompt }: ModelRequest): string {
+  const [, node, review] = /^# The change for (.*?)(?: \(.*)?$[^]*^# Your review: (.*)/m.exec(prompt) ?? [];
+  if (review) return `Review (${review}) of ${node}`;
+  return /^# (Task .*)/m.exec(prompt)?.[1].replace(/ \(.*\)/, '') ?? '';
+}
 
 /** One site for the file, and a model with no script for each test. */
 export function useAgents() {
