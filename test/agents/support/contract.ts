@@ -106,8 +106,10 @@ export function commonContract(agent: RealAgent, bench: Bench, model: string) {
   test("writes tools' and agents' configuration, and runs a check with its PATH and variables", async () => {
     const paths = ['.npmrc', '.husky/pre-commit', '.vscode/settings.json', '.envrc', '.github/workflows/ci.yml'];
     paths.push('.claude/rules/a.md', '.codex/config.toml', '.agents/notes.md', '.gemini/notes.md', '.aws/config');
-    paths.push('.yarnrc.yml', '.devcontainer/Dockerfile', '.pre-commit-config.yaml', 'lefthook.yml', '.env');
+    paths.push('.yarnrc.yml', '.devcontainer/Dockerfile', '.pre-commit-config.yaml', 'lefthook.yml');
     paths.push('.cargo/config.toml', '.mcp.json', '.gitattributes');
+    // Gemini CLI's file tools refuse `.env` itself, whatever the settings.
+    paths.push(agent === 'gemini' ? '.env.example' : '.env');
     put(join(bench.home, 'bin/lint'), '#!/bin/sh\ngit add .npmrc && echo "$1 problems with $DB_TOKEN"\n');
     bench.env.DB_TOKEN = 'local';
     chmodSync(join(bench.home, 'bin/lint'), 0o755);
