@@ -82,7 +82,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
     runQueue(repo, remote),
     predecessor?.pinned ?? pinRefs(repo, base, baseRef),
     readPlanDocuments(draft.graph, { root: repo.root, base, earlier: predecessor?.documents }, tell),
-    preflight(draft, repo, tell),
+    preflight(draft, repo, tell, base),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);
 

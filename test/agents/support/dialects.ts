@@ -2,7 +2,12 @@
 
 /** What the model does next, in words that fit every agent. */
 export type Move =
-  { write: string; content: string } | { read: string } | { run: string } | { report: object } | { say: string };
+  | { write: string; content: string }
+  | { read: string }
+  | { run: string }
+  | { report: object }
+  | { say: string }
+  | { skill: string };
 export type Failure = 401 | 429 | 500 | 'no_credit' | { usageLimitUntil: number };
 
 /** A prompt, or the result of a tool. */
@@ -21,12 +26,14 @@ const textOf = (content): string =>
 const spoken = (move): string => move.say ?? JSON.stringify(move.report);
 const seconds = (ms: number) => Math.ceil(ms / 1000);
 
-/** A real model that is held to the schema gives every field. */
+/** A real model that is held to the schema gives every required field, which in a strict schema is every field. */
 function complete(value, schema) {
   const shape = schema?.anyOf?.[0] ?? schema;
   if (Array.isArray(value)) return value.map((item) => complete(item, shape?.items));
   if (!shape?.properties || typeof value !== 'object' || value === null) return value;
-  const fields = Object.entries(shape.properties).map(([key, field]) => [key, complete(value[key] ?? null, field)]);
+  const fields = Object.entries(shape.properties)
+    .filter(([key]) => key in value || shape.required?.includes(key))
+    .map(([key, field]) => [key, complete(value[key] ?? null, field)]);
   return Object.fromEntries(fields);
 }
 
@@ -35,7 +42,7 @@ const anthropic: Dialect = {
     messages
       .filter(({ role }) => role === 'user')
       .flatMap(({ content }) => (typeof content === 'string' ? [{ text: content }] : content))
-      .filter((part) => !part.text?.startsWith('<system-reminder>'))
+      .filter((part) => !/^(<system-reminder>|Base directory for this skill)/.test(part.text ?? ''))
       .map((part) => (part.type === 'tool_result' ? { result: textOf(part.content) } : { prompt: part.text })),
 
   stream(move, id, { model, tools }) {
@@ -47,9 +54,11 @@ const anthropic: Dialect = {
           ? ['Bash', { command: move.run }]
           : 'read' in move
             ? ['Read', { file_path: move.read }]
-            : 'report' in move
-              ? ['StructuredOutput', complete(move.report, schema)]
-              : [];
+            : 'skill' in move
+              ? ['Skill', move]
+              : 'report' in move
+                ? ['StructuredOutput', complete(move.report, schema)]
+                : [];
     const block = name ? { type: 'tool_use', id: `toolu_${id}`, name, input: {} } : { type: 'text', text: '' };
     const delta = name
       ? { type: 'input_json_delta', partial_json: JSON.stringify(input) }
