@@ -49,6 +49,27 @@ test('a usage limit is waited out through a worker restart, uses no retry, and h
   resets.forEach((reset, index) => expect(askedAt[index + 1]).toBeGreaterThanOrEqual(reset));
 });
 
+test("at Claude Code's usage limit, Codex finishes the node from its partial work", async () => {
+  const limit = { fail: { usageLimitUntil: Math.ceil(Date.now() / 1000 + 3600) * 1000 } };
+  const [began, finished] = [steps(write('a-half'), limit), steps({ run: 'cp a-half.txt a.txt' }, DONE)];
+  const tookOver = ({ prompt }) => /usage limit[^]*a-half\.txt/.test(prompt);
+  agents.scripts = { 'Task a': (request) => (tookOver(request) ? finished : began)(request) };
+  const trial = agents.site.plan({
+    agents: { implementer: { use: 'claude', fallback: 'codex' } },
+    execution_policy: { reviews: ['combined'] },
+    nodes: { a: { files: ['a*'], ...checks('test -f a.txt') } },
+  });
+  const subscriber = { ANTHROPIC_API_KEY: '', CLAUDE_CODE_OAUTH_TOKEN: KEY };
+  expect((await agents.site.cliWith(subscriber, 'run', trial.file, '--id', trial.id)).code).toBe(0);
+  expect(trial.read('a.txt')).toBe('a-half');
+  expect((await callsOf(trial)).a).toEqual([
+    'claude implement standard limit',
+    'codex implement standard finished',
+    'codex review capable finished',
+  ]);
+  expect(await trial.report()).toContain('Implemented by claude, met a limit; then codex, for claude');
+});
+
 test('a worker killed in mid-call repeats no model request of Claude Code, Codex or Gemini', async () => {
   const names = ['claude', 'codex', 'gemini'];
   const midway = names.map((name) => {
