@@ -20,6 +20,7 @@ import { type HostCapacity, hostRefusal } from './capacity';
 import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from './context';
 import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
+import { type AdditionsInput, addNodes } from './steps/add-nodes';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
 import { closeRun } from './steps/close';
 import { runEndChecks } from './steps/end-checks';
@@ -28,7 +29,7 @@ import { buildCandidate, type CandidateInput, findTip, land, type LandingInput, 
 import { releaseWorkspaces } from './steps/leases';
 import { saveInPlace, saveLeftovers } from './steps/leftovers';
 import { arbitrate, type ArbitrationCall, arbitrationKey, review, type ReviewCall, reviewKey } from './steps/review';
-import { currentWork } from './steps/save-work';
+import { reloadWork } from './steps/save-work';
 import { type Snapshot, writeAccounts, writeStatus } from './steps/status';
 import { warmFirstNodes } from './steps/warm-up';
 
@@ -37,6 +38,7 @@ type NodeRef = PlanRef & { node: string };
 
 export interface Activities {
   readOutline(input: PlanRef): Promise<Outline>;
+  addNodes(input: AdditionsInput): Promise<Outline>;
   /** The tip as git has it, and all that has landed. */
   findTip(input: PlanRef): Promise<TipFound>;
   /** The queue of a host that will take this node of a shared run, from its last saved commit. */
@@ -145,6 +147,7 @@ export function createActivities(host: HostDeps): Activities {
 
   return {
     readOutline: operation('outline', ({ plan }, input) => Promise.resolve(outlineOf(plan, input.plan, hashOf))),
+    addNodes: inEnvironment('add-nodes', addNodes),
     findTip: operation('tip', (context) => findTip(context, context.plan.base)),
     async claimHost(input) {
       await requireEnvironment(input);
@@ -155,7 +158,7 @@ export function createActivities(host: HostDeps): Activities {
     implement: inEnvironment(implementKey, implement),
     reloadWork: inEnvironment('reload', async (context, input) => {
       await requireCommits(context, input.saved?.base, input.saved?.commit);
-      return currentWork(context, unitOf(context, input.node), input);
+      return reloadWork(context, unitOf(context, input.node), input);
     }),
     runChecks: inEnvironment(checksKey, async (context, input) => {
       await warmFirstNodes(context, input.next ?? [], input.commit);

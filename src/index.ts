@@ -1,5 +1,7 @@
 // The package's API. The command line is built on the same functions.
 export { startFrom } from './api/start-from';
+export { followup, type FollowupOptions } from './api/followup';
+export { type RedoOptions, startRedo } from './api/redo';
 export { replan, type ReplanOptions } from './api/replan';
 export {
   followStatus,

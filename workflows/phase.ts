@@ -3,7 +3,7 @@ import { getExternalWorkflowHandle, isCancellation, patched } from '@temporalio/
 import { deliveredIn, holdsIn, isProgress, mirrorOf } from '../src/policy/run/internal-signals';
 import { currentPhase, nodesToStart } from '../src/policy/run/scheduler';
 import type { NumberedSignal } from '../src/policy/run/signals';
-import { hasLostCalls, nodeOf, type RunState } from '../src/policy/run/state';
+import { awaitsPlan, hasLostCalls, nodeOf, type RunState } from '../src/policy/run/state';
 import { requireParent } from './children';
 import { driveNode } from './drive-node';
 import { ignoreUndelivered } from './failures';
@@ -26,7 +26,7 @@ export async function phaseWorkflow(input: PhaseInput): Promise<RunState> {
   const owner: StateOwner = new StateOwner(state, () => startable().length > 0);
   const running = new Map<string, Promise<void>>();
   let stateRequested = false;
-  const windingDown = (): boolean => stateRequested || historyIsLong() || owner.state.replan !== undefined;
+  const windingDown = (): boolean => stateRequested || historyIsLong() || awaitsPlan(owner.state);
   const startable = (): string[] =>
     windingDown() ? [] : nodesToStart(owner.state, phase).filter((id) => !running.has(id));
   const deliver = inOrder(owner);

@@ -8,11 +8,14 @@ import {
   isCancellation,
 } from '@temporalio/workflow';
 import type { PlanRef } from '../activities';
+import type { Addition } from '../src/policy/added-nodes';
+import { finishedNodes } from '../src/policy/run/additions';
 import type { Event } from '../src/policy/run/reducer';
 import { isHeld } from '../src/policy/run/scheduler';
 import { startingState } from '../src/policy/run/start';
 import { isOver, type RunState } from '../src/policy/run/state';
 import { atRunGate } from '../src/policy/run/status-of';
+import { shortList } from '../src/text/excerpt';
 import { activitiesOn } from './activity-calls';
 import { checkBase, verifyFinal } from './base-and-final';
 import { requireOwnInput } from './children';
@@ -108,6 +111,7 @@ async function advance(owner: StateOwner, inbox: Inbox): Promise<void> {
   const waitsForAgent = state.final?.next.kind === 'wait' && isHeld(state, state.final.next);
   if (isOver(state)) return;
   if (state.replan) return replan(owner, state.replan.plan);
+  if (state.additions?.length) return addNodes(owner, state.additions);
   if (state.stage === 'nodes') return runPhase(owner, inbox);
   if (atRunGate(state) || state.paused || waitsForAgent) return owner.waitUntil(() => owner.state !== state);
   return state.stage === 'base' ? checkBase(owner) : verifyFinal(owner);
@@ -119,6 +123,18 @@ async function replan(owner: StateOwner, plan: string): Promise<void> {
     await reading.then(
       (outline): Event => ({ kind: 'replanned', outline }),
       (error: unknown): Event => ({ kind: 'replan_failed', cause: causeUnlessCancelled(error) }),
+    ),
+  );
+}
+
+async function addNodes(owner: StateOwner, additions: Addition[]): Promise<void> {
+  const [{ state }, count] = [owner, additions.length];
+  const summary = `add ${shortList(additions.map(({ id }) => id))} to the plan`;
+  const adding = activitiesOn(state.outline)('addNodes', summary, { additions, done: finishedNodes(state) });
+  owner.apply(
+    await adding.then(
+      (outline): Event => ({ kind: 'nodes_added', count, outline }),
+      (error: unknown): Event => ({ kind: 'nodes_not_added', count, cause: causeUnlessCancelled(error) }),
     ),
   );
 }

@@ -74,7 +74,9 @@ export async function moveBetween({ run, plan }: RunContext, from: string, to: s
   const ours = new Set(ofPlan.map(({ commit }) => commit));
   // `sync` makes new commits of tasks that the work was on top of already.
   const had = new Set(lost.flatMap(({ nodes }) => nodes));
+  const request = plan.inherited?.request;
   return {
+    reworked: request?.action === 'redo' && had.has(request.node) ? request : undefined,
     tasks: gained.flatMap(({ commit, nodes }) => (ours.has(commit) ? nodes.filter((id) => !had.has(id)) : [])),
     commits: gained.flatMap(({ commit }) => (ours.has(commit) ? [] : commit)),
   };

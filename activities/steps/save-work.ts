@@ -1,7 +1,14 @@
 // Saving what a node's workspace holds as one commit, and reading the facts of its diff.
 import { hostname } from 'node:os';
 import { commitTree, lacksSignature, treeOf } from '../../src/git/commits';
-import { type Change, diffText, type FileChange, filesWithMarkers, readChange } from '../../src/git/contents';
+import {
+  type Change,
+  changesBetween,
+  diffText,
+  type FileChange,
+  filesWithMarkers,
+  readChange,
+} from '../../src/git/contents';
 import { isRefusal } from '../../src/git/git';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
@@ -170,4 +177,12 @@ export async function currentWork(context: RunContext, unit: Unit, where: WorkLo
   const { base, workspace } = found;
   const last = where.saved?.base === base ? where.saved : { base, commit: base, conflicts: [] };
   return saveWorkspace(context, unit, workspace, await withTree(context, last), where.hostEpoch);
+}
+
+/** The same, with the files in which it differs from what was saved. */
+export async function reloadWork(context: RunContext, unit: Unit, where: WorkLocation): Promise<Saved | undefined> {
+  const [now, before] = [await currentWork(context, unit, where), where.saved];
+  if (!now || before?.base !== now.base || before.commit === now.commit) return now;
+  const changes = await changesBetween(context.run.refs, before.commit, now.commit);
+  return { ...now, edited: changes.map(({ path }) => path).slice(0, MAX_LISTED) };
 }

@@ -1,9 +1,10 @@
-// The diff of a node's change, or of all that a run has landed.
+// The diff of a node's change, or of all that a run and those before it have landed.
 import { redactedDiff } from '../git/contents';
 import { credentialRedactor } from '../jobs/known-credentials';
 import { workingNode } from '../policy/node-names';
+import { originOf } from '../policy/plan';
 import type { Status } from '../policy/status';
-import { storeOf } from '../store/records';
+import { readPlan, storeOf } from '../store/records';
 import { jobsDir, type Run } from '../store/runs';
 import { safeKey } from '../text/key';
 
@@ -24,9 +25,12 @@ const LONGEST_DIFF = 32_000_000;
 type Range = Omit<Change, 'diff' | 'truncated' | 'redacted'>;
 
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
-  const { base, tip, gates } = status;
+  const { tip, gates } = status;
   const node = workingNode(status, id);
-  if (!node) return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
+  if (!node) {
+    const from = originOf(await readPlan(run, status.plan));
+    return tip === from ? undefined : { node: null, landed: true, from, to: tip };
+  }
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;
   const saved = async (): Promise<string | undefined> =>

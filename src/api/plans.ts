@@ -37,7 +37,7 @@ const withNodeFallbacks = (graph: Graph, config: Config): Graph => ({
 });
 
 /** A done node keeps the text that it was given, whatever has become of the file since. */
-async function withContextFiles(
+export async function withContextFiles(
   graph: Graph,
   root: string,
   done: ReadonlySet<string>,
@@ -48,6 +48,7 @@ async function withContextFiles(
     return mayBePath ? readCheckoutFile(root, text.trim()) : undefined;
   };
   const wasFile = new Set(old?.contextFiles.map((file) => JSON.stringify(file)));
+  const oldFiles = new Map(old?.contextFiles.map((file) => [JSON.stringify([file.node, file.key]), file]));
   const oldNodes = new Map(old?.graph.nodes.map((node) => [node.id, node]));
   const contextFiles: Plan['contextFiles'] = [];
   const nodes = graph.nodes.map((node) => ({ ...node }));
@@ -55,6 +56,12 @@ async function withContextFiles(
     for (const key of ['contextPacket', 'executionContract'] as const) {
       const file = { node: node.id, key, path: node[key] ?? '' };
       const settled = done.has(node.id) && wasFile.has(JSON.stringify(file));
+      // A stored graph has the text in place of the path.
+      const stored = node[key] === oldNodes.get(node.id)?.[key] && oldFiles.get(JSON.stringify([node.id, key]));
+      if (stored) {
+        contextFiles.push(stored);
+        continue;
+      }
       const text = settled ? oldNodes.get(node.id)?.[key] : await read(node[key]);
       if (text === undefined) continue;
       contextFiles.push(file);

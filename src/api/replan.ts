@@ -1,8 +1,9 @@
 // Giving an open run a changed graph.
 import { badInput } from '../errors';
-import type { Budget, Graph } from '../graph/model';
+import type { Graph } from '../graph/model';
+import { withAddedNodes } from '../policy/added-nodes';
+import { capsStillInForce } from '../policy/continuing';
 import { type Difference, differenceOf } from '../policy/difference';
-import type { Plan } from '../policy/plan';
 import { alteredDoneNodes } from '../policy/run/replan';
 import type { Status } from '../policy/status';
 import { readPlan, storePlan } from '../store/records';
@@ -18,17 +19,11 @@ export interface ReplanOptions extends SignalOptions {
   review?: (difference: Difference) => boolean;
 }
 
-/** A cap from `--budget` outranks the graph's, until a replan changes the graph's. */
-function capsStillInForce({ graph: old, options }: Plan, graph: Graph): Budget {
-  const stands = ([unit]: [string, number]): boolean =>
-    old.policy.budget[unit as keyof Budget] === graph.policy.budget[unit as keyof Budget];
-  return Object.fromEntries(Object.entries({ ...options.budget }).filter(stands));
-}
-
-export async function replan(run: Run, graph: Graph, { review, ...options }: ReplanOptions = {}): Promise<Status> {
+export async function replan(run: Run, given: Graph, { review, ...options }: ReplanOptions = {}): Promise<Status> {
   const tell = options.tell ?? (() => {});
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
+  const graph = withAddedNodes(given, old.graph);
   const planned = new Set(old.graph.nodes.filter(({ state }) => state !== 'done').map(({ id }) => id));
   // A node that this run did may be `done` in the graph of an earlier replan. Its spans show that it ran here.
   const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));

@@ -1,14 +1,28 @@
 import type { Account } from '../policy/account';
+import type { RunRecords } from '../policy/line-of-work';
+import type { Plan } from '../policy/plan';
 import type { Status } from '../policy/status';
 import { readAccount, readPlan } from '../store/records';
 import type { Run } from '../store/runs';
 import { type Report, reportOf } from '../views/report/model';
+import { branchLags, runsBefore, uncheckedCommits } from './runs';
 
-export async function readReport(run: Run, status: Status): Promise<Report> {
+async function readRecords(run: Run, status: Status): Promise<RunRecords> {
   const accounts = new Map<string, Account>();
   for (const id of [...status.nodes.map((node) => node.id), 'run']) {
     const account = await readAccount(run, id);
     if (account) accounts.set(id, account);
   }
-  return reportOf(status, await readPlan(run, status.plan), accounts, Date.now());
+  const earlierPlans = new Map<string, Plan>();
+  for (const { from } of status.plan_changes ?? []) earlierPlans.set(from, await readPlan(run, from));
+  return { status, plan: await readPlan(run, status.plan), earlierPlans, accounts };
+}
+
+export async function readReport(run: Run, status: Status): Promise<Report> {
+  const [records, lags, unchecked] = await Promise.all([
+    Promise.all([...runsBefore(run), { run, status }].map((one) => readRecords(one.run, one.status))),
+    branchLags(run, status),
+    uncheckedCommits(run, status),
+  ]);
+  return reportOf(records, Date.now(), { branch_lags: lags, unchecked_commits: unchecked });
 }

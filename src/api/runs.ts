@@ -1,11 +1,11 @@
 // Reading runs. Nothing here starts a service, and it loads no heavy library, so that `status` is quick.
 import { isAncestor } from '../git/commits';
-import { isRefusal } from '../git/git';
+import { git, isRefusal } from '../git/git';
 import { hasEnded, type Status } from '../policy/status';
 import { listRuns, pickRun } from '../store/discovery';
 import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { openRepository, type Repository } from '../store/repository';
-import type { Run } from '../store/runs';
+import { findRun, localStatus, type Run } from '../store/runs';
 import { safeKey } from '../text/key';
 import type { CheckoutFacts } from '../views/next';
 import { workerIsUp } from '../worker/record';
@@ -15,6 +15,20 @@ export type { Repository, Run };
 
 /** `pickRun`, in the repository of the current folder. */
 export const openRun = async (id?: string): Promise<Run> => pickRun(await openRepository(), id);
+
+/** The runs that this one goes on from, oldest first, as far back as this repository has them. */
+export function runsBefore({ repo, record }: Run): { run: Run; status: Status }[] {
+  const found: { run: Run; status: Status }[] = [];
+  // The id of a deleted run can be taken again, so each must be older than the one after it.
+  for (let { from, createdAt } = record; from !== undefined;) {
+    const run = findRun(repo, from);
+    const status = run && localStatus(run);
+    if (!run || !status || run.record.createdAt >= createdAt) break;
+    found.unshift({ run, status });
+    ({ from, createdAt } = run.record);
+  }
+  return found;
+}
 
 /** False if this repository lacks either commit, as when the branch was deleted or the run is another host's. */
 const isKnownAncestor = ({ repo }: Run, commit: string, descendant: string): Promise<boolean> =>
@@ -34,9 +48,19 @@ export async function branchLags(
   return tip !== base && !(await isKnownAncestor(run, tip, `refs/heads/${branch}`));
 }
 
+/** The commits on the run's branch that the run did not land, oldest first. */
+export const uncheckedCommits = ({ repo }: Run, { tip, branch }: Pick<Status, 'tip' | 'branch'>): Promise<string[]> =>
+  git(repo.root, ['rev-list', '--reverse', '--first-parent', `${tip}..refs/heads/${branch}`, '--']).then(
+    (output) => output.split('\n').filter(Boolean),
+    (error: unknown) => {
+      if (isRefusal(error)) return [];
+      throw error;
+    },
+  );
+
 /** For an ended run: what decides which command a person needs next. */
 export async function checkoutFacts(run: Run, status: Status): Promise<CheckoutFacts> {
-  const { state, base, tip, nodes } = status;
+  const { state, origin: base = status.base, tip, nodes } = status;
   if (state === 'done') {
     const [merged, behind, onBase] = await Promise.all([
       isKnownAncestor(run, tip, 'HEAD'),

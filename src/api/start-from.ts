@@ -1,20 +1,26 @@
 // A new run that goes on from an ended one, with the rest of its plan.
+import { resolve } from 'node:path';
 import { badInput } from '../errors';
 import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
 import { pinAgain } from '../git/pinned-refs';
-import { type Graph, withStates } from '../graph/model';
+import { type Budget, type Graph, withStates } from '../graph/model';
+import type { Tell } from '../os/tell';
 import { handoverOf } from '../policy/account';
-import { type Inheritance, originOf, RunOptions } from '../policy/plan';
+import { withAddedNodes } from '../policy/added-nodes';
+import { cutSoFar, keptOptions, taskDiffers, withKept } from '../policy/continuing';
+import { budgetText } from '../policy/cost';
+import { type Inheritance, originOf, type Plan } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { isElsewhere, type Run } from '../store/runs';
 import { shellWord } from '../text/escape';
-import { shortList } from '../text/excerpt';
+import { plural, shortList } from '../text/excerpt';
 import { safeKey } from '../text/key';
-import { listRuns } from './runs';
+import { withContextFiles } from './plans';
+import { listRuns, uncheckedCommits } from './runs';
 import { elsewhereText } from './stalls';
-import { type StartOptions, startRunWith } from './start';
+import { type Predecessor, type StartOptions, startRunWith } from './start';
 
 export async function endedStatusOf(run: Run): Promise<Status> {
   const status = await readStatus(run);
@@ -60,17 +66,89 @@ export async function handoversOf(
   return handovers;
 }
 
-/** Flags are a person's word for one run, so none is carried over. But a cap or a permission must not lapse unseen. */
-async function warnOfSurprises(earlier: Run, before: RunOptions, { tell, ...now }: StartOptions): Promise<void> {
-  const flags = ['budget', 'unattended', 'yes', 'parallel', 'optimistic', 'agent', 'remote'] as const;
-  const lapsed = flags.filter((flag) => before[flag] && !now[flag] && !(flag === 'yes' && before.unattended));
-  if (lapsed.length > 0)
-    tell?.(
-      `Warning: ${earlier.id} had ${lapsed.map((flag) => `--${flag}`).join(', ')}, and this run has not. Flags are not carried over.`,
-    );
-  const others = (await listRuns(earlier.repo)).filter(({ record }) => record.from === earlier.id).map(({ id }) => id);
+const flagText = ([name, value]: [string, unknown]): string =>
+  `--${name}${value === true ? '' : ` ${typeof value === 'object' ? budgetText(value as Budget) : String(value as string)}`}`;
+
+/** Starts a run with the flags that it keeps from the earlier one, and says which those are. */
+export function startAfter(earlier: Run, graph: Graph, given: StartOptions, predecessor: Predecessor): Promise<Run> {
+  const kept = keptOptions(predecessor.plan, graph, given);
+  const flags = Object.entries(kept).map(flagText);
+  if (flags.length > 0) given.tell?.(`Kept from ${earlier.id}: ${flags.join(', ')}.`);
+  const file = given.file ?? (earlier.record.graphFile && resolve(earlier.refs.root, earlier.record.graphFile));
+  return startRunWith(graph, { cwd: earlier.repo.root, ...withKept(given, kept), file }, predecessor);
+}
+
+/** The new run has a branch of its own, made from what the earlier one landed and from nothing else. */
+export async function warnOfWhatIsLeft(earlier: Run, status: Status, tell: Tell | undefined): Promise<void> {
+  const [runs, unchecked] = await Promise.all([listRuns(earlier.repo), uncheckedCommits(earlier, status)]);
+  const others = runs.filter(({ record }) => record.from === earlier.id).map(({ id }) => id);
   if (others.length > 0)
-    tell?.(`Warning: ${earlier.id} was already continued by ${shortList(others)}. This run does that work again.`);
+    tell?.(`Warning: ${earlier.id} was already continued by ${shortList(others)}. This run has none of that work.`);
+  if (unchecked.length > 0)
+    tell?.(
+      `Warning: ${status.branch} has ${plural(unchecked.length, 'commit')} that the run did not make, which this leaves out: ${shortList(unchecked.map((commit) => commit.slice(0, 8)))}.`,
+    );
+}
+
+/** Where a run works, and that it starts nodes unasked, are a person's word for that run alone. */
+function warnOfLapsedFlags(earlier: Run, { options: before, inherited }: Plan, now: StartOptions): void {
+  const activatedAll = before.yes && !before.unattended && !inherited?.work.some(({ finished }) => finished);
+  const lapsed = [activatedAll && !now.yes && '--yes', before.remote && !now.remote && '--remote'].filter(Boolean);
+  if (lapsed.length > 0) now.tell?.(`Warning: ${earlier.id} had ${lapsed.join(' and ')}, and this run has not.`);
+}
+
+/** No agent would see the change, and the branch would claim to meet it. */
+async function refuseChangedDoneNodes(earlier: Run, plan: Plan, graph: Graph, done: Set<string>): Promise<void> {
+  const before = new Map(plan.graph.nodes.map((node) => [node.id, node]));
+  const { nodes } = (await withContextFiles(graph, earlier.repo.root, done, plan)).graph;
+  const changed = nodes.filter((node) => done.has(node.id) && taskDiffers(before.get(node.id) ?? node, node));
+  const [first] = changed.map(({ id }) => id);
+  if (first === undefined) return;
+  throw badInput(
+    `The graph changes what ${earlier.id} has already done: ${shortList(changed.map(({ id }) => id))}. ` +
+      `Put that back, or have it done again with \`execgraph redo ${shellWord(first)} --run ${shellWord(earlier.id)}\`.`,
+  );
+}
+
+/** `change` gives the new run's graph, from the earlier run's and the nodes that it finished. */
+export async function continueRun(
+  earlier: Run,
+  options: StartOptions,
+  change: (plan: Plan, done: Set<string>) => Promise<{ graph: Graph; request?: Inheritance['request'] }>,
+): Promise<Run> {
+  const status = await endedStatusOf(earlier);
+  const plan = await readPlan(earlier, status.plan);
+  const wasPlanned = new Set(plan.graph.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
+  const finished = status.nodes.filter(({ id, state }) => state === 'done' && wasPlanned.has(id));
+  const { graph, request } = await change(plan, new Set(finished.map(({ id }) => id)));
+  await warnOfWhatIsLeft(earlier, status, options.tell);
+  const here = new Set(graph.nodes.map(({ id }) => id));
+  const cut = cutSoFar(plan, status);
+  const left = status.nodes
+    .filter(({ id, state }) => wasPlanned.has(id) && here.has(id) && state !== 'done' && state !== 'cut')
+    .map(({ id }) => id);
+  if (left.length > 0 || !request) warnOfLapsedFlags(earlier, plan, options);
+  if (left.length > 0 && request)
+    options.tell?.(`Warning: ${earlier.id} left ${shortList(left)} undone, and this run goes on with that too.`);
+  const saved = new Map((await storeOf(earlier).listWork({ fresh: true })).map(({ key, commit }) => [key, commit]));
+  const work = [];
+  for (const id of left) {
+    const commit = saved.get(safeKey(id));
+    if (commit) work.push(await inheritedWork(earlier, id, commit, false));
+  }
+  const done = finished.filter(({ id }) => here.has(id)).map(({ id, commit }) => ({ id, commit }));
+  const handovers = await handoversOf(earlier, left, work);
+  return startAfter(
+    earlier,
+    withStates(graph, 'cut', new Set(cut)),
+    { ...options, base: await storeOf(earlier).readTip() },
+    {
+      plan,
+      inherited: { from: earlier.id, request, cut, origin: originOf(plan), done, work, handovers },
+      // The work still rests on the earlier base, so its checks compare it with the same branches.
+      pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
+    },
+  );
 }
 
 /** Starts on the earlier run's tip. Its done nodes stay done, its cuts stay cut, and its unlanded work is continued. */
@@ -79,34 +157,8 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
     throw badInput(
       '--from starts on the tip of that run, so it takes no --base. `execgraph sync` moves a run to another base.',
     );
-  const status = await endedStatusOf(earlier);
-  const plan = await readPlan(earlier, status.plan);
-  await warnOfSurprises(earlier, plan.options, options);
-  const planned = plan.graph;
-  const graph = given ?? planned;
-  const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));
-  const here = new Set(graph.nodes.map(({ id }) => id));
-  const nodes = status.nodes.filter(({ id }) => wasPlanned.has(id) && here.has(id));
-  const saved = new Map((await storeOf(earlier).listWork({ fresh: true })).map(({ key, commit }) => [key, commit]));
-  const work = [];
-  for (const { id, state } of nodes) {
-    const commit = state === 'done' || state === 'cut' ? undefined : saved.get(safeKey(id));
-    if (commit) work.push(await inheritedWork(earlier, id, commit, false));
-  }
-  const done = nodes.filter(({ state }) => state === 'done').map(({ id, commit }) => ({ id, commit }));
-  const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
-  const left = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
-  const start = { cwd: earlier.repo.root, ...options, base: await storeOf(earlier).readTip() };
-  return startRunWith(withStates(graph, 'cut', cut), start, {
-    inherited: {
-      from: earlier.id,
-      origin: originOf(plan),
-      done,
-      work,
-      handovers: await handoversOf(earlier, left, work),
-    },
-    documents: plan.documents,
-    // The work still rests on the earlier base, so its checks compare it with the same branches.
-    pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
+  return continueRun(earlier, options, async (plan, done) => {
+    if (given) await refuseChangedDoneNodes(earlier, plan, given, done);
+    return { graph: given ? withAddedNodes(given, plan.graph) : plan.graph };
   });
 }

@@ -14,7 +14,6 @@ import {
   type Inheritance,
   type PinnedRefs,
   type Plan,
-  type PlanDocument,
   type RunOptions,
 } from '../policy/plan';
 import { startingState } from '../policy/run/start';
@@ -48,11 +47,11 @@ export interface StartOptions extends RunOptions {
 }
 
 /** For a run that goes on from another. */
-interface Predecessor {
+export interface Predecessor {
+  plan: Plan;
   inherited: Inheritance;
   /** Default: the checkout's refs as they are now. */
   pinned?: PinnedRefs;
-  documents?: PlanDocument[];
   /** What its id starts with. */
   idPrefix?: string;
 }
@@ -67,7 +66,13 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
   const repo = await openRepository(cwd);
   const [{ base, uncommitted }, draft, changed] = await Promise.all([
     inspectCheckout(repo.root, baseRef),
-    draftPlan(graph, repo.root, runOptions, new Set(predecessor?.inherited.done.map((node) => node.id))),
+    draftPlan(
+      graph,
+      repo.root,
+      runOptions,
+      new Set(predecessor?.inherited.done.map(({ id }) => id)),
+      predecessor?.plan,
+    ),
     sourceWarning(graph, repo.root),
   ]);
   const graphFile = file && relative(repo.root, resolve(cwd ?? '', file));
@@ -81,7 +86,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
     takenIds(repo, remote),
     runQueue(repo, remote),
     predecessor?.pinned ?? pinRefs(repo, base, baseRef),
-    readPlanDocuments(draft.graph, { root: repo.root, base, earlier: predecessor?.documents }, tell),
+    readPlanDocuments(draft.graph, { root: repo.root, base, earlier: predecessor?.plan.documents }, tell),
     preflight(draft, repo, tell, base),
   ]);
   if (id !== undefined && taken.has(id.toLowerCase())) throw idTaken(id);

@@ -1,7 +1,6 @@
 // Steering an open run. Each call starts what is missing, and returns once its signal has taken effect.
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import type { Client } from '@temporalio/client';
 import { badInput, failed, isUserError, messageOf } from '../errors';
 import type { Tell } from '../os/tell';
@@ -15,6 +14,7 @@ import type { Server } from '../temporal/connection';
 import { damagedDatabaseText } from '../temporal/server/database';
 import { shellWord } from '../text/escape';
 import { sendEnvironment } from '../worker/control';
+import { signerOf } from './identity';
 import { ensureServices, serviceIsDown } from './services';
 import { elsewhereText, lastingStall, stallsOf } from './stalls';
 import { isOutdated, startWorkflow } from './workflow';
@@ -123,15 +123,6 @@ async function waitForStatus(
   return readStatus(run);
 }
 
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // In a container the user may have no name.
-    return `uid ${process.getuid?.()}`;
-  }
-}
-
 export interface SignalOptions {
   by?: string;
   tell?: Tell;
@@ -142,9 +133,10 @@ export async function signal<Name extends keyof Payloads>(
   run: Run,
   name: Name,
   payload: Payloads[Name],
-  { by = userName(), tell }: SignalOptions = {},
+  { by: given, tell }: SignalOptions = {},
 ): Promise<Status> {
   await openStatus(run);
+  const by = given ?? (await signerOf(run.repo));
   const id = randomBytes(8).toString('hex');
   await withRunClient(run, tell, async (client, known) => {
     if (!known) throw unknownToServer(run);

@@ -74,8 +74,12 @@ function agentCallsOf({ policy }: Graph, left: Unit[]): number {
   return left.flatMap(memberIds).length + reviews + finalReview;
 }
 
-const fixCallsOf = ({ policy }: Graph, left: Unit[]): number =>
-  left.filter(writes).length * policy.maxFixRounds * (1 + policy.reviews.length);
+function fixCallsOf({ policy: { reviews, maxFixRounds, finalFixRounds = 0 } }: Graph, left: Unit[]): number {
+  const [round, writers] = [1 + reviews.length, left.filter(writes).length];
+  // A final fix is a node with rounds of its own, after which the whole change is reviewed again.
+  const finalFix = round * (1 + maxFixRounds) + Math.min(reviews.length, 1);
+  return writers * maxFixRounds * round + (writers > 0 ? finalFixRounds * finalFix : 0);
+}
 
 function uncheckedOf(graph: Graph, left: Unit[]): string[] {
   if (graph.checks.length > 0) return [];

@@ -67,6 +67,7 @@ export function buildGraph(settings: WrittenSettings, nodes: GraphNode[], fileNa
       ],
       scope: policy.scope ?? 'gate',
       maxFixRounds: policy.max_fix_rounds ?? 3,
+      finalFixRounds: policy.final_fix_rounds,
       maxConcurrentChecks: policy.max_concurrent_checks,
       budget: policy.budget ?? {},
     }),

@@ -35,6 +35,8 @@ export interface ExecutionPolicy {
   reviews: Review[];
   scope: 'gate' | 'report';
   maxFixRounds: number;
+  /** How often the run may mend, unasked, what its final checks and review find. Default: 0. */
+  finalFixRounds?: number;
   /** How many checks may run at once on one host. */
   maxConcurrentChecks?: number;
   budget: Budget;
@@ -133,6 +135,8 @@ export interface GraphNode {
   tier?: Tier;
   agent?: AgentSpec;
   requireHumanActivation?: boolean;
+  /** Set if a run added it, so that no graph file has it. */
+  added?: 'followup' | 'final_fix';
 }
 
 export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({

@@ -180,6 +180,10 @@ export const settingsSchema = z.strictObject({
       reviews: optional(reviews, 'The reviews of each node. Default: `[spec, quality]`.'),
       scope: optional(z.enum(['gate', 'report']), "What a write outside a node's files gets. Default: `gate`."),
       max_fix_rounds: optional(z.int().min(0), 'Fix rounds for each node. Default: 3.'),
+      final_fix_rounds: optional(
+        z.int().min(0),
+        'How often the run may mend, unasked, what its final checks and review find. Default: 0.',
+      ),
       max_concurrent_checks: optional(count, 'How many checks may run at once on one host.'),
       budget: optional(
         z.strictObject({ usd: z.number().positive().optional(), tokens: count.optional() }),

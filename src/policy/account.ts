@@ -18,6 +18,10 @@ export interface Account {
   calls: CallRecord[];
   /** Fix rounds in all, those before a person's `retry` included. */
   rounds: number;
+  /** What the latest of them were for. */
+  fixes?: string[];
+  /** Files that a person changed in its workspace. */
+  handEdits?: string[];
   /** Set once the last attempt was needed: see `isLastAttempt`. */
   delegationFailed: boolean;
   /** The checks that passed on the landed tree. A done writing node with none is reported as unchecked. */
@@ -122,7 +126,7 @@ export interface Hazards {
   count: number;
 }
 
-const joined = <T>(...lists: T[][]): T[] => [
+export const joined = <T>(...lists: T[][]): T[] => [
   ...new Map(lists.flat().map((item) => [JSON.stringify(item), item])).values(),
 ];
 

@@ -38,8 +38,8 @@ const OVERLAPPED = 'These overlapped';
 const RAN_ALONE = 'These ran alone, although independent work was under way while they were ready';
 
 const EXPLANATIONS = {
-  conflicting: `${OVERLAPPED}, although the plan now in force does not hold them independent.`,
-  unauthorised: `${OVERLAPPED}, although the plan now in force runs one node at a time.`,
+  conflicting: `${OVERLAPPED}, although the plan then in force did not hold them independent.`,
+  unauthorised: `${OVERLAPPED}, although the plan then in force ran one node at a time.`,
   unrecorded: `${OVERLAPPED}, and none of the activations that the run still has on record names them together.`,
   named_together: `${OVERLAPPED}, because a person named them in one activate.`,
   optimistic: `${OVERLAPPED} without proof of independence, because of --optimistic.`,

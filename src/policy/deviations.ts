@@ -14,7 +14,10 @@ export interface Deviation {
     | 'red_base'
     | 'raised_budget'
     | 'overruled_final'
-    | 'replanned';
+    | 'replanned'
+    | 'followup'
+    | 'final_fix'
+    | 'redone';
   /** Null: the run as a whole. */
   node: string | null;
   description: string;
@@ -22,13 +25,17 @@ export interface Deviation {
   by: string | null;
   at: string | null;
   text: string | null;
+  /** Checks and reviews that a new plan no longer has. */
+  removed_checks?: string[];
 }
 
 interface DeviationsInput {
-  planned: Pick<GraphNode, 'id' | 'state' | 'dependsOn'>[];
+  planned: Pick<GraphNode, 'id' | 'state' | 'dependsOn' | 'added'>[];
   nodes: Pick<NodeStatus, 'id' | 'state' | 'spans' | 'lands_with'>[];
   decisions: Receipt[];
   accounts: ReadonlyMap<string, Pick<Account, 'extraFiles' | 'findings'>>;
+  /** What each replan changed, where that is on record. */
+  replans?: ReadonlyMap<Receipt, Partial<Deviation>>;
 }
 
 type KindAndText = [kind: Deviation['kind'], description: string];
@@ -48,8 +55,11 @@ const deviation = (node: string | null, [kind, description]: KindAndText, receip
   text: receipt?.text ?? null,
 });
 
-function deviationBy({ action, kind, gate }: Receipt, { accounts }: DeviationsInput): KindAndText | undefined {
+function deviationBy({ action, kind, gate, nodes }: Receipt, { accounts }: DeviationsInput): KindAndText | undefined {
   if (action === 'replan') return ['replanned', 'Its graph was changed by a replan.'];
+  if (action === 'followup') return ['followup', 'It was added as a follow-up.'];
+  if (action === 'redo') return ['redone', 'Its commit was reworked.'];
+  if (kind === 'final' && nodes) return ['final_fix', 'It was added to mend what was found at the end.'];
   if (action === 'retry' && kind === 'planning')
     return ['overruled_plan_conflict', 'Its agent saw a conflict with the plan, and was told to go on.'];
   if (action !== 'approve') return undefined;
@@ -102,10 +112,16 @@ export function deviationsOf(input: DeviationsInput): Deviation[] {
   });
   const fromDecisions = decisions.flatMap((receipt) => {
     const found = deviationBy(receipt, input);
-    return found ? [deviation(nodeOfGate(receipt.gate), found, receipt)] : [];
+    const node = nodeOfGate(receipt.gate) ?? receipt.nodes?.[0] ?? null;
+    return found ? [{ ...deviation(node, found, receipt), ...input.replans?.get(receipt) }] : [];
   });
+  const unasked = input.planned
+    .filter(({ id, added }) => added === 'final_fix' && !fromDecisions.some(({ node }) => node === id))
+    .map(({ id }) =>
+      deviation(id, ['final_fix', 'It was added, as final_fix_rounds allows, to mend what was found at the end.']),
+    );
 
   const places = new Map<string | null, number>(input.planned.map(({ id }, place) => [id, place]));
   const placeOf = ({ node }: Deviation): number => places.get(node) ?? places.size;
-  return [...fromStates, ...fromDecisions].sort((a, b) => placeOf(a) - placeOf(b));
+  return [...fromStates, ...fromDecisions, ...unasked].sort((a, b) => placeOf(a) - placeOf(b));
 }

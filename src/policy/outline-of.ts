@@ -13,9 +13,21 @@ const DEFAULT_HOST_TIMEOUT_MS = 120_000;
 export function substanceOf(node: GraphNode): unknown[] {
   const { goalCondition, contextPacket, executionContract, acceptance, questions, returnToPlanningIf } = node;
   const { dependsOn, files, reads, resources, access, exclusive, idempotent, landsWith, checks, manualChecks } = node;
+  // The edges of an added node only say what was done before it, and follow what a new plan removes.
   return [
     [goalCondition, contextPacket, executionContract, acceptance, questions, returnToPlanningIf],
-    [[...dependsOn].sort(), files, reads, resources, access, exclusive, idempotent, landsWith, checks, manualChecks],
+    [
+      node.added ? [] : [...dependsOn].sort(),
+      files,
+      reads,
+      resources,
+      access,
+      exclusive,
+      idempotent,
+      landsWith,
+      checks,
+      manualChecks,
+    ],
   ];
 }
 
@@ -51,6 +63,7 @@ function outlineUnits(plan: Plan, hash: Hash, nameOf: Namer): Pick<Outline, 'uni
       priority: priorities.get(id) ?? 0,
       phase: phases.get(id) ?? null,
       needsActivation: needsActivation(plan, members),
+      added: members.some((node) => node.added) || undefined,
       hasChecks: members.some((node) => node.checks.length > 0),
       hasManualChecks: [graph, ...members].some((holder) => holder.manualChecks.some(({ when }) => when === 'landing')),
     })),
@@ -77,6 +90,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
       reviewerFallbacks: reviewer.fallbacks,
       scope: graph.policy.scope,
       maxFixRounds: graph.policy.maxFixRounds,
+      finalFixRounds: graph.policy.finalFixRounds ?? 0,
       hasWholeTreeChecks: graph.checks.length > 0,
       unattended: options.unattended ?? false,
     },

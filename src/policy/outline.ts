@@ -39,6 +39,8 @@ export interface Rules {
   reviewerFallbacks?: string[];
   scope: 'gate' | 'report';
   maxFixRounds: number;
+  /** Absent from the outlines of older releases, whose `final` gate calls nobody. */
+  finalFixRounds?: number;
   hasWholeTreeChecks: boolean;
   unattended: boolean;
 }
@@ -54,6 +56,8 @@ export interface OutlineUnit {
   /** Counted from 1; null when there was nothing left to do. */
   phase: number | null;
   needsActivation: boolean;
+  /** A run added it to the plan. */
+  added?: true;
   hasChecks: boolean;
   hasManualChecks: boolean;
 }

@@ -58,6 +58,10 @@ export interface RunOptions extends OverlapFlags {
 
 export interface Inheritance {
   from: string;
+  /** What a person asked for, if `followup` or `redo` started the run. `node` is the one that is added, or done again. */
+  request?: { action: 'followup' | 'redo'; node: string; text: string; by: string };
+  /** Nodes that people cut in earlier runs. They stay cut, also after a run whose graph lacks them. */
+  cut?: string[];
   /** The base of the earlier work, if this run's base holds that work. */
   origin?: string;
   /** Nodes that need nothing more. */

@@ -15,8 +15,12 @@ export interface Status {
   plan: string;
   /** The hash of a new plan that waits for active work to end. */
   next_plan?: string;
+  /** Each time that another plan took over, oldest first. */
+  plan_changes?: PlanChange[];
   branch: string;
   base: string;
+  /** Where the whole change starts, if `base` already holds the work of runs that this one goes on from. */
+  origin?: string;
   tip: string;
   workflow_id: string;
   ui: string | null;
@@ -43,6 +47,14 @@ export interface Status {
   kept_workspaces?: string[];
   /** Once it has ended: the refs of what agents stashed, or committed on a branch that they left. */
   side_work?: string[];
+}
+
+export interface PlanChange {
+  cause: 'replan' | 'added_nodes';
+  /** The hashes of the two plans. */
+  from: string;
+  to: string;
+  at: string;
 }
 
 /** An agent that a limit, an outage or a lack of credit holds back. */
@@ -134,6 +146,8 @@ export interface Receipt {
   kind?: GateKind;
   nodes?: string[];
   commit?: string;
+  /** The start of what a `question` or `manual` gate asked. */
+  question?: string;
   text?: string;
   /** Why the signal had no effect. */
   ignored?: string;

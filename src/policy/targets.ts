@@ -35,14 +35,18 @@ function gateMeant(status: Status, action: Action, target: string | undefined): 
   return status.gates.find(({ node }) => node === (lands_with ?? id));
 }
 
+export function requireShortText(text = ''): void {
+  if (text.length > MAX_TEXT)
+    throw badInput(`The text is longer than the limit of ${MAX_TEXT} characters. Put it in a file, and name that.`);
+}
+
 export function decisionFor(
   status: Status,
   target: string | undefined,
   given: Omit<Decision, 'gate' | 'node'>,
 ): Decision {
   const { action, text, budget } = given;
-  if ((text?.length ?? 0) > MAX_TEXT)
-    throw badInput(`The text is longer than the limit of ${MAX_TEXT} characters. Put it in a file, and name that.`);
+  requireShortText(text);
   const gate = gateMeant(status, action, target);
   if (!gate) {
     const { id, state } = nodeNamed(status, target ?? '');

@@ -7,16 +7,17 @@ import { costCell, dateText, elapsedText, type NodeCounts, progressOf, runTime }
 type RunSummary = Pick<
   Status,
   'run' | 'project' | 'state' | 'strategy' | 'branch' | 'workflow_id' | 'started_at' | 'ended_at' | 'cost'
-> & { progress: NodeCounts; open_gates: number };
+> & { progress: NodeCounts; open_gates: number; /** The run that it goes on from. */ from?: string };
 
-export function summaryOf(status: Status): RunSummary {
+export function summaryOf(status: Status, from?: string): RunSummary {
   const { run, project, state, strategy, branch, workflow_id, started_at, ended_at, cost } = status;
   const counts = { progress: progressOf(status.nodes), open_gates: status.gates.length };
-  return { run, project, state, strategy, branch, workflow_id, started_at, ended_at, cost, ...counts };
+  return { run, project, state, strategy, branch, workflow_id, started_at, ended_at, cost, ...counts, from };
 }
 
 export function listText(runs: RunSummary[], now: number, screen: Screen): string {
   if (runs.length === 0) return 'This repository has no runs yet. Start one with `execgraph run`.';
+  const joinsRuns = runs.some(({ from }) => from !== undefined);
   const rows = runs.map((summary) => [
     summary.run,
     runStateText(summary.state, screen),
@@ -25,8 +26,13 @@ export function listText(runs: RunSummary[], now: number, screen: Screen): strin
     dateText(Date.parse(summary.started_at)),
     elapsedText(runTime(summary, now)),
     costCell(summary.cost),
+    ...(joinsRuns ? [summary.from ?? ''] : []),
   ]);
-  return columns(['RUN', 'STATE', 'DONE', 'GATES', 'STARTED', 'TIME', 'COST'], rows, screen)
+  return columns(
+    ['RUN', 'STATE', 'DONE', 'GATES', 'STARTED', 'TIME', 'COST', ...(joinsRuns ? ['FROM'] : [])],
+    rows,
+    screen,
+  )
     .map((line) => fit(line, screen.width))
     .join('\n');
 }

@@ -19,17 +19,22 @@ export interface CheckoutFacts {
   unlanded?: string[];
 }
 
-function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags }: CheckoutFacts): NextStep[] {
+function afterSuccess(
+  { run, branch, base, origin = base, tip }: Status,
+  { checkout, branchLags }: CheckoutFacts,
+): NextStep[] {
   const report = `execgraph report --run ${run}`;
-  if (tip === base) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
+  if (tip === origin) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
   const head = shellWord(branch);
   const sync = {
     purpose: 'The base has moved. Replay the commits on it, and check them again:',
     commands: [`execgraph sync --run ${run}`],
   };
+  const change = { purpose: 'Ask for a change:', commands: [`execgraph followup -m '<feedback>' --run ${run}`] };
   const merge = { purpose: 'Merge it:', commands: [`git merge ${branchLags ? shortCommit(tip) : head}`] };
   return [
     { purpose: 'Review it:', commands: [report, `execgraph diff --run ${run}`] },
+    ...(checkout === 'has_commits' ? [] : [change]),
     ...(checkout === 'moved_on' ? [sync] : []),
     ...(checkout === 'has_commits' ? [] : [merge]),
     {
@@ -43,7 +48,7 @@ function afterSuccess({ run, branch, base, tip }: Status, { checkout, branchLags
   ];
 }
 
-function afterStop({ run, branch, base, tip, nodes }: Status, facts: CheckoutFacts): NextStep[] {
+function afterStop({ run, branch, base, origin = base, tip, nodes }: Status, facts: CheckoutFacts): NextStep[] {
   const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = facts;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
@@ -51,7 +56,7 @@ function afterStop({ run, branch, base, tip, nodes }: Status, facts: CheckoutFac
     commands: [`execgraph diff ${shellWord(unlanded[0] ?? '')} --run ${run}`],
   };
   return [
-    ...(tip === base ? [] : [landed]),
+    ...(tip === origin ? [] : [landed]),
     ...(unlanded.length > 0 ? [kept] : []),
     { purpose: 'Go on from here in a new run:', commands: [`execgraph run --from ${run}`] },
   ];

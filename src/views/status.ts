@@ -12,6 +12,8 @@ import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shor
 interface StatusOptions extends CheckoutFacts {
   screen?: Screen;
   forecast?: Forecast | null;
+  /** With the runs that it goes on from. */
+  totalCost?: Status['cost'];
   now?: number;
   workerUp?: boolean;
   stalls?: Stall[];
@@ -20,6 +22,7 @@ interface StatusOptions extends CheckoutFacts {
 export const NO_WORKER = 'No worker is up: this is the last recorded state. `execgraph watch` starts one.';
 
 const BAR_WIDTH = 20;
+const ADDING = ['followup', 'final_fix'];
 
 const STEPS: Record<NonNullable<Status['step']>, string> = {
   base: 'Checking the base before any agent starts.',
@@ -49,11 +52,13 @@ const waitSentence = ({ agent, name = agent, reason, until, fallback }: Wait, no
 export function remarksOf(status: Status, now: number): string[] {
   const { step, reason, waits, excused_checks: knownFailing, kept_workspaces: kept = [] } = status;
   const refusal = status.decisions.findLast(({ action }) => action === 'replan')?.ignored;
+  const unadded = status.decisions.filter(({ action, nodes, ignored }) => ignored && nodes && ADDING.includes(action));
   const undelegated = status.nodes.filter((node) => node.delegation_failed).map(({ id }) => id);
   return [
     step ? STEPS[step] : '',
     reason ?? '',
     refusal ? `The last replan had no effect. ${refusal}` : '',
+    ...unadded.map(({ ignored = '' }) => ignored),
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...(status.side_work ?? []).map((ref) => `Kept, since an agent stashed it or left it on another branch: ${ref}`),
     ...waits.map((wait) => waitSentence(wait, now)),
@@ -78,6 +83,8 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
   const { screen = PLAIN, now = Date.now(), workerUp, branchLags, stalls = [] } = options;
   const remarks = [...remarksOf(status, now), ...stalls.map(({ reason }) => reason)];
   if (options.forecast) remarks.unshift(restText(options.forecast));
+  if (options.totalCost?.calls && options.totalCost.calls > status.cost.calls)
+    remarks.push(`With the runs that it goes on from: ${costText(options.totalCost)}.`);
   if (branchLags) {
     const tip = shortCommit(status.tip);
     remarks.push(

@@ -3,7 +3,7 @@ import { markdownReport } from '../../src/views/report/markdown';
 import { reportOf } from '../../src/views/report/model';
 import { account, at, call, gate, HOSTILE, minute, node, plan, receipt, shop, spans, status } from './fixtures';
 
-const reportOn = (run) => reportOf(run.status, run.plan, run.accounts, minute(12));
+const reportOn = (run) => reportOf([run], minute(12));
 const tagsOf = (html) => [...html.matchAll(/<(\w+)/g)].map(([, name]) => name);
 
 test('puts what needs a person first, then cautions, then evidence', () => {

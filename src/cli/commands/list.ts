@@ -11,7 +11,7 @@ import { show, stdoutScreen } from '../screen';
 export async function list({ json }: JsonFlag): Promise<void> {
   const repo = await openRepository();
   const newestFirst = (await listRuns(repo)).reverse();
-  const runs = await Promise.all(newestFirst.map(async (run) => summaryOf(await readStatus(run))));
+  const runs = await Promise.all(newestFirst.map(async (run) => summaryOf(await readStatus(run), run.record.from)));
   if (json) printJson({ runs });
   else show(listText(runs, Date.now(), stdoutScreen()));
   const stalls = newestFirst.map((run, position) => lastingStall(run, itemAt(runs, position)));

@@ -43,7 +43,7 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<vo
   const options: StartOptions = {
     ...startOptionsOf(flags),
     ...{ parallel, sequential, optimistic, unattended, base, remote },
-    yes: flags.yes ?? unattended,
+    yes: flags.yes ?? (unattended || undefined),
     hostTimeout: hostTimeoutOf(flags),
   };
   const path = file ?? DEFAULT_GRAPH_FILE;

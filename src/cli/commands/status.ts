@@ -1,6 +1,7 @@
 import { forecastRest } from '../../api/forecast';
-import { branchLags, checkoutFacts, openRun, readStatus, type Run, workerIsUp } from '../../api/runs';
+import { branchLags, checkoutFacts, openRun, readStatus, type Run, runsBefore, workerIsUp } from '../../api/runs';
 import { stallsOf } from '../../api/stalls';
+import { totalCost } from '../../policy/line-of-work';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
 import type { JsonFlag, RunFlag } from '../flags';
@@ -12,7 +13,10 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
   const workerUp = workerIsUp(run.repo);
   const stalls = stallsOf(run, status);
   const forecast = await forecastRest(run, status).catch(() => null);
-  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast });
+  const earlier = runsBefore(run).map((one) => one.status.cost);
+  const total = earlier.length > 0 ? totalCost([...earlier, status.cost]) : undefined;
+  if (json)
+    return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast, total_cost: total });
   show(
     statusText(status, {
       screen: stdoutScreen(),
@@ -20,6 +24,7 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
       stalls,
       branchLags: lags,
       forecast,
+      totalCost: total,
       ...(await checkoutFacts(run, status)),
     }),
   );

@@ -13,6 +13,12 @@ const starting = (command: Command): Command =>
     .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)', addCap)
     .option('--allow-red-base', 'go on if whole-tree checks already fail on the base');
 
+/** The new run keeps the earlier one's flags, unless these say otherwise. */
+const reworking = (command: Command): Command =>
+  withOverlapFlags(starting(command))
+    .option('--unattended', 'agents record the most reversible assumption rather than ask')
+    .option('--no-unattended', 'agents may ask, although the earlier run was unattended');
+
 export function runningCommands(program: Command): void {
   const run = define(
     program,
@@ -24,6 +30,7 @@ export function runningCommands(program: Command): void {
   withOverlapFlags(starting(run))
     .option('-y, --yes', 'activate every node; this answers no other gate, and authorises no overlap')
     .option('--unattended', 'as --yes, and agents record the most reversible assumption rather than ask')
+    .option('--no-unattended', 'with --from: do not keep the --unattended of that run')
     .option('--base <ref>', "the commit to start from (default: the checkout's HEAD)")
     .option('--from <run>', "go on from an ended run's branch, without repeating its done nodes")
     .option('--remote <name>', 'share the run with the workers of other hosts, through this git remote')
@@ -43,4 +50,23 @@ export function runningCommands(program: Command): void {
   )
     .option('--onto <ref>', "the new base (default: the checkout's HEAD)")
     .action(lazy(() => import('../commands/sync'), 'sync'));
+
+  const followup = defineOnRun(
+    program,
+    'followup',
+    'Add a node for your feedback, on top of what has landed',
+    "followup -m 'Round totals to cents.'",
+    "followup --node api -m 'Return 404 for a missing cart.'",
+  )
+    .requiredOption('-m, --message <text>', "your feedback, which becomes the node's goal")
+    .option('--node <id>', 'the node that it is about, whose context and checks it gets');
+  reworking(followup).action(lazy(() => import('../commands/rework'), 'followup'));
+
+  const redo = defineOnRun(
+    program,
+    'redo <node>',
+    "Rework a node's commit in its place, and land the later ones again",
+    "redo schema -m 'Store prices as integers.'",
+  ).option('-m, --message <text>', 'what is to change; not needed if you have changed the node in the graph');
+  reworking(redo).action(lazy(() => import('../commands/rework'), 'redo'));
 }

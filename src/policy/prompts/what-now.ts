@@ -13,6 +13,8 @@ export interface Move {
   tasks: string[];
   /** Commits that no task of the plan made, such as the user's own. */
   commits: string[];
+  /** An earlier task that was done again, and what a person asked of it. */
+  reworked?: { node: string; text: string };
 }
 
 export interface Situation {
@@ -26,7 +28,9 @@ export const isDisputable = (problem: Problem): boolean => problem.kind === 'fin
 
 function fixes(problems: Problem[]): string {
   return paragraphs(
-    'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
+    problems.some((problem) => problem.kind === 'rejected' && problem.landed)
+      ? 'This task had landed, and its work is in the workspace. Tasks that landed after it are not, and will be put back on top of your result, so change no more of what they rely on than this needs:'
+      : 'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
     bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
     problems.some(({ kind }) => kind === 'empty_diff') &&
       'Make the change. Git-ignored files do not count. If the goal truly held already, report NO_CHANGE and say how you know.',
@@ -94,13 +98,15 @@ function reason(callReason: CallReason, written: string[]): string {
   }
 }
 
-function moveText({ tasks, commits }: Move): string {
+function moveText({ tasks, commits, reworked }: Move): string {
   const ids = shortList(commits.map((commit) => commit.slice(0, 12)));
   const under = [
+    reworked && `a new version of the task ${reworked.node}`,
     tasks.length > 0 && `the work of ${shortList(tasks)}, which has landed meanwhile`,
     commits.length > 0 && `${plural(commits.length, 'commit')} made outside the plan (${ids})`,
   ].filter(Boolean);
-  return `The work has been moved on top of ${under.join(', and ') || 'another base'}.`;
+  const why = reworked ? ` Keep to what a person asked of ${reworked.node}: ${reworked.text}` : '';
+  return `The work has been moved on top of ${under.join(', and ') || 'another base'}.${why}`;
 }
 
 export function whatNow({ input, move, conflicts }: Situation): string {

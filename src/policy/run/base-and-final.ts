@@ -1,17 +1,30 @@
 // The run's first and last stages: the checks on the base, and the checks and review of the whole change.
+import type { Finding } from '../account';
 import { withExcusedEdits } from '../checks';
 import { addSpend, spendOf } from '../cost';
 import { lacksLines } from '../lacks';
 import { reviewerChain } from '../outline';
+import { bullets } from '../prompts/parts';
 import type { Action } from '../status';
 import { isBlocking, overrule, standingFindings, withFindings } from '../work/findings';
 import { resetReviewAttempts, type Reviewer, takeHalt } from '../work/reviews';
+import { blockingFailures } from '../work/verify';
 import { failureText, findingText, firstFailureLines, infraErrorText } from '../work/wording';
-import { type CheckResult, halted, newWork, unreadSaved, withAccount, withNote, type Work } from '../work/work';
-import { openGate, updateDerivedGates } from './gates';
+import {
+  type CheckFailure,
+  type CheckResult,
+  halted,
+  newWork,
+  unreadSaved,
+  withAccount,
+  withNote,
+  type Work,
+} from '../work/work';
+import { addFinalFix } from './additions';
+import { makesFinalFixes, openGate, updateDerivedGates } from './gates';
 import { withHold, withHolds } from './holds';
 import { currentPhase, nodesToStart } from './scheduler';
-import type { RunState } from './state';
+import { awaitsPlan, type RunState } from './state';
 
 /** The nodes that will start if the base passes. */
 export const nodesAfterBase = (state: RunState): string[] =>
@@ -53,6 +66,25 @@ export const finalReviewers = ({ outline, tip, nodes }: RunState): Reviewer[] =>
     ? [{ name: 'whole-change', kind: 'combined', ...reviewerChain(outline.rules) }]
     : [];
 
+/** A check that failed on the base too is not the run's to mend, unless a person asks. */
+function failuresToFix({ final, knownFailing }: RunState, unasked: boolean): CheckFailure[] {
+  const { failures = [], firstFailure } = final?.checks ?? {};
+  if (!unasked) return failures;
+  return firstFailure?.kind === 'base' ? [] : blockingFailures(failures, knownFailing);
+}
+
+const openFindings = ({ final }: RunState): Finding[] =>
+  (final?.account.findings ?? []).filter(({ fate }) => fate === 'open');
+
+const isWorthFixing = (state: RunState): boolean => failuresToFix(state, true).length + openFindings(state).length > 0;
+
+/** What the final checks and review found, for the agent that is to mend it. */
+export const finalProblems = (state: RunState, unasked = false): string =>
+  bullets([
+    ...failuresToFix(state, unasked).map((failure) => `In a fresh clone: ${failureText(failure)}`),
+    ...openFindings(state).map((finding) => `A blocking finding: ${findingText(finding)}`),
+  ]);
+
 export function afterFinalWork(unheld: RunState, { holds, ...done }: Work, infraError?: string): RunState {
   const before = withHolds(unheld, holds);
   const countedAlready = spendOf(before.final?.account.calls ?? []);
@@ -76,7 +108,15 @@ export function afterFinalWork(unheld: RunState, { holds, ...done }: Work, infra
   const knownFailing = before.knownFailing.filter((name) => !work.checks?.passed.includes(name));
   const state = { ...before, spend, final, knownFailing };
   if (problems.length === 0) return { ...state, stage: 'done' };
-  const advice = 'Approve to finish as it is, or replan to mend it.';
+  const fixes = state.finalFixes ?? 0;
+  if (!halt && infraError === undefined && fixes < (state.outline.rules.finalFixRounds ?? 0) && isWorthFixing(state))
+    // A plan that waits may mend it, and is followed by these checks again.
+    return awaitsPlan(state)
+      ? state
+      : addFinalFix({ ...state, finalFixes: fixes + 1 }, finalProblems(state, true)).state;
+  const advice = makesFinalFixes(state)
+    ? 'Reject to have an agent mend it, retry to check again, or approve to finish as it is.'
+    : 'Approve to finish as it is, or replan to mend it.';
   const question = ['At the end of the run:', ...problems, advice].join('\n');
   return openGate(state, { node: null, kind: 'final', question, commit: state.tip });
 }

@@ -4,8 +4,9 @@ import { head, shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
 import { isoTime, type Receipt } from '../status';
 import { afterDecision } from '../work/resume';
-import { afterRunDecision } from './base-and-final';
-import { ACTIONS, closeGates, missedDependencies, needsText } from './gates';
+import { addFinalFix, addFollowup } from './additions';
+import { afterRunDecision, finalProblems } from './base-and-final';
+import { actionsAt, closeGates, makesFinalFixes, missedDependencies, needsText } from './gates';
 import { withoutCreditHolds } from './holds';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
 import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
@@ -41,6 +42,7 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   at: isoTime(now),
   action: signal.name === 'decide' ? signal.action : signal.name === 'malformed' ? signal.sentAs : signal.name,
   ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
+  ...(signal.name === 'followup' && { text: head(signal.text, 1000) }),
 });
 
 /** Old routine receipts are dropped. An activation of several nodes is kept: the audit needs it to explain overlap. */
@@ -63,6 +65,8 @@ function effectOf(state: RunState, signal: Signal, number: number): Effect {
     case 'pause':
     case 'resume':
       return { state: { ...state, paused: signal.name === 'pause' } };
+    case 'followup':
+      return addFollowup(state, signal);
     case 'replan':
       return { ignored: 'Another new plan is waiting for active work to end.' };
     case 'malformed':
@@ -94,17 +98,20 @@ function decide(state: RunState, decision: Decision): Effect {
   const gate = state.gates.find(({ id }) => id === decision.gate);
   if (!gate) return { ignored: `The gate ${decision.gate} is not open.` };
   const { kind, node, commit } = gate;
-  if (!ACTIONS[kind].includes(action))
-    return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
+  if (!actionsAt(state, kind).includes(action))
+    return { ignored: `A ${kind} gate takes ${actionsAt(state, kind).join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
   const closed = closeGates(state, (open) => open === gate);
   const effect = answer(action === 'retry' ? withoutCreditHolds(closed) : closed, gate, decision);
-  const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined };
+  const question = kind === 'question' || kind === 'manual' ? head(gate.question, 1000) : undefined;
+  const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined, question };
   return 'ignored' in effect ? effect : { ...effect, noted: { ...noted, ...effect.noted } };
 }
 
 function answer(state: RunState, { kind, node: id }: Gate, decision: Decision): Effect {
   if (kind === 'budget') return raiseBudget(state, decision.budget);
+  if (kind === 'final' && decision.action !== 'approve' && decision.text !== undefined && makesFinalFixes(state))
+    return addFinalFix(state, finalProblems(state), decision.text);
   if (id === null) return { state: afterRunDecision(state, decision.action) };
   if (decision.action === 'cut') return cut(state, id, decision);
   if (kind === 'activation') return { state: withNode(state, id, { activated: true }) };

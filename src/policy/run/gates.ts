@@ -17,15 +17,24 @@ export const ACTIONS: Record<GateKind, Action[]> = {
   planning: ['retry', 'cut'],
   base: ['approve', 'retry'],
   budget: ['approve'],
-  final: ['approve', 'retry'],
+  final: ['approve', 'reject', 'retry'],
 };
+
+export const makesFinalFixes = ({ outline }: RunState): boolean => outline.rules.finalFixRounds !== undefined;
+
+export const actionsAt = (state: RunState, kind: GateKind): Action[] =>
+  kind === 'final' && !makesFinalFixes(state) ? ['approve', 'retry'] : ACTIONS[kind];
 
 /** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
   action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
 
 /** The commands that answer a gate, ready to paste. */
-export function commandsFor({ id, node, kind }: Omit<Gate, 'openedAt'>, run: string): string[] {
+export function commandsFor(
+  { id, node, kind }: Omit<Gate, 'openedAt'>,
+  run: string,
+  actions = ACTIONS[kind],
+): string[] {
   const onRun = `--run ${shellWord(run)}`;
   const command = (action: Action): string => {
     const target = action === 'activate' ? (node ?? id) : id;
@@ -36,7 +45,7 @@ export function commandsFor({ id, node, kind }: Omit<Gate, 'openedAt'>, run: str
     return `execgraph ${action} ${onRun}${action === 'answer' ? ` -- ${word}${text}` : `${text} -- ${word}`}`;
   };
   const others = kind === 'planning' ? ['replan'] : node === null ? ['replan', 'cancel'] : [];
-  const own = ACTIONS[kind].map(command);
+  const own = actions.map(command);
   const rest = others.map((name) => `execgraph ${name} ${onRun}`);
   return kind === 'planning' ? [...rest, ...own] : [...own, ...rest];
 }

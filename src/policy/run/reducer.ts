@@ -9,10 +9,10 @@ import { newShare } from './budget';
 import { applySignal } from './decisions';
 import { openGate, updateDerivedGates } from './gates';
 import { withHold, withHolds, withoutExpiredHolds } from './holds';
-import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
+import { applyAdditions, applyReplan, awaitsNewPlan, refuseAdditions, refuseReplan } from './replan';
 import { currentPhase, roomBeside } from './scheduler';
 import type { NumberedSignal } from './signals';
-import { isActive, isOver, nodeOf, type NodeState, positionOf, type RunState, withNode } from './state';
+import { awaitsPlan, isActive, isOver, nodeOf, type NodeState, positionOf, type RunState, withNode } from './state';
 import { writesOthersFiles } from './train';
 
 export interface Landed {
@@ -39,6 +39,9 @@ export type Event =
   | { kind: 'time_passed' }
   | { kind: 'replanned'; outline: Outline }
   | { kind: 'replan_failed'; cause: string }
+  /** The first `count` of the waiting additions are in a new plan, or could not be put in one. */
+  | { kind: 'nodes_added'; count: number; outline: Outline }
+  | { kind: 'nodes_not_added'; count: number; cause: string }
   | { kind: 'finally_verified'; work: Work; infraError?: string }
   | { kind: 'ended'; stage: 'cancelled' | 'failed'; reason: string };
 
@@ -91,10 +94,14 @@ function apply(state: RunState, event: Event): RunState {
       return applyReplan(state, event.outline);
     case 'replan_failed':
       return refuseReplan(state, event.cause);
+    case 'nodes_added':
+      return applyAdditions(state, event.outline, event.count);
+    case 'nodes_not_added':
+      return refuseAdditions(state, event.count, event.cause);
     case 'finally_verified': {
       const verified = afterFinalWork(state, event.work, event.infraError);
       // Don't finish while a new plan waits: it may add nodes.
-      return state.replan ? { ...verified, stage: 'final' } : verified;
+      return awaitsPlan(state) ? { ...verified, stage: 'final' } : verified;
     }
     case 'ended': {
       const stopped = state.nodes.filter(isActive).reduce((all, { id }) => release(all, id, { kind: 'open' }), state);

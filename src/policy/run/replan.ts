@@ -1,6 +1,7 @@
 // Applies a new plan. Done nodes can't change; unchanged nodes keep their state; changed ones keep only their work.
 import { shortList } from '../../text/excerpt';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
+import { isoTime, type PlanChange } from '../status';
 import { afterChange, underNewPlan } from '../work/resume';
 import { resetFinal } from './base-and-final';
 import { withReceipt } from './decisions';
@@ -30,6 +31,8 @@ function refusal(state: RunState, outline: Outline): string | undefined {
     return done.length < members.length ? done : [];
   });
   const ids = [...changed, ...tiedToNew].map(({ id }) => id);
+  const missed = state.outline.units.filter(({ id, added }) => added && !hashes.has(id)).map(({ id }) => id);
+  if (missed.length > 0) return `${shortList(missed)} joined the plan meanwhile. Replan again.`;
   return ids.length > 0 ? alteredDoneNodes(ids) : undefined;
 }
 
@@ -49,6 +52,11 @@ function carryOver(state: RunState, unit: OutlineUnit): { node: NodeState; keeps
   return { node: { ...fresh, gateCount, executions, spend, spans, work: work && afterChange(work) }, keepsGate: false };
 }
 
+const withPlanChange = (state: RunState, to: string, cause: PlanChange['cause']): PlanChange[] => [
+  ...(state.planChanges ?? []),
+  { cause, from: state.outline.plan, to, at: isoTime(state.updatedAt) },
+];
+
 function applyPlan(state: RunState, outline: Outline): RunState {
   const carried = outline.units.map((unit) => carryOver(state, unit));
   const ids = new Set(outline.units.map(({ id }) => id));
@@ -63,6 +71,7 @@ function applyPlan(state: RunState, outline: Outline): RunState {
     // A changed setup or changed whole-tree checks are first tried on the tip, as they were on the base.
     stage: state.stage === 'base' || outline.checksHash !== state.outline.checksHash ? 'base' : 'nodes',
     nodes: carried.map(({ node }) => node),
+    planChanges: withPlanChange(state, outline.plan, 'replan'),
     removed: [...state.removed, ...state.nodes].filter(({ id }) => !ids.has(id)),
     gates: state.gates.filter(stays),
     budget: budgetChanged ? outline.budget : state.budget,
@@ -78,4 +87,31 @@ export function applyReplan(state: RunState, outline: Outline): RunState {
   const why = refusal(state, outline);
   if (why) return refuseReplan(state, why);
   return withReceipt(applyPlan({ ...state, replan: undefined }, outline), state.replan.receipt);
+}
+
+/** The first `count` additions are in this outline, after the units that were there. Those keep all their state. */
+export function applyAdditions(state: RunState, outline: Outline, count: number): RunState {
+  const nodes = outline.units.map((unit) => state.nodes[positionOf(state, unit.id)] ?? newNode(unit));
+  return {
+    ...state,
+    outline: { ...outline, inherited: undefined },
+    stage: state.stage === 'base' ? 'base' : 'nodes',
+    nodes,
+    additions: state.additions?.slice(count),
+    planChanges: withPlanChange(state, outline.plan, 'added_nodes'),
+    gates: state.gates.filter(({ kind }) => kind !== 'final'),
+    final: state.final && resetFinal(state.final),
+  };
+}
+
+export function refuseAdditions(state: RunState, count: number, cause: string): RunState {
+  const { additions = [], updatedAt } = state;
+  return additions.slice(0, count).reduce(
+    (refused, { id, kind }) =>
+      withReceipt(refused, {
+        ...{ id: null, by: null, at: isoTime(updatedAt), action: kind, nodes: [id] },
+        ignored: `${id} could not be added to the plan: ${cause}`,
+      }),
+    { ...state, additions: additions.slice(count) } as RunState,
+  );
 }

@@ -1,6 +1,7 @@
 // Which nodes start now: ready ones, longest remaining chain first, as far as their conflicts, the permission to
 // overlap and the limit on active nodes allow.
 import { unitsConflict } from '../../graph/independence';
+import { shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
 import { type AgentChain, agentsIn, itemAt } from '../outline';
 import { unpromisedUsd } from './budget';
@@ -48,9 +49,11 @@ export const isHeld = (state: RunState, chain: AgentChain | undefined): boolean 
   chain !== undefined &&
   (isOverBudget(state) || agentsIn(chain).every((agent) => state.holds.some((hold) => hold.agent === agent)));
 
-export function whyNothingStarts({ paused, replan, gates }: RunState): string | undefined {
+export function whyNothingStarts({ paused, replan, additions, gates }: RunState): string | undefined {
   if (paused) return 'It is paused.';
   if (replan) return 'A new plan waits for active work to end.';
+  if (additions?.length)
+    return `To join the plan when active work has ended: ${shortList(additions.map(({ id }) => id))}.`;
   return gates.some(({ kind }) => kind === 'planning') ? 'A node conflicts with the plan.' : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Budget } from '../../graph/model';
 import { isObject, type JsonObject } from '../../text/json';
 import type { Action } from '../status';
 
-export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] as const;
+export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan', 'followup'] as const;
 export const MAX_TEXT = 20_000;
 
 interface Sender {
@@ -31,6 +31,8 @@ export interface Payloads {
   resume: object;
   /** `changes`: the nodes that the new plan changes or removes, which must not land while it waits. */
   replan: { plan: string; changes?: string[] };
+  /** `node`: the one that it is about. */
+  followup: { text: string; node?: string };
 }
 
 export type Signal = Sender &
@@ -87,9 +89,16 @@ function readReplan({ plan, changes = [] }: JsonObject): Payloads['replan'] | st
     : 'its "changes" must be a list of ids';
 }
 
+function readFollowup({ text, node }: JsonObject): Payloads['followup'] | string {
+  if (typeof text !== 'string' || !text.trim() || text.length > MAX_TEXT)
+    return `it needs "text", a string of at most ${MAX_TEXT} characters`;
+  return node == null || isName(node) ? { text: text.trim(), node: nameOf(node) } : 'its "node" must be an id';
+}
+
 function readPayload(name: string, fields: JsonObject): object | string {
   if (name === 'activate') return readActivate(fields);
   if (name === 'decide') return readDecide(fields);
+  if (name === 'followup') return readFollowup(fields);
   if (name === 'replan') return readReplan(fields);
   return name === 'pause' || name === 'resume' ? {} : `the signals are ${SIGNAL_NAMES.join(', ')}`;
 }

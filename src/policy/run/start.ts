@@ -1,8 +1,11 @@
+import { head } from '../../text/excerpt';
 import { handoverOf } from '../account';
 import { NO_SPEND } from '../cost';
 import type { Outline, OutlineUnit } from '../outline';
 import type { Inheritance } from '../plan';
-import { implement, newWork, unreadSaved, withAccount, type Work } from '../work/work';
+import { isoTime, type Receipt } from '../status';
+import { startRound } from '../work/rounds';
+import { implement, newWork, unreadSaved, withAccount, withGuidance, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
 
 type Inherited<Key extends 'work' | 'handovers'> = NonNullable<Inheritance[Key]>[number] | undefined;
@@ -17,6 +20,20 @@ function inheritedWork({ members }: OutlineUnit, begun: Inherited<'work'>, said:
     : { ...work, stale: true, next: implement({ kind: 'inherited', findings: said?.findings ?? [] }) };
 }
 
+/** The node's commit goes back to its implementer, as after a person's `reject`. */
+function toRedo({ members }: OutlineUnit, work: Work, reason: string): Work {
+  const complete = { ...work, finished: true, member: members.length - 1 };
+  return startRound(withGuidance(complete, { kind: 'rejection', text: reason }), [
+    { kind: 'rejected', reason, landed: true },
+  ]);
+}
+
+function receiptsOf({ inherited }: Outline, now: number): Receipt[] {
+  if (!inherited?.request) return [];
+  const { action, node, text, by } = inherited.request;
+  return [{ id: null, by, at: isoTime(now), action, nodes: [node], text: head(text, 1000) }];
+}
+
 function startingNodes({ units, inherited }: Outline): NodeState[] {
   const done = new Map(inherited?.done.map(({ id, commit }) => [id, commit]));
   const works = new Map(inherited?.work.map((work) => [work.id, work]));
@@ -24,7 +41,9 @@ function startingNodes({ units, inherited }: Outline): NodeState[] {
   return units.map((unit) => {
     const [commit, begun, said] = [done.get(unit.id), works.get(unit.id), handovers.get(unit.id)];
     if (commit !== undefined) return { ...newNode(unit), progress: { kind: 'done', commit } };
-    return { ...newNode(unit), work: (begun ?? said) && inheritedWork(unit, begun, said) };
+    const work = (begun ?? said) && inheritedWork(unit, begun, said);
+    const redo = inherited?.request?.action === 'redo' && inherited.request.node === unit.id && inherited.request;
+    return { ...newNode(unit), work: work && redo ? toRedo(unit, work, redo.text) : work };
   });
 }
 
@@ -44,7 +63,7 @@ export const startingState = (outline: Outline, now: number): RunState => ({
   gateCount: 0,
   consumed: 0,
   seen: [],
-  receipts: [],
+  receipts: receiptsOf(outline, now),
   startedAt: now,
   updatedAt: now,
 });

@@ -1,8 +1,9 @@
 // The run's state: one plain value, changed by one pure reducer, and held by one workflow at a time.
 import type { Budget } from '../../graph/model';
+import type { Addition } from '../added-nodes';
 import { addSpend, NO_SPEND, type Spend } from '../cost';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
-import type { ExcusedEdits, GateKind, NodeStep, Receipt } from '../status';
+import type { ExcusedEdits, GateKind, NodeStep, PlanChange, Receipt } from '../status';
 import type { Hold, Task, Work } from '../work/work';
 
 export interface RunState {
@@ -31,6 +32,11 @@ export interface RunState {
   gateCount: number;
   /** A new plan that waits for active work to end. */
   replan?: { plan: string; changes: string[]; receipt: Receipt };
+  /** Nodes that wait in the same way to join the plan. */
+  additions?: Addition[];
+  planChanges?: PlanChange[];
+  /** How many final fixes were made unasked. */
+  finalFixes?: number;
   /** The number of the last signal applied, and the ids of recent ones. */
   consumed: number;
   seen: string[];
@@ -106,6 +112,8 @@ export const newNode = ({ id, state }: OutlineUnit): NodeState => ({
 export const accountedSpend = ({ spend, lostSpend = NO_SPEND }: NodeState): Spend => addSpend(spend, lostSpend, -1);
 
 export const hasLostCalls = ({ spend, work }: NodeState): boolean => spend.calls > (work?.account.calls.length ?? 0);
+
+export const awaitsPlan = ({ replan, additions }: RunState): boolean => Boolean(replan ?? additions?.length);
 
 export const isActive = ({ progress }: NodeState): boolean => progress.kind === 'active';
 export const isFinished = ({ progress }: NodeState): boolean => progress.kind === 'done' || progress.kind === 'cut';

@@ -3,15 +3,15 @@ import { itemAt } from '../outline';
 import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
 import { blockingFailures } from '../work/verify';
 import { isEmpty } from '../work/work';
-import { ACTIONS, commandsFor } from './gates';
+import { actionsAt, commandsFor } from './gates';
 import { agentWanted, dependenciesMet, isOverBudget, queued, whyNothingStarts } from './scheduler';
-import { isActive, isOver, type NodeState, positionOf, type RunState } from './state';
+import { awaitsPlan, isActive, isOver, type NodeState, positionOf, type RunState } from './state';
 
 /** Whether the run's own checks or review are held up by one of its gates. */
 export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
 
 function canProgress(state: RunState): boolean {
-  if (state.replan || state.nodes.some(isActive)) return true;
+  if (awaitsPlan(state) || state.nodes.some(isActive)) return true;
   if (state.stage !== 'nodes') return !atRunGate(state);
   if (whyNothingStarts(state)) return false;
   return queued(state).some((position) => !isOverBudget(state) || agentWanted(state, position) === undefined);
@@ -62,8 +62,8 @@ function gateStatuses(state: RunState): GateStatus[] {
   const sorted = state.gates.toSorted((a, b) => place(a.node) - place(b.node));
   return sorted.map(({ openedAt, ...gate }) => ({
     ...gate,
-    actions: ACTIONS[gate.kind],
-    commands: commandsFor(gate, state.outline.run),
+    actions: actionsAt(state, gate.kind),
+    commands: commandsFor(gate, state.outline.run, actionsAt(state, gate.kind)),
     opened_at: isoTime(openedAt),
   }));
 }
@@ -84,8 +84,10 @@ export function statusOf(state: RunState): Status {
     strategy: outline.strategy,
     plan: outline.plan,
     next_plan: state.replan?.plan,
+    plan_changes: state.planChanges,
     branch: `execgraph/${outline.run}`,
     base: outline.base,
+    origin: outline.origin === outline.base ? undefined : outline.origin,
     tip: state.tip,
     workflow_id: outline.workflowId,
     ui: outline.ui,

@@ -157,7 +157,10 @@ const disputesOf = (problems: Problem[], report: Reported): Dispute[] =>
   });
 
 /** A person's edits to finished work are checked as they are; unfinished work goes back to the agent with them. */
-export function afterReloading(work: Work, saved: Saved): Work {
+export function afterReloading(before: Work, { edited: files, ...saved }: Saved): Work {
+  const work = files?.length
+    ? withAccount(before, { handEdits: union(before.account.handEdits ?? [], files) })
+    : before;
   const then = pendingStep(work);
   const edited = work.saved !== null && work.saved.tree !== '' && saved.tree !== work.saved.tree;
   const hasNote = then.kind === 'implement' && then.callReason.kind === 'retried' && then.callReason.note !== undefined;

@@ -1,6 +1,6 @@
 // Fix rounds: bounded, counted per node, and never repeated without a change.
 import { plural } from '../../text/excerpt';
-import { problemsText } from './wording';
+import { briefProblems, problemsText } from './wording';
 import {
   FIRST_ATTEMPT,
   gate,
@@ -14,6 +14,8 @@ import {
   type Work,
 } from './work';
 
+const MAX_FIXES_KEPT = 30;
+
 /** Opens a `blocked` gate. After a `retry`, the implementer is told `why`. */
 export const blocked = (work: Work, why: string): Work =>
   halted(work, gate('blocked', why), implement({ kind: 'retried', stoppedBy: why }));
@@ -26,8 +28,9 @@ export const callAgain = ({ unit }: Task, work: Work, step: Step, why: string): 
 
 /** Starts a fix round without checking `maxFixRounds`, as when a person rejects the work. */
 export function startRound(work: Work, problems: Problem[]): Work {
+  const { rounds, fixes = [] } = work.account;
   return {
-    ...withAccount(work, { rounds: work.account.rounds + 1 }),
+    ...withAccount(work, { rounds: rounds + 1, fixes: [...fixes, briefProblems(problems)].slice(-MAX_FIXES_KEPT) }),
     next: implement({ kind: 'fix', problems }),
     attempts: FIRST_ATTEMPT,
     rounds: work.rounds + 1,

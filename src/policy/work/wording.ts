@@ -46,7 +46,7 @@ export function problemText(problem: Problem): string {
     case 'empty_diff':
       return 'The work was reported done, but no file has changed.';
     case 'rejected':
-      return `A person rejected it: ${problem.reason}`;
+      return `A person ${problem.landed ? 'wants it reworked' : 'rejected it'}: ${problem.reason}`;
   }
 }
 
@@ -85,11 +85,13 @@ function briefly(problem: Problem): string {
   return { conflict: 'a conflict', empty_diff: 'an empty diff', rejected: "a person's rejection" }[problem.kind];
 }
 
+export const briefProblems = (problems: readonly Problem[]): string => head(problems.map(briefly).join('; '), 1000);
+
 /** Why a call that is over was made, for the work's history. The evidence is left out, since it is out of date. */
 export function pastReason(callReason: CallReason): string {
   switch (callReason.kind) {
     case 'fix':
-      return `A fix round was held for: ${callReason.problems.map(briefly).join('; ')}.`;
+      return `A fix round was held for: ${briefProblems(callReason.problems)}.`;
     case 'put_back': {
       const files = [
         ...callReason.forbidden,

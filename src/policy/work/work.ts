@@ -106,7 +106,8 @@ export type Problem =
   | { kind: 'finding'; finding: Finding; disputable: boolean; ruling?: string }
   | { kind: 'conflict'; files: string[] }
   | { kind: 'empty_diff' }
-  | { kind: 'rejected'; reason: string };
+  /** `landed`: the work is that of a commit that a person wants done again. */
+  | { kind: 'rejected'; reason: string; landed?: true };
 
 export interface Attempts {
   retries: number;
@@ -140,6 +141,8 @@ export interface Saved {
   /** The manual checks that a person must confirm before it lands. */
   manual: string[];
   workspace: string | null;
+  /** When it has just been read anew: the files that a person had changed. */
+  edited?: string[];
 }
 
 export interface CheckResult {

@@ -36,23 +36,47 @@ function across({ nodes, final }: Report, pick: (evidence: AccountJson) => strin
 }
 
 function overview(report: Report): Section {
-  const { run, project, outcome, state, reason, nodes, branch, base, from, cost } = report;
+  const { run, project, outcome, state, reason, nodes, branch, base, origin = base, runs, cost } = report;
   const { done, total } = progressOf(nodes);
   const cut = nodes.length - total;
   const figures = [
     `${done} of ${plural(total, 'node')} done${cut > 0 ? `, ${cut} cut` : ''}`,
-    elapsedText(runTime(report, Date.parse(report.as_of))),
+    elapsedText(runs.reduce((sum, one) => sum + runTime(one, Date.parse(report.as_of)), 0)),
     costText(cost),
   ];
-  const origin = from === null ? '' : ` It went on from ${code(from)}.`;
+  const line = runs.length > 1 ? ` This covers all ${runs.length} runs that made it.` : '';
+  const missing = report.missing_run ? ` It goes on from ${code(report.missing_run)}, whose records are not here.` : '';
   return {
     title: `# ${markdownText(outcome ?? project)}`,
     blocks: [
       paragraph(`**${STATES[state]}.** ${figures.filter(Boolean).join(' · ')}`),
       paragraph(reason ? `Reason: ${markdownText(reason)}` : ''),
-      paragraph(`Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(base)}.${origin}`),
+      paragraph(`Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(origin)}.${line}${missing}`),
     ],
   };
+}
+
+function branchItems({
+  run,
+  branch,
+  tip,
+  branch_lags,
+  unchecked_commits: commits,
+  left_out,
+  deviations,
+}: Report): string[] {
+  return [
+    branch_lags &&
+      `${code(branch)} lags the run's tip, ${shortCommit(tip)}: it was checked out, moved or deleted. ${code(`git merge ${shortCommit(tip)}`)} brings in what has landed.`,
+    commits.length > 0 &&
+      `${code(branch)} holds ${plural(commits.length, 'unchecked commit')} that no run made: ${shortList(commits.map(shortCommit))}. ${code(`execgraph verify --all --run ${run}`)} checks the branch as it stands.`,
+    left_out.length > 0 && `Never landed, and left out of this branch: ${markdownText(shortList(left_out))}.`,
+    ...deviations.flatMap(({ removed_checks = [] }) =>
+      removed_checks.map(
+        (check) => `A new plan removed a check, so later commits did not have to pass it: ${code(check)}`,
+      ),
+    ),
+  ].filter((item) => item !== false);
 }
 
 function needsPerson(report: Report): Section {
@@ -60,6 +84,7 @@ function needsPerson(report: Report): Section {
   const ready = gates.filter(({ kind }) => kind === 'activation').map(({ node }) => node ?? '');
   const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
   const items = [
+    ...branchItems(report),
     ...gates
       .filter(({ kind }) => kind !== 'activation')
       .map(
@@ -105,6 +130,7 @@ export function attentionSections(report: Report): Section[] {
     'Deviations from the plan': deviations,
     Assumptions: across(report, ({ assumptions }) => assumptions.map(markdownText)),
     Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
+    'Edits made by hand': across(report, ({ hand_edits = [] }) => hand_edits.map(code)),
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
     'Changed tests': across(report, ({ test_changes }) =>
       test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),

@@ -1,12 +1,24 @@
 // The body of the report: what each node did and what proves it, who decided what, the audit and the cost.
 import { groupBy } from '../../graph/collections';
 import { callerOf, type SettledFinding } from '../../policy/account';
+import type { Audit } from '../../policy/audit';
 import { nodeOfGate } from '../../policy/deviations';
+import type { AuditPeriod } from '../../policy/line-of-work';
 import { markdownText } from '../../text/escape';
 import { plural, shortList } from '../../text/excerpt';
-import { activeTime, costCell, costText, dollarsText, elapsedText, shortCommit, tokensText } from '../words';
+import { activeTime, costCell, costText, dollarsText, elapsedText, runTime, shortCommit, tokensText } from '../words';
 import { findingMarkdown } from './attention';
-import { citationMarkdown, code, listBlock, paragraph, type Section, signature, subject, table } from './markup';
+import {
+  citationMarkdown,
+  code,
+  listBlock,
+  paragraph,
+  type Section,
+  signature,
+  subject,
+  table,
+  utcText,
+} from './markup';
 import type { AccountJson, CallJson, Report, ReportNode } from './model';
 
 const MAX_NAMED = 20;
@@ -42,7 +54,16 @@ function agentItems(calls: CallJson[]): string[] {
   });
 }
 
-function evidenceItems({ summary, answers, checks, reviews, findings, notes, calls }: AccountJson): string[] {
+function evidenceItems({
+  summary,
+  answers,
+  checks,
+  reviews,
+  findings,
+  fixes = [],
+  notes,
+  calls,
+}: AccountJson): string[] {
   return [
     ...agentItems(calls),
     ...(summary.trim() ? [`Reported: ${markdownText(summary)}`] : []),
@@ -53,6 +74,7 @@ function evidenceItems({ summary, answers, checks, reviews, findings, notes, cal
     }),
     ...(checks.length > 0 ? [`Checks passed: ${checks.map(code).join(', ')}`] : []),
     ...(reviews.length > 0 ? [`Reviews approved: ${markdownText(reviews.join(', '))}`] : []),
+    ...fixes.map((why) => `A fix round, for ${markdownText(why)}`),
     ...findings.map((finding) => `${FATES[finding.fate]}: ${findingMarkdown(finding)}`),
     ...notes.map((note) => `Note: ${markdownText(note)}`),
   ];
@@ -83,14 +105,15 @@ function decisionItems({ decisions }: Report): string[] {
   return decisions
     .filter(({ action, ignored }) => action !== 'activate' && !ignored)
     .map((receipt) => {
-      const { action, gate, kind, nodes, commit, text } = receipt;
+      const { action, gate, kind, nodes, commit, question, text } = receipt;
       const place = gate && kind ? ` at the ${kind} gate ${code(gate)}` : '';
-      const details = `${commit ? `, for ${shortCommit(commit)}` : ''}${text ? `: “${markdownText(text)}”` : ''}`;
+      const asked = question ? `, which asked “${markdownText(question)}”` : '';
+      const details = `${commit ? `, for ${shortCommit(commit)}` : ''}${asked}${text ? `: “${markdownText(text)}”` : ''}`;
       return `${subject(nodeOfGate(gate) ?? nodes?.join(', ') ?? null)}: ${markdownText(action)}${place}${details}${signature(receipt)}`;
     });
 }
 
-function auditSection({ audit }: Report): Section {
+function periodBlocks(audit: Audit, lead: string): Section['blocks'] {
   const { strategy, authority, peak, work_ms, elapsed_ms, overlaps, differences } = audit;
   const named = overlaps.map((pair) => pair.join(' with '));
   const pairs = markdownText(shortList(named, MAX_NAMED));
@@ -101,13 +124,35 @@ function auditSection({ audit }: Report): Section {
   const explained = differences.map(
     ({ nodes, explanation }) => `${subject(shortList(nodes, MAX_NAMED))}: ${markdownText(explanation)}`,
   );
+  return [
+    paragraph(`${lead} recorded strategy is ${strategy}. ${markdownText(authority)}`),
+    paragraph(seen),
+    explained.length > 0 ? listBlock(explained) : paragraph('Nothing differs from the record.'),
+  ];
+}
+
+/** Periods in which nothing overlapped, and nothing needs explaining, would only repeat each other. */
+function auditSection({ audit }: Report): Section {
+  const telling = audit.periods.filter(({ peak, differences }) => peak > 1 || differences.length > 0);
+  if (audit.periods.length === 1 || telling.length === 0)
+    return { title: '## Audit', blocks: periodBlocks(audit, 'The') };
+  const lead = ({ run, from }: AuditPeriod): string => `For ${code(run)} from ${utcText(from)}, the`;
+  const rest = telling.length < audit.periods.length ? 'At all other times, no two nodes were active at once.' : '';
+  return { title: '## Audit', blocks: [...telling.flatMap((one) => periodBlocks(one, lead(one))), paragraph(rest)] };
+}
+
+function runsSection({ runs, as_of }: Report): Section {
+  const rows = runs.map((one) => [
+    markdownText(one.run),
+    one.started_by === 'from' ? 'run --from' : one.started_by,
+    one.state,
+    shortCommit(one.tip),
+    elapsedText(runTime(one, Date.parse(as_of))),
+    costCell(one.cost),
+  ]);
   return {
-    title: '## Audit',
-    blocks: [
-      paragraph(`The recorded strategy is ${strategy}. ${markdownText(authority)}`),
-      paragraph(seen),
-      explained.length > 0 ? listBlock(explained) : paragraph('Nothing differs from the record.'),
-    ],
+    title: '## Runs',
+    blocks: [table(['Run', 'Started by', 'State', 'Tip', 'Time', 'Cost'], rows.length > 1 ? rows : [])],
   };
 }
 
@@ -117,8 +162,9 @@ function totalOf(calls: AccountJson['calls'], figure: 'usd' | 'tokens', inWords:
   return `${known.length < calls.length ? 'at least ' : ''}${inWords(known.reduce((sum, part) => sum + part))}`;
 }
 
-function costSection({ nodes, final, cost }: Report): Section {
-  const calls = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
+function costSection({ nodes, final, cost, other_calls }: Report): Section {
+  const own = [...nodes.map(({ evidence }) => evidence), final].flatMap((evidence) => evidence?.calls ?? []);
+  const calls = [...own, ...other_calls];
   const groups = groupBy(calls, (call) => `${call.role} ${callerOf(call)}`);
   const rows = [...groups.values()].map((some) => {
     const first = some[0]!;
@@ -146,6 +192,7 @@ export function evidenceSections(report: Report): Section[] {
     },
     { title: '## The whole change', blocks: [listBlock(final ? evidenceItems(final) : [])] },
     { title: '## Decisions', blocks: [listBlock(decisionItems(report))] },
+    runsSection(report),
     auditSection(report),
     costSection(report),
   ];

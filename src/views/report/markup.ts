@@ -51,7 +51,7 @@ export function citationMarkdown({ file, line, command, output }: Citation = {})
 }
 
 /** The report is read in other time zones than it was written in. */
-const utcText = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+export const utcText = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
 export const signature = ({ by, at }: { by: string | null; at: string | null }): string =>
   at === null ? '' : ` (${by === null ? '' : `${markdownText(by)}, `}${utcText(at)})`;

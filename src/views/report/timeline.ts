@@ -37,7 +37,7 @@ function tickLength(duration: number): number {
 }
 
 /** A row for each node that was worked: when it was active, with its agents' calls on top. */
-export function timelinePicture({ nodes, final, started_at, as_of }: Report): string {
+export function timelinePicture({ nodes, final, runs, started_at, as_of }: Report): string {
   const rows = [
     ...nodes
       .filter(({ lands_with }) => !lands_with)
@@ -49,7 +49,7 @@ export function timelinePicture({ nodes, final, started_at, as_of }: Report): st
   ].filter(({ bars }) => bars.length > 0);
   if (rows.length === 0) return element('p', {}, 'No node has been worked.');
 
-  const start = Date.parse(started_at);
+  const start = Date.parse(runs[0]?.started_at ?? started_at);
   const duration = Math.max(Date.parse(as_of) - start, 1);
   const left = Math.max(...rows.map(({ label }) => stringWidth(label))) * CHARACTER_WIDTH + MARGIN;
   const xOf = (elapsed: number): number => left + (elapsed / duration) * (PAGE_WIDTH - left - MARGIN);
