@@ -12,6 +12,7 @@ import { evidenceOf } from '../../src/policy/work/findings';
 import type { Called } from '../../src/policy/work/work';
 import { warmRules } from '../../src/scan/credentials';
 import { loadConfig, withDefaults } from '../../src/store/config';
+import { planCopyDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { sparingPaths } from '../../src/text/redact';
 import { jobEnvironmentIn, type RunContext } from '../context';
@@ -106,14 +107,19 @@ export async function callAgentInRole<R extends Role>(
   };
 }
 
-/** The parts of a citation that count as evidence. A file that the commit deleted is looked up in the base. */
+/** The parts of a citation that count as evidence. A file that the commit deleted is looked up in the base, and the plan in the run's copy. */
 export async function verifyCitation(
-  { run }: RunContext,
+  { run, plan }: RunContext,
   citation: Citation,
   { base, commit, cwd }: { base: string; commit: string; cwd: string },
 ): Promise<Citation | undefined> {
   if (citation.file === undefined) return evidenceOf(citation);
-  const file = posix.relative(cwd, posix.resolve(cwd, citation.file));
+  const cited = posix.resolve(cwd, citation.file);
+  const file = posix.relative(cwd, cited);
   const lines = (await lineCount(run.refs, commit, file)) ?? (await lineCount(run.refs, base, file));
+  const document = plan.documents?.find(
+    ({ path, copy }) => cited === posix.join(planCopyDir(run), copy) || (!lines && file === path),
+  );
+  if (document) return evidenceOf({ ...citation, file: document.path }, document.text.trimEnd().split('\n').length);
   return evidenceOf({ ...citation, file }, lines);
 }

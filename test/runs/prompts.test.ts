@@ -70,6 +70,9 @@ describe('a run with a question and a fix round', () => {
     expect(promptOf(trial, 'run:whole-change')).toMatch(/Totals are exact[^]*Uses cents[^]*Always euros/);
   });
 
+  test('reviewers are told which checks are run', () =>
+    expect(promptOf(trial, 'a:combined')).toMatch(/## Checks[^#]*grep -q cents/));
+
   test("a check's output is printed once, and the schema has only what the call can use", () => {
     expect(timesIn(promptOf(trial, 'a'), 'ROUNDING-42')).toBe(1);
     const schema = JSON.parse(promptOf(trial, 'c').split('Its schema:\n')[1]);
@@ -193,4 +196,25 @@ test("in `sync`, the user's own commits are not called tasks", async () => {
   expect((await trial.cli('sync', '--onto', 'moved', '--json')).json.state).toBe('done');
   expect(promptOf(trial, 'a')).toContain(`1 commit made outside the plan (${commit.slice(0, 12)})`);
   expect(promptOf(trial, 'a')).not.toMatch(/other tasks/i);
+});
+
+test('a line of the plan counts as evidence, by its own path or by that of its copy', async () => {
+  const source = 'specs/evidence/tasks.md';
+  mkdirSync(join(site.repo.root, dirname(source)), { recursive: true });
+  writeFileSync(join(site.repo.root, source), 'One.\nTwo.\n');
+  const trial = site.plan(
+    { project: { id: 'cart', source }, execution_policy: { ...REVIEWED, max_fix_rounds: 0 }, nodes: { a: {} } },
+    { a: [{ usual: true, waitFor: 'go' }] },
+  );
+  await trial.start();
+  await until(() => trial.calls().length > 0);
+  const [copy] = promptOf(trial, 'a').match(/(?<=^- )\/.*tasks\.md$/m);
+  const cited = [[copy, 2] as const, [source, 1] as const, [copy, 3] as const];
+  trial.setScript({
+    'a:combined': [objecting(...cited.map(([file, line]) => blocking(`Line ${line}.`, { file, line })))],
+  });
+  trial.open('go');
+  await trial.watch();
+  const { findings } = (await trial.cli('report', '--json')).json.nodes[0].evidence;
+  expect(findings.map(({ basis, file }) => (basis === 'verified' ? file : basis))).toEqual([source, source, 'assumed']);
 });

@@ -6,7 +6,18 @@ import { autofixOf } from '../checks';
 import { itemAt } from '../outline';
 import type { ImplementInput } from '../work/inputs';
 import { historyEntry } from '../work/work';
-import { bullets, EVIDENCE, goalOf, nameOf, type PlanCopy, projectOf, section, sourceOf, titledList } from './parts';
+import {
+  bullets,
+  commands,
+  EVIDENCE,
+  goalOf,
+  nameOf,
+  type PlanCopy,
+  projectOf,
+  section,
+  sourceOf,
+  titledList,
+} from './parts';
 import { dependenciesSection, dependentsSection, type FinishedTask, guidanceSection, statementOf } from './related';
 import { isDisputable, type Situation, whatNow } from './what-now';
 
@@ -27,7 +38,6 @@ const SCOPE_RULES = {
 };
 
 const nodeOf = ({ unit, input }: PromptContext): GraphNode => itemAt(unit.members, input.member);
-const commands = (list: { run: string }[]): string[] => [...new Set(list.map(({ run }) => `\`${run}\``))];
 
 const reportRules = ({ unattended }: PromptContext): string =>
   section(
@@ -37,25 +47,34 @@ const reportRules = ({ unattended }: PromptContext): string =>
       'DONE: the goal is met.',
       'DONE_WITH_CONCERNS: it is met, but you have doubts. List them in `concerns`.',
       'NO_CHANGE: it held already, and you changed nothing.',
-      !unattended && 'NEEDS_CONTEXT: only a person can tell you something that you need. Ask it in `question`.',
+      !unattended &&
+        'NEEDS_CONTEXT: only a person can tell you something that you need. Ask it in `question`. Your work is kept, and goes on with the answer.',
       'BLOCKED: you cannot do it. Say in `advice` what would help, such as how to split the task.',
       'PLAN_CONFLICT: the plan itself is wrong, or the goal needs work that it does not allow. Say why in `advice`. Never widen the task yourself.',
     ]),
     unattended && 'Nobody is there to ask. Where something is unclear, make the assumption that is easiest to reverse.',
   );
 
+function preparation({ workspace: { setup, copy } }: Graph): string {
+  if (setup.length > 0) return `The workspace is prepared by ${shortList(commands(setup))}.`;
+  return copy.length > 0
+    ? ''
+    : "No setup has run in the workspace, so none of the project's dependencies is installed.";
+}
+
 function workRules({ graph }: PromptContext): string {
   const { boundary, protect } = graph.project;
   return section(
     'How to work',
     bullets([
+      preparation(graph),
       'Read the code around the change first, and follow its conventions.',
       'Where behaviour changes, write the test first, see it fail, then make it pass.',
       'Do what the goal asks and no more. Never weaken, skip or delete a test or a check to get past it.',
       'Before you report, review your own diff against the goal and each condition.',
       boundary.length > 0 && `Nothing outside these ever lands: ${boundary.join(', ')}`,
       protect.length > 0 && `Never change these: ${protect.join(', ')}`,
-      'Keep scratch files inside this workspace, and remove them. Other agents share this machine: use no fixed path under /tmp, and derive any port from $EXECGRAPH_SLOT.',
+      'Keep scratch files inside this workspace, and remove them. Other agents share this machine: make up no fixed path outside it, and derive any port from $EXECGRAPH_SLOT.',
       'Do not push, and leave no process running. You need not commit: what the workspace holds when you finish becomes one commit, without its git-ignored files.',
     ]),
   );

@@ -23,6 +23,8 @@ export function fenced(text: string, language = ''): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
+export const commands = (list: { run: string }[]): string[] => [...new Set(list.map(({ run }) => `\`${run}\``))];
+
 export const nameOf = ({ id, title }: GraphNode): string => (title ? `${id} (${title})` : id);
 
 export const goalOf = (node: GraphNode): string =>
@@ -57,7 +59,7 @@ export const projectOf = (graph: Graph, copy: PlanCopy | undefined): string =>
 export const sourceOf = ({ source }: GraphNode): string => (source ? `In the plan, it is at ${source}.` : '');
 
 export const EVIDENCE =
-  'Evidence is a `file` (from the root of the repository) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';
+  'Evidence is a `file` (from the root of the repository, or a copy of the plan by its full path) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';
 
 export const READ_ONLY =
   'Change nothing: create, edit and delete no file. The workspace is compared afterwards, and a change voids your answer.';

@@ -13,7 +13,7 @@ export function citationText({ file, line, command, output }: Citation): string 
 }
 
 export const findingText = (finding: Finding): string =>
-  `${finding.claim} (${finding.by.join(', ')}; ${finding.basis}: ${citationText(finding)})`;
+  `${finding.claim} (${finding.basis} by the ${finding.by.join(' and the ')} review: ${citationText(finding)})`;
 
 export const commandFailureText = (kind: string, { name, how, output }: CheckFailure): string =>
   `The ${kind} \`${name}\` ${how}${output.trim() ? `:\n${indent(output)}` : '.'}`;
