@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -67,8 +67,10 @@ export class LocalStore implements RunStore {
   }
 
   async writePayload(hash: string, bytes: Buffer): Promise<void> {
-    await mkdir(payloadsDir(this.run), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(join(payloadsDir(this.run), hash), bytes, { mode: 0o600 });
+    const file = join(payloadsDir(this.run), hash);
+    if (existsSync(file)) return;
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(file, bytes, { mode: 0o600 });
   }
 
   readPayload(hash: string): Promise<Buffer | undefined> {

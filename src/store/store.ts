@@ -47,7 +47,7 @@ export interface RunStore {
   /** A document is one of the records in git, such as a plan. Other hosts fetch it only once. */
   writeDocument(name: string, text: string): Promise<void>;
   readDocument(name: string): Promise<string | undefined>;
-  /** What is too large for Temporal's history, which has its hash instead. */
+  /** What is too large for Temporal's history, which has its hash instead. One that is there already is not written again. */
   writePayload(hash: string, bytes: Buffer): Promise<void>;
   readPayload(hash: string): Promise<Buffer | undefined>;
   /** An older status never replaces a newer one. `beforeWrite` gets the one that is about to be replaced. */

@@ -1,10 +1,15 @@
 // Keeps every payload small, whatever a run's graph, reviews and answers hold. Temporal refuses one over 2 MB, and a
 // workflow that needs to send it never moves again.
-import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import type { DataConverter, Payload, SerializationContext } from '@temporalio/common';
+import {
+  type DataConverter,
+  defaultPayloadConverter,
+  type Payload,
+  type SerializationContext,
+} from '@temporalio/common';
 import { sha256 } from '../os/hash';
+import type { Status } from '../policy/status';
 import type { RunStore } from '../store/store';
 import { runOfWorkflow } from './queues';
 
@@ -27,8 +32,15 @@ const referenceTo = (hash: string, context?: SerializationContext): string =>
   `${hash}.${sha256(`${runOfWorkflow(context?.workflowId ?? '')} ${hash}`, 8)}`;
 
 /** The answer to the `status` query. It is never stored, and goes to clients that can't read a run's records. */
-const isStatus = (data: Uint8Array): boolean =>
-  /^\{"run":"[^"]*","project":/.test(Buffer.from(data.subarray(0, 300)).toString());
+function isStatus(payload: Payload): boolean {
+  try {
+    const { workflow_id, nodes } = defaultPayloadConverter.fromPayload<Partial<Status>>(payload);
+    return typeof workflow_id === 'string' && Array.isArray(nodes);
+  } catch {
+    // To throw would fail the workflow's task, again and again.
+    return false;
+  }
+}
 
 async function shrink(payload: Payload, find: StoreFinder, context?: SerializationContext): Promise<Payload> {
   const { data, metadata } = payload;
@@ -41,10 +53,10 @@ async function shrink(payload: Payload, find: StoreFinder, context?: Serializati
   });
   const compressed = await promisify(gzip)(data);
   const fits = compressed.length <= MAX_STORED_BYTES && data.length <= MAX_COMPRESSED_FROM_BYTES;
-  const store = fits || isStatus(data) ? undefined : await storeFor(find, context);
+  const store = fits || isStatus(payload) ? undefined : await storeFor(find, context);
   if (!store) return as(ENCODING.compressed, compressed);
-  const hash = createHash('sha256').update(data).digest('hex');
-  if (!(await store.readPayload(hash))) await store.writePayload(hash, compressed);
+  const hash = sha256(data);
+  await store.writePayload(hash, compressed);
   return as(ENCODING.recorded, Buffer.from(referenceTo(hash, context)));
 }
 

@@ -24,6 +24,13 @@ describe('runs', () => {
     expect(repo.git('rev-parse', '--symbolic-full-name', BRANCH)).toBe(`refs/heads/${BRANCH}`);
   });
 
+  test.each([undefined, 'origin'])('a payload is written only once, with the remote %s', async (remote) => {
+    const repo = makeRepo().clone();
+    const store = storeFor((await startRun(repo, { remote })).refs);
+    for (const text of ['first', 'second']) await store.writePayload('abc', Buffer.from(text));
+    expect(String(await store.readPayload('abc'))).toBe('first');
+  });
+
   test("a user's branch takes its id", async () => {
     const { repo, base } = await startRun();
     repo.git('branch', 'execgraph/mine');

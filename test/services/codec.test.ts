@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
+import { statusOf } from '../../src/policy/run/status-of';
 import { dataConverter, dataConverterWith } from '../../src/temporal/codec';
-import { shop } from '../views/fixtures';
+import { stateOf } from '../policy/support';
 
 const [codec] = dataConverter.payloadCodecs;
 
@@ -23,7 +24,7 @@ test('a payload over 64 KiB is compressed, and comes back the same', async () =>
 test.each([
   ['that stays large when compressed', randomBytes(100_000).toString('hex')],
   ['that is very large', 'x'.repeat(5_000_000)],
-])("a payload %s goes to its run's records, once", async (_, value) => {
+])("a payload %s goes to its run's records, under its hash", async (_, value) => {
   const records = new Map();
   const storeOf = async (run) => ({
     readPayload: async (hash) => records.get(`${run} ${hash}`),
@@ -44,10 +45,28 @@ test.each([
   await expect(recording.decode([small], context)).rejects.toThrow("The run's records lack");
 });
 
-test('a large status stays readable to a client', async () => {
-  const [recording] = dataConverterWith(async () => ({}) as any).payloadCodecs;
-  const status = { ...shop().status, reason: 'x'.repeat(600_000) };
+describe('of the largest payloads', () => {
+  const [recording] = dataConverterWith(async () => ({ writePayload: async () => {} }) as any).payloadCodecs;
   const context = { type: 'workflow', namespace: 'default', workflowId: 'shop-1@shop' } as const;
-  const sent = await recording.encode([defaultPayloadConverter.toPayload(status)], context);
-  expect(defaultPayloadConverter.fromPayload((await codec.decode(sent))[0])).toEqual(status);
+  const state = stateOf({ nodes: { a: {} } });
+  const reason = 'x'.repeat(600_000);
+  const status = { ...statusOf(state), reason };
+  const payloadOf = (value: unknown) => defaultPayloadConverter.toPayload(value);
+
+  test.each([
+    ['as it is made', status],
+    ['with its keys in another order', Object.fromEntries(Object.entries(status).reverse())],
+  ])('a status stays readable to a client, %s', async (_, value) => {
+    const sent = await recording.encode([payloadOf(value)], context);
+    expect(defaultPayloadConverter.fromPayload((await codec.decode(sent))[0])).toEqual(value);
+  });
+
+  test.each([
+    ["the run's state", payloadOf({ ...state, reason })],
+    ['an input that holds a status', payloadOf({ run: status.run, plan: status.plan, status })],
+    ['broken JSON', { ...payloadOf(''), data: Buffer.from(reason) }],
+  ])('%s is not taken for a status', async (_, payload) => {
+    const [sent] = await recording.encode([payload], context);
+    expect(String(sent.metadata.encoding)).toBe('execgraph/record');
+  });
 });
