@@ -46,7 +46,9 @@ export function stallsOf(run: Run, status: Pick<Status, 'state'>): Stall[] {
   const [full, noted] = [diskFullMessage(), notedStalls(run)];
   return [
     ...(full ? [{ kind: 'disk' as const, reason: full }] : []),
-    ...(noted.length > 0 ? noted : serviceStalls(run)),
+    ...noted,
+    // A frozen worker's notes stay, and must not hide that it is frozen. One on a service already has the cause.
+    ...(noted.some(({ kind }) => kind === 'service') ? [] : serviceStalls(run)),
     ...lockStalls(run),
   ];
 }

@@ -41,14 +41,13 @@ function failingText({ id }: Run, { workflowId, cause }: FailingTask): string {
 
 export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Promise<void> {
   const { client, repo } = memory;
-  const [runs, recorded, terminated] = [new KnownRuns(repo), new Set<string>(), new Set<string>()];
-
+  const runs = new KnownRuns(repo);
+  /** An earlier release, or a worker that was killed, may have had their records only in the state folder. */
+  const uncommitted = new Set(runs.all().map(({ run }) => run.id));
+  const terminated = new Set<string>();
   const unansweredSince = new Map<string, number>();
 
-  /** What an earlier release, or a worker that was killed, had only in the state folder. */
-  async function commitRecordsOnce({ run, state }: KnownRun): Promise<void> {
-    if (recorded.has(run.id)) return;
-    recorded.add(run.id);
+  async function commitRecords({ run, state }: KnownRun): Promise<void> {
     if (!hasEnded({ state }) || !(await findRecords(run.refs))) await memory.storeOf(run).commitRecords();
   }
 
@@ -59,12 +58,13 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
       const status = terminated.has(run.id) ? undefined : localStatus(run);
       if (status) await terminateRun(client, status).then(() => terminated.add(run.id));
     }
-    if (earlier.has(run.id)) await commitRecordsOnce(known);
+    if (uncommitted.delete(run.id)) await commitRecords(known);
     if (hasEnded(known) && !existsSync(workspacesDir(run))) return memory.forget(run.id);
     const closed = await closedAs(client, run.record.workflowId);
     if (closed) return closeOrphanedRun(memory, run, closed);
     await stopOrphanedJobs(memory, run);
     if (Date.now() - changedAt > QUIET_MS || notedStalls(run).length > 0) await lookForStalls(run);
+    else unansweredSince.delete(run.id);
   }
 
   async function lookForStalls(run: Run): Promise<void> {
@@ -82,7 +82,6 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
   }
 
   const visiting = new Set<string>();
-  const earlier = new Set(runs.all().map(({ run }) => run.id));
   while (!signal.aborted) {
     await noteRound(repo);
     for (const known of runs.all().filter(({ run }) => !visiting.has(run.id))) {

@@ -1,5 +1,5 @@
 // A run that can't move says why, and can always be ended.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CLI, exec, gates, isAlive, Site, type Trial, until } from '../support/cli';
 import { makeRepo, tempDir } from '../support/repo';
@@ -15,12 +15,24 @@ const atWork = async (where = site) => {
 };
 const savedWork = (trial: Trial) => trial.site.repo.git('show', `refs/execgraph/runs/${trial.id}/work/a:a.txt`);
 
-/** A copy of this build with one file changed, as a function that runs its CLI. */
-function buildWith(file: string, change: (text: string) => string) {
+function runDirOf({ id }: Trial): string {
+  const repos = join(site.env.EXECGRAPH_HOME, 'repos');
+  return readdirSync(repos)
+    .map((name) => join(repos, name, 'runs', id))
+    .find(existsSync);
+}
+
+function copyOfBuild(): string {
   const folder = tempDir();
   const project = join(dirname(CLI), '..');
   for (const part of ['dist', 'package.json']) cpSync(join(project, part), join(folder, part), { recursive: true });
   symlinkSync(join(project, 'node_modules'), join(folder, 'node_modules'));
+  return folder;
+}
+
+/** A copy of this build with one file changed, as a function that runs its CLI. */
+function buildWith(file: string, change: (text: string) => string) {
+  const folder = copyOfBuild();
   writeFileSync(join(folder, 'dist/cli.js'), '\n// Another build.\n', { flag: 'a' });
   writeFileSync(join(folder, file), change(readFileSync(join(folder, file), 'utf8')));
   return (...args: string[]) =>
@@ -54,6 +66,44 @@ test('a worker is replaced neither by an older build nor by one that cannot repl
   await site.cli('down');
 });
 
+/** The stalls of a run whose worker is frozen. Its last round is dated back, in place of waiting for half a minute. */
+const stallsOnceSilent = (trial: Trial) =>
+  until(async () => {
+    const minuteAgo = new Date(Date.now() - 60_000);
+    utimesSync(join(runDirOf(trial), '../../worker/worker.json'), minuteAgo, minuteAgo);
+    const { stalls } = await trial.status();
+    return stalls.some(({ kind }) => kind === 'service') && stalls;
+  });
+
+test('a frozen worker is shown, with the way out, until it thaws', async () => {
+  const { trial } = await atWork();
+  const [{ pid }] = (await site.services()).workers;
+  process.kill(pid, 'SIGSTOP');
+  const stalls = await stallsOnceSilent(trial).finally(() => process.kill(pid, 'SIGCONT'));
+  expect(stalls.at(-1).reason).toContain(`(pid ${pid}) does not respond. \`execgraph down\` then`);
+  await until(async () => (await trial.status()).stalls.length === 0);
+  trial.open('go');
+  expect([(await trial.watch()).code, trial.calls().length]).toEqual([0, 1]);
+});
+
+test('a worker that keeps ending as it starts is shown with its log, until it starts again', async () => {
+  const own = site.beside(makeRepo());
+  const program = (own.program = join(copyOfBuild(), 'dist/cli.js'));
+  const { trial } = await atWork(own);
+  const [{ pid }] = (await own.services()).workers;
+  own.program = CLI;
+  writeFileSync(program, 'console.error("A module is missing."); process.exit(1);');
+  process.kill(pid, 'SIGKILL');
+  expect(await until(async () => (await trial.status()).stalls[0])).toEqual({
+    kind: 'service',
+    reason: expect.stringMatching(/The worker keeps ending[^]*A module is missing/),
+  });
+  cpSync(CLI, program);
+  await until(async () => (await trial.status()).stalls.length === 0);
+  trial.open('go');
+  expect([(await trial.watch()).code, trial.calls().length]).toEqual([0, 1]);
+});
+
 test('a frozen server is shown, and `cancel --force` ends a run while that and the worker are frozen', async () => {
   const { trial, agent } = await atWork();
   const { server, workers } = await site.services();
@@ -61,6 +111,8 @@ test('a frozen server is shown, and `cancel --force` ends a run while that and t
   process.kill(server.pid, 'SIGSTOP');
   expect(await until(async () => (await trial.status()).stalls[0])).toMatchObject({ kind: 'connection' });
   process.kill(workers[0].pid, 'SIGSTOP');
+  // What the worker noted before must not hide that it has frozen since.
+  expect(await stallsOnceSilent(trial)).toMatchObject([{ kind: 'connection' }, { kind: 'service' }]);
   const { json } = await trial.cli('cancel', '--force', '--json').finally(() => process.kill(server.pid, 'SIGCONT'));
   expect([json.state, isAlive(agent), savedWork(trial)]).toEqual(['cancelled', false, 'a']);
 
@@ -91,10 +143,7 @@ test('a signing key that waits for a person is found by doctor, opens a gate, an
 
 test('a status that cannot be saved is not shown as if it were current', async () => {
   const { trial } = await atWork();
-  const repos = join(site.env.EXECGRAPH_HOME, 'repos');
-  const runDir = readdirSync(repos)
-    .map((name) => join(repos, name, 'runs', trial.id))
-    .find(existsSync);
+  const runDir = runDirOf(trial);
   writeFileSync(join(runDir, 'accounts'), 'in the way');
   trial.open('go');
   expect(await until(async () => (await trial.status()).stalls[0])).toMatchObject({ kind: 'status' });
