@@ -14,7 +14,7 @@ import { withClient } from '../temporal/connect';
 import { findServer } from '../temporal/connection';
 import { shellWord } from '../text/escape';
 import { stopOperations } from '../worker/control';
-import { runningWorker, workerFile } from '../worker/record';
+import { runningWorker, startLock } from '../worker/record';
 import { closeWithoutWorker } from './clean';
 
 const SERVER_LIMIT_MS = 5000;
@@ -40,7 +40,7 @@ async function stopWorkOn(run: Run, tell: Tell): Promise<void> {
     `The worker (pid ${worker.process.pid}) does not let go of the run, so it is stopped. Other runs' agents carry on.`,
   );
   // Under this lock, it takes the stop for a replacement, and leaves its watchdog running.
-  const release = tryLock(workerFile(run.repo, 'start-lock'));
+  const release = tryLock(startLock(run.repo));
   await stopProcess(worker.process).finally(release);
 }
 

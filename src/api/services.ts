@@ -1,6 +1,6 @@
 // Starting and stopping the background services: the embedded server and each repository's worker.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProcessId, stopProcess } from '../os/processes';
+import { type ProcessId, stopProcess } from '../os/processes';
 import type { Tell } from '../os/tell';
 import { type Repository, repositoryFolders, repositoryIfAny } from '../store/repository';
 import { requireAnswer } from '../temporal/connect';

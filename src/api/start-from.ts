@@ -4,7 +4,7 @@ import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
 import { pinAgain } from '../git/pinned-refs';
 import type { Graph } from '../graph/model';
-import { type Inheritance, originOf, RunOptions } from '../policy/plan';
+import { type Inheritance, originOf, type RunOptions } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { readPlan, readStatus, storeOf } from '../store/records';
 import { isElsewhere, type Run } from '../store/runs';

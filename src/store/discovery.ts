@@ -21,6 +21,7 @@ import {
   runOf,
   type RunRecord,
   statusFile,
+  unreadRun,
 } from './runs';
 import { StoreMemory } from './store';
 
@@ -37,7 +38,7 @@ export async function listRunIds(root: string, remote?: string): Promise<string[
 /** Records on this machine a run that another host started, if the remote has it. */
 async function joinRun(repo: Repository, remote: string, id: string): Promise<Run | undefined> {
   if (!isRunId(id)) return undefined;
-  const unread = runOf(repo, id, { workflowId: '', createdAt: '', remote });
+  const unread = unreadRun(repo, id, remote);
   const text = await new RemoteStore(unread, new StoreMemory(), remote).fetchDocument('record');
   if (text === undefined) return undefined;
   await fetchRefs({ ...unread.refs, remote }, ['base', 'tip']);

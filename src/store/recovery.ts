@@ -17,7 +17,17 @@ import type { Status } from '../policy/status';
 import { followRepository } from '../workspaces/moved';
 import { readPlan, storeOf } from './records';
 import { repositoryFolders, type Repository, workerLock } from './repository';
-import { findRun, jobsDir, recordRun, type Run, runOf, type RunRecord, statusFile, workspacesDir } from './runs';
+import {
+  findRun,
+  jobsDir,
+  recordRun,
+  type Run,
+  runOf,
+  type RunRecord,
+  statusFile,
+  unreadRun,
+  workspacesDir,
+} from './runs';
 
 /** A run of a release that kept only its plans in git. Its commits tell the rest. */
 async function fromPlanAlone(unread: Run): Promise<{ record: RunRecord; status: Status } | undefined> {
@@ -39,12 +49,15 @@ export function findElsewhere({ repo, id, record }: Run): Run | undefined {
     .find((other) => other?.record.workflowId === record.workflowId && other.record.checkout !== undefined);
 }
 
+/** Where the run's repository was. The released build recorded only the checkout. */
+const formerPath = ({ record }: Run): string => record.gitDir ?? record.checkout ?? '';
+
 /** Whether the repository that the run was in is no longer there. If it is, this one is a clone. */
-async function hasMoved({ record, refs }: Run, to: Repository): Promise<boolean> {
-  const root = record.gitDir ?? record.checkout ?? '';
+async function hasMoved(run: Run, to: Repository): Promise<boolean> {
+  const root = formerPath(run);
   // The second is a move that was cut short.
   if (!existsSync(root) || root === to.gitDir) return true;
-  const found = await listRefs({ root }, [refOf(refs, 'base')]).catch((error: unknown) => {
+  const found = await listRefs({ root }, [refOf(run.refs, 'base')]).catch((error: unknown) => {
     if (!isRefusal(error)) throw error;
   });
   return !found?.size;
@@ -53,9 +66,7 @@ async function hasMoved({ record, refs }: Run, to: Repository): Promise<boolean>
 /** Brings along the run's logs, and its workspaces with the work that is not saved yet. */
 async function takeFolder(from: Run, to: Run): Promise<void> {
   // The worker that served it may not have noticed yet. If another repository has the old path, it serves that one.
-  const worker = existsSync(from.record.gitDir ?? from.record.checkout ?? '')
-    ? undefined
-    : holderOf(workerLock(from.repo));
+  const worker = existsSync(formerPath(from)) ? undefined : holderOf(workerLock(from.repo));
   if (worker) await stopProcess(worker);
   await stopJobs(jobsDir(from), () => true);
   await followRepository(workspacesDir(from), to.refs.gitDir);
@@ -71,7 +82,7 @@ export const recoverRun = (repo: Repository, id: string): Promise<Run | undefine
   withLock(join(repo.dir, 'recovery-lock'), async () => findRun(repo, id) ?? (await recover(repo, id)));
 
 async function recover(repo: Repository, id: string): Promise<Run | undefined> {
-  const unread = runOf(repo, id, { workflowId: '', createdAt: '' });
+  const unread = unreadRun(repo, id);
   const text = await storeOf(unread).readDocument('record');
   const old = text === undefined ? await fromPlanAlone(unread) : undefined;
   const recorded = text === undefined ? old?.record : parseDocument<RunRecord>(text, `The record of the run ${id}`);

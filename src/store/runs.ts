@@ -67,6 +67,10 @@ export function runOf(repo: Repository, id: string, record: RunRecord): Run {
   return { repo, id, dir: join(runsDir(repo), id), record, refs };
 }
 
+/** A run whose record is not at hand. It serves to reach the run's refs and its folder. */
+export const unreadRun = (repo: Repository, id: string, remote?: string): Run =>
+  runOf(repo, id, { workflowId: '', createdAt: '', remote });
+
 export function findRun(repo: Repository, id: string): Run | undefined {
   const record = isRunId(id) ? readDocumentFile<RunRecord>(join(runsDir(repo), id, 'run.json')) : undefined;
   return record && runOf(repo, id, record);

@@ -9,7 +9,7 @@ import { waitFor } from '../os/wait';
 import { type Repository, workerLock } from '../store/repository';
 import { currentBuild } from './build';
 import { launchWorker, thisLaunch, hasExited } from './launch';
-import { runningWorker, workerFile, workerLog, type WorkerRecord } from './record';
+import { runningWorker, startLock, workerLog, type WorkerRecord } from './record';
 import { whyNotReplace } from './replacing';
 
 /** A worker may be killed as it starts, or lose its server just then. */
@@ -55,7 +55,7 @@ export function ensureWorker(
     throw failed(`The worker exits as it starts:\n${logExcerpt(workerLog(repo))}`);
   };
   const onWait = (pid?: number): void => options.tell?.(`Waiting for process ${pid}, which is starting the worker…`);
-  return withLock(workerFile(repo, 'start-lock'), start, { onWait });
+  return withLock(startLock(repo), start, { onWait });
 }
 
 /** Returns the new worker's process, or nothing if the old worker stays. */

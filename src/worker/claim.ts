@@ -5,7 +5,7 @@ import { waitFor } from '../os/wait';
 import { type Repository, workerLock } from '../store/repository';
 import { externalServer } from '../temporal/connection';
 import { buildAge, currentBuild } from './build';
-import { lastWorker, recordWorker, runningWorker, serverName, workerFile, type WorkerRecord } from './record';
+import { lastWorker, recordWorker, runningWorker, serverName, startLock, type WorkerRecord } from './record';
 import { whyNotReplace } from './replacing';
 
 /** Makes this process the repository's one worker until it ends. `undefined` if there is another. */
@@ -29,7 +29,7 @@ export async function claimIfFree(repo: Repository, mode: WorkerRecord['mode']):
 
 /** The user's own worker takes the place of a background one. */
 export async function claimForForeground(repo: Repository): Promise<WorkerRecord> {
-  const claim = await withLock(workerFile(repo, 'start-lock'), () =>
+  const claim = await withLock(startLock(repo), () =>
     waitFor(async () => {
       const other = runningWorker(repo);
       if (other?.mode === 'foreground') {

@@ -19,7 +19,7 @@ import { storeOf } from '../store/records';
 import type { Repository } from '../store/repository';
 import { findRun, type Run } from '../store/runs';
 import { noteStall } from '../store/stalls';
-import { RunStore, StoreMemory } from '../store/store';
+import { type RunStore, StoreMemory } from '../store/store';
 import { closedAs } from '../temporal/closed-workflows';
 import { RunEnvironments, basicEnvironment, gitEnvironment } from './environments';
 import { reasonToStop } from './record';

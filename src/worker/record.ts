@@ -7,7 +7,7 @@ import { holderOf } from '../os/file-lock';
 import { isAlive, type ProcessId } from '../os/processes';
 import { type Repository, repositoryFolders, workerLock } from '../store/repository';
 import type { Server } from '../temporal/connection';
-import { BuildAge } from './build';
+import type { BuildAge } from './build';
 
 export interface WorkerRecord {
   state: 'starting' | 'ready';
@@ -33,13 +33,16 @@ export const serverName = (external: Server | undefined): string =>
 
 export const workerFile = (repo: RepositoryDir, name: string): string => join(repo.dir, 'worker', name);
 export const workerLog = (repo: RepositoryDir): string => workerFile(repo, 'worker.log');
+/** Held by whoever starts or replaces the repository's worker. */
+export const startLock = (repo: RepositoryDir): string => workerFile(repo, 'start-lock');
+const recordFile = (repo: RepositoryDir): string => workerFile(repo, 'worker.json');
 
 /** The released build replaces any other's background worker, even a newer one's. So to it, each is in the foreground. */
 type StoredRecord = WorkerRecord & { background?: boolean };
 
 /** The worker that was started last, alive or not. */
 export function lastWorker(repo: RepositoryDir): WorkerRecord | undefined {
-  const stored = readDocumentFile<StoredRecord>(workerFile(repo, 'worker.json'));
+  const stored = readDocumentFile<StoredRecord>(recordFile(repo));
   if (!stored) return undefined;
   const { background, ...record } = stored;
   return background ? { ...record, mode: 'background' } : record;
@@ -47,7 +50,7 @@ export function lastWorker(repo: RepositoryDir): WorkerRecord | undefined {
 
 export function recordWorker(repo: RepositoryDir, record: WorkerRecord): Promise<void> {
   const stored: StoredRecord = { ...record, mode: 'foreground', background: record.mode === 'background' };
-  return writeDocumentFile(workerFile(repo, 'worker.json'), stored);
+  return writeDocumentFile(recordFile(repo), stored);
 }
 
 export function runningWorker(repo: RepositoryDir): WorkerRecord | undefined {
@@ -70,11 +73,11 @@ const SILENT_MS = 30_000;
 
 /** The time of its record shows that a worker is at work, and not only alive. */
 export const noteRound = (repo: RepositoryDir): Promise<void> =>
-  utimes(workerFile(repo, 'worker.json'), new Date(), new Date()).catch(() => {});
+  utimes(recordFile(repo), new Date(), new Date()).catch(() => {});
 
-/** A worker that is alive but makes no rounds: it is frozen, or still waits for its server. */
+/** A worker that is alive but makes no rounds: it is frozen, or still waits for its server. The released build notes none. */
 export function silentWorker(repo: RepositoryDir): WorkerRecord | undefined {
   const worker = runningWorker(repo);
-  const roundAt = statSync(workerFile(repo, 'worker.json'), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  const roundAt = statSync(recordFile(repo), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
   return worker?.age && Date.now() - roundAt > SILENT_MS ? worker : undefined;
 }

@@ -4,7 +4,7 @@ import { Client } from '@temporalio/client';
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { failed, messageOf } from '../errors';
 import { storedActivityName } from '../policy/stored-names';
-import { dataConverter, dataConverterWith, StoreFinder } from '../temporal/codec';
+import { dataConverter, dataConverterWith, type StoreFinder } from '../temporal/codec';
 import { isSharedQueue } from '../temporal/queues';
 import type { Settings } from '../temporal/settings';
 import { printable } from '../text/escape';

@@ -5,8 +5,8 @@ import { messageOf } from '../errors';
 import { stopJobs } from '../jobs/job';
 import { holderOf } from '../os/file-lock';
 import { rememberRemote, type Repository } from '../store/repository';
-import { recordedRunIds, isRunId, runOf, jobsDir } from '../store/runs';
-import { StoreFinder } from '../temporal/codec';
+import { isRunId, jobsDir, recordedRunIds, unreadRun } from '../store/runs';
+import type { StoreFinder } from '../temporal/codec';
 import { hostQueue, sharedQueue } from '../temporal/queues';
 import { externalSettings } from '../temporal/settings';
 import { takeRequests } from './control';
@@ -15,7 +15,7 @@ import { thisLaunch } from './launch';
 import { maintainWorker } from './maintain';
 import { WorkerMemory } from './memory';
 import { Pollers } from './pollers';
-import { EMBEDDED, reasonToStop, recordWorker, workerFile, type WorkerRecord } from './record';
+import { EMBEDDED, reasonToStop, recordWorker, startLock, type WorkerRecord } from './record';
 import { openRelay } from './relay';
 import { makeRounds } from './rounds';
 import { connectWorker, installRuntime, log } from './runtime';
@@ -52,7 +52,7 @@ export async function serve(repo: Repository, claim: WorkerRecord, options: Work
     log(`Stopping: ${reason}.${reasonToStop(repo) ? '' : ' Running agents carry on.'}`);
     stopping.abort();
     // It was asked to stop. If that is to replace it, its watchdog has the next worker's environments.
-    if (!holderOf(workerFile(repo, 'start-lock'))) await stopWatchdog(repo);
+    if (!holderOf(startLock(repo))) await stopWatchdog(repo);
   } finally {
     stopping.abort();
     await Promise.race([pollers?.stop(), sleep(SHUTDOWN_MS)]);
@@ -64,7 +64,7 @@ export async function serve(repo: Repository, claim: WorkerRecord, options: Work
 async function leaveNothingRunning(repo: Repository, server: ServerKeeper): Promise<void> {
   const runs = recordedRunIds(repo)
     .filter(isRunId)
-    .map((id) => runOf(repo, id, { workflowId: '', createdAt: '' }));
+    .map((id) => unreadRun(repo, id));
   await Promise.all(runs.map((run) => stopJobs(jobsDir(run), () => true)));
   await server.stopIfForgotten();
 }

@@ -10,7 +10,7 @@ import type { Repository } from '../store/repository';
 import { noteStall } from '../store/stalls';
 import { BackOff } from './back-off';
 import { hasExited, type Launch, launchWorker } from './launch';
-import { runningWorker, workerFile, workerLog } from './record';
+import { runningWorker, startLock, workerLog } from './record';
 import { answer } from './socket';
 import { type Kept, watchdogLock, type WatchdogRequest, watchdogSocket } from './watchdog-link';
 
@@ -19,7 +19,7 @@ const START_LIMIT_MS = 60_000;
 
 /** Holds the lock that commands start a worker under, so that a worker which is being replaced is left alone. */
 async function restart(repo: Repository, launch: Launch): Promise<void> {
-  const release = tryLock(workerFile(repo, 'start-lock'));
+  const release = tryLock(startLock(repo));
   if (!release) return;
   try {
     if (runningWorker(repo)) return;
@@ -41,18 +41,21 @@ async function watch(repo: Repository): Promise<void> {
   let isStopped = false;
   process.on('SIGTERM', () => (isStopped = true));
   const [runs, backOff] = [new KnownRuns(repo), new BackOff()];
-  const note = (reason?: string): Promise<unknown> =>
+  const note = (reason: string | undefined): Promise<unknown> =>
     Promise.allSettled(runs.open().map(({ run }) => noteStall(run, 'service', reason)));
   let hasNoted = false;
   while (!isStopped && holderOf(watchdogLock(repo))?.pid === process.pid && existsSync(repo.gitDir)) {
     const worker = runningWorker(repo);
-    if (worker?.state === 'ready' && hasNoted) hasNoted = !(await note());
-    if (!worker && (!kept || runs.open().length === 0) && !holderOf(workerFile(repo, 'start-lock'))) return;
+    if (worker?.state === 'ready' && hasNoted) {
+      await note(undefined);
+      hasNoted = false;
+    }
+    if (!worker && (!kept || runs.open().length === 0) && !holderOf(startLock(repo))) return;
     if (!worker && kept && backOff.isDue()) {
-      if (backOff.keepsFailing())
-        hasNoted = Boolean(
-          await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`),
-        );
+      if (backOff.keepsFailing()) {
+        await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`);
+        hasNoted = true;
+      }
       backOff.tried();
       await restart(repo, kept.launch).catch(() => {});
     }
