@@ -5,6 +5,8 @@ import { randomFrom } from './random.mjs';
 
 export const FAKES = join(import.meta.dirname, 'fakes');
 const FAULTS_PER_RUN = 20;
+/** Each of these excuses some repeated calls, so the runs of even seeds have all of them, and the others none. */
+const INTERRUPTING = ['rename', 'terminate', 'reset'];
 
 /**
  * A node's agent writes one file, and ends it with a line `level <n>`. The node's check, its reviewer or the whole-tree
@@ -25,11 +27,12 @@ function nodesFrom(random) {
 }
 
 /** Most faults wait for some steps of progress. One in five does not, so it hits the recovery from the fault before. */
-function faultsFrom(random, steps) {
-  // Each of these excuses some repeated calls, so most runs have none.
-  const interrupting = ['rename', 'terminate', 'reset'];
-  const kinds = Object.keys(FAULTS).filter((kind) => !interrupting.includes(kind) || random.chance(0.35));
-  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash']);
+function faultsFrom(random, steps, isInterrupted) {
+  const usual = Object.keys(FAULTS).filter((kind) => !INTERRUPTING.includes(kind));
+  const again = ['worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash'];
+  const shuffled = random.shuffle([...usual, ...again, ...(isInterrupted ? ['terminate', 'reset'] : [])]);
+  // One of each comes early, since most runs end before their last faults are due.
+  if (isInterrupted) for (const kind of INTERRUPTING) shuffled.splice(random.between(0, FAULTS_PER_RUN / 2), 0, kind);
   return shuffled.slice(0, FAULTS_PER_RUN).map((kind) => {
     const atOnce = random.chance(0.2);
     return {
@@ -53,7 +56,7 @@ export function scenarioFrom(seed) {
     setup: random.chance(0.6),
     width: random.between(2, 4),
     cancelled: random.chance(0.15),
-    faults: faultsFrom(random, nodes.length * (5 + 2 * reviews.length)),
+    faults: faultsFrom(random, nodes.length * (5 + 2 * reviews.length), seed % 2 === 0),
     random,
   };
 }
