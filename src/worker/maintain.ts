@@ -9,7 +9,7 @@ import { jobsDir } from '../store/runs';
 import { notedStalls } from '../store/stalls';
 import { serverLog } from '../temporal/server/record';
 import type { RunEnvironments } from './environments';
-import { reasonToStop, workerLog } from './record';
+import { hasLostCheckout, reasonToStop, workerLog } from './record';
 
 const EVERY_MS = 1000;
 
@@ -17,7 +17,7 @@ const EVERY_MS = 1000;
 const isAtWork = ({ run, state }: KnownRun): boolean =>
   (state === 'running' && notedStalls(run).length === 0) || liveJobs(jobsDir(run)).length > 0;
 
-/** Returns the reason once the worker has nothing left to serve. */
+/** Returns the reason once the worker must stop. */
 export async function maintainWorker(
   repo: Repository,
   environments: RunEnvironments,
@@ -28,6 +28,7 @@ export async function maintainWorker(
     await sleep(EVERY_MS, undefined, { signal });
     const reason = reasonToStop(repo);
     if (reason) return reason;
+    if (hasLostCheckout(repo)) return `the worktree ${repo.root} is gone`;
     for (const file of [workerLog(repo), serverLog()]) capLog(file);
     awake.set(runs.open().some(isAtWork));
     await environments.keepWithWatchdog();

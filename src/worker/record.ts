@@ -23,7 +23,7 @@ export interface WorkerRecord {
   remotes: string[];
 }
 
-type RepositoryDir = Pick<Repository, 'dir'>;
+export type RepositoryDir = Pick<Repository, 'dir'>;
 
 export const EMBEDDED = 'the embedded server';
 
@@ -63,11 +63,14 @@ export const workerIsUp = (repo: Repository): boolean => runningWorker(repo) !==
 /** The workers of every repository in this state folder. */
 export const runningWorkers = (): WorkerRecord[] => repositoryFolders().flatMap((dir) => runningWorker({ dir }) ?? []);
 
-/** For the worker itself: why it has nothing left to serve. */
+/** For the worker itself: why neither it nor a later one can serve its runs. */
 export function reasonToStop(repo: Repository): string | undefined {
-  if (!existsSync(repo.gitDir) || !existsSync(repo.root)) return `the repository ${repo.root} is gone`;
+  if (!existsSync(repo.gitDir)) return `the repository ${repo.root} is gone`;
   return holderOf(workerLock(repo))?.pid === process.pid ? undefined : `its state in ${repo.dir} is gone`;
 }
+
+/** The worktree that the worker was started from was removed or moved. A worker in another one can go on. */
+export const hasLostCheckout = (repo: Repository): boolean => !existsSync(repo.root) && !reasonToStop(repo);
 
 const SILENT_MS = 30_000;
 

@@ -15,7 +15,7 @@ import { thisLaunch } from './launch';
 import { maintainWorker } from './maintain';
 import { WorkerMemory } from './memory';
 import { Pollers } from './pollers';
-import { EMBEDDED, reasonToStop, recordWorker, startLock, type WorkerRecord } from './record';
+import { EMBEDDED, hasLostCheckout, reasonToStop, recordWorker, startLock, type WorkerRecord } from './record';
 import { openRelay } from './relay';
 import { makeRounds } from './rounds';
 import { connectWorker, installRuntime, log } from './runtime';
@@ -51,8 +51,8 @@ export async function serve(repo: Repository, claim: WorkerRecord, options: Work
     });
     log(`Stopping: ${reason}.${reasonToStop(repo) ? '' : ' Running agents carry on.'}`);
     stopping.abort();
-    // It was asked to stop. If that is to replace it, its watchdog has the next worker's environments.
-    if (!holderOf(startLock(repo))) await stopWatchdog(repo);
+    // If another worker is to follow, the watchdog has its environments.
+    if (!holderOf(startLock(repo)) && !hasLostCheckout(repo)) await stopWatchdog(repo);
   } finally {
     stopping.abort();
     await Promise.race([pollers?.stop(), sleep(SHUTDOWN_MS)]);

@@ -1,11 +1,12 @@
 // The watchdog: a small process beside a background worker. If that dies while a run is open, it starts another, and
 // gives it the runs' environments. The worker in turn restarts the server and the watchdog.
 import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { holderOf, tryLock } from '../os/file-lock';
 import { logExcerpt } from '../os/service-logs';
 import { waitFor } from '../os/wait';
-import { KnownRuns } from '../store/known-runs';
+import { type KnownRun, KnownRuns } from '../store/known-runs';
 import type { Repository } from '../store/repository';
 import { noteStall } from '../store/stalls';
 import { BackOff } from './back-off';
@@ -16,6 +17,12 @@ import { type Kept, watchdogLock, type WatchdogRequest, watchdogSocket } from '.
 
 const POLL_MS = 250;
 const START_LIMIT_MS = 60_000;
+
+/** The worktree that the last worker was started from may be gone, while the repository has others. */
+function withCheckout(repo: Repository, runs: KnownRun[]): Repository {
+  const checkouts = [repo.root, ...runs.map(({ run }) => run.refs.root), dirname(repo.gitDir)];
+  return { ...repo, root: checkouts.find((folder) => existsSync(join(folder, '.git'))) ?? repo.root };
+}
 
 /** Holds the lock that commands start a worker under, so that a worker which is being replaced is left alone. */
 async function restart(repo: Repository, launch: Launch): Promise<void> {
@@ -50,14 +57,16 @@ async function watch(repo: Repository): Promise<void> {
       await note(undefined);
       hasNoted = false;
     }
-    if (!worker && (!kept || runs.open().length === 0) && !holderOf(startLock(repo))) return;
-    if (!worker && kept && backOff.isDue()) {
+    // While a command starts a worker, however slowly, none has failed.
+    const isDown = !worker && !holderOf(startLock(repo));
+    if (isDown && (!kept || runs.open().length === 0)) return;
+    if (isDown && kept && backOff.isDue()) {
       if (backOff.keepsFailing()) {
         await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`);
         hasNoted = true;
       }
       backOff.tried();
-      await restart(repo, kept.launch).catch(() => {});
+      await restart(withCheckout(repo, runs.open()), kept.launch).catch(() => {});
     }
     await sleep(POLL_MS);
   }

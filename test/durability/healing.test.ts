@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isAlive, Site, type Trial, until } from '../support/cli';
-import { tempDir } from '../support/repo';
+import { makeRepo, Repo, tempDir } from '../support/repo';
 
 let site: Site;
 const bin = tempDir();
@@ -53,6 +53,25 @@ test('a worker that is killed again and again comes back, and each run keeps its
     ['first-key', 2],
     ['second-key', 2],
   ]);
+});
+
+test('runs go on by themselves when the worktree that started their worker is removed', async () => {
+  const main = site.beside(makeRepo());
+  const tree = join(tempDir(), 'side');
+  main.repo.git('worktree', 'add', '--quiet', tree);
+  const trials = [site.beside(new Repo(tree)), main].map((where) =>
+    where.plan({ nodes: { a: {} } }, { a: [{ usual: true, waitFor: 'go' }] }),
+  );
+  for (const trial of trials) await trial.start().then(() => until(() => trial.calls()[0]));
+  const [{ pid }] = (await main.services()).workers;
+  main.repo.git('worktree', 'remove', tree);
+  await until(() => !isAlive(pid));
+  expect(trials.map((trial) => isAlive(trial.calls()[0].pid))).toEqual([true, true]);
+  for (const trial of trials) {
+    trial.open('go');
+    await until(async () => (await main.cli('status', '--run', trial.id, '--json')).json.state === 'done');
+    expect(trial.calls()).toHaveLength(1);
+  }
 });
 
 test("after `down`, a run says that its environment is lost, takes no other run's, and is given one by `watch`", async () => {
