@@ -12,7 +12,7 @@ import type { WorkLocation } from '../src/policy/work/inputs';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
-import { Run } from '../src/store/runs';
+import type { Run } from '../src/store/runs';
 import { closedAs, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';

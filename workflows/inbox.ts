@@ -1,6 +1,6 @@
 // The run numbers every signal, so that none is lost or applied twice as the state moves between workflows.
 import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { Mirror, isMirror } from '../src/policy/run/internal-signals';
+import { isMirror, type Mirror } from '../src/policy/run/internal-signals';
 import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
 import { mirrorSignal } from './messages';
 

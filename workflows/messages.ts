@@ -1,6 +1,6 @@
 // What the three workflows say to each other. People's signals are in src/policy/run/signals.ts.
 import { defineQuery, defineSignal, setDefaultSignalHandler } from '@temporalio/workflow';
-import { Mirror } from '../src/policy/run/internal-signals';
+import type { Mirror } from '../src/policy/run/internal-signals';
 import type { Event } from '../src/policy/run/reducer';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import type { Status } from '../src/policy/status';

@@ -6,7 +6,7 @@ import type { CheckFailure } from '../../src/policy/work/work';
 import { head, oneLine, tail } from '../../src/text/excerpt';
 import { jobEnvironmentIn } from '../context';
 import type { Operation } from '../operations';
-import { LockedJob, withJobLock } from './job-lock';
+import { type LockedJob, withJobLock } from './job-lock';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const EXCERPT_LENGTH = 3000;

@@ -43,13 +43,16 @@ export async function inheritedWork(
 }
 
 /** Flags are a person's word for one run, so none is carried over. But a cap or a permission must not lapse unseen. */
-async function warnOfSurprises(earlier: Run, before: RunOptions, { tell, ...now }: StartOptions): Promise<void> {
+function warnOfLapsedFlags(earlier: Run, before: RunOptions, { tell, ...now }: StartOptions): void {
   const flags = ['budget', 'unattended', 'yes', 'parallel', 'optimistic', 'agent', 'remote'] as const;
   const lapsed = flags.filter((flag) => before[flag] && !now[flag] && !(flag === 'yes' && before.unattended));
   if (lapsed.length > 0)
     tell?.(
       `Warning: ${earlier.id} had ${lapsed.map((flag) => `--${flag}`).join(', ')}, and this run has not. Flags are not carried over.`,
     );
+}
+
+async function warnIfContinued(earlier: Run, { tell }: StartOptions): Promise<void> {
   const others = (await listRuns(earlier.repo)).filter(({ record }) => record.from === earlier.id).map(({ id }) => id);
   if (others.length > 0)
     tell?.(`Warning: ${earlier.id} was already continued by ${shortList(others)}. This run does that work again.`);
@@ -63,7 +66,8 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
     );
   const status = await endedStatusOf(earlier);
   const plan = await readPlan(earlier, status.plan);
-  await warnOfSurprises(earlier, plan.options, options);
+  warnOfLapsedFlags(earlier, plan.options, options);
+  await warnIfContinued(earlier, options);
   const planned = plan.graph;
   const graph = given ?? planned;
   const wasPlanned = new Set(planned.nodes.filter(({ state }) => state === 'planned').map(({ id }) => id));

@@ -36,7 +36,7 @@ async function withRunClient<T>(
   if (isElsewhere(run)) throw failed(elsewhereText(run));
   // Services that must first be started say so themselves, if that takes long.
   const say = (): void => tell?.("Waiting for the worker and Temporal's server to answer…");
-  const patience = serviceIsDown(run.repo) ? undefined : setTimeout(say, REVIVE_EVERY_MS);
+  const notice = serviceIsDown(run.repo) ? undefined : setTimeout(say, REVIVE_EVERY_MS);
   const ask = async (server: Server, client: Client): Promise<T> => {
     const described = client.workflow.getHandle(run.record.workflowId).describe();
     const missing = await described.then(() => false, isNotFound);
@@ -54,7 +54,7 @@ async function withRunClient<T>(
     if (isUserError(error)) throw error;
     throw failed(damagedDatabaseText() ?? `${messageOf(error)}\n${wayOut(run)}`);
   } finally {
-    clearTimeout(patience);
+    clearTimeout(notice);
   }
 }
 

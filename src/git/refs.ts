@@ -80,10 +80,12 @@ async function removeOwnPackedLock(refs: RunRefs): Promise<void> {
   }
 }
 
+const usesReftable = ({ gitDir }: RunRefs): boolean => existsSync(join(gitDir, 'reftable'));
+
 /** It leaves a note while git runs, which stays if this process is killed. */
 async function deleteThroughGit(refs: RunRefs, names: string[]): Promise<void> {
   const note = join(refs.gitDir, refOf(refs, `deleting-${randomUUID()}.lock`));
-  if (!existsSync(join(refs.gitDir, 'reftable'))) createOnce(note, '');
+  if (!usesReftable(refs)) createOnce(note, '');
   const forget = (): Promise<void> => ifPresent(rm(note));
   await updateRefs(
     refs,
@@ -101,9 +103,8 @@ async function deleteThroughGit(refs: RunRefs, names: string[]): Promise<void> {
  */
 export async function deleteRefs(refs: RunRefs, names: string[]): Promise<void> {
   await removeOwnPackedLock(refs);
-  const inTable = existsSync(join(refs.gitDir, 'reftable'));
   const packed = new Set(((await ifPresent(readFile(join(refs.gitDir, 'packed-refs'), 'utf8'))) ?? '').split(/\s/));
-  const throughGit = names.filter((name) => inTable || packed.has(name));
+  const throughGit = usesReftable(refs) ? names : names.filter((name) => packed.has(name));
   if (throughGit.length > 0) await deleteThroughGit(refs, throughGit);
   const files = names.flatMap((name) => [join(refs.gitDir, name), join(refs.gitDir, 'logs', name)]);
   await Promise.all(files.map((file) => ifPresent(rm(file))));

@@ -2,7 +2,7 @@
 import { failed } from '../errors';
 import type { Diagnosis } from '../policy/diagnosis';
 import { oneLine } from '../text/excerpt';
-import { GitError, gitIn, type GitRepository, isRefusal, isTimeout } from './git';
+import { type GitError, gitIn, type GitRepository, isRefusal, isTimeout } from './git';
 
 export const SIGNING = 'git signing';
 const SIGNING_LIMIT_MS = 30_000;

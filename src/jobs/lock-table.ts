@@ -1,9 +1,8 @@
 // The locks of all jobs under one state folder, as a file for each. A lock counts while the process that asked for it
 // lives, or its job does. So it outlasts a worker that is killed, and nothing has to release it after a crash.
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '../errors';
-import { documentText, parseIfIntact } from '../os/documents';
+import { documentText, readIfIntact } from '../os/documents';
 import { tryLock } from '../os/file-lock';
 import { sha256 } from '../os/hash';
 import { stateDir } from '../os/paths';
@@ -20,15 +19,6 @@ export interface StoredLock extends Lock {
 const tableDir = (): string => join(stateDir(), 'locks');
 const fileOf = (jobDir: string): string => join(tableDir(), `${sha256(jobDir, 32)}.json`);
 
-function readLock(file: string): StoredLock | undefined {
-  try {
-    return parseIfIntact<StoredLock>(readFileSync(file, 'utf8'), file);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
-  }
-}
-
 /** An agent whose conversation can't be resumed starts over as a second job. */
 const counts = ({ owner, dir }: StoredLock): boolean =>
   (owner !== undefined && isAlive(owner)) || isLive(dir) || isLive(`${dir}-fresh`);
@@ -39,7 +29,7 @@ const lockFiles = (): string[] =>
 /** For showing. Only `changeLocks` sees them at one moment. */
 export const readLocks = (): StoredLock[] =>
   lockFiles()
-    .flatMap((file) => readLock(file) ?? [])
+    .flatMap((file) => readIfIntact<StoredLock>(file) ?? [])
     .filter(counts);
 
 /** Calls `change` with the locks that count, while no other process can. False if another is doing so now. */
@@ -48,7 +38,7 @@ export function changeLocks(change: (locks: StoredLock[], write: (lock: StoredLo
   if (!release) return false;
   try {
     const locks = lockFiles().flatMap((file) => {
-      const lock = readLock(file);
+      const lock = readIfIntact<StoredLock>(file);
       if (lock && counts(lock)) return lock;
       rmSync(file, { force: true });
       return [];

@@ -27,14 +27,19 @@ export function parseDocument<T>(text: string, place: string): T {
   throw failed(`${place} is damaged: it is not a record of execgraph's. Restore it, or remove it.`);
 }
 
-export function readDocumentFile<T>(path: string): T | undefined {
+function readWith<T>(path: string, parser: (text: string, place: string) => T): T | undefined {
   try {
-    return parseDocument<T>(readFileSync(path, 'utf8'), path);
+    return parser(readFileSync(path, 'utf8'), path);
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined;
     throw error;
   }
 }
+
+export const readDocumentFile = <T>(path: string): T | undefined => readWith(path, parseDocument<T>);
+
+/** For a file that is not written atomically. A damaged one counts as missing. */
+export const readIfIntact = <T>(path: string): T | undefined => readWith(path, parseIfIntact<T>);
 
 export const documentText = (content: object): string => JSON.stringify({ format: FORMAT, ...content });
 

@@ -1,11 +1,11 @@
 // A lock between processes that is released if its holder dies. It is a folder of numbered claims, and the highest
 // names the holder. To take over is to create the next number, which only one process can do. Removing a dead
 // holder's claim instead would be a race.
-import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { failed, hasCode } from '../errors';
+import { failed } from '../errors';
 import { createOnce } from './create-once';
-import { documentText, parseIfIntact } from './documents';
+import { documentText, readIfIntact } from './documents';
 import { isAlive, type ProcessId, thisProcess } from './processes';
 import { waitFor } from './wait';
 
@@ -14,14 +14,9 @@ const claimsIn = (dir: string): number[] =>
 const latestClaim = (dir: string): number => Math.max(0, ...claimsIn(dir));
 
 function liveHolder(claim: string): ProcessId | undefined {
-  try {
-    // A claim is emptied on release, and a power cut may garble one.
-    const holder = parseIfIntact<{ holder: ProcessId }>(readFileSync(claim, 'utf8'), claim)?.holder;
-    return holder && isAlive(holder) ? holder : undefined;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
-  }
+  // A claim is emptied on release, and a power cut may garble one.
+  const holder = readIfIntact<{ holder: ProcessId }>(claim)?.holder;
+  return holder && isAlive(holder) ? holder : undefined;
 }
 
 export const holderOf = (dir: string): ProcessId | undefined => liveHolder(join(dir, String(latestClaim(dir))));

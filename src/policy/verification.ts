@@ -1,7 +1,7 @@
 // What `execgraph verify` found, as `--json` prints it.
 import type { CheckFailure, CheckResult } from './work/work';
 import { blockingFailures } from './work/verify';
-import { ExcusedEdits } from './status';
+import type { ExcusedEdits } from './status';
 
 export interface Verification {
   run: string;

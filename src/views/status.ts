@@ -1,4 +1,4 @@
-import { hasEnded, Stall, type Status } from '../policy/status';
+import { hasEnded, type Stall, type Status } from '../policy/status';
 import { shortList } from '../text/excerpt';
 import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';

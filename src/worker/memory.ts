@@ -21,7 +21,7 @@ import { findRun, type Run } from '../store/runs';
 import { noteStall } from '../store/stalls';
 import { type RunStore, StoreMemory } from '../store/store';
 import { closedAs } from '../temporal/closed-workflows';
-import { RunEnvironments, basicEnvironment, gitEnvironment } from './environments';
+import { basicEnvironment, gitEnvironment, type RunEnvironments } from './environments';
 import { reasonToStop } from './record';
 
 const MAX_CACHED_PLANS = 8;

@@ -7,7 +7,7 @@ import { stopProcess } from '../os/processes';
 import { waitFor } from '../os/wait';
 import type { Repository } from '../store/repository';
 import { hasExited, type Launch } from './launch';
-import { workerFile } from './record';
+import { type RepositoryDir, workerFile } from './record';
 import { ask } from './socket';
 
 /** By run. */
@@ -23,9 +23,8 @@ export type WatchdogRequest = { kind: 'keep'; kept: Kept } | { kind: 'recall' };
 
 const TIMEOUT_MS = 5000;
 
-type Folder = Pick<Repository, 'dir'>;
-export const watchdogLock = (repo: Folder): string => workerFile(repo, 'watchdog-lock');
-export const watchdogSocket = (repo: Folder): string => workerFile(repo, 'watchdog-socket');
+export const watchdogLock = (repo: RepositoryDir): string => workerFile(repo, 'watchdog-lock');
+export const watchdogSocket = (repo: RepositoryDir): string => workerFile(repo, 'watchdog-socket');
 
 const send = (repo: Repository, request: WatchdogRequest): Promise<string | undefined> =>
   ask(watchdogSocket(repo), request, TIMEOUT_MS).catch(() => undefined);
@@ -55,7 +54,7 @@ export async function tellWatchdog(repo: Repository, kept: Kept): Promise<boolea
   return outcome === 'told';
 }
 
-export async function stopWatchdog(repo: Folder): Promise<void> {
+export async function stopWatchdog(repo: RepositoryDir): Promise<void> {
   const watchdog = holderOf(watchdogLock(repo));
   if (watchdog) await stopProcess(watchdog);
 }

@@ -1,9 +1,9 @@
 // Where Temporal's program can be fetched from.
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
+import { sha256 } from '../../os/hash';
 import type { Tell } from '../../os/tell';
 
 export interface DownloadSource {
@@ -64,11 +64,7 @@ export function officialDownload(version: string, tell: Tell): DownloadSource {
       const expected = [...listed.matchAll(/^([0-9a-f]{64}) +\*?(\S+)/gm)].find(([, , file]) => file === name)?.[1];
       if (mirror && expected === undefined)
         tell(`Warning: ${release}/checksums.txt does not list ${name}, so it is not checked.`);
-      else if (
-        createHash('sha256')
-          .update(await readFile(archive))
-          .digest('hex') !== expected
-      )
+      else if (sha256(await readFile(archive)) !== expected)
         throw new Error(`${name} does not have the checksum that the release lists`);
       await run('tar', ['-xzf', name, 'temporal'], { cwd: folder });
       return join(folder, 'temporal');

@@ -10,7 +10,7 @@ import { cacheDir } from '../../os/paths';
 import { findProgram, probe } from '../../os/programs';
 import type { Tell } from '../../os/tell';
 import { oneLine, tail } from '../../text/excerpt';
-import { Version, databaseVersion, recoveryCommands } from './database';
+import { databaseVersion, recoveryCommands, type Version } from './database';
 import { FETCH_LIMIT_MS, condaForge, officialDownload } from './download';
 
 /** What is fetched for a new database. */
