@@ -12,7 +12,8 @@ import type { Launch } from './launch';
 import { recallEnvironments, stopWatchdog, tellWatchdog, watchdogLock } from './watchdog-link';
 
 const BASICS = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR)$/;
-const PERSONAL = /^(GIT_(AUTHOR|COMMITTER)_\w+|SSH_AUTH_SOCK)$/;
+const PERSONAL = /^(GIT_(AUTHOR|COMMITTER)_\w+|SSH_AUTH_SOCK|(GIT|SSH)_ASKPASS)$/;
+const GIT_CONFIG_FILES = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/;
 
 const ownWhere = (keep: (name: string) => boolean): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => keep(name)));
@@ -20,11 +21,26 @@ const ownWhere = (keep: (name: string) => boolean): NodeJS.ProcessEnv =>
 /** For `notify`, the one job that runs while a run's environment is lost. */
 export const basicEnvironment = (): NodeJS.ProcessEnv => ownWhere((name) => BASICS.test(name));
 
-/** For saving such a run's work and status. Git may need any of the machine's variables, but gets nobody's keys or name. */
+/** Git's settings in variables may hold a key or a name. Only `safe.*` is kept, without which git may not open the repository. */
+function safeGitSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const kept = Object.keys(env).filter((name) => /^GIT_CONFIG_KEY_\d+$/.test(name) && /^safe\./i.test(env[name] ?? ''));
+  const settings: NodeJS.ProcessEnv = {};
+  // Git refuses to start if their numbers have a gap.
+  kept.forEach((name, number) => {
+    settings[`GIT_CONFIG_KEY_${number}`] = env[name];
+    settings[`GIT_CONFIG_VALUE_${number}`] = env[name.replace('KEY', 'VALUE')];
+    settings.GIT_CONFIG_COUNT = String(number + 1);
+  });
+  return settings;
+}
+
+/** For saving the work and status of a run whose environment is lost. Git may need any of the machine's variables, but gets nobody's keys or name. */
 export function gitEnvironment(): NodeJS.ProcessEnv {
-  const secrets = new Set(secretsIn(process.env).values());
-  // Git refuses to start with only some of the variables that hold its settings.
-  return ownWhere((name) => name.startsWith('GIT_CONFIG_') || (!secrets.has(name) && !PERSONAL.test(name)));
+  // One at a time, since of two variables with the same value, `secretsIn` names only one.
+  const isSecret = (name: string): boolean => secretsIn({ [name]: process.env[name] }).size > 0;
+  const isKept = (name: string): boolean =>
+    name.startsWith('GIT_CONFIG_') ? GIT_CONFIG_FILES.test(name) : !isSecret(name) && !PERSONAL.test(name);
+  return { ...ownWhere(isKept), ...safeGitSettings(process.env) };
 }
 
 const lostText = ({ id }: Run): string =>
