@@ -4,7 +4,7 @@ import { branchLags } from '../../src/api/runs';
 import { listRunIds } from '../../src/store/discovery';
 import { safeKey } from '../../src/text/key';
 import { makeRepo, tempDir } from '../support/repo';
-import { refsOf, runFor, shell, shell, sideCommit, startRun, storeFor } from './support';
+import { refsOf, runFor, shell, sideCommit, startRun, storeFor, wrapGit } from './support';
 
 const BRANCH = 'execgraph/shop-1';
 
@@ -163,4 +163,31 @@ test("a lock on packed refs is removed if a killed command of ours left it, and 
   shell(repo.root, `touch -t 202001010000 ${lock} ${note}`);
   await storeFor(refs).dropWork('a');
   expect([await storeFor(refs).listWork(), shell(repo.root, 'find .git -name "*.lock"')]).toEqual([[], '']);
+});
+
+test.each([
+  ['is removed if git is killed', 'kill -9 $$', ''],
+  // Its error shows the note that a killed worker would leave for the next.
+  ['stays if git refuses', 'ls "$2"/.git/refs/execgraph/runs/shop-1 >&2; exit 1', '.git/packed-refs.lock'],
+])('a lock on packed refs that appears during a deletion %s', async (_, end, left) => {
+  const { repo, refs, first } = await runWithCommits();
+  await storeFor(refs).saveWork('a', first);
+  repo.git('pack-refs', '--all');
+  const { env } = wrapGit(`case "$*" in *update-ref*) touch "$2/.git/packed-refs.lock"; ${end};; esac`);
+  await expect(storeFor({ ...refs, env }).dropWork('a')).rejects.toThrow(/was killed|deleting-.*\.lock/);
+  expect(shell(repo.root, 'find .git -name "*.lock"')).toBe(left);
+});
+
+test("a node's replaced work outlasts its landing and git's garbage collection, since a reset may name it", async () => {
+  const { repo, refs, base, first } = await runWithCommits();
+  const [store, landed] = [storeFor(refs), sideCommit(repo, base, { a: 'mended' })];
+  const isKept = () => {
+    shell(repo.root, 'git reflog expire --expire=now --all; git gc -q --prune=now');
+    return repo.git('cat-file', '--batch-all-objects', '--batch-check').includes(first);
+  };
+  for (const commit of [first, landed]) await store.saveWork('a', commit);
+  await store.moveTip(base, landed, { node: 'a' });
+  expect(isKept()).toBe(true);
+  await store.releaseCommits();
+  expect(isKept()).toBe(false);
 });

@@ -16,6 +16,13 @@ test('a service that keeps ending is started less often, within a bound, and at 
   expect([backOff.isDue(), backOff.keepsFailing()]).toEqual([true, false]);
 });
 
+test('a service that lasts half a minute each time still counts as failing', () => {
+  let now = 0;
+  const backOff = new BackOff(() => now);
+  for (; now < 90_000; now += 30_000) if (backOff.isDue()) backOff.tried();
+  expect(backOff.keepsFailing()).toBe(true);
+});
+
 test.each([
   ['0.9.0', 9, '0.10.0', 1, true],
   ['1.0.0', 1, '0.10.0', 9, false],
