@@ -29,7 +29,7 @@ export const mirrorOf = ({ outline, ...state }: RunState): Mirror => ({
 
 export const isMirror = (value: unknown): value is Mirror => isObject(value) && 'consumed' in value && 'train' in value;
 
-const isAmount = (value: unknown): boolean => typeof value === 'number' && value >= 0;
+const isAmount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && value < Infinity;
 
 export const isProgress = (value: unknown): value is Extract<Event, { kind: 'progressed' }> =>
   isObject(value) &&
