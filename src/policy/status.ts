@@ -144,7 +144,7 @@ export const isMilestone = (old: Status | undefined, status: Status): boolean =>
 
 /** Why an open run stands still, other than at a gate. */
 export interface Stall {
-  kind: 'workflow' | 'environment' | 'service' | 'connection' | 'status' | 'elsewhere' | 'lock' | 'disk';
+  kind: 'workflow' | 'retry' | 'environment' | 'service' | 'connection' | 'status' | 'elsewhere' | 'lock' | 'disk';
   /** The cause, and the way out. */
   reason: string;
 }

@@ -10,6 +10,8 @@ const EVENTS_READ = 200;
 export interface FailingTask {
   workflowId: string;
   cause: string;
+  /** False while only another worker is known to fail at it, as after a person has gone back to an earlier build. */
+  failsHere: boolean;
 }
 
 /** A run's workflow and those below it that are open, each with the attempt of the task that it waits for. */
@@ -28,7 +30,11 @@ export async function openWorkflows(
 }
 
 /** Only the first of a task's failures is in the history. The later attempts are left to time out. */
-async function causeOf(client: Client, workflowId: string, attempt: number): Promise<string | undefined> {
+async function failureOf(
+  client: Client,
+  workflowId: string,
+  attempt: number,
+): Promise<{ cause: string; worker?: string | null } | undefined> {
   const { history } = await client.withDeadline(Date.now() + TIMEOUT_MS, () =>
     client.workflowService.getWorkflowExecutionHistoryReverse({
       namespace: client.options.namespace,
@@ -38,21 +44,34 @@ async function causeOf(client: Client, workflowId: string, attempt: number): Pro
   );
   for (const event of history?.events ?? []) {
     if (event.workflowTaskCompletedEventAttributes) break;
-    const message = event.workflowTaskFailedEventAttributes?.failure?.message;
-    if (message) return head(oneLine(message), 500);
+    const { failure, identity } = event.workflowTaskFailedEventAttributes ?? {};
+    if (failure?.message) return { cause: head(oneLine(failure.message), 500), worker: identity };
   }
-  return attempt >= ATTEMPTS.timedOut ? 'it times out' : undefined;
+  return attempt >= ATTEMPTS.timedOut ? { cause: 'it times out' } : undefined;
 }
 
-/** A signal starts the count of attempts again. So with `wasFailing`, any task that is still open is looked at. */
-export async function findFailingTask(
-  client: Client,
-  runWorkflowId: string,
-  wasFailing: boolean,
-): Promise<FailingTask | undefined> {
-  for (const { workflowId, attempt } of await openWorkflows(client, runWorkflowId)) {
-    const cause = attempt > (wasFailing ? 0 : ATTEMPTS.failed) ? await causeOf(client, workflowId, attempt) : undefined;
-    if (cause !== undefined) return { workflowId, cause };
+/** For a worker, whose client has its identity. */
+export class FailingTasks {
+  /** By run: the task that was found last, and its attempt when it was first found. */
+  private readonly found = new Map<string, { workflowId: string; firstAttempt: number; failsHere: boolean }>();
+
+  constructor(private readonly client: Client) {}
+
+  async find(runWorkflowId: string): Promise<FailingTask | undefined> {
+    const { client, found } = this;
+    const last = found.get(runWorkflowId);
+    for (const { workflowId, attempt } of await openWorkflows(client, runWorkflowId)) {
+      const known = last?.workflowId === workflowId ? last : undefined;
+      // A signal starts the count of attempts again, so a task that was failing is looked at whatever its count.
+      const failure = attempt > (known ? 0 : ATTEMPTS.failed) && (await failureOf(client, workflowId, attempt));
+      if (!failure) continue;
+      const firstAttempt = known?.firstAttempt ?? attempt;
+      // That attempt may be a dead worker's. The one after it was this worker's, and has failed once a third has begun.
+      const failsHere = known?.failsHere || failure.worker === client.options.identity || attempt >= firstAttempt + 2;
+      found.set(runWorkflowId, { workflowId, firstAttempt, failsHere });
+      return { workflowId, cause: failure.cause, failsHere };
+    }
+    found.delete(runWorkflowId);
+    return undefined;
   }
-  return undefined;
 }

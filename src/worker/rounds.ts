@@ -8,7 +8,7 @@ import { findRecords } from '../store/records-commit';
 import { forcedMarker, localStatus, type Run, workspacesDir } from '../store/runs';
 import { notedStalls, noteStall } from '../store/stalls';
 import { closedAs, isNotFound, terminateRun } from '../temporal/closed-workflows';
-import { type FailingTask, findFailingTask } from '../temporal/failing-tasks';
+import { type FailingTask, FailingTasks } from '../temporal/failing-tasks';
 import { shellWord } from '../text/escape';
 import { head, oneLine } from '../text/excerpt';
 import type { WorkerMemory } from './memory';
@@ -30,6 +30,9 @@ function unansweredText({ id }: Run, error: unknown): string {
   return `The worker gets no answer from Temporal (${head(oneLine(messageOf(cause)), 200)}). The run goes on when it does. \`execgraph doctor\` checks the server, and \`execgraph down\` then \`execgraph watch --run ${run}\` restarts the services.`;
 }
 
+const retryText = ({ workflowId, cause }: FailingTask): string =>
+  `A task of the workflow ${workflowId} has failed (${cause}). The run waits for Temporal to give it to this worker, which can take ten minutes.`;
+
 function failingText({ id }: Run, { workflowId, cause }: FailingTask): string {
   const run = shellWord(id);
   return (
@@ -44,6 +47,7 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
   const runs = new KnownRuns(repo);
   /** An earlier release, or a worker that was killed, may have had their records only in the state folder. */
   const uncommitted = new Set(runs.all().map(({ run }) => run.id));
+  const failingTasks = new FailingTasks(client);
   const terminated = new Set<string>();
   const unansweredSince = new Map<string, number>();
 
@@ -68,12 +72,12 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
   }
 
   async function lookForStalls(run: Run): Promise<void> {
-    const wasFailing = notedStalls(run).some(({ kind }) => kind === 'workflow');
     try {
-      const failing = await findFailingTask(client, run.record.workflowId, wasFailing);
+      const failing = await failingTasks.find(run.record.workflowId);
       unansweredSince.delete(run.id);
       await noteStall(run, 'connection', undefined);
-      await noteStall(run, 'workflow', failing && failingText(run, failing));
+      await noteStall(run, 'workflow', failing?.failsHere ? failingText(run, failing) : undefined);
+      await noteStall(run, 'retry', failing?.failsHere === false ? retryText(failing) : undefined);
     } catch (error) {
       const since = unansweredSince.get(run.id) ?? Date.now();
       unansweredSince.set(run.id, since);
