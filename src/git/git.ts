@@ -2,6 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { resolve as absolute } from 'node:path';
+import { onExit } from 'signal-exit';
 import { sendSignal } from '../os/processes';
 import { tail } from '../text/excerpt';
 
@@ -102,8 +103,8 @@ const environmentOf = ({ env = process.env, variables }: GitOptions): NodeJS.Pro
 });
 
 const running = new Set<ChildProcess>();
-// Detached, they would outlive this process, and with it their time limits.
-process.on('exit', () => running.forEach(stopGroup));
+// Detached, they get no Ctrl-C, and would outlive this process and with it their time limits.
+onExit(() => running.forEach(stopGroup));
 
 /** Ends git and what it has started, such as a filter or a signing program. */
 function stopGroup(child: ChildProcess): void {
