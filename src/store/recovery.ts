@@ -2,7 +2,7 @@
 // folder was lost, or the refs were fetched from another clone.
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isRefusal } from '../git/git';
 import { listRefs, refOf } from '../git/refs';
 import { stopJobs } from '../jobs/job';
@@ -20,6 +20,8 @@ import { repositoryFolders, type Repository, workerLock } from './repository';
 import {
   findRun,
   jobsDir,
+  keptDir,
+  localStatus,
   recordRun,
   type Run,
   runOf,
@@ -63,6 +65,13 @@ async function hasMoved(run: Run, to: Repository): Promise<boolean> {
   return !found?.size;
 }
 
+/** An ended run's status names the workspaces that it has kept, which move with its folder. */
+async function renameKeptWorkspaces(from: Run, to: Run): Promise<void> {
+  const status = localStatus(from);
+  const kept = status?.kept_workspaces?.map((folder) => join(keptDir(to), basename(folder)));
+  if (kept) await writeDocumentFile(statusFile(from), { status: { ...status, kept_workspaces: kept } });
+}
+
 /** Brings along the run's logs, and its workspaces with the work that is not saved yet. */
 async function takeFolder(from: Run, to: Run): Promise<void> {
   // The worker that served it may not have noticed yet. If another repository has the old path, it serves that one.
@@ -70,6 +79,7 @@ async function takeFolder(from: Run, to: Run): Promise<void> {
   if (worker) await stopProcess(worker);
   await stopJobs(jobsDir(from), () => true);
   await followRepository(workspacesDir(from), to.refs.gitDir);
+  await renameKeptWorkspaces(from, to);
   await recordRun({ ...to, dir: from.dir });
   await mkdir(dirname(to.dir), { recursive: true, mode: 0o700 });
   // It has no record, but may be where the run came from, with stray files that were written as it left.

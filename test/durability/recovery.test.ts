@@ -1,6 +1,7 @@
 // Git holds a run: its records outlive the state folder and the repository's path, and all its work has a ref.
-import { renameSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { followRepository } from '../../src/workspaces/moved';
 import { awaiting, checks, isAlive, Site, states, type Trial, until } from '../support/cli';
 import { makeRepo, Repo, tempDir } from '../support/repo';
 
@@ -55,12 +56,16 @@ describe.each<[string, boolean, (before: Site) => Promise<Site>]>([
 
     const after = await mishap(before);
     for (const listed of await Promise.all([1, 2, 3].map(() => after.cli('list', '--json'))))
-      expect(listed.json.runs).toMatchObject([{ run: trial.id }]);
+      expect([listed.json.runs, listed.stderr.match(/can't go on here|No worker is up/g)]).toMatchObject([
+        [{ run: trial.id }],
+        ["can't go on here"],
+      ]);
     const { json } = await after.cli('status', '--json');
     expect([states(json).a, json.stalls[0].kind]).toEqual(['done', 'elsewhere']);
     expect((await after.cli('report')).stdout).toContain('The cart is done.');
     expect((await after.cli('diff')).stdout).toContain('+++ b/a.txt');
     expect(await after.cli('watch')).toMatchObject({ code: 1, stderr: expect.stringContaining('execgraph cancel') });
+    expect((await after.cli('run', '--from', trial.id)).stderr).toContain("can't go on here");
     expect((await after.cli('cancel', '--json')).json.state).toBe('cancelled');
     await until(() => !isAlive(agent.pid));
 
@@ -68,6 +73,60 @@ describe.each<[string, boolean, (before: Site) => Promise<Site>]>([
     expect([next.code, trial.calls().map(({ name }) => name)]).toEqual([0, ['a', 'b', 'b']]);
     expect(after.repo.git('show', `${next.json.branch}:b.txt`)).toBe(keepsWorkspace ? 'half\nrest' : 'rest');
   });
+});
+
+/** A run in a repository of its own, whose agent has written half of its file. */
+async function halfway() {
+  const own = site.beside(makeRepo());
+  const steps = [{ write: { 'a.txt': 'half\n' }, open: 'written', waitFor: 'never' }, { sh: 'echo rest >> a.txt' }];
+  const trial = await own.plan({ nodes: { a: {} } }, { a: steps }).start();
+  await until(() => existsSync(join(trial.dir, 'written')));
+  return { own, trial };
+}
+
+function renamed({ repo }: Site): Site {
+  const root = join(tempDir(), 'renamed');
+  renameSync(repo.root, root);
+  return site.beside(new Repo(root));
+}
+
+test('a cancel from another clone says how to get the work since the fetch', async () => {
+  const { own, trial } = await halfway();
+  const clone = site.beside(own.repo.clone());
+  clone.repo.git('fetch', '--quiet', 'origin', '+refs/execgraph/*:refs/execgraph/*');
+  const [fetch] = /git fetch [^`]*/.exec((await clone.cli('cancel')).stderr);
+  await until(async () => (await trial.status()).ended_at);
+  expect((await trial.status()).reason).toBe('It was cancelled by force.');
+  await clone.shell(fetch);
+  const { branch } = (await clone.cli('run', '--from', trial.id, '--json')).json;
+  expect(clone.repo.git('show', `${branch}:a.txt`)).toBe('half\nrest');
+
+  // The records say which run a run continues, so the first clone knows too.
+  own.repo.git('fetch', '--quiet', clone.repo.root, '+refs/execgraph/*:refs/execgraph/*');
+  expect((await own.cli('run', '--from', trial.id, '--detach')).stderr).toContain('already continued by');
+});
+
+test("a command that was killed as it brought along a moved run's folder loses no work", async () => {
+  const { own, trial } = await halfway();
+  await own.cli('down');
+  const moved = renamed(own);
+  // As that command left it: the record names the new place, and is still in the old folder.
+  const record = join(trial.stateDir(), 'run.json');
+  const [checkout, gitDir] = [moved.repo.root, moved.repo.gitDir];
+  writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, 'utf8')), checkout, gitDir }));
+  await followRepository(join(trial.stateDir(), 'workspaces'), gitDir);
+  expect((await moved.cli('cancel')).code).toBe(0);
+  expect((await moved.cli('diff', 'a')).stdout).toContain('+half');
+});
+
+test('a workspace that an ended run has kept is shown where it is after a rename', async () => {
+  const { own, trial } = await halfway();
+  own.repo.write({ '.git/info/attributes': 'a.txt filter=broken\n' });
+  own.repo.git('config', 'filter.broken.clean', 'false');
+  own.repo.git('config', 'filter.broken.required', 'true');
+  expect((await trial.cli('cancel', '--json')).json.kept_workspaces).toHaveLength(1);
+  const [kept] = (await renamed(own).cli('status', '--json')).json.kept_workspaces;
+  expect(readFileSync(join(kept, 'work/a.txt'), 'utf8')).toBe('half\n');
 });
 
 test('a run whose refs hold only its plan, as the first release left them, is read from its commits', async () => {
@@ -95,6 +154,18 @@ describe('what an agent has put aside', () => {
     await until(() => trial.lines('aside').length > 0);
     expect((await trial.cli('cancel', '--json')).json.side_work).toHaveLength(1);
     expect((await trial.cli('diff', 'a')).stdout).toMatch(/\+edited[^]*\+new/);
+  });
+
+  test("is its saved work if its node's workflow is terminated", async () => {
+    const trial = site.plan({ nodes: { a: {} } });
+    const sh = `git stash -uq; echo >> '${trial.dir}/aside'; exec sleep 600`;
+    trial.setScript({ a: [{ write: { 'a.txt': 'half\n' }, sh }, { sh: 'echo rest >> a.txt' }] });
+    await trial.start();
+    await until(() => trial.lines('aside').length > 0);
+    await site.temporal('workflow', 'terminate', '-w', `${(await trial.status()).workflow_id}/node/a`);
+    expect((await trial.watch()).code).toBe(3);
+    expect((await trial.cli('diff', 'a')).stdout).toContain('+half');
+    expect([(await trial.steer('retry', 'a')).code, trial.read('a.txt')]).toEqual([0, 'half\nrest']);
   });
 
   test('is there again for the next attempt if it dies', async () => {

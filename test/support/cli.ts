@@ -1,6 +1,6 @@
 // The built CLI, run as a user would run it: in a repository, with its own home, server and worker.
 import { spawn, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { temporalProgram } from '../../src/temporal/server/program';
@@ -237,6 +237,14 @@ export class Trial {
 
   open(latch: string): void {
     writeFileSync(join(this.dir, latch), '');
+  }
+
+  /** The run's folder in the state folder. */
+  stateDir(): string {
+    const repos = join(this.site.env.EXECGRAPH_HOME, 'repos');
+    return readdirSync(repos)
+      .map((name) => join(repos, name, 'runs', this.id))
+      .find(existsSync);
   }
 
   get branch(): string {
