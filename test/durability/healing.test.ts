@@ -40,6 +40,18 @@ test('the machine is kept awake while a run is at work, and no longer', async ()
   expect(await isDone(trial)).toBe(true);
 });
 
+test('it is kept awake for an agent that still works in a paused run', async () => {
+  const trial = await startWith('');
+  await trial.cli('pause');
+  // The next worker never sees the run other than paused.
+  await site.cli('down');
+  await until(() => readFileSync(awake, 'utf8').endsWith('off\n'));
+  await site.services();
+  await until(() => readFileSync(awake, 'utf8').endsWith('on\n'));
+  expect((await trial.status()).state).toBe('paused');
+  await trial.cli('cancel');
+});
+
 test('a worker that is killed again and again comes back, and each run keeps its own environment', async () => {
   const trials = [await startWith('first-key'), await startWith('second-key')];
   for (let round = 0; round < 2; round++) {
@@ -102,12 +114,14 @@ test('a server whose record is deleted is stopped, since no command could do tha
 
 test('a damaged database gets one message, whose commands recover', async () => {
   const trial = await startWith('');
-  await site.cli('down');
+  expect((await site.cli('down')).stdout).toContain('takes it up again with the environment of its shell');
   writeFileSync(join(site.env.EXECGRAPH_HOME, 'server/database/temporal.db'), 'junk'.repeat(10_000));
   await site.shell('rm -f "$EXECGRAPH_HOME"/server/database/temporal.db-*');
   const { code, stderr } = await trial.watch();
   expect([code, stderr.match(/database is damaged/g)]).toEqual([1, ['database is damaged']]);
-  expect((await site.cli('doctor')).stdout).toMatch(/FAILED +Temporal: Temporal's database is damaged/);
+  expect((await site.cli('doctor')).stdout.match(/.*database is damaged/g)).toEqual([
+    "FAILED  Temporal: Temporal's database is damaged",
+  ]);
   expect((await trial.cli('status')).stdout).toContain('database is damaged');
 
   trial.open('go');

@@ -77,6 +77,11 @@ test("when Temporal's database is lost, cancel closes the run and run --from goe
   rmSync(join(site.env.EXECGRAPH_HOME, 'server/database'), { recursive: true });
 
   expect(await trial.watch()).toMatchObject({ code: 1, stderr: expect.stringContaining('does not know the run') });
+  expect(
+    await until(async () => (await trial.status()).stalls.find(({ kind }) => kind === 'connection')),
+  ).toMatchObject({
+    reason: expect.stringContaining('does not know the run'),
+  });
   expect([(await trial.cli('cancel')).code, isAlive(agent.pid)]).toEqual([0, false]);
   const { code, json } = await site.cli('run', '--from', trial.id, '--json');
   expect([code, names(trial), site.repo.git('show', `${json.branch}:b.txt`)]).toEqual([

@@ -1,5 +1,5 @@
 // What may run at once under one state folder.
-import { awaiting, checks, Site, until } from '../support/cli';
+import { awaiting, checks, isAlive, Site, until } from '../support/cli';
 import { makeRepo, tempDir } from '../support/repo';
 
 let site: Site;
@@ -44,6 +44,12 @@ test.each([
     const waiter = await other.plan(second).start();
     const { kind, reason } = await until(async () => (await waiter.status()).stalls[0]);
     expect([kind, reason, waiter.lines('started')]).toEqual(['lock', expect.stringContaining(`run ${holder.id}`), []]);
+    // The process that a person can look at, or end.
+    const [, pid] = await until(async () => /\(pid (\d+)\)/.exec((await waiter.status()).stalls[0].reason));
+    expect([reason, isAlive(Number(pid))]).toEqual([
+      expect.stringMatching(/behind (an agent|the check `echo.*`) of a,/),
+      true,
+    ]);
     holder.open('go');
     expect([(await waiter.watch()).code, (await holder.watch()).code]).toEqual([0, 0]);
   },
