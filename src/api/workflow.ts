@@ -18,10 +18,11 @@ import { startThroughWorker } from '../worker/control';
 const DETAILS_BYTES = 18_000;
 
 /**
- * A workflow task that a killed worker or server held is retried after this long, rather than the default 10 s. One
- * that really needs longer is retried with more time. Child workflows use the run's timeout.
+ * A workflow task that a killed worker or server held is retried after this long. It must not be so short that a busy
+ * machine reaches it: if a task times out during a local activity, the SDK can answer the next task with the commands
+ * of that one, and the history never replays. Child workflows use the run's timeout.
  */
-const taskTimeoutMs = (nodes: number): number => 3000 + 10 * nodes;
+const taskTimeoutMs = (nodes: number): number => 10_000 + 10 * nodes;
 
 export const isErrorNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 

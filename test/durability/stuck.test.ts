@@ -1,5 +1,6 @@
 // A run that can't move says why, and can always be ended.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { cpSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CLI, exec, gates, isAlive, Site, type Trial, until } from '../support/cli';
 import { makeRepo, tempDir } from '../support/repo';
@@ -14,13 +15,6 @@ const atWork = async (where = site) => {
   return { trial, agent: (await until(() => trial.calls()[0])).pid };
 };
 const savedWork = (trial: Trial) => trial.site.repo.git('show', `refs/execgraph/runs/${trial.id}/work/a:a.txt`);
-
-function runDirOf({ id }: Trial): string {
-  const repos = join(site.env.EXECGRAPH_HOME, 'repos');
-  return readdirSync(repos)
-    .map((name) => join(repos, name, 'runs', id))
-    .find(existsSync);
-}
 
 function copyOfBuild(): string {
   const folder = tempDir();
@@ -39,11 +33,14 @@ function buildWith(file: string, change: (text: string) => string) {
     exec(process.execPath, [join(folder, 'dist/cli.js'), ...args], { cwd: site.repo.root, env: site.env });
 }
 
+const unfitBuild = () =>
+  buildWith('dist/workflows.js', (text) => text.replaceAll("call('implement'", "call('another'"));
+
 test('a worker is replaced neither by an older build nor by one that cannot replay its runs', async () => {
   const { trial, agent } = await atWork();
   const { workers } = await site.services();
   const older = buildWith('package.json', (text) => text.replace(/"version": ".*"/, '"version": "0.0.9"'));
-  const unfit = buildWith('dist/workflows.js', (text) => text.replaceAll("call('implement'", "call('another'"));
+  const unfit = unfitBuild();
   expect((await older('up')).stderr).toContain('stays: this execgraph is older');
   expect((await unfit('up')).stderr).toMatch(/stays: this execgraph can't replay an open run \(.*node\/a/);
   expect((await site.services()).workers).toEqual(workers);
@@ -66,11 +63,35 @@ test('a worker is replaced neither by an older build nor by one that cannot repl
   await site.cli('down');
 });
 
+test('a run that one build is stuck on goes on with the build that ran it', async () => {
+  const { trial } = await atWork();
+  const unfit = unfitBuild();
+  await site.cli('down');
+  await unfit('up');
+  trial.open('go');
+  expect((await unfit('watch', '--run', trial.id)).code).toBe(1);
+  expect((await unfit('list')).stderr).toContain(`The run ${trial.id} is stuck`);
+  // Temporal waits longer for each attempt, and by now for longer than the next worker takes to start.
+  const { address } = (await unfit('up', '--json')).json.server;
+  const node = ['-w', `${(await trial.status()).workflow_id}/node/a`, '-o', 'json'];
+  const describe = () => site.temporalAt(address, 'workflow', 'describe', ...node);
+  await until(async () => (await describe()).json.pendingWorkflowTask.attempt >= 4);
+  await site.cli('down');
+  const { code, json } = await trial.watch();
+  expect([code, json.stalls, trial.calls().length]).toEqual([0, [], 1]);
+});
+
+test("a phase's tasks get no less time than Temporal's default, since one that times out can damage its history", async () => {
+  const { workflow_id } = (await site.plan({ nodes: { a: {} } }).run()).json;
+  const { json } = await site.temporal('workflow', 'describe', '-w', `${workflow_id}/phase/1`, '-o', 'json');
+  expect(parseFloat(json.executionConfig.defaultWorkflowTaskTimeout)).toBeGreaterThanOrEqual(10);
+});
+
 /** The stalls of a run whose worker is frozen. Its last round is dated back, in place of waiting for half a minute. */
 const stallsOnceSilent = (trial: Trial) =>
   until(async () => {
     const minuteAgo = new Date(Date.now() - 60_000);
-    utimesSync(join(runDirOf(trial), '../../worker/worker.json'), minuteAgo, minuteAgo);
+    utimesSync(join(trial.stateDir(), '../../worker/worker.json'), minuteAgo, minuteAgo);
     const { stalls } = await trial.status();
     return stalls.some(({ kind }) => kind === 'service') && stalls;
   });
@@ -79,8 +100,16 @@ test('a frozen worker is shown, with the way out, until it thaws', async () => {
   const { trial } = await atWork();
   const [{ pid }] = (await site.services()).workers;
   process.kill(pid, 'SIGSTOP');
-  const stalls = await stallsOnceSilent(trial).finally(() => process.kill(pid, 'SIGCONT'));
-  expect(stalls.at(-1).reason).toContain(`(pid ${pid}) does not respond. \`execgraph down\` then`);
+  try {
+    const stalls = await stallsOnceSilent(trial);
+    expect(stalls.at(-1).reason).toContain(`(pid ${pid}) does not respond. \`execgraph down\` then`);
+    expect((await site.cli('doctor')).stdout).toContain(`FAILED  run ${trial.id}: The worker (pid ${pid})`);
+    const { child } = trial.watch();
+    const [said] = await once(child.stderr, 'data').finally(() => child.kill());
+    expect(said).toContain("Waiting for the worker and Temporal's server to answer");
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
   await until(async () => (await trial.status()).stalls.length === 0);
   trial.open('go');
   expect([(await trial.watch()).code, trial.calls().length]).toEqual([0, 1]);
@@ -98,10 +127,23 @@ test('a worker that keeps ending as it starts is shown with its log, until it st
     kind: 'service',
     reason: expect.stringMatching(/The worker keeps ending[^]*A module is missing/),
   });
+  // Its advice, to start one with `watch`, would hide the cause.
+  expect((await trial.cli('status')).stdout).not.toContain('No worker is up');
   cpSync(CLI, program);
   await until(async () => (await trial.status()).stalls.length === 0);
   trial.open('go');
   expect([(await trial.watch()).code, trial.calls().length]).toEqual([0, 1]);
+});
+
+test('a worker that `cancel --force` has to stop comes back for the other runs, with their environments', async () => {
+  const [{ trial }, { trial: other }] = [await atWork(), await atWork()];
+  const [{ pid }] = (await site.services()).workers;
+  process.kill(pid, 'SIGSTOP');
+  const { code, stderr } = await trial.cli('cancel', '--force');
+  expect([code, stderr, isAlive(pid)]).toEqual([0, expect.stringContaining(`(pid ${pid}) does not let go`), false]);
+  other.open('go');
+  await until(async () => (await other.status()).state === 'done');
+  expect(other.calls()).toHaveLength(1);
 });
 
 test('a frozen server is shown, and `cancel --force` ends a run while that and the worker are frozen', async () => {
@@ -141,9 +183,24 @@ test('a signing key that waits for a person is found by doctor, opens a gate, an
   expect(own.repo.git('cat-file', 'commit', branch)).toContain('gpgsig made-up-signature');
 });
 
+test.each(['SIGINT', 'SIGTERM', 'SIGHUP'] as const)('a command that %s ends leaves no git waiting', async (signal) => {
+  const own = site.beside(makeRepo());
+  const trial = own.plan({ nodes: { a: {} } });
+  const signer = join(trial.dir, 'signer');
+  writeFileSync(signer, `#!/bin/sh\necho $$ >> '${trial.dir}/signers'; exec sleep 150`, { mode: 0o755 });
+  own.repo.git('config', 'commit.gpgSign', 'true');
+  own.repo.git('config', 'gpg.program', signer);
+  const doctor = own.cli('doctor', trial.file);
+  const pid = Number(await until(() => trial.lines('signers')[0]));
+  doctor.child.kill(signal);
+  await doctor;
+  expect(doctor.child.signalCode).toBe(signal);
+  await until(() => !isAlive(pid));
+});
+
 test('a status that cannot be saved is not shown as if it were current', async () => {
   const { trial } = await atWork();
-  const runDir = runDirOf(trial);
+  const runDir = trial.stateDir();
   writeFileSync(join(runDir, 'accounts'), 'in the way');
   trial.open('go');
   expect(await until(async () => (await trial.status()).stalls[0])).toMatchObject({ kind: 'status' });
