@@ -1,5 +1,5 @@
 import type { Forecast } from '../policy/forecast';
-import { hasEnded, Stall, type Status, type Wait } from '../policy/status';
+import { hasEnded, type Stall, type Status, type Wait } from '../policy/status';
 import { shortList } from '../text/excerpt';
 import { restText } from './forecast';
 import { commandLines, gatesLines } from './gates';

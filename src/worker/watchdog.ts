@@ -1,25 +1,32 @@
 // The watchdog: a small process beside a background worker. If that dies while a run is open, it starts another, and
 // gives it the runs' environments. The worker in turn restarts the server and the watchdog.
 import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { holderOf, tryLock } from '../os/file-lock';
 import { logExcerpt } from '../os/service-logs';
 import { waitFor } from '../os/wait';
-import { KnownRuns } from '../store/known-runs';
+import { type KnownRun, KnownRuns } from '../store/known-runs';
 import type { Repository } from '../store/repository';
 import { noteStall } from '../store/stalls';
 import { BackOff } from './back-off';
 import { hasExited, type Launch, launchWorker } from './launch';
-import { runningWorker, workerFile, workerLog } from './record';
+import { runningWorker, startLock, workerLog } from './record';
 import { answer } from './socket';
 import { type Kept, watchdogLock, type WatchdogRequest, watchdogSocket } from './watchdog-link';
 
 const POLL_MS = 250;
 const START_LIMIT_MS = 60_000;
 
+/** The worktree that the last worker was started from may be gone, while the repository has others. */
+function withCheckout(repo: Repository, runs: KnownRun[]): Repository {
+  const checkouts = [repo.root, ...runs.map(({ run }) => run.refs.root), dirname(repo.gitDir)];
+  return { ...repo, root: checkouts.find((folder) => existsSync(join(folder, '.git'))) ?? repo.root };
+}
+
 /** Holds the lock that commands start a worker under, so that a worker which is being replaced is left alone. */
 async function restart(repo: Repository, launch: Launch): Promise<void> {
-  const release = tryLock(workerFile(repo, 'start-lock'));
+  const release = tryLock(startLock(repo));
   if (!release) return;
   try {
     if (runningWorker(repo)) return;
@@ -41,20 +48,25 @@ async function watch(repo: Repository): Promise<void> {
   let isStopped = false;
   process.on('SIGTERM', () => (isStopped = true));
   const [runs, backOff] = [new KnownRuns(repo), new BackOff()];
-  const note = (reason?: string): Promise<unknown> =>
+  const note = (reason: string | undefined): Promise<unknown> =>
     Promise.allSettled(runs.open().map(({ run }) => noteStall(run, 'service', reason)));
   let hasNoted = false;
   while (!isStopped && holderOf(watchdogLock(repo))?.pid === process.pid && existsSync(repo.gitDir)) {
     const worker = runningWorker(repo);
-    if (worker?.state === 'ready' && hasNoted) hasNoted = !(await note());
-    if (!worker && (!kept || runs.open().length === 0) && !holderOf(workerFile(repo, 'start-lock'))) return;
-    if (!worker && kept && backOff.isDue()) {
-      if (backOff.keepsFailing())
-        hasNoted = Boolean(
-          await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`),
-        );
+    if (worker?.state === 'ready' && hasNoted) {
+      await note(undefined);
+      hasNoted = false;
+    }
+    // While a command starts a worker, however slowly, none has failed.
+    const isDown = !worker && !holderOf(startLock(repo));
+    if (isDown && (!kept || runs.open().length === 0)) return;
+    if (isDown && kept && backOff.isDue()) {
+      if (backOff.keepsFailing()) {
+        await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`);
+        hasNoted = true;
+      }
       backOff.tried();
-      await restart(repo, kept.launch).catch(() => {});
+      await restart(withCheckout(repo, runs.open()), kept.launch).catch(() => {});
     }
     await sleep(POLL_MS);
   }
