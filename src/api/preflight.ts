@@ -6,10 +6,11 @@ import { failed } from '../errors';
 import { diagnoseGit } from '../git/checkout';
 import { git } from '../git/git';
 import { SIGNING } from '../git/signing';
-import type { AgentSpec, Graph } from '../graph/model';
+import { type AgentSpec, chainOf, type Graph } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
 import { stateDir } from '../os/paths';
 import type { Tell } from '../os/tell';
+import { identityOf } from '../policy/agents';
 import type { Diagnosis } from '../policy/diagnosis';
 import { loadConfig, withDefaults } from '../store/config';
 import type { Repository } from '../store/repository';
@@ -35,8 +36,10 @@ export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
       ? [...implementers, { spec: agents.reviewer, access: 'read' as const }]
       : implementers;
   // Checking an agent for writing covers reading too, so its entry for writing comes last and wins.
-  const readersFirst = all.toSorted((a, b) => a.access.localeCompare(b.access));
-  return [...new Map(readersFirst.map((used) => [JSON.stringify(used.spec), used])).values()];
+  const readersFirst = all
+    .flatMap(({ spec, access }) => chainOf(spec).map((one) => ({ spec: one, access })))
+    .toSorted((a, b) => a.access.localeCompare(b.access));
+  return [...new Map(readersFirst.map((used) => [identityOf(used.spec), used])).values()];
 }
 
 /** Where calls will run. With no repository, or no commit in it, agents are asked in the current folder. */
