@@ -184,6 +184,14 @@ const canMount = spawnSync('env', [...overEtc(__dirname), 'true']).status === 0;
   expect(ending.kind).toBe('finished');
 });
 
+test('passes over settings with a trailing comma, and preflight says so', async () => {
+  put(join(bench.home, '.claude/settings.json'), '{"permissions": {"deny": ["Write"]},}');
+  bench.model.script = steps(WRITE, DONE);
+  await callAgent(bench.call());
+  expect(files()).toEqual(['hello.txt']);
+  expect(await warnings('write')).toEqual([expect.stringContaining('.claude/settings.json is not valid JSON')]);
+});
+
 test('preflight finds the provider that its `args` choose', async () => {
   const args = [
     '--settings',

@@ -91,3 +91,9 @@ test.each([
   const [, login] = await checkAgent({ use: 'codex', args }, { ...bench, access: 'write' });
   expect(login.detail).toBe(`Billed to its model provider "${provider}".`);
 });
+
+test('preflight names the line that breaks its configuration, and no payer', async () => {
+  put(join(bench.home, '.codex/config.toml'), 'model = "m"\r\nmodel_provider = azure\r\n');
+  const [, login] = await checkAgent({ use: 'codex' }, { ...bench, access: 'write' });
+  expect(login).toMatchObject({ level: 'warning', detail: expect.stringMatching(/^Line 2 of .*config\.toml/) });
+});

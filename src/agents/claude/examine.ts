@@ -11,9 +11,9 @@ const subject = 'settings';
 export async function examine(agent: AgentInvocation): Promise<Diagnosis[]> {
   const files = await settingsOf(agent);
   const reading = checkReading({ ...agent, access: 'read' }, files);
-  if (agent.access === 'read') return [await checkLogin(agent), ...reading];
+  if (agent.access === 'read') return [await checkLogin(agent), ...checkSyntax(files), ...reading];
   // An agent that writes may well review too.
-  const found = [...checkRules(files), ...checkWriting(agent, files), ...reading];
+  const found = [...checkSyntax(files), ...checkRules(files), ...checkWriting(agent, files), ...reading];
   const fine: Diagnosis = { subject, level: 'ok', detail: 'No rule forbids all edits.' };
   return [await checkLogin(agent), ...(found.length > 0 ? found : [fine])];
 }
@@ -42,6 +42,17 @@ async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
   if (key) return billedTo(`the API key from ${key}, not to a subscription`);
   return billedTo(`your Claude login (${textAt(status, 'email') ?? textAt(status, 'authMethod')})`);
 }
+
+/** In a call, Claude Code passes over such a file without a word. */
+const checkSyntax = (files: SettingsFile[]): Diagnosis[] =>
+  files
+    .filter(({ settings }) => settings === undefined)
+    .map(({ file }) => ({
+      subject,
+      level: 'warning',
+      detail: `${file} is not valid JSON, so its rules, hooks and provider won't apply.`,
+      fix: 'Correct it. It can have no comments or trailing commas.',
+    }));
 
 const rulesIn = (files: SettingsFile[], list: string): { rule: string; place: string }[] =>
   files.flatMap(({ file, settings }) =>

@@ -8,6 +8,7 @@ import { homeOf, optionValues, readSettings } from '../settings';
 
 export interface SettingsFile {
   file: string;
+  /** Undefined if it is not JSON. */
   settings: unknown;
 }
 
@@ -29,7 +30,7 @@ export async function settingsOf({ cwd, env, args }: AgentInvocation): Promise<S
   const managed = (await readdir(parts).catch(() => [])).filter((name) => name.endsWith('.json')).sort();
   const read = async (file: string): Promise<SettingsFile> => ({
     file,
-    settings: tryParseJson(await readSettings(file)),
+    settings: tryParseJson((await readSettings(file)).trim() || '{}'),
   });
   const given = optionValues(args, '--settings').slice(-1);
   return Promise.all([

@@ -16,7 +16,7 @@ import {
 import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import { billedTo } from '../settings';
-import { providerOf, trustFlags } from './config';
+import { brokenLayerOf, providerOf, trustFlags } from './config';
 import { writableFolders } from './sandbox';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
@@ -159,6 +159,11 @@ function narrateItem(item: unknown): string[] {
 }
 
 async function checkLogin(agent: AgentInvocation): Promise<Diagnosis> {
+  const broken = await brokenLayerOf(agent);
+  if (broken) {
+    const detail = `Line ${broken.badLine} of ${broken.file} is not valid TOML, so the provider is unknown.`;
+    return { subject: 'login', level: 'warning', detail, fix: 'Correct that line.' };
+  }
   const provider = await providerOf(agent);
   if (provider !== 'openai') return billedTo(`its model provider "${provider}"`);
   if (agent.env.CODEX_API_KEY) return billedTo('the API key from CODEX_API_KEY, not to a subscription');

@@ -1,31 +1,41 @@
 // Codex's configuration, as a call finds it.
 import { join } from 'node:path';
-import { parse } from 'smol-toml';
+import { parse, TomlError } from 'smol-toml';
 import { textAt } from '../../text/json';
 import type { AgentInvocation } from '../adapter';
 import { homeOf, optionValues, readSettings } from '../settings';
 
-/** Codex itself says what is wrong with a file, and takes an override that is not TOML for a string. */
-function tryParseToml(text: string): unknown {
+interface Layer {
+  file: string;
+  settings?: unknown;
+  /** Where it stops being TOML. The parser's message would quote the file, which may hold a key. */
+  badLine?: number;
+}
+
+async function readLayer(file: string): Promise<Layer> {
   try {
-    return parse(text);
-  } catch {
-    return undefined;
+    return { file, settings: parse(await readSettings(file), { integersAsBigInt: 'asNeeded' }) };
+  } catch (error) {
+    if (error instanceof TomlError) return { file, badLine: error.line };
+    throw error;
   }
 }
 
 /** The user's files. A later one outranks an earlier one. */
-async function layersOf({ env, args }: AgentInvocation): Promise<unknown[]> {
+async function layersOf({ env, args }: AgentInvocation): Promise<Layer[]> {
   const folder = env.CODEX_HOME || join(homeOf(env), '.codex');
   const names = [
     ...(args.includes('--ignore-user-config') ? [] : ['config.toml']),
     ...optionValues(args, '-p', '--profile').map((profile) => `${profile}.config.toml`),
   ];
-  return Promise.all(names.map(async (name) => tryParseToml(await readSettings(join(folder, name)))));
+  return Promise.all(names.map((name) => readLayer(join(folder, name))));
 }
 
 const settingOf = async (agent: AgentInvocation, ...path: string[]): Promise<string | undefined> =>
-  (await layersOf(agent)).map((layer) => textAt(layer, ...path)).findLast((value) => value !== undefined);
+  (await layersOf(agent)).map(({ settings }) => textAt(settings, ...path)).findLast((value) => value !== undefined);
+
+export const brokenLayerOf = async (agent: AgentInvocation): Promise<Layer | undefined> =>
+  (await layersOf(agent)).find(({ badLine }) => badLine !== undefined);
 
 /** A project's own configuration can't choose one. */
 export async function providerOf(agent: AgentInvocation): Promise<string> {
