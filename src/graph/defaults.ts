@@ -21,6 +21,7 @@ export function buildNode(id: string, node: WrittenNode): GraphNode {
     commitMessage: node.commit_message,
     state: node.state ?? 'planned',
     dependsOn: unique(node.depends_on),
+    assumedOrder: node.assumed_order?.length ? unique(node.assumed_order) : undefined,
     goalCondition,
     contextPacket: node.context_packet,
     executionContract: node.execution_contract,

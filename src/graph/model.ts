@@ -104,6 +104,8 @@ export interface GraphNode {
   commitMessage?: string;
   state: 'planned' | 'done' | 'cut';
   dependsOn: string[];
+  /** Those of `dependsOn` that come only from the order in which the plan lists its tasks. A run ignores it. */
+  assumedOrder?: string[];
   goalCondition: string;
   contextPacket?: string;
   executionContract?: string;

@@ -73,6 +73,19 @@ function mergeStates(settings: WrittenSettings, nodes: WrittenNodes, resolve: Re
   }
 }
 
+function resolveAssumedOrder(id: string, node: WrittenNode, report: Reporter): void {
+  const dependencies = new Map(node.depends_on?.map((other) => [other.normalize(), other]));
+  node.assumed_order &&= node.assumed_order.flatMap((name, index) => {
+    const other = dependencies.get(name.normalize());
+    if (other !== undefined) return other;
+    report(
+      ['nodes', id, 'assumed_order', index],
+      `${quote(name)} is in the assumed_order of ${quote(id)}, but not in its depends_on. Remove it here too, or add it there.`,
+    );
+    return [];
+  });
+}
+
 /** Changes the nodes in place: unknown references are reported and dropped. */
 export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes, report: Reporter): void {
   const resolve = resolverFor([...nodes.keys()], report);
@@ -84,4 +97,5 @@ export function resolveReferences(settings: WrittenSettings, nodes: WrittenNodes
   }
   mergeEdges(settings, nodes, resolve, report);
   mergeStates(settings, nodes, resolve, report);
+  for (const [id, node] of nodes) resolveAssumedOrder(id, node, report);
 }

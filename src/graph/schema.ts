@@ -151,6 +151,7 @@ export const nodeSchema = z.strictObject({
   commit_message: optional(text, 'Default: from the title or the goal.'),
   state: optional(z.enum(['planned', 'done', 'cut']), 'Default: `planned`.'),
   depends_on: listOf(nodeId, 'The nodes that must be done first.'),
+  assumed_order: listOf(nodeId, 'Those of `depends_on` that the plan did not state. It has no effect on a run.'),
   goal_condition: optional(text, 'What is true when it is done. Required.'),
   context_packet: optional(textOrPath, 'Background for the agent, or the path of a file that holds it.'),
   execution_contract: optional(textOrPath, 'Rules for the agent, or the path of a file that holds them.'),

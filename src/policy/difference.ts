@@ -26,6 +26,9 @@ function keysThatDiffer<T extends object>(a: T, b: T): string[] {
   return [...new Set(keys.map((key) => NAMES[key] ?? key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)))];
 }
 
+/** Where a node and its edges came from makes no difference to a run. */
+const withoutProvenance = (node: GraphNode): GraphNode => ({ ...node, source: undefined, assumedOrder: undefined });
+
 export function differenceOf({ nodes: oldNodes, ...oldRest }: Graph, { nodes, ...rest }: Graph): Difference {
   const old = new Map<string, GraphNode>(oldNodes.map((node) => [node.id, node]));
   const kept = new Set(nodes.map(({ id }) => id));
@@ -34,7 +37,7 @@ export function differenceOf({ nodes: oldNodes, ...oldRest }: Graph, { nodes, ..
     removed: [...old.keys()].filter((id) => !kept.has(id)),
     changed: nodes.flatMap((node) => {
       const before = old.get(node.id);
-      const keys = before ? keysThatDiffer({ ...before, source: '' }, { ...node, source: '' }) : [];
+      const keys = before ? keysThatDiffer(withoutProvenance(before), withoutProvenance(node)) : [];
       return before && keys.length > 0
         ? [{ id: node.id, keys, substance: differs(substanceOf(before), substanceOf(node)) }]
         : [];
