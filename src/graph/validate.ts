@@ -2,6 +2,7 @@
 import type { Graph, GraphNode } from './model';
 import { componentsOf } from './order';
 import { matchesAny, patternsOverlap } from './patterns';
+import { placeholderKeys } from './placeholders';
 import { describeProblem, quote } from './problems';
 import type { WrittenSettings } from './schema';
 import { unitsOf } from './units';
@@ -89,7 +90,14 @@ export function validate(graph: Graph, settings: WrittenSettings, source: YamlSo
 /** What is allowed, but unlikely to go as its author expects. */
 export function warningsOf({ project, nodes }: Graph, settings: WrittenSettings, source: YamlSource): string[] {
   const cut = new Set(nodes.filter(({ state }) => state === 'cut').map(({ id }) => id));
-  for (const { id, files, dependsOn } of nodes.filter(({ state }) => state === 'planned')) {
+  for (const node of nodes.filter(({ state }) => state === 'planned')) {
+    const { id, files, dependsOn } = node;
+    for (const key of placeholderKeys(node)) {
+      source.warn(
+        ['nodes', id, key],
+        `The ${key} of ${quote(id)} is still the placeholder that \`init\` wrote. Replace it, or an agent will get it as it is.`,
+      );
+    }
     for (const file of files) {
       if (project.boundary.length > 0 && !project.boundary.some((allowed) => patternsOverlap(allowed, file))) {
         source.warn(

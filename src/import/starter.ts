@@ -1,3 +1,4 @@
+import { PLACEHOLDERS } from '../graph/placeholders';
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
 import { GraphFile } from './write';
@@ -25,16 +26,16 @@ export function starterGraph(name: string, proposals: Proposals, checks: string[
         id: 'first',
         comment: '`files` are what a node may write. Nodes whose files cannot overlap are independent.',
         values: {
-          goal_condition: 'Replace this with what is true once the first task is done.',
+          goal_condition: PLACEHOLDERS.firstGoal,
           files: ['src/**', 'test/**'],
-          acceptance: ['Replace this with a condition for the reviewer to judge.'],
+          acceptance: [PLACEHOLDERS.acceptance],
         },
       },
       {
         id: 'second',
         values: {
           depends_on: ['first'],
-          goal_condition: 'Replace this with the goal of the next task, or remove the node.',
+          goal_condition: PLACEHOLDERS.nextGoal,
         },
       },
     ],

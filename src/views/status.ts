@@ -4,7 +4,7 @@ import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';
 import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 import { runStateText } from './states';
-import { tableLines } from './table';
+import { type NodeDetails, tableLines } from './table';
 import { costText, dateText, dollarsText, elapsedText, progressOf, runTime, shortCommit, tokensText } from './words';
 
 interface StatusOptions extends CheckoutFacts {
@@ -12,6 +12,7 @@ interface StatusOptions extends CheckoutFacts {
   now?: number;
   workerUp?: boolean;
   stalls?: Stall[];
+  titles?: NodeDetails['titles'];
 }
 
 export const NO_WORKER = 'No worker is up: this is the last recorded state. `execgraph watch` starts one.';
@@ -71,7 +72,7 @@ export const remarkLines = (remarks: string[], { width }: Screen): string[] =>
   remarks.flatMap(linesOf).flatMap((line) => wrap(line, width));
 
 export function statusText(status: Status, options: StatusOptions = {}): string {
-  const { screen = PLAIN, now = Date.now(), workerUp, branchLags, stalls = [] } = options;
+  const { screen = PLAIN, now = Date.now(), workerUp, branchLags, stalls = [], titles } = options;
   const remarks = [...remarksOf(status, now), ...stalls.map(({ reason }) => reason)];
   if (branchLags) {
     const tip = shortCommit(status.tip);
@@ -88,7 +89,7 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
   ]);
   return spaced(
     headlines(status, now, screen),
-    tableLines(status, status.nodes, now, screen),
+    tableLines(status, status.nodes, now, screen, { titles }),
     remarkLines(remarks, screen),
     gatesLines(status.gates, screen),
     next,

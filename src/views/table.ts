@@ -1,15 +1,20 @@
 // The table of nodes, always in the graph's order.
+import type { Graph } from '../graph/model';
 import type { NodeStatus, Status } from '../policy/status';
+import { nodeLabel } from './plan-facts';
 import { columns, fit, inline, type Screen } from './screen';
 import { NODE_STATES, nodeStateText } from './states';
 import { activeTime, costCell, elapsedText, endOf, shortCommit } from './words';
 
-/** What `watch` knows beyond the status, by node. */
+/** What is known beyond the status, by node. */
 export interface NodeDetails {
   titles?: ReadonlyMap<string, string>;
   /** What its agent or check last said or did. */
   latest?: ReadonlyMap<string, string>;
 }
+
+export const titlesOf = ({ nodes }: Graph): Map<string, string> =>
+  new Map(nodes.map((node) => [node.id, nodeLabel(node)]));
 
 /** What the other columns take at most. */
 const BESIDE_ID = 50;

@@ -91,6 +91,18 @@ describe('init', () => {
     expect(execgraph(repo.root, 'init').status).toBe(2);
   });
 
+  test('plan warns of each placeholder that is left in the starter', () => {
+    const repo = project();
+    execgraph(repo.root, 'init');
+    expect(execgraph(repo.root, 'plan').stderr.match(/\w+ of "\w+"(?= is still the placeholder)/g)).toEqual([
+      'goal_condition of "first"',
+      'acceptance of "first"',
+      'goal_condition of "second"',
+    ]);
+    repo.write({ 'execution-graph.yaml': repo.read('execution-graph.yaml').replace(/Replace this with/g, 'Say') });
+    expect(execgraph(repo.root, 'plan').stderr).toBe('');
+  });
+
   test('finds members and their ignored .env files at any depth, but none among dependencies', () => {
     const repo = project({
       '.gitignore': '.env*\nnode_modules\n/secrets\n',

@@ -48,6 +48,7 @@ test('importing again and replanning carry a changed plan into an open run', asy
   const compile = () => cli('import', 'tasks.md', '--check', 'true', '-o', 'execution-graph.yaml', '--force');
   await compile();
   await run();
+  expect((await cli('status', '--run', trial.id)).stdout).toMatch(/TITLE\n.*T001 .*Write T001\.txt\n/);
   expect(gates((await trial.steer('activate', 'T001')).json)).toEqual(['T002/1 activation']);
 
   repo.write({

@@ -1,7 +1,8 @@
-import { branchLags, checkoutFacts, openRun, readStatus, type Run, workerIsUp } from '../../api/runs';
+import { branchLags, checkoutFacts, openRun, readPlan, readStatus, type Run, workerIsUp } from '../../api/runs';
 import { stallsOf } from '../../api/stalls';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
+import { titlesOf } from '../../views/table';
 import type { JsonFlag, RunFlag } from '../flags';
 import { printJson } from '../output';
 import { show, stdoutScreen } from '../screen';
@@ -11,11 +12,14 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
   const workerUp = workerIsUp(run.repo);
   const stalls = stallsOf(run, status);
   if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls });
+  // A run whose plan cannot be read is the one whose status is needed most.
+  const plan = await readPlan(run, status.plan).catch(() => undefined);
   show(
     statusText(status, {
       screen: stdoutScreen(),
       workerUp,
       stalls,
+      titles: plan && titlesOf(plan.graph),
       branchLags: lags,
       ...(await checkoutFacts(run, status)),
     }),

@@ -6,6 +6,7 @@ import type { GateStatus, Status } from '../../policy/status';
 import { shortList } from '../../text/excerpt';
 import { type Dialog, dialogItems, type DialogResult, type Key, press, syncDialog } from '../../views/dialog';
 import { type FrameInput, frameOf } from '../../views/live';
+import { titlesOf } from '../../views/table';
 import { parseBudget } from '../budget';
 import { stdoutScreen } from '../screen';
 import type { Display } from './display';
@@ -106,7 +107,7 @@ export class LiveDisplay implements Display {
   private async loadTitles(plan: string): Promise<void> {
     const titles: typeof this.titles = (this.titles = { ...this.titles, plan });
     const { graph } = await readPlan(this.run, plan);
-    titles.byNode = new Map(graph.nodes.map(({ id, title, goalCondition }) => [id, title ?? goalCondition]));
+    titles.byNode = titlesOf(graph);
   }
 
   private async loadDiff(status: Status, gate: GateStatus): Promise<void> {
