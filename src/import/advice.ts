@@ -1,6 +1,9 @@
 // What a person should know or do before running an imported graph.
+import { analyse } from '../graph/analysis';
+import { parseGraph } from '../graph/load';
 import { head, plural } from '../text/excerpt';
-import { idList, isOpen, type ParsedPlan, uncheckedIn } from './plan';
+import type { Edges } from './link';
+import { idList, isOpen, type ParsedPlan, type PlanTask, uncheckedIn } from './plan';
 import type { Proposals } from './toolchains';
 
 /** An implementer and two reviewers. */
@@ -16,6 +19,28 @@ export function adviceOnSize({ tasks }: ParsedPlan, isGrouped: boolean): string[
   if (open.length < MANY_NODES || phases === open.length) return [];
   return [
     `${open.length} tasks cost about ${open.length * CALLS_PER_NODE} agent calls. --group phase makes ${plural(phases, 'node')} of them, for about ${phases * CALLS_PER_NODE}.`,
+  ];
+}
+
+/** Below this, a graph runs about as if it were a chain. */
+const SERIAL_SPEEDUP = 1.2;
+
+export function adviceOnOrder({ tasks }: ParsedPlan, edges: Edges): string[] {
+  // Only what decides the overlap: the graph itself may be megabytes, and does not load while it lacks a check.
+  const outline = (task: PlanTask): object => ({
+    goal_condition: task.title,
+    state: task.state,
+    depends_on: edges.get(task)!.map(({ on }) => on.id),
+    lands_with: task.landsWith?.id,
+    files: task.files,
+  });
+  const nodes = Object.fromEntries(tasks.map((task) => [task.id, outline(task)]));
+  const parsed = parseGraph(JSON.stringify({ nodes, verification: { required_checks: [] } }), 'graph');
+  if (parsed.kind === 'invalid' || tasks.filter(isOpen).length < 2) return [];
+  const speedup = analyse(parsed.graph, { parallel: true }).expected_speedup;
+  if (speedup >= SERIAL_SPEEDUP) return [];
+  return [
+    `Its nodes would run ${speedup > 1 ? 'nearly always ' : ''}one at a time. \`execgraph refine\` has an agent fill in their files and drop the order that was only assumed. \`execgraph run --parallel --optimistic\` overlaps nodes that name no files, where no order holds them apart.`,
   ];
 }
 

@@ -23,6 +23,11 @@ const REJECTIONS: [RegExp, string][] = [
     'it does not end',
   ],
   [
+    /^(?:\w+=\S* )*(?:docker|podman)(?:[ -]compose(?: -\S+ \S+)*)? (?:container )?(?:run(?: .*)? (?:-[it]*d[it]*|--detach|-it)|start|restart|exec)(?: |$)|^(?:nohup|pm2|systemctl|service) /,
+    'it starts a service, or needs one that is running',
+  ],
+  [/\/\/(?:localhost|127\.0\.0\.1)\b/, 'it starts a service, or needs one that is running'],
+  [
     /--(?:fix|write|update)\b|--updateSnapshot| -update\b|\b(?:jest|vitest|test)\b.* -u\b|\bgofmt\b.* -w\b|\b(?:go|cargo|ruff|run|make) (?:fmt|format)\b(?!.*check)/,
     'it changes files',
   ],
@@ -43,8 +48,14 @@ const mutates = (step: string): boolean => {
 
 /** Programs that show or change things, whatever their arguments mention. */
 const NOT_CHECKING =
-  /^(?:git (?!diff .*--(?:check|exit-code|quiet))|(?:grep|rg) (?!-\w*q)|(?:cat|ls|head|tail|echo|wc|find|tree|sed|awk|open|curl|gh|rm|mv|cp|mkdir|touch|chmod|sudo|kill|sleep|if|then|else|fi|for|do|done|while)\b)/;
+  /^(?:git (?!diff .*--(?:check|exit-code|quiet))|(?:grep|rg) (?!-\w*q)|(?:docker|podman)(?:[ -]compose)? (?:ps|logs|images?|inspect|pull|tag|stop|kill|down|rmi?|volume|network)\b|(?:kubectl|ssh|scp|psql|mysql|sqlite3|wget|less|code)\b|(?:cat|ls|head|tail|echo|wc|find|tree|sed|awk|open|curl|gh|rm|mv|cp|mkdir|touch|chmod|sudo|kill|sleep|if|then|else|fi|for|do|done|while)\b)/;
 const PREPARING = /^(?:cd|export|source|\.) /;
+
+const PROGRAM =
+  /^(?:\w+=\S* )*(?:\.\/[\w./-]+(?<!\.[jt]sx?)$|(?:pytest|tox|make|jest|vitest|tsc|mypy|rspec)$|(?:\.\/\S+|\S*bin\/\S+|cd|npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uv|poetry|pytest|tox|ruff|mypy|make(?! sure)|just|go|cargo|dotnet|mvn|gradle|swift|xcodebuild|flutter|dart|mix|bundle|rake|php|composer|jest|vitest|tsc|eslint|docker|bash|sh|git|curl|grep|rg|test(?= -)) )/;
+
+/** Tells a command from a path, a name or a phrase, where no label says which it is. */
+export const isProgram = (text: string): boolean => PROGRAM.test(text);
 
 const unsetVariable = (command: string): string | undefined =>
   [...command.replace(/'[^']*'/g, '').matchAll(/\$\{?([A-Za-z_]\w*)\b(?!:?-)/g)]

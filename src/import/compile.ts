@@ -1,14 +1,17 @@
 // Compiles another tool's plan into the text of a graph.
 import { badInput } from '../errors';
 import { MAX_BYTES } from '../graph/yaml-events';
-import { adviceOnChecks, adviceOnSize } from './advice';
+import { plural } from '../text/excerpt';
+import { adviceOnChecks, adviceOnOrder, adviceOnSize } from './advice';
 import { formatOf, FORMATS, isGraph } from './detect';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
+import { noteForeignLabels } from './labels';
 import { link } from './link';
 import type { AddNote, Note } from './notes';
 import { completeNames, relativise } from './paths';
-import type { Format, PlanTask, Selection } from './plan';
+import { markPeoplesTasks, onlyWork } from './people';
+import type { Format, ParsedPlan, PlanTask, Selection } from './plan';
 import { PlanText } from './plan-text';
 import { lineAt, slug } from './prose';
 import { byPhase, makeIdsUnique, select } from './select';
@@ -45,6 +48,8 @@ interface Imported {
   advice: string[];
 }
 
+const DRAFT = '`execgraph draft <file>` has an agent read a plan in any layout or language.';
+
 export function importPlan(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
   try {
     return compile(file, options, project);
@@ -63,18 +68,23 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
   if (whole.tasks.every((task) => !task.goal)) {
     const hints = [...notes.values()].slice(0, 5).map(({ line, text }) => `\n${file.name}:${line}: ${text}`);
     throw new PlanError(
-      `No tasks were found. It was read as ${format.label}, which has ${format.expects}.` + hints.join(''),
+      `No tasks were found. It was read as ${format.label}, which has ${format.expects}. ${DRAFT}` + hints.join(''),
     );
   }
+  if (!options.format) refuseIfHalfRead(whole, format);
   makeIdsUnique(whole.tasks, note);
+  markPeoplesTasks(whole.tasks, note);
+  noteForeignLabels(whole.tasks, note);
   completeNames(whole.tasks, project.repoFiles.files);
-  tieTests(whole);
+  tieTests(whole, note);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
-  const plan = options.group ? byPhase(part, note) : part;
-  withinLimit(plan.tasks);
+  const grouped = options.group ? byPhase(part, note) : part;
+  withinLimit(grouped.tasks);
+  const { plan, edges } = onlyWork(grouped, link(grouped, note), note);
+  if (plan.tasks.length === 0)
+    throw new PlanError('No task here is for an agent: each is for a person, or a milestone.');
 
-  const edges = link(plan, note);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
   const proposals = proposeCommands(project.repoFiles, planned);
@@ -96,8 +106,21 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
       edges: [...edges.values()].flat().length,
     },
     notes: [...notes.values()].sort((a, b) => a.line - b.line),
-    advice: [...adviceOnSize(part, options.group !== undefined), ...adviceOnChecks(plan, proposals, checks)],
+    advice: [
+      ...adviceOnSize(options.group ? part : plan, options.group !== undefined),
+      ...adviceOnOrder(plan, edges),
+      ...adviceOnChecks(plan, proposals, checks),
+    ],
   };
+}
+
+function refuseIfHalfRead({ tasks, unread = [] }: ParsedPlan, { name, label }: Format): void {
+  if (unread.length <= tasks.length) return;
+  throw new PlanError(
+    `This is only half recognised. Read as ${label}, it has ${plural(tasks.length, 'task')}, but ${unread.length} other ` +
+      `lines, from this one on, look like work too. ${DRAFT} To import just those tasks, add --format ${name}.`,
+    unread[0],
+  );
 }
 
 function chooseFormat(source: PlanText, options: ImportOptions): Format {
@@ -112,7 +135,9 @@ function chooseFormat(source: PlanText, options: ImportOptions): Format {
     throw new PlanError('This is an execution graph already. Give it to `execgraph plan` or `execgraph run`.');
   if (!format) {
     const expected = FORMATS.map(({ name, expects }) => `\n  ${name.padEnd(12)} ${expects}`).join('');
-    throw new PlanError(`${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}`);
+    throw new PlanError(
+      `${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}\n${DRAFT}`,
+    );
   }
   for (const other of FORMATS.filter((one) => one !== format)) {
     const misplaced = other.options?.find((option) => options[option] !== undefined);

@@ -1,7 +1,12 @@
 import { beads } from './formats/beads';
+import { bmad } from './formats/bmad';
+import { cursor } from './formats/cursor';
 import { dumplink } from './formats/dumplink';
-import { kiro } from './formats/kiro';
+import { gsd } from './formats/gsd';
+import { kiro, openSpec } from './formats/kiro';
 import { markdownList } from './formats/list';
+import { planMode } from './formats/plan-mode';
+import { ralph } from './formats/ralph';
 import { specKit } from './formats/spec-kit';
 import { superpowers } from './formats/superpowers';
 import { taskMaster } from './formats/taskmaster';
@@ -9,7 +14,21 @@ import type { Format } from './plan';
 import { PlanText } from './plan-text';
 
 /** The most distinctive first: nearly any Markdown plan would pass for a list. */
-export const FORMATS: Format[] = [beads, taskMaster, dumplink, specKit, superpowers, kiro, markdownList];
+export const FORMATS: Format[] = [
+  ralph,
+  beads,
+  taskMaster,
+  cursor,
+  gsd,
+  dumplink,
+  bmad,
+  specKit,
+  superpowers,
+  openSpec,
+  kiro,
+  planMode,
+  markdownList,
+];
 
 /** Also true of a graph with mistakes in it, whose YAML would otherwise pass for a Markdown list. */
 export function isGraph(source: PlanText): boolean {

@@ -1,6 +1,7 @@
 // The graph that `import` writes.
 import { unique } from '../graph/collections';
 import { paragraphs } from '../text/excerpt';
+import type { Edge, Edges } from './link';
 import { type Format, isOpen, type ParsedPlan, type PlanTask, uncheckedIn } from './plan';
 import { slug } from './prose';
 import type { Proposals } from './toolchains';
@@ -9,7 +10,7 @@ import { GraphFile } from './write';
 interface GraphInputs {
   file: { path: string; hash: string };
   format: Format;
-  edges: Map<PlanTask, PlanTask[]>;
+  edges: Edges;
   proposals: Proposals;
   /** From `--check`. They replace the proposed ones. */
   checks: string[];
@@ -35,7 +36,12 @@ export function importedGraph(plan: ParsedPlan, { file, format, edges, proposals
   const nodes = plan.tasks.map((task, index) => ({
     id: task.id,
     values: nodeOf(task, edges.get(task)!, file.path),
-    comment: plan.stages.length > 0 && task.group !== plan.tasks[index - 1]?.group ? task.group?.title : undefined,
+    comment: [
+      plan.stages.length > 0 && task.group !== plan.tasks[index - 1]?.group && task.group?.title,
+      ...task.awaits.filter(isOpen).map(({ title }) => `Activate it once a person has done this: ${title}`),
+    ]
+      .filter(Boolean)
+      .join('\n'),
   }));
   graph.nodes(nodes, uncheckedIn(plan, [...checks, ...proposals.checks]).length === 0);
   return graph.toString();
@@ -47,19 +53,22 @@ function progressOf({ tasks }: ParsedPlan): string {
   return done.length > 0 ? `These parts are done already: ${done.join(', ')}.` : '';
 }
 
-function nodeOf(task: PlanTask, dependsOn: PlanTask[], source: string): Record<string, unknown> {
+function nodeOf(task: PlanTask, edges: Edge[], source: string): Record<string, unknown> {
   const context = paragraphs(task.headings.length > 0 && `Part of: ${task.headings.join(' > ')}`, task.details);
+  const checks = [...task.checks, ...task.manualChecks];
   return {
     title: task.title === task.goal ? undefined : task.title,
     source: `${source}:${task.line}`,
     state: task.state === 'planned' ? undefined : task.state,
-    depends_on: dependsOn.map(({ id }) => id),
+    depends_on: edges.map(({ on }) => on.id),
+    assumed_order: edges.flatMap(({ on, isAssumed }) => (isAssumed ? [on.id] : [])),
+    require_human_activation: task.awaits.some(isOpen) || undefined,
     lands_with: task.landsWith?.id,
     goal_condition: task.goal,
     files: task.files,
     acceptance: unique(task.acceptance).filter((condition) => condition.trim()),
     return_to_planning_if: task.returnToPlanningIf,
-    verification: task.checks.length > 0 ? { required_checks: task.checks } : undefined,
+    verification: checks.length > 0 ? { required_checks: checks } : undefined,
     commit_message: task.commitMessage,
     context_packet: asProse(context),
   };

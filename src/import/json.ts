@@ -1,8 +1,9 @@
 // Reading records whose fields may be missing or of any type.
 import { messageOf } from '../errors';
-import { oneLine } from '../text/excerpt';
+import { oneLine, paragraphs } from '../text/excerpt';
 import { isObject, type JsonObject } from '../text/json';
 import { PlanError } from './errors';
+import type { AddNote } from './notes';
 import { lineAt } from './prose';
 
 export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
@@ -43,3 +44,23 @@ export function parsePlanJson(text: string, firstLine = 1): unknown {
 }
 
 export const lineOf = (value: unknown): number => Number(asObject(value)[LINE]) || 1;
+
+/** Fields that people added: the agent gets those that are text. */
+export function textFields(fields: JsonObject, except: RegExp, note: AddNote): string {
+  const others = Object.entries(fields).filter(([name]) => name !== LINE && !except.test(name));
+  return paragraphs(
+    ...others.map(([name, value]) => {
+      const text = typeof value === 'boolean' ? String(value) : asText(value);
+      if (!text && asList(value).some(isObject))
+        note(lineOf(fields), `The field "${name}" is not text, and is left out.`);
+      return text && `${name}:${Array.isArray(value) ? '\n' : ' '}${text}`;
+    }),
+  );
+}
+
+/** The ids in a field that holds one, a list, or several with commas between. */
+export const idsIn = (field: unknown): string[] =>
+  asList(field)
+    .flatMap((need) => asText(fieldOrSelf(need, 'id')).split(','))
+    .map((need) => need.trim())
+    .filter(Boolean);

@@ -1,5 +1,5 @@
 // The edges of the graph: all that the plan states, plus the fewest that give the order that its format implies.
-import { unique } from '../graph/collections';
+import { groupBy, unique } from '../graph/collections';
 import type { AddNote } from './notes';
 import { idList, type ParsedPlan, type PlanTask } from './plan';
 
@@ -43,8 +43,16 @@ class Dag {
   }
 }
 
+export interface Edge {
+  on: PlanTask;
+  /** It comes from the order of listing, and from nothing that the plan states. */
+  isAssumed: boolean;
+}
+
+export type Edges = Map<PlanTask, Edge[]>;
+
 /** The tasks that each one depends on, in the plan's order. Which tasks are done makes no difference. */
-export function link({ tasks, stages }: ParsedPlan, note: AddNote): Map<PlanTask, PlanTask[]> {
+export function link({ tasks, stages }: ParsedPlan, note: AddNote): Edges {
   const order = new Dag(tasks);
   const indexes = new Map(tasks.map((task, index) => [task, index]));
   const byIndex = (a: PlanTask, b: PlanTask): number => indexes.get(a)! - indexes.get(b)!;
@@ -68,15 +76,49 @@ export function link({ tasks, stages }: ParsedPlan, note: AddNote): Map<PlanTask
   }
   const stated = new Map([...order.edges].map(([task, others]) => [task, [...others]]));
 
-  // Skip cut tasks: a dependency on one would stop the run at a needless gate.
-  let earlier: PlanTask[] = [];
-  for (const stage of stages.map((all) => all.filter((task) => task.state !== 'cut'))) {
-    for (const task of stage) {
-      const overtaken = order.add(task, earlier, 'needed').reverse();
-      if (overtaken.length === 0) continue;
-      note(task.line, `A stated dependency puts ${task.id} before ${idList(overtaken, 3)}, against the listed order.`);
-    }
-    earlier = [...stage, ...earlier];
+  for (const [task, earlier] of listedBefore(stages)) {
+    const overtaken = order.add(task, earlier, 'needed').reverse();
+    if (overtaken.length === 0 || task.moved) continue;
+    note(task.line, `A stated dependency puts ${task.id} before ${idList(overtaken, 3)}, against the listed order.`);
   }
-  return new Map(tasks.map((task) => [task, unique([...stated.get(task)!, ...order.reduced(task)]).sort(byIndex)]));
+  return new Map(
+    tasks.map((task) => {
+      const own = new Set(stated.get(task));
+      const all = unique([...own, ...order.reduced(task)]).sort(byIndex);
+      return [task, all.map((on) => ({ on, isAssumed: !own.has(on) && !isStatedInBulk(task, on) }))];
+    }),
+  );
+}
+
+const isStatedInBulk = (task: PlanTask, on: PlanTask): boolean =>
+  (task.wave ?? -1) > (on.wave ?? Infinity) || (!!on.group && !!task.group?.needs?.has(on.group));
+
+/** Each task, with those that the listed order puts before it, nearest first. */
+function* listedBefore(stages: PlanTask[][]): Generator<[PlanTask, PlanTask[]]> {
+  // Skip cut tasks: a dependency on one would stop the run at a needless gate.
+  const live = stages.map((stage) => stage.filter((task) => task.state !== 'cut'));
+  const placeOf = (task: PlanTask): PlanTask | undefined => task.moved && task.landsWith;
+  const testsOf = groupBy(live.flat(), placeOf);
+  let earlier: PlanTask[] = [];
+  for (const stage of live) {
+    const placed: PlanTask[] = [];
+    for (const code of stage.filter((task) => !placeOf(task))) {
+      const tests = testsOf.get(code) ?? [];
+      const before = tests.some((test) => test.moved === 'after') ? [...placed, ...earlier] : earlier;
+      const chain = [...tests, code];
+      for (const [index, task] of chain.entries())
+        yield [task, [...chain.slice(0, index).reverse(), ...binding(task, before)]];
+      placed.unshift(...chain.reverse());
+    }
+    earlier = [...placed, ...earlier];
+  }
+}
+
+/** Independent groups still take turns at a file in the listed order, since the first may create it. */
+function binding(task: PlanTask, earlier: PlanTask[]): PlanTask[] {
+  if (task.hasAllNeeds) return [];
+  const free = task.group?.independentOf;
+  if (!free) return earlier;
+  const files = new Set(task.files);
+  return earlier.filter((other) => !other.group || !free.has(other.group) || other.files.some((one) => files.has(one)));
 }

@@ -29,6 +29,8 @@ export interface Item extends BlockBase {
   kind: 'item';
   /** The content of its checkbox, in lower case. */
   box?: string;
+  /** Its number, in a numbered list. */
+  number?: string;
   /** The last line of its first paragraph. */
   textEnd: number;
 }
@@ -44,7 +46,13 @@ export interface Table extends BlockBase {
   rows: Row[];
 }
 
-export type MdBlock = Heading | Item | Table | (BlockBase & { kind: 'paragraph' | 'fence' | 'html' });
+export interface Fence extends BlockBase {
+  kind: 'fence';
+  /** In lower case, and `text` if it names none. */
+  language: string;
+}
+
+export type MdBlock = Heading | Item | Table | Fence | (BlockBase & { kind: 'paragraph' | 'html' });
 
 export interface Markdown {
   /** As written, but without checkboxes and front matter. */
@@ -58,7 +66,7 @@ export interface Markdown {
 // In a plan, deep indentation is a sloppy list far more often than it is code.
 const parser = new MarkdownIt({ html: true }).disable(['code', 'reference', 'inline']);
 
-const FRONT_MATTER = /^---\n(?=[\w-]+:)[^]*?\n---(?=\n|$)/;
+export const FRONT_MATTER = /^\s*--- *\n(?=\n*[\w-]+:)[^]*?\n--- *(?=\n|$)/;
 const BOX = /^\[ ?([^\]\w]?|x|✔️) ?\](?!\()\s*/iu;
 
 export function parseMarkdown(file: string): Markdown {
@@ -86,7 +94,7 @@ export function parseMarkdown(file: string): Markdown {
         break;
       }
       case 'list_item_open':
-        open.push({ ...common, kind: 'item', textEnd: common.line });
+        open.push({ ...common, kind: 'item', textEnd: common.line, number: token.info || undefined });
         blocks.push(open.at(-1)!);
         break;
       case 'paragraph_open': {
@@ -102,8 +110,10 @@ export function parseMarkdown(file: string): Markdown {
         if (last?.kind === 'table') last.rows.push({ line: common.line, cells: [] });
         break;
       case 'fence':
+        blocks.push({ ...common, kind: 'fence', language: /\w+/.exec(token.info)?.[0].toLowerCase() ?? 'text' });
+        break;
       case 'html_block':
-        blocks.push({ ...common, kind: token.type === 'fence' ? 'fence' : 'html' });
+        blocks.push({ ...common, kind: 'html' });
     }
   }
   const headings = blocks.filter((block) => block.kind === 'heading');

@@ -11,9 +11,10 @@ const EXTENSION =
 const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes)$/;
 /** Named alone, these mean the file at the root, even if the plan also names one in a folder. */
 const ROOT_FILE = /^(?:package\.json|tsconfig\.json|Cargo\.toml|pyproject\.toml|go\.mod|README\.md)$/;
+const USUALLY_AT_ROOT = /^\.|^[A-Z_]+\.\w+$|\.(?:json|toml|ya?ml|txt)$|\.config\.|^(?:setup|manage|conftest)\.py$/;
 const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|docs|scripts|\.github)\//;
 const NOT_A_FILE =
-  /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
+  /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine|knex|moment|day|passport|anime|ember|backbone|p5|pixi|babylon|ethers|web3|discord|highlight|video|pdf|fuse|solid|tone)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
 /** Tasks cite these, and do not write them. */
 const PLAN_DOCUMENT = /^(?:plan|spec|tasks|research|data-model|quickstart|design|requirements)\.md$/;
 
@@ -39,19 +40,46 @@ export function pathsIn(text: string): string[] {
   const prose = text
     .replace(/^ *```[^]*?^ *```/gm, '')
     .replace(NAME_IN_FOLDER, (all, name: string, folder: string) => (looksLikePath(name, false) ? folder + name : all));
+  let previous = { path: '', end: 0 };
   const paths = [...prose.matchAll(WORD)].flatMap(({ 0: word, index }) => {
     const isCode = prose[index - 1] === '`' && prose[index + word.length] === '`';
-    return cleanPath(isCode ? word : trim(word)).filter((path) => looksLikePath(path, isCode));
+    const before = prose.slice(Math.max(0, index - 20), index);
+    if (!isCode && isProse(word, before)) return [];
+    const found = cleanPath(isCode ? word : trim(word)).filter((path) => looksLikePath(path, isCode));
+    const isListed = index - previous.end < 10 && /^`?(?:, ?|、|,? and )`?$/.test(prose.slice(previous.end, index));
+    const placed = found.map((path) => (isListed ? beside(previous.path, path) : path));
+    if (placed.length > 0) previous = { path: placed.at(-1)!, end: index + word.length };
+    return placed;
   });
   // "Create a Dockerfile in deploy/Dockerfile" names one file.
   const names = new Set(paths.flatMap((path) => /\/([^/]+)$/.exec(path)?.[1] ?? []));
   return unique(paths).filter((path) => !names.has(path) || ROOT_FILE.test(path));
 }
 
-/** A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it gets that path too. */
+/** A library such as "Knex.js", unless it is placed as a file is; or "30s/间隔", in which the slash means "per". */
+function isProse(word: string, before: string): boolean {
+  if (/^[A-Z][A-Za-z\d]*\.js\.?$/.test(word))
+    return !/\b(?:create|update|edit|modify|delete|rename|fix|refactor|file|in|into)s?:? $|(?:\.\w+,|\.\w+ and) $/i.test(
+      before,
+    );
+  return /^[^/]+\/[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}][^/.]*$/u.test(word) && !SOURCE_FOLDER.test(word);
+}
+
+/** In "src/models/Pot.ts, Glaze.ts", the second file is in the folder of the first. */
+function beside(previous: string, path: string): string {
+  const [, folder, extension] = /^(.*\/)[^/*]+(\.\w+)$/.exec(previous) ?? [];
+  const isSibling = folder && !path.includes('/') && path.endsWith(extension!) && !USUALLY_AT_ROOT.test(path);
+  return isSibling ? folder + path : path;
+}
+
+/**
+ * A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it also gets the one path of
+ * that name in the plan, or else in the repository.
+ */
 export function completeNames(tasks: PlanTask[], existing: string[]): void {
   const nameOf = (path: string): string | undefined => /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
   const pathsByName = groupBy(unique(tasks.flatMap((task) => task.files)), nameOf);
+  for (const [name, paths] of groupBy(existing, nameOf)) if (!pathsByName.has(name)) pathsByName.set(name, paths);
   for (const path of existing) pathsByName.delete(path);
   const meant = (name: string): string[] =>
     !ROOT_FILE.test(name) && pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : [];
@@ -71,6 +99,7 @@ function looksLikePath(path: string, isCode: boolean): boolean {
   if (EXTENSION.test(path) || WELL_KNOWN.test(path.split('/').at(-1)!) || SOURCE_FOLDER.test(path)) return true;
   // In running Chinese or Japanese, a slash after a word means "or".
   if (!isCode && /\p{sc=Han}\/$/u.test(path)) return false;
+  if (/^\d+[a-z]*\/$/i.test(path)) return false;
   return /[\p{L}\p{N}]\/\**$/u.test(path) || (isCode && /\/.*\.\w+$/.test(path));
 }
 

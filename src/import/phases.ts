@@ -2,7 +2,8 @@ import type { Heading, Markdown, MdBlock } from './markdown';
 import type { Group, PlanTask } from './plan';
 import { plainText, slug, withoutProgress } from './prose';
 
-const PHASE = /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|fase|阶段|フェーズ) ?(\d+(?:\.\d+)?[a-z]?\b|[a-z]\b)/iu;
+const PHASE =
+  /^[^\p{L}]{0,8}(phase|chunk|stage|part|milestone|epic|fase|阶段|フェーズ) ?(\d+(?:\.\d+)?[a-z]?\b|[a-z]\b)/iu;
 
 export const isPhase = (heading: Heading): boolean => PHASE.test(heading.text);
 

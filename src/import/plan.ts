@@ -1,5 +1,5 @@
 // What every format is read into, before it is linked and written as a graph.
-import type { GraphNode } from '../graph/model';
+import type { GraphNode, ManualCheck } from '../graph/model';
 import { shortList } from '../text/excerpt';
 import type { AddNote } from './notes';
 import type { PlanText } from './plan-text';
@@ -36,18 +36,26 @@ export interface ParsedPlan {
   picked?: PlanTask[];
   /** The order that the format implies: each stage follows those before it. Empty where there is none. */
   stages: PlanTask[][];
+  /** The lines that look like work and are in no task. */
+  unread?: number[];
 }
 
 /** Its text has no checkboxes or line numbers, or `replan` would take progress for a change. */
 export interface PlanTask {
   id: string;
   line: number;
+  /** Only `work` becomes a node. The others pass their order on, and what follows a `person` waits for them. */
+  kind: 'work' | 'person' | 'milestone';
   state: GraphNode['state'];
   title: string;
   goal: string;
   details: string;
   /** The dependencies that the plan states. */
   needs: Reference[];
+  /** The plan says that these are all that it waits for, so the listed order does not bind it. */
+  hasAllNeeds?: boolean;
+  /** Its place, where the plan states the order of its tasks as waves. */
+  wave?: number;
   files: string[];
   acceptance: string[];
   checks: string[];
@@ -59,6 +67,12 @@ export interface PlanTask {
   /** Ids of its steps that are done already. */
   doneParts: string[];
   landsWith?: PlanTask;
+  /** A test that leaves its place for the one just before `landsWith`: beside that task's stage, or after the rest of it. */
+  moved?: 'beside' | 'after';
+  /** What a person confirms. */
+  manualChecks: Pick<ManualCheck, 'manual' | 'when'>[];
+  /** The people's tasks that come directly before it. */
+  awaits: PlanTask[];
 }
 
 export interface Reference {
@@ -71,12 +85,17 @@ export interface Group {
   id: string;
   title: string;
   line: number;
+  /** The earlier groups that the plan says it depends on. */
+  needs?: Set<Group>;
+  /** The earlier groups that the plan says it need not wait for. */
+  independentOf?: Set<Group>;
 }
 
 export function newTask(task: Pick<PlanTask, 'id' | 'line' | 'goal'> & Partial<PlanTask>): PlanTask {
   // A task may be a bare id, with its text on the lines below.
   const goal = task.goal || (task.details?.trim().split('\n')[0] ?? '').replace(/^[-*+] /, '');
   return {
+    kind: 'work',
     state: 'planned',
     details: '',
     needs: [],
@@ -86,6 +105,8 @@ export function newTask(task: Pick<PlanTask, 'id' | 'line' | 'goal'> & Partial<P
     returnToPlanningIf: [],
     headings: [],
     doneParts: [],
+    manualChecks: [],
+    awaits: [],
     ...task,
     goal,
     title: titleOf(task.title || goal) || goal,
@@ -109,6 +130,7 @@ export const idsOf = (items: { id: string }[]): string[] => items.map(({ id }) =
 export const idList = (items: { id: string }[], limit?: number): string => shortList(idsOf(items), limit);
 
 export const isOpen = (task: PlanTask): boolean => task.state === 'planned';
+export const isWork = (task: PlanTask): boolean => task.kind === 'work';
 
 /** The tasks that cannot run, since nothing would check them. */
 export const uncheckedIn = ({ tasks }: ParsedPlan, wholeTreeChecks: string[]): PlanTask[] =>

@@ -37,11 +37,25 @@ export function slug(text: string, limit = 5): string {
   return [...words.slice(0, limit).join('-')].slice(0, 40).join('').replace(/-$/, '');
 }
 
-/** The value in a line such as `**Goal:** value`, where `label` matches the whole label. */
+/** The parts of a line such as `**Goal:** value`. */
+export function labelled(line: string): { label: string; value: string } | undefined {
+  const match = /^(?:[-*+] )?[*_]{0,2}([^:：*_`\n]{1,40})[*_]{0,2} ?[:：](?:\*\*|__)?([^]*)$/.exec(line.trim());
+  return match ? { label: match[1]!.trim(), value: match[2]!.trim() } : undefined;
+}
+
+/** The value in such a line, where `label` matches the whole label. */
 export function labelValue(line: string, label: RegExp): string | undefined {
-  const match = /^(?:[-*+] )?[*_]{0,2}([^:：*_\n]{1,40})[*_]{0,2} ?[:：](?:\*\*|__)?([^]*)$/.exec(line.trim());
-  const name = match?.[1]!.trim();
-  return name !== undefined && label.exec(name)?.[0] === name ? match![2]!.trim() : undefined;
+  const found = labelled(line);
+  return found && label.exec(found.label)?.[0] === found.label ? found.value : undefined;
+}
+
+/** Judged by its commonest words. Too few words to tell count as English, unless they are in another script. */
+export function isEnglish(text: string): boolean {
+  const prose = text.replace(/`[^`\n]*`/g, '');
+  const count = (pattern: RegExp): number => prose.match(pattern)?.length ?? 0;
+  const common = count(/\b(?:the|to|of|is|and|for|with|from|that|it|add|create|update)\b/gi);
+  const other = count(/\b[a-z]{2,}\b/gi) + count(/[^\P{L}a-z]/giu);
+  return common * 25 >= other || (other < 25 && !/[^\P{L}a-z]/iu.test(prose));
 }
 
 /** The values of each such label: the rest of its line, and the list or the lines that continue it. */

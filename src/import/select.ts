@@ -8,6 +8,7 @@ import {
   idList,
   idsOf,
   isOpen,
+  isWork,
   listedOrder,
   newTask,
   type ParsedPlan,
@@ -124,20 +125,28 @@ export function byPhase(plan: ParsedPlan, note: AddNote): ParsedPlan {
   return { ...plan, tasks, stages: plan.stages.length > 0 ? listedOrder(tasks) : [] };
 }
 
-function merge({ id, title, line }: Group, tasks: PlanTask[], note: AddNote): PlanTask {
+function merge(group: Group, tasks: PlanTask[], note: AddNote): PlanTask {
+  const { id, title, line } = group;
   const kept = tasks.filter((task) => task.state !== 'cut');
-  const work = kept.length > 0 ? kept : tasks;
+  const all = kept.length > 0 ? kept : tasks;
+  const work = all.some(isWork) ? all.filter(isWork) : all;
+  const people = all.some(isWork) ? all.filter((task) => task.kind === 'person') : [];
+  if (people.length > 0) note(line, `A person confirms ${idList(people)} before ${id} lands.`);
   const state = work.some(isOpen) ? 'planned' : work[0]!.state;
   const cut = tasks.filter((task) => task.state === 'cut');
   if (kept.length > 0 && cut.length > 0) note(line, `${id} leaves out its cut tasks: ${idList(cut)}.`);
   return newTask({
     id,
     line,
+    kind: work.some(isWork) ? 'work' : work[0]!.kind,
     state,
+    group,
     title,
     goal: `Every task of "${title}" is done.`,
     details: paragraphs(...work.map((task) => task.details && `## ${task.id}: ${task.title}\n\n${task.details}`)),
-    needs: work.flatMap((task) => task.needs),
+    needs: all.flatMap((task) => task.needs),
+    hasAllNeeds: all.every((task) => task.hasAllNeeds),
+    manualChecks: people.map((task) => ({ manual: task.goal, when: 'landing' })),
     // One task that may write anywhere makes its phase do so.
     files: work.every((task) => task.files.length > 0) ? unique(work.flatMap((task) => task.files)) : [],
     acceptance: work.flatMap((task) => [task.goal, ...task.acceptance].map((text) => `${task.id}: ${text}`)),

@@ -39,7 +39,7 @@ export function addStatedOrder(blocks: MdBlock[], ids: IdMatcher, stages: PlanTa
   }
 }
 
-function dependencyRows({ rows: [header, ...rows] }: Table): { line: number; task: string; needs: string }[] {
+export function dependencyRows({ rows: [header, ...rows] }: Table): { line: number; task: string; needs: string }[] {
   const column = header!.cells.findIndex((title) => /^(depends|dependencies|deps|blocked by)/i.test(plainText(title)));
   return column < 1 ? [] : rows.map(({ line, cells }) => ({ line, task: cells[0]!, needs: cells[column] ?? '' }));
 }

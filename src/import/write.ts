@@ -71,7 +71,8 @@ export class GraphFile {
       const name = String(item.key);
       annotate(item, comments[name]);
       if (isSeq(item.value))
-        item.value.flow = name === 'depends_on' || (name === 'files' && item.value.items.length === 1);
+        item.value.flow =
+          name === 'depends_on' || name === 'assumed_order' || (name === 'files' && item.value.items.length === 1);
     }
     return pair;
   }

@@ -3,7 +3,21 @@ import { define, lazy } from './define';
 import { withOverlapFlags } from './overlap';
 
 /** The names in src/import/detect.ts, repeated so that `--help` need not load the importers. */
-const FORMAT_NAMES = ['spec-kit', 'taskmaster', 'superpowers', 'kiro', 'beads', 'dumplink', 'list'];
+const FORMAT_NAMES = [
+  'spec-kit',
+  'taskmaster',
+  'superpowers',
+  'kiro',
+  'beads',
+  'dumplink',
+  'plan-mode',
+  'cursor',
+  'openspec',
+  'ralph',
+  'gsd',
+  'bmad',
+  'list',
+];
 
 function repeated(value: string, earlier: string[] = []): string[] {
   if (!value.trim()) throw new InvalidArgumentError('It must not be empty.');

@@ -5,9 +5,19 @@ import { isObject, type JsonObject } from '../../text/json';
 import { PlanError, withinLimit } from '../errors';
 import { asList, asObject, asText, fieldOrSelf, lineOf, parsePlanJson } from '../json';
 import type { AddNote } from '../notes';
-import { type Format, type Group, idList, idsOf, newTask, type Reference, type Selection } from '../plan';
+import {
+  type Format,
+  type Group,
+  idList,
+  idsOf,
+  newTask,
+  type PlanTask,
+  type Reference,
+  type Selection,
+} from '../plan';
 import { acceptanceIn, headingsAsLabels, listItems } from '../prose';
 import { stateWithNote } from '../status';
+import { filesWrittenIn } from '../written-files';
 
 /** Links that say nothing about readiness. */
 const INFORMATIVE =
@@ -18,6 +28,8 @@ interface Issue extends Group {
   parents: Issue[];
   children: Issue[];
   blockers: string[];
+  /** The issue whose failure is the only reason to do this one. */
+  fallbackFor?: string;
 }
 
 export const beads: Format = {
@@ -47,13 +59,16 @@ export const beads: Format = {
       const inherited = above.map(
         (parent) => textOf(parent.fields) && `## About ${parent.id}, as a whole\n\n${textOf(parent.fields)}`,
       );
+      const noteIfPicked = picked.has(issue) ? note : () => {};
       return newTask({
         id,
         line,
-        state: stateWithNote(asText(fields.status), issue, picked.has(issue) ? note : () => {}),
+        kind: kindOf(issue),
+        state: stateOf(issue, noteIfPicked),
         goal: title,
         details: paragraphs(textOf(fields), ...inherited),
         needs: needsOf(issue, issues),
+        files: filesWrittenIn(paragraphs(title, asText(fields.description), asText(fields.design)), line, noteIfPicked),
         acceptance: acceptance.map((one) => one.replace(/^\[[ x]\] /i, '')),
         group: parents[0],
         headings: above.map((parent) => `${parent.id}: ${parent.title}`),
@@ -71,6 +86,23 @@ export const beads: Format = {
 };
 
 const isLeaf = (issue: Issue): boolean => issue.children.length === 0;
+
+function kindOf(issue: Issue): PlanTask['kind'] {
+  const type = asText(issue.fields.issue_type).toLowerCase();
+  if (type === 'milestone') return 'milestone';
+  return type === 'gate' || labelsOf(issue).some((label) => /^(needs[-:])?human$/i.test(label)) ? 'person' : 'work';
+}
+
+function stateOf(issue: Issue, note: AddNote): PlanTask['state'] {
+  const { id, line, fields, fallbackFor } = issue;
+  const state = stateWithNote(asText(fields.status), issue, note);
+  if (state !== 'planned') return state;
+  const isPinned = fields.pinned === true || fields.status === 'pinned';
+  if (isPinned) note(line, `${id} is pinned, which means a note and not work, so it is cut.`);
+  else if (fallbackFor) note(line, `${id} is to be done only if ${fallbackFor} fails, so it is cut.`);
+  else if (fields.issue_type === 'epic') note(line, `${id} is an epic with no children, so it is one node.`);
+  return isPinned || fallbackFor ? 'cut' : state;
+}
 
 function issuesOf(text: string, note: AddNote): Map<string, Issue> {
   // `bd list --json` prints the same records as one array.
@@ -99,7 +131,9 @@ function readLinks(issues: Map<string, Issue>, note: AddNote): void {
       const written = asText(dependency.type ?? dependency.dependency_type);
       const type = written.toLowerCase().replace('_', '-') || 'blocks';
       const other = issues.get(id);
-      if (type === 'blocks') {
+      if (type === 'conditional-blocks') {
+        issue.fallbackFor = id;
+      } else if (type === 'blocks' || type === 'waits-for') {
         if (other?.fields.status === 'tombstone')
           note(issue.line, `${issue.id} is blocked by ${id}, which was deleted. The link is left out.`);
         else issue.blockers.push(id);
@@ -114,6 +148,13 @@ function readLinks(issues: Map<string, Issue>, note: AddNote): void {
         other.children.push(issue);
       }
     }
+  }
+  // Some epics are tied to their children only by ids like `app-1.2`.
+  for (const issue of issues.values()) {
+    const parent = issues.get(/^(.+)\.\d+$/.exec(issue.id)?.[1] ?? '');
+    if (!parent || issue.parents.length > 0 || reachable(parent, 'parents').includes(issue)) continue;
+    issue.parents.push(parent);
+    parent.children.push(issue);
   }
 }
 

@@ -1,10 +1,10 @@
-// Kiro's tasks.md: numbered checkboxes, of which the leaves are the work.
+// The tasks.md of Kiro and of OpenSpec: numbered checkboxes, of which the leaves are the work.
+import { groupBy } from '../../graph/collections';
 import { paragraphs } from '../../text/excerpt';
 import { withinLimit } from '../errors';
 import { asList, asObject, asText, fieldOrSelf, parsePlanJson } from '../json';
 import {
   afterBox,
-  detailsOf,
   hasBox,
   isTicked,
   type Item,
@@ -16,11 +16,11 @@ import {
   titleText,
 } from '../markdown';
 import type { AddNote } from '../notes';
-import { pathsIn } from '../paths';
 import { phaseFinder } from '../phases';
-import { type Format, type Group, idsOf, listedOrder, newTask, type PlanTask } from '../plan';
-import { acceptanceIn, saysCut, textAfter, withoutProgress } from '../prose';
-import { IdMatcher } from '../references';
+import { type Format, type Group, idsOf, listedOrder, type PlanTask } from '../plan';
+import { saysCut, textAfter, withoutProgress } from '../prose';
+import { type Body, readSteps, type Step } from '../steps';
+import { itemBody, strayBoxes } from '../structure';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
 // "3 retries are too few" is not task 3, so a number without a dot must be followed by punctuation.
@@ -31,7 +31,7 @@ interface KiroItem {
   item: Item;
   id: string;
   goal: string;
-  details: string;
+  body: Body;
   parent?: KiroItem;
 }
 
@@ -50,18 +50,17 @@ export const kiro: Format = {
     const entries = entriesOf(markdown);
     const parents = new Set(entries.map((entry) => entry.parent));
     const leaves = withinLimit(entries.filter((entry) => !parents.has(entry)));
-    const ids = new IdMatcher(ID, entries);
-    const leavesOf = (id: string): string[] => {
-      const found = leaves.filter((leaf) => lineage(leaf).some((entry) => entry.id === id));
-      return found.length > 0 ? idsOf(found) : [id];
-    };
+    const leavesUnder = groupBy(
+      leaves.flatMap((leaf) => lineage(leaf).map(({ id }) => ({ id, leaf }))),
+      ({ id }) => id,
+    );
+    const leavesOf = (id: string): string[] => leavesUnder.get(id)?.map(({ leaf }) => leaf.id) ?? [id];
     const locate = phaseFinder(markdown);
     // Group by heading only if no task has a parent. Mixing the two would leave gaps in a group.
     const isFlat = leaves.length === entries.length;
     const groups = new Map<KiroItem, Group>();
-    const parallel = new Map<PlanTask, KiroItem | MdBlock | undefined>();
-    const tasks = leaves.map((leaf) => {
-      const { item, id, goal, details } = leaf;
+    const steps = leaves.map((leaf): Step => {
+      const { item, id, goal, body } = leaf;
       const chain = lineage(leaf);
       const above = chain.slice(0, -1);
       const { group, headings } = locate(item);
@@ -75,39 +74,52 @@ export const kiro: Format = {
         note(item.line, `${id} is not ticked though its parent is, and is taken as not done.`);
       const isCut = !isDone && chain.some((entry) => saysCut(entry.item.text) || saysCut(entry.goal));
       if (isCut) note(item.line, `${id} is deferred or struck out, so it is cut.`);
-      const task = newTask({
+      return {
         id,
         line: item.line,
         state: isDone ? 'done' : isCut ? 'cut' : 'planned',
         goal,
-        details: paragraphs(
-          details,
-          ...above.map((entry) => entry.details && `For all of task ${entry.id}:\n${entry.details}`),
+        body,
+        shared: paragraphs(
+          ...above.map((entry) => entry.body.text && `For all of task ${entry.id}:\n${entry.body.text}`),
         ),
-        needs: chain
-          .flatMap((entry) => ids.neededBy(dependencyLines(entry), entry.item.line))
-          .flatMap((need) => leavesOf(need.id).map((other) => ({ ...need, id: other }))),
-        files: pathsIn(paragraphs(goal, details)),
-        acceptance: acceptanceIn(details),
         group: isFlat ? group : root && groups.get(root),
         headings: [...headings, ...above.map((entry) => `${entry.id}. ${entry.goal}`)],
-      });
-      if (/\(P\)/.test(item.text)) parallel.set(task, leaf.parent ?? item.under.at(-1));
-      return task;
+      };
     });
-
-    for (const item of markdown.items) {
-      if (item.box === undefined || [item, ...parentItems(item)].some(isNumbered)) continue;
-      note(item.line, 'A checkbox with no number is not a task; it is kept as shared context.');
+    const tasks = readSteps(steps, note, { id: ID, noun: 'tasks?', known: entries });
+    const parallel = new Map<PlanTask, KiroItem | MdBlock | undefined>();
+    for (const [index, task] of tasks.entries()) {
+      const { item, parent } = leaves[index]!;
+      task.needs = task.needs.flatMap((need) => leavesOf(need.id).map((id) => ({ ...need, id })));
+      if (/\(P\)/.test(item.text)) parallel.set(task, parent ?? item.under.at(-1));
     }
+
+    const items = entries.map((entry) => entry.item);
     noteUnread(markdown, (line) => ID_PREFIX.exec(afterBox(line))?.[2], idsOf(entries), note);
     const waves = markdown.blocks.find((block) => block.kind === 'fence' && /^\s*\{[^]*"waves"/.test(block.text));
     return {
       title: titleText(markdown).replace(/^implementation (plan|tasks)\b[ :–—-]*/i, ''),
-      context: textOutside(markdown, [...entries.map((entry) => entry.item), ...(waves ? [waves] : [])]),
+      context: textOutside(markdown, [...items, ...(waves ? [waves] : [])]),
       tasks,
       stages: waves ? stagesOfWaves(waves, tasks, leavesOf, note) : listedOrder(tasks, parallel),
+      unread: strayBoxes(markdown, items, note, 'A checkbox with no number'),
     };
+  },
+};
+
+export const openSpec: Format = {
+  ...kiro,
+  name: 'openspec',
+  label: 'OpenSpec',
+  expects: 'numbered checkboxes like "- [ ] 1.1 Add the route" under headings like "## 1. Server"',
+  companions: 'proposal.md, design.md and specs/',
+
+  // Its parents are headings, and it has none of Kiro's marks.
+  recognises(source) {
+    const first = source.markdown.items.find(isNumbered);
+    const hasNumberedHeading = first?.under.some((heading) => /^\d+\. /.test(heading.text));
+    return !!hasNumberedHeading && kiro.recognises(source) && !/_Requirements:|\(P\)|"waves"/.test(source.text);
   },
 };
 
@@ -115,12 +127,6 @@ const isNumbered = (item: Item): boolean => hasBox(item) && ID_PREFIX.test(item.
 
 /** A task's ancestors, outermost first, and then the task. */
 const lineage = (entry: KiroItem): KiroItem[] => [...(entry.parent ? lineage(entry.parent) : []), entry];
-
-/** Bare numbers are everywhere in prose, so only those after a plain statement of dependency count. */
-const dependencyLines = ({ goal, details }: KiroItem): string =>
-  (`${goal}\n${details}`.match(/(?:depend(?:s|encies)(?: on)?[*_]*:|depends on tasks?|blocked by).*/gi) ?? []).join(
-    '; ',
-  );
 
 /** A task's parent is found by its number, since children are often not indented. */
 function entriesOf(markdown: Markdown): KiroItem[] {
@@ -134,7 +140,7 @@ function entriesOf(markdown: Markdown): KiroItem[] {
       item,
       id,
       goal: withoutProgress(textAfter(ID_PREFIX, item.text).replace('(P)', '')),
-      details: detailsOf(markdown, item, nested.get(item)),
+      body: itemBody(markdown, item, nested.get(item)),
       parent: id.includes('.') ? latest.get(id.replace(/\.\w+$/, '')) : undefined,
     };
     latest.set(id, entry);
@@ -171,6 +177,7 @@ function stagesOfWaves(
       note(task.line, `${task.id} is in no wave, so it follows the tasks listed before it.`);
       slots[reached]!.after.push([task]);
     } else {
+      task.wave = wave;
       slots[wave + 1]!.together.push(task);
       reached = Math.max(reached, wave + 1);
     }

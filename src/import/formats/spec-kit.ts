@@ -14,12 +14,10 @@ import {
   type Markdown,
   type MdBlock,
   noteUnread,
-  parentItems,
   textOf,
   textOutside,
   titleText,
 } from '../markdown';
-import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
 import { type Format, idsOf, listedOrder, newTask, type PlanTask } from '../plan';
@@ -36,6 +34,8 @@ import {
 } from '../prose';
 import { IdMatcher } from '../references';
 import { addStatedOrder } from '../stated-order';
+import { readStoryOrder } from '../story-order';
+import { strayBoxes } from '../structure';
 
 const ID = String.raw`\bT-?\d+(?:\.\d+)*(?:-?[a-z](?![a-z0-9]))?\b`;
 const ID_PREFIX = new RegExp(
@@ -105,19 +105,27 @@ export const specKit: Format = {
     const isTask = coveredBy(markdown, entries);
     const outsideTasks = markdown.blocks.filter((block) => !isTask(block.line));
     addStatedOrder(outsideTasks, ids, stages);
+    readStoryOrder(outsideTasks, tasks, note);
 
     const discussion = discussionOf(markdown, entries);
     for (const { line, text } of discussion) {
-      const exception = /depend|order/i.test(text) ? ', but for sentences like "T005 depends on T003"' : '';
+      const exception = /depend|order/i.test(text)
+        ? ', but for sentences like "T005 depends on T003" or "US2 can start after Phase 2"'
+        : '';
       note(line, `"${plainText(text)}" is left out${exception}.`);
     }
-    noteOtherBoxes(markdown, [...entries, ...discussion], note);
     noteUnread(markdown, (line) => ID_PREFIX.exec(afterBox(line))?.[1], idsOf(tasks), note);
     return {
       title: titleText(markdown).replace(/^(implementation )?tasks\b:? */i, ''),
       context: textOutside(markdown, [...entries, ...discussion]),
       tasks,
       stages,
+      unread: strayBoxes(
+        markdown,
+        [...entries, ...discussion, ...markdown.items.filter((item) => ID_PREFIX.test(item.text))],
+        note,
+        'A checkbox with no T-id',
+      ),
     };
   },
 };
@@ -180,12 +188,4 @@ function discussionOf({ headings, title }: Markdown, entries: SpecKitItem[]): He
   const holding = new Set(entries.flatMap(({ block }) => [block, ...block.under]));
   const isLoose = (heading: Heading): boolean => heading.under.every((above) => above === title);
   return headings.filter((heading) => !holding.has(heading) && isLoose(heading) && DISCUSSION.test(heading.text));
-}
-
-function noteOtherBoxes(markdown: Markdown, read: LineRange[], note: AddNote): void {
-  const isRead = coveredBy(markdown, read);
-  for (const item of markdown.items.filter(hasBox)) {
-    if (isRead(item.line) || parentItems(item).some(hasBox) || ID_PREFIX.test(item.text)) continue;
-    note(item.line, 'A checkbox with no T-id is not a task; it is kept as shared context.');
-  }
 }

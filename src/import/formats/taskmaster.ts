@@ -3,16 +3,16 @@ import { paragraphs, shortList } from '../../text/excerpt';
 import { isObject, type JsonObject } from '../../text/json';
 import { checksIn } from '../commands';
 import { PlanError } from '../errors';
-import { asList, asObject, asText, fieldOrSelf, LINE, lineOf, parsePlanJson } from '../json';
+import { asList, asObject, asText, idsIn, lineOf, parsePlanJson, textFields } from '../json';
 import type { AddNote } from '../notes';
 import { type Format, idsOf, newTask, type PlanTask } from '../plan';
 import { listItems } from '../prose';
 import { stateOf, stateWithNote } from '../status';
+import { filesWrittenIn } from '../written-files';
 
-const KNOWN_FIELD = /^(id|title|description|details|testStrategy|acceptanceCriteria|status|dependencies|subtasks)$/;
-/** The tracker's own records, which say nothing about the work. */
-const BOOKKEEPING =
-  /^(priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?(Id)?|previousStatus|\w+(At|_at))$/;
+/** Fields that are read by name, and the tracker's own records, which say nothing about the work. */
+const UNWANTED =
+  /^(id|title|description|details|testStrategy|acceptanceCriteria|status|dependencies|subtasks|priority|complexity\w*|recommendedSubtasks|expansionPrompt|parent(Task)?(Id)?|previousStatus|\w+(At|_at))$/;
 
 export const taskMaster: Format = {
   name: 'taskmaster',
@@ -51,12 +51,21 @@ export const taskMaster: Format = {
   },
 };
 
+/** Tags stand at the top, or under `tags`. Of two with one name, the first that has tasks counts. */
+function tagsOf(root: JsonObject, note: AddNote): Map<string, JsonObject> {
+  const tags = new Map<string, JsonObject>();
+  const entries = [...Object.entries(root), ...Object.entries(asObject(root.tags))];
+  for (const [name, tag] of [...Object.entries({ master: root }), ...entries]) {
+    if (!isObject(tag) || !Array.isArray(tag.tasks)) continue;
+    if (asList(tags.get(name)?.tasks).length === 0) tags.set(name, tag);
+    else if (tag.tasks.length > 0) note(lineOf(tag), `The tag "${name}" is written twice, and this one is left out.`);
+  }
+  return tags;
+}
+
 function pickTag(json: unknown, wanted: string | undefined, note: AddNote): JsonObject {
   const root = asObject(json);
-  const entries = Array.isArray(root.tasks) ? Object.entries({ master: root, ...root }) : Object.entries(root);
-  const tags = new Map(
-    entries.flatMap(([name, tag]) => (isObject(tag) && Array.isArray(tag.tasks) ? [[name, tag] as const] : [])),
-  );
+  const tags = tagsOf(root, note);
   const names = [...tags.keys()];
   const name = wanted ?? (tags.has('master') ? 'master' : names[0]);
   if (name === undefined) return {};
@@ -86,16 +95,18 @@ function taskOf(fields: JsonObject, index: number, note: AddNote): PlanTask {
       state: stateOf(asText(subtask.status)) ?? 'planned',
     };
   });
-  const idsIn = (wanted: PlanTask['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
-  if (state === 'done' && idsIn('planned').length > 0)
-    note(line, `${id} is done, so its open subtasks (${shortList(idsIn('planned'))}) will not be worked on.`);
-  if (state === 'planned' && idsIn('cut').length > 0)
-    note(line, `The cancelled or deferred subtasks of ${id} (${shortList(idsIn('cut'))}) are left out.`);
+  const partsIn = (wanted: PlanTask['state']): string[] => idsOf(subtasks.filter((one) => one.state === wanted));
+  if (state === 'done' && partsIn('planned').length > 0)
+    note(line, `${id} is done, so its open subtasks (${shortList(partsIn('planned'))}) will not be worked on.`);
+  if (state === 'planned' && partsIn('cut').length > 0)
+    note(line, `The cancelled or deferred subtasks of ${id} (${shortList(partsIn('cut'))}) are left out.`);
   // A subtask names a sibling by its bare number, and a part of another task by its whole id.
   const outside = subtasks
     .flatMap((one) => (one.state === 'cut' ? [] : dependenciesOf(one.subtask)))
     .filter((need) => need.includes('.') && !need.startsWith(`${id}.`));
   const checks = checksIn(strategy);
+  const parts = [fields, ...subtasks.filter((one) => one.state !== 'cut').map((one) => one.subtask)];
+  const prose = parts.flatMap(({ title, description, details }) => [title, description, details].map(asText));
   return newTask({
     id,
     line,
@@ -108,20 +119,17 @@ function taskOf(fields: JsonObject, index: number, note: AddNote): PlanTask {
       ...subtasks.filter((one) => one.state !== 'cut').map((one) => subtaskText(one.id, one.subtask, note)),
     ),
     needs: [...dependenciesOf(fields), ...outside].map((need) => ({ id: need, line })),
+    files: filesWrittenIn(paragraphs(...prose, otherFields(fields, note)), line, note),
     acceptance: [
       ...listItems(asText(fields.acceptanceCriteria)),
       ...(strategy && checks.length === 0 ? [strategy] : []),
     ],
     checks,
-    doneParts: idsIn('done'),
+    doneParts: partsIn('done'),
   });
 }
 
-const dependenciesOf = (fields: JsonObject): string[] =>
-  asList(fields.dependencies)
-    .flatMap((need) => asText(fieldOrSelf(need, 'id')).split(','))
-    .map((need) => need.trim())
-    .filter(Boolean);
+const dependenciesOf = (fields: JsonObject): string[] => idsIn(fields.dependencies);
 
 function subtaskText(id: string, subtask: JsonObject, note: AddNote): string {
   const after = dependenciesOf(subtask).join(', ');
@@ -135,17 +143,4 @@ function subtaskText(id: string, subtask: JsonObject, note: AddNote): string {
   );
 }
 
-/** Fields that people added: the agent gets those that are text. */
-function otherFields(fields: JsonObject, note: AddNote): string {
-  const others = Object.entries(fields).filter(
-    ([name]) => name !== LINE && !KNOWN_FIELD.test(name) && !BOOKKEEPING.test(name),
-  );
-  return paragraphs(
-    ...others.map(([name, value]) => {
-      const text = typeof value === 'boolean' ? String(value) : asText(value);
-      if (!text && asList(value).some(isObject))
-        note(lineOf(fields), `The field "${name}" is not text, and is left out.`);
-      return text && `${name}:${Array.isArray(value) ? '\n' : ' '}${text}`;
-    }),
-  );
-}
+const otherFields = (fields: JsonObject, note: AddNote): string => textFields(fields, UNWANTED, note);

@@ -1,0 +1,147 @@
+// BMAD's epics.md, whose stories are the work, and its file for one story, whose tasks are.
+import { oneLine } from '../../text/excerpt';
+import { withinLimit } from '../errors';
+import {
+  blocksIn,
+  hasBox,
+  type Heading,
+  isTicked,
+  type Item,
+  type Markdown,
+  noteUnread,
+  textOf,
+  textOutside,
+  titleText,
+} from '../markdown';
+import type { AddNote } from '../notes';
+import { isPhase, phaseFinder } from '../phases';
+import { type Format, idsOf, isOpen, listedOrder, type ParsedPlan } from '../plan';
+import { hasDoneStatus, plainText, textAfter } from '../prose';
+import { readSteps, type Step } from '../steps';
+import { itemStep, sectionStep, strayBoxes, wordsOf } from '../structure';
+
+const ID = String.raw`\d+[a-z]?(?:\.\d+[a-z]?)+\b`;
+const STORY = new RegExp(String.raw`^[^\p{L}\p{N}]{0,6}story[ -]?(${ID})(?:\*\*)?\s*[:.：–—-]?\s*`, 'iu');
+const TASK = /^(?:\*\*)?(?:task ?(\d+[a-z]?)\b|(\d+)(?=[.):] ))(?:\*\*)?\s*[:.：)–—-]?\s*/i;
+/** What BMAD's agents write down as they work. */
+const RECORD = /^(?:dev agent record|change log|qa results|senior developer review|file list|status)\b/i;
+
+export const bmad: Format = {
+  name: 'bmad',
+  label: 'BMAD',
+  expects: 'headings like "### Story 1.2: Sign in", or one story with checkboxes under "## Tasks / Subtasks"',
+
+  recognises: ({ markdown }) => storyTasks(markdown).length > 0 || storiesOf(markdown).length > 0,
+
+  read({ markdown }, note) {
+    const items = storyTasks(markdown);
+    return items.length > 0 ? readStory(markdown, items, note) : readEpics(markdown, note);
+  },
+};
+
+/** A story under another is part of its text, and so is one that is the document's title. */
+const storiesOf = ({ headings, title }: Markdown): Heading[] =>
+  headings.filter(
+    (heading) => heading !== title && STORY.test(heading.text) && !heading.under.some(({ text }) => STORY.test(text)),
+  );
+
+function storyTasks({ title, items }: Markdown): Item[] {
+  if (!/^\W*story\b/i.test(title?.text ?? '')) return [];
+  const isListed = (item: Item): boolean =>
+    item.under.some((heading) => heading !== title && /^tasks\b|subtasks$/i.test(wordsOf(heading)));
+  return items.filter((item) => hasBox(item) && !item.parent && isListed(item));
+}
+
+function readEpics(markdown: Markdown, note: AddNote): ParsedPlan {
+  const stories = withinLimit(storiesOf(markdown));
+  const locate = phaseFinder(markdown, isPhase);
+  const steps = stories.map((heading): Step => {
+    const section = {
+      id: STORY.exec(heading.text)![1]!,
+      goal: textAfter(STORY, heading.text),
+      heading,
+      range: heading,
+    };
+    const step = sectionStep(markdown, section, note);
+    return { ...step, ...locate(heading), acceptance: scenariosIn(step.body.text) };
+  });
+  const tasks = readSteps(steps, note, { id: ID, noun: 'story|stories' });
+  noteUnread(markdown, (line) => STORY.exec(/^#+ ?(.*)/.exec(line)?.[1] ?? '')?.[1], idsOf(tasks), note);
+  if (tasks.length > 0 && tasks.every(isOpen))
+    note(
+      tasks[0]!.line,
+      'BMAD keeps progress in sprint-status.yaml, which is not read. --only picks the stories that are left.',
+    );
+  return {
+    title: titleText(markdown).replace(/[ :–—-]{1,3}epic(?:s| breakdown)$/i, ''),
+    context: textOutside(markdown, stories),
+    tasks,
+    stages: listedOrder(tasks),
+    unread: strayBoxes(markdown, stories, note),
+  };
+}
+
+/** Given/When/Then, in any language: lines that open with a bold word, after a label. Its first word opens each one. */
+function scenariosIn(text: string): string[] {
+  const scenarios: string[] = [];
+  let [isLabelled, first] = [false, ''];
+  for (const line of text.split('\n').map((one) => one.trim())) {
+    const word = /^\*\*([^*:：]{1,20})\*\*(?! ?[:：]) ?\S/.exec(line)?.[1];
+    if (!word) isLabelled ||= /^(?:#|\*\*.*[:：]\**$)/.test(line);
+    else if (isLabelled) scenarios.push(word === (first ||= word) ? line : `${scenarios.pop()} ${line}`);
+  }
+  return scenarios.map((scenario) => oneLine(scenario.replaceAll('**', '')));
+}
+
+function readStory(markdown: Markdown, items: Item[], note: AddNote): ParsedPlan {
+  const locate = phaseFinder(markdown, (heading) => heading.level > 2);
+  const steps = withinLimit(items).map((item, index): Step => {
+    const [, worded, numbered] = TASK.exec(item.text) ?? [];
+    const id = worded ?? numbered ?? String(index + 1);
+    const step = itemStep(markdown, item, id, textAfter(TASK, item.text), note);
+    if (isTicked(item) && !step.body.blocks.filter(hasBox).every(isTicked))
+      note(item.line, `${id} is done, so its open subtasks will not be worked on.`);
+    return { ...step, ...locate(item) };
+  });
+  addCriteria(markdown, steps);
+  const tasks = readSteps(steps, note, { id: String.raw`\d+[a-z]?\b`, noun: 'tasks?' });
+  const status = markdown.blocks.filter((block) => block.under.length < 2 && /^\W*status\W*:[^\n]*$/i.test(block.text));
+  if (status.some(({ text }) => hasDoneStatus(text)) && tasks.some(isOpen))
+    note(status[0]!.line, 'The story is marked as done but has open tasks, which are taken as not done.');
+  const records = markdown.headings.filter((heading) => heading.level === 2 && RECORD.test(wordsOf(heading)));
+  for (const { line, text } of records) note(line, `"${plainText(text)}" is a record of progress, and is left out.`);
+  const read = [...items, ...records, ...status];
+  return {
+    title: titleText(markdown),
+    context: textOutside(markdown, read),
+    tasks,
+    stages: listedOrder(tasks),
+    unread: strayBoxes(markdown, read, note),
+  };
+}
+
+/** Several tasks may cite one criterion, as in "(AC: #1, #3)". It holds only after the last of them. */
+function addCriteria(markdown: Markdown, steps: Step[]): void {
+  const section = markdown.headings.find((heading) => /^acceptance criteria/i.test(wordsOf(heading)));
+  const numbered = (section ? blocksIn(markdown, section) : [])
+    .filter((block) => block.kind === 'item')
+    .filter((item) => item.number && !item.parent);
+  const live = steps.filter((step) => step.state !== 'cut');
+  const cited = live.map(({ goal }) => [
+    ...(/[(（]ACs?\b([^()（）]*)/.exec(goal)?.[1] ?? '').matchAll(/(\d+)(?: ?[-–~] ?#?(\d+))?/g),
+  ]);
+  for (const [index, item] of numbered.entries()) {
+    // A list may be numbered "1." throughout.
+    const number = Math.max(Number(item.number), index + 1);
+    const last = cited.findLastIndex((ranges) =>
+      ranges.some(([, from, to = from]) => Number(from) <= number && number <= Number(to)),
+    );
+    const step = live.at(last);
+    if (step)
+      (step.acceptance ??= []).push(
+        textOf(markdown, item)
+          .replace(/^\d+[.)] +/, '')
+          .replaceAll('**', ''),
+      );
+  }
+}

@@ -1,0 +1,207 @@
+// The free Markdown of an agent's plan mode: a context, one series of numbered steps, and a verification.
+import { groupBy } from '../../graph/collections';
+import { shortList } from '../../text/excerpt';
+import { withinLimit } from '../errors';
+import { frontMatterText } from '../front-matter';
+import {
+  coveredBy,
+  hasBox,
+  type Heading,
+  type Item,
+  type LineRange,
+  type Markdown,
+  type MdBlock,
+  textOf,
+  textOutside,
+  titleText,
+} from '../markdown';
+import type { AddNote } from '../notes';
+import { pathsIn } from '../paths';
+import { isPhase, phaseFinder } from '../phases';
+import { type Format, isOpen, listedOrder, type PlanTask } from '../plan';
+import { hasDoneStatus, isEnglish, plainText, textAfter } from '../prose';
+import { IdMatcher } from '../references';
+import { addStatedOrder } from '../stated-order';
+import { readSteps, type Step } from '../steps';
+import { isProseHeading, itemStep, sectionStep, strayBoxes, verificationOf, verifyAtEnd, wordsOf } from '../structure';
+
+const ID = String.raw`\d{1,3}(?:\.\d+)*[a-z]?\b`;
+/** A heading's word, if it has one, and its number. Only a word makes "A" a number. */
+const NUMBERED = new RegExp(
+  String.raw`^[^\p{L}\p{N}]{0,6}(?:(\p{L}{2,12}) ?(${ID}|(?<= )[A-Z]\b)|(${ID})(?=[.):：、]|(?<=\.\d+) ))(?:\*\*)?\s*[:.：)、–—-]?\s*`,
+  'u',
+);
+const STEP_WORD = /^(?:step|change|fix|commit|pr|story|slice)$/;
+const PHASE_WORD = /^(?:phase|stage|part|milestone|session|chunk)$/;
+const STEPS_HEADING =
+  /^(?:(?:proposed|detailed|required|code|key|planned|recommended|step-by-step) )?(?:(?:implementation|execution|migration|work)(?: (?:steps|plan|order|details|tasks))?|steps|changes|plan|approach)(?: \(.*\)| needed| required)?$/i;
+/** Numbered steps under these are for a reader to follow, or to choose from. */
+const NOT_THE_WORK =
+  /\b(?:install\w*|usage|getting started|quick ?start|how to|tutorial|guide|contributing|reproduce|verif\w+|testing|rollback|options?|alternatives?|examples?)\b/i;
+
+interface Entry {
+  block: Heading | Item;
+  id: string;
+  /** The word before its number, in lower case. */
+  word: string;
+  goal: string;
+}
+
+export const planMode: Format = {
+  name: 'plan-mode',
+  label: 'plan mode',
+  expects: 'one series of headings like "### Step 1: Add the type", or a numbered list under "## Steps"',
+
+  recognises: ({ markdown }) => entriesOf(markdown).length > 0,
+
+  read({ text, markdown }, note) {
+    const entries = withinLimit(entriesOf(markdown));
+    const blocks = entries.map(({ block }) => block);
+    const locate = phaseFinder(markdown, isPhase);
+    const steps = entries.map(({ block, id, goal }): Step => ({
+      ...(block.kind === 'item'
+        ? itemStep(markdown, block, id, goal, note)
+        : sectionStep(markdown, { id, goal, heading: block, range: block }, note)),
+      ...locate(block),
+    }));
+    const word = entries.find((entry) => entry.word)?.word ?? 'step';
+    const noun = `${word}s?`;
+    const tasks = readSteps(steps, note, { id: String.raw`(?:${ID}|[A-Z]\b)`, noun });
+    const isStep = coveredBy(markdown, blocks);
+    const outside = markdown.blocks.filter((block) => !isStep(block.line));
+    const stages = listedOrder(tasks, saidParallel(outside, noun, tasks));
+    addStatedOrder(outside, new IdMatcher(`${noun} ${ID}`, tasks), stages);
+    verifyAtEnd(tasks, verificationOf(markdown, blocks), note);
+
+    if (entries[0] && !STEP_WORD.test(word) && !PHASE_WORD.test(word))
+      note(entries[0].block.line, `The word "${word}" is not known. Its numbered headings are taken as the steps.`);
+    if (tasks.some(isOpen) && hasDoneStatus(frontMatterText(text)))
+      note(1, 'The plan is marked as done, but not its steps, which are taken as not done.');
+    const context = textOutside(markdown, blocks);
+    return {
+      title: titleText(markdown).replace(
+        /^(?:implementation )?plan\b[ :–—-]*|[ :–—-]{1,3}(?:implementation )?plan$/i,
+        '',
+      ),
+      context,
+      tasks,
+      stages,
+      unread: [...strayHeadings(markdown, blocks, note), ...strayBoxes(markdown, blocks, note)].sort((a, b) => a - b),
+    };
+  },
+};
+
+/** The plan's one series of steps. None, if several could be meant. */
+function entriesOf(markdown: Markdown): Entry[] {
+  const { headings, title } = markdown;
+  const isWork = ({ under }: MdBlock): boolean =>
+    !under.some((heading) => heading !== title && !NUMBERED.test(heading.text) && NOT_THE_WORK.test(heading.text));
+  const numbered = headings.flatMap((block): Entry[] => {
+    const [, word = '', worded, bare] = NUMBERED.exec(block.text) ?? [];
+    const id = worded ?? bare;
+    return id && block !== title && isWork(block)
+      ? [{ block, id, word: word.toLowerCase(), goal: textAfter(NUMBERED, block.text) }]
+      : [];
+  });
+  const phases = outermost(numbered.filter(({ word }) => PHASE_WORD.test(word)));
+  const worded = outermost(numbered.filter(({ word }) => STEP_WORD.test(word)));
+  const isPlan = /\bplan\b/i.test(title?.text ?? '');
+  const isUnderSteps = ({ under }: MdBlock): boolean =>
+    under.length > 0 && (under.at(-1) === title ? isPlan : STEPS_HEADING.test(wordsOf(under.at(-1)!)));
+  const bare = outermost(numbered.filter(({ word, block }) => !word && isUnderSteps(block)));
+  // "1. Overview, 2. Design" numbers a document's chapters.
+  const isOutline = bare.some(({ block }) => block.kind === 'heading' && isProseHeading(block));
+  const items = markdown.items.filter(
+    (item) =>
+      !item.parent &&
+      (item.number ?? (item.under.at(-1) !== title && hasBox(item))) &&
+      isUnderSteps(item) &&
+      isWork(item),
+  );
+  const listed = items.map((block, index): Entry => ({ block, id: String(index + 1), word: '', goal: block.text }));
+
+  if (worded.length > 0) return asSeries(withPhases(worded, phases));
+  if (phases.length > 0) return asSeries(phases);
+  if (bare.length > 0 && !isOutline) return asSeries(bare);
+  if (listed.length > 0) return new Set(items.map(({ under }) => under.at(-1))).size === 1 ? listed : [];
+  return isEnglish(
+    textOutside(
+      markdown,
+      markdown.blocks.filter((block) => block.kind === 'fence'),
+    ),
+  )
+    ? []
+    : byStructure(markdown, numbered);
+}
+
+function outermost(entries: Entry[]): Entry[] {
+  const blocks = new Set(entries.map(({ block }) => block));
+  return entries.filter(({ block }) => !block.under.some((heading) => blocks.has(heading)));
+}
+
+/** Steps are numbered within their phases where their numbers repeat. A phase with no steps is one itself. */
+function withPhases(steps: Entry[], phases: Entry[]): Entry[] {
+  const phaseIds = new Map<MdBlock, string>(phases.map(({ block, id }) => [block, id]));
+  const repeats = new Set(steps.map(({ id }) => id)).size < steps.length;
+  const placed = steps.map((step) => {
+    const phase = step.block.under.find((heading) => phaseIds.has(heading));
+    return repeats && phase ? { ...step, id: `${phaseIds.get(phase)}.${step.id}` } : step;
+  });
+  const holders = new Set<MdBlock>(steps.flatMap(({ block }) => block.under));
+  // Phases that hold none of the steps only talk about them.
+  const empty = phases.some(({ block }) => holders.has(block)) ? phases.filter(({ block }) => !holders.has(block)) : [];
+  const all = [...placed, ...empty.map((phase) => ({ ...phase, id: `${phase.word}-${phase.id}` }))];
+  return outermost(all).sort((a, b) => a.block.line - b.block.line);
+}
+
+/** A number that comes twice means a second series, which may be an alternative or a summary. */
+const asSeries = (entries: Entry[]): Entry[] =>
+  new Set(entries.map(({ id }) => id)).size === entries.length ? entries : [];
+
+/** In another language: the only series of headings, such as "Etapa 1", most of whose sections name a file or hold a box. */
+function byStructure(markdown: Markdown, numbered: Entry[]): Entry[] {
+  const all = [...groupBy(outermost(numbered.filter(({ word }) => word)), ({ word }) => word).values()];
+  const [series = [], other] = all.filter((entries) => entries.length > 1);
+  const boxed = new Set<MdBlock>(markdown.items.filter(hasBox).flatMap(({ under }) => under));
+  const concrete = series.filter(({ block }) => boxed.has(block) || pathsIn(textOf(markdown, block)).length > 0);
+  return !other && concrete.length * 2 >= series.length ? asSeries(series) : [];
+}
+
+/** Notes the headings that stand among the steps and are none. Returns their lines. */
+function strayHeadings({ headings }: Markdown, steps: (Heading | Item)[], note: AddNote): number[] {
+  const [first, last] = [steps[0], steps.at(-1)];
+  if (first?.kind !== 'heading' || !last) return [];
+  const own = new Set<LineRange>(steps.flatMap((step) => [step, ...step.under]));
+  const parent = first.under.at(-1);
+  const end = parent && parent.level > 1 ? Math.max(parent.end, last.end) : last.end;
+  const stray = headings.filter(
+    (heading) =>
+      heading.level === first.level &&
+      heading.line > first.line &&
+      heading.line <= end &&
+      !own.has(heading) &&
+      !isProseHeading(heading),
+  );
+  if (stray.length > 0) {
+    const names = shortList(
+      stray.map(({ text }) => `"${plainText(text)}"`),
+      5,
+    );
+    note(stray[0]!.line, `Not numbered as a step, so kept as shared context: ${names}.`);
+  }
+  return stray.map(({ line }) => line);
+}
+
+/** The steps in sentences like "Steps 2 and 3 are independent", each with its sentence. */
+function saidParallel(blocks: MdBlock[], noun: string, tasks: PlanTask[]): Map<PlanTask, unknown> {
+  const ids = new IdMatcher(ID, tasks);
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const sentence = new RegExp(
+    String.raw`\b${noun} (${ids.list}) (?:are (?:all |fully )?independent(?! of (?!each|one))\b|can (?:all )?(?:be done|run|proceed|go) in parallel(?! with))`,
+    'gi',
+  );
+  const said = blocks.flatMap((block) => (block.kind === 'fence' ? [] : [...plainText(block.text).matchAll(sentence)]));
+  return new Map(
+    said.flatMap((match) => ids.in(match[1]!).flatMap((id) => (byId.has(id) ? [[byId.get(id)!, match] as const] : []))),
+  );
+}

@@ -1,0 +1,26 @@
+import { unique } from '../graph/collections';
+import { shortList } from '../text/excerpt';
+import type { AddNote } from './notes';
+import type { PlanTask } from './plan';
+import { isEnglish, labelled } from './prose';
+
+/** Only English labels are known by their meaning. The user should know which others there were. */
+export function noteForeignLabels(tasks: PlanTask[], note: AddNote): void {
+  const foreign = tasks.flatMap(({ line, details }) => {
+    const prose = details.replace(/^ *```[^]*?^ *```/gm, '');
+    const isForeign = !isEnglish(prose);
+    const labels = prose.split('\n').flatMap((one) => (/^\W{0,8}[*_]/.test(one) ? (labelled(one)?.label ?? []) : []));
+    return labels
+      .filter((label) => /[^\P{L}a-z]/iu.test(label) || (isForeign && !ENGLISH.test(label)))
+      .map((label) => ({ line, label }));
+  });
+  if (foreign.length === 0) return;
+  const labels = shortList(unique(foreign.map(({ label }) => label)), 5);
+  note(
+    foreign[0]!.line,
+    `Labels that are not in English are unread, but for the paths, commands and task ids after them: ${labels}. Their text goes to the agent.`,
+  );
+}
+
+/** Templates keep these in English, whatever language fills them in. */
+const ENGLISH = /^(?:files?|step|run|expected|acceptance|AC$|depend|requirements|goal|verif|status|note|test)/i;

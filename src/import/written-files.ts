@@ -1,0 +1,93 @@
+// The files that a task writes: those of its list of files, or else those that its sentences say it writes.
+import { unique } from '../graph/collections';
+import { head } from '../text/excerpt';
+import type { AddNote } from './notes';
+import { cleanPath, pathsIn } from './paths';
+import { headingsAsLabels, isEnglish, labelled, labelValues } from './prose';
+
+const FILES_LABEL =
+  /(?:(?:new|affected|modified|changed|target) )?file(?:s|\(s\))?(?: to [\w/ ]+| touched| changed| affected| modified| created)?/i;
+
+const WRITES =
+  'create|add|write|modify|update|edit|change|implement|define|extend|refactor|replace|remove|delete|rename|move|extract|fix|rewrite|introduce|set up|configure|register|wire|document|new';
+const READS =
+  "see|per|like|as in|read|reads|reuse|use|uses|using|based on|similar to|follow|follows|following|mirror|mirrors|match|matches|reference|references|refer to|import|imports|run|verify|check|e\\.g\\.|pattern|existing pattern|do not \\w+|don't \\w+|never \\w+|without \\w+|leave";
+/** The words that say what is done with the paths after them. A word inside a path is none. */
+const VERB = new RegExp(String.raw`(?<![\w/.\x60-])(?:(${WRITES})|${READS})(?![\w/\x60-]|\.\w)`, 'gi');
+
+/** The paths in a list of files, each of which may have a verb before it and a remark after it. */
+export function listedFiles(entries: string[], line: number, note: AddNote): string[] {
+  const written = entries.filter((entry) => !/^\W*(?:read|reference|see|none|no|n\/a)\b(?![./-]\w)/i.test(entry));
+  return unique(
+    written.flatMap((entry) => {
+      // A remark may quote code or other files. One in brackets ends with them, and any other with the entry.
+      const pieces = entry
+        .replace(/(?: \(|（)[^()（）]{0,200}(?:\([^()]{0,80}\)[^()]{0,200}){0,3}[)）]/g, '')
+        .split(/[,;] (?=`[^`]+` [—–-])/);
+      const paths = pieces.flatMap((piece) => {
+        const [named = ''] = piece.split(/ [(—–] ?| --? /);
+        const quoted = [...named.matchAll(/`([^`]+)`/g)]
+          .map((match) => match[1]!)
+          .filter((code) => !/\(\)|=|^[^/.]* /.test(code));
+        if (quoted.length > 0) return quoted.flatMap(cleanPath);
+        // Here a lone word is a path, whatever its ending.
+        const words = named.split(/, */).map((word) => word.trim());
+        return words.every((word) => /^[^\s:]*[./][^\s:]*[^\s.:]$/.test(word)) && !named.includes('{')
+          ? words.flatMap(cleanPath)
+          : pathsIn(piece);
+      });
+      if (paths.length === 0) note(line, `No path in the repository was found in "${head(entry, 80)}".`);
+      return paths;
+    }),
+  );
+}
+
+/**
+ * The list of files in a text, or else the paths after a verb of writing. `isTerse`: the text is a task's own few
+ * lines, so a path needs no such verb. Nor does one in another language, whose verbs are not known.
+ */
+export function filesWrittenIn(text: string, line: number, note: AddNote, isTerse = false): string[] {
+  const prose = headingsAsLabels(text.replace(/^ *```[^]*?^ *```/gm, ''));
+  const listed = labelValues(prose, FILES_LABEL);
+  if (listed.length > 0) return listedFiles(listed, line, note);
+  const needsVerb = !isTerse && isEnglish(prose);
+  let listing = false;
+  const written = prose.split('\n').flatMap((one) => {
+    const isItem = /^\s*(?:[-*+]|\d+[.)]) /.test(one);
+    const sentences = one.replace(/^\s*(?:[-*+]|\d+[.)]) +/, '').split(/(?<!e\.g)[.;!?] +|。/);
+    // "Create these:" speaks for the list below it.
+    if (!isItem && one.trim())
+      listing = one.trimEnd().endsWith(':') && [...one.matchAll(VERB)].at(-1)?.[1] !== undefined;
+    return sentences.flatMap((sentence) =>
+      writingParts(sentence, !needsVerb || (isItem && listing) || isAboutPath(sentence)),
+    );
+  });
+  return pathsIn(written.join('\n'));
+}
+
+/** "In src/a.ts, count the rows" and "`src/a.ts`: count the rows". */
+const isAboutPath = (sentence: string): boolean =>
+  /^(?:in \S+\.\w+\W{0,3}[,: ]|\S+\.\w+[`*]{0,3}(?::| [—–-] | \(new|$))/i.test(sentence) ||
+  /^(?:location|path|where)$/i.test(labelled(sentence)?.label ?? '');
+
+function writingParts(sentence: string, startsWriting: boolean): string[] {
+  const parts: string[] = [];
+  let [from, isWriting, wasWriting] = [0, startsWriting, startsWriting];
+  const take = (part: string): void => {
+    // In "Add a check of the size to src/a.ts", the place belongs to the first verb.
+    const kept = isWriting
+      ? part
+      : wasWriting &&
+          !/^(?:as in|see|like|e\.g|similar|pattern|existing|refer|follow|mirror|based|do|never)/i.test(part)
+        ? / (?:in|to|into) (?=\S*[./]\w).*/.exec(part)?.[0]
+        : '';
+    if (kept) parts.push(kept);
+  };
+  for (const verb of sentence.matchAll(VERB)) {
+    take(sentence.slice(from, verb.index));
+    [from, isWriting] = [verb.index, verb[1] !== undefined];
+    wasWriting ||= isWriting;
+  }
+  take(sentence.slice(from));
+  return parts;
+}
