@@ -62,7 +62,7 @@ export function importPlan(file: PlanFile, options: ImportOptions, project: Targ
 function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
   const notes = new Map<string, Note>();
   const note: AddNote = (line, text) => void notes.set(`${line} ${text}`, { line, text });
-  const source = new PlanText(relativise(file.text, project.root, note));
+  const source = new PlanText(relativise(file.text, project.root, note), file.path);
   const format = chooseFormat(source, options);
   const whole = format.read(source, note, options);
   if (whole.tasks.every((task) => !task.goal)) {
@@ -75,7 +75,7 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
   makeIdsUnique(whole.tasks, note);
   markPeoplesTasks(whole.tasks, note);
   noteForeignLabels(whole.tasks, note);
-  completeNames(whole.tasks, project.repoFiles.files);
+  completeNames(whole, project.repoFiles.files);
   tieTests(whole, note);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');

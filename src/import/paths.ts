@@ -3,7 +3,7 @@ import { groupBy, unique } from '../graph/collections';
 import { alternativesOf } from '../graph/patterns';
 import { pattern } from '../graph/values';
 import type { AddNote } from './notes';
-import type { PlanTask } from './plan';
+import type { ParsedPlan } from './plan';
 import { lineAt } from './prose';
 
 const EXTENSION =
@@ -56,8 +56,9 @@ export function pathsIn(text: string): string[] {
   return unique(paths).filter((path) => !names.has(path) || ROOT_FILE.test(path));
 }
 
-/** A library such as "Knex.js", unless it is placed as a file is; or "30s/间隔", in which the slash means "per". */
+/** A library such as "Knex.js", unless it is placed as a file is; or "test/dev" and "30s/间隔", whose slash is "or" or "per". */
 function isProse(word: string, before: string): boolean {
+  if (/^(?:tests?|docs|app)\/(?:dev|prod(?:uction)?|staging|build|lint|ci|debug|tests?)\.?$/i.test(word)) return true;
   if (/^[A-Z][A-Za-z\d]*\.js\.?$/.test(word))
     return !/\b(?:create|update|edit|modify|delete|rename|fix|refactor|file|in|into)s?:? $|(?:\.\w+,|\.\w+ and) $/i.test(
       before,
@@ -74,12 +75,13 @@ function beside(previous: string, path: string): string {
 
 /**
  * A task that says just "cart.ts" must not overlap the one that says "src/cart.ts", so it also gets the one path of
- * that name in the plan, or else in the repository.
+ * that name in the tasks, or else in the repository, or else in the rest of the plan.
  */
-export function completeNames(tasks: PlanTask[], existing: string[]): void {
+export function completeNames({ tasks, context }: ParsedPlan, existing: string[]): void {
   const nameOf = (path: string): string | undefined => /\/(\w[^/]*\.\w+)$/.exec(path)?.[1];
   const pathsByName = groupBy(unique(tasks.flatMap((task) => task.files)), nameOf);
-  for (const [name, paths] of groupBy(existing, nameOf)) if (!pathsByName.has(name)) pathsByName.set(name, paths);
+  for (const known of [existing, pathsIn(context)])
+    for (const [name, paths] of groupBy(known, nameOf)) if (!pathsByName.has(name)) pathsByName.set(name, paths);
   for (const path of existing) pathsByName.delete(path);
   const meant = (name: string): string[] =>
     !ROOT_FILE.test(name) && pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : [];
@@ -91,7 +93,7 @@ const trim = (word: string): string =>
   word
     .replace(/[.:]+$/, '')
     .replace(/^(\*{1,2}|_)(.+)\1$/, '$2')
-    .replace(/^\[([^[\]]+)\]$/, '$1')
+    .replace(/^\[([^[\]]+)\]?$|^([^[\]]+)\]$/, '$1$2')
     .replace(UNSPACED_SCRIPT, '');
 
 function looksLikePath(path: string, isCode: boolean): boolean {

@@ -16,7 +16,7 @@ const SIGN_OFF = new RegExp(
 const TAGGED =
   /^(?:Tags: .*)?\[(?:manual|human)\]|\((?:manual|human|by hand|(?:needs|requires) a (?:human|person))\)\.?$/im;
 const DOUBTFUL =
-  /^(?:manual(?:ly)? (?:test|verif|check|QA|review|smoke)|(?:test|verify|check) manually|deploy to|publish to|submit to|git commit|commit (?:and push|the changes|changes)|(?:open|create) (?:a |the )?(?:PR|pull request)\b)/i;
+  /^(?:manual(?:ly)? (?:test|verif|check|QA|review|smoke)|(?:test|verify|check) manually|deploy to|(?:publish|submit) to (?:the )?(?:npm|pypi|crates|[\w ]{0,20}(?:store|registry|marketplace))|git commit|commit (?:and push|the changes|changes)|(?:open|create) (?:a |the )?(?:PR|pull request)\b)/i;
 
 export function markPeoplesTasks(tasks: PlanTask[], note: AddNote): void {
   for (const task of tasks.filter(isWork)) {

@@ -5,7 +5,10 @@ export class PlanText {
   readonly text: string;
   #markdown?: Markdown;
 
-  constructor(text: string) {
+  constructor(
+    text: string,
+    readonly path = '',
+  ) {
     this.text = text
       .replace(/^\ufeff/, '')
       .replace(/\r\n?/g, '\n')

@@ -111,7 +111,7 @@ function expectationOf(text: string): Run['expected'] | undefined {
   // Ignore a clause like "if it fails, …".
   const said = plainText(head(text, 300)).replace(/[.;(] ?if\b.*/i, '');
   if (/^\W*(?:(?:all|both|the)\b[\w ]{0,30})?pass/i.test(said) && !/\bFAIL/.test(said)) return 'pass';
-  const affirmed = said.replace(/\b(?:no|0|zero|without|not)\b[\w /-]{0,30}/gi, '');
+  const affirmed = said.replace(/\b(?:no|0|zero|without|not|fix|resolve|address)\b[\w /-]{0,60}/gi, '');
   if (/\bfail|\berrors?\b|\bred\b|non-?zero|exits? (?:with )?(?:code )?[1-9]/i.test(affirmed)) return 'fail';
   if (/not (?:yet )?(?:compile|build)/i.test(said)) return 'fail';
   return /pass|succe|exits? (?:with )?(?:code )?0/i.test(said) ? 'pass' : undefined;

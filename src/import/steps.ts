@@ -19,7 +19,10 @@ export interface Body {
 }
 
 /** What a format knows already stands in for what would be read, except that acceptance and checks add up. */
-export interface Step extends Pick<PlanTask, 'id' | 'line' | 'goal'>, Partial<PlanTask> {
+export interface Step extends Partial<PlanTask> {
+  id: string;
+  line: number;
+  goal: string;
   body: Body;
   /** What its parent says to all of its steps. */
   shared?: string;

@@ -32,7 +32,7 @@ const VERIFICATION =
   /^(?:(?:final|manual|automated) )?(?:verif(?:y|ication)|validation|testing|test plan|how to (?:test|verify))(?: (?:plan|steps|strategy|checklist))?$/i;
 const CRITERIA = /criteria|checklist|definition of done|verification|validation|test plan|notes|follow-?ups?/i;
 const PROSE =
-  /^(?:context|background|overview|summary|introduction|motivation|why|rationale|goals?|objectives?|scope|architecture|design|approach|(?:\w+ )?decisions?|(?:\w+ )?(?:requirements|constraints|considerations|principles)|assumptions|risks?|trade-?offs|alternatives|open questions|(?:\w+ )?notes|remarks|references|resources|links|features|install(?:ation)?|usage|getting started|quick ?start|licen[sc]e|contributing|current state|(?:\w+ )?files|impact|what changes|(?:acceptance|success) criteria|verification|test plan)(?:$| (?:and|&|to|\/|considered) ?)/i;
+  /^(?:context|background|overview|summary|introduction|motivation|why|rationale|goals?|objectives?|scope|architecture|design|approach|(?:\w+ )?decisions?|(?:\w+ )?(?:requirements|constraints|considerations|principles)|assumptions|risks?|trade-?offs|alternatives|open questions|(?:\w+ )?notes|remarks|references|resources|links|features|install(?:ation)?|usage|getting started|quick ?start|licen[sc]e|contributing|current state|(?:\w+ )?files|impact|what changes|what was \w+|how to use|(?:acceptance|success) criteria|verification|test plan)(?:$| (?:and|&|to|\/|considered) ?)/i;
 
 /** A heading's words, without its number or marks. */
 export const wordsOf = ({ text }: Heading): string => plainText(text).replace(/^\P{L}+|:$/gu, '');

@@ -10,12 +10,15 @@ const FAILS_AT_FIRST =
 const TEST_HEADING = /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}tests?\b(?! (?:infra|setup|fixture))/iu;
 /** These exercise more than the file that they are named after. */
 const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
-const ONLY_RUNS = /^(?:re-?run|run|verify|confirm|checkpoint|execute)\b/i;
+const ONLY_RUNS = /^(?:re-?run|run|verify|confirm|checkpoint|execute|manual(?:ly)?)\b|^`[^` ]+ (?:[^`]* )?test\b/i;
 const OTHER_WORK = /^(?:implement|fix|make|configure|ensure|investigate|review|increase)\b/i;
 /** What other tests build on, and which passes by itself. */
 const SUPPORT = /^(?:[\w-]+ ){1,3}(?:fixtures?|helpers?|mocks?|harness|utilities)\b(?! tests?)/i;
 const NOT_CODE =
   /^(?:document|release|publish|deploy|(?:update|write|add) (?:the )?(?:docs|documentation|readme|changelog))\b/i;
+/** What is under such a heading looks at code that exists. */
+const AFTERWARDS =
+  /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:(?:testing|verification|validation|documentation|docs|QA|review findings)(?:,? (?:and |& )?|$))+$/iu;
 /** Up to this many tasks land as one in their listed order. More make too large a commit, so their tests are moved. */
 const MAX_IN_PLACE = 5;
 
@@ -27,6 +30,7 @@ function isTest(task: PlanTask): boolean {
   const heading = headings.at(-1) ?? '';
   if (ONLY_RUNS.test(goal)) return watchesFailure(task);
   if (OTHER_WORK.test(goal)) return false;
+  if (/[(（](?:TDD:? )?red[)）]|\bred phase\b/i.test(heading) && !/green/i.test(heading)) return true;
   if (files.length > 0 && files.every(testedName)) return true;
   if (TEST_HEADING.test(heading) && !/implement(?!ation\))/i.test(heading.replace(/before.*/i, ''))) return true;
   return (
@@ -36,7 +40,8 @@ function isTest(task: PlanTask): boolean {
   );
 }
 
-const isCode = ({ goal }: PlanTask): boolean => !ONLY_RUNS.test(goal) && !NOT_CODE.test(goal);
+const isCode = ({ goal, headings }: PlanTask): boolean =>
+  !ONLY_RUNS.test(goal) && !NOT_CODE.test(goal) && !AFTERWARDS.test(headings.at(-1) ?? '');
 
 const nameKey = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 const fileKeys = ({ files }: PlanTask): string[] => files.map((file) => nameKey(file.replace(/^.*\/|\..*$/g, '')));

@@ -6,14 +6,28 @@ import { cleanPath, pathsIn } from './paths';
 import { headingsAsLabels, isEnglish, labelled, labelValues } from './prose';
 
 const FILES_LABEL =
-  /(?:(?:new|affected|modified|changed|target) )?file(?:s|\(s\))?(?: to [\w/ ]+| touched| changed| affected| modified| created)?/i;
+  /(?:(?:new|affected|modified|changed|target) )?file(?:s|\(s\))?(?: to [\w/ ]+| touched| changed| affected| modified| created)?|also (?:create|modify|update|edit|change)/i;
 
 const WRITES =
   'create|add|write|modify|update|edit|change|implement|define|extend|refactor|replace|remove|delete|rename|move|extract|fix|rewrite|introduce|set up|configure|register|wire|document|new';
 const READS =
-  "see|per|like|as in|read|reads|reuse|use|uses|using|based on|similar to|follow|follows|following|mirror|mirrors|match|matches|reference|references|refer to|import|imports|run|verify|check|e\\.g\\.|pattern|existing pattern|do not \\w+|don't \\w+|never \\w+|without \\w+|leave";
+  "see|per|like|as in|read|reads|reuse|use|uses|using|based on|modell?ed (?:\\w+ )?on|similar to|follow|follows|following|mirror|mirrors|match|matches|reference|references|refer to|import|imports|run|verify|check|e\\.g\\.|pattern|existing pattern|do not \\w+|don't \\w+|never \\w+|without \\w+|leave";
 /** The words that say what is done with the paths after them. A word inside a path is none. */
 const VERB = new RegExp(String.raw`(?<![\w/.\x60-])(?:(${WRITES})|${READS})(?![\w/\x60-]|\.\w)`, 'gi');
+
+const CHANGE = new RegExp(
+  String.raw`^\W*(?:${WRITES}|build|make|migrate|rework|integrate|convert|split|merge|expose|export|enable|support|handle|install|upgrade|bump|test|clean)\b`,
+  'i',
+);
+
+export const asksForChange = (title: string): boolean => CHANGE.test(title);
+
+/** The first cells of each table that has files in its first column. */
+function tabledFiles(prose: string): string[] {
+  return [...prose.matchAll(/^ *\| *\**(?:files?|paths?)\** *\|.*\n.*\n((?: *\|.*(?:\n|$))+)/gim)].flatMap(([, rows]) =>
+    [...rows!.matchAll(/^ *\|([^|\n]*)/gm)].map(([, cell]) => cell!.trim()),
+  );
+}
 
 /** The paths in a list of files, each of which may have a verb before it and a remark after it. */
 export function listedFiles(entries: string[], line: number, note: AddNote): string[] {
@@ -48,7 +62,7 @@ export function listedFiles(entries: string[], line: number, note: AddNote): str
  */
 export function filesWrittenIn(text: string, line: number, note: AddNote, isTerse = false): string[] {
   const prose = headingsAsLabels(text.replace(/^ *```[^]*?^ *```/gm, ''));
-  const listed = labelValues(prose, FILES_LABEL);
+  const listed = [...labelValues(prose, FILES_LABEL), ...tabledFiles(prose)];
   if (listed.length > 0) return listedFiles(listed, line, note);
   const needsVerb = !isTerse && isEnglish(prose);
   let listing = false;
@@ -67,7 +81,7 @@ export function filesWrittenIn(text: string, line: number, note: AddNote, isTers
 
 /** "In src/a.ts, count the rows" and "`src/a.ts`: count the rows". */
 const isAboutPath = (sentence: string): boolean =>
-  /^(?:in \S+\.\w+\W{0,3}[,: ]|\S+\.\w+[`*]{0,3}(?::| [—–-] | \(new|$))/i.test(sentence) ||
+  /^(?:in \S+\.\w+\W{0,3}[,: ]|\S+\.\w+[`*]{0,3}(?:(?:,| and) \S+\.\w+`?){0,5}(?::| [—–-] | \(new|$))/i.test(sentence) ||
   /^(?:location|path|where)$/i.test(labelled(sentence)?.label ?? '');
 
 function writingParts(sentence: string, startsWriting: boolean): string[] {

@@ -19,10 +19,12 @@ import { type Format, idsOf, isOpen, listedOrder, type ParsedPlan } from '../pla
 import { hasDoneStatus, plainText, textAfter } from '../prose';
 import { readSteps, type Step } from '../steps';
 import { itemStep, sectionStep, strayBoxes, wordsOf } from '../structure';
+import { filesWrittenIn } from '../written-files';
 
 const ID = String.raw`\d+[a-z]?(?:\.\d+[a-z]?)+\b`;
 const STORY = new RegExp(String.raw`^[^\p{L}\p{N}]{0,6}story[ -]?(${ID})(?:\*\*)?\s*[:.：–—-]?\s*`, 'iu');
 const TASK = /^(?:\*\*)?(?:task ?(\d+[a-z]?)\b|(\d+)(?=[.):] ))(?:\*\*)?\s*[:.：)–—-]?\s*/i;
+const TASKS = /^tasks\b|subtasks$|^review (?:findings|follow-?ups)/i;
 /** What BMAD's agents write down as they work. */
 const RECORD = /^(?:dev agent record|change log|qa results|senior developer review|file list|status)\b/i;
 
@@ -45,11 +47,15 @@ const storiesOf = ({ headings, title }: Markdown): Heading[] =>
     (heading) => heading !== title && STORY.test(heading.text) && !heading.under.some(({ text }) => STORY.test(text)),
   );
 
-function storyTasks({ title, items }: Markdown): Item[] {
+/** Its checkboxes, except that a heading such as "Task 2" stands for those under it. */
+function storyTasks({ title, blocks }: Markdown): (Heading | Item)[] {
   if (!/^\W*story\b/i.test(title?.text ?? '')) return [];
-  const isListed = (item: Item): boolean =>
-    item.under.some((heading) => heading !== title && /^tasks\b|subtasks$/i.test(wordsOf(heading)));
-  return items.filter((item) => hasBox(item) && !item.parent && isListed(item));
+  const isTaskHeading = (heading: Heading): boolean => /^\W*task ?\d/i.test(heading.text);
+  return blocks
+    .filter((block) => (block.kind === 'heading' ? isTaskHeading(block) : hasBox(block) && !block.parent))
+    .filter((block) => block.kind === 'heading' || block.kind === 'item')
+    .filter(({ under }) => under.some((heading) => heading !== title && TASKS.test(wordsOf(heading))))
+    .filter(({ under }) => !under.some((heading) => isTaskHeading(heading) || RECORD.test(wordsOf(heading))));
 }
 
 function readEpics(markdown: Markdown, note: AddNote): ParsedPlan {
@@ -63,7 +69,10 @@ function readEpics(markdown: Markdown, note: AddNote): ParsedPlan {
       range: heading,
     };
     const step = sectionStep(markdown, section, note);
-    return { ...step, ...locate(heading), acceptance: scenariosIn(step.body.text) };
+    // A scenario names the files that the program uses, which the story need not write.
+    const told = step.body.text.replace(/^ *\*\*[^*:：\n]{1,20}\*\*(?! ?[:：]).*/gm, '');
+    const files = filesWrittenIn(told, heading.line, note);
+    return { ...step, ...locate(heading), files, acceptance: scenariosIn(step.body.text) };
   });
   const tasks = readSteps(steps, note, { id: ID, noun: 'story|stories' });
   noteUnread(markdown, (line) => STORY.exec(/^#+ ?(.*)/.exec(line)?.[1] ?? '')?.[1], idsOf(tasks), note);
@@ -93,15 +102,18 @@ function scenariosIn(text: string): string[] {
   return scenarios.map((scenario) => oneLine(scenario.replaceAll('**', '')));
 }
 
-function readStory(markdown: Markdown, items: Item[], note: AddNote): ParsedPlan {
+function readStory(markdown: Markdown, items: (Heading | Item)[], note: AddNote): ParsedPlan {
   const locate = phaseFinder(markdown, (heading) => heading.level > 2);
   const steps = withinLimit(items).map((item, index): Step => {
     const [, worded, numbered] = TASK.exec(item.text) ?? [];
     const id = worded ?? numbered ?? String(index + 1);
-    const step = itemStep(markdown, item, id, textAfter(TASK, item.text), note);
+    const goal = textAfter(TASK, item.text);
+    if (item.kind === 'heading')
+      return { ...sectionStep(markdown, { id, goal, heading: item, range: item }, note), ...locate(item) };
+    const step = itemStep(markdown, item, id, goal, note);
     if (isTicked(item) && !step.body.blocks.filter(hasBox).every(isTicked))
       note(item.line, `${id} is done, so its open subtasks will not be worked on.`);
-    return { ...step, ...locate(item) };
+    return { ...step, ...locate(item), ...findingOf(step, note) };
   });
   addCriteria(markdown, steps);
   const tasks = readSteps(steps, note, { id: String.raw`\d+[a-z]?\b`, noun: 'tasks?' });
@@ -120,6 +132,15 @@ function readStory(markdown: Markdown, items: Item[], note: AddNote): ParsedPlan
   };
 }
 
+/** A review marks the findings that it puts off, and those that a person must decide. */
+function findingOf({ id, line, goal, state }: Step, note: AddNote): Partial<Step> {
+  if (state !== 'planned') return {};
+  if (/^\[Review\]\[Decision\]/i.test(goal)) return { kind: 'person' };
+  if (!/^\[Review\]\[Defer\]/i.test(goal)) return {};
+  note(line, `Task ${id} is deferred or struck out, so it is cut.`);
+  return { state: 'cut' };
+}
+
 /** Several tasks may cite one criterion, as in "(AC: #1, #3)". It holds only after the last of them. */
 function addCriteria(markdown: Markdown, steps: Step[]): void {
   const section = markdown.headings.find((heading) => /^acceptance criteria/i.test(wordsOf(heading)));
@@ -128,7 +149,7 @@ function addCriteria(markdown: Markdown, steps: Step[]): void {
     .filter((item) => item.number && !item.parent);
   const live = steps.filter((step) => step.state !== 'cut');
   const cited = live.map(({ goal }) => [
-    ...(/[(（]ACs?\b([^()（）]*)/.exec(goal)?.[1] ?? '').matchAll(/(\d+)(?: ?[-–~] ?#?(\d+))?/g),
+    ...(/[(（]ACs?(?![a-z])([^()（）]*)/.exec(goal)?.[1] ?? '').matchAll(/(\d+)(?: ?[-–~] ?#?(\d+))?/g),
   ]);
   for (const [index, item] of numbered.entries()) {
     // A list may be numbered "1." throughout.

@@ -11,7 +11,9 @@ import { bodyOf, readSteps, type Step } from '../steps';
 import { verifyAtEnd } from '../structure';
 import { listedFiles } from '../written-files';
 
-const TASK = /^\s*<task(?: [^>]*)?>/i;
+/** A test-first plan has one `<feature>` in place of its tasks. */
+const TASK = /^\s*<(?:task|feature)(?: [^>]*)?>/i;
+const TASK_END = /<\/(?:task|feature)>\s*$/i;
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
 export const gsd: Format = {
@@ -19,7 +21,7 @@ export const gsd: Format = {
   label: 'GSD',
   expects: '<task> elements, each with a <name> and an <action>',
 
-  recognises: ({ text, markdown }) => /<(?:action|tasks)>/i.test(text) && tasksIn(markdown).length > 0,
+  recognises: ({ text, markdown }) => /<(?:action|tasks|behavior)>/i.test(text) && tasksIn(markdown).length > 0,
 
   read({ text, markdown }, note) {
     const ranges = tasksIn(markdown);
@@ -67,6 +69,9 @@ function valueIn(text: string, key: string, note: AddNote): unknown {
   }
 }
 
+const closes = (opening: string, line: string): boolean =>
+  (/^\s*<feature/i.test(opening) ? /<\/feature>/i : /<\/task>/i).test(line);
+
 /** A task that is not closed ends where the next begins. */
 function tasksIn(markdown: Markdown): LineRange[] {
   // A fence that opens inside a task may seem to go on, so only the first task must be outside one.
@@ -78,10 +83,12 @@ function tasksIn(markdown: Markdown): LineRange[] {
   let open: LineRange | undefined;
   for (const [index, text] of markdown.lines.entries()) {
     const line = index + 1;
-    if (TASK.test(text) && (ranges.length > 0 || !isQuoted(line))) ranges.push((open = { line, end: line }));
+    // A task may describe its own <feature>.
+    const opens = TASK.test(text) && !(open && /<feature/i.test(text));
+    if (opens && (ranges.length > 0 || !isQuoted(line))) ranges.push((open = { line, end: line }));
     if (/^\s*<\/tasks>/i.test(text)) open = undefined;
     if (open) open.end = line;
-    if (/<\/task>/i.test(text)) open = undefined;
+    if (open && closes(markdown.lines[open.line - 1]!, text)) open = undefined;
   }
   return ranges;
 }
@@ -119,7 +126,7 @@ function unindented(content: string): string {
 function stepOf(element: string, line: number, index: number, note: AddNote): Step {
   const [tag = ''] = TASK.exec(element) ?? [];
   const isCheckpoint = /type=["']?checkpoint/i.test(tag);
-  const inner = element.slice(tag.length).replace(/<\/task>/i, '');
+  const inner = element.slice(tag.length).replace(TASK_END, '');
   // The action goes first, since it may quote the other tags; a decision's options have names of their own.
   const { get, rest } = elementsOf(inner, [
     'action',
@@ -150,7 +157,8 @@ function stepOf(element: string, line: number, index: number, note: AddNote): St
     note,
   );
   return {
-    id: written ?? String(index + 1),
+    // A checkpoint is often left out of the numbering.
+    id: written ?? `${isCheckpoint ? 'checkpoint-' : ''}${index + 1}`,
     line,
     kind: isCheckpoint ? 'person' : 'work',
     goal:

@@ -115,8 +115,9 @@ export const openSpec: Format = {
   expects: 'numbered checkboxes like "- [ ] 1.1 Add the route" under headings like "## 1. Server"',
   companions: 'proposal.md, design.md and specs/',
 
-  // Its parents are headings, and it has none of Kiro's marks.
+  // Outside its own folder, it is told by parents that are headings, and by having none of Kiro's marks.
   recognises(source) {
+    if (/(?:^|\/)openspec\//.test(source.path)) return kiro.recognises(source);
     const first = source.markdown.items.find(isNumbered);
     const hasNumberedHeading = first?.under.some((heading) => /^\d+\. /.test(heading.text));
     return !!hasNumberedHeading && kiro.recognises(source) && !/_Requirements:|\(P\)|"waves"/.test(source.text);

@@ -28,6 +28,8 @@ export const markdownList: Format = {
     const all = bulletsOf(markdown);
     const problems = problemsOf(markdown);
     if (problems.length === 0 || problems.some(isUnderProse)) return false;
+    const isInChapter = (item: Item): boolean => /^\d+\. /.test(item.under.at(-1)?.text ?? '') && !isCalledWork(item);
+    if (problems.every(isInChapter)) return false;
     // An essay or a README has bullets too, but is mostly something else.
     const others = markdown.blocks.filter(
       (block) => !block.parent && !['item', 'heading', 'html'].includes(block.kind),
@@ -62,7 +64,7 @@ export const markdownList: Format = {
         ...locate(item),
       });
     });
-    const ordered = markdown.headings.find(isPhase) ?? problems.find((item) => item.number);
+    const ordered = markdown.headings.find((one) => isPhase(one) || /^(?:tasks|steps)$/i.test(one.text)) ?? problems.find((item) => item.number);
     if (ordered)
       note(ordered.line, 'The items of a list are taken as independent. Add depends_on where order matters.');
     return { title: titleText(markdown), context: textOutside(markdown, problems), tasks, stages: [] };

@@ -4,6 +4,7 @@ import { shortList } from '../../text/excerpt';
 import { withinLimit } from '../errors';
 import { frontMatterText } from '../front-matter';
 import {
+  blocksIn,
   coveredBy,
   hasBox,
   type Heading,
@@ -18,17 +19,18 @@ import {
 import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
-import { type Format, isOpen, listedOrder, type PlanTask } from '../plan';
+import { type Format, idList, isOpen, listedOrder, type PlanTask } from '../plan';
 import { hasDoneStatus, isEnglish, plainText, textAfter } from '../prose';
 import { IdMatcher } from '../references';
 import { addStatedOrder } from '../stated-order';
 import { readSteps, type Step } from '../steps';
 import { isProseHeading, itemStep, sectionStep, strayBoxes, verificationOf, verifyAtEnd, wordsOf } from '../structure';
+import { asksForChange, filesWrittenIn } from '../written-files';
 
 const ID = String.raw`\d{1,3}(?:\.\d+)*[a-z]?\b`;
 /** A heading's word, if it has one, and its number. Only a word makes "A" a number. */
 const NUMBERED = new RegExp(
-  String.raw`^[^\p{L}\p{N}]{0,6}(?:(\p{L}{2,12}) ?(${ID}|(?<= )[A-Z]\b)|(${ID})(?=[.):：、]|(?<=\.\d+) ))(?:\*\*)?\s*[:.：)、–—-]?\s*`,
+  String.raw`^[^\p{L}\p{N}]{0,6}(?:(\p{L}{2,12}) ?(${ID}|(?<= )[A-Z]\b)|(${ID})(?=[.):：、]|(?<=\.\d+) ))(?:\*\*)?\s*(?:--|[:.：)、–—-])?\s*`,
   'u',
 );
 const STEP_WORD = /^(?:step|change|fix|commit|pr|story|slice)$/;
@@ -75,6 +77,12 @@ export const planMode: Format = {
 
     if (entries[0] && !STEP_WORD.test(word) && !PHASE_WORD.test(word))
       note(entries[0].block.line, `The word "${word}" is not known. Its numbered headings are taken as the steps.`);
+    const doubtful = entries.filter((entry) => mayBeProse(markdown, entry));
+    if (doubtful.length > 0)
+      note(
+        doubtful[0]!.block.line,
+        `No change and no file is named by ${idList(doubtful, 5)}. Cut any that is only a chapter, and not a step.`,
+      );
     if (tasks.some(isOpen) && hasDoneStatus(frontMatterText(text)))
       note(1, 'The plan is marked as done, but not its steps, which are taken as not done.');
     const context = textOutside(markdown, blocks);
@@ -93,7 +101,10 @@ export const planMode: Format = {
 
 /** The plan's one series of steps. None, if several could be meant. */
 function entriesOf(markdown: Markdown): Entry[] {
-  const { headings, title } = markdown;
+  const { headings } = markdown;
+  // "# Phase 2: Billing" is the title of one part of a larger plan, and not its only step.
+  const [top, ...otherTops] = headings.filter(({ level }) => level === 1);
+  const title = markdown.title ?? (otherTops.length === 0 ? top : undefined);
   const isWork = ({ under }: MdBlock): boolean =>
     !under.some((heading) => heading !== title && !NUMBERED.test(heading.text) && NOT_THE_WORK.test(heading.text));
   const numbered = headings.flatMap((block): Entry[] => {
@@ -119,11 +130,13 @@ function entriesOf(markdown: Markdown): Entry[] {
       isWork(item),
   );
   const listed = items.map((block, index): Entry => ({ block, id: String(index + 1), word: '', goal: block.text }));
+  const ifWork = (entries: Entry[]): Entry[] =>
+    entries.filter((entry) => mayBeProse(markdown, entry)).length * 2 > entries.length ? [] : entries;
 
   if (worded.length > 0) return asSeries(withPhases(worded, phases));
-  if (phases.length > 0) return asSeries(phases);
-  if (bare.length > 0 && !isOutline) return asSeries(bare);
-  if (listed.length > 0) return new Set(items.map(({ under }) => under.at(-1))).size === 1 ? listed : [];
+  if (phases.length > 0) return ifWork(asSeries(phases));
+  if (bare.length > 0 && !isOutline) return ifWork(asSeries(bare));
+  if (listed.length > 0) return new Set(items.map(({ under }) => under.at(-1))).size === 1 ? ifWork(listed) : [];
   return isEnglish(
     textOutside(
       markdown,
@@ -132,6 +145,15 @@ function entriesOf(markdown: Markdown): Entry[] {
   )
     ? []
     : byStructure(markdown, numbered);
+}
+
+/** Where a number may be that of a chapter, or of a step in how the program runs, the words must ask for a change. */
+function mayBeProse(markdown: Markdown, { block, word, goal }: Entry): boolean {
+  const parent = block.under.at(-1);
+  const isExplanation = block.kind === 'item' && /approach/i.test(parent?.text ?? '');
+  const isDeclared = word ? word !== 'part' : parent && parent.level > 1 && !isExplanation;
+  if (isDeclared || asksForChange(goal) || blocksIn(markdown, block).some(hasBox)) return false;
+  return filesWrittenIn(textOf(markdown, block), block.line, () => {}).length + pathsIn(goal).length === 0;
 }
 
 function outermost(entries: Entry[]): Entry[] {

@@ -1,11 +1,12 @@
 // Ralph's prd.json: user stories, done one at a time by priority.
 import { paragraphs } from '../../text/excerpt';
 import { isObject, type JsonObject } from '../../text/json';
-import { checksIn } from '../commands';
+import { checksIn, isProgram } from '../commands';
 import { asList, asObject, asText, idsIn, lineOf, parsePlanJson, textFields } from '../json';
 import type { AddNote } from '../notes';
 import { type Format, listedOrder } from '../plan';
 import { listItems } from '../prose';
+import { checksOf } from '../runs';
 import { stateWithNote } from '../status';
 import { readSteps, type Step } from '../steps';
 import { filesWrittenIn } from '../written-files';
@@ -52,6 +53,15 @@ export const ralph: Format = {
   },
 };
 
+/** "`npm test` passes", "Typecheck passes (npm run types)" and "Tests pass: pytest -q exits 0". */
+function checksOfCriterion(criterion: string, line: number, note: AddNote): string[] {
+  const text = criterion.replace(/(?: passes| exits(?: with)? 0)\.?$/, '');
+  const [, bracketed, labelled] = /^[\w ]{1,30} pass(?:es)?(?: \((.+)\)\.?|: (.+))$/i.exec(text) ?? [];
+  const command = (bracketed ?? labelled)?.replace(/^`([^`]+)`\.?$/, '$1');
+  const isCommand = command && isProgram(command) && !/`|,| (?:the|and|with|in|for) /.test(command);
+  return isCommand ? checksOf([{ line, command, expected: 'unsaid' }], note) : checksIn(text);
+}
+
 function stepOf(story: JsonObject, index: number, note: AddNote): Step {
   const [id, line] = [asText(story.id) || String(index + 1), lineOf(story)];
   const [title, description] = [asText(story.title), asText(story.description)];
@@ -81,6 +91,6 @@ function stepOf(story: JsonObject, index: number, note: AddNote): Step {
       note,
     ),
     acceptance,
-    checks: acceptance.flatMap((criterion) => checksIn(criterion.replace(/ passes\.?$/, ''))),
+    checks: acceptance.flatMap((criterion) => checksOfCriterion(criterion, line, note)),
   };
 }
