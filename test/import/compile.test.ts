@@ -119,12 +119,12 @@ describe('--group phase', () => {
     const kiro = imported(fixture('kiro'), { group: 'phase' });
     expect(kiro.needs).toEqual({ 2: '1', 3: '2' });
     expect(kiro.graph.project.context).toContain('done already: 2.1');
-    expect(imported(fixture('beads'), { group: 'phase' }).needs).toEqual({ 'bike-2': 'bike-1', 'bike-3': 'bike-2' });
+    expect(imported(fixture('beads'), { group: 'phase' }).needs).toEqual({ 'bike-2': 'bike-1', 'bike-3': 'bike-1 bike-2' });
   });
 
   test('is suggested for many small tasks', () => {
     const text = tasks('## Phase 1', ...Array.from({ length: 77 }, (_, n) => `T${100 + n} Do it`));
-    expect(imported(text).advice).toEqual(noted(/^77 tasks cost about 231 agent calls. --group phase makes 1 node/));
+    expect(imported(text).advice).toEqual(noted(/^77 tasks cost about 231 agent calls. --group phase makes 1 node/, /one at a time/));
   });
 });
 
@@ -170,7 +170,7 @@ describe('checks', () => {
   test('with none known, the graph and the advice say what to add', () => {
     const { graph, advice } = compile(fixture('kiro'));
     expect(graph).toMatch(/# verification:\n# {3}required_checks:/);
-    expect(advice).toEqual(noted(/^No check is known for 2.2, 2.3, 3.*--check/));
+    expect(advice).toEqual(noted(/one at a time/, /^No check is known for 2.2, 2.3, 3.*--check/));
   });
 
   test('proposals for a new project outlast the tick of the task that creates it', () => {
@@ -179,7 +179,7 @@ describe('checks', () => {
   });
 
   test('given ones may fail before the manifest exists, and the advice says so', () => {
-    expect(compile(fixture('spec-kit'), { check: ['npm test'] }).advice).toEqual(noted(/--allow-red-base/));
+    expect(compile(fixture('spec-kit'), { check: ['npm test'] }).advice).toEqual(noted(/one at a time/, /--allow-red-base/));
   });
 });
 

@@ -201,7 +201,7 @@ describe('Task Master', () => {
 describe('beads', () => {
   test("issues with no children are the nodes, and a parent's links are theirs", () => {
     const { needs, states, node, notes } = imported(fixture('beads'));
-    expect(needs).toEqual({ 'bike-2.1': 'bike-1', 'bike-2.2': 'bike-1', 'bike-3': 'bike-2.1 bike-2.2' });
+    expect(needs).toEqual({ 'bike-2.1': 'bike-1', 'bike-2.2': 'bike-1', 'bike-3': 'bike-1 bike-2.1 bike-2.2' });
     expect(states).toEqual({ 'bike-1': 'done' });
     expect(node['bike-2.1'].acceptance).toEqual(['The dock opens', 'The clock starts']);
     expect(node['bike-2.1'].contextPacket).toContain('Riders pay by the minute.');

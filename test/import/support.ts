@@ -11,13 +11,19 @@ export const FIXTURES = {
   taskmaster: 'taskmaster.json',
   beads: 'beads.jsonl',
   dumplink: 'dumplink.md',
+  'plan-mode': 'plan-mode.md',
+  cursor: 'cursor.plan.md',
+  openspec: 'openspec.md',
+  ralph: 'ralph.json',
+  gsd: 'gsd.md',
+  bmad: 'bmad.md',
   list: 'list.md',
 };
 
 export const fixture = (format: string) => readFileSync(join(__dirname, 'fixtures', FIXTURES[format]), 'utf8');
 
-export const compile = (text: string, options: ImportOptions = {}) =>
-  importPlan({ name: 'plan', path: 'plan', text, hash: 'hash' }, options, {
+export const compile = (text: string, options: ImportOptions = {}, path = 'plan') =>
+  importPlan({ name: 'plan', path, text, hash: 'hash' }, options, {
     name: 'repo',
     root: '/home/me/repo',
     repoFiles: { files: [], ignored: [], manifests: {} },
@@ -36,6 +42,9 @@ export function imported(text: string, options: ImportOptions = {}) {
     ids: graph.nodes.map((node) => node.id),
     node: byId((node) => node),
     needs: byId((node) => node.dependsOn.join(' ')),
+    assumed: byId((node) => node.assumedOrder?.join(' ')),
+    files: byId((node) => node.files.join(' ')),
+    checks: byId((node) => node.checks.map((check) => check.run).join('; ')),
     ties: byId((node) => node.landsWith),
     states: byId((node) => node.state !== 'planned' && node.state),
     notes: result.notes.map(({ line, text }) => `${line}: ${text}`),

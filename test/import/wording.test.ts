@@ -58,7 +58,7 @@ describe('of two [P] tasks', () => {
 });
 
 test("a Spec Kit task's other tags reach its agent", () => {
-  expect(imported('- [ ] T001 [P] [US1] [MANUAL] Sign it').node.T001.contextPacket).toBe('Tags: [MANUAL]');
+  expect(imported('- [ ] T001 [P] [US1] [API] Sign it').node.T001.contextPacket).toBe('Tags: [API]');
 });
 
 test("a subtask's dependency on another task is an edge", () => {
