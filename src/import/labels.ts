@@ -6,9 +6,9 @@ import { isEnglish, labelled } from './prose';
 
 /** Only English labels are known by their meaning. The user should know which others there were. */
 export function noteForeignLabels(tasks: PlanTask[], note: AddNote): void {
-  const foreign = tasks.flatMap(({ line, details }) => {
+  const foreign = tasks.flatMap(({ line, goal, details }) => {
     const prose = details.replace(/^ *```[^]*?^ *```/gm, '');
-    const isForeign = !isEnglish(prose);
+    const isForeign = !isEnglish(`${goal}\n${prose}`);
     const labels = prose.split('\n').flatMap((one) => (/^\W{0,8}[*_]/.test(one) ? (labelled(one)?.label ?? []) : []));
     return labels
       .filter((label) => /[^\P{L}a-z]/iu.test(label) || (isForeign && !ENGLISH.test(label)))

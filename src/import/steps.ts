@@ -54,6 +54,8 @@ export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTa
   const stated = steps.map((step) => readNeeds?.(step, note));
   // Most plans name only the dependencies that the order does not show. One that also says "none" names them all.
   const listsAll = stated.some((one) => one?.extent === 'none');
+  // One step may have too few words to tell its language by.
+  const isForeign = !isEnglish(steps.map(({ goal, body }) => `${goal}\n${withoutCode(body.text)}`).join('\n'));
   return steps.map(({ body, shared, ...step }, index) => {
     const { line, goal } = step;
     const prose = withoutCode(body.text);
@@ -65,15 +67,15 @@ export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTa
       commitMessage: commitMessageOf(body.blocks, line, note),
       ...step,
       details: paragraphs(body.text, shared),
-      files: step.files ?? filesOf(paragraphs(step.title, goal), prose, body, line, note),
+      files: step.files ?? filesOf(paragraphs(step.title, goal), prose, isForeign || body.isTerse, line, note),
       acceptance: [...acceptanceIn(prose), ...(step.acceptance ?? [])],
       checks: unique([...checksOf(runs, note), ...(step.checks ?? [])]),
     });
   });
 }
 
-const filesOf = (goal: string, prose: string, { isTerse }: Body, line: number, note: AddNote): string[] =>
-  unique([...filesWrittenIn(goal, line, note, true), ...filesWrittenIn(prose, line, note, isTerse)]);
+const filesOf = (goal: string, prose: string, needsNoVerb: boolean | undefined, line: number, note: AddNote): string[] =>
+  unique([...filesWrittenIn(goal, line, note, true), ...filesWrittenIn(prose, line, note, needsNoVerb)]);
 
 const DEPENDS = /depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|prerequisites?|依赖于?|依存/i;
 const NONE = /^\W*(?:none|nothing|n\/a|无|なし)(?: ?\([^()]*\))?\W*$/i;

@@ -205,7 +205,7 @@ describe('beads', () => {
     expect(states).toEqual({ 'bike-1': 'done' });
     expect(node['bike-2.1'].acceptance).toEqual(['The dock opens', 'The clock starts']);
     expect(node['bike-2.1'].contextPacket).toContain('Riders pay by the minute.');
-    expect(notes).toEqual(noted(/^5: The "waits-for" link/));
+    expect(notes).toEqual([]);
   });
 
   test('--epic and --label pick a part, and say what it still depends on', () => {

@@ -111,8 +111,8 @@ describe("a person's task", () => {
 
   test.each([
     ['gate', 'open', true],
-    ['gate', 'closed', false],
-    ['milestone', 'open', false],
+    ['gate', 'closed', undefined],
+    ['milestone', 'open', undefined],
   ])('a beads %s that is %s passes its order on', (issue_type, status, waits) => {
     const { needs, node } = imported(
       jsonl(
