@@ -12,6 +12,8 @@ export class PlanText {
     this.text = text
       .replace(/^\ufeff/, '')
       .replace(/\r\n?/g, '\n')
+      // A plan copied from a terminal has colour codes, which would hide a heading or a bullet.
+      .replace(/\x1b\[[\d;]{0,20}m/g, '')
       .replace(/[\u00a0\u202f]/g, ' ')
       .normalize();
   }

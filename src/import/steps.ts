@@ -46,7 +46,7 @@ export const bodyOf = (text: string, line: number): Body => ({
   ),
 });
 
-const withoutCode = (text: string): string => headingsAsLabels(text.replace(/^ *(`{3,}|~{3,})[^]*?^ *\1/gm, ''));
+const withoutCode = (text: string): string => headingsAsLabels(text.replace(/^ *(`{3,}(?!`)|~{3,}(?!~))[^]*?^ *\1/gm, ''));
 
 export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTask[] {
   withinLimit(steps);

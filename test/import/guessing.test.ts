@@ -136,3 +136,7 @@ test('a beads epic is known by the dotted ids of its children, and a note or a f
   );
   expect([ids, states]).toEqual([['a.1', 'b', 'c'], { b: 'cut', c: 'cut' }]);
 });
+
+test("a terminal's colour codes hide no step", () => {
+  expect(imported(lines('## Step 1: A', '\x1b[1;32m## Step 2: B\x1b[0m')).ids).toEqual(['1', '2']);
+});
