@@ -13,6 +13,7 @@ export class PlanText {
       .replace(/^\ufeff/, '')
       .replace(/\r\n?/g, '\n')
       // A plan copied from a terminal has colour codes, which would hide a heading or a bullet.
+      // eslint-disable-next-line no-control-regex
       .replace(/\x1b\[[\d;]{0,20}m/g, '')
       .replace(/[\u00a0\u202f]/g, ' ')
       .normalize();

@@ -46,7 +46,8 @@ export const bodyOf = (text: string, line: number): Body => ({
   ),
 });
 
-const withoutCode = (text: string): string => headingsAsLabels(text.replace(/^ *(`{3,}(?!`)|~{3,}(?!~))[^]*?^ *\1/gm, ''));
+const withoutCode = (text: string): string =>
+  headingsAsLabels(text.replace(/^ *(`{3,}(?!`)|~{3,}(?!~))[^]*?^ *\1/gm, ''));
 
 export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTask[] {
   withinLimit(steps);
@@ -74,8 +75,13 @@ export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTa
   });
 }
 
-const filesOf = (goal: string, prose: string, needsNoVerb: boolean | undefined, line: number, note: AddNote): string[] =>
-  unique([...filesWrittenIn(goal, line, note, true), ...filesWrittenIn(prose, line, note, needsNoVerb)]);
+const filesOf = (
+  goal: string,
+  prose: string,
+  needsNoVerb: boolean | undefined,
+  line: number,
+  note: AddNote,
+): string[] => unique([...filesWrittenIn(goal, line, note, true), ...filesWrittenIn(prose, line, note, needsNoVerb)]);
 
 const DEPENDS = /depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|prerequisites?|依赖于?|依存/i;
 const NONE = /^\W*(?:none|nothing|n\/a|无|なし)(?: ?\([^()]*\))?\W*$/i;
@@ -101,7 +107,7 @@ function needsReader({ id, noun, known }: Naming, steps: Step[]): (step: Step, n
       .replace(/ ?\([^()]*\)|[_.。]+$/g, '');
   return ({ id: own, line, goal, body, shared }, note) => {
     const prose = withoutCode(paragraphs(body.text, shared));
-    const values = labelValues(prose.replace(/^(\W*_[^\n]*)_ *$/gm, '$1'), DEPENDS).map((value) =>
+    const values = labelValues(prose.replace(/^([^\w\n]*_[^\n]*)_ *$/gm, '$1'), DEPENDS).map((value) =>
       value.replace(/(?<=^[^_]*)_ .*/, ''),
     );
     // In another language, a label with nothing after it but "Tarea 1" names a dependency.

@@ -7,10 +7,12 @@ import { type Group, idList, isOpen, isWork, type ParsedPlan, type PlanTask } fr
 
 const FAILS_AT_FIRST =
   /\bfailing (?:\w+ ){0,2}(?:test|case|spec|assertion)s?\b|\b(?:must|should|will|to|they|it|tests?|cases) fails?(?= (?:before|first|until|initially|on unfixed|for the)|\W*$)|\btests?[- ]first\b|\(red\)|\bred (?:phase|tests?)\b/im;
-const TEST_HEADING = /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}(?:tests?\b(?! (?:infra|setup|fixture))|テスト|(?:编写)?测试)/iu;
+const TEST_HEADING =
+  /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}(?:tests?\b(?! (?:infra|setup|fixture))|テスト|(?:编写)?测试)/iu;
 /** These exercise more than the file that they are named after. */
 const BROAD = /contract|integration|e2e|end-to-end|acceptance/i;
-const ONLY_RUNS = /^(?:re-?run|run|verify|confirm|checkpoint|execute|manual(?:ly)?)\b|^`[^` ]+ (?:[^`]* )?test\b|^テストを実行|^运行/i;
+const ONLY_RUNS =
+  /^(?:re-?run|run|verify|confirm|checkpoint|execute|manual(?:ly)?)\b|^`[^` ]+ (?:[^`]* )?test\b|^テストを実行|^运行/i;
 const OTHER_WORK = /^(?:implement|fix|make|configure|ensure|investigate|review|increase)\b/i;
 /** What other tests build on, and which passes by itself. */
 const SUPPORT = /^(?:[\w-]+ ){1,3}(?:fixtures?|helpers?|mocks?|harness|utilities)\b(?! tests?)/i;
@@ -23,7 +25,8 @@ const AFTERWARDS =
 const MAX_IN_PLACE = 5;
 
 /** "Run them, and see them fail" belongs with the tests. */
-const watchesFailure = ({ goal }: PlanTask): boolean => ONLY_RUNS.test(goal) && (FAILS_AT_FIRST.test(goal) || /失[敗败]/.test(goal));
+const watchesFailure = ({ goal }: PlanTask): boolean =>
+  ONLY_RUNS.test(goal) && (FAILS_AT_FIRST.test(goal) || /失[敗败]/.test(goal));
 
 function isTest(task: PlanTask): boolean {
   const { goal, files, headings } = task;

@@ -81,8 +81,9 @@ export function filesWrittenIn(text: string, line: number, note: AddNote, isTers
 
 /** "In src/a.ts, count the rows" and "`src/a.ts`: count the rows". */
 const isAboutPath = (sentence: string): boolean =>
-  /^(?:in \S+\.\w+\W{0,3}[,: ]|\S+\.\w+[`*]{0,3}(?:(?:,| and) \S+\.\w+`?){0,5}(?::| [—–-] | \(new|$))/i.test(sentence) ||
-  /^(?:location|path|where)$/i.test(labelled(sentence)?.label ?? '');
+  /^(?:in \S+\.\w+\W{0,3}[,: ]|\S+\.\w+[`*]{0,3}(?:(?:,| and) \S+\.\w+`?){0,5}(?::| [—–-] | \(new|$))/i.test(
+    sentence,
+  ) || /^(?:location|path|where)$/i.test(labelled(sentence)?.label ?? '');
 
 function writingParts(sentence: string, startsWriting: boolean): string[] {
   const parts: string[] = [];

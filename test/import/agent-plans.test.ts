@@ -67,11 +67,16 @@ describe('Cursor', () => {
   });
 
   test('with no to-dos, the steps of its body are read', () => {
-    expect(imported(lines('---', 'name: Shed', 'todos: []', '---', '## Step 1: A', '## Step 2: B')).ids).toEqual(['1', '2']);
+    expect(imported(lines('---', 'name: Shed', 'todos: []', '---', '## Step 1: A', '## Step 2: B')).ids).toEqual([
+      '1',
+      '2',
+    ]);
   });
 
   test('older ones list their to-dos at the end', () => {
-    const { ids, states } = imported(lines('# Shed', 'Lend tools.', '### To-dos', '- [x] Add loans', '- [ ] Add fines'));
+    const { ids, states } = imported(
+      lines('# Shed', 'Lend tools.', '### To-dos', '- [x] Add loans', '- [ ] Add fines'),
+    );
     expect([ids, states]).toEqual([['add-loans', 'add-fines'], { 'add-loans': 'done' }]);
   });
 
@@ -110,7 +115,11 @@ describe('Ralph', () => {
   });
 
   test('stated dependencies replace the order, and what cannot be read is noted', () => {
-    const userStories = [{ id: 'a', title: 'A', priority: 'high' }, { id: 'b', title: 'B', dependsOn: [] }, { id: 'c' }];
+    const userStories = [
+      { id: 'a', title: 'A', priority: 'high' },
+      { id: 'b', title: 'B', dependsOn: [] },
+      { id: 'c' },
+    ];
     const { needs, notes } = imported(JSON.stringify({ userStories }));
     expect(needs).toEqual({});
     expect(notes).toEqual(noted(/Story 3 has no title/, /no number as its priority/));
@@ -154,12 +163,31 @@ describe('BMAD', () => {
 
   const story = (...tasks: string[]) =>
     imported(
-      lines('# Story 1.1: Join', '## Acceptance Criteria', '1. It is saved', '2. It is shown', '## Tasks / Subtasks', ...tasks),
+      lines(
+        '# Story 1.1: Join',
+        '## Acceptance Criteria',
+        '1. It is saved',
+        '2. It is shown',
+        '## Tasks / Subtasks',
+        ...tasks,
+      ),
     );
 
   test.each([
-    ['checkboxes', ['- [x] Task 1: Save (AC: #1, #2)', '  - [x] Create `src/a.ts`', '- [ ] Task 2: Show (AC2)', '  - [ ] Sort it']],
-    ['headings', ['### Task 1: Save (AC: 1-2)', '- [x] Create `src/a.ts`', '### Task 2: Show (AC2)', '- [x] Draw it', '- [ ] Sort it']],
+    [
+      'checkboxes',
+      ['- [x] Task 1: Save (AC: #1, #2)', '  - [x] Create `src/a.ts`', '- [ ] Task 2: Show (AC2)', '  - [ ] Sort it'],
+    ],
+    [
+      'headings',
+      [
+        '### Task 1: Save (AC: 1-2)',
+        '- [x] Create `src/a.ts`',
+        '### Task 2: Show (AC2)',
+        '- [x] Draw it',
+        '- [ ] Sort it',
+      ],
+    ],
   ])("a story's tasks may be %s, and each criterion goes to the last that cites it", (_, tasks) => {
     const { graph, states, files } = story(...tasks);
     expect(graph.nodes.map((node) => node.acceptance)).toEqual([['It is saved'], ['It is shown']]);
@@ -167,8 +195,16 @@ describe('BMAD', () => {
   });
 
   test("a review's findings are tasks, unless they are put off or for a person to decide", () => {
-    const findings = ['[Patch] Trim names [src/a.ts:4, src/b.ts:9]', '[Defer] Add paging', '[Decision] Keep old names?'];
-    const { ids, states, files, notes } = story('- [x] Save', '## Review Findings', ...findings.map((one) => `- [ ] [Review]${one}`));
+    const findings = [
+      '[Patch] Trim names [src/a.ts:4, src/b.ts:9]',
+      '[Defer] Add paging',
+      '[Decision] Keep old names?',
+    ];
+    const { ids, states, files, notes } = story(
+      '- [x] Save',
+      '## Review Findings',
+      ...findings.map((one) => `- [ ] [Review]${one}`),
+    );
     expect([ids, states]).toEqual([['1', '2', '3'], { 1: 'done', 3: 'cut' }]);
     expect(files).toEqual({ 2: 'src/a.ts src/b.ts' });
     expect(notes).toEqual(noted(/3 is deferred/, /4 is for a person/));

@@ -119,12 +119,17 @@ describe('--group phase', () => {
     const kiro = imported(fixture('kiro'), { group: 'phase' });
     expect(kiro.needs).toEqual({ 2: '1', 3: '2' });
     expect(kiro.graph.project.context).toContain('done already: 2.1');
-    expect(imported(fixture('beads'), { group: 'phase' }).needs).toEqual({ 'bike-2': 'bike-1', 'bike-3': 'bike-1 bike-2' });
+    expect(imported(fixture('beads'), { group: 'phase' }).needs).toEqual({
+      'bike-2': 'bike-1',
+      'bike-3': 'bike-1 bike-2',
+    });
   });
 
   test('is suggested for many small tasks', () => {
     const text = tasks('## Phase 1', ...Array.from({ length: 77 }, (_, n) => `T${100 + n} Do it`));
-    expect(imported(text).advice).toEqual(noted(/^77 tasks cost about 231 agent calls. --group phase makes 1 node/, /one at a time/));
+    expect(imported(text).advice).toEqual(
+      noted(/^77 tasks cost about 231 agent calls. --group phase makes 1 node/, /one at a time/),
+    );
   });
 });
 
@@ -179,7 +184,9 @@ describe('checks', () => {
   });
 
   test('given ones may fail before the manifest exists, and the advice says so', () => {
-    expect(compile(fixture('spec-kit'), { check: ['npm test'] }).advice).toEqual(noted(/one at a time/, /--allow-red-base/));
+    expect(compile(fixture('spec-kit'), { check: ['npm test'] }).advice).toEqual(
+      noted(/one at a time/, /--allow-red-base/),
+    );
   });
 });
 

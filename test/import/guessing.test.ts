@@ -68,16 +68,25 @@ test.each([
   expect(imported(lines('### Task 1: Go', `**Files:** ${list}`)).files).toEqual({ 1: 'a/x.ts a/y.ts' });
 });
 
-test.each(['docker run -d --name test-db postgres', 'docker compose start test-db', 'npm test -- http://localhost:3000'])(
-  '`%s` is no check',
-  (command) => {
-    const { checks, notes } = imported(lines('### Task 1: Go', `Run: \`${command}\``, 'Expected: PASS'));
-    expect([checks, notes]).toEqual([{}, noted(/starts a service, or needs one/)]);
-  },
-);
+test.each([
+  'docker run -d --name test-db postgres',
+  'docker compose start test-db',
+  'npm test -- http://localhost:3000',
+])('`%s` is no check', (command) => {
+  const { checks, notes } = imported(lines('### Task 1: Go', `Run: \`${command}\``, 'Expected: PASS'));
+  expect([checks, notes]).toEqual([{}, noted(/starts a service, or needs one/)]);
+});
 
 test('labels in another language are read by what follows them, and noted', () => {
-  const task = ['### 任务 1: 计时', '**文件：**', '- 创建: `src/a.js`', '- 测试: `test/a.test.js`', '', '运行: `node --test`', '预期: PASS'];
+  const task = [
+    '### 任务 1: 计时',
+    '**文件：**',
+    '- 创建: `src/a.js`',
+    '- 测试: `test/a.test.js`',
+    '',
+    '运行: `node --test`',
+    '预期: PASS',
+  ];
   const { files, checks, notes } = imported(lines(...task));
   expect([files, checks]).toEqual([{ 1: 'src/a.js test/a.test.js' }, { 1: 'node --test' }]);
   expect(notes).toEqual(noted(/not in English are unread.*文件/));

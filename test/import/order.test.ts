@@ -67,14 +67,21 @@ test.each([
   ['Task Master', (tasks) => JSON.stringify({ tasks })],
   ['beads', (tasks) => lines(...tasks.map((task) => JSON.stringify(task)))],
 ])('%s tasks overlap by the files that they say they write', (_, write) => {
-  const texts = ['Create `src/a.py`. See `src/b.py` for the style.', 'In src/b.py, count the rows.', 'Add a flag to src/c.py.'];
-  const { files, graph } = imported(write(texts.map((description, id) => ({ id: `t${id}`, title: 'Go', description }))));
+  const texts = [
+    'Create `src/a.py`. See `src/b.py` for the style.',
+    'In src/b.py, count the rows.',
+    'Add a flag to src/c.py.',
+  ];
+  const { files, graph } = imported(
+    write(texts.map((description, id) => ({ id: `t${id}`, title: 'Go', description }))),
+  );
   expect(files).toEqual({ t0: 'src/a.py', t1: 'src/b.py', t2: 'src/c.py' });
   expect(analyse(graph, { parallel: true }).strategy).toBe('PARALLEL');
 });
 
 test('the advice on a serial graph names refine and --optimistic, and a parallel one gets none', () => {
-  const advice = (mark: string) => compile(boxes(`T001 ${mark} Add a.ts`, `T002 ${mark} Add b.ts`), { check: ['true'] }).advice;
+  const advice = (mark: string) =>
+    compile(boxes(`T001 ${mark} Add a.ts`, `T002 ${mark} Add b.ts`), { check: ['true'] }).advice;
   expect(advice('')).toEqual(noted(/one at a time. `execgraph refine`.*--optimistic/));
   expect(advice('[P]')).toEqual([]);
 });

@@ -64,7 +64,9 @@ export const markdownList: Format = {
         ...locate(item),
       });
     });
-    const ordered = markdown.headings.find((one) => isPhase(one) || /^(?:tasks|steps)$/i.test(one.text)) ?? problems.find((item) => item.number);
+    const ordered =
+      markdown.headings.find((one) => isPhase(one) || /^(?:tasks|steps)$/i.test(one.text)) ??
+      problems.find((item) => item.number);
     if (ordered)
       note(ordered.line, 'The items of a list are taken as independent. Add depends_on where order matters.');
     return { title: titleText(markdown), context: textOutside(markdown, problems), tasks, stages: [] };
