@@ -8,6 +8,9 @@ import type { Role } from '../policy/reports';
 export type Access = 'write' | 'read';
 export type Env = Record<string, string>;
 
+/** `strict` is the subset that OpenAI enforces: every property is required, so an optional one may be null instead. */
+export type SchemaStyle = 'plain' | 'strict';
+
 export interface Capabilities {
   resumes: boolean;
   reportsUsd: boolean;
@@ -18,6 +21,8 @@ export interface Adapter {
   /** Absent where the graph must give a `command`. */
   program?: { name: string; install: string };
   capabilities: Capabilities;
+  /** Default: `plain`. */
+  schemaStyle?: SchemaStyle;
   /** How long it may print nothing, unless the graph says otherwise. */
   silenceMs?: number;
   launch(request: LaunchRequest): Launch;
@@ -38,6 +43,8 @@ export interface LaunchRequest {
   /** The model that the agent's `models` give for the tier. */
   model?: string;
   dir: string;
+  /** Absolute folders outside the workspace that it must be able to read, whatever its access. */
+  readable: string[];
   prompt: string;
   /** The report's JSON Schema. */
   schema: string;
