@@ -1,5 +1,7 @@
 // The package's API. The command line is built on the same functions.
 export { startFrom } from './api/start-from';
+export { draftGraph, type DraftOptions } from './api/planner/draft';
+export { refineGraph, type RefineOptions } from './api/planner/refine';
 export { replan, type ReplanOptions } from './api/replan';
 export {
   followStatus,
@@ -21,6 +23,7 @@ export { type ParsedGraph, parseGraph, type Problem } from './graph/load';
 export type { Graph, GraphNode } from './graph/model';
 export type { Account } from './policy/account';
 export type { Difference } from './policy/difference';
+export type { Drafted, Refined } from './policy/planner/results';
 export type { Decision } from './policy/run/signals';
 export { type GateStatus, hasEnded, type NodeStatus, type Status } from './policy/status';
 export type { Verification, VerifiedCommit } from './policy/verification';

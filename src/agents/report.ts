@@ -15,7 +15,8 @@ interface JsonSchema {
   enum?: string[];
   properties?: Record<string, JsonSchema>;
   required?: string[];
-  additionalProperties?: boolean;
+  /** With no `properties`, this makes it a map. Beside them, it lets unknown keys through. */
+  additionalProperties?: false | JsonSchema;
   items?: JsonSchema;
   anyOf?: JsonSchema[];
 }
@@ -26,7 +27,11 @@ const schemaOf = (role: Role): JsonSchema =>
 /** The schema that one call is handed. A report is read by the role's whole schema, whatever this one left out. */
 export function reportSchema(role: Role, unusable: readonly string[] = [], style: SchemaStyle = 'plain'): JsonSchema {
   const isUsable = (name: string): boolean => !unusable.includes(name);
-  function trimmed({ type, description, enum: values, properties, required, items, anyOf }: JsonSchema): JsonSchema {
+  function trimmed(whole: JsonSchema): JsonSchema {
+    const { type, description, enum: values, properties, required, items, anyOf } = whole;
+    const entry = entryOf(whole);
+    if (entry && style === 'strict') return trimmed(asList(entry));
+    if (entry) return { type, description, additionalProperties: trimmed(entry) };
     const schema = { type, description, enum: values?.filter(isUsable), items: items && trimmed(items) };
     if (!properties) return { ...schema, anyOf: anyOf?.map(trimmed) };
     const usable = Object.entries(properties).filter(([key]) => isUsable(key));
@@ -34,6 +39,25 @@ export function reportSchema(role: Role, unusable: readonly string[] = [], style
     return style === 'strict' ? strict({ ...object, required }) : { ...object, required };
   }
   return trimmed(schemaOf(role));
+}
+
+/** The schema of a map's values, if it is one. */
+const entryOf = ({ properties, additionalProperties }: JsonSchema): JsonSchema | undefined =>
+  (!properties && additionalProperties) || undefined;
+
+/** A strict schema can't say that keys are free, so there a map is a list whose items each have their key as `id`. */
+const asList = ({ properties, required = [] }: JsonSchema): JsonSchema => ({
+  type: 'array',
+  items: { type: 'object', properties: { id: { type: 'string' }, ...properties }, required: ['id', ...required] },
+});
+
+/** The reverse. A list in which an id is missing or repeated stays a list, and is refused. */
+function asMap(value: unknown): unknown {
+  if (!Array.isArray(value) || !value.every(isObject)) return value;
+  const entries = value.flatMap(({ id, ...rest }) =>
+    typeof id === 'string' || typeof id === 'number' ? [[String(id), rest] as const] : [],
+  );
+  return new Map(entries).size === value.length ? Object.fromEntries(entries) : value;
 }
 
 function strict({ properties = {}, required = [], ...schema }: JsonSchema): JsonSchema {
@@ -74,7 +98,12 @@ function objectIn(text: string): JsonObject | undefined {
 }
 
 /** Corrects unambiguous mistakes and redacts text. It walks the schema, so a deeply nested report costs no more. */
-function normalize(value: unknown, { type, enum: values, items, properties }: JsonSchema, redact: Redact): unknown {
+function normalize(value: unknown, schema: JsonSchema, redact: Redact): unknown {
+  const { type, enum: values, items, properties, additionalProperties, anyOf } = schema;
+  const entry = entryOf(schema);
+  if (entry) return normalizeMap(asMap(value), entry, redact);
+  const mapping = isObject(value) && anyOf?.find((option) => option.properties);
+  if (mapping) return normalize(value, mapping, redact);
   if (type === 'integer' && typeof value === 'string' && /^\d+$/.test(value)) return Number(value);
   if (items?.type === 'string' && typeof value === 'string') return value.trim() ? [redact(value)] : [];
   if (values && typeof value === 'string') return values.find((known) => folded(known) === folded(value)) ?? value;
@@ -84,8 +113,18 @@ function normalize(value: unknown, { type, enum: values, items, properties }: Js
   const cites = 'file' in properties && (value.file ?? value.command ?? null) === null;
   const fields = cites ? { ...value, ...citationIn(value.evidence) } : value;
   const present = Object.entries(properties).filter(([key]) => fields[key] !== null && fields[key] !== undefined);
-  return Object.fromEntries(present.map(([key, property]) => [key, normalize(fields[key], property, redact)]));
+  const known = present.map(([key, property]) => [key, normalize(fields[key], property, redact)] as const);
+  // Only the names of unknown keys are kept, so that they can be refused.
+  const unknown = additionalProperties
+    ? Object.keys(fields).filter((key) => !Object.hasOwn(properties, key) && fields[key] !== null)
+    : [];
+  return Object.fromEntries([...known, ...unknown.map((key) => [redact(key), true] as const)]);
 }
+
+const normalizeMap = (map: unknown, entry: JsonSchema, redact: Redact): unknown =>
+  isObject(map)
+    ? Object.fromEntries(Object.entries(map).map(([key, one]) => [key, normalize(one, entry, redact)]))
+    : map;
 
 /** The prompts ask for evidence, so some reports put it under that name: as `src/a.ts:12`, an object, or a list. */
 function citationIn(evidence: unknown): JsonObject {

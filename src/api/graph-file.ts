@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { badInput, hasCode, messageOf } from '../errors';
-import { describeProblems, parseGraph } from '../graph/load';
+import { describeProblems, parseGraph, type Problem } from '../graph/load';
 import type { Graph } from '../graph/model';
 import { sha256 } from '../os/hash';
 import { readText, whyUnreadable } from '../os/read-text';
@@ -15,9 +15,14 @@ export async function loadGraph(path = DEFAULT_GRAPH_FILE): Promise<{ graph: Gra
   });
   const parsed = parseGraph(text, path);
   if (parsed.kind === 'graph') return { graph: parsed.graph, warnings: parsed.warnings };
+  throw await refusalOf(path, text, parsed.problems);
+}
+
+/** The error for a file that is no valid graph. */
+export async function refusalOf(path: string, text: string, problems: Problem[]): Promise<Error> {
   const format = (await import('../import/detect')).detectFormat(text);
-  if (!format) throw badInput(describeProblems(parsed.problems));
-  throw badInput(
+  if (!format) return badInput(describeProblems(problems));
+  return badInput(
     `${path} is not an execution graph. It looks like a plan (${format.label}); compile it first:\n` +
       `  execgraph import ${shellWord(path.replace(/^-/, './-'))} -o ${DEFAULT_GRAPH_FILE}`,
   );

@@ -61,7 +61,8 @@ export async function readJobs(run: Run, node: string | null, reader: JobReader,
   return read.size;
 }
 
-function lastLine(job: Job): string | undefined {
+/** What a job last said or did. */
+export function lastLine(job: Job): string | undefined {
   const tail = outputTail(job.dir, 'stdout', TAIL_BYTES);
   // The first line may be cut, and the last not yet finished.
   const lines = tail.split('\n').slice(Buffer.byteLength(tail) > TAIL_BYTES - 4 ? 1 : 0, -1);

@@ -13,9 +13,9 @@ import { hashSource } from './graph-file';
 import { readProjectFiles } from './project-files';
 
 /** Outside a repository, the current folder is the project. */
-async function scanRepo(): Promise<TargetRepo> {
-  const repo = await repositoryIfAny();
-  const root = await realpath(repo?.root ?? process.cwd());
+export async function scanRepo(cwd = process.cwd()): Promise<TargetRepo> {
+  const repo = await repositoryIfAny(cwd);
+  const root = await realpath(repo?.root ?? cwd);
   return { root, name: basename(root), repoFiles: await readProjectFiles(root, Boolean(repo)) };
 }
 

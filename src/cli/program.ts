@@ -18,7 +18,7 @@ const GROUPS = {
 
 const EXAMPLE = `
 Example:
-  execgraph init      # then describe your tasks in execution-graph.yaml
+  execgraph draft --goal 'Customers can export their orders as CSV'
   execgraph plan
   execgraph run
   execgraph report

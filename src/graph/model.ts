@@ -2,7 +2,7 @@
 export interface Graph {
   project: Project;
   policy: ExecutionPolicy;
-  agents: { implementer?: AgentSpec; reviewer?: AgentSpec };
+  agents: { implementer?: AgentSpec; reviewer?: AgentSpec; planner?: AgentSpec };
   /** A shell command that gets the status on stdin. */
   notify?: string;
   workspace: { setup: Setup[]; copy: string[]; env?: Record<string, string> };
@@ -66,7 +66,7 @@ export interface AgentSpec {
   /** How long it may print nothing. */
   silence?: number;
   /** In a stored plan: the role in the user's config whose `env` it gets. */
-  envOf?: 'implementer' | 'reviewer';
+  envOf?: keyof Graph['agents'];
 }
 
 export interface Setup {

@@ -67,6 +67,7 @@ export const agentSchema = z
 export const agentsSchema = z.strictObject({
   implementer: optional(agentSchema, 'Does the work. Default: the first supported agent on PATH.'),
   reviewer: optional(agentSchema, "Reviews it. Default: the implementer's agent, in a fresh conversation."),
+  planner: optional(agentSchema, "Proposes a graph for `draft` and `refine`. Default: the implementer's agent."),
 });
 
 export const notifySchema = text.describe('A shell command that gets the status on stdin when a run waits or ends.');

@@ -76,6 +76,11 @@ export class YamlSource {
     return this.find(path).value?.plain ?? null;
   }
 
+  /** The line of the value's key or, if that is absent, of its nearest ancestor's. */
+  lineAt(path: KeyPath): number {
+    return this.locate(this.find(path).offset, '').line;
+  }
+
   /** Whether an alias repeats this value elsewhere. */
   isAliased(path: KeyPath): boolean {
     return this.find(path).value?.aliased ?? false;

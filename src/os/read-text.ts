@@ -6,7 +6,7 @@ import { MAX_BYTES } from '../graph/yaml-events';
 
 export function whyUnreadable(error: unknown): string {
   if (hasCode(error, 'ENOENT')) {
-    return 'there is no such file. `execgraph init` writes a starter graph, and `execgraph import` compiles a plan.';
+    return 'there is no such file. `execgraph draft` writes a graph for a goal, `execgraph init` a starter, and `execgraph import` compiles a plan.';
   }
   if (hasCode(error, 'EISDIR')) return 'it is a folder. Name the graph file.';
   if (hasCode(error, 'ERR_ENCODING_INVALID_ENCODED_DATA')) return 'it is not UTF-8 text. Save it as UTF-8.';

@@ -2,7 +2,7 @@
 
 export interface JobLabel {
   node: string | null;
-  kind: 'implement' | 'review' | 'arbitrate' | 'check' | 'setup' | 'autofix' | 'notify';
+  kind: 'implement' | 'review' | 'arbitrate' | 'plan' | 'check' | 'setup' | 'autofix' | 'notify';
   title: string;
   agent?: string;
   /** The id of the workflow that asked for it. */

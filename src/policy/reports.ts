@@ -1,6 +1,7 @@
 // What agents report. One schema per role gives the type, the validation and the JSON Schema that agents are handed.
 // The prompts say what each field means.
 import { z } from 'zod';
+import { planReport } from './planner/report';
 
 const text = z.string();
 
@@ -51,7 +52,12 @@ const arbitrationReport = z.object({
   ...citation,
 });
 
-export const REPORTS = { implement: implementReport, review: reviewReport, arbitrate: arbitrationReport };
+export const REPORTS = {
+  implement: implementReport,
+  review: reviewReport,
+  arbitrate: arbitrationReport,
+  plan: planReport,
+};
 
 export type Role = keyof typeof REPORTS;
 export type ReportOf<R extends Role> = z.infer<(typeof REPORTS)[R]>;

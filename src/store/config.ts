@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { badInput, hasCode } from '../errors';
-import { AGENT_NAMES, type AgentName, type AgentSpec } from '../graph/model';
+import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph } from '../graph/model';
 import { describeProblems } from '../graph/problems';
 import { agentSchema, agentsSchema, notifySchema, parseYaml } from '../graph/schema';
 import { configFile } from '../os/paths';
@@ -11,7 +11,7 @@ import { readText, whyUnreadable } from '../os/read-text';
 type AgentDefaults = Omit<AgentSpec, 'use'>;
 
 export interface Config {
-  agents: { implementer?: AgentSpec; reviewer?: AgentSpec } & Partial<Record<AgentName, AgentDefaults>>;
+  agents: Graph['agents'] & Partial<Record<AgentName, AgentDefaults>>;
   notify?: string;
 }
 
@@ -45,7 +45,7 @@ export async function loadConfig(env = process.env): Promise<Config> {
 }
 
 /** The config's agent for a role, as a plan stores it. Its `env` may hold keys, so that stays in the file. */
-export function agentFor(role: 'implementer' | 'reviewer', { agents }: Config): AgentSpec | undefined {
+export function agentFor(role: keyof Graph['agents'], { agents }: Config): AgentSpec | undefined {
   if (!agents[role]) return undefined;
   const { env, ...spec } = agents[role];
   return env ? { ...spec, envOf: role } : spec;

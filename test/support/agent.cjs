@@ -6,7 +6,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 
 const folder = process.argv[2];
 const { EXECGRAPH_NODE: node, EXECGRAPH_ROLE: role, EXECGRAPH_REVIEW: review, EXECGRAPH_TIER: tier } = process.env;
-const name = role === 'implement' ? node : `${node}:${review ?? role}`;
+const name = { implement: node, plan: 'plan' }[role] ?? `${node}:${review ?? role}`;
 const log = (entry) =>
   fs.appendFileSync(
     join(folder, 'calls.jsonl'),

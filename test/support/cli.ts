@@ -36,7 +36,7 @@ export interface Step {
   exit?: number;
 }
 
-/** By `<node>`, `<node>:<review>` or `<node>:arbitrate`. The last step repeats. */
+/** By `<node>`, `<node>:<review>`, `<node>:arbitrate` or `plan`. The last step repeats. */
 export type Script = Record<string, Step[]>;
 
 /** Polls until `look` gives something. Only the test's own timeout ends the wait. */

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/clean';
+import { abandonedSessions, removeSession } from '../../api/planner/session';
 import { listRuns, openRepository, pickRun, readStatus, type Run } from '../../api/runs';
 import { badInput } from '../../errors';
 import { hasEnded } from '../../policy/status';
@@ -44,12 +45,17 @@ export async function clean(flags: CleanFlags): Promise<void> {
   const runs = await endedRuns(flags.run);
   const found = [];
   for (const run of runs) found.push(await leftoversOf(run));
-  const anything = found.some(({ folders, unlanded }) => folders.length > 0 || (flags.unlanded && unlanded.length > 0));
+  const planning = flags.run === undefined ? abandonedSessions(await openRepository()) : [];
+  const anything =
+    planning.length > 0 ||
+    found.some(({ folders, unlanded }) => folders.length > 0 || (flags.unlanded && unlanded.length > 0));
   const lines = found.flatMap((leftovers) => leftoversLines(leftovers, flags));
+  lines.push(...planning.map((dir) => `remove  an unfinished draft or refine, and stop its planner, in ${dir}`));
   if (!flags.json && lines.length > 0) print(lines.join('\n'));
   const removed = anything && (await agreed(flags));
   if (removed) for (const run of runs) await removeLeftovers(run, { unlanded: flags.unlanded ?? false });
-  if (flags.json) printJson({ removed, runs: found });
+  if (removed) for (const dir of planning) await removeSession(dir);
+  if (flags.json) printJson({ removed, runs: found, ...(planning.length > 0 && { planning }) });
   else if (!anything) print('There is nothing to remove.');
   else print(removed ? 'Removed. Branches and reports remain.' : 'Nothing was removed. To remove it, add --yes.');
 }

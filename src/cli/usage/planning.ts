@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { AGENT_NAMES } from '../../graph/model';
 import { define, lazy } from './define';
 import { withOverlapFlags } from './overlap';
 
@@ -18,6 +19,11 @@ const withNewGraphFlags = (command: Command, defaultOutput: string): Command =>
     .option('-o, --output <file>', `where to write the graph (default: ${defaultOutput})`)
     .option('--force', 'replace that file if it exists')
     .option('--check <command>', 'a whole-tree check, in place of the proposed ones (repeatable)', repeated);
+
+const withPlannerFlags = (command: Command, defaultOutput: string): Command =>
+  withNewGraphFlags(command, defaultOutput).addOption(
+    new Option('--agent <name>', "the planner's agent").choices(AGENT_NAMES),
+  );
 
 export function planningCommands(program: Command): void {
   withNewGraphFlags(
@@ -42,6 +48,28 @@ export function planningCommands(program: Command): void {
     .option('--epic <id>', 'beads: just the issues under this epic (repeatable)', commaSeparated)
     .option('--label <label>', 'beads: just the issues with this label (repeatable)', commaSeparated)
     .action(lazy(() => import('../commands/import'), 'importCommand'));
+
+  withPlannerFlags(
+    define(
+      program,
+      'draft [document]',
+      'Have an agent draft a graph from a goal, or from a plan in any form',
+      "draft --goal 'Customers can export their orders as CSV'",
+      'draft docs/roadmap.md -o roadmap.yaml --agent codex',
+    ).option('--goal <text>', 'what the work is to achieve, in place of a document'),
+    'execution-graph.yaml',
+  ).action(lazy(() => import('../commands/planner'), 'draft'));
+
+  withPlannerFlags(
+    define(
+      program,
+      'refine [graph]',
+      "Have an agent fill in a graph's files, checks and estimates, so that more can overlap",
+      'refine',
+      'refine shop.yaml --keep-order -o refined.yaml',
+    ).option('--keep-order', 'drop no dependency, even one that was only assumed'),
+    'the graph itself',
+  ).action(lazy(() => import('../commands/planner'), 'refine'));
 
   withOverlapFlags(
     define(

@@ -21,12 +21,14 @@ const textOf = (content): string =>
 const spoken = (move): string => move.say ?? JSON.stringify(move.report);
 const seconds = (ms: number) => Math.ceil(ms / 1000);
 
-/** A real model that is held to the schema gives every field. */
+/** A real model that is held to the schema gives every required field, which in a strict schema is every field. */
 function complete(value, schema) {
   const shape = schema?.anyOf?.[0] ?? schema;
   if (Array.isArray(value)) return value.map((item) => complete(item, shape?.items));
   if (!shape?.properties || typeof value !== 'object' || value === null) return value;
-  const fields = Object.entries(shape.properties).map(([key, field]) => [key, complete(value[key] ?? null, field)]);
+  const fields = Object.entries(shape.properties)
+    .filter(([key]) => key in value || shape.required?.includes(key))
+    .map(([key, field]) => [key, complete(value[key] ?? null, field)]);
   return Object.fromEntries(fields);
 }
 
