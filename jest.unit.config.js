@@ -4,7 +4,7 @@ const usual = require('./jest.config');
 module.exports = {
   ...usual,
   testMatch: [
-    '<rootDir>/test/{graph,import,policy,scan,text,views}/**/*.test.ts',
+    '<rootDir>/test/{graph,import,planner,policy,scan,text,views}/**/*.test.ts',
     // Pure rules that are tested beside their subject.
     '<rootDir>/test/{git/key,hosts/rules}.test.ts',
   ],

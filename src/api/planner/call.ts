@@ -158,13 +158,14 @@ export async function callPlanner<Value>(
     const problems: string[] = [];
     if (edits.length > 0)
       problems.push(`The planner may change no file, but changed ${shortList(edits)}. That is undone.`);
-    if (kind === 'invalid_report') problems.push(ending.detail);
-    else if (ending.report.status === 'BLOCKED')
+    if (ending.kind !== 'finished') {
+      problems.push(ending.detail);
+    } else if (ending.report.status === 'BLOCKED') {
       return {
         kind: 'failure',
         detail: `It found no way to do this: ${ending.report.summary ?? 'it gave no reason.'}`,
       };
-    else {
+    } else {
       const judged = request.judge(ending.report);
       if (judged.kind === 'invalid') problems.push(...judged.problems);
       else if (problems.length === 0) return { kind: 'report', report: ending.report, value: judged.value };
@@ -175,7 +176,7 @@ export async function callPlanner<Value>(
         detail: `Its report was still not valid after ${RETRIES + 1} tries:${problemList(problems)}`,
       };
     session.tell(`The report goes back with ${plural(problems.length, 'problem')}:${problemList(problems)}`);
-    const report = kind === 'finished' ? JSON.stringify(ending.report) : undefined;
+    const report = ending.kind === 'finished' ? JSON.stringify(ending.report) : undefined;
     turn = {
       prompt: retryPrompt(problems, { prompt: request.prompt, report }),
       resume: conversation && { conversation, prompt: retryPrompt(problems) },

@@ -33,6 +33,13 @@ export class GraphEditor {
     this.#isJson = isObject(tryParseJson(text));
   }
 
+  /** This parser is stricter than the loader's. A text that it refuses can't be edited. */
+  get fault(): { line: number; column: number; message: string } | undefined {
+    const [error] = this.#document.errors;
+    const { line = 1, col = 1 } = error?.linePos?.[0] ?? {};
+    return error && { line, column: col, message: error.message.split(' at line ')[0]! };
+  }
+
   /** Sets keys of the mapping at `path`. A value that is a mapping is set key by key, and any other is replaced. */
   set(path: string[], values: JsonObject): void {
     const root = this.#document.contents as YAMLMap;
@@ -103,7 +110,8 @@ export class GraphEditor {
     const plain = (item: unknown): string => JSON.stringify(isNode(item) ? item.toJS(this.#document) : item);
     const old = new Map(list.items.map((item) => [plain(item), item]));
     const items = values.map((value) => old.get(plain(value)) ?? this.#create(value));
-    rescue(pair, commentsIn(...list.items.filter((item) => !items.includes(item))));
+    const kept = new Set<unknown>(items);
+    rescue(pair, commentsIn(...list.items.filter((item) => !kept.has(item))));
     list.items = items;
   }
 

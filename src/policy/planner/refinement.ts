@@ -42,20 +42,19 @@ const withChecks = (text: string, required_checks: unknown[]): string => {
 };
 
 /** Finding checks is part of the planner's work, so a graph that lacks only those is loaded as if it needed none. */
-function excused(text: string, fileName: string): { text: string; source?: YamlSource } {
-  const source = new YamlSource(text, fileName);
-  const hasChecks = !source.readable || !isObject(source.valueAt(['nodes'])) || source.valueAt(CHECKS) !== null;
-  return hasChecks ? { text } : { text: withChecks(text, []), source };
-}
-
 function load(text: string, fileName: string): Judged<Refining> {
-  const { text: loadable, source } = excused(text, fileName);
-  const loaded = loadProposed(loadable, fileName);
-  if (loaded.kind === 'invalid') return loaded;
+  const whole = loadProposed(text, fileName);
+  if (whole.kind === 'valid') return { kind: 'valid', value: { ...whole.value, fileName, unchecked: [] } };
+  const source = new YamlSource(text, fileName);
+  const hasNodes = source.readable && isObject(source.valueAt(['nodes'])) && !new GraphEditor(text).fault;
+  if (!hasNodes || source.valueAt(CHECKS) !== null) return whole;
+  const excused = loadProposed(withChecks(text, []), fileName);
+  if (excused.kind === 'invalid') return excused;
   const lacksChecks = ({ id, state, access }: GraphNode): boolean =>
-    state === 'planned' && access === 'write' && source?.valueAt(['nodes', id, ...CHECKS]) === null;
-  const unchecked = loaded.value.graph.nodes.filter(lacksChecks).map(({ id }) => id);
-  return { kind: 'valid', value: { ...loaded.value, text, fileName, unchecked } };
+    state === 'planned' && access === 'write' && source.valueAt(['nodes', id, ...CHECKS]) === null;
+  const unchecked = excused.value.graph.nodes.filter(lacksChecks).map(({ id }) => id);
+  // With none, the fault was another one, which setting the checks wrote over.
+  return unchecked.length > 0 ? { kind: 'valid', value: { ...excused.value, text, fileName, unchecked } } : whole;
 }
 
 /** `checks`, if there are any, replace the whole-tree checks. */
@@ -66,12 +65,15 @@ export function startRefining(
 ): { kind: 'graph'; refining: Refining } | { kind: 'invalid'; problems: Problem[] } {
   const parsed = parseGraph(text, fileName);
   if (parsed.kind === 'invalid' && load(text, fileName).kind === 'invalid') return parsed;
+  const { fault } = new GraphEditor(text);
+  if (fault) {
+    const message = `${fault.message}. Put that right, or the file can't be changed with its comments kept.`;
+    return { kind: 'invalid', problems: [{ ...fault, file: fileName, message }] };
+  }
   const loaded = load(checks.length > 0 ? withChecks(text, checks) : text, fileName);
   if (loaded.kind === 'valid') return { kind: 'graph', refining: loaded.value };
-  return {
-    kind: 'invalid',
-    problems: loaded.problems.map((message) => ({ file: fileName, line: 1, column: 1, message })),
-  };
+  const problems = loaded.problems.map((message) => ({ file: fileName, line: 1, column: 1, message }));
+  return { kind: 'invalid', problems };
 }
 
 /** The ids left to do, in batches of even size. What a node may need comes in its batch or an earlier one. */

@@ -9,9 +9,9 @@ import { type ModelRequest, type Script, startModel, steps } from './model';
 
 export const APPROVE = { report: { verdict: 'APPROVED' } };
 
-/** What a prompt is for, without the node's title: `Task a`, `Task a, continued` or `Review (spec) of a`. */
+/** What a prompt is for, without the node's title: `Task a`, `Review (spec) of a` or `Plan, continued`. */
 const headingOf = ({ prompt }: ModelRequest): string =>
-  /^# ((Task|Review) .*)/m.exec(prompt)?.[1].replace(/(?<!Review) \(.*\)/, '') ?? '';
+  /^# ((Task|Review|Plan[:,]) .*)/m.exec(prompt)?.[1].replace(/(?<!Review) \(.*\)/, '') ?? '';
 
 /** One site for the file, and a model with no script for each test. */
 export function useAgents() {
