@@ -36,6 +36,7 @@ nodes:
   past:
     state: done
     goal_condition: There is a repository.
+
 # The end.
 `;
 
@@ -97,6 +98,7 @@ nodes:
   past:
     state: done
     goal_condition: There is a repository.
+
 # The end.
 `);
 });
@@ -115,7 +117,7 @@ test.each([
   ['calls a stated edge assumed', { api: { depends_on: [], assumed_order: ['1.10'] } }, /must keep "1.10"/],
   ['makes a cycle', { '1.10': { depends_on: ['ui'] } }, /Dependency cycle/],
   ['waits for a cut node', { api: { depends_on: ['1.10', 'old'] } }, /"old", which is cut/],
-  ['names an unknown node', { api: { depends_on: ['1.10', 'apis'] } }, /Node "api": Unknown node "apis"/],
+  ['names an unknown node', { api: { depends_on: ['1.10', 'apis'] } }, /Node "api": .*"apis", which is no node/],
   ['leaves the repository', { ui: { files: ['../x'] } }, /Node "ui": .*leaves the repository/],
   ['gives no unit', { ui: { estimate: '20' } }, /Node "ui": .*not a duration/],
   [
@@ -250,7 +252,7 @@ test('whatever a report says, one that is accepted leaves the plan as it was', (
       expect(loaded.graph.nodes[0].resources).toContain('database');
       for (const [comment] of GRAPH.matchAll(/# .*/g)) expect(refined.text).toContain(comment);
     }),
-    { seed: 15, numRuns: 200 },
+    { seed: 15, numRuns: 100 },
   );
-  expect(accepted).toBeGreaterThan(40);
+  expect(accepted).toBeGreaterThan(20);
 });

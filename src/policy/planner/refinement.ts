@@ -116,7 +116,7 @@ function ruleProblems(
   const edges = proposed.depends_on ?? node.dependsOn;
   const dropped = (rules.keepOrder ? node.dependsOn : statedEdges(node)).filter((id) => !edges.includes(id));
   const added = edges.filter((id) => !node.dependsOn.includes(id));
-  const cut = added.filter((id) => graph.nodes.some((other) => other.id === id && other.state === 'cut'));
+  const stateOf = (id: string): string | undefined => graph.nodes.find((other) => other.id === id)?.state;
   return [
     ...[...fixed, ...forbidden].map(
       (key) => `${quote(key)} can't be changed. Only these can: ${REFINABLE.join(', ')}.`,
@@ -126,7 +126,9 @@ function ruleProblems(
         ? `its depends_on must keep ${quote(id)}: no order may be dropped this time.`
         : `its depends_on must keep ${quote(id)}: the plan states that dependency.`,
     ),
-    ...cut.map((id) => `it can't depend on ${quote(id)}, which is cut.`),
+    ...added
+      .filter((id) => (stateOf(id) ?? 'cut') === 'cut')
+      .map((id) => `it can't depend on ${quote(id)}, which is ${stateOf(id) ?? 'no node of the graph'}.`),
   ];
 }
 
