@@ -1,11 +1,15 @@
 // From a graph to the plan that a run stores: agents chosen, context files read, the analysis made.
 import { defaultAgent } from '../agents/registry';
-import { badInput, failed } from '../errors';
+import { badInput, failed, isUserError } from '../errors';
 import { readCheckoutFile } from '../git/checkout';
-import { analyse } from '../graph/analysis';
-import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, type GraphNode } from '../graph/model';
+import { analyse, type Analysis } from '../graph/analysis';
+import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, withStates } from '../graph/model';
+import { type Forecast, forecastOf } from '../policy/forecast';
 import type { Plan, RunOptions } from '../policy/plan';
-import { agentFor, type Config, loadConfig } from '../store/config';
+import type { Status } from '../policy/status';
+import { agentFor, type Config, loadConfig, withFallbacks } from '../store/config';
+import { openRepository } from '../store/repository';
+import { earlierRuns } from './forecast';
 
 /** A plan, before it belongs to a run. */
 export type PlanDraft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
@@ -23,8 +27,14 @@ export function chooseAgents(written: Graph['agents'], config: Config, flag?: Ag
     );
   }
   const implementer: AgentSpec = preferred?.use === use ? preferred : { use };
-  return { implementer, reviewer: written.reviewer ?? agentFor('reviewer', config) ?? implementer };
+  const reviewer = written.reviewer ?? agentFor('reviewer', config) ?? implementer;
+  return { implementer: withFallbacks(implementer, config), reviewer: withFallbacks(reviewer, config) };
 }
+
+const withNodeFallbacks = (graph: Graph, config: Config): Graph => ({
+  ...graph,
+  nodes: graph.nodes.map((node) => (node.agent ? { ...node, agent: withFallbacks(node.agent, config) } : node)),
+});
 
 /** A done node keeps the text that it was given, whatever has become of the file since. */
 async function withContextFiles(
@@ -55,11 +65,6 @@ async function withContextFiles(
   return { graph: { ...graph, project: { ...graph.project, context }, nodes }, contextFiles };
 }
 
-export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({
-  ...graph,
-  nodes: graph.nodes.map((node) => (ids.has(node.id) ? { ...node, state } : node)),
-});
-
 /** The analysis is of what is left to do, so it leaves out the nodes that are `done` already. */
 export async function draftPlan(
   graph: Graph,
@@ -71,10 +76,24 @@ export async function draftPlan(
   if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
     throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
   }
+  const config = await loadConfig();
   return {
     analysis: analyse(withStates(graph, 'done', done), options),
-    ...(await withContextFiles(graph, root, done, old)),
-    agents: chooseAgents(graph.agents, await loadConfig(), options.agent),
+    ...(await withContextFiles(withNodeFallbacks(graph, config), root, done, old)),
+    agents: chooseAgents(graph.agents, config, options.agent),
     options,
   };
+}
+
+/** For the repository and the implementer that `run` would have here. Where `run` could not start, only the calls. */
+export async function forecastPlan(graph: Graph, analysis: Analysis, cwd?: string): Promise<Forecast> {
+  const found = async (): Promise<Status[]> =>
+    earlierRuns(await openRepository(cwd), chooseAgents(graph.agents, await loadConfig()).implementer.use);
+  return forecastOf(
+    analysis,
+    await found().catch((error: unknown) => {
+      if (isUserError(error)) return [];
+      throw error;
+    }),
+  );
 }

@@ -47,7 +47,7 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
 
   const changed = await sourceWarning(graph, run.refs.root);
   if (changed) tell(`Warning: ${changed}`);
-  await preflight(draft, { ...run.repo, root: run.refs.root }, tell);
+  await preflight(draft, { ...run.repo, root: run.refs.root }, tell, old.base);
   const place = { root: run.refs.root, base: old.base, earlier: old.documents };
   const documents = await readPlanDocuments(draft.graph, place, tell);
   return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft, documents }), changes }, options);

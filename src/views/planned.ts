@@ -41,7 +41,7 @@ export function draftedText(drafted: Drafted, graph: Graph, width: number): stri
     ...graph.checks.flatMap(({ name }) => (isProposed(name) ? [] : `  check  ${inline(name)}`)),
   ];
   return paragraphs(
-    planText(graph, drafted.analysis, width),
+    planText(graph, drafted.analysis, width, drafted.forecast),
     block(
       `Lines of ${inline(graph.project.source ?? '')} that no node covers`,
       uncovered.map((lines) => `  ${rangeText(lines)}: ${inline(lines.text)}`),
@@ -71,7 +71,7 @@ export function refinedText(refined: Refined, graph: Graph, width: number): stri
   const { before, after } = refined.speedup;
   return paragraphs(
     block('Changes', refined.changes.flatMap(changeLines)) || 'No node has changed.',
-    planText(graph, refined.analysis, width),
+    planText(graph, refined.analysis, width, refined.forecast),
     assumptionsText(refined),
     commandsText(refined),
     `Speed-up with --parallel: ${before}× before, ${after}× after.\n${plannerCost(refined)}`,

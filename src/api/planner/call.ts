@@ -123,6 +123,7 @@ async function runTurn(
       ...{ role: 'plan', access: 'read', tier: 'capable', timeoutMs: TIMEOUT_MS },
       label: { node: null, kind: 'plan', title, agent: agent.use, owner: 'planner' },
       cwd: workspace.path,
+      checkout: session.repo.root,
       readable: [session.documents],
     },
     session.signal,

@@ -23,6 +23,7 @@ import { draftPrompt, unusableInDraft } from '../../policy/prompts/draft';
 import { openRepository } from '../../store/repository';
 import { DEFAULT_GRAPH_FILE, hashSource } from '../graph-file';
 import { scanRepo } from '../new-graph';
+import { forecastPlan } from '../plans';
 import { askPlanner, costIn } from './ask';
 import { realPathOf, reserveOutput, writeOutput } from './output';
 import { type PlannerOptions, type Session, withSession } from './session';
@@ -115,10 +116,12 @@ export async function draftGraph(
     const request = { subject, repo: target, fileName: name, checks, answers: [] };
     const [draft, answers] = await draftAll(session, request, options);
     await writeOutput(session, output, draft.text);
+    const analysis = analyse(draft.graph);
     return {
       file: name,
       graph: draft.text,
-      analysis: analyse(draft.graph),
+      analysis,
+      forecast: await forecastPlan(draft.graph, analysis, cwd),
       commands: commandsOf(draft),
       assumptions: assumptionsIn(draft.reports, answers),
       ...coverageOf(draft, subject),

@@ -19,6 +19,7 @@ import { openRepository } from '../../store/repository';
 import { plural } from '../../text/excerpt';
 import { DEFAULT_GRAPH_FILE, refusalOf, sourceWarning } from '../graph-file';
 import { readPlanDocuments } from '../plan-documents';
+import { forecastPlan } from '../plans';
 import { askPlanner, costIn } from './ask';
 import { realPathOf, reserveOutput, writeOutput } from './output';
 import { type PlannerOptions, type Session, withSession } from './session';
@@ -118,6 +119,7 @@ export async function refineGraph(file = DEFAULT_GRAPH_FILE, options: RefineOpti
       file: name,
       graph: refined.text,
       analysis,
+      forecast: await forecastPlan(refined.graph, analysis, cwd),
       changes: nodeChanges(graph, refined.graph, reasonsIn(reports)),
       speedup: { before: analyse(graph).possible_speedup, after: analysis.possible_speedup },
       commands: newCommands(graph, refined.graph),

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
+import { forecastPlan } from '../../api/plans';
 import { openRepository } from '../../api/runs';
 import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
@@ -8,10 +9,8 @@ import { planMarkdown, planMermaid, planText } from '../../views/plan';
 import type { JsonFlag } from '../flags';
 import { print, printJson, warn } from '../output';
 
-const VIEWS = { text: planText, markdown: planMarkdown, mermaid: planMermaid };
-
 interface PlanFlags extends OverlapFlags, JsonFlag {
-  format?: keyof typeof VIEWS;
+  format?: 'text' | 'markdown' | 'mermaid';
 }
 
 /** Where the graph's paths start: `plan` needs no repository. */
@@ -28,6 +27,9 @@ export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise
   const changed = graph.project.sourceHash && (await sourceWarning(graph, await rootOf(file)));
   if (changed) warnings.push(changed);
   for (const warning of warnings) warn(`Warning: ${warning}`);
-  if (flags.json) printJson({ ...analysis, warnings });
-  else print(VIEWS[flags.format ?? 'text'](graph, analysis, process.stdout.columns || 80));
+  const forecast = await forecastPlan(graph, analysis);
+  if (flags.json) printJson({ ...analysis, forecast, warnings });
+  else if (flags.format === 'mermaid') print(planMermaid(graph, analysis));
+  else if (flags.format === 'markdown') print(planMarkdown(graph, analysis, forecast));
+  else print(planText(graph, analysis, process.stdout.columns || 80, forecast));
 }

@@ -1,5 +1,6 @@
 // What `draft` and `refine` return. The keys are public JSON.
 import type { Analysis } from '../../graph/analysis';
+import type { Forecast } from '../forecast';
 import type { Cost } from '../status';
 import type { NodeChange } from './changes';
 import type { Coverage } from './drafting';
@@ -10,6 +11,8 @@ export interface Planned {
   /** The file's text. */
   graph: string;
   analysis: Analysis;
+  /** What a run of it may cost. */
+  forecast: Forecast;
   /** Those that the planner proposed. They will run as the user. */
   commands: ProposedCommand[];
   assumptions: string[];
