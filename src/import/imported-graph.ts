@@ -66,5 +66,5 @@ function nodeOf(task: PlanTask, dependsOn: PlanTask[], source: string): Record<s
 }
 
 /** Prefixes a lone word or path, which a graph would take for a file to read. */
-const asProse = (text: string): string =>
+export const asProse = (text: string): string =>
   text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;

@@ -6,6 +6,7 @@ import { CLI, exec, isAlive, Site, type Step, until } from '../support/cli';
 import { type Files, makeRepo, Repo } from '../support/repo';
 import { inTerminal, KEYS } from '../views/pty';
 
+const CTRL_D = '\x04';
 const FILE = 'execution-graph.yaml';
 const report = (nodes: object, rest = {}): Step => ({ report: { status: 'DONE', nodes, ...rest } });
 const task = (id: string, keys = {}) => ({ goal_condition: `Do ${id}.`, files: [`${id}.txt`], ...keys });
@@ -86,6 +87,7 @@ test('a document that is not committed, with a BOM and CRLF, is drafted in batch
 test('on a terminal the questions are asked, and an answer leads to a new draft', async () => {
   const questions = [
     { question: 'Which format?', assumption: 'CSV.' },
+    { question: 'How often?' },
     { question: 'Who may?', assumption: 'Admins.' },
   ];
   const { repo, site, calls } = await open([
@@ -93,16 +95,18 @@ test('on a terminal the questions are asked, and an answer leads to a new draft'
     report({ json: task('a') }, { questions }),
   ]);
   const terminal = inTerminal([process.execPath, CLI, ...GOAL], { cwd: repo.root, env: site.env });
-  for (const answer of ['JSON', '']) {
-    await terminal.shows(answer ? 'Which format?' : 'Who may?');
+  for (const [index, keys] of [`JSON${KEYS.enter}`, CTRL_D, KEYS.enter].entries()) {
+    await terminal.shows(questions[index].question);
     await terminal.shows('Your answer:');
-    terminal.type(answer + KEYS.enter);
+    terminal.type(keys);
   }
   expect(await terminal.ended).toBe(0);
   expect(calls()[1].prompt).toContain('Which format?\n  Answer: JSON');
   const { nodes, project } = parse(repo.read(FILE));
   expect(Object.keys(nodes)).toEqual(['json']);
-  expect(project.context).toMatch(/answered:\n- Which format\? JSON\n\n.*assumptions:\n- Who may\? Assumed: Admins\.$/);
+  expect(project.context).toMatch(
+    /answered:\n- Which format\? JSON\n\n.*assumptions:\n- How often\? Left open\.\n- Who may\? Assumed: Admins\.$/,
+  );
 });
 
 test('refine rewrites the graph in place, and shows each change, its reason and the speed-up', async () => {

@@ -82,6 +82,10 @@ test('a planner cannot leave a node unchecked, and each command of its own is li
   ]);
 });
 
+test("a planner's text is never taken for a file of the checkout", () => {
+  expect(draft(GOAL, node({ context_packet: '.env' })).value.graph.nodes[0].contextPacket).toBe('Note: .env');
+});
+
 test('a batch that promises more must bring something new', () => {
   const report = { ...node({}), more: true };
   const { reports } = draft(GOAL, report).value;

@@ -1,4 +1,5 @@
 // `draft` and `refine`.
+import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import { DEFAULT_GRAPH_FILE } from '../../api/graph-file';
 import { draftGraph } from '../../api/planner/draft';
@@ -25,7 +26,9 @@ function leave(): never {
 async function askOnTerminal({ question, assumption }: Question): Promise<string | undefined> {
   warn(`\n? ${inline(question)}${assumption ? `\n  Enter alone keeps the assumption: ${inline(assumption)}` : ''}`);
   const terminal = createInterface({ input: process.stdin, output: process.stderr }).on('SIGINT', leave);
-  const answer = await terminal.question('Your answer: ').catch(() => undefined);
+  // Ctrl-D keeps the assumption. It closes the terminal, which leaves the question pending in older versions of Node.
+  const closed = once(terminal, 'close').then(() => undefined);
+  const answer = await Promise.race([terminal.question('Your answer: '), closed]).catch(() => undefined);
   terminal.close();
   return answer;
 }

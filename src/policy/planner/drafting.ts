@@ -2,6 +2,7 @@
 import { unique } from '../../graph/collections';
 import { quote } from '../../graph/problems';
 import type { TargetRepo } from '../../import/compile';
+import { asProse } from '../../import/imported-graph';
 import { slug } from '../../import/prose';
 import { proposeCommands } from '../../import/toolchains';
 import { GraphFile } from '../../import/write';
@@ -109,6 +110,7 @@ function writtenNodes(reports: PlanReport[], subject: DraftSubject): [string, Pr
 
 function valuesOf({ reason, state, ...node }: ProposedNode): Record<string, unknown> {
   const values: ProposedNode = { ...node, state: state === 'planned' ? undefined : state };
+  for (const key of ['context_packet', 'execution_contract'] as const) values[key] &&= asProse(values[key].trim());
   // `required_checks: []` says that a node goes unchecked on purpose, which is for a person to say.
   if (!node.verification?.required_checks?.length) delete values.verification;
   return Object.fromEntries(NODE_KEYS.map((key) => [key, values[key]]));
