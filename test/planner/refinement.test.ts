@@ -213,6 +213,15 @@ test('the layout of a file stays: JSON, CRLF, four spaces, capitals, blanks and 
   );
 });
 
+test.each([
+  ['a BOM', `\ufeff${GRAPH}`],
+  ['CR line ends', GRAPH.replaceAll('\n', '\r')],
+  ['document markers', `---\n${GRAPH}...\n`],
+])('a graph with %s is refined as a clean one', (_, text) => {
+  const change = { ui: { depends_on: ['1.10'], files: ['ui'] } };
+  expect(refine(change, { text }).graph).toEqual(refine(change).graph);
+});
+
 test('batches are even, leave out what is finished, and follow the edges', () => {
   const nodes = Array.from({ length: 90 }, (_, index) => [
     `n${index}`,

@@ -29,7 +29,7 @@ export class GraphEditor {
 
   constructor(private readonly text: string) {
     // Every scalar stays text, as when a graph is loaded: `1.10` is not `1.1`.
-    this.#document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
+    this.#document = parseDocument(text.replace(/\r\n?/g, '\n'), { schema: 'failsafe', uniqueKeys: false });
     this.#isJson = isObject(tryParseJson(text));
   }
 
