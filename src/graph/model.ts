@@ -2,7 +2,7 @@
 export interface Graph {
   project: Project;
   policy: ExecutionPolicy;
-  agents: { implementer?: AgentSpec; reviewer?: AgentSpec };
+  agents: { implementer?: AgentSpec; reviewer?: AgentSpec; planner?: AgentSpec };
   /** A shell command that gets the status on stdin. */
   notify?: string;
   workspace: { setup: Setup[]; copy: string[]; env?: Record<string, string> };

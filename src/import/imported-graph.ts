@@ -75,5 +75,5 @@ function nodeOf(task: PlanTask, edges: Edge[], source: string): Record<string, u
 }
 
 /** Prefixes a lone word or path, which a graph would take for a file to read. */
-const asProse = (text: string): string =>
+export const asProse = (text: string): string =>
   text && !/\n/.test(text) && /^\S+$|^\S{0,2}[/\\]/.test(text) ? `Note: ${text}` : text;

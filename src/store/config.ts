@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { badInput, hasCode } from '../errors';
 import { agentSettings, agentsSchema, programOf } from '../graph/agent-schema';
-import { AGENT_NAMES, type AgentName, type AgentSpec, MAX_FALLBACKS } from '../graph/model';
+import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, MAX_FALLBACKS } from '../graph/model';
 import { describeProblems } from '../graph/problems';
 import { notifySchema, parseYaml } from '../graph/schema';
 import { configFile } from '../os/paths';
@@ -13,7 +13,7 @@ import { identityOf } from '../policy/agents';
 type AgentDefaults = Omit<AgentSpec, 'use'>;
 
 export interface Config {
-  agents: { implementer?: AgentSpec; reviewer?: AgentSpec } & Partial<Record<AgentName, AgentDefaults>>;
+  agents: Graph['agents'] & Partial<Record<AgentName, AgentDefaults>>;
   notify?: string;
 }
 
@@ -52,7 +52,7 @@ const stored = ({ env, fallback, ...spec }: AgentSpec, place: string): AgentSpec
   ...(env && { envOf: place }),
 });
 
-export function agentFor(role: 'implementer' | 'reviewer', { agents }: Config): AgentSpec | undefined {
+export function agentFor(role: keyof Graph['agents'], { agents }: Config): AgentSpec | undefined {
   return agents[role] && stored(agents[role], role);
 }
 
