@@ -1,32 +1,18 @@
 // What a person should know or do before running an imported graph.
-import { analyse } from '../graph/analysis';
+import { analyse, type Analysis } from '../graph/analysis';
 import { parseGraph } from '../graph/load';
 import { head, plural } from '../text/excerpt';
 import type { Edges } from './link';
 import { idList, isOpen, type ParsedPlan, type PlanTask, uncheckedIn } from './plan';
 import type { Proposals } from './toolchains';
 
-/** An implementer and two reviewers. */
-const CALLS_PER_NODE = 3;
 const MANY_NODES = 20;
-
-export function adviceOnSize({ tasks }: ParsedPlan, isGrouped: boolean): string[] {
-  const open = tasks.filter(isOpen);
-  const phases = new Set(open.map((task) => task.group ?? task)).size;
-  if (open.length === 0) return ['Every task is done or cut, so there is nothing to run.'];
-  if (isGrouped)
-    return tasks.some((task) => task.group) ? [] : ['This plan has no phases or parents, so --group changes nothing.'];
-  if (open.length < MANY_NODES || phases === open.length) return [];
-  return [
-    `${open.length} tasks cost about ${open.length * CALLS_PER_NODE} agent calls. --group phase makes ${plural(phases, 'node')} of them, for about ${phases * CALLS_PER_NODE}.`,
-  ];
-}
-
 /** Below this, a graph runs about as if it were a chain. */
 const SERIAL_SPEEDUP = 1.2;
 
-export function adviceOnOrder({ tasks }: ParsedPlan, edges: Edges): string[] {
-  // Only what decides the overlap: the graph itself may be megabytes, and does not load while it lacks a check.
+/** The figures that `plan --parallel` will give, unless the tasks make no valid graph. */
+export function analysisOf({ tasks }: ParsedPlan, edges: Edges): Analysis | undefined {
+  // Only what decides them: the graph itself may be megabytes, and does not load while it lacks a check.
   const outline = (task: PlanTask): object => ({
     goal_condition: task.title,
     state: task.state,
@@ -36,11 +22,34 @@ export function adviceOnOrder({ tasks }: ParsedPlan, edges: Edges): string[] {
   });
   const nodes = Object.fromEntries(tasks.map((task) => [task.id, outline(task)]));
   const parsed = parseGraph(JSON.stringify({ nodes, verification: { required_checks: [] } }), 'graph');
-  if (parsed.kind === 'invalid' || tasks.filter(isOpen).length < 2) return [];
-  const speedup = analyse(parsed.graph, { parallel: true }).expected_speedup;
-  if (speedup >= SERIAL_SPEEDUP) return [];
+  return parsed.kind === 'graph' ? analyse(parsed.graph, { parallel: true }) : undefined;
+}
+
+export function adviceOnGrouping({ tasks }: ParsedPlan): string[] {
+  return tasks.some((task) => task.group) ? [] : ['This plan has no phases or parents, so --group changes nothing.'];
+}
+
+const openIn = ({ nodes }: Analysis): number => nodes.filter(({ state }) => state !== 'done' && state !== 'cut').length;
+
+/** `grouped` reads the plan again, so it is called only where that may pay. */
+export function adviceOnSize(
+  { tasks }: ParsedPlan,
+  analysis: Analysis | undefined,
+  grouped: () => Analysis | undefined,
+): string[] {
+  const open = tasks.filter(isOpen);
+  if (open.length === 0) return ['Every task is done or cut, so there is nothing to run.'];
+  const fewer = open.length >= MANY_NODES && open.some((task) => task.group) ? grouped() : undefined;
+  if (!analysis || !fewer || fewer.agent_calls >= analysis.agent_calls) return [];
   return [
-    `Its nodes would run ${speedup > 1 ? 'nearly always ' : ''}one at a time. \`execgraph refine\` has an agent fill in their files and drop the order that was only assumed. \`execgraph run --parallel --optimistic\` overlaps nodes that name no files, where no order holds them apart.`,
+    `${open.length} tasks cost at least ${analysis.agent_calls} agent calls. --group phase makes ${plural(openIn(fewer), 'node')} of them, for ${fewer.agent_calls}.`,
+  ];
+}
+
+export function adviceOnOrder(analysis: Analysis | undefined): string[] {
+  if (!analysis || openIn(analysis) < 2 || analysis.expected_speedup >= SERIAL_SPEEDUP) return [];
+  return [
+    `Its nodes would run ${analysis.expected_speedup > 1 ? 'nearly always ' : ''}one at a time. \`execgraph refine\` has an agent fill in their files and drop the order that was only assumed. \`execgraph run --parallel --optimistic\` overlaps nodes that name no files, where no order holds them apart.`,
   ];
 }
 

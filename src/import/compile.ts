@@ -1,13 +1,14 @@
 // Compiles another tool's plan into the text of a graph.
 import { badInput } from '../errors';
+import type { Analysis } from '../graph/analysis';
 import { MAX_BYTES } from '../graph/yaml-events';
 import { plural } from '../text/excerpt';
-import { adviceOnChecks, adviceOnOrder, adviceOnSize } from './advice';
+import { adviceOnChecks, adviceOnGrouping, adviceOnOrder, adviceOnSize, analysisOf } from './advice';
 import { formatOf, FORMATS, isGraph } from './detect';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
 import { noteForeignLabels } from './labels';
-import { link } from './link';
+import { type Edges, link } from './link';
 import type { AddNote, Note } from './notes';
 import { completeNames, relativise } from './paths';
 import { markPeoplesTasks, onlyWork } from './people';
@@ -59,7 +60,16 @@ export function importPlan(file: PlanFile, options: ImportOptions, project: Targ
   }
 }
 
-function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
+interface Reading {
+  format: Format;
+  /** The tasks that were picked, before any grouping. */
+  part: ParsedPlan;
+  plan: ParsedPlan;
+  edges: Edges;
+  notes: Note[];
+}
+
+function read(file: PlanFile, options: ImportOptions, project: TargetRepo): Reading {
   const notes = new Map<string, Note>();
   const note: AddNote = (line, text) => void notes.set(`${line} ${text}`, { line, text });
   const source = new PlanText(relativise(file.text, project.root, note), file.path);
@@ -84,7 +94,11 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
   const { plan, edges } = onlyWork(grouped, link(grouped, note), note);
   if (plan.tasks.length === 0)
     throw new PlanError('No task here is for an agent: each is for a person, or a milestone.');
+  return { format, part, plan, edges, notes: [...notes.values()].sort((a, b) => a.line - b.line) };
+}
 
+function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
+  const { format, part, plan, edges, notes } = read(file, options, project);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
   const proposals = proposeCommands(project.repoFiles, planned);
@@ -95,6 +109,12 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
     throw new PlanError('Its graph would be larger than the limit of 10 MB. Import a part with --only.');
   }
 
+  const analysis = analysisOf(plan, edges);
+  const grouped = (): Analysis | undefined => {
+    if (options.group) return undefined;
+    const phases = read(file, { ...options, group: 'phase' }, project);
+    return analysisOf(phases.plan, phases.edges);
+  };
   const count = (state: PlanTask['state']): number => plan.tasks.filter((task) => task.state === state).length;
   return {
     format: { name: format.name, label: format.label },
@@ -105,10 +125,11 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
       cut: count('cut'),
       edges: [...edges.values()].flat().length,
     },
-    notes: [...notes.values()].sort((a, b) => a.line - b.line),
+    notes,
     advice: [
-      ...adviceOnSize(options.group ? part : plan, options.group !== undefined),
-      ...adviceOnOrder(plan, edges),
+      ...(options.group ? adviceOnGrouping(part) : []),
+      ...adviceOnSize(plan, analysis, grouped),
+      ...adviceOnOrder(analysis),
       ...adviceOnChecks(plan, proposals, checks),
     ],
   };

@@ -1,3 +1,4 @@
+import { analyse } from '../../src/graph/analysis';
 import { unitsOf } from '../../src/graph/units';
 import { compile, fixture, FIXTURES, imported, lines, noted } from './support';
 
@@ -128,7 +129,21 @@ describe('--group phase', () => {
   test('is suggested for many small tasks', () => {
     const text = tasks('## Phase 1', ...Array.from({ length: 77 }, (_, n) => `T${100 + n} Do it`));
     expect(imported(text).advice).toEqual(
-      noted(/^77 tasks cost about 231 agent calls. --group phase makes 1 node/, /one at a time/),
+      noted(/^77 tasks cost at least 232 agent calls. --group phase makes 1 node of them, for 4/, /one at a time/),
+    );
+  });
+
+  test('is suggested with the numbers of calls that plan gives, where tasks are tied too', () => {
+    const pair = (n: number) => [
+      `T${100 + 2 * n} Write a failing test in tests/test_part${n}.py`,
+      `T${101 + 2 * n} Implement src/part${n}.py`,
+    ];
+    const text = tasks(...Array.from({ length: 12 }, (_, n) => [`## Phase ${n + 1}`, ...pair(n)]).flat());
+    const [apart, grouped] = [imported(text), imported(text, { group: 'phase' })];
+    expect(analyse(apart.graph).tied).not.toEqual([]);
+    const [calls, fewer] = [apart, grouped].map(({ graph }) => analyse(graph).agent_calls);
+    expect(apart.advice[0]).toBe(
+      `24 tasks cost at least ${calls} agent calls. --group phase makes 12 nodes of them, for ${fewer}.`,
     );
   });
 });

@@ -210,6 +210,15 @@ test('a large graph goes in batches, and after a usage limit those that are done
   expect(calls()[2].prompt).toContain('- "t0": Do t0. | files t0');
 });
 
+test('at a usage limit, the call goes to the fallback', async () => {
+  const { site, agent, configure } = await open([{ resetsIn: 60_000 }, { ...DRAFT, sh: 'test "$WHO" = second' }]);
+  configure({ planner: { ...agent, fallback: { ...agent, env: { WHO: 'second' } } } });
+  expect(await site.cli('draft', '--goal', 'Export', '--check', 'true')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('goes to its fallback, command'),
+  });
+});
+
 test("the planner's role outranks the implementer's, the graph the config, and --agent both", async () => {
   const { repo, site, agent, configure, calls } = await open([{ ...report({}), sh: 'test "$WHO" = planner' }]);
   const planner = { ...agent, env: { WHO: 'planner' } };

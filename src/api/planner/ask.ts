@@ -25,11 +25,22 @@ function causeOf(outcome: Failed): string {
   }
 }
 
+/** A planner that is held back gives way to its fallback. */
+async function firstAnswer<Value>(session: Session, request: PlannerRequest<Value>): Promise<PlannerOutcome<Value>> {
+  for (;;) {
+    const outcome = await callPlanner(session, session.planner, request);
+    const { fallback } = session.planner;
+    if (outcome.kind === 'report' || outcome.kind === 'failure' || !fallback) return outcome;
+    session.tell(`${causeOf(outcome)} The call goes to its fallback, ${fallback.use}.`);
+    session.planner = fallback;
+  }
+}
+
 export async function askPlanner<Value>(
   session: Session,
   request: PlannerRequest<Value>,
 ): Promise<{ report: PlanReport; value: Value }> {
-  const outcome = await callPlanner(session, session.planner, request);
+  const outcome = await firstAnswer(session, request);
   if (outcome.kind === 'report') {
     session.unsettled.length = 0;
     return outcome;

@@ -40,6 +40,7 @@ export interface PlannerOptions {
 export interface Session {
   repo: Repository;
   dir: string;
+  /** The one to ask next: a fallback, once the first was held back. */
   planner: AgentSpec;
   pool: Pool;
   workspace: Workspace;
