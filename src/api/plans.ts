@@ -93,9 +93,9 @@ export async function draftPlan(
 }
 
 /** For the repository and the implementer that `run` would have here. Where `run` could not start, only the calls. */
-export async function forecastPlan(graph: Graph, analysis: Analysis): Promise<Forecast> {
+export async function forecastPlan(graph: Graph, analysis: Analysis, cwd?: string): Promise<Forecast> {
   const found = async (): Promise<Status[]> =>
-    earlierRuns(await openRepository(), chooseAgents(graph.agents, await loadConfig()).implementer.use);
+    earlierRuns(await openRepository(cwd), chooseAgents(graph.agents, await loadConfig()).implementer.use);
   return forecastOf(
     analysis,
     await found().catch((error: unknown) => {

@@ -43,4 +43,5 @@ export const agentSchema: z.ZodType<AgentSpec> = z
 export const agentsSchema = z.strictObject({
   implementer: optional(agentSchema, 'Does the work. Default: the first supported agent on PATH.'),
   reviewer: optional(agentSchema, "Reviews it. Default: the implementer's agent, in a fresh conversation."),
+  planner: optional(agentSchema, "Proposes a graph for `draft` and `refine`. Default: the implementer's agent."),
 });

@@ -2,7 +2,7 @@
 export interface Graph {
   project: Project;
   policy: ExecutionPolicy;
-  agents: { implementer?: AgentSpec; reviewer?: AgentSpec };
+  agents: { implementer?: AgentSpec; reviewer?: AgentSpec; planner?: AgentSpec };
   /** A shell command that gets the status on stdin. */
   notify?: string;
   workspace: { setup: Setup[]; copy: string[]; env?: Record<string, string> };
@@ -113,6 +113,8 @@ export interface GraphNode {
   commitMessage?: string;
   state: 'planned' | 'done' | 'cut';
   dependsOn: string[];
+  /** Those of `dependsOn` that come only from the order in which the plan lists its tasks. A run ignores it. */
+  assumedOrder?: string[];
   goalCondition: string;
   contextPacket?: string;
   executionContract?: string;

@@ -1,14 +1,18 @@
 // Compiles another tool's plan into the text of a graph.
 import { badInput } from '../errors';
+import type { Analysis } from '../graph/analysis';
 import { MAX_BYTES } from '../graph/yaml-events';
-import { adviceOnChecks, adviceOnSize } from './advice';
+import { plural } from '../text/excerpt';
+import { adviceOnChecks, adviceOnGrouping, adviceOnOrder, adviceOnSize, analysisOf } from './advice';
 import { formatOf, FORMATS, isGraph } from './detect';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
-import { link } from './link';
+import { noteForeignLabels } from './labels';
+import { type Edges, link } from './link';
 import type { AddNote, Note } from './notes';
 import { completeNames, relativise } from './paths';
-import type { Format, PlanTask, Selection } from './plan';
+import { markPeoplesTasks, onlyWork } from './people';
+import type { Format, ParsedPlan, PlanTask, Selection } from './plan';
 import { PlanText } from './plan-text';
 import { lineAt, slug } from './prose';
 import { byPhase, makeIdsUnique, select } from './select';
@@ -45,6 +49,8 @@ interface Imported {
   advice: string[];
 }
 
+const DRAFT = '`execgraph draft <file>` has an agent read a plan in any layout or language.';
+
 export function importPlan(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
   try {
     return compile(file, options, project);
@@ -54,27 +60,45 @@ export function importPlan(file: PlanFile, options: ImportOptions, project: Targ
   }
 }
 
-function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
+interface Reading {
+  format: Format;
+  /** The tasks that were picked, before any grouping. */
+  part: ParsedPlan;
+  plan: ParsedPlan;
+  edges: Edges;
+  notes: Note[];
+}
+
+function read(file: PlanFile, options: ImportOptions, project: TargetRepo): Reading {
   const notes = new Map<string, Note>();
   const note: AddNote = (line, text) => void notes.set(`${line} ${text}`, { line, text });
-  const source = new PlanText(relativise(file.text, project.root, note));
+  const source = new PlanText(relativise(file.text, project.root, note), file.path);
   const format = chooseFormat(source, options);
   const whole = format.read(source, note, options);
   if (whole.tasks.every((task) => !task.goal)) {
     const hints = [...notes.values()].slice(0, 5).map(({ line, text }) => `\n${file.name}:${line}: ${text}`);
     throw new PlanError(
-      `No tasks were found. It was read as ${format.label}, which has ${format.expects}.` + hints.join(''),
+      `No tasks were found. It was read as ${format.label}, which has ${format.expects}. ${DRAFT}` + hints.join(''),
     );
   }
+  if (!options.format) refuseIfHalfRead(whole, format);
   makeIdsUnique(whole.tasks, note);
-  completeNames(whole.tasks, project.repoFiles.files);
-  tieTests(whole);
+  markPeoplesTasks(whole.tasks, note);
+  noteForeignLabels(whole.tasks, note);
+  completeNames(whole, project.repoFiles.files);
+  tieTests(whole, note);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
-  const plan = options.group ? byPhase(part, note) : part;
-  withinLimit(plan.tasks);
+  const grouped = options.group ? byPhase(part, note) : part;
+  withinLimit(grouped.tasks);
+  const { plan, edges } = onlyWork(grouped, link(grouped, note), note);
+  if (plan.tasks.length === 0)
+    throw new PlanError('No task here is for an agent: each is for a person, or a milestone.');
+  return { format, part, plan, edges, notes: [...notes.values()].sort((a, b) => a.line - b.line) };
+}
 
-  const edges = link(plan, note);
+function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): Imported {
+  const { format, part, plan, edges, notes } = read(file, options, project);
   // A done task counts too: the manifest that it made may be on a run's branch, and not in the checkout.
   const planned = part.tasks.flatMap((task) => (task.state === 'cut' ? [] : task.files));
   const proposals = proposeCommands(project.repoFiles, planned);
@@ -85,6 +109,12 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
     throw new PlanError('Its graph would be larger than the limit of 10 MB. Import a part with --only.');
   }
 
+  const analysis = analysisOf(plan, edges);
+  const grouped = (): Analysis | undefined => {
+    if (options.group) return undefined;
+    const phases = read(file, { ...options, group: 'phase' }, project);
+    return analysisOf(phases.plan, phases.edges);
+  };
   const count = (state: PlanTask['state']): number => plan.tasks.filter((task) => task.state === state).length;
   return {
     format: { name: format.name, label: format.label },
@@ -95,9 +125,23 @@ function compile(file: PlanFile, options: ImportOptions, project: TargetRepo): I
       cut: count('cut'),
       edges: [...edges.values()].flat().length,
     },
-    notes: [...notes.values()].sort((a, b) => a.line - b.line),
-    advice: [...adviceOnSize(part, options.group !== undefined), ...adviceOnChecks(plan, proposals, checks)],
+    notes,
+    advice: [
+      ...(options.group ? adviceOnGrouping(part) : []),
+      ...adviceOnSize(plan, analysis, grouped),
+      ...adviceOnOrder(analysis),
+      ...adviceOnChecks(plan, proposals, checks),
+    ],
   };
+}
+
+function refuseIfHalfRead({ tasks, unread = [] }: ParsedPlan, { name, label }: Format): void {
+  if (unread.length <= tasks.length) return;
+  throw new PlanError(
+    `This is only half recognised. Read as ${label}, it has ${plural(tasks.length, 'task')}, but ${unread.length} other ` +
+      `lines, from this one on, look like work too. ${DRAFT} To import just those tasks, add --format ${name}.`,
+    unread[0],
+  );
 }
 
 function chooseFormat(source: PlanText, options: ImportOptions): Format {
@@ -112,7 +156,9 @@ function chooseFormat(source: PlanText, options: ImportOptions): Format {
     throw new PlanError('This is an execution graph already. Give it to `execgraph plan` or `execgraph run`.');
   if (!format) {
     const expected = FORMATS.map(({ name, expects }) => `\n  ${name.padEnd(12)} ${expects}`).join('');
-    throw new PlanError(`${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}`);
+    throw new PlanError(
+      `${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}\n${DRAFT}`,
+    );
   }
   for (const other of FORMATS.filter((one) => one !== format)) {
     const misplaced = other.options?.find((option) => options[option] !== undefined);

@@ -1,6 +1,6 @@
 // The built CLI, run as a user would run it: in a repository, with its own home, server and worker.
 import { spawn, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { temporalProgram } from '../../src/temporal/server/program';
@@ -36,7 +36,7 @@ export interface Step {
   exit?: number;
 }
 
-/** By `<node>`, `<node>:<review>` or `<node>:arbitrate`. The last step repeats. */
+/** By `<node>`, `<node>:<review>`, `<node>:arbitrate` or `plan`. The last step repeats. */
 export type Script = Record<string, Step[]>;
 
 /** Polls until `look` gives something. Only the test's own timeout ends the wait. */
@@ -237,6 +237,14 @@ export class Trial {
 
   open(latch: string): void {
     writeFileSync(join(this.dir, latch), '');
+  }
+
+  /** The run's folder in the state folder. */
+  stateDir(): string {
+    const repos = join(this.site.env.EXECGRAPH_HOME, 'repos');
+    return readdirSync(repos)
+      .map((name) => join(repos, name, 'runs', this.id))
+      .find(existsSync);
   }
 
   get branch(): string {

@@ -1,9 +1,19 @@
 import { forecastRest } from '../../api/forecast';
-import { branchLags, checkoutFacts, openRun, readStatus, type Run, runsBefore, workerIsUp } from '../../api/runs';
+import {
+  branchLags,
+  checkoutFacts,
+  openRun,
+  readPlan,
+  readStatus,
+  type Run,
+  runsBefore,
+  workerIsUp,
+} from '../../api/runs';
 import { stallsOf } from '../../api/stalls';
 import { totalCost } from '../../policy/line-of-work';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
+import { titlesOf } from '../../views/table';
 import type { JsonFlag, RunFlag } from '../flags';
 import { printJson } from '../output';
 import { show, stdoutScreen } from '../screen';
@@ -17,11 +27,14 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
   const total = earlier.length > 0 ? totalCost([...earlier, status.cost]) : undefined;
   if (json)
     return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast, total_cost: total });
+  // A run whose plan cannot be read is the one whose status is needed most.
+  const plan = await readPlan(run, status.plan).catch(() => undefined);
   show(
     statusText(status, {
       screen: stdoutScreen(),
       workerUp,
       stalls,
+      titles: plan && titlesOf(plan.graph),
       branchLags: lags,
       forecast,
       totalCost: total,
