@@ -23,7 +23,7 @@ import { withRetries } from './retries';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
 import { closeRun } from './steps/close';
 import { runEndChecks } from './steps/end-checks';
-import { implement, type ImplementCall, implementKey } from './steps/implement';
+import { implement, type ImplementCall, implementKey, interrupt } from './steps/implement';
 import { buildCandidate, type CandidateInput, findTip, land, type LandingInput, type TipFound } from './steps/landing';
 import { releaseWorkspaces } from './steps/leases';
 import { saveInPlace, saveLeftovers } from './steps/leftovers';
@@ -44,6 +44,8 @@ export interface Activities {
   /** The queue of any host. */
   findHost(input: PlanRef): Promise<string>;
   implement(input: ImplementCall): Promise<Implemented>;
+  /** Stops the agent of that call, which then returns as `lost`. */
+  interrupt(input: ImplementCall): Promise<void>;
   /** Saves the node's work again, with any edits that a person made in its workspace. */
   reloadWork(input: NodeRef & WorkLocation): Promise<Saved | undefined>;
   runChecks(input: ChecksInput): Promise<CheckResult>;
@@ -153,6 +155,7 @@ export function createActivities(host: HostDeps): Activities {
     },
     findHost: (input) => requireEnvironment(input).then(() => hostQueue(repo)),
     implement: inEnvironment(implementKey, implement),
+    interrupt: activity(interrupt),
     reloadWork: inEnvironment('reload', async (context, input) => {
       await requireCommits(context, input.saved?.base, input.saved?.commit);
       return currentWork(context, unitOf(context, input.node), input);

@@ -6,6 +6,7 @@ import { until } from '../harness/wait.mjs';
 import { collectGarbage, renameRepository, reset, terminate, unwatchedKill } from './mishaps.mjs';
 import { freeze, killAll, markedProcesses, send } from './processes.mjs';
 import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
+import { tell } from './tell.mjs';
 
 const pidsOf = (processes) => processes.map(({ pid }) => pid);
 
@@ -76,6 +77,7 @@ export const FAULTS = {
   'malformed signal': malformedSignal,
   'two CLIs': doubleCommands,
   'unwatched kill': unwatchedKill,
+  tell,
   gc: collectGarbage,
   stash: armAgent('stash'),
   'largest report': armAgent('largest'),

@@ -34,6 +34,10 @@ const interruptionsIn = ({ ledger }) =>
     return [{ kind, from, to: to < 0 ? ledger.length : to }];
   });
 
+/** The texts of `tell` that a call's prompt held. */
+const toldIn = ({ told = '' }) => told.split(' ').filter(Boolean);
+const knowsMore = (later, earlier) => toldIn(later).some((text) => !toldIn(earlier).includes(text));
+
 const RULES = {
   'the run ends as it should'(evidence) {
     const { status, nodes } = evidence;
@@ -68,8 +72,11 @@ const RULES = {
       calls.some((b) => b.first > call.first && b.first < before && b.node === call.node && b.role === call.role);
     const isInterrupted = (call) =>
       interruptionsIn(evidence).some(({ from, to }) => call.first < to && !isReplaced(call, from));
+    const wasStoppedByTell = (call) =>
+      call.role === 'implement' &&
+      knowsMore(calls.find((b) => b.first > call.first && b.node === call.node) ?? {}, call);
     return calls
-      .filter((call) => !isInterrupted(call))
+      .filter((call) => !isInterrupted(call) && !wasStoppedByTell(call))
       .filter((call) => !call.finished && !killed.includes(call.pid) && (isReplaced(call) || !wasCancelled(evidence)))
       .map((call) => `${nameOf(call)} was cut short, though no fault killed it`);
   },
@@ -77,8 +84,24 @@ const RULES = {
   'no finished call is made again': (evidence) =>
     pairsIn(evidence)
       .filter(([a, b]) => a.finished && a.role === b.role && a.step === b.step)
+      .filter(([a, b]) => a.role !== 'implement' || !knowsMore(b, a))
       .filter(([a, b]) => !interruptionsIn(evidence).some(({ from, to }) => a.first < to && b.first > from))
       .map(([a, b]) => `${nameOf(b)} repeated the step ${a.step} of ${a.pid}`),
+
+  // `tell` refuses a node that has finished its calls. A note to all is due to each node that had made none yet.
+  'a text that `tell` accepted reaches an agent'(evidence) {
+    const calls = callsIn(evidence).filter(({ role }) => role === 'implement');
+    const hasHeard = (id, text) => calls.some((call) => call.node === id && toldIn(call).includes(text));
+    // A reset is a request to forget what came after some point.
+    const isUndone = (index) => interruptionsIn(evidence).some(({ kind, to }) => kind === 'reset' && index < to);
+    return evidence.ledger.flatMap(({ kind, accepted, node, text }, index) => {
+      if (kind !== 'tell' || !accepted || isUndone(index)) return [];
+      const isDue = (id) => (node ? id === node : !calls.some((call) => call.node === id && call.first < index));
+      return doneNodes(evidence)
+        .filter(({ id }) => isDue(id) && !hasHeard(id, text))
+        .map(({ id }) => `${id} landed, and its implementer never got ${text}`);
+    });
+  },
 
   'an agent starts in a workspace that is set up': (evidence) =>
     entries(evidence, 'unprepared').map((entry) => `${nameOf(entry)} started in a workspace that was not set up`),

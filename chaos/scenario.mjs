@@ -29,7 +29,7 @@ function faultsFrom(random, steps) {
   // Each of these excuses some repeated calls, so most runs have none.
   const interrupting = ['rename', 'terminate', 'reset'];
   const kinds = Object.keys(FAULTS).filter((kind) => !interrupting.includes(kind) || random.chance(0.35));
-  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash']);
+  const shuffled = random.shuffle([...kinds, 'worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash', 'tell']);
   return shuffled.slice(0, FAULTS_PER_RUN).map((kind) => {
     const atOnce = random.chance(0.2);
     return {

@@ -14,6 +14,7 @@ export {
 export { type StartOptions, startRun } from './api/start';
 export { activate, cancel, decide, revive, signal, type SignalOptions } from './api/steer';
 export { startSync } from './api/sync';
+export { tell } from './api/tell';
 export { verify, type VerifyOptions } from './api/verify';
 export { isUserError, type UserError } from './errors';
 export { analyse, type Analysis } from './graph/analysis';

@@ -31,7 +31,8 @@ export async function verifyFinal(owner: StateOwner): Promise<void> {
   const work = finalWork(state);
   const call = activitiesOnOneHost(state.outline);
   const allowance = allowanceOf(state, spendOf(work.account.calls));
-  const context: ReviewContext = { node: null, execution: state.gateCount, work, call, allowance };
+  const told = { messages: state.messages ?? [] };
+  const context: ReviewContext = { node: null, execution: state.gateCount, work, call, allowance, told };
   const check = async (): Promise<void> => {
     if (!state.outline.rules.hasWholeTreeChecks) return;
     const { tip: commit, gateCount, knownFailing } = state;

@@ -3,6 +3,7 @@ import { CancellationScope, condition, startChild } from '@temporalio/workflow';
 import { itemAt } from '../src/policy/outline';
 import { allowanceOf } from '../src/policy/run/budget';
 import { accountedSpend, nodeOf, taskOf } from '../src/policy/run/state';
+import { toldTo } from '../src/policy/run/tell';
 import type { Allowance } from '../src/policy/work/assignment';
 import { stoppedMidStep } from '../src/policy/work/infra-errors';
 import type { Work } from '../src/policy/work/work';
@@ -11,7 +12,7 @@ import { activitiesOn, isHostLost } from './activity-calls';
 import { byId, childOptions, resultOf } from './children';
 import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
 import { land } from './landing';
-import { allowSignal } from './messages';
+import { allowSignal, toldSignal } from './messages';
 import type { nodeWorkflow } from './node';
 import { runWhile } from './scopes';
 import type { StateOwner } from './state-owner';
@@ -70,6 +71,7 @@ async function stopAndRelease({ state: { outline } }: StateOwner, node: string, 
 async function runChild(owner: StateOwner, node: string, work: Work): Promise<Work> {
   const { outline, tip, knownFailing, nodes } = owner.state;
   const { run, plan, hostTimeout, heartbeatTimeout } = outline;
+  const routing = { run, plan, hostTimeout, heartbeatTimeout };
   const { executions: execution } = nodeOf(owner.state, node);
   const task = taskOf(owner.state, node);
   const cut = task.unit.dependsOn
@@ -80,10 +82,11 @@ async function runChild(owner: StateOwner, node: string, work: Work): Promise<Wo
     return allowanceOf(owner.state, accountedSpend(current), current.share);
   };
   let allowance = allowanceNow();
+  let told = toldTo(owner.state, node);
   const [idSuffix, summarySuffix] = execution > 1 ? [`/${execution}`, `, execution ${execution}`] : ['', ''];
   const child = await startChild<typeof nodeWorkflow>('node', {
     ...childOptions(`${outline.workflowId}/node/${safeKey(node)}${idSuffix}`, `Node ${node}${summarySuffix}`),
-    args: [{ run, plan, hostTimeout, heartbeatTimeout, ...task, execution, tip, work, allowance, knownFailing, cut }],
+    args: [{ ...routing, ...task, execution, tip, work, allowance, told, knownFailing, cut }],
   });
   let ended = false;
   const sendAllowanceChanges = async (): Promise<void> => {
@@ -93,6 +96,16 @@ async function runChild(owner: StateOwner, node: string, work: Work): Promise<Wo
       await byId(child).signal(allowSignal, (allowance = allowanceNow()));
     }
   };
+  const sendWhatPeopleSay = async (): Promise<void> => {
+    const isNews = ({ messages, attached } = toldTo(owner.state, node)): boolean =>
+      messages.length > told.messages.length || attached !== told.attached;
+    for (;;) {
+      await condition(() => ended || isNews());
+      if (ended) return;
+      await byId(child).signal(toldSignal, (told = toldTo(owner.state, node)));
+    }
+  };
   sendAllowanceChanges().catch(ignoreUndelivered);
+  sendWhatPeopleSay().catch(ignoreUndelivered);
   return resultOf(child).finally(() => (ended = true));
 }

@@ -5,6 +5,7 @@ import type { Event } from '../src/policy/run/reducer';
 import type { NumberedSignal } from '../src/policy/run/signals';
 import type { Status } from '../src/policy/status';
 import type { Allowance } from '../src/policy/work/assignment';
+import type { Told } from '../src/policy/work/messages';
 import type { Hold } from '../src/policy/work/work';
 
 export const statusQuery = defineQuery<Status>('status');
@@ -28,6 +29,8 @@ export const progressSignal = defineSignal<[Extract<Event, { kind: 'progressed' 
 export const holdSignal = defineSignal<[Hold[]]>('hold');
 /** Phase to node: what it may still spend, and which agents it may not call. */
 export const allowSignal = defineSignal<[Allowance]>('allow');
+/** Phase to node: what people have told it, and whether one of them wants its workspace. */
+export const toldSignal = defineSignal<[Told]>('told');
 
 /** Temporal's UI offers people the signals that have a named handler, so these get none. */
 export function onInternalSignals(handlers: Record<string, (argument: unknown) => void>): void {

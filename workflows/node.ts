@@ -3,12 +3,13 @@
 import { condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { spendOf } from '../src/policy/cost';
 import { reviewerChain } from '../src/policy/outline';
-import { isAllowance } from '../src/policy/run/internal-signals';
+import { isAllowance, isTold } from '../src/policy/run/internal-signals';
 import { nodeStepOf } from '../src/policy/run/reducer';
 import { type Allowance, asAssigned, assign } from '../src/policy/work/assignment';
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
+import { afterHearing, afterInterruption, mustInterrupt, notesIn, sendBackIfTold, stopForPerson, type Told, toldInput } from '../src/policy/work/messages';
 import { reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
@@ -25,10 +26,10 @@ import {
 } from '../src/policy/work/work';
 import { activitiesOn, hostFor, type Routing } from './activity-calls';
 import { requireParent } from './children';
-import { afterError, ignoreUndelivered } from './failures';
-import { allowSignal, holdSignal, onInternalSignals, progressSignal } from './messages';
+import { afterError, ignoreActivityFailure, ignoreUndelivered } from './failures';
+import { allowSignal, holdSignal, onInternalSignals, progressSignal, toldSignal } from './messages';
 import { type ReviewContext, runReviews } from './reviews';
-import { settleAll } from './scopes';
+import { runWhile, settleAll } from './scopes';
 
 export interface NodeInput extends Routing, Task {
   /** Which execution of this node's workflow this is, from 1. */
@@ -36,6 +37,8 @@ export interface NodeInput extends Routing, Task {
   tip: string;
   work: Work;
   allowance: Allowance;
+  /** Absent from the executions that older releases started. */
+  told?: Told;
   knownFailing: string[];
   /** Its dependencies that were cut. */
   cut: string[];
@@ -48,9 +51,10 @@ type NodeContext = NodeInput & ReviewContext & { node: string };
 
 export async function nodeWorkflow(input: NodeInput): Promise<Work> {
   requireParent();
-  const context: NodeContext = { ...input, node: input.unit.id, call: activitiesOn(input) };
+  const context: NodeContext = { told: { messages: [] }, ...input, node: input.unit.id, call: activitiesOn(input) };
   onInternalSignals({
     [allowSignal.name]: (allowance) => void (isAllowance(allowance) && (context.allowance = allowance)),
+    [toldSignal.name]: (told) => void (isTold(told) && (context.told = told)),
   });
   reportHolds(context).catch(ignoreUndelivered);
   try {
@@ -58,9 +62,12 @@ export async function nodeWorkflow(input: NodeInput): Promise<Work> {
     context.call = activitiesOn(input, host);
     context.work = { ...context.work, host };
     if (context.work.stale) await reloadWork(context);
+    context.work = sendBackIfTold(context.node, context.work, context.told.messages);
     for (let next = context.work.next; !isOutcome(next); next = context.work.next) {
+      if (context.told.attached) return stopForPerson(context.work);
       if (next !== input.work.next) reportProgress(context, next).catch(ignoreUndelivered);
-      context.work = await runStep(context, next);
+      const work = await runStep(context, next);
+      context.work = sendBackIfTold(context.node, work, context.told.messages, next);
     }
     return context.work;
   } catch (error) {
@@ -73,10 +80,15 @@ function runStep(context: NodeContext, step: Step): Promise<Work> {
     case 'implement':
       return implement(context, step.callReason);
     case 'verify':
-      return verify(context);
+      return unlessAttached(context, () => verify(context));
     case 'arbitrate':
-      return arbitrate(context, step.disputes);
+      return unlessAttached(context, () => arbitrate(context, step.disputes));
   }
+}
+
+/** Checks and reviews are cancelled for a person who attaches. Those that had ended keep their results. */
+async function unlessAttached(context: NodeContext, step: () => Promise<Work>): Promise<Work> {
+  return (await runWhile(() => !context.told.attached, step)) ?? stopForPerson(context.work);
 }
 
 async function reloadWork(context: NodeContext): Promise<void> {
@@ -89,9 +101,19 @@ async function implement(context: NodeContext, callReason: CallReason): Promise<
   const { node, execution, work, allowance, tip, cut, call } = context;
   const assignment = assign(implementerOf(context, work), allowance, work, Date.now());
   if (assignment.kind !== 'call') return halted(work, assignment);
-  const input = implementInput(context, work, callReason, assignment);
-  const result = await call('implement', reasonFor(input), { node, execution, tip, cut, ...input });
-  return afterImplementing(context, work, callReason, asAssigned(result, assignment));
+  const told = toldInput(context.told, work);
+  const input = { node, execution, tip, cut, ...implementInput(context, work, callReason, assignment), ...told };
+  let [ended, interrupted] = [false, false];
+  // Only the agent is stopped. The activity goes on to save its work, and to return its conversation and its cost.
+  const interrupt = async (): Promise<void> => {
+    await condition(() => ended || mustInterrupt(context, work, context.told, told));
+    interrupted = !ended;
+    if (interrupted) await call('interrupt', 'stop the agent for a person', input);
+  };
+  interrupt().catch(ignoreActivityFailure);
+  const result = asAssigned(await call('implement', reasonFor(input), input).finally(() => (ended = true)), assignment);
+  if (interrupted && result.ending.kind === 'lost') return afterInterruption(work, result);
+  return afterHearing(afterImplementing(context, work, callReason, result), result, told);
 }
 
 async function verify(context: NodeContext): Promise<Work> {
@@ -118,7 +140,7 @@ async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Wor
   const assignment = assign(reviewerChain(rules), allowance, work, Date.now());
   if (assignment.kind !== 'call') return halted(work, assignment);
   const input = arbitrationInput(work, disputes, assignment);
-  const result = await call('arbitrate', 'settle a dispute', { node, execution, ...input });
+  const result = await call('arbitrate', 'settle a dispute', { node, execution, notes: notesIn(context.told.messages), ...input });
   return afterArbitrating(work, disputes, asAssigned(result, assignment));
 }
 

@@ -1,6 +1,7 @@
 // Running the reviews of one commit, for a node or at the end of the run.
 import { type Allowance, asAssigned, assign, type OtherCalls } from '../src/policy/work/assignment';
 import { reviewInput } from '../src/policy/work/inputs';
+import { notesIn, type Told } from '../src/policy/work/messages';
 import { afterReviewing, haltReview, type Reviewer, reviewIsDue } from '../src/policy/work/reviews';
 import type { Work } from '../src/policy/work/work';
 import type { CallActivity } from './activity-calls';
@@ -11,6 +12,7 @@ export interface ReviewContext {
   execution: number;
   work: Work;
   allowance: Allowance;
+  told: Told;
   call: CallActivity;
 }
 
@@ -29,7 +31,8 @@ export function runReviews(context: ReviewContext, reviewers: Reviewer[]): Promi
       const input = reviewInput(context.work, reviewer, assignment);
       const summary = `${reviewer.name} review${input.since ? ' of the fix' : ''}${input.attempts.cause ? ', again' : ''}`;
       running.set(reviewer, assignment.budgetUsd ?? 0);
-      const reviewed = await context.call('review', summary, { node, execution, ...input });
+      const notes = notesIn(context.told.messages);
+      const reviewed = await context.call('review', summary, { node, execution, notes, ...input });
       running.delete(reviewer);
       context.work = afterReviewing(context.work, reviewer, asAssigned(reviewed, assignment));
     }

@@ -1,7 +1,8 @@
 // The implementer's call: prepare its workspace, call it, and save its work.
+import { join } from 'node:path';
 import { replay } from '../../src/git/commits';
 import type { Unit } from '../../src/graph/model';
-import { hasStarted } from '../../src/jobs/job';
+import { hasStarted, stopJob } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Answer } from '../../src/policy/account';
 import { itemAt } from '../../src/policy/outline';
@@ -18,9 +19,10 @@ import { claimsComplete } from '../../src/policy/work/restating';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
+import { jobsDir } from '../../src/store/runs';
 import { head, wordsOf } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
-import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
+import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { saveWithAutofix } from './autofix';
 import { agentCalled, callAgentInRole, fallbackKey, verifyCitation, withoutCredentials } from './call-agent';
@@ -70,8 +72,9 @@ export const implementKey = ({
   tier,
   plan,
   fallback,
+  messages = [],
 }: ImplementCall): string =>
-  `${safeKey(node)}.${execution}.implement-${number}${fallbackKey({ fallback })}.${hashOf([member, callReason, tier, plan])}`;
+  `${safeKey(node)}.${execution}.implement-${number}${fallbackKey({ fallback })}.${hashOf([member, callReason, tier, plan, ...messages])}`;
 
 /** Every call starts on the tip, which holds all the node's dependencies. Earlier work is rebased onto it. */
 async function startingPointOf(operation: Operation, unit: Unit, input: ImplementCall): Promise<StartingPoint> {
@@ -222,6 +225,12 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     changedFiles: saved.tree !== treeBefore,
     autofixFailures,
   };
+}
+
+/** Stops the call's agent, or keeps it from starting. `-fresh` is where a conversation that is gone starts over. */
+export async function interrupt({ run }: RunContext, input: ImplementCall): Promise<void> {
+  const dir = join(jobsDir(run), implementKey(input));
+  await Promise.all([dir, `${dir}-fresh`].map(stopJob));
 }
 
 export async function implement(operation: Operation, input: ImplementCall): Promise<Implemented> {

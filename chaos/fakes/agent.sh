@@ -4,8 +4,9 @@
 node=$EXECGRAPH_NODE file=$EXECGRAPH_NODE.txt prompt=$(cat)
 asks=false ticks=2 needs=0 daemon=false
 [ "$node" = run ] || . "$CHAOS_DIR/settings/$node"
+told=$(printf %s "$prompt" | grep -o 'TOLD-[0-9]*' | sort -u | tr '\n' ' ')
 
-log() { record "\"event\":\"$1\",\"node\":\"$node\",\"role\":\"${EXECGRAPH_REVIEW:-implement}\",\"step\":\"$step\""; }
+log() { record "\"event\":\"$1\",\"node\":\"$node\",\"role\":\"${EXECGRAPH_REVIEW:-implement}\",\"step\":\"$step\",\"told\":\"$told\""; }
 
 # Stays busy for a while, and shows in the ledger that it is still alive.
 work() {

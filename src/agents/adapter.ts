@@ -28,6 +28,8 @@ export interface Adapter {
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   /** Depends on the job's files alone, so that reading again after a crash gives the same answer. */
   read(output: Output): Promise<Reading>;
+  /** The arguments that open a conversation in its interactive program, for `attach`. */
+  interactive?(conversationId: string): string[];
   /** The lines that `logs` shows for one event. Absent if the agent's output is plain text. */
   narrate?(event: unknown): string[];
   /** Checks its login and settings for `doctor` and `run`. Makes no model request. */

@@ -21,6 +21,8 @@ export const gemini: Adapter = {
     };
   },
 
+  interactive: (id) => ['--resume', id],
+
   examine: async (agent) => [await checkLogin(agent)],
 };
 

@@ -39,6 +39,8 @@ export const opencode: Adapter = {
   // It reports the tokens of its last request alone, and too few is worse than unknown.
   read: async (output) => ({ ...(await acp.read(output)), spent: undefined }),
 
+  interactive: (id) => ['--session', id],
+
   examine: async (agent) => [await checkLogin(agent)],
 };
 

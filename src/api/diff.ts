@@ -1,4 +1,5 @@
 // The diff of a node's change, or of all that a run has landed.
+import { treeOf } from '../git/commits';
 import { redactedDiff } from '../git/contents';
 import { credentialRedactor } from '../jobs/known-credentials';
 import { workingNode } from '../policy/node-names';
@@ -11,6 +12,7 @@ export interface Change {
   node: string | null;
   landed: boolean;
   from: string;
+  /** A commit, or a tree for changes that an agent at work has not saved yet. */
   to: string;
   diff: string;
   truncated: boolean;
@@ -26,12 +28,23 @@ type Range = Omit<Change, 'diff' | 'truncated' | 'redacted'>;
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
   const { base, tip, gates } = status;
   const node = workingNode(status, id);
-  if (!node) return tip === base ? undefined : { node: null, landed: true, from: base, to: tip };
+  if (!node) {
+    if (tip === base) return undefined;
+    await storeOf(run).fetchCommits([tip]);
+    return { node: null, landed: true, from: base, to: tip };
+  }
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;
   const saved = async (): Promise<string | undefined> =>
     (await storeOf(run).listWork({ fresh: true })).find(({ key }) => key === safeKey(node.id))?.commit;
   const to = node.state === 'done' ? node.commit : (shown ?? (await saved()) ?? node.work);
+  if (to) await storeOf(run).fetchCommits([to]);
+  if (node.state === 'active' && node.step !== 'land') {
+    // Loaded only here, since it brings much of the worker's code with it.
+    const now = await (await import('./workspace')).workInProgress(run, status, node.id);
+    if (now && now.tree !== (await treeOf(run.refs, to ?? now.base)))
+      return { node: node.id, landed: false, from: now.base, to: now.tree };
+  }
   return to ? { node: node.id, landed: node.state === 'done', from: `${to}^`, to } : undefined;
 }
 
@@ -39,7 +52,6 @@ async function rangeOf(run: Run, status: Status, id: string | undefined): Promis
 export async function changeOf(run: Run, status: Status, id?: string): Promise<Change | undefined> {
   const range = await rangeOf(run, status, id);
   if (!range) return undefined;
-  await storeOf(run).fetchCommits([range.to]);
   const redact = credentialRedactor(jobsDir(run));
   const { text, ...marks } = await redactedDiff(run.refs, range.from, range.to, { limit: LONGEST_DIFF, redact });
   return { ...range, diff: text, ...marks };

@@ -104,6 +104,7 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
       done,
       work,
       handovers: await handoversOf(earlier, left, work),
+      messages: status.messages,
     },
     documents: plan.documents,
     // The work still rests on the earlier base, so its checks compare it with the same branches.

@@ -92,7 +92,7 @@ export async function openStatus(run: Run): Promise<Status> {
 }
 
 /** `what` completes "Waiting for the run to". The request stays with Temporal if this gives up. */
-async function waitForStatus(
+export async function waitForStatus(
   run: Run,
   what: string,
   reached: (status: Status) => boolean,

@@ -8,7 +8,7 @@ export interface Account {
   summary: string;
   concerns: string[];
   assumptions: string[];
-  /** What people have said about it at gates, oldest first. */
+  /** What people have said about it, at gates or with `tell`, oldest first. */
   guidance?: Guidance[];
   /** Once it has landed: its commit, if it changed anything, and the first of its files. */
   commit?: string;
@@ -41,7 +41,7 @@ export interface Account {
 /** `unanswered`: in an unattended run, a question that was left to the agent. */
 export type Guidance =
   | { kind: 'answer'; question: string; text: string }
-  | { kind: 'rejection' | 'note'; text: string }
+  | { kind: 'rejection' | 'note' | 'message'; text: string }
   | { kind: 'unanswered'; question: string };
 
 /** The part of an account that whoever takes up or judges the work must know. */
@@ -71,7 +71,8 @@ export interface CallRecord extends Usage {
   /** The agent that was held back, if this one was called in its place. */
   fallbackFor?: string;
   tier: Tier;
-  ending: CallEnding<unknown>['kind'];
+  /** `interrupted`: a person stopped it, with `tell` or `attach`. */
+  ending: CallEnding<unknown>['kind'] | 'interrupted';
   startedAt: number;
   endedAt: number;
 }

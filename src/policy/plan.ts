@@ -1,6 +1,7 @@
 import type { Analysis } from '../graph/analysis';
 import type { AgentName, AgentSpec, Budget, Graph, GraphNode, OverlapFlags } from '../graph/model';
 import type { Finding, Handover } from './account';
+import type { MessageStatus } from './status';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
@@ -66,6 +67,8 @@ export interface Inheritance {
   work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
   /** What was said about the nodes that are not done, and the findings that were left open. */
   handovers?: (Handover & { id: string; findings: Finding[] })[];
+  /** The standing notes, and the messages that no implementer had heard. */
+  messages?: MessageStatus[];
 }
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;

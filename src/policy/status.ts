@@ -37,12 +37,20 @@ export interface Status {
   failing_checks?: string[];
   /** What people sent and what came of it, oldest first. Plain activations are kept only while recent. */
   decisions: Receipt[];
+  /** From `tell`: the standing notes, and messages to nodes that have not stopped or landed since they heard them. */
+  messages?: MessageStatus[];
   /** How many signals have been applied. */
   signals: number;
   /** Once it has ended: folders that were left because they could not be saved as commits, or not be removed. */
   kept_workspaces?: string[];
   /** Once it has ended: the refs of what agents stashed, or committed on a branch that they left. */
   side_work?: string[];
+}
+
+export interface MessageStatus {
+  /** Null for a standing note. */
+  node: string | null;
+  text: string;
 }
 
 /** An agent that a limit, an outage or a lack of credit holds back. */
@@ -78,6 +86,8 @@ export interface NodeStatus {
   /** The node that this one is worked and landed with, under whose id gates and the account are kept. */
   lands_with?: string;
   delegation_failed?: true;
+  /** While a person has its workspace: who, and the implementer's name in the run and the id of its conversation. */
+  attached?: { by: string | null; agent?: string; conversation?: string };
   cost: Cost;
   /** When it was active: from, to (null while it is). */
   spans: [string, string | null][];
@@ -135,6 +145,8 @@ export interface Receipt {
   nodes?: string[];
   commit?: string;
   text?: string;
+  /** For `tell`: it is a standing note, and `nodes` are those whose agents were stopped for it. */
+  all?: true;
   /** Why the signal had no effect. */
   ignored?: string;
 }

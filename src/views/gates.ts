@@ -1,4 +1,5 @@
 import type { GateKind, GateStatus } from '../policy/status';
+import { shellWord } from '../text/escape';
 import { plural, shortList } from '../text/excerpt';
 import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 
@@ -24,9 +25,15 @@ export const heading = (text: string, { colors }: Screen): string => colors.yell
 export const gateHeading = (gate: GateStatus, screen: Screen): string =>
   `${heading(inline(gateSentence(gate)), screen)} ${screen.colors.dim(`(${gate.kind} gate ${inline(gate.id)})`)}`;
 
+/** The question and, where a person may have to lend a hand, how they can. */
+export const gateText = ({ question, kind, node }: GateStatus): string =>
+  kind === 'blocked' && node !== null
+    ? `${question}\nTo work in its workspace, with its agent or in a shell: execgraph attach ${shellWord(node)}`
+    : question;
+
 /** A path that is wider than the screen stays whole, so that it can be copied. */
-const questionLines = ({ question }: GateStatus, { width }: Screen): string[] =>
-  linesOf(question).flatMap((line) => wrap(line, width, '  ', { hard: false }));
+const questionLines = (gate: GateStatus, { width }: Screen): string[] =>
+  linesOf(gateText(gate)).flatMap((line) => wrap(line, width, '  ', { hard: false }));
 
 /** Never wrapped or cut, so that they can be pasted. */
 export const commandLines = (commands: string[], { colors }: Screen): string[] =>

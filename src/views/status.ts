@@ -1,6 +1,6 @@
 import type { Forecast } from '../policy/forecast';
 import { hasEnded, Stall, type Status, type Wait } from '../policy/status';
-import { shortList } from '../text/excerpt';
+import { head, oneLine, shortList } from '../text/excerpt';
 import { restText } from './forecast';
 import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';
@@ -56,6 +56,9 @@ export function remarksOf(status: Status, now: number): string[] {
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...(status.side_work ?? []).map((ref) => `Kept, since an agent stashed it or left it on another branch: ${ref}`),
+    ...status.nodes.flatMap(({ id, attached, lands_with }) =>
+      attached && !lands_with && !hasEnded(status) ? `${attached.by ?? 'A person'} is attached to ${id}, whose gate waits until they leave.` : [],
+    ),
     ...waits.map((wait) => waitSentence(wait, now)),
     knownFailing.length > 0 && !status.gates.some(({ kind }) => kind === 'base')
       ? `Failing since the base, so not guarding landings: ${shortList(knownFailing)}`
@@ -68,6 +71,9 @@ export function remarksOf(status: Status, now: number): string[] {
     undelegated.length > 0
       ? `Delegation failed, so the last attempt was made on the top tier: ${shortList(undelegated)}`
       : '',
+    ...(status.messages ?? []).map(
+      ({ node, text }) => `${node === null ? 'Told to all' : `Told to ${node}`}: ${head(oneLine(text), 200)}`,
+    ),
   ].filter(Boolean);
 }
 

@@ -46,6 +46,7 @@ function cancel(run: any): void {
 }
 
 const STILL = { state: 'running', worker_up: true, gates: [], waits: [], stalls: [] };
+const TELL = { event: 'fault', kind: 'tell', text: 'TOLD-1', accepted: true };
 const TERMINATED = [{ event: 'fault', kind: 'terminate' }, { event: 'recovered' }];
 
 const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
@@ -75,6 +76,10 @@ const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
       run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end'));
     },
     'a review is repeated': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
+  },
+  'a text that `tell` accepted reaches an agent': {
+    'the node never got it': (run) => run.ledger.push({ ...TELL, node: 'a' }),
+    'a node that started later lacks the note to all': (run) => run.ledger.unshift({ ...TELL, node: null }),
   },
   'an agent starts in a workspace that is set up': {
     'the setup was cut short': (run) => run.ledger.splice(4, 0, ...agent(2, 'implement', 'NEED-0', 'unprepared')),
@@ -118,6 +123,18 @@ test('a stall that is shown, and a call that is made again after a terminate, ar
   const run = correctRun();
   run.ledger.push({ event: 'still', status: { ...STILL, stalls: [{ kind: 'environment' }] } }, ...TERMINATED);
   run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end'));
+  expect(judge(run)).toEqual([]);
+});
+
+test('a call that `tell` stops or has made again, and a text that it refused, are no violations', () => {
+  const run = correctRun();
+  const told = (entries, text) => entries.map((entry) => ({ ...entry, told: `${text} ` }));
+  run.ledger.push(
+    { ...TELL, node: 'a' },
+    ...told(agent(5, 'implement', 'NEED-0', 'start'), 'TOLD-1'),
+    ...told(agent(6, 'implement', 'NEED-0', 'start', 'end'), 'TOLD-1 TOLD-2'),
+    { ...TELL, node: 'a', text: 'TOLD-3', accepted: false },
+  );
   expect(judge(run)).toEqual([]);
 });
 

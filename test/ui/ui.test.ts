@@ -124,6 +124,9 @@ test("only people's signals are offered, and one that had no effect says why", a
     'pause',
     'resume',
     'replan',
+    'tell',
+    'attach',
+    'detach',
   ]);
   expect((await pane('The last signal had no effect')).text).toContain('my_api/7');
 });

@@ -22,7 +22,10 @@ function withoutClock(report: any): any {
 
 /** The JSON of each reading command, by the command. */
 export async function readRun(trial: Trial, nodes: string[]): Promise<Record<string, any>> {
-  const ofNodes = nodes.flatMap((node) => [`diff ${node}`, `logs ${node}`]);
+  // The first release left out the changes of an agent at work, which was wrong.
+  const { nodes: statuses } = await trial.status();
+  const isWorking = (node: string) => statuses.some(({ id, step }) => id === node && ['implement', 'fix'].includes(step));
+  const ofNodes = nodes.flatMap((node) => [...(isWorking(node) ? [] : [`diff ${node}`]), `logs ${node}`]);
   const readings = ['status', 'report', 'diff', 'logs run', ...ofNodes].map(async (line) => {
     const [command, ...args] = line.split(' ');
     const json = await jsonOf(trial.cli(command, ...args, '--json'));

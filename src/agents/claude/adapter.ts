@@ -39,6 +39,7 @@ export const claude: Adapter = {
   silenceMs: SILENCE_MS,
   launch,
   read,
+  interactive: (id) => ['--resume', id],
   narrate,
   examine,
 };

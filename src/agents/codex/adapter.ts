@@ -44,6 +44,7 @@ export const codex: Adapter = {
 
   launch,
   read,
+  interactive: (id) => ['resume', id],
   narrate,
   examine: async (agent) => [
     await checkLogin(agent),

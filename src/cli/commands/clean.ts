@@ -1,9 +1,9 @@
-import { createInterface } from 'node:readline/promises';
 import { type Leftovers, leftoversOf, removeLeftovers } from '../../api/clean';
 import { listRuns, openRepository, pickRun, readStatus, type Run } from '../../api/runs';
 import { badInput } from '../../errors';
 import { hasEnded } from '../../policy/status';
 import { shellWord } from '../../text/escape';
+import { confirm } from '../confirm';
 import type { RunFlag } from '../flags';
 import { print, printJson } from '../output';
 
@@ -34,10 +34,7 @@ async function endedRuns(id: string | undefined): Promise<Run[]> {
 
 async function agreed({ yes, dryRun, json }: CleanFlags): Promise<boolean> {
   if (dryRun || yes || json || !process.stdin.isTTY) return Boolean(yes) && !dryRun;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '');
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return confirm('Go ahead?');
 }
 
 export async function clean(flags: CleanFlags): Promise<void> {

@@ -12,7 +12,7 @@ export async function diff(id: string | undefined, flags: RunFlag): Promise<void
   const { run, status } = await readRun(flags);
   const change = await changeOf(run, status, id);
   if (flags.json) return printJson({ run: run.id, ...(change ?? { node: id ?? null, diff: '' }) });
-  if (!change?.diff) return warn(id === undefined ? 'Nothing has landed.' : `${id} has no change, landed or saved.`);
+  if (!change?.diff) return warn(id === undefined ? 'Nothing has landed.' : `${id} has no change so far.`);
 
   // Line endings are kept, so that what is piped still applies as a patch.
   const patch = change.diff.split('\r\n').map(printable).join('\r\n');

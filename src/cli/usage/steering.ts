@@ -70,6 +70,28 @@ export function steeringCommands(program: Command): void {
     .option('--keep-dependents', 'let the nodes that depend on it go on without it')
     .action(decide('cut'));
 
+  defineOnRun(
+    program,
+    'tell <node-and-text...>',
+    "Tell a node's agent something, also while it works",
+    "tell api 'Use UTC everywhere.'",
+    "tell --all 'Add no dependency.'",
+  )
+    .usage('[options] <node> <text...>')
+    .option('--all', 'in place of a node: every working agent, and every later implementer and reviewer')
+    .action(lazy(() => import('../commands/tell'), 'tell'));
+
+  defineOnRun(
+    program,
+    'attach <node>',
+    "Stop a node, and open its agent's conversation or a shell in its workspace",
+    'attach api',
+    'attach api --shell',
+  )
+    .option('--shell', 'a shell, also where there is a conversation')
+    .option('--release', 'open nothing, and give back a node whose `attach` was killed')
+    .action(lazy(() => import('../commands/attach'), 'attach'));
+
   defineOnRun(program, 'pause', 'Start nothing new. Active nodes go on to their end', 'pause').action(
     setPaused('pause'),
   );

@@ -166,7 +166,7 @@ export function implementPrompt(context: PromptContext): string {
     section('The goal', goalOf(node), sourceOf(node)),
     section('Context', node.contextPacket),
     section('The contract', node.executionContract),
-    guidanceSection(earlierGuidance(input)),
+    guidanceSection(earlierGuidance(input), input.notes),
     dependenciesSection(context.dependencies),
     dependentsSection(graph, unit.members, finished, 'Do not do these, but leave them what they need:'),
     tiedWith(context),
@@ -187,9 +187,10 @@ export function implementPrompt(context: PromptContext): string {
 
 /** The short prompt, for a resumed conversation. A new or changed task gets the full one. */
 export function followUpPrompt(context: PromptContext): string {
-  const { callReason, attempts } = context.input;
-  if (callReason.kind === 'replanned' || (callReason.kind === 'start' && !attempts.cause))
-    return implementPrompt(context);
+  const { callReason, attempts, member } = context.input;
+  // A tied task's call may have been stopped before its agent had read anything.
+  const isNew = !attempts.cause || (member > 0 && attempts.interrupted);
+  if (callReason.kind === 'replanned' || (callReason.kind === 'start' && isNew)) return implementPrompt(context);
   const node = nodeOf(context);
   return paragraphs(
     `# Task ${nameOf(node)}, continued`,

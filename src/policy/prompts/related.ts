@@ -26,14 +26,17 @@ function guidanceText(given: Guidance): string {
       return `A person sent the work back: ${given.text}`;
     case 'note':
       return `A person asked for another try, and said: ${given.text}`;
+    case 'message':
+      return `A person told the implementer: ${given.text}`;
     case 'unanswered':
       return '';
   }
 }
 
-export const guidanceSection = (guidance: Guidance[] = []): string =>
+export const guidanceSection = (guidance: Guidance[] = [], notes: string[] = []): string =>
   section(
     'What people have decided',
+    titledList('These hold for every task of the plan:', notes),
     titledList(
       'These settle what the task leaves open. Where they differ, the later one holds:',
       guidance.map(guidanceText),

@@ -65,8 +65,8 @@ function reviewFocus(review: Pick<Review, 'kind' | 'name'>, { graph, work }: Rev
 const titleOf = ({ work }: ReviewSubject): string =>
   work.kind === 'whole' ? 'the whole plan' : work.members.map(nameOf).join(', ');
 
-function asked({ graph, work }: ReviewSubject, guidance: Handover['guidance']): string {
-  if (work.kind === 'whole') return allTasksSection(work.tasks);
+function asked({ graph, work }: ReviewSubject, guidance: Handover['guidance'], notes?: string[]): string {
+  if (work.kind === 'whole') return paragraphs(allTasksSection(work.tasks), guidanceSection([], notes));
   return paragraphs(
     section(
       'What was asked',
@@ -74,7 +74,7 @@ function asked({ graph, work }: ReviewSubject, guidance: Handover['guidance']): 
         paragraphs(`Task ${nameOf(node)}: ${goalOf(node)}`, sourceOf(node), node.contextPacket, node.executionContract),
       ),
     ),
-    guidanceSection(guidance),
+    guidanceSection(guidance, notes),
     dependenciesSection(work.dependencies),
     dependentsSection(graph, work.members, work.finished, 'These come later, so their work is not missing here:'),
   );
@@ -164,7 +164,7 @@ export function reviewPrompt(subject: ReviewSubject, input: ReviewInput, isAutho
     projectOf(subject.graph, subject.planCopy),
     verdict(subject),
     `# The change for ${titleOf(subject)}`,
-    asked(subject, input.guidance),
+    asked(subject, input.guidance, input.notes),
     section("The implementer's account", statement && 'Confirm it in the code.', statement),
     cautions(subject, input),
     change(subject, since ?? base, commit, lead),
@@ -178,7 +178,7 @@ export function reviewPrompt(subject: ReviewSubject, input: ReviewInput, isAutho
 
 export function arbitrationPrompt(
   subject: ReviewSubject,
-  { dispute, base, commit, attempts, guidance }: ArbitrationInput,
+  { dispute, base, commit, attempts, guidance, notes }: ArbitrationInput,
 ): string {
   return paragraphs(
     `# A disputed finding on ${titleOf(subject)}`,
@@ -194,7 +194,7 @@ export function arbitrationPrompt(
       ]),
     ),
     projectOf(subject.graph, subject.planCopy),
-    asked(subject, guidance),
+    asked(subject, guidance, notes),
     change(subject, base, commit, 'This is all of it.'),
     section('This is another attempt', attempts.cause),
     section(

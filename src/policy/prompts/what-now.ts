@@ -85,6 +85,8 @@ function reason(callReason: CallReason, written: string[]): string {
       );
     case 'replanned':
       return 'The plan has been revised since this task was last worked on. Earlier work is in the workspace: bring it in line with the task as it now stands.';
+    case 'told':
+      return 'You had reported this task complete, and the work has not landed yet. Change it as the words below ask. If they need no change, say so in your report.';
     case 'inherited':
       return paragraphs(
         'An earlier run of the plan ended before this task had landed. Its work is in the workspace, and may be unfinished or wrong. Check it against the task, keep what is right, and do what is missing.',
@@ -104,7 +106,7 @@ function moveText({ tasks, commits }: Move): string {
 }
 
 export function whatNow({ input, move, conflicts }: Situation): string {
-  const { callReason, attempts, written } = input;
+  const { callReason, attempts, written, messages = [] } = input;
   const { cause } = attempts;
   // Where the files have markers, the list of those says all that such a problem does.
   const restates = (problem: Problem): boolean => problem.kind === 'conflict' && conflicts.length > 0;
@@ -121,6 +123,10 @@ export function whatNow({ input, move, conflicts }: Situation): string {
     cause &&
       (titledList('The work so far has changed these files. Check them, then do only what is missing:', written) ||
         'No file has been changed so far.'),
+    titledList(
+      'A person says the following. Act on it within your bounds. Where it differs from the task or from earlier words, it holds:',
+      messages.map(({ text, all }) => (all ? `To every task of the plan: ${text}` : text)),
+    ),
     isLastAttempt(attempts) &&
       'This is the last attempt before a person is asked. Do the work directly, in small steps, and avoid what stopped the earlier ones.',
   );

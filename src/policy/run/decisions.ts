@@ -4,17 +4,19 @@ import { head, shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
 import { isoTime, type Receipt } from '../status';
 import { afterDecision } from '../work/resume';
+import { attach, detach, whyAttached } from './attach';
 import { afterRunDecision } from './base-and-final';
-import { ACTIONS, closeGates, missedDependencies, needsText } from './gates';
+import { actionsAt, closeGates, missedDependencies, needsText } from './gates';
 import { withoutCreditHolds } from './holds';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
 import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
+import { tell } from './tell';
 
 const SEEN_IDS = 1000;
 const ROUTINE_RECEIPTS = 100;
 
 /** The new state with more fields for the receipt, or why the signal is ignored. */
-type Effect = { state: RunState; noted?: Partial<Receipt> } | { ignored: string };
+export type Effect = { state: RunState; noted?: Partial<Receipt> } | { ignored: string };
 
 export function applySignal(before: RunState, { number, signal }: NumberedSignal): RunState {
   if (number <= before.consumed) return before;
@@ -41,6 +43,7 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   at: isoTime(now),
   action: signal.name === 'decide' ? signal.action : signal.name === 'malformed' ? signal.sentAs : signal.name,
   ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
+  ...(signal.name === 'tell' && { text: head(signal.text, 1000) }),
 });
 
 /** Old routine receipts are dropped. An activation of several nodes is kept: the audit needs it to explain overlap. */
@@ -63,6 +66,12 @@ function effectOf(state: RunState, signal: Signal, number: number): Effect {
     case 'pause':
     case 'resume':
       return { state: { ...state, paused: signal.name === 'pause' } };
+    case 'tell':
+      return tell(state, signal);
+    case 'attach':
+      return attach(state, signal.node, signal.by ?? null);
+    case 'detach':
+      return detach(state, signal.node);
     case 'replan':
       return { ignored: 'Another new plan is waiting for active work to end.' };
     case 'malformed':
@@ -94,8 +103,10 @@ function decide(state: RunState, decision: Decision): Effect {
   const gate = state.gates.find(({ id }) => id === decision.gate);
   if (!gate) return { ignored: `The gate ${decision.gate} is not open.` };
   const { kind, node, commit } = gate;
-  if (!ACTIONS[kind].includes(action))
-    return { ignored: `A ${kind} gate takes ${ACTIONS[kind].join(', ')}, not ${action}.` };
+  const attached = whyAttached(state, node);
+  if (attached) return { ignored: attached };
+  if (!actionsAt(gate).includes(action))
+    return { ignored: `A ${kind} gate takes ${actionsAt(gate).join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
   const closed = closeGates(state, (open) => open === gate);
   const effect = answer(action === 'retry' ? withoutCreditHolds(closed) : closed, gate, decision);
@@ -130,6 +141,8 @@ function raiseBudget(state: RunState, given: Budget | undefined): Effect {
 
 function cut(state: RunState, id: string, { keep_dependents }: Decision): Effect {
   if (positionOf(state, id) < 0) return { ignored: `There is no node ${id}.` };
+  const attached = whyAttached(state, id);
+  if (attached) return { ignored: attached };
   const node = nodeOf(state, id);
   const cutting: Cut = { kind: 'cut', keepDependents: keep_dependents === true };
   if (isFinished(node)) return { ignored: `${id} is already ${node.progress.kind}.` };

@@ -3,6 +3,8 @@ import { shortList } from '../../text/excerpt';
 import { budgetText } from '../cost';
 import { itemAt } from '../outline';
 import type { Action, GateKind } from '../status';
+import { failureText } from '../work/wording';
+import { isEmpty, type Work } from '../work/work';
 import { agentWanted, dependenciesMet, isOverBudget, queued } from './scheduler';
 import { type Gate, nodeOf, type RunState, withNode } from './state';
 
@@ -20,12 +22,15 @@ export const ACTIONS: Record<GateKind, Action[]> = {
   final: ['approve', 'retry'],
 };
 
+export const actionsAt = ({ kind, takesRetry }: Pick<Gate, 'kind' | 'takesRetry'>): Action[] =>
+  takesRetry && !ACTIONS[kind].includes('retry') ? [...ACTIONS[kind], 'retry'] : ACTIONS[kind];
+
 /** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
   action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
 
 /** The commands that answer a gate, ready to paste. */
-export function commandsFor({ id, node, kind }: Omit<Gate, 'openedAt'>, run: string): string[] {
+export function commandsFor({ id, node, kind, takesRetry }: Omit<Gate, 'openedAt'>, run: string): string[] {
   const onRun = `--run ${shellWord(run)}`;
   const command = (action: Action): string => {
     const target = action === 'activate' ? (node ?? id) : id;
@@ -36,7 +41,7 @@ export function commandsFor({ id, node, kind }: Omit<Gate, 'openedAt'>, run: str
     return `execgraph ${action} ${onRun}${action === 'answer' ? ` -- ${word}${text}` : `${text} -- ${word}`}`;
   };
   const others = kind === 'planning' ? ['replan'] : node === null ? ['replan', 'cancel'] : [];
-  const own = ACTIONS[kind].map(command);
+  const own = actionsAt({ kind, takesRetry }).map(command);
   const rest = others.map((name) => `execgraph ${name} ${onRun}`);
   return kind === 'planning' ? [...rest, ...own] : [...own, ...rest];
 }
@@ -46,6 +51,20 @@ export function openGate(state: RunState, ask: Omit<Gate, 'id' | 'openedAt'>): R
   const counted = ask.node === null ? { ...state, gateCount } : withNode(state, ask.node, { gateCount });
   const gate = { ...ask, id: `${ask.node ?? 'run'}/${gateCount}`, openedAt: state.updatedAt };
   return { ...counted, gates: [...state.gates, gate] };
+}
+
+/** Opens the gate that the work has stopped at, if it has. */
+export function openNodeGate(state: RunState, node: string, { next, saved, failing = [] }: Work): RunState {
+  if (next.kind !== 'gate') return state;
+  // An agent that gives up or dies in a fix round says nothing of the check that it was to mend.
+  const unsaid = next.gate === 'blocked' ? failing.map(failureText).filter((one) => !next.question.includes(one)) : [];
+  const showsWorkspace = next.gate === 'blocked' || next.gate === 'manual';
+  const question = [
+    next.question,
+    ...(unsaid.length > 0 ? ['When it was last checked:', ...unsaid] : []),
+    ...(showsWorkspace && saved?.workspace ? [`Its workspace: ${saved.workspace}`] : []),
+  ].join('\n');
+  return openGate(state, { node, kind: next.gate, question, commit: saved && !isEmpty(saved) ? saved.commit : null });
 }
 
 export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): RunState =>

@@ -4,6 +4,7 @@ import { NO_SPEND } from '../cost';
 import type { NodeStep } from '../status';
 import type { Allowance } from '../work/assignment';
 import { LONGEST_WAIT_MS } from '../work/attempts';
+import type { Told } from '../work/messages';
 import { type Hold, newWork, type Step, unreadSaved, type Work } from '../work/work';
 import type { Event } from './reducer';
 import { type NumberedSignal, readSignal } from './signals';
@@ -18,8 +19,8 @@ const MAX_NAME = 500;
 const VERIFY: Step = { kind: 'verify' };
 
 /** Only what the status is made from, and none of the texts. */
-const shownWork = ({ next, saved, member, stale, finished }: Work): Work => ({
-  ...{ ...newWork(), member, stale, finished },
+const shownWork = ({ next, saved, member, stale, finished, heard, conversation }: Work): Work => ({
+  ...{ ...newWork(), member, stale, finished, heard, conversation },
   saved: saved && unreadSaved(saved.base, saved.commit),
   next: next.kind === 'wait' ? { ...next, then: VERIFY } : next.kind === 'implement' ? newWork().next : VERIFY,
 });
@@ -48,6 +49,12 @@ export const isAllowance = (value: unknown): value is Allowance =>
   (value.share === undefined || isAmount(value.share)) &&
   Array.isArray(value.heldAgents) &&
   value.heldAgents.every((agent) => typeof agent === 'string');
+
+const isMessage = (value: unknown): boolean =>
+  isObject(value) && Number.isInteger(value.number) && typeof value.text === 'string' && Array.isArray(value.nodes);
+
+export const isTold = (value: unknown): value is Told =>
+  isObject(value) && Array.isArray(value.messages) && value.messages.every(isMessage);
 
 const isName = (value: unknown): boolean => typeof value === 'string' && value.length <= MAX_NAME;
 

@@ -3,11 +3,12 @@ import { withExcusedEdits } from '../checks';
 import { addSpend, NO_SPEND, type Spend, spendOf } from '../cost';
 import type { Outline } from '../outline';
 import type { NodeStep } from '../status';
-import { goTo, type Hold, isEmpty, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
+import { sendBackIfTold, stopForPerson } from '../work/messages';
+import { goTo, type Hold, newWork, type Outcome, pendingStep, type Step, type Work } from '../work/work';
 import { afterBaseChecks, afterBaseError, afterFinalWork, type BaseChecks } from './base-and-final';
 import { newShare } from './budget';
 import { applySignal } from './decisions';
-import { openGate, updateDerivedGates } from './gates';
+import { openNodeGate, updateDerivedGates } from './gates';
 import { withHold, withHolds, withoutExpiredHolds } from './holds';
 import { applyReplan, awaitsNewPlan, refuseReplan } from './replan';
 import { currentPhase, roomBeside } from './scheduler';
@@ -110,7 +111,7 @@ export function nodeStepOf(next: Step | Outcome): NodeStep {
 }
 
 function start(state: RunState, node: NodeState, countsLostCalls = false): RunState {
-  const queuedWork = node.work ?? newWork();
+  const queuedWork = sendBackIfTold(node.id, node.work ?? newWork(), state.messages ?? []);
   const work = queuedWork.next.kind === 'wait' ? goTo(queuedWork, pendingStep(queuedWork)) : queuedWork;
   const step = nodeStepOf(work.next);
   const started = withNode(state, node.id, {
@@ -175,11 +176,14 @@ function applyLanded(state: RunState, { commit, nodes }: Landed): RunState {
   return finish({ ...state, gates: state.gates.filter(({ node }) => node !== unit) }, unit, commit);
 }
 
-function applyOutcome(before: RunState, id: string, work: Work): RunState {
+function applyOutcome(before: RunState, id: string, returned: Work): RunState {
+  // A person's signal may have come too late for the execution to act on it.
+  const told = sendBackIfTold(id, returned, before.messages ?? []);
+  const work = nodeOf(before, id).attached ? stopForPerson(returned) : told;
   const state = withoutShare(withWork(before, id, work), id);
   const { progress, executions } = nodeOf(state, id);
   if (progress.kind === 'active' && progress.cutting) return release(state, id, progress.cutting);
-  const { next, saved } = work;
+  const { next } = work;
   switch (next.kind) {
     case 'land':
       // Don't land a node that the waiting plan changes: a plan that changes a done node is refused.
@@ -189,13 +193,8 @@ function applyOutcome(before: RunState, id: string, work: Work): RunState {
       return joinTrain(withNode(leaveTrain(state, id), id, { progress: { kind: 'active', step: 'land' } }), id);
     case 'wait':
       return withHold(release(state, id, { kind: 'open' }), next.hold);
-    case 'gate': {
-      const showsWorkspace = next.gate === 'blocked' || next.gate === 'manual';
-      const question =
-        next.question + (showsWorkspace && saved?.workspace ? `\nIts workspace: ${saved.workspace}` : '');
-      const commit = saved && !isEmpty(saved) ? saved.commit : null;
-      return openGate(release(state, id, { kind: 'open' }), { node: id, kind: next.gate, question, commit });
-    }
+    case 'gate':
+      return openNodeGate(release(state, id, { kind: 'open' }), id, work);
     default:
       // The node keeps its slot and continues in a new execution, as after a failed landing.
       return withNode(withShare(leaveTrain(state, id), id, work), id, {

@@ -2,6 +2,7 @@
 import { shortList } from '../../text/excerpt';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
 import { afterChange, underNewPlan } from '../work/resume';
+import { whyAttached } from './attach';
 import { resetFinal } from './base-and-final';
 import { withReceipt } from './decisions';
 import { type Gate, newNode, type NodeState, positionOf, type RunState, taskOf } from './state';
@@ -75,7 +76,7 @@ export const refuseReplan = (state: RunState, why: string): RunState =>
 
 export function applyReplan(state: RunState, outline: Outline): RunState {
   if (!state.replan) return state;
-  const why = refusal(state, outline);
+  const why = whyAttached(state, state.nodes.find(({ attached }) => attached)?.id ?? null) ?? refusal(state, outline);
   if (why) return refuseReplan(state, why);
   return withReceipt(applyPlan({ ...state, replan: undefined }, outline), state.replan.receipt);
 }

@@ -4,7 +4,7 @@ import type { Budget } from '../../graph/model';
 import { isObject, type JsonObject } from '../../text/json';
 import type { Action } from '../status';
 
-export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan'] as const;
+export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan', 'tell', 'attach', 'detach'] as const;
 export const MAX_TEXT = 20_000;
 
 interface Sender {
@@ -31,6 +31,9 @@ export interface Payloads {
   resume: object;
   /** `changes`: the nodes that the new plan changes or removes, which must not land while it waits. */
   replan: { plan: string; changes?: string[] };
+  tell: { node: string; text: string } | { all: true; text: string };
+  attach: { node: string };
+  detach: { node: string };
 }
 
 export type Signal = Sender &
@@ -87,10 +90,20 @@ function readReplan({ plan, changes = [] }: JsonObject): Payloads['replan'] | st
     : 'its "changes" must be a list of ids';
 }
 
+function readTell({ node, all, text }: JsonObject): Payloads['tell'] | string {
+  if (typeof text !== 'string' || !text.trim() || text.length > MAX_TEXT)
+    return `it needs "text", a string of at most ${MAX_TEXT} characters`;
+  if (all === true && node == null) return { all, text: text.trim() };
+  return isName(node) && !all ? { node: String(node), text: text.trim() } : 'it needs either "node" or "all": true';
+}
+
 function readPayload(name: string, fields: JsonObject): object | string {
   if (name === 'activate') return readActivate(fields);
   if (name === 'decide') return readDecide(fields);
   if (name === 'replan') return readReplan(fields);
+  if (name === 'tell') return readTell(fields);
+  if (name === 'attach' || name === 'detach')
+    return isName(fields.node) ? { node: String(fields.node) } : 'it needs "node", the id of a node';
   return name === 'pause' || name === 'resume' ? {} : `the signals are ${SIGNAL_NAMES.join(', ')}`;
 }
 

@@ -45,6 +45,9 @@ export const startingState = (outline: Outline, now: number): RunState => ({
   consumed: 0,
   seen: [],
   receipts: [],
+  messages: outline.inherited?.messages?.map(({ node, text }, index) =>
+    node === null ? { number: index + 1, text, nodes: [], all: true } : { number: index + 1, text, nodes: [node] },
+  ),
   startedAt: now,
   updatedAt: now,
 });

@@ -3,6 +3,7 @@ import type { Budget } from '../../graph/model';
 import { addSpend, NO_SPEND, type Spend } from '../cost';
 import { itemAt, type Outline, type OutlineUnit } from '../outline';
 import type { ExcusedEdits, GateKind, NodeStep, Receipt } from '../status';
+import type { Message } from '../work/messages';
 import type { Hold, Task, Work } from '../work/work';
 
 export interface RunState {
@@ -35,6 +36,8 @@ export interface RunState {
   consumed: number;
   seen: string[];
   receipts: Receipt[];
+  /** All that people have said with `tell`. */
+  messages?: Message[];
   startedAt: number;
   /** Rises with every change, so it orders snapshots. */
   updatedAt: number;
@@ -59,6 +62,8 @@ export interface NodeState {
   share?: number;
   spans: [from: number, to: number | null][];
   delegationFailed?: true;
+  /** Set while a person has its workspace. */
+  attached?: { by: string | null };
 }
 
 type NodeProgress =
@@ -76,6 +81,8 @@ export interface Gate {
   question: string;
   commit: string | null;
   openedAt: number;
+  /** A person has been in the workspace, so `retry` answers it too. */
+  takesRetry?: true;
 }
 
 /** A node's place in the train. Once built, `candidate` is its commit on top of `parent`. */

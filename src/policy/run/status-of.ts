@@ -3,9 +3,10 @@ import { itemAt } from '../outline';
 import { type GateKind, type GateStatus, isoTime, type NodeStatus, type Status } from '../status';
 import { blockingFailures } from '../work/verify';
 import { isEmpty } from '../work/work';
-import { ACTIONS, commandsFor } from './gates';
+import { actionsAt, commandsFor } from './gates';
 import { agentWanted, dependenciesMet, isOverBudget, queued, whyNothingStarts } from './scheduler';
 import { isActive, isOver, type NodeState, positionOf, type RunState } from './state';
+import { messageStatuses } from './tell';
 
 /** Whether the run's own checks or review are held up by one of its gates. */
 export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
@@ -48,6 +49,7 @@ function nodeStatuses(state: RunState): NodeStatus[] {
         work: work?.saved && !isEmpty(work.saved) ? work.saved.commit : null,
         lands_with: id === node.id ? undefined : node.id,
         delegation_failed: node.delegationFailed,
+        attached: node.attached && { ...node.attached, agent: work?.conversation?.agent, conversation: work?.conversation?.id },
         cost: costOf(id === node.id ? node.spend : NO_SPEND),
         spans: node.spans.map(([from, to]) => [isoTime(from), to === null ? null : isoTime(to)]),
       };
@@ -60,10 +62,10 @@ function nodeStatuses(state: RunState): NodeStatus[] {
 function gateStatuses(state: RunState): GateStatus[] {
   const place = (node: string | null): number => (node === null ? -1 : positionOf(state, node));
   const sorted = state.gates.toSorted((a, b) => place(a.node) - place(b.node));
-  return sorted.map(({ openedAt, ...gate }) => ({
+  return sorted.map(({ openedAt, takesRetry, ...gate }) => ({
     ...gate,
-    actions: ACTIONS[gate.kind],
-    commands: commandsFor(gate, state.outline.run),
+    actions: actionsAt({ ...gate, takesRetry }),
+    commands: commandsFor({ ...gate, takesRetry }, state.outline.run),
     opened_at: isoTime(openedAt),
   }));
 }
@@ -107,6 +109,7 @@ export function statusOf(state: RunState): Status {
     excused_edits: state.excusedEdits,
     failing_checks: failingChecks(state),
     decisions: state.receipts,
+    messages: messageStatuses(state),
     signals: state.consumed,
   };
 }

@@ -7,6 +7,7 @@ import type { Role } from '../reports';
 import { isLastAttempt } from './attempts';
 import { isBlocking, overruledFindings, wasOverruled } from './findings';
 import { implementerTier } from './implement';
+import type { ToldInput } from './messages';
 import { approvedCommit, type Reviewer, reviewState } from './reviews';
 import {
   type Assignment,
@@ -27,6 +28,8 @@ interface CallInput {
   budgetUsd?: number;
   /** Which of the agent's fallbacks takes it, from 1. */
   fallback?: number;
+  /** People's standing notes. */
+  notes?: string[];
 }
 
 /** Where a node's work is: enough to find it on this host, or to rebuild it on another. */
@@ -35,7 +38,7 @@ export interface WorkLocation {
   hostEpoch: number;
 }
 
-export interface ImplementInput extends CallInput, WorkLocation {
+export interface ImplementInput extends CallInput, WorkLocation, ToldInput {
   member: number;
   callReason: CallReason;
   history: string[];
@@ -100,7 +103,7 @@ export const implementInput = (
   finished: work.finished,
   written: work.saved?.files ?? [],
   answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
-  conversation: isLastAttempt(work.attempts) ? undefined : conversationWith(work, assignment.agent),
+  conversation: isLastAttempt(work.attempts) && !work.attempts.interrupted ? undefined : conversationWith(work, assignment.agent),
 });
 
 export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignment): ReviewInput {

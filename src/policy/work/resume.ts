@@ -58,13 +58,14 @@ function retried(before: Work, then: Step, stoppedBy: string, note: string | und
 }
 
 /** A changed node loses its counts and verdicts, but not its work. */
-export const afterChange = ({ saved, host, hostEpoch, history, account }: Work): Work => ({
+export const afterChange = ({ saved, host, hostEpoch, history, heard, account }: Work): Work => ({
   ...newWork(),
   next: implement({ kind: 'replanned' }),
   saved,
   host,
   hostEpoch,
   history,
+  heard,
   account: { ...account, answers: [] },
 });
 

@@ -93,6 +93,7 @@ export function resultFor({ unit }: Task, { checks }: Work, tree: string, wholeT
 export const withChecks = (work: Work, checks: CheckResult): Work => ({
   ...withAccount(work, { flakes: union(work.account.flakes, checks.flakes) }),
   checks,
+  failing: undefined,
 });
 
 export const blockingFailures = (failures: readonly CheckFailure[], knownFailing: readonly string[]): CheckFailure[] =>
@@ -106,7 +107,7 @@ export function afterFailures(task: Task, work: Work, failures: CheckFailure[], 
     return halted(work, gate('blocked', failures.map(failureText).join('\n')), { kind: 'verify' });
   const keepsEdits = failures.some(({ cause }) => cause === 'edits') && !work.tried.includes('keep_edits');
   const tried: Work['tried'] = keepsEdits ? [...work.tried, 'keep_edits'] : work.tried;
-  return fixRound(task, { ...work, tried }, [
+  return fixRound(task, { ...work, tried, failing: failures }, [
     ...failures.map((failure): Problem => ({ kind: 'check', failure })),
     ...others,
   ]);

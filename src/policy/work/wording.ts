@@ -64,6 +64,7 @@ const REASONS: Record<CallReason['kind'], string> = {
   put_back: 'put back what is out of scope',
   retried: "try again at a person's word",
   replanned: 'go on under the new plan',
+  told: "take in a person's message",
   inherited: "go on with an earlier run's work",
 };
 
@@ -106,6 +107,8 @@ export function pastReason(callReason: CallReason): string {
       return 'The plan was revised.';
     case 'inherited':
       return 'The work was taken over from an earlier run.';
+    case 'told':
+      return "The work went back to the implementer with a person's message.";
     case 'start':
     case 'answer':
     case 'assume':

@@ -53,6 +53,8 @@ export interface Work {
   /** The hazards that the implementer has had its round for, and `account.rounds` at that time. */
   warned?: { hazards: Hazards; rounds: number };
   checks?: CheckResult;
+  /** The failures that held it back when it was last checked, also for a landing. */
+  failing?: CheckFailure[];
   reviews: ReviewState[];
   /** Disputed findings that were upheld. */
   upheld: UpheldFinding[];
@@ -60,6 +62,8 @@ export interface Work {
   approved: { scope?: string; manual?: string };
   /** What has happened so far, in brief, for the prompt of a fresh conversation. */
   history: string[];
+  /** The number of the last of people's messages that its implementer has heard. */
+  heard?: number;
   account: Account;
 }
 
@@ -98,6 +102,8 @@ export type CallReason =
   | { kind: 'put_back'; stray: string[]; forbidden: string[]; hazards?: Hazards }
   | { kind: 'retried'; stoppedBy: string; note?: string }
   | { kind: 'replanned' }
+  /** A person's message came after the implementer had finished. */
+  | { kind: 'told' }
   /** An earlier run left the work unfinished, with these findings open. */
   | { kind: 'inherited'; findings: Finding[] };
 
@@ -114,6 +120,8 @@ export interface Attempts {
   losses: number;
   /** What cut the last attempt short. */
   cause?: string;
+  /** A person did, so its conversation is worth going on with. */
+  interrupted?: true;
   waiting?: { since: number; times: number };
   /** The agents that answered this call with a lack of credit. */
   withoutCredit?: string[];

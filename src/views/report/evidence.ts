@@ -23,6 +23,7 @@ const WHY_REPLACED: Partial<Record<CallJson['ending'], string>> = {
   limit: 'met a limit',
   outage: 'met an outage',
   no_credit: 'had no credit',
+  interrupted: 'stopped by a person',
 };
 
 function callerText(call: CallJson): string {
@@ -81,11 +82,12 @@ function nodeRow(node: ReportNode, end: number): string[] {
 
 function decisionItems({ decisions }: Report): string[] {
   return decisions
-    .filter(({ action, ignored }) => action !== 'activate' && !ignored)
+    .filter(({ action, ignored }) => action !== 'activate' && action !== 'detach' && !ignored)
     .map((receipt) => {
-      const { action, gate, kind, nodes, commit, text } = receipt;
+      const { action, gate, kind, nodes, commit, text, all } = receipt;
       const place = gate && kind ? ` at the ${kind} gate ${code(gate)}` : '';
       const details = `${commit ? `, for ${shortCommit(commit)}` : ''}${text ? `: “${markdownText(text)}”` : ''}`;
+      if (all) return `${subject(null)}: tell all${details}${signature(receipt)}`;
       return `${subject(nodeOfGate(gate) ?? nodes?.join(', ') ?? null)}: ${markdownText(action)}${place}${details}${signature(receipt)}`;
     });
 }

@@ -65,6 +65,7 @@ export class FakeHost {
     claimHost: () => Promise.reject(new Error('No run is shared here.')),
     findHost: () => Promise.reject(new Error('No run is shared here.')),
     implement: (input) => this.implement(input),
+    interrupt: () => Promise.reject(new Error('No job runs here.')),
     reloadWork: async ({ saved, ...on }) => (saved ? this.describe(on, saved.base, saved.commit) : undefined),
     runChecks: (input) => this.runChecks(input),
     review: (input) => this.review(input),

@@ -1,0 +1,93 @@
+// Giving a person a node's workspace, with the agent's own interactive program or a shell in it.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { jobEnvironmentIn, type RunContext, unitOf } from '../../activities/context';
+import { ADAPTERS, commandOf, withProgramFound } from '../agents/registry';
+import { failed, messageOf } from '../errors';
+import { chainOf } from '../graph/model';
+import type { Tell } from '../os/tell';
+import { agentNames } from '../policy/agents';
+import { hasEnded, type NodeStatus, type Status } from '../policy/status';
+import { nodeNamed } from '../policy/targets';
+import { loadConfig, withDefaults } from '../store/config';
+import type { Run } from '../store/runs';
+import { openStatus, signal, waitForStatus } from './steer';
+import { contextOf, workspaceOf } from './workspace';
+
+interface Program {
+  /** For the person, such as "a shell". */
+  what: string;
+  argv: string[];
+  env: Record<string, string>;
+}
+
+async function conversationIn(
+  context: RunContext,
+  { id, attached }: NodeStatus,
+  cwd: string,
+): Promise<Program | undefined> {
+  const { plan, run } = context;
+  const { agent: name, conversation } = attached ?? {};
+  const nameOf = agentNames(plan);
+  const planned = unitOf(context, id)
+    .members.flatMap(({ agent }) => chainOf(agent ?? plan.agents.implementer))
+    .find((one) => nameOf(one) === name);
+  const args = planned && conversation !== undefined && ADAPTERS[planned.use].interactive?.(conversation);
+  if (!planned || !args) return undefined;
+  const env = jobEnvironmentIn(context, cwd);
+  const spec = withDefaults(planned, await loadConfig(context.env));
+  const agent = withProgramFound(spec, { cwd: run.refs.root, env: context.env }, { cwd, env });
+  return { what: `its conversation with ${name}`, argv: [...commandOf(agent), ...args], env: { ...env, ...agent.env } };
+}
+
+function shellIn(context: RunContext, cwd: string): Program {
+  return { what: 'a shell', argv: [process.env.SHELL || 'sh'], env: jobEnvironmentIn(context, cwd) };
+}
+
+/** Returns when the program has ended, however it is ended, so that the node can be given back. */
+async function runInTerminal({ argv: [command = '', ...args], env }: Program, cwd: string): Promise<void> {
+  const child = spawn(command, args, { cwd, env, stdio: 'inherit' });
+  const passOn = (name: NodeJS.Signals): void => void child.kill(name);
+  // The terminal sends Ctrl-C to the program itself.
+  const handlers = Object.entries({ SIGINT: () => {}, SIGQUIT: () => {}, SIGHUP: passOn, SIGTERM: passOn });
+  for (const [name, handler] of handlers) process.on(name, handler);
+  try {
+    await once(child, 'exit');
+  } catch (error) {
+    throw failed(`${command} could not be started: ${messageOf(error)}`);
+  } finally {
+    for (const [name, handler] of handlers) process.off(name, handler);
+  }
+}
+
+export const release = (run: Run, node: string, tell?: Tell): Promise<Status> =>
+  signal(run, 'detach', { node }, { tell });
+
+/** Stops the node if it is active, and holds it at a gate until the person has left. Returns the status after that. */
+export async function attach(run: Run, name: string, { shell, tell }: { shell?: boolean; tell: Tell }): Promise<Status> {
+  const before = await openStatus(run);
+  const { id, state } = nodeNamed(before, nodeNamed(before, name).lands_with ?? name);
+  const context = await contextOf(run, before);
+  const folder = async (): Promise<string> => {
+    const found = await workspaceOf(context, id);
+    if (found) return found.workspace.path;
+    const elsewhere = context.store.isShared ? ' If another host has it, attach there.' : '';
+    throw failed(`${id} is ${state}, and has no workspace on this machine.${elsewhere}`);
+  };
+  // Nothing is stopped for a workspace that is not there.
+  await folder();
+  await signal(run, 'attach', { node: id }, { tell });
+  try {
+    if (state === 'active') tell(`Stopping ${id}…`);
+    const status = await waitForStatus(run, `stop ${id}`, (now) => nodeNamed(now, id).state !== 'active', tell);
+    if (hasEnded(status)) throw failed(`The run ${run.id} ended first: it is ${status.state}.`);
+    const cwd = await folder();
+    const program = (!shell && (await conversationIn(context, nodeNamed(status, id), cwd))) || shellIn(context, cwd);
+    tell(`Opening ${program.what} in ${cwd}\nNo agent of the run works there until you leave.`);
+    await runInTerminal(program, cwd);
+  } catch (error) {
+    await release(run, id, tell).catch((also: unknown) => tell(messageOf(also)));
+    throw error;
+  }
+  return release(run, id, tell);
+}

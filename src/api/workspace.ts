@@ -1,0 +1,39 @@
+// A node's workspace on this machine, as a command finds it. The worker may be using it at the same time.
+import { loadPlan, type RunContext, runContext, RunMemory } from '../../activities/context';
+import { withRetries } from '../../activities/retries';
+import { workLease } from '../../activities/steps/leases';
+import type { Status } from '../policy/status';
+import type { Run } from '../store/runs';
+import { snapshot } from '../workspaces/snapshot';
+import type { Workspace } from '../workspaces/workspace';
+
+export const contextOf = async (run: Run, status: Status): Promise<RunContext> =>
+  runContext(run, await loadPlan(run, status.plan), new RunMemory());
+
+export async function workspaceOf(
+  context: RunContext,
+  node: string,
+): Promise<{ workspace: Workspace; base: string } | undefined> {
+  const found = await workLease(context, node).find();
+  return found?.kind === 'work' ? found : undefined;
+}
+
+/** The files in the node's workspace now, as a tree. Nothing in the workspace changes, and nothing is saved. */
+export async function workInProgress(
+  run: Run,
+  status: Status,
+  node: string,
+): Promise<{ base: string; tree: string } | undefined> {
+  const context = await contextOf(run, status);
+  if (context.units.get(node)?.footprint.writes === 'nothing') return undefined;
+  // The agent may delete a file as git reads it.
+  return withRetries(async () => {
+    const found = await workspaceOf(context, node);
+    if (!found) return undefined;
+    const read = snapshot(context.pools.agents, found.workspace);
+    await Promise.allSettled([read]);
+    // The worker may have released the workspace meanwhile, or put other files in it.
+    const isSame = (await workspaceOf(context, node))?.base === found.base;
+    return isSame ? { base: found.base, tree: (await read).tree } : undefined;
+  });
+}
