@@ -3,7 +3,7 @@ import type { Action, GateStatus, Status } from '../policy/status';
 import { head, plural } from '../text/excerpt';
 import { choicesOf, type Dialog, dialogItems, textLabel } from './dialog';
 import { compactDiff, paintDiffLine } from './diff';
-import { commandLines, gateHeading, gatesLines, heading } from './gates';
+import { commandLines, gateHeading, gatesLines, gateText, heading } from './gates';
 import { fit, inline, linesOf, type Screen, spaced, wrap } from './screen';
 import { headlines, remarkLines, remarksOf } from './status';
 import { type NodeDetails, shortTableLines } from './table';
@@ -70,7 +70,7 @@ function keysOf({ item, typing }: Dialog, items: number): string[] {
 
 /** The question, the diff and the commands, a page at a time. */
 function gatePage(gate: GateStatus, diff: string, page: number, height: number, screen: Screen): [string[], number] {
-  const question = linesOf(gate.question).flatMap((line) => wrap(line, screen.width, '  '));
+  const question = linesOf(gateText(gate)).flatMap((line) => wrap(line, screen.width, '  '));
   const changes = diff ? ['', ...linesOf(compactDiff(head(diff, LONGEST_DIFF))), ''] : [];
   const commands = commandLines(gate.commands, screen).flatMap((line) => wrap(line.trim(), screen.width, '    '));
   const lines = [...question, ...changes.map((line) => `  ${paintDiffLine(line, screen)}`), ...commands];
