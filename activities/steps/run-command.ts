@@ -8,7 +8,7 @@ import { head, oneLine, tail } from '../../src/text/excerpt';
 import { sparingPaths } from '../../src/text/redact';
 import { jobEnvironmentIn } from '../context';
 import type { Operation } from '../operations';
-import { LockedJob, withJobLock } from './job-lock';
+import { type LockedJob, withJobLock } from './job-lock';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const EXCERPT_LENGTH = 3000;

@@ -5,10 +5,16 @@ export class PlanText {
   readonly text: string;
   #markdown?: Markdown;
 
-  constructor(text: string) {
+  constructor(
+    text: string,
+    readonly path = '',
+  ) {
     this.text = text
       .replace(/^\ufeff/, '')
       .replace(/\r\n?/g, '\n')
+      // A plan copied from a terminal has colour codes, which would hide a heading or a bullet.
+      // eslint-disable-next-line no-control-regex
+      .replace(/\x1b\[[\d;]{0,20}m/g, '')
       .replace(/[\u00a0\u202f]/g, ' ')
       .normalize();
   }

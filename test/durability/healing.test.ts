@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isAlive, Site, type Trial, until } from '../support/cli';
-import { tempDir } from '../support/repo';
+import { makeRepo, Repo, tempDir } from '../support/repo';
 
 let site: Site;
 const bin = tempDir();
@@ -40,6 +40,18 @@ test('the machine is kept awake while a run is at work, and no longer', async ()
   expect(await isDone(trial)).toBe(true);
 });
 
+test('it is kept awake for an agent that still works in a paused run', async () => {
+  const trial = await startWith('');
+  await trial.cli('pause');
+  // The next worker never sees the run other than paused.
+  await site.cli('down');
+  await until(() => readFileSync(awake, 'utf8').endsWith('off\n'));
+  await site.services();
+  await until(() => readFileSync(awake, 'utf8').endsWith('on\n'));
+  expect((await trial.status()).state).toBe('paused');
+  await trial.cli('cancel');
+});
+
 test('a worker that is killed again and again comes back, and each run keeps its own environment', async () => {
   const trials = [await startWith('first-key'), await startWith('second-key')];
   for (let round = 0; round < 2; round++) {
@@ -53,6 +65,25 @@ test('a worker that is killed again and again comes back, and each run keeps its
     ['first-key', 2],
     ['second-key', 2],
   ]);
+});
+
+test('runs go on by themselves when the worktree that started their worker is removed', async () => {
+  const main = site.beside(makeRepo());
+  const tree = join(tempDir(), 'side');
+  main.repo.git('worktree', 'add', '--quiet', tree);
+  const trials = [site.beside(new Repo(tree)), main].map((where) =>
+    where.plan({ nodes: { a: {} } }, { a: [{ usual: true, waitFor: 'go' }] }),
+  );
+  for (const trial of trials) await trial.start().then(() => until(() => trial.calls()[0]));
+  const [{ pid }] = (await main.services()).workers;
+  main.repo.git('worktree', 'remove', tree);
+  await until(() => !isAlive(pid));
+  expect(trials.map((trial) => isAlive(trial.calls()[0].pid))).toEqual([true, true]);
+  for (const trial of trials) {
+    trial.open('go');
+    await until(async () => (await main.cli('status', '--run', trial.id, '--json')).json.state === 'done');
+    expect(trial.calls()).toHaveLength(1);
+  }
 });
 
 test("after `down`, a run says that its environment is lost, takes no other run's, and is given one by `watch`", async () => {
@@ -83,12 +114,14 @@ test('a server whose record is deleted is stopped, since no command could do tha
 
 test('a damaged database gets one message, whose commands recover', async () => {
   const trial = await startWith('');
-  await site.cli('down');
+  expect((await site.cli('down')).stdout).toContain('takes it up again with the environment of its shell');
   writeFileSync(join(site.env.EXECGRAPH_HOME, 'server/database/temporal.db'), 'junk'.repeat(10_000));
   await site.shell('rm -f "$EXECGRAPH_HOME"/server/database/temporal.db-*');
   const { code, stderr } = await trial.watch();
   expect([code, stderr.match(/database is damaged/g)]).toEqual([1, ['database is damaged']]);
-  expect((await site.cli('doctor')).stdout).toMatch(/FAILED +Temporal: Temporal's database is damaged/);
+  expect((await site.cli('doctor')).stdout.match(/.*database is damaged/g)).toEqual([
+    "FAILED  Temporal: Temporal's database is damaged",
+  ]);
   expect((await trial.cli('status')).stdout).toContain('database is damaged');
 
   trial.open('go');

@@ -13,7 +13,7 @@ export const APPROVE = { report: { verdict: 'APPROVED' } };
 function headingOf({ prompt }: ModelRequest): string {
   const [, node, review] = /^# The change for (.*?)(?: \(.*)?$[^]*^# Your review: (.*)/m.exec(prompt) ?? [];
   if (review) return `Review (${review}) of ${node}`;
-  return /^# (Task .*)/m.exec(prompt)?.[1].replace(/ \(.*\)/, '') ?? '';
+  return /^# ((?:Task|Plan[:,]) .*)/m.exec(prompt)?.[1].replace(/ \(.*\)/, '') ?? '';
 }
 
 /** One site for the file, and a model with no script for each test. */
