@@ -9,6 +9,7 @@ import type { Candidate } from '../src/policy/run/train';
 import type { Arbitrated } from '../src/policy/work/disputes';
 import type { Implemented } from '../src/policy/work/implement';
 import type { WorkLocation } from '../src/policy/work/inputs';
+import type { MessageVerdict } from '../src/policy/work/message';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
@@ -20,6 +21,7 @@ import { type HostCapacity, hostRefusal } from './capacity';
 import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from './context';
 import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
+import { checkMessage, type MessageInput, messageKey } from './steps/check-message';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
 import { closeRun } from './steps/close';
 import { runEndChecks } from './steps/end-checks';
@@ -47,6 +49,7 @@ export interface Activities {
   /** Saves the node's work again, with any edits that a person made in its workspace. */
   reloadWork(input: NodeRef & WorkLocation): Promise<Saved | undefined>;
   runChecks(input: ChecksInput): Promise<CheckResult>;
+  checkMessage(input: MessageInput): Promise<MessageVerdict>;
   review(input: ReviewCall): Promise<Reviewed>;
   arbitrate(input: ArbitrationCall): Promise<Arbitrated>;
   buildCandidate(input: CandidateInput): Promise<Candidate>;
@@ -161,6 +164,7 @@ export function createActivities(host: HostDeps): Activities {
       await warmFirstNodes(context, input.next ?? [], input.commit);
       return input.fresh ? runEndChecks(context, input) : runChecks(context, input);
     }),
+    checkMessage: inEnvironment(messageKey, checkMessage),
     review: inEnvironment(reviewKey, review),
     arbitrate: inEnvironment(arbitrationKey, arbitrate),
     buildCandidate: inEnvironment('candidate', buildCandidate),

@@ -12,6 +12,7 @@ import {
   parentOf,
   readyCandidate,
 } from '../src/policy/run/train';
+import { afterLandingMessage, messageCheckIsDue, type MessageVerdict } from '../src/policy/work/message';
 import { type CheckResult, savedOf, type Work } from '../src/policy/work/work';
 import { activitiesOn, type CallActivity, hostFor, isHostLost } from './activity-calls';
 import { runWhile } from './scopes';
@@ -24,7 +25,7 @@ interface Landing {
   call: CallActivity;
 }
 
-type CandidateResult = Exclude<Candidate, { kind: 'built' }> | { kind: 'checked'; commit: string; checks: CheckResult };
+type CandidateResult = Exclude<Candidate, { kind: 'built' }> | { kind: 'checked'; commit: string; checks: CheckResult; message?: MessageVerdict };
 
 /** Returns once the node has left the train: landed, or sent back. */
 export async function land(owner: StateOwner, node: string, waiting: Work): Promise<void> {
@@ -58,6 +59,10 @@ async function buildAndCheck({ owner, node, work, call }: Landing, parent: strin
     candidate.kind === 'built'
       ? { kind: 'checked', commit: candidate.commit, checks: await check(candidate) }
       : candidate;
+  if (result.kind === 'checked' && result.commit !== parent && messageCheckIsDue(taskOf(owner.state, node), work, result.commit)) {
+    const input = { node, commit: result.commit, execution: nodeOf(owner.state, node).executions };
+    result.message = await call('checkMessage', `the message of ${node} for landing`, input);
+  }
   await condition(() => isFirst(owner.state, node));
   return result;
 
@@ -82,7 +87,8 @@ async function landOrSendBack(
   const task = taskOf(owner.state, node);
   if (result.kind !== 'checked')
     return owner.apply({ kind: 'returned', node, work: afterRejectedCandidate(task, checked, result) });
-  const work = afterLandingChecks(task, checked, result.checks, owner.state.knownFailing);
+  const passed = afterLandingChecks(task, checked, result.checks, owner.state.knownFailing);
+  const work = result.message && passed.next.kind === 'land' ? afterLandingMessage(task, passed, result.message) : passed;
   // A plan that changes the node may have come while it was being checked.
   if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))
     return owner.apply({ kind: 'returned', node, work });

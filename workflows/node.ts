@@ -9,6 +9,7 @@ import { type Allowance, asAssigned, assign } from '../src/policy/work/assignmen
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
+import { afterMessageCheck, messageCheckIsDue } from '../src/policy/work/message';
 import { reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
@@ -97,8 +98,18 @@ async function implement(context: NodeContext, callReason: CallReason): Promise<
 async function verify(context: NodeContext): Promise<Work> {
   const scopeFix = beforeVerifying(context, context.work);
   if (scopeFix) return scopeFix;
+  // The message comes first: mending it makes a new commit, and the agent might change files too.
+  if (messageCheckIsDue(context, context.work)) await checkMessage(context);
+  if (context.work.next.kind !== 'verify') return context.work;
   await settleAll([check(context), ...runReviews(context, reviewersOf(context, context.work))]);
   return afterVerifying(context, context.work, context.knownFailing);
+}
+
+async function checkMessage(context: NodeContext): Promise<void> {
+  const { node, execution, work, call } = context;
+  const { commit } = savedOf(work);
+  const verdict = await call('checkMessage', `the message of ${commit.slice(0, 8)}`, { node, execution, commit });
+  context.work = afterMessageCheck(context, work, verdict);
 }
 
 async function check(context: NodeContext): Promise<void> {

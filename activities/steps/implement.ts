@@ -14,7 +14,7 @@ import {
 import type { ImplementReport } from '../../src/policy/reports';
 import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
-import { claimsComplete } from '../../src/policy/work/restating';
+import { claimsComplete, proposalIn } from '../../src/policy/work/restating';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
@@ -26,7 +26,7 @@ import { saveWithAutofix } from './autofix';
 import { agentCalled, callAgentInRole, fallbackKey, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
-import { copyPlan, moveBetween, relationsOf } from './prompt-facts';
+import { copyPlan, moveBetween, relationsOf, subjectsBefore } from './prompt-facts';
 import {
   bringBackSideWork,
   currentWork,
@@ -113,13 +113,14 @@ async function promptContextFor(
   input: ImplementCall,
   { base, movedFrom, conflicts }: StartingPoint,
 ): Promise<PromptContext> {
-  const [relations, planCopy, move] = await Promise.all([
+  const [relations, planCopy, subjects, move] = await Promise.all([
     relationsOf(operation, unit, base, input.cut),
     copyPlan(operation),
+    subjectsBefore(operation),
     movedFrom === undefined ? undefined : moveBetween(operation, movedFrom, base),
   ]);
   const { unattended = false } = operation.plan.options;
-  return { graph: operation.graph, planCopy, unattended, unit, input, ...relations, move, conflicts };
+  return { graph: operation.graph, planCopy, subjects, unattended, unit, input, ...relations, move, conflicts };
 }
 
 /** An answer with no evidence counts as no answer. */
@@ -198,19 +199,23 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const treeBefore = unsaved?.tree ?? before.tree;
   if (said.kind !== 'finished' && unit.footprint.writes !== 'nothing')
     await bringBackSideWork(operation, unit.id, workspace).catch(ignoreRefusal);
-  const save = (last: WorkCommit): Promise<Saved> =>
-    saveWorkspace(operation, unit, workspace, last, input.hostEpoch).catch(async (error: unknown) => {
+  const proposalOf = (one: typeof said): string | undefined =>
+    (one.kind === 'finished' ? proposalIn(one.report) : undefined) ?? input.proposedMessage;
+  const save = (last: WorkCommit, proposedMessage = proposalOf(said)): Promise<Saved> =>
+    saveWorkspace(operation, unit, workspace, last, { ...input, proposedMessage }).catch(async (error: unknown) => {
       if (said.kind === 'finished') await saveResult(operation.run, unsavedKey, { result, tree: treeBefore });
       throw error;
     });
   const isComplete = said.kind === 'finished' && claimsComplete(said.report) && node === unit.members.at(-1);
-  const { saved, autofixFailures } =
+  const { saved: first, autofixFailures } =
     unit.footprint.writes === 'nothing'
       ? { saved: await describeWork(operation, unit, before) }
       : isComplete
         ? await saveWithAutofix(operation, unit, workspace, before, save)
         : { saved: await save(before) };
-  const ending = saved.hazards ? withoutCredentials(operation, said, workspace.path, saved.files) : said;
+  const ending = first.hazards ? withoutCredentials(operation, said, workspace.path, first.files) : said;
+  // The message may repeat a credential that was only found as the files were saved.
+  const saved = proposalOf(ending) === proposalOf(said) ? first : await save(first, proposalOf(ending));
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,

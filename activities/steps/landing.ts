@@ -1,6 +1,7 @@
 // Putting a node's commit on the tip, and moving the tip.
 import { replay, treeOf } from '../../src/git/commits';
 import { changesBetween } from '../../src/git/contents';
+import { reword } from '../../src/git/messages';
 import { landedBetween } from '../../src/git/trailers';
 import { type Account, carriedOver } from '../../src/policy/account';
 import { landsAgain } from '../../src/policy/plan';
@@ -53,10 +54,13 @@ export async function buildCandidate(
   // A merge follows renames, so it can change a file that the node's own commit did not.
   const { boundary, protect } = context.graph.project;
   const changes = boundary.length + protect.length > 0 ? await changesBetween(refs, parent, replayed.commit) : [];
-  const { forbidden } = scopeOf(context, unitOf(context, node), changes);
+  const unit = unitOf(context, node);
+  const { forbidden } = scopeOf(context, unit, changes);
   if (forbidden.length > 0) return { kind: 'forbidden', files: forbidden.slice(0, MAX_LISTED) };
-  await context.store.saveCandidate(node, replayed.commit);
-  return { kind: 'built', commit: replayed.commit, tree: replayed.tree };
+  // Work from an earlier run has the message that that run's graph asked for.
+  const candidate = await reword(refs, replayed.commit, { members: unit.members, commits: context.graph.commits });
+  await context.store.saveCandidate(node, candidate);
+  return { kind: 'built', commit: candidate, tree: replayed.tree };
 }
 
 export async function findTip(context: RunContext, known: string): Promise<TipFound> {

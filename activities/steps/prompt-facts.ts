@@ -2,6 +2,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { recentSubjects } from '../../src/git/commits';
 import { landedBetween } from '../../src/git/trailers';
 import { unique } from '../../src/graph/collections';
 import type { Unit } from '../../src/graph/model';
@@ -11,9 +12,13 @@ import type { PlanCopy } from '../../src/policy/prompts/parts';
 import type { FinishedTask } from '../../src/policy/prompts/related';
 import type { Move } from '../../src/policy/prompts/what-now';
 import { localStatus, planCopyDir } from '../../src/store/runs';
+import { printable } from '../../src/text/escape';
+import { head } from '../../src/text/excerpt';
 import { type RunContext, unitOf } from '../context';
 
 const MAX_DEPENDENCIES_IN_PROMPT = 40;
+const SUBJECTS_IN_PROMPT = 10;
+const MAX_SUBJECT = 120;
 
 /** It is outside every workspace, so it never lands. A copy that an agent has changed is written again. */
 export async function copyPlan({ run, plan: { documents = [] } }: RunContext): Promise<PlanCopy | undefined> {
@@ -26,6 +31,12 @@ export async function copyPlan({ run, plan: { documents = [] } }: RunContext): P
     await writeFileAtomic(file, text, { mode: 0o444 });
   }
   return { folder, documents };
+}
+
+/** From before the first run, so that they are the people's own, and the same in every prompt. */
+export async function subjectsBefore({ run, plan, redact }: RunContext): Promise<string[]> {
+  const subjects = await recentSubjects(run.refs, originOf(plan), SUBJECTS_IN_PROMPT);
+  return subjects.map((subject) => head(printable(redact(subject)), MAX_SUBJECT));
 }
 
 const idsIn = ({ run }: RunContext, state: 'done' | 'cut'): string[] =>

@@ -16,7 +16,7 @@ const EXCERPT_LENGTH = 3000;
 export const MAX_INTERRUPTIONS = 5;
 
 interface CommandJob extends Pick<LockedJob, 'dir' | 'alone'> {
-  command: { run: string; timeout?: number; resources?: string[] };
+  command: { run: string; timeout?: number; resources?: string[]; args?: string[]; env?: Record<string, string> };
   cwd: string;
   label: Omit<JobLabel, 'owner'>;
 }
@@ -33,9 +33,10 @@ export async function runCommand(
     runJob(
       {
         dir,
-        argv: ['sh', '-c', command.run],
+        // The word after the command is `$0`.
+        argv: ['sh', '-c', command.run, ...(command.args ? ['sh', ...command.args] : [])],
         cwd,
-        env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), EXECGRAPH_NODE: label.node ?? 'run' },
+        env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), ...command.env, EXECGRAPH_NODE: label.node ?? 'run' },
         timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
         mergeOutput: true,
         label: { ...label, owner: operation.owner },

@@ -3,11 +3,11 @@ import { hostname } from 'node:os';
 import { commitTree, lacksSignature, treeOf } from '../../src/git/commits';
 import { type Change, diffText, type FileChange, filesWithMarkers, readChange } from '../../src/git/contents';
 import { isRefusal } from '../../src/git/git';
+import { newMessage, reword } from '../../src/git/messages';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
 import { rememberCredentials } from '../../src/jobs/known-credentials';
 import type { TestChange } from '../../src/policy/account';
-import { commitMessageOf } from '../../src/policy/commit-message';
 import { folderOf } from '../../src/policy/work/dependency-folders';
 import { hazardsOf } from '../../src/policy/work/hazards';
 import type { WorkLocation } from '../../src/policy/work/inputs';
@@ -133,24 +133,28 @@ export function ignoreRefusal(error: unknown): void {
   if (!isRefusal(error)) throw error;
 }
 
-/** An unchanged tree keeps its commit, so that an approval of that commit still holds. */
+/** With its tree and message unchanged, work keeps its commit, so that an approval of that commit still holds. */
 export async function saveWorkspace(
   context: RunContext,
   unit: Unit,
   workspace: Workspace,
   before: WorkCommit,
-  hostEpoch: number,
+  { hostEpoch, proposedMessage }: Omit<WorkLocation, 'saved'>,
 ): Promise<Saved> {
   const { refs } = context.run;
   const { base } = before;
   const { tree, dirtySubmodules } = await snapshot(context.pools.agents, workspace);
   const nodes = unit.members.map(({ id }) => id);
-  const message = commitMessageOf(unit.members);
+  const source = { members: unit.members, commits: context.graph.commits, proposed: proposedMessage };
   // Work that was saved as an earlier run ended may have gone unsigned.
   const keepsCommit = tree === before.tree && (before.commit === base || !(await lacksSignature(refs, before.commit)));
+  const commitWork = async (): Promise<string> => {
+    if (!keepsCommit) return commitTree(refs, { tree, parent: base, message: await newMessage(refs, source), nodes });
+    return before.commit === base ? base : reword(refs, before.commit, source);
+  };
   const [change, made] = await Promise.all([
     readChange(refs, base, tree),
-    keepsCommit ? before.commit : commitTree(refs, { tree, parent: base, message, nodes }),
+    commitWork(),
     saveSideWork(context, unit.id, workspace).catch(ignoreRefusal),
   ]);
   const commit = change.files.length === 0 ? base : made;
@@ -162,12 +166,22 @@ export async function saveWorkspace(
   return { ...saved, dirtySubmodules, workspace: host + workspace.path };
 }
 
+/** For work that has no workspace here. A new plan may have changed its message. */
+async function savedWork(context: RunContext, unit: Unit, where: WorkLocation): Promise<Saved | undefined> {
+  const { saved, proposedMessage: proposed, hostEpoch } = where;
+  if (!saved) return undefined;
+  const source = { members: unit.members, commits: context.graph.commits, proposed };
+  const commit = saved.commit === saved.base ? saved.commit : await reword(context.run.refs, saved.commit, source);
+  if (commit !== saved.commit) await context.store.saveWork(unit.id, commit, hostEpoch);
+  return describeWork(context, unit, await withTree(context, { ...saved, commit }));
+}
+
 /** The node's work as it is now, with whatever was edited in its workspace since it was last saved. */
 export async function currentWork(context: RunContext, unit: Unit, where: WorkLocation): Promise<Saved | undefined> {
   // Whatever is written in a read node's workspace is scratch.
   const found = unit.footprint.writes === 'nothing' ? undefined : await findWork(context, unit.id, where);
-  if (!found) return where.saved ? describeWork(context, unit, await withTree(context, where.saved)) : undefined;
+  if (!found) return savedWork(context, unit, where);
   const { base, workspace } = found;
   const last = where.saved?.base === base ? where.saved : { base, commit: base, conflicts: [] };
-  return saveWorkspace(context, unit, workspace, await withTree(context, last), where.hostEpoch);
+  return saveWorkspace(context, unit, workspace, await withTree(context, last), where);
 }

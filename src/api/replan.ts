@@ -1,12 +1,14 @@
 // Giving an open run a changed graph.
 import { badInput } from '../errors';
 import type { Budget, Graph } from '../graph/model';
+import type { Tell } from '../os/tell';
 import { type Difference, differenceOf } from '../policy/difference';
 import type { Plan } from '../policy/plan';
 import { alteredDoneNodes } from '../policy/run/replan';
 import type { Status } from '../policy/status';
 import { readPlan, storePlan } from '../store/records';
 import type { Run } from '../store/runs';
+import { shortList } from '../text/excerpt';
 import { sourceWarning } from './graph-file';
 import { readPlanDocuments } from './plan-documents';
 import { draftPlan } from './plans';
@@ -23,6 +25,17 @@ function capsStillInForce({ graph: old, options }: Plan, graph: Graph): Budget {
   const stands = ([unit]: [string, number]): boolean =>
     old.policy.budget[unit as keyof Budget] === graph.policy.budget[unit as keyof Budget];
   return Object.fromEntries(Object.entries({ ...options.budget }).filter(stands));
+}
+
+/** A run never rewrites what has landed. */
+function noteLandedMessages(run: Run, { changed, settings }: Difference, done: Set<string>, tell: Tell): void {
+  const reworded = changed.filter(({ id, keys }) => done.has(id) && keys.includes('commit_message'));
+  const ids = settings.includes('commits') ? [...done] : reworded.map(({ id }) => id);
+  if (ids.length === 0) return;
+  const from = run.record.graphFile ? `, as ${run.record.graphFile} then has it` : '';
+  tell(
+    `What has landed keeps its message for now: ${shortList(ids)}. Once the run has ended, \`execgraph sync\` applies the change${from}.`,
+  );
 }
 
 export async function replan(run: Run, graph: Graph, { review, ...options }: ReplanOptions = {}): Promise<Status> {
@@ -43,6 +56,7 @@ export async function replan(run: Run, graph: Graph, { review, ...options }: Rep
   ];
   const altered = changes.filter((id) => done.has(id));
   if (altered.length > 0) throw badInput(alteredDoneNodes(altered));
+  noteLandedMessages(run, difference, done, tell);
   if (review?.(difference) === false) return status;
 
   const changed = await sourceWarning(graph, run.refs.root);

@@ -11,6 +11,7 @@ import type { Run } from '../store/runs';
 import { plural, shortList } from '../text/excerpt';
 import { type StartOptions, startRunWith } from './start';
 import { endedStatusOf, handoversOf, inheritedWork } from './start-from';
+import { withCurrentMessages } from './sync-messages';
 
 /** Just these units, each waiting for the one before it, so that they land in this order. */
 function chained(graph: Graph, ids: string[]): Graph {
@@ -41,7 +42,8 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
     const id = authors.get(commit);
     if (id !== undefined) work.push(await inheritedWork(earlier, id, commit, true));
   }
-  if (work[0] === undefined || work[0].base === base) return undefined;
+  const { graph, messagesAreDue } = await withCurrentMessages(earlier, plan.graph, work, options.tell);
+  if (work[0] === undefined || (work[0].base === base && !messagesAreDue)) return undefined;
   // A node with no commit to move is still checked again, on top of the others.
   const moved = new Set(work.map(({ id }) => id));
   work.push(
@@ -59,7 +61,7 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const file = record.graphFile && resolve(refs.root, record.graphFile);
   const ids = work.map(({ id }) => id);
   return startRunWith(
-    chained(plan.graph, ids),
+    chained(graph, ids),
     {
       ...{ cwd: earlier.repo.root, file, unattended, ...options, base, yes: true },
       agent: options.agent ?? agent,

@@ -63,6 +63,15 @@ async function readPair(refs: RunRefs, first: string, second: string): Promise<[
   return [parse(fields[1]), parse(fields[3] ?? fields[1])];
 }
 
+export const readCommit = async (refs: RunRefs, commit: string): Promise<Commit> =>
+  (await readPair(refs, commit, commit))[0];
+
+/** The subjects of the latest commits up to this one, newest first. */
+export async function recentSubjects(refs: RunRefs, commit: string, count: number): Promise<string[]> {
+  const format = ['--no-commit-header', '--format=%s'];
+  return records(await gitIn(refs, ['rev-list', '--no-merges', `--max-count=${count}`, ...format, commit, '--']), '\n');
+}
+
 /** Puts one commit's change on top of another commit. After a conflict the new commit holds the markers. */
 export async function replay(refs: RunRefs, commit: string, onto: string): Promise<Replayed> {
   const [change, target] = await readPair(refs, commit, onto);

@@ -1,5 +1,6 @@
 // The trailer that ties a commit to its nodes.
 import { printable } from '../text/escape';
+import { addTrailers } from '../text/trailers';
 import { gitIn, records, type RunRefs } from './git';
 
 const TRAILER = 'Execgraph-Node: ';
@@ -13,8 +14,15 @@ export function withTrailers(message: string, nodes: string[]): string {
   const body = printable(message)
     .trim()
     .replace(/^(?=execgraph-node\s*:|---(\s|$)|. -+ >8 -+$)/gim, '> ');
-  return `${body || 'No description'}\n\n${nodes.map((id) => `${TRAILER}${encode(id)}\n`).join('')}`;
+  const trailers = nodes.map((id) => TRAILER + encode(id));
+  return `${addTrailers(body || 'No description', trailers)}\n`;
 }
+
+export const withoutNodeTrailers = (message: string): string =>
+  message
+    .split('\n')
+    .filter((line) => !line.startsWith(TRAILER))
+    .join('\n');
 
 /** The commits after `from` up to `to`, oldest first, with the nodes that each landed. */
 export async function landedBetween(

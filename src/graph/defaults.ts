@@ -75,6 +75,7 @@ export function buildGraph(settings: WrittenSettings, nodes: GraphNode[], fileNa
     workspace: defined({ setup: workspace.setup ?? [], copy: unique(workspace.copy), env: workspace.env }),
     ...checksOf(settings.verification?.required_checks),
     autofix: settings.verification?.autofix,
+    commits: settings.commits,
     nodes,
   });
 }

@@ -10,6 +10,8 @@ export interface Graph {
   checks: Check[];
   manualChecks: ManualCheck[];
   autofix?: Autofix[];
+  /** `check` is a shell command that gets the file of a commit's message as `$1`. */
+  commits?: { check?: string; signoff?: boolean };
   /** In the order of the file. */
   nodes: GraphNode[];
 }

@@ -49,6 +49,8 @@ const check = z
     return { ...written, run: withSetE(run), name, resources };
   });
 
+const isSwitch = (value: string): boolean => /^(true|false|yes|no|on|off)$/i.test(value);
+
 const autofix = z
   .union([
     text,
@@ -56,10 +58,14 @@ const autofix = z
   ])
   .transform((written, context): Autofix => {
     const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
-    if (/^(true|false|yes|no|on|off)$/i.test(run))
+    if (isSwitch(run))
       return refuse(context, run, 'is not a switch. List commands, such as [npx prettier --write .].');
     return { run: withSetE(run), ...rest };
   });
+
+const messageCheck = text.transform((run, context) =>
+  isSwitch(run) ? refuse(context, run, 'is not a switch. Give a command, such as npx commitlint --edit "$1".') : withSetE(run),
+);
 
 const verification = z.strictObject({
   required_checks: listOf(check, 'Shell commands, or checks with options. `[]` means unchecked, on purpose.'),
@@ -101,7 +107,7 @@ const always = z.boolean().refine(Boolean, 'can only be true: the plan is the au
 export const nodeSchema = z.strictObject({
   title: optional(text, 'A label.'),
   source: optional(text, 'Where in the plan it came from.'),
-  commit_message: optional(text, 'Default: from the title or the goal.'),
+  commit_message: optional(text, "Its commit's message. Default: the implementer proposes one."),
   state: optional(z.enum(['planned', 'done', 'cut']), 'Default: `planned`.'),
   depends_on: listOf(nodeId, 'The nodes that must be done first.'),
   goal_condition: optional(text, 'What is true when it is done. Required.'),
@@ -202,6 +208,13 @@ export const settingsSchema = z.strictObject({
     'What a fresh clone lacks.',
   ),
   verification: optional(verification, 'Whole-tree checks. They guard every landing, and the end of the run.'),
+  commits: optional(
+    z.strictObject({
+      check: optional(messageCheck, "A shell command that gets a message's file as `$1`, and accepts it by exiting 0."),
+      signoff: optional(z.boolean(), 'Whether each commit gets `Signed-off-by` with your git identity.'),
+    }),
+    'What the messages of commits must be like.',
+  ),
   nodes: z.unknown().optional(),
   edges: listOf(
     z.strictObject({ from: nodeId, to: nodeId, reason: text.optional() }),

@@ -8,6 +8,8 @@ export interface Account {
   summary: string;
   concerns: string[];
   assumptions: string[];
+  /** The message that it last proposed for the commit. */
+  proposedMessage?: string;
   /** What people have said about it at gates, oldest first. */
   guidance?: Guidance[];
   /** Once it has landed: its commit, if it changed anything, and the first of its files. */
@@ -45,13 +47,14 @@ export type Guidance =
   | { kind: 'unanswered'; question: string };
 
 /** The part of an account that whoever takes up or judges the work must know. */
-export type Handover = Pick<Account, 'summary' | 'concerns' | 'assumptions' | 'guidance'>;
+export type Handover = Pick<Account, 'summary' | 'concerns' | 'assumptions' | 'guidance' | 'proposedMessage'>;
 
-export const handoverOf = ({ summary, concerns, assumptions, guidance }: Handover): Handover => ({
+export const handoverOf = ({ summary, concerns, assumptions, guidance, proposedMessage }: Handover): Handover => ({
   summary,
   concerns,
   assumptions,
   guidance,
+  proposedMessage,
 });
 
 export interface Answer {
@@ -131,6 +134,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   ...now,
   ...(!now.summary && handoverOf(before)),
   guidance: now.guidance ?? before.guidance,
+  proposedMessage: now.proposedMessage ?? before.proposedMessage,
   answers: now.answers.length > 0 ? now.answers : before.answers,
   delegationFailed: before.delegationFailed || now.delegationFailed,
   // The earlier approvals do not cover what a fix round has changed since.

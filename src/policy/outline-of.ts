@@ -78,6 +78,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
       scope: graph.policy.scope,
       maxFixRounds: graph.policy.maxFixRounds,
       hasWholeTreeChecks: graph.checks.length > 0,
+      ...(graph.commits?.check !== undefined && { checksMessages: true }),
       unattended: options.unattended ?? false,
     },
     budget: { ...graph.policy.budget, ...options.budget },

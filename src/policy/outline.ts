@@ -40,6 +40,8 @@ export interface Rules {
   scope: 'gate' | 'report';
   maxFixRounds: number;
   hasWholeTreeChecks: boolean;
+  /** Whether the graph has `commits.check`. */
+  checksMessages?: true;
   unattended: boolean;
 }
 

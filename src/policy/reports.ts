@@ -14,6 +14,7 @@ const citation = {
 const implementReport = z.object({
   status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'NO_CHANGE', 'NEEDS_CONTEXT', 'BLOCKED', 'PLAN_CONFLICT']),
   summary: text.default(''),
+  commit_message: text.optional(),
   question: text.optional(),
   advice: text.optional(),
   concerns: z.array(text).default([]),

@@ -6,6 +6,7 @@ import { autofixOf } from '../checks';
 import { itemAt } from '../outline';
 import type { ImplementInput } from '../work/inputs';
 import { historyEntry } from '../work/work';
+import { messageRequest, messageRules, proposesMessage } from './commit-message';
 import { bullets, EVIDENCE, goalOf, nameOf, type PlanCopy, projectOf, section, sourceOf, titledList } from './parts';
 import { dependenciesSection, dependentsSection, type FinishedTask, guidanceSection, statementOf } from './related';
 import { isDisputable, type Situation, whatNow } from './what-now';
@@ -15,6 +16,8 @@ export interface PromptContext extends Situation {
   planCopy?: PlanCopy;
   unit: Unit;
   unattended: boolean;
+  /** The repository's latest commit subjects. */
+  subjects?: string[];
   dependencies: FinishedTask[];
   /** The ids of the nodes that are done or cut. */
   finished: ReadonlySet<string>;
@@ -135,7 +138,8 @@ function earlierGuidance({ callReason, handover }: ImplementInput): Guidance[] {
 const earlierEvents = ({ history, attempts: { cause } }: ImplementInput): string[] =>
   cause !== undefined && history.at(-1) === historyEntry(cause) ? history.slice(0, -1) : history;
 
-function replacing({ input: { handover, finished, member }, unit }: PromptContext): string {
+function replacing({ input: { handover, finished, member, callReason }, unit }: PromptContext): string {
+  if (callReason.kind === 'reword') return '';
   if (!finished && (member > 0 || !handover?.summary)) return '';
   const whole = finished && unit.members.length > 1 ? 'all the tasks that land together' : 'the whole task';
   return `Your report replaces the last one, which nobody will read again. So let \`summary\` describe ${whole} as the work now stands, not just this round, and list again the \`concerns\` and \`assumptions\` that still hold.`;
@@ -146,6 +150,7 @@ export function unusableInReport(context: PromptContext): string[] {
   const { callReason } = context.input;
   return [
     ...(context.unattended ? ['NEEDS_CONTEXT', 'question'] : []),
+    ...(proposesMessage(context) ? [] : ['commit_message']),
     ...(nodeOf(context).access === 'read' ? [] : ['answers']),
     ...(callReason.kind === 'fix' && callReason.problems.some(isDisputable) ? [] : ['disputes']),
   ];
@@ -162,6 +167,7 @@ export function implementPrompt(context: PromptContext): string {
     projectOf(graph, context.planCopy),
     reportRules(context),
     writes && workRules(context),
+    writes && messageRules(context),
     `# Task ${nameOf(node)}`,
     section('The goal', goalOf(node), sourceOf(node)),
     section('Context', node.contextPacket),
@@ -182,6 +188,7 @@ export function implementPrompt(context: PromptContext): string {
     section('The last report on this work', statementOf(input.handover ?? {})),
     whatNow(context),
     replacing(context),
+    messageRequest(context),
   );
 }
 
@@ -198,5 +205,6 @@ export function followUpPrompt(context: PromptContext): string {
     node.access === 'read' && questions(context),
     'Your bounds are unchanged. End with a report, as before.',
     replacing(context),
+    messageRequest(context),
   );
 }

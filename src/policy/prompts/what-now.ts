@@ -77,6 +77,11 @@ function reason(callReason: CallReason, written: string[]): string {
           callReason.stray,
         ),
       );
+    case 'reword':
+      return paragraphs(
+        callReason.refusal,
+        'Change no file. Report DONE, with a message in `commit_message` that passes. Trailers are added for you.',
+      );
     case 'retried':
       return paragraphs(
         `The work had stopped: ${callReason.stoppedBy}`,

@@ -106,7 +106,7 @@ function apply(state: RunState, event: Event): RunState {
 export function nodeStepOf(next: Step | Outcome): NodeStep {
   if (next.kind === 'gate' || next.kind === 'wait') return nodeStepOf(next.then);
   if (next.kind !== 'implement') return next.kind;
-  return next.callReason.kind === 'fix' || next.callReason.kind === 'put_back' ? 'fix' : 'implement';
+  return ['fix', 'put_back', 'reword'].includes(next.callReason.kind) ? 'fix' : 'implement';
 }
 
 function start(state: RunState, node: NodeState, countsLostCalls = false): RunState {

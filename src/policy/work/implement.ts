@@ -5,7 +5,7 @@ import type { CallEnding } from '../endings';
 import { isReadOnly, itemAt } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
 import { isLastAttempt, recover, type RetryCause, TIER_ABOVE } from './attempts';
-import { afterStatement, claimsComplete, questionsLeftToAgent } from './restating';
+import { afterStatement, claimsComplete, proposalIn, questionsLeftToAgent } from './restating';
 import { blocked, callAgain, fixRound } from './rounds';
 import { findingId, pastReason, problemsText } from './wording';
 import {
@@ -82,13 +82,18 @@ function retry(task: Task, before: Work, callReason: CallReason, retryCause: Ret
   return callAgain(task, withAccount(work, { delegationFailed }), implement(callReason), cause);
 }
 
+/** What was said and found about the work still holds after such a call. */
+const onlyReworded = (work: Work, callReason: CallReason): callReason is Extract<CallReason, { kind: 'reword' }> =>
+  callReason.kind === 'reword' && !work.roundChangedFiles && savedOf(work).conflicts.length === 0;
+
 function withReport(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
   const { answers } = work.account;
   // The summary of complete work is in the account, where a later one replaces it.
   const said = claimsComplete(report) ? '' : report.summary;
   const event = [pastReason(callReason), `The implementer reported ${report.status}.`, said].filter(Boolean).join(' ');
   return withAccount(remember(work, event), {
-    ...afterStatement(task, work, report),
+    ...(!onlyReworded(work, callReason) && afterStatement(task, work, report)),
+    proposedMessage: proposalIn(report) ?? work.account.proposedMessage,
     answers: report.answers.map((answer, index) => (answers[index]?.answer ? answers[index] : answer)),
   });
 }
@@ -130,6 +135,7 @@ function escalate(task: Task, work: Work, advice: string): Work {
 
 function complete(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
   if (isReadOnly(task.unit)) return goTo(work, { kind: 'verify' });
+  if (onlyReworded(work, callReason)) return goTo(work, { kind: callReason.then });
   const saved = savedOf(work);
   const problems = callReason.kind === 'fix' ? callReason.problems : [];
   const disputes = disputesOf(problems, report);

@@ -33,6 +33,8 @@ interface CallInput {
 export interface WorkLocation {
   saved: Pick<Saved, 'base' | 'commit' | 'conflicts'> | null;
   hostEpoch: number;
+  /** For the commit that is made of it. */
+  proposedMessage?: string;
 }
 
 export interface ImplementInput extends CallInput, WorkLocation {
@@ -77,9 +79,10 @@ const termsOf = ({ agent, agents, budgetUsd }: Assignment): Pick<CallInput, 'bud
   fallback: agents.indexOf(agent) || undefined,
 });
 
-export const workLocationOf = ({ saved, hostEpoch }: Work): WorkLocation => ({
+export const workLocationOf = ({ saved, hostEpoch, account }: Work): WorkLocation => ({
   saved: saved && { base: saved.base, commit: saved.commit, conflicts: saved.conflicts },
   hostEpoch,
+  proposedMessage: account.proposedMessage,
 });
 
 export const implementInput = (

@@ -70,7 +70,7 @@ export const afterChange = ({ saved, host, hostEpoch, history, account }: Work):
 
 /** An unchanged node keeps its step, but is checked again: the new plan may have other checks or another scope. */
 export function underNewPlan(before: Work): Work {
-  const work = { ...before, checks: undefined, stale: true } as const;
+  const work = { ...before, checks: undefined, messageAccepted: undefined, stale: true } as const;
   const keepsGate = work.next.kind === 'gate' && work.next.gate !== 'planning';
   return keepsGate ? work : goTo(work, pendingStep(work));
 }

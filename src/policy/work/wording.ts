@@ -62,6 +62,7 @@ const REASONS: Record<CallReason['kind'], string> = {
   escalate: 'try again, one tier up',
   fix: 'fix',
   put_back: 'put back what is out of scope',
+  reword: 'reword the commit message',
   retried: "try again at a person's word",
   replanned: 'go on under the new plan',
   inherited: "go on with an earlier run's work",
@@ -98,6 +99,8 @@ export function pastReason(callReason: CallReason): string {
       ];
       return `A round was held to take out what should not land, in ${shortList([...new Set(files)])}.`;
     }
+    case 'reword':
+      return 'The commit message was refused.';
     case 'retried':
       return `A person asked for another try after this: ${head(oneLine(callReason.stoppedBy), 200)}`;
     case 'escalate':

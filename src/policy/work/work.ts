@@ -48,11 +48,13 @@ export interface Work {
   roundChangedFiles: boolean;
   /** It wrote a file that an active node owns. Its stray files then need approval, whatever `scope` says. */
   wroteOthersFiles?: true;
-  /** The remedies used so far. Each is tried once before a person is asked. */
-  tried: ('put_back' | 'keep_edits' | 'assume')[];
+  /** The remedies used so far. Each is tried once before a person is asked, and `reword` twice. */
+  tried: ('put_back' | 'keep_edits' | 'assume' | 'reword')[];
   /** The hazards that the implementer has had its round for, and `account.rounds` at that time. */
   warned?: { hazards: Hazards; rounds: number };
   checks?: CheckResult;
+  /** The commit whose message passed `commits.check`. */
+  messageAccepted?: string;
   reviews: ReviewState[];
   /** Disputed findings that were upheld. */
   upheld: UpheldFinding[];
@@ -96,6 +98,8 @@ export type CallReason =
   | { kind: 'escalate'; advice: string }
   | { kind: 'fix'; problems: Problem[] }
   | { kind: 'put_back'; stray: string[]; forbidden: string[]; hazards?: Hazards }
+  /** `commits.check` refused the message. `then` is what follows if the call changes no file. */
+  | { kind: 'reword'; refusal: string; then: 'verify' | 'land' }
   | { kind: 'retried'; stoppedBy: string; note?: string }
   | { kind: 'replanned' }
   /** An earlier run left the work unfinished, with these findings open. */
