@@ -25,7 +25,9 @@ interface Landing {
   call: CallActivity;
 }
 
-type CandidateResult = Exclude<Candidate, { kind: 'built' }> | { kind: 'checked'; commit: string; checks: CheckResult; message?: MessageVerdict };
+type CandidateResult =
+  | Exclude<Candidate, { kind: 'built' }>
+  | { kind: 'checked'; commit: string; checks: CheckResult; message?: MessageVerdict };
 
 /** Returns once the node has left the train: landed, or sent back. */
 export async function land(owner: StateOwner, node: string, waiting: Work): Promise<void> {
@@ -59,7 +61,11 @@ async function buildAndCheck({ owner, node, work, call }: Landing, parent: strin
     candidate.kind === 'built'
       ? { kind: 'checked', commit: candidate.commit, checks: await check(candidate) }
       : candidate;
-  if (result.kind === 'checked' && result.commit !== parent && messageCheckIsDue(taskOf(owner.state, node), work, result.commit)) {
+  if (
+    result.kind === 'checked' &&
+    result.commit !== parent &&
+    messageCheckIsDue(taskOf(owner.state, node), work, result.commit)
+  ) {
     const input = { node, commit: result.commit, execution: nodeOf(owner.state, node).executions };
     result.message = await call('checkMessage', `the message of ${node} for landing`, input);
   }
@@ -88,7 +94,8 @@ async function landOrSendBack(
   if (result.kind !== 'checked')
     return owner.apply({ kind: 'returned', node, work: afterRejectedCandidate(task, checked, result) });
   const passed = afterLandingChecks(task, checked, result.checks, owner.state.knownFailing);
-  const work = result.message && passed.next.kind === 'land' ? afterLandingMessage(task, passed, result.message) : passed;
+  const work =
+    result.message && passed.next.kind === 'land' ? afterLandingMessage(task, passed, result.message) : passed;
   // A plan that changes the node may have come while it was being checked.
   if (work.next.kind !== 'land' || awaitsNewPlan(owner.state, node))
     return owner.apply({ kind: 'returned', node, work });

@@ -36,7 +36,11 @@ export async function runCommand(
         // The word after the command is `$0`.
         argv: ['sh', '-c', command.run, ...(command.args ? ['sh', ...command.args] : [])],
         cwd,
-        env: { ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE), ...command.env, EXECGRAPH_NODE: label.node ?? 'run' },
+        env: {
+          ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE),
+          ...command.env,
+          EXECGRAPH_NODE: label.node ?? 'run',
+        },
         timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
         mergeOutput: true,
         label: { ...label, owner: operation.owner },

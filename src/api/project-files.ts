@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { git, records } from '../git/git';
 import { unique } from '../graph/collections';
 import { isManifest, type RepoFiles } from '../import/toolchains';
+import { readGitSettings } from './git-settings';
 
 /** Outside a repository the folder may be anything, such as a home, so the search is bounded. */
 const DEPTH_WITHOUT_GIT = 3;
@@ -51,5 +52,5 @@ export async function readProjectFiles(root: string, isRepository: boolean): Pro
   const manifests: Record<string, string> = {};
   // One at a time: a monorepo can have more manifests than a process may have files open.
   for (const path of files.filter(isManifest)) manifests[path] = await textOf(join(root, path));
-  return { files, ignored, manifests };
+  return { files, ignored, manifests, git: isRepository ? await readGitSettings(root) : undefined };
 }

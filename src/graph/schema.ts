@@ -58,13 +58,14 @@ const autofix = z
   ])
   .transform((written, context): Autofix => {
     const { run, ...rest } = typeof written === 'string' ? { run: written } : written;
-    if (isSwitch(run))
-      return refuse(context, run, 'is not a switch. List commands, such as [npx prettier --write .].');
+    if (isSwitch(run)) return refuse(context, run, 'is not a switch. List commands, such as [npx prettier --write .].');
     return { run: withSetE(run), ...rest };
   });
 
 const messageCheck = text.transform((run, context) =>
-  isSwitch(run) ? refuse(context, run, 'is not a switch. Give a command, such as npx commitlint --edit "$1".') : withSetE(run),
+  isSwitch(run)
+    ? refuse(context, run, 'is not a switch. Give a command, such as npx commitlint --edit "$1".')
+    : withSetE(run),
 );
 
 const verification = z.strictObject({

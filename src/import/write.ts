@@ -23,7 +23,7 @@ export class GraphFile {
   }
 
   /** How workspaces are prepared and checked. `given` checks replace the proposed ones. */
-  proposals({ setup, copy, checks, leftOut, awaited }: Proposals, given: string[]): void {
+  proposals({ setup, copy, checks, leftOut, awaited, commits }: Proposals, given: string[]): void {
     const buildsFromSource = setup.some(({ inputs }) => inputs.includes(WHOLE_TREE));
     this.section(
       'workspace',
@@ -45,6 +45,7 @@ export class GraphFile {
         required_checks: given.length > 0 ? '' : proposed + (leftOut ? aboutLeftOut(leftOut) : ''),
       },
     );
+    this.section('commits', { ...commits }, ABOUT_COMMITS);
   }
 
   toString(): string {
@@ -80,6 +81,11 @@ export class GraphFile {
 const ABOUT_SETUP =
   'Proposed: prepares each workspace. A step runs again when its inputs change, and is skipped while all are absent.';
 const ABOUT_WHOLE_TREE = `An install that may build from the source has ${WHOLE_TREE} as its input, so it runs for every commit.`;
+
+const ABOUT_COMMITS = {
+  check: "Proposed from the repository's commit-msg hook or commitlint's config. It gets the message's file as $1.",
+  signoff: 'Proposed: each commit gets Signed-off-by with your git identity.',
+};
 
 const aboutLeftOut = (commands: string[]): string =>
   `\nLeft out, since a check must not watch or edit files: ${commands.join(', ')}. A formatter can go under \`autofix\`.`;

@@ -33,6 +33,13 @@ export const OFFLINE = {
   CARGO_NET_OFFLINE: 'true',
 };
 
+/** The folder of packages that holds commitlint and lefthook. */
+export function commitTools(): string {
+  const folder = join(INSTALLED, 'commit-tools/node_modules');
+  if (!existsSync(folder)) throw missing('commitlint');
+  return folder;
+}
+
 export function wheels(): string {
   const folder = join(INSTALLED, 'wheels');
   if (!existsSync(folder)) throw missing('The folder of Python wheels');

@@ -7,6 +7,14 @@ export interface RepoFiles {
   ignored: string[];
   /** The content of those `files` that `isManifest` picks. */
   manifests: Record<string, string>;
+  git?: GitSettings;
+}
+
+export interface GitSettings {
+  /** `format.signOff`. */
+  signOff?: boolean;
+  /** The `commit-msg` hook. It has a `path` if `core.hooksPath` is set, and `fromRoot` is where any link leads. */
+  hook?: { text: string; fromRoot: string; path?: string };
 }
 
 interface Contents {

@@ -1,16 +1,17 @@
-// Proposes setup commands, copies and checks from a repository's files.
+// Proposes setup commands, copies, checks and rules for commits from a repository's files.
 import { unique } from '../../graph/collections';
-import type { Setup } from '../../graph/model';
+import type { Graph, Setup } from '../../graph/model';
 import { shellWord } from '../../text/escape';
 import { testedName } from '../paths';
 import { cargo } from './cargo';
-import { Folder, type RepoFiles } from './folder';
+import { isAboutCommits, proposeCommits } from './commits';
+import { Folder, type GitSettings, type RepoFiles } from './folder';
 import { go } from './go';
 import { node } from './node';
 import { python } from './python';
 import { type Commands, inFolder, type Toolchain, WHOLE_TREE } from './toolchain';
 
-export type { RepoFiles };
+export type { GitSettings, RepoFiles };
 export { WHOLE_TREE };
 
 export interface Proposals {
@@ -21,12 +22,13 @@ export interface Proposals {
   leftOut?: string[];
   /** Manifests that the plan has yet to create. */
   awaited: string[];
+  commits?: Graph['commits'];
 }
 
 const TOOLCHAINS = [node, python, go, cargo];
 
 export const isManifest = (path: string): boolean =>
-  path === 'Makefile' || TOOLCHAINS.some(({ reads }) => reads.test(path));
+  path === 'Makefile' || isAboutCommits(path) || TOOLCHAINS.some(({ reads }) => reads.test(path));
 
 const NOT_THE_PROJECT = /^(\.|(docs?|examples?|tests?|vendor|third_party|node_modules)\/)/;
 
@@ -85,7 +87,7 @@ const isEnvironmentFile = (path: string): boolean =>
   /(^|\/)\.env(\.(local|test|development)){0,2}$/.test(path) && !/(^|\/)node_modules\//.test(path);
 
 /** `planned`: the paths that the plan's tasks name. */
-export function proposeCommands({ files, ignored, manifests }: RepoFiles, planned: string[] = []): Proposals {
+export function proposeCommands({ files, ignored, manifests, git }: RepoFiles, planned: string[] = []): Proposals {
   const root = Folder.root(files, manifests);
   const existing = TOOLCHAINS.flatMap((toolchain) =>
     projectsOf(toolchain, root).map((folder) => fromRoot(folder, toolchain.existing(folder))),
@@ -106,5 +108,6 @@ export function proposeCommands({ files, ignored, manifests }: RepoFiles, planne
     checks: checksOf(projects, root.read('Makefile')),
     leftOut: leftOut.length > 0 ? leftOut : undefined,
     awaited: awaited.map(({ manifest }) => manifest),
+    commits: proposeCommits(root, git),
   };
 }
