@@ -69,7 +69,7 @@ describe("git's own settings", () => {
   });
 
   test('a hook outside the repository', async () => {
-    const [repo, folder] = [withHook('hook'), tempDir()];
+    const [repo, folder] = [makeRepo(), tempDir()];
     repo.git('config', 'core.hooksPath', folder);
     expect(await proposed(repo)).toBeUndefined();
     const { root } = withHook('commit-msg');

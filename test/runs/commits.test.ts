@@ -58,13 +58,13 @@ test('a refused message goes back to the agent, and costs no check, review, fix 
       execution_policy: { reviews: ['spec'], max_fix_rounds: 0 },
       nodes: { a: checks('echo >> $DIR/checked', { manual: 'Look at it.' }) },
     },
-    { a: [proposing('Added a', 'Wrote the file.'), proposing('feat: add a', 'Reworded.')] },
+    { a: [proposing('Added a', 'Wrote the file.'), proposing('feat: add a\n\nExecgraph-Node: a', 'Reworded.')] },
   );
   const { json } = await trial.run();
   expect(gates(json)).toEqual(['a/1 manual']);
   expect((await trial.steer('approve', 'a')).code).toBe(0);
-  expect([subjects(trial.branch), site.repo.git('rev-parse', trial.branch)]).toEqual([
-    ['feat: add a'],
+  expect([messages(trial.branch), site.repo.git('rev-parse', trial.branch)]).toEqual([
+    ['feat: add a\n\nExecgraph-Node: a'],
     json.gates[0].commit,
   ]);
   expect(trial.calls('a')[1].prompt).toMatch(/Added a[^]*Start with feat\./);

@@ -22,7 +22,7 @@ export function messageRules({ graph, subjects = [] }: MessageContext): string {
   if (graph.nodes.every((node) => node.access === 'read' || graphGivesMessage([node]))) return '';
   return section(
     'Commit messages',
-    "Where your task asks for one, follow this repository's conventions: a short subject, and if there is more to say, a blank line and a body that says why, in lines of up to 72 characters. The body does not repeat the subject. Add no sign-off or other trailer.",
+    "Where your task asks for one, follow this repository's conventions: a short subject, and if there is more to say, a blank line and a body that says why, in lines of up to 72 characters. The body does not repeat the subject. Add no sign-off.",
     titledList('Its latest subjects:', subjects),
     graph.commits?.check && `A message must pass \`${graph.commits.check}\`, which gets its file as $1.`,
   );

@@ -80,7 +80,7 @@ function reason(callReason: CallReason, written: string[]): string {
     case 'reword':
       return paragraphs(
         callReason.refusal,
-        'Change no file. Report DONE, with a message in `commit_message` that passes. Trailers are added for you.',
+        'Change no file. Report DONE, with a message in `commit_message` that passes. Leave out any `Signed-off-by` and `Execgraph-Node` lines.',
       );
     case 'retried':
       return paragraphs(

@@ -12,9 +12,9 @@ const OUTDATED = 'From before a later change, which the implementer did not desc
 export const claimsComplete = ({ status }: Pick<Report, 'status'>): boolean =>
   status === 'DONE' || status === 'DONE_WITH_CONCERNS' || status === 'NO_CHANGE';
 
-/** A message for unfinished work would not describe the commit. */
+/** A message for unfinished work would not describe the commit. An agent may copy our trailer from `git log`. */
 export const proposalIn = (report: Pick<ImplementReport, 'status' | 'commit_message'>): string | undefined =>
-  (claimsComplete(report) && report.commit_message?.trim()) || undefined;
+  (claimsComplete(report) && report.commit_message?.replace(/^Execgraph-Node:.*\n?/gim, '').trim()) || undefined;
 
 /** The report must list these whether or not the agent does. */
 export const questionsLeftToAgent = ({ guidance = [] }: Account): string[] =>
