@@ -9,7 +9,17 @@ import { type Allowance, asAssigned, assign } from '../src/policy/work/assignmen
 import { afterArbitrating } from '../src/policy/work/disputes';
 import { afterImplementing, afterReloading } from '../src/policy/work/implement';
 import { arbitrationInput, implementInput, workLocationOf } from '../src/policy/work/inputs';
-import { afterHearing, afterInterruption, mustInterrupt, notesIn, sendBackIfTold, stopForPerson, type Told, toldInput } from '../src/policy/work/messages';
+import { afterMessageCheck, messageCheckIsDue } from '../src/policy/work/message';
+import {
+  afterHearing,
+  afterInterruption,
+  mustInterrupt,
+  notesIn,
+  sendBackIfTold,
+  stopForPerson,
+  type Told,
+  toldInput,
+} from '../src/policy/work/messages';
 import { reviewersOf } from '../src/policy/work/reviews';
 import { afterVerifying, beforeVerifying, checksDue, withChecks } from '../src/policy/work/verify';
 import { reasonFor } from '../src/policy/work/wording';
@@ -119,8 +129,18 @@ async function implement(context: NodeContext, callReason: CallReason): Promise<
 async function verify(context: NodeContext): Promise<Work> {
   const scopeFix = beforeVerifying(context, context.work);
   if (scopeFix) return scopeFix;
+  // The message comes first: mending it makes a new commit, and the agent might change files too.
+  if (messageCheckIsDue(context, context.work)) await checkMessage(context);
+  if (context.work.next.kind !== 'verify') return context.work;
   await settleAll([check(context), ...runReviews(context, reviewersOf(context, context.work))]);
   return afterVerifying(context, context.work, context.knownFailing);
+}
+
+async function checkMessage(context: NodeContext): Promise<void> {
+  const { node, execution, work, call } = context;
+  const { commit } = savedOf(work);
+  const verdict = await call('checkMessage', `the message of ${commit.slice(0, 8)}`, { node, execution, commit });
+  context.work = afterMessageCheck(context, work, verdict);
 }
 
 async function check(context: NodeContext): Promise<void> {
@@ -140,7 +160,12 @@ async function arbitrate(context: NodeContext, disputes: Dispute[]): Promise<Wor
   const assignment = assign(reviewerChain(rules), allowance, work, Date.now());
   if (assignment.kind !== 'call') return halted(work, assignment);
   const input = arbitrationInput(work, disputes, assignment);
-  const result = await call('arbitrate', 'settle a dispute', { node, execution, notes: notesIn(context.told.messages), ...input });
+  const result = await call('arbitrate', 'settle a dispute', {
+    node,
+    execution,
+    notes: notesIn(context.told.messages),
+    ...input,
+  });
   return afterArbitrating(work, disputes, asAssigned(result, assignment));
 }
 

@@ -64,7 +64,11 @@ export const release = (run: Run, node: string, tell?: Tell): Promise<Status> =>
   signal(run, 'detach', { node }, { tell });
 
 /** Stops the node if it is active, and holds it at a gate until the person has left. Returns the status after that. */
-export async function attach(run: Run, name: string, { shell, tell }: { shell?: boolean; tell: Tell }): Promise<Status> {
+export async function attach(
+  run: Run,
+  name: string,
+  { shell, tell }: { shell?: boolean; tell: Tell },
+): Promise<Status> {
   const before = await openStatus(run);
   const { id, state } = nodeNamed(before, nodeNamed(before, name).lands_with ?? name);
   const context = await contextOf(run, before);

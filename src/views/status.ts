@@ -58,7 +58,9 @@ export function remarksOf(status: Status, now: number): string[] {
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
     ...(status.side_work ?? []).map((ref) => `Kept, since an agent stashed it or left it on another branch: ${ref}`),
     ...status.nodes.flatMap(({ id, attached, lands_with }) =>
-      attached && !lands_with && !hasEnded(status) ? `${attached.by ?? 'A person'} is attached to ${id}, whose gate waits until they leave.` : [],
+      attached && !lands_with && !hasEnded(status)
+        ? `${attached.by ?? 'A person'} is attached to ${id}, whose gate waits until they leave.`
+        : [],
     ),
     ...waits.map((wait) => waitSentence(wait, now)),
     knownFailing.length > 0 && !status.gates.some(({ kind }) => kind === 'base')

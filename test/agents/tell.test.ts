@@ -10,24 +10,27 @@ import { callsOf, useAgents } from './support/site';
 const agents = useAgents();
 const FIRST_EDIT = { run: 'echo first-edit > a.txt' };
 
-test.each(['claude', 'codex'])('tell reaches %s in mid-call, in its conversation, with its edits kept', async (agent) => {
-  const thinking = pause();
-  agents.scripts = {
-    'Task a': steps(FIRST_EDIT, thinking.step),
-    'Task a, continued': steps({ run: 'echo in UTC >> a.txt' }, DONE),
-  };
-  const trial = await agents.site.plan({ agents: { implementer: agent }, nodes: { a: {} } }).start();
-  await thinking.reached;
-  expect((await trial.cli('diff', 'a')).stdout).toContain('+first-edit');
-  expect([(await trial.steer('tell', 'a', 'Use UTC.')).code, trial.read('a.txt')]).toEqual([0, 'first-edit\nin UTC']);
+test.each(['claude', 'codex'])(
+  'tell reaches %s in mid-call, in its conversation, with its edits kept',
+  async (agent) => {
+    const thinking = pause();
+    agents.scripts = {
+      'Task a': steps(FIRST_EDIT, thinking.step),
+      'Task a, continued': steps({ run: 'echo in UTC >> a.txt' }, DONE),
+    };
+    const trial = await agents.site.plan({ agents: { implementer: agent }, nodes: { a: {} } }).start();
+    await thinking.reached;
+    expect((await trial.cli('diff', 'a')).stdout).toContain('+first-edit');
+    expect([(await trial.steer('tell', 'a', 'Use UTC.')).code, trial.read('a.txt')]).toEqual([0, 'first-edit\nin UTC']);
 
-  const [{ prompt, body }] = agents.asked('Task a, continued');
-  expect(prompt).toContain('Use UTC.');
-  for (const earlier of ['# Task a\\n', FIRST_EDIT.run]) expect(JSON.stringify(body)).toContain(earlier);
-  expect(await callsOf(trial)).toEqual({
-    a: [`${agent} implement standard interrupted`, `${agent} implement standard finished`],
-  });
-});
+    const [{ prompt, body }] = agents.asked('Task a, continued');
+    expect(prompt).toContain('Use UTC.');
+    for (const earlier of ['# Task a\\n', FIRST_EDIT.run]) expect(JSON.stringify(body)).toContain(earlier);
+    expect(await callsOf(trial)).toEqual({
+      a: [`${agent} implement standard interrupted`, `${agent} implement standard finished`],
+    });
+  },
+);
 
 test("attach opens the conversation in Claude Code's own interactive program", async () => {
   const { site } = agents;
@@ -41,7 +44,10 @@ test("attach opens the conversation in Claude Code's own interactive program", a
     customApiKeyResponses: { approved: [KEY.slice(-20)] },
     projects: { [site.env.HOME]: { hasTrustDialogAccepted: true } },
   });
-  const terminal = inTerminal([process.execPath, CLI, 'attach', 'a', '--run', trial.id], { cwd: site.repo.root, env: site.env });
+  const terminal = inTerminal([process.execPath, CLI, 'attach', 'a', '--run', trial.id], {
+    cwd: site.repo.root,
+    env: site.env,
+  });
   const peek = setInterval(() => require('node:fs').writeFileSync('/tmp/tell-pty.txt', terminal.text()), 1000).unref();
   await terminal.shows('Opening its conversation with claude');
   await terminal.shows('PEEK');

@@ -59,7 +59,10 @@ test.each([
 ])('with idempotent: %s, telling %j stops the agent: %s', (idempotent, whom, stops) => {
   const told = toldTo(send(apply(one({ idempotent }), started), 'tell', { ...whom, text: 'Hi.' }), 'a');
   const task = taskFor({ idempotent });
-  expect([mustInterrupt(task, newWork(), told, {}), mustInterrupt(task, newWork(), told, told)]).toEqual([stops, false]);
+  expect([mustInterrupt(task, newWork(), told, {}), mustInterrupt(task, newWork(), told, told)]).toEqual([
+    stops,
+    false,
+  ]);
 });
 
 test('an interrupted call counts nothing, and keeps its conversation even at the last attempt', () => {

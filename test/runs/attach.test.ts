@@ -42,7 +42,11 @@ test('checks are stopped too, and a node whose attach was killed can be released
 
 test('a blocked gate shows the check that the agent gave up on, and in a terminal attach offers retry', async () => {
   const trial = site.plan(
-    { nodes: { a: { tier: 'capable', ...checks('grep mine a.txt || { echo Not mine.; false; }', { manual: 'Look.' }) } } },
+    {
+      nodes: {
+        a: { tier: 'capable', ...checks('grep mine a.txt || { echo Not mine.; false; }', { manual: 'Look.' }) },
+      },
+    },
     { a: [{ usual: true }, { report: { status: 'BLOCKED', summary: 'Stuck.' } }] },
   );
   await trial.run();
@@ -59,5 +63,9 @@ test('a blocked gate shows the check that the agent gave up on, and in a termina
     return gates((await trial.watch()).json);
   };
   expect([await edit('mine'), await edit('mine too')]).toEqual([['a/2 manual'], ['a/3 manual']]);
-  expect([(await trial.steer('approve', 'a')).code, trial.read('a.txt'), trial.calls().length]).toEqual([0, 'mine too', 2]);
+  expect([(await trial.steer('approve', 'a')).code, trial.read('a.txt'), trial.calls().length]).toEqual([
+    0,
+    'mine too',
+    2,
+  ]);
 });

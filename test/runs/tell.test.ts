@@ -61,9 +61,14 @@ test('what cannot be told is refused, and what was not heard goes on to the next
   const refused = [['a', 'Late.'], ['bb', 'Hi.'], ['b'], ['b', ' '], ['b', 'x'.repeat(20_001)], ['--all', 'b', 'Hi.']];
   const results = await Promise.all(refused.map((args) => trial.cli('tell', ...args)));
   expect(results.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual(
-    [/^1 .*a is already done/m, /^2 .*Did you mean "b"/, /^2 Give a node and a text/, /^2 .*empty/, /^2 .*limit/, /^2 .*not both/].map(
-      (pattern) => expect.stringMatching(new RegExp(pattern, 's')),
-    ),
+    [
+      /^1 .*a is already done/m,
+      /^2 .*Did you mean "b"/,
+      /^2 Give a node and a text/,
+      /^2 .*empty/,
+      /^2 .*limit/,
+      /^2 .*not both/,
+    ].map((pattern) => expect.stringMatching(new RegExp(pattern, 's'))),
   );
 
   const { workflow_id } = await trial.status();

@@ -24,7 +24,8 @@ function withoutClock(report: any): any {
 export async function readRun(trial: Trial, nodes: string[]): Promise<Record<string, any>> {
   // The first release left out the changes of an agent at work, which was wrong.
   const { nodes: statuses } = await trial.status();
-  const isWorking = (node: string) => statuses.some(({ id, step }) => id === node && ['implement', 'fix'].includes(step));
+  const isWorking = (node: string) =>
+    statuses.some(({ id, step }) => id === node && ['implement', 'fix'].includes(step));
   const ofNodes = nodes.flatMap((node) => [...(isWorking(node) ? [] : [`diff ${node}`]), `logs ${node}`]);
   const readings = ['status', 'report', 'diff', 'logs run', ...ofNodes].map(async (line) => {
     const [command, ...args] = line.split(' ');

@@ -49,7 +49,11 @@ function nodeStatuses(state: RunState): NodeStatus[] {
         work: work?.saved && !isEmpty(work.saved) ? work.saved.commit : null,
         lands_with: id === node.id ? undefined : node.id,
         delegation_failed: node.delegationFailed,
-        attached: node.attached && { ...node.attached, agent: work?.conversation?.agent, conversation: work?.conversation?.id },
+        attached: node.attached && {
+          ...node.attached,
+          agent: work?.conversation?.agent,
+          conversation: work?.conversation?.id,
+        },
         cost: costOf(id === node.id ? node.spend : NO_SPEND),
         spans: node.spans.map(([from, to]) => [isoTime(from), to === null ? null : isoTime(to)]),
       };

@@ -36,6 +36,8 @@ interface CallInput {
 export interface WorkLocation {
   saved: Pick<Saved, 'base' | 'commit' | 'conflicts'> | null;
   hostEpoch: number;
+  /** For the commit that is made of it. */
+  proposedMessage?: string;
 }
 
 export interface ImplementInput extends CallInput, WorkLocation, ToldInput {
@@ -80,9 +82,10 @@ const termsOf = ({ agent, agents, budgetUsd }: Assignment): Pick<CallInput, 'bud
   fallback: agents.indexOf(agent) || undefined,
 });
 
-export const workLocationOf = ({ saved, hostEpoch }: Work): WorkLocation => ({
+export const workLocationOf = ({ saved, hostEpoch, account }: Work): WorkLocation => ({
   saved: saved && { base: saved.base, commit: saved.commit, conflicts: saved.conflicts },
   hostEpoch,
+  proposedMessage: account.proposedMessage,
 });
 
 export const implementInput = (
@@ -103,7 +106,8 @@ export const implementInput = (
   finished: work.finished,
   written: work.saved?.files ?? [],
   answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
-  conversation: isLastAttempt(work.attempts) && !work.attempts.interrupted ? undefined : conversationWith(work, assignment.agent),
+  conversation:
+    isLastAttempt(work.attempts) && !work.attempts.interrupted ? undefined : conversationWith(work, assignment.agent),
 });
 
 export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignment): ReviewInput {
