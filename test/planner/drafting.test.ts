@@ -45,6 +45,14 @@ test("a document's nodes keep its ids, its order, its cuts and its words, and th
   });
 });
 
+test("a draft proposes the repository's rules for commits", () => {
+  const repoFiles = { ...repo.repoFiles, files: ['.commitlintrc.json'], git: { signOff: true } };
+  const request = { subject: GOAL, repo: { ...repo, repoFiles }, fileName: 'g.yaml', checks: ['make'], answers: [] };
+  expect(applyDraft([], read({ nodes: { a: { goal_condition: 'A.' } } }).report, request)).toMatchObject({
+    value: { graph: { commits: { check: 'commitlint --edit "$1"', signoff: true } } },
+  });
+});
+
 test.each([
   ['9, 3–4', [3, 4, 9, 9]],
   ['docs/2024-01.md:3', [3, 3]],
