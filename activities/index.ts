@@ -9,6 +9,7 @@ import type { Candidate } from '../src/policy/run/train';
 import type { Arbitrated } from '../src/policy/work/disputes';
 import type { Implemented } from '../src/policy/work/implement';
 import type { WorkLocation } from '../src/policy/work/inputs';
+import type { MessageVerdict } from '../src/policy/work/message';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
@@ -21,10 +22,11 @@ import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } fro
 import type { Operation, Operations } from './operations';
 import { withRetries } from './retries';
 import { type AdditionsInput, addNodes } from './steps/add-nodes';
+import { checkMessage, type MessageInput, messageKey } from './steps/check-message';
 import { type ChecksInput, checksKey, runChecks } from './steps/checks';
 import { closeRun } from './steps/close';
 import { runEndChecks } from './steps/end-checks';
-import { implement, type ImplementCall, implementKey } from './steps/implement';
+import { implement, type ImplementCall, implementKey, interrupt } from './steps/implement';
 import { buildCandidate, type CandidateInput, findTip, land, type LandingInput, type TipFound } from './steps/landing';
 import { releaseWorkspaces } from './steps/leases';
 import { saveInPlace, saveLeftovers } from './steps/leftovers';
@@ -46,9 +48,12 @@ export interface Activities {
   /** The queue of any host. */
   findHost(input: PlanRef): Promise<string>;
   implement(input: ImplementCall): Promise<Implemented>;
+  /** Stops the agent of that call, which then returns as `lost`. */
+  interrupt(input: ImplementCall): Promise<void>;
   /** Saves the node's work again, with any edits that a person made in its workspace. */
   reloadWork(input: NodeRef & WorkLocation): Promise<Saved | undefined>;
   runChecks(input: ChecksInput): Promise<CheckResult>;
+  checkMessage(input: MessageInput): Promise<MessageVerdict>;
   review(input: ReviewCall): Promise<Reviewed>;
   arbitrate(input: ArbitrationCall): Promise<Arbitrated>;
   buildCandidate(input: CandidateInput): Promise<Candidate>;
@@ -156,6 +161,7 @@ export function createActivities(host: HostDeps): Activities {
     },
     findHost: (input) => requireEnvironment(input).then(() => hostQueue(repo)),
     implement: inEnvironment(implementKey, implement),
+    interrupt: activity(interrupt),
     reloadWork: inEnvironment('reload', async (context, input) => {
       await requireCommits(context, input.saved?.base, input.saved?.commit);
       return reloadWork(context, unitOf(context, input.node), input);
@@ -164,6 +170,7 @@ export function createActivities(host: HostDeps): Activities {
       await warmFirstNodes(context, input.next ?? [], input.commit);
       return input.fresh ? runEndChecks(context, input) : runChecks(context, input);
     }),
+    checkMessage: inEnvironment(messageKey, checkMessage),
     review: inEnvironment(reviewKey, review),
     arbitrate: inEnvironment(arbitrationKey, arbitrate),
     buildCandidate: inEnvironment('candidate', buildCandidate),

@@ -1,7 +1,8 @@
 // The implementer's call: prepare its workspace, call it, and save its work.
+import { join } from 'node:path';
 import { replay } from '../../src/git/commits';
 import type { Unit } from '../../src/graph/model';
-import { hasStarted } from '../../src/jobs/job';
+import { hasStarted, stopJob } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Answer } from '../../src/policy/account';
 import { itemAt } from '../../src/policy/outline';
@@ -14,19 +15,20 @@ import {
 import type { ImplementReport } from '../../src/policy/reports';
 import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
-import { claimsComplete } from '../../src/policy/work/restating';
+import { claimsComplete, proposalIn } from '../../src/policy/work/restating';
 import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
+import { jobsDir } from '../../src/store/runs';
 import { head, wordsOf } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
-import { type PlanRef, requireCommits, stopJobsOf, unitOf } from '../context';
+import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
 import { saveWithAutofix } from './autofix';
 import { agentCalled, callAgentInRole, fallbackKey, verifyCitation, withoutCredentials } from './call-agent';
 import { type Prepared, workLease } from './leases';
 import { keepFolder } from './leftovers';
-import { copyPlan, moveBetween, relationsOf } from './prompt-facts';
+import { copyPlan, moveBetween, relationsOf, subjectsBefore } from './prompt-facts';
 import {
   bringBackSideWork,
   currentWork,
@@ -70,8 +72,9 @@ export const implementKey = ({
   tier,
   plan,
   fallback,
+  messages = [],
 }: ImplementCall): string =>
-  `${safeKey(node)}.${execution}.implement-${number}${fallbackKey({ fallback })}.${hashOf([member, callReason, tier, plan])}`;
+  `${safeKey(node)}.${execution}.implement-${number}${fallbackKey({ fallback })}.${hashOf([member, callReason, tier, plan, ...messages])}`;
 
 /** Every call starts on the tip, which holds all the node's dependencies. Earlier work is rebased onto it. */
 async function startingPointOf(operation: Operation, unit: Unit, input: ImplementCall): Promise<StartingPoint> {
@@ -113,13 +116,14 @@ async function promptContextFor(
   input: ImplementCall,
   { base, movedFrom, conflicts }: StartingPoint,
 ): Promise<PromptContext> {
-  const [relations, planCopy, move] = await Promise.all([
+  const [relations, planCopy, subjects, move] = await Promise.all([
     relationsOf(operation, unit, base, input.cut),
     copyPlan(operation),
+    subjectsBefore(operation),
     movedFrom === undefined ? undefined : moveBetween(operation, movedFrom, base),
   ]);
   const { unattended = false } = operation.plan.options;
-  return { graph: operation.graph, planCopy, unattended, unit, input, ...relations, move, conflicts };
+  return { graph: operation.graph, planCopy, subjects, unattended, unit, input, ...relations, move, conflicts };
 }
 
 /** An answer with no evidence counts as no answer. */
@@ -198,19 +202,23 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const treeBefore = unsaved?.tree ?? before.tree;
   if (said.kind !== 'finished' && unit.footprint.writes !== 'nothing')
     await bringBackSideWork(operation, unit.id, workspace).catch(ignoreRefusal);
-  const save = (last: WorkCommit): Promise<Saved> =>
-    saveWorkspace(operation, unit, workspace, last, input.hostEpoch).catch(async (error: unknown) => {
+  const proposalOf = (one: typeof said): string | undefined =>
+    (one.kind === 'finished' ? proposalIn(one.report) : undefined) ?? input.proposedMessage;
+  const save = (last: WorkCommit, proposedMessage = proposalOf(said)): Promise<Saved> =>
+    saveWorkspace(operation, unit, workspace, last, { ...input, proposedMessage }).catch(async (error: unknown) => {
       if (said.kind === 'finished') await saveResult(operation.run, unsavedKey, { result, tree: treeBefore });
       throw error;
     });
   const isComplete = said.kind === 'finished' && claimsComplete(said.report) && node === unit.members.at(-1);
-  const { saved, autofixFailures } =
+  const { saved: first, autofixFailures } =
     unit.footprint.writes === 'nothing'
       ? { saved: await describeWork(operation, unit, before) }
       : isComplete
         ? await saveWithAutofix(operation, unit, workspace, before, save)
         : { saved: await save(before) };
-  const ending = saved.hazards ? withoutCredentials(operation, said, workspace.path, saved.files) : said;
+  const ending = first.hazards ? withoutCredentials(operation, said, workspace.path, first.files) : said;
+  // The message may repeat a credential that was only found as the files were saved.
+  const saved = proposalOf(ending) === proposalOf(said) ? first : await save(first, proposalOf(ending));
   const where = { ...saved, cwd: workspace.path };
   return {
     ...called,
@@ -222,6 +230,12 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
     changedFiles: saved.tree !== treeBefore,
     autofixFailures,
   };
+}
+
+/** Stops the call's agent, or keeps it from starting. `-fresh` is where a conversation that is gone starts over. */
+export async function interrupt({ run }: RunContext, input: ImplementCall): Promise<void> {
+  const dir = join(jobsDir(run), implementKey(input));
+  await Promise.all([dir, `${dir}-fresh`].map(stopJob));
 }
 
 export async function implement(operation: Operation, input: ImplementCall): Promise<Implemented> {

@@ -6,7 +6,7 @@ import { pinAgain } from '../git/pinned-refs';
 import { type Graph, type GraphNode } from '../graph/model';
 import { topological } from '../graph/order';
 import { memberIds, unitsOf } from '../graph/units';
-import { chained, cutSoFar, taskDiffers } from '../policy/continuing';
+import { chained, cutSoFar, standingNotes, taskDiffers } from '../policy/continuing';
 import { originOf, type Plan } from '../policy/plan';
 import { nodeNamed, requireShortText } from '../policy/targets';
 import { readPlan } from '../store/records';
@@ -108,6 +108,7 @@ export async function startRedo(earlier: Run, node: string, { text, by, ...optio
         done,
         work,
         handovers,
+        messages: standingNotes(status),
       },
       pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
     },

@@ -144,7 +144,16 @@ export async function continueRun(
     { ...options, base: await storeOf(earlier).readTip() },
     {
       plan,
-      inherited: { from: earlier.id, request, cut, origin: originOf(plan), done, work, handovers },
+      inherited: {
+        from: earlier.id,
+        request,
+        cut,
+        origin: originOf(plan),
+        done,
+        work,
+        handovers,
+        messages: status.messages,
+      },
       // The work still rests on the earlier base, so its checks compare it with the same branches.
       pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
     },

@@ -3,7 +3,7 @@ import { inspectCheckout } from '../git/checkout';
 import { pinRefs } from '../git/pinned-refs';
 import { landedBetween } from '../git/trailers';
 import type { Tell } from '../os/tell';
-import { chained, cutSoFar } from '../policy/continuing';
+import { chained, cutSoFar, standingNotes } from '../policy/continuing';
 import type { Inheritance, Plan } from '../policy/plan';
 import type { NodeStatus, Status } from '../policy/status';
 import { readPlan, storeOf } from '../store/records';
@@ -11,6 +11,7 @@ import type { Run } from '../store/runs';
 import { plural, shortList } from '../text/excerpt';
 import type { StartOptions } from './start';
 import { endedStatusOf, handoversOf, inheritedWork, startAfter, warnOfWhatIsLeft } from './start-from';
+import { withCurrentMessages } from './sync-messages';
 
 /** The nodes that the plan had left to do. */
 export function plannedNodes({ graph }: Plan, { nodes }: Status): NodeStatus[] {
@@ -54,7 +55,8 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const nodes = plannedNodes(plan, status);
   const done = nodes.filter(isDoneUnit);
   const work = await landedWork(earlier, done, base);
-  if (work[0] === undefined || work[0].base === base) return undefined;
+  const { graph, messagesAreDue } = await withCurrentMessages(earlier, plan.graph, work, options.tell);
+  if (work[0] === undefined || (work[0].base === base && !messagesAreDue)) return undefined;
   const moved = new Set(work.map(({ id }) => id));
   work.push(...done.filter(({ id }) => !moved.has(id)).map(({ id }) => noWork(id, base)));
 
@@ -64,11 +66,18 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const handovers = await handoversOf(earlier, ids, work);
   return startAfter(
     earlier,
-    chained(plan.graph, ids),
+    chained(graph, ids),
     { ...options, base, yes: true },
     {
       plan,
-      inherited: { from: earlier.id, cut: cutSoFar(plan, status), done: [], work, handovers },
+      inherited: {
+        from: earlier.id,
+        cut: cutSoFar(plan, status),
+        done: [],
+        work,
+        handovers,
+        messages: standingNotes(status),
+      },
       pinned: await pinRefs(earlier.repo, base, onto),
       idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync`,
     },

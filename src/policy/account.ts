@@ -8,7 +8,9 @@ export interface Account {
   summary: string;
   concerns: string[];
   assumptions: string[];
-  /** What people have said about it at gates, oldest first. */
+  /** The message that it last proposed for the commit. */
+  proposedMessage?: string;
+  /** What people have said about it, at gates or with `tell`, oldest first. */
   guidance?: Guidance[];
   /** Once it has landed: its commit, if it changed anything, and the first of its files. */
   commit?: string;
@@ -45,17 +47,18 @@ export interface Account {
 /** `unanswered`: in an unattended run, a question that was left to the agent. */
 export type Guidance =
   | { kind: 'answer'; question: string; text: string }
-  | { kind: 'rejection' | 'note'; text: string }
+  | { kind: 'rejection' | 'note' | 'message'; text: string }
   | { kind: 'unanswered'; question: string };
 
 /** The part of an account that whoever takes up or judges the work must know. */
-export type Handover = Pick<Account, 'summary' | 'concerns' | 'assumptions' | 'guidance'>;
+export type Handover = Pick<Account, 'summary' | 'concerns' | 'assumptions' | 'guidance' | 'proposedMessage'>;
 
-export const handoverOf = ({ summary, concerns, assumptions, guidance }: Handover): Handover => ({
+export const handoverOf = ({ summary, concerns, assumptions, guidance, proposedMessage }: Handover): Handover => ({
   summary,
   concerns,
   assumptions,
   guidance,
+  proposedMessage,
 });
 
 export interface Answer {
@@ -75,7 +78,8 @@ export interface CallRecord extends Usage {
   /** The agent that was held back, if this one was called in its place. */
   fallbackFor?: string;
   tier: Tier;
-  ending: CallEnding<unknown>['kind'];
+  /** `interrupted`: a person stopped it, with `tell` or `attach`. */
+  ending: CallEnding<unknown>['kind'] | 'interrupted';
   startedAt: number;
   endedAt: number;
 }
@@ -135,6 +139,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   ...now,
   ...(!now.summary && handoverOf(before)),
   guidance: now.guidance ?? before.guidance,
+  proposedMessage: now.proposedMessage ?? before.proposedMessage,
   answers: now.answers.length > 0 ? now.answers : before.answers,
   delegationFailed: before.delegationFailed || now.delegationFailed,
   // The earlier approvals do not cover what a fix round has changed since.

@@ -69,3 +69,7 @@ export function chained(graph: Graph, ids: string[], stay: ReadonlySet<string> =
   });
   return { ...graph, nodes: [...stayed, ...again] };
 }
+
+/** What `tell --all` said holds for every agent of the line of work. */
+export const standingNotes = ({ messages }: Status): Status['messages'] =>
+  messages?.filter(({ node }) => node === null);

@@ -92,6 +92,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
       maxFixRounds: graph.policy.maxFixRounds,
       finalFixRounds: graph.policy.finalFixRounds ?? 0,
       hasWholeTreeChecks: graph.checks.length > 0,
+      ...(graph.commits?.check !== undefined && { checksMessages: true }),
       unattended: options.unattended ?? false,
     },
     budget: { ...graph.policy.budget, ...options.budget },

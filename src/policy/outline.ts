@@ -42,6 +42,8 @@ export interface Rules {
   /** Absent from the outlines of older releases, whose `final` gate calls nobody. */
   finalFixRounds?: number;
   hasWholeTreeChecks: boolean;
+  /** Whether the graph has `commits.check`. */
+  checksMessages?: true;
   unattended: boolean;
 }
 

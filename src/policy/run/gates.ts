@@ -3,6 +3,8 @@ import { shortList } from '../../text/excerpt';
 import { budgetText } from '../cost';
 import { itemAt } from '../outline';
 import type { Action, GateKind } from '../status';
+import { failureText } from '../work/wording';
+import { isEmpty, type Work } from '../work/work';
 import { agentWanted, dependenciesMet, isOverBudget, queued } from './scheduler';
 import { type Gate, nodeOf, type RunState, withNode } from './state';
 
@@ -22,8 +24,10 @@ export const ACTIONS: Record<GateKind, Action[]> = {
 
 export const makesFinalFixes = ({ outline }: RunState): boolean => outline.rules.finalFixRounds !== undefined;
 
-export const actionsAt = (state: RunState, kind: GateKind): Action[] =>
-  kind === 'final' && !makesFinalFixes(state) ? ['approve', 'retry'] : ACTIONS[kind];
+export function actionsAt(state: RunState, { kind, takesRetry }: Pick<Gate, 'kind' | 'takesRetry'>): Action[] {
+  if (kind === 'final' && !makesFinalFixes(state)) return ['approve', 'retry'];
+  return takesRetry && !ACTIONS[kind].includes('retry') ? [...ACTIONS[kind], 'retry'] : ACTIONS[kind];
+}
 
 /** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
@@ -55,6 +59,20 @@ export function openGate(state: RunState, ask: Omit<Gate, 'id' | 'openedAt'>): R
   const counted = ask.node === null ? { ...state, gateCount } : withNode(state, ask.node, { gateCount });
   const gate = { ...ask, id: `${ask.node ?? 'run'}/${gateCount}`, openedAt: state.updatedAt };
   return { ...counted, gates: [...state.gates, gate] };
+}
+
+/** Opens the gate that the work has stopped at, if it has. */
+export function openNodeGate(state: RunState, node: string, { next, saved, failing = [] }: Work): RunState {
+  if (next.kind !== 'gate') return state;
+  // An agent that gives up or dies in a fix round says nothing of the check that it was to mend.
+  const unsaid = next.gate === 'blocked' ? failing.map(failureText).filter((one) => !next.question.includes(one)) : [];
+  const showsWorkspace = next.gate === 'blocked' || next.gate === 'manual';
+  const question = [
+    next.question,
+    ...(unsaid.length > 0 ? ['When it was last checked:', ...unsaid] : []),
+    ...(showsWorkspace && saved?.workspace ? [`Its workspace: ${saved.workspace}`] : []),
+  ].join('\n');
+  return openGate(state, { node, kind: next.gate, question, commit: saved && !isEmpty(saved) ? saved.commit : null });
 }
 
 export const closeGates = (state: RunState, closes: (gate: Gate) => boolean): RunState =>

@@ -4,7 +4,17 @@ import type { Budget } from '../../graph/model';
 import { isObject, type JsonObject } from '../../text/json';
 import type { Action } from '../status';
 
-export const SIGNAL_NAMES = ['activate', 'decide', 'pause', 'resume', 'replan', 'followup'] as const;
+export const SIGNAL_NAMES = [
+  'activate',
+  'decide',
+  'pause',
+  'resume',
+  'replan',
+  'followup',
+  'tell',
+  'attach',
+  'detach',
+] as const;
 export const MAX_TEXT = 20_000;
 
 interface Sender {
@@ -33,6 +43,9 @@ export interface Payloads {
   replan: { plan: string; changes?: string[] };
   /** `node`: the one that it is about. */
   followup: { text: string; node?: string };
+  tell: { node: string; text: string } | { all: true; text: string };
+  attach: { node: string };
+  detach: { node: string };
 }
 
 export type Signal = Sender &
@@ -89,10 +102,19 @@ function readReplan({ plan, changes = [] }: JsonObject): Payloads['replan'] | st
     : 'its "changes" must be a list of ids';
 }
 
+const NO_MESSAGE = `it needs "text", a string of at most ${MAX_TEXT} characters`;
+const isMessage = (text: unknown): text is string =>
+  typeof text === 'string' && text.trim() !== '' && text.length <= MAX_TEXT;
+
 function readFollowup({ text, node }: JsonObject): Payloads['followup'] | string {
-  if (typeof text !== 'string' || !text.trim() || text.length > MAX_TEXT)
-    return `it needs "text", a string of at most ${MAX_TEXT} characters`;
+  if (!isMessage(text)) return NO_MESSAGE;
   return node == null || isName(node) ? { text: text.trim(), node: nameOf(node) } : 'its "node" must be an id';
+}
+
+function readTell({ node, all, text }: JsonObject): Payloads['tell'] | string {
+  if (!isMessage(text)) return NO_MESSAGE;
+  if (all === true && node == null) return { all, text: text.trim() };
+  return isName(node) && !all ? { node: String(node), text: text.trim() } : 'it needs either "node" or "all": true';
 }
 
 function readPayload(name: string, fields: JsonObject): object | string {
@@ -100,6 +122,9 @@ function readPayload(name: string, fields: JsonObject): object | string {
   if (name === 'decide') return readDecide(fields);
   if (name === 'followup') return readFollowup(fields);
   if (name === 'replan') return readReplan(fields);
+  if (name === 'tell') return readTell(fields);
+  if (name === 'attach' || name === 'detach')
+    return isName(fields.node) ? { node: String(fields.node) } : 'it needs "node", the id of a node';
   return name === 'pause' || name === 'resume' ? {} : `the signals are ${SIGNAL_NAMES.join(', ')}`;
 }
 

@@ -6,6 +6,7 @@ import { isEmpty } from '../work/work';
 import { actionsAt, commandsFor } from './gates';
 import { agentWanted, dependenciesMet, isOverBudget, queued, whyNothingStarts } from './scheduler';
 import { awaitsPlan, isActive, isOver, type NodeState, positionOf, type RunState } from './state';
+import { messageStatuses } from './tell';
 
 /** Whether the run's own checks or review are held up by one of its gates. */
 export const atRunGate = ({ gates }: RunState): boolean => gates.some(({ node }) => node === null);
@@ -48,6 +49,11 @@ function nodeStatuses(state: RunState): NodeStatus[] {
         work: work?.saved && !isEmpty(work.saved) ? work.saved.commit : null,
         lands_with: id === node.id ? undefined : node.id,
         delegation_failed: node.delegationFailed,
+        attached: node.attached && {
+          ...node.attached,
+          agent: work?.conversation?.agent,
+          conversation: work?.conversation?.id,
+        },
         cost: costOf(id === node.id ? node.spend : NO_SPEND),
         spans: node.spans.map(([from, to]) => [isoTime(from), to === null ? null : isoTime(to)]),
       };
@@ -60,10 +66,10 @@ function nodeStatuses(state: RunState): NodeStatus[] {
 function gateStatuses(state: RunState): GateStatus[] {
   const place = (node: string | null): number => (node === null ? -1 : positionOf(state, node));
   const sorted = state.gates.toSorted((a, b) => place(a.node) - place(b.node));
-  return sorted.map(({ openedAt, ...gate }) => ({
+  return sorted.map(({ openedAt, takesRetry, ...gate }) => ({
     ...gate,
-    actions: actionsAt(state, gate.kind),
-    commands: commandsFor(gate, state.outline.run, actionsAt(state, gate.kind)),
+    actions: actionsAt(state, { ...gate, takesRetry }),
+    commands: commandsFor(gate, state.outline.run, actionsAt(state, { ...gate, takesRetry })),
     opened_at: isoTime(openedAt),
   }));
 }
@@ -109,6 +115,7 @@ export function statusOf(state: RunState): Status {
     excused_edits: state.excusedEdits,
     failing_checks: failingChecks(state),
     decisions: state.receipts,
+    messages: messageStatuses(state),
     signals: state.consumed,
   };
 }

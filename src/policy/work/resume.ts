@@ -58,19 +58,20 @@ function retried(before: Work, then: Step, stoppedBy: string, note: string | und
 }
 
 /** A changed node loses its counts and verdicts, but not its work. */
-export const afterChange = ({ saved, host, hostEpoch, history, account }: Work): Work => ({
+export const afterChange = ({ saved, host, hostEpoch, history, heard, account }: Work): Work => ({
   ...newWork(),
   next: implement({ kind: 'replanned' }),
   saved,
   host,
   hostEpoch,
   history,
+  heard,
   account: { ...account, answers: [] },
 });
 
 /** An unchanged node keeps its step, but is checked again: the new plan may have other checks or another scope. */
 export function underNewPlan(before: Work): Work {
-  const work = { ...before, checks: undefined, stale: true } as const;
+  const work = { ...before, checks: undefined, messageAccepted: undefined, stale: true } as const;
   const keepsGate = work.next.kind === 'gate' && work.next.gate !== 'planning';
   return keepsGate ? work : goTo(work, pendingStep(work));
 }

@@ -62,8 +62,10 @@ const REASONS: Record<CallReason['kind'], string> = {
   escalate: 'try again, one tier up',
   fix: 'fix',
   put_back: 'put back what is out of scope',
+  reword: 'reword the commit message',
   retried: "try again at a person's word",
   replanned: 'go on under the new plan',
+  told: "take in a person's message",
   inherited: "go on with an earlier run's work",
 };
 
@@ -100,6 +102,8 @@ export function pastReason(callReason: CallReason): string {
       ];
       return `A round was held to take out what should not land, in ${shortList([...new Set(files)])}.`;
     }
+    case 'reword':
+      return 'The commit message was refused.';
     case 'retried':
       return `A person asked for another try after this: ${head(oneLine(callReason.stoppedBy), 200)}`;
     case 'escalate':
@@ -108,6 +112,8 @@ export function pastReason(callReason: CallReason): string {
       return 'The plan was revised.';
     case 'inherited':
       return 'The work was taken over from an earlier run.';
+    case 'told':
+      return "The work went back to the implementer with a person's message.";
     case 'start':
     case 'answer':
     case 'assume':

@@ -48,11 +48,15 @@ export interface Work {
   roundChangedFiles: boolean;
   /** It wrote a file that an active node owns. Its stray files then need approval, whatever `scope` says. */
   wroteOthersFiles?: true;
-  /** The remedies used so far. Each is tried once before a person is asked. */
-  tried: ('put_back' | 'keep_edits' | 'assume')[];
+  /** The remedies used so far. Each is tried once before a person is asked, and `reword` twice. */
+  tried: ('put_back' | 'keep_edits' | 'assume' | 'reword')[];
   /** The hazards that the implementer has had its round for, and `account.rounds` at that time. */
   warned?: { hazards: Hazards; rounds: number };
   checks?: CheckResult;
+  /** The failures that held it back when it was last checked, also for a landing. */
+  failing?: CheckFailure[];
+  /** The commit whose message passed `commits.check`. */
+  messageAccepted?: string;
   reviews: ReviewState[];
   /** Disputed findings that were upheld. */
   upheld: UpheldFinding[];
@@ -60,6 +64,8 @@ export interface Work {
   approved: { scope?: string; manual?: string };
   /** What has happened so far, in brief, for the prompt of a fresh conversation. */
   history: string[];
+  /** The number of the last of people's messages that its implementer has heard. */
+  heard?: number;
   account: Account;
 }
 
@@ -96,8 +102,12 @@ export type CallReason =
   | { kind: 'escalate'; advice: string }
   | { kind: 'fix'; problems: Problem[] }
   | { kind: 'put_back'; stray: string[]; forbidden: string[]; hazards?: Hazards }
+  /** `commits.check` refused the message. `then` is what follows if the call changes no file. */
+  | { kind: 'reword'; refusal: string; then: 'verify' | 'land' }
   | { kind: 'retried'; stoppedBy: string; note?: string }
   | { kind: 'replanned' }
+  /** A person's message came after the implementer had finished. */
+  | { kind: 'told' }
   /** An earlier run left the work unfinished, with these findings open. */
   | { kind: 'inherited'; findings: Finding[] };
 
@@ -115,6 +125,8 @@ export interface Attempts {
   losses: number;
   /** What cut the last attempt short. */
   cause?: string;
+  /** A person did, so its conversation is worth going on with. */
+  interrupted?: true;
   waiting?: { since: number; times: number };
   /** The agents that answered this call with a lack of credit. */
   withoutCredit?: string[];

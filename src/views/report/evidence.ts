@@ -35,6 +35,7 @@ const WHY_REPLACED: Partial<Record<CallJson['ending'], string>> = {
   limit: 'met a limit',
   outage: 'met an outage',
   no_credit: 'had no credit',
+  interrupted: 'stopped by a person',
 };
 
 function callerText(call: CallJson): string {
@@ -103,12 +104,13 @@ function nodeRow(node: ReportNode, end: number): string[] {
 
 function decisionItems({ decisions }: Report): string[] {
   return decisions
-    .filter(({ action, ignored }) => action !== 'activate' && !ignored)
+    .filter(({ action, ignored }) => action !== 'activate' && action !== 'detach' && !ignored)
     .map((receipt) => {
-      const { action, gate, kind, nodes, commit, question, text } = receipt;
+      const { action, gate, kind, nodes, commit, question, text, all } = receipt;
       const place = gate && kind ? ` at the ${kind} gate ${code(gate)}` : '';
       const asked = question ? `, which asked “${markdownText(question)}”` : '';
       const details = `${commit ? `, for ${shortCommit(commit)}` : ''}${asked}${text ? `: “${markdownText(text)}”` : ''}`;
+      if (all) return `${subject(null)}: tell all${details}${signature(receipt)}`;
       return `${subject(nodeOfGate(gate) ?? nodes?.join(', ') ?? null)}: ${markdownText(action)}${place}${details}${signature(receipt)}`;
     });
 }
