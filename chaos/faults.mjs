@@ -3,6 +3,7 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../harness/wait.mjs';
+import { followup } from './followup.mjs';
 import { collectGarbage, renameRepository, reset, terminate, unwatchedKill } from './mishaps.mjs';
 import { freeze, killAll, markedProcesses, send } from './processes.mjs';
 import { lateSignal, malformedSignal, repeatedSignal } from './signals.mjs';
@@ -78,6 +79,7 @@ export const FAULTS = {
   'two CLIs': doubleCommands,
   'unwatched kill': unwatchedKill,
   tell,
+  followup,
   gc: collectGarbage,
   stash: armAgent('stash'),
   'largest report': armAgent('largest'),

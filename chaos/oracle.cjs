@@ -103,6 +103,18 @@ const RULES = {
     });
   },
 
+  // One that still waited to join when its run was ended by force is named in a warning instead.
+  'a follow-up that was accepted lands once'(evidence) {
+    const files = Object.values(evidence.commits.at(-1)?.files ?? {});
+    const isNamed = (text) => entries(evidence, 'command').some(({ stderr }) => stderr.includes(`again: ${text}\n`));
+    return entries(evidence, 'fault').flatMap(({ kind, accepted, text }) => {
+      if (kind !== 'followup') return [];
+      const times = files.filter((content) => content.includes(`${text}\n`)).length;
+      const isDue = accepted && evidence.status?.state === 'done' && !isNamed(text);
+      return times > 1 || (times === 0 && isDue) ? [`${text} landed ${times} times`] : [];
+    });
+  },
+
   'an agent starts in a workspace that is set up': (evidence) =>
     entries(evidence, 'unprepared').map((entry) => `${nameOf(entry)} started in a workspace that was not set up`),
 
@@ -123,7 +135,7 @@ const RULES = {
 
   'execgraph ran the checks on every commit': (evidence) =>
     evidence.commits.flatMap(({ commit, nodes, checksum }) =>
-      [...nodes, 'tree']
+      [...nodes.filter((id) => evidence.nodes.includes(id)), 'tree']
         .filter((check) => !entries(evidence, 'passed').some((one) => one.check === check && one.checksum === checksum))
         .map((check) => `the check of ${check} never passed on ${commit}`),
     ),

@@ -43,7 +43,8 @@ export class ChaosSandbox extends Sandbox {
 
   async cli(...args) {
     const result = await this.exec(process.execPath, [CLI, ...args]);
-    this.record({ event: 'command', args, code: result.code, stderr: result.code ? result.stderr.slice(-1500) : '' });
+    const stderr = result.code || args.includes('--from') ? result.stderr.slice(-3000) : '';
+    this.record({ event: 'command', args, code: result.code, stderr });
     return result;
   }
 

@@ -20,6 +20,8 @@ export class User {
   #commandsToDouble = 0;
   #wantsToCancel = false;
   #attempt = 1;
+  /** A run that `followup` started, and named. */
+  #followed;
   /** Whether the run exists, and no other is about to follow it. */
   isFollowing = false;
   /** Set when the run may end, or stop being usable, without the user's wish. */
@@ -35,7 +37,11 @@ export class User {
   }
 
   get run() {
-    return `r${this.#attempt}`;
+    return this.#followed ?? `r${this.#attempt}`;
+  }
+
+  follow(run) {
+    [this.#followed, this.status, this.closedGates] = [run, undefined, []];
   }
 
   openSecondTerminal() {
@@ -94,7 +100,7 @@ export class User {
     while (!this.signal.aborted && !ENDED.includes((await this.sandbox.status(from))?.state))
       await this.#type('cancel', '--run', from);
     this.sandbox.record({ event: 'recovered' });
-    [this.status, this.closedGates] = [undefined, []];
+    this.follow(undefined);
     this.#attempt++;
     await this.#start('--from', from);
   }
@@ -109,10 +115,11 @@ export class User {
   }
 
   async #watch() {
+    while (this.#away) await this.#away;
     const { code, stdout, stderr } = await this.#type('watch', '--run', this.run, '--until', 'gate', '--json');
     if (stderr.includes("can't go on here")) return { state: 'elsewhere', gates: [] };
     const status = code === null || stdout === '' ? undefined : JSON.parse(stdout);
-    if (!status?.state) return undefined;
+    if (!status?.state || status.run !== this.run) return undefined;
     const isOpen = (gate) => status.gates.some(({ id }) => id === gate.id);
     this.closedGates.push(...(this.status?.gates ?? []).filter((gate) => !isOpen(gate)));
     return (this.status = status);
@@ -127,11 +134,13 @@ export class User {
         await this.#type('cancel', '--run', this.run);
       }
       const status = await this.#watch();
+      while (this.#away) await this.#away;
+      if (status?.run !== undefined && status.run !== this.run) continue;
       const isOver = status && [...ENDED, 'elsewhere'].includes(status.state);
       if (!status) await sleep(50);
       else if (isOver && status.state !== 'done' && this.expectsToStartOver && !this.#wantsToCancel)
         await this.#startOver();
-      else if (ENDED.includes(status.state) || !status.gates.every(commandFor)) return;
+      else if (ENDED.includes(status.state) || !status.gates.every(commandFor)) return void (this.isFollowing = false);
       for (const gate of status?.gates ?? []) {
         if (isTerminated(gate)) this.sandbox.record({ event: 'recovered' });
         await this.#type(...commandFor(gate), '--run', this.run);

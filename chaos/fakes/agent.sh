@@ -3,7 +3,7 @@
 . "$CHAOS_FAKES/common.sh"
 node=$EXECGRAPH_NODE file=$EXECGRAPH_NODE.txt prompt=$(cat)
 asks=false ticks=2 needs=0 daemon=false
-[ "$node" = run ] || . "$CHAOS_DIR/settings/$node"
+[ ! -f "$CHAOS_DIR/settings/$node" ] || . "$CHAOS_DIR/settings/$node"
 told=$(printf %s "$prompt" | grep -o 'TOLD-[0-9]*' | sort -u | tr '\n' ' ')
 
 log() { record "\"event\":\"$1\",\"node\":\"$node\",\"role\":\"${EXECGRAPH_REVIEW:-implement}\",\"step\":\"$step\",\"told\":\"$told\""; }
@@ -64,6 +64,7 @@ fi
 step=$(printf 'NEED-0\n%s\n' "$prompt" | grep -o 'NEED-[0-9]' | sort | tail -n 1)
 log start
 is_set_up || log unprepared
+case $node in followup-*) printf %s "$prompt" | sed -n '/^## The goal/,$p' | grep -o -m 1 'FOLLOW-[0-9]*' >>"$file" ;; esac
 echo "written by $$" >>"$file"
 log wrote
 if $daemon; then sleep 600 & fi

@@ -1,10 +1,11 @@
 // A person's feedback as a new node, on top of what has landed.
 import { badInput } from '../errors';
 import { nextAddedId, withAddition } from '../policy/added-nodes';
-import { hasEnded } from '../policy/status';
+import { hasEnded, RECEIPT_TEXT, type Status } from '../policy/status';
 import { nodeNamed, requireShortText } from '../policy/targets';
 import { readStatus } from '../store/records';
 import type { Run } from '../store/runs';
+import { head } from '../text/excerpt';
 import { signerOf } from './identity';
 import type { StartOptions } from './start';
 import { continueRun } from './start-from';
@@ -36,9 +37,20 @@ export async function followup(
       throw badInput(
         `${run.id} is still open, so the follow-up joins it, with that run's flags. Give only -m and --node.`,
       );
-    const { decisions } = await signal(run, 'followup', { text, node: about }, { by, tell });
-    const receipt = decisions.findLast((one) => one.action === 'followup' && one.by === by && !one.ignored);
-    return { run, node: receipt?.nodes?.[0] ?? '' };
+    const known = new Set(status.decisions.map(({ id }) => id));
+    const nodeIn = ({ decisions }: Status): string | undefined =>
+      decisions.findLast(
+        (one) =>
+          one.action === 'followup' && !known.has(one.id) && !one.ignored && one.text === head(text, RECEIPT_TEXT),
+      )?.nodes?.[0];
+    const after = await signal(run, 'followup', { text, node: about }, { by, tell }).catch(async (error: unknown) => {
+      // A run that finishes just now is followed up as any other finished one.
+      const now = await readStatus(run);
+      if (now.state !== 'done') throw error;
+      return now;
+    });
+    const node = nodeIn(after);
+    if (node !== undefined) return { run, node };
   }
   let node = '';
   const started = await continueRun(run, { ...flags, tell }, (plan, done) => {

@@ -84,6 +84,10 @@ export async function warnOfWhatIsLeft(earlier: Run, status: Status, tell: Tell 
   const others = runs.filter(({ record }) => record.from === earlier.id).map(({ id }) => id);
   if (others.length > 0)
     tell?.(`Warning: ${earlier.id} was already continued by ${shortList(others)}. This run has none of that work.`);
+  const joined = new Set(status.nodes.map(({ id }) => id));
+  for (const { action, nodes: [node] = [], text, ignored } of status.decisions)
+    if (action === 'followup' && !ignored && node !== undefined && !joined.has(node))
+      tell?.(`Warning: ${earlier.id} ended before ${node} joined it. Give it to \`execgraph followup\` again: ${text}`);
   if (unchecked.length > 0)
     tell?.(
       `Warning: ${status.branch} has ${plural(unchecked.length, 'commit')} that the run did not make, which this leaves out: ${shortList(unchecked.map((commit) => commit.slice(0, 8)))}.`,

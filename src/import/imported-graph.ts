@@ -31,7 +31,7 @@ export function importedGraph(plan: ParsedPlan, { file, format, edges, proposals
   };
   graph.section('project', project, { context: "The plan's shared context. Every agent gets it." });
   const scope = "A plan's file lists are hints: a write outside them lands, and is listed in the report.";
-  graph.section('execution_policy', { scope: 'report' }, { scope });
+  graph.policy({ scope: 'report' }, { scope });
   graph.proposals(proposals, checks);
   const nodes = plan.tasks.map((task, index) => ({
     id: task.id,

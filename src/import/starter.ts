@@ -10,8 +10,7 @@ export function starterGraph(name: string, proposals: Proposals, checks: string[
     'Describe your tasks under `nodes`, then use `execgraph plan` and `execgraph run`.',
   ]);
   file.section('project', { id: slug(name) || 'project' });
-  file.section(
-    'execution_policy',
+  file.policy(
     { require_human_activation: true, parallel_execution: 'explicit_only' },
     {
       require_human_activation: 'Each node waits for `execgraph activate`, unless the run has --yes.',

@@ -15,6 +15,15 @@ export class GraphFile {
     if (isMap(pair.value) && pair.value.items.length > 0) this.#document.add(pair);
   }
 
+  /** With what every new graph gets, and an older one lacks by default. */
+  policy(values: Record<string, unknown>, comments: Record<string, string>): void {
+    this.section(
+      'execution_policy',
+      { ...values, final_fix_rounds: 1 },
+      { ...comments, final_fix_rounds: ABOUT_FINAL_FIX },
+    );
+  }
+
   nodes(nodes: { id: string; values: Record<string, unknown>; comment?: string }[], isChecked: boolean): void {
     const pair = this.#pair('nodes', {}, { '': isChecked ? undefined : HOW_TO_ADD_CHECKS });
     if (isMap(pair.value))
@@ -82,6 +91,8 @@ export class GraphFile {
 const ABOUT_SETUP =
   'Proposed: prepares each workspace. A step runs again when its inputs change, and is skipped while all are absent.';
 const ABOUT_WHOLE_TREE = `An install that may build from the source has ${WHOLE_TREE} as its input, so it runs for every commit.`;
+
+const ABOUT_FINAL_FIX = 'What the final checks and review find is fixed once, unasked, before a person is asked.';
 
 const ABOUT_COMMITS = {
   check: "Proposed from the repository's commit-msg hook or commitlint's config. It gets the message's file as $1.",

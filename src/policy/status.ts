@@ -51,6 +51,9 @@ export interface Status {
   side_work?: string[];
 }
 
+/** How much of a person's text a receipt keeps. */
+export const RECEIPT_TEXT = 1000;
+
 export interface PlanChange {
   cause: 'replan' | 'added_nodes';
   /** The hashes of the two plans. */

@@ -40,10 +40,12 @@ export function dialogItems(gates: GateStatus[]): DialogItem[] {
 export const choicesOf = (item: DialogItem): string[] => (item.kind === 'gate' ? item.gate.actions : item.nodes);
 
 /** The label of an action's text field. Undefined if the action takes no text. */
-export function textLabel({ kind, node }: GateStatus, action: Action): string | undefined {
+export function textLabel({ kind, node, actions }: GateStatus, action: Action): string | undefined {
   if (action === 'answer') return 'Your answer';
   if (action === 'reject') return 'What must change';
   if (action === 'retry' && node !== null) return needsText(kind, action) ? 'Why it should go on' : 'Advice, if any';
+  if (action === 'retry' && actions.includes('reject') && kind === 'final')
+    return 'What must change, or nothing to check again';
   return kind === 'budget' ? 'A new cap, or nothing for as much again' : undefined;
 }
 

@@ -47,6 +47,7 @@ function cancel(run: any): void {
 
 const STILL = { state: 'running', worker_up: true, gates: [], waits: [], stalls: [] };
 const TELL = { event: 'fault', kind: 'tell', text: 'TOLD-1', accepted: true };
+const FOLLOWUP = { event: 'fault', kind: 'followup', text: 'FOLLOW-1', accepted: true };
 const TERMINATED = [{ event: 'fault', kind: 'terminate' }, { event: 'recovered' }];
 
 const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
@@ -76,6 +77,13 @@ const VIOLATIONS: Record<string, Record<string, (run: any) => unknown>> = {
       run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end'));
     },
     'a review is repeated': (run) => run.ledger.push(...agent(5, 'spec', 'sum', 'start', 'end')),
+  },
+  'a follow-up that was accepted lands once': {
+    'it is missing': (run) => run.ledger.push(FOLLOWUP),
+    'it is there twice': (run) => {
+      run.ledger.push(FOLLOWUP);
+      Object.assign(run.commits[0].files, { 'followup-1.txt': 'FOLLOW-1\n', 'followup-2.txt': 'FOLLOW-1\n' });
+    },
   },
   'a text that `tell` accepted reaches an agent': {
     'the node never got it': (run) => run.ledger.push({ ...TELL, node: 'a' }),

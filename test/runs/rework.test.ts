@@ -227,3 +227,13 @@ test('the report names a removed check, edits by hand, and a branch that lags wi
   expect(attention).toMatch(/lags[^]*1 unchecked commit[^]*removed a check.*`false \(of c\)`/);
   expect(attention).toMatch(/Edits made by hand\s+- .*`c\.txt`/);
 });
+
+test('a follow-up that still waits when its run is cancelled is named by the next run', async () => {
+  const trial = await site
+    .plan({ nodes: { a: {} } }, { a: [{ usual: true, waitFor: 'never' }, { usual: true }] })
+    .start();
+  await until(() => trial.calls().length > 0);
+  await succeeds('followup', '--run', trial.id, '--detach', '-m', 'One more.');
+  await trial.cli('cancel');
+  expect((await site.cli('run', trial.file, '--from', trial.id)).stderr).toMatch(/before followup-1 joined.*One more/);
+});

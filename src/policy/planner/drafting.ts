@@ -142,7 +142,7 @@ function graphText(reports: PlanReport[], request: DraftRequest): Pick<Draft, 't
   ]);
   file.section('project', projectOf(reports, request), { context: 'Every agent gets this.' });
   const scope = "A planner's file lists are forecasts: a write outside them lands, and is listed in the report.";
-  file.section('execution_policy', { scope: 'report' }, { scope });
+  file.policy({ scope: 'report' }, { scope });
   const planned = nodes.flatMap(([, { state, files = [] }]) => (state === 'cut' ? [] : files));
   const proposals = proposeCommands(repo.repoFiles, planned);
   const checks = unique(reports.flatMap((report) => report.whole_tree_checks ?? [])).filter(

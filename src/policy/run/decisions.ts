@@ -2,7 +2,7 @@
 import type { Budget } from '../../graph/model';
 import { head, shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
-import { isoTime, type Receipt } from '../status';
+import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { afterDecision } from '../work/resume';
 import { addFinalFix, addFollowup } from './additions';
 import { attach, detach, whyAttached } from './attach';
@@ -43,8 +43,8 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   by: signal.by ?? null,
   at: isoTime(now),
   action: signal.name === 'decide' ? signal.action : signal.name === 'malformed' ? signal.sentAs : signal.name,
-  ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
-  ...((signal.name === 'followup' || signal.name === 'tell') && { text: head(signal.text, 1000) }),
+  ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, RECEIPT_TEXT) }),
+  ...((signal.name === 'followup' || signal.name === 'tell') && { text: head(signal.text, RECEIPT_TEXT) }),
 });
 
 /** Old routine receipts are dropped. An activation of several nodes is kept: the audit needs it to explain overlap. */

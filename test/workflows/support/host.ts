@@ -61,6 +61,7 @@ export class FakeHost {
 
   readonly activities: Activities = {
     readOutline: async ({ plan }) => outlineOf(this.plans.get(plan), plan, hashOf),
+    addNodes: () => Promise.reject(new Error('No plan is stored here.')),
     findTip: async () => ({ tip: this.repo.tip, landed: [] }),
     claimHost: () => Promise.reject(new Error('No run is shared here.')),
     findHost: () => Promise.reject(new Error('No run is shared here.')),
