@@ -48,6 +48,8 @@ const entryOf = ({ properties, additionalProperties }: JsonSchema): JsonSchema |
 /** A strict schema can't say that keys are free, so there a map is a list whose items each have their key as `id`. */
 const asList = ({ properties, required = [] }: JsonSchema): JsonSchema => ({
   type: 'array',
+  description:
+    'A list here, where the example has a map: give each item its key as `id`, and null for what you leave out.',
   items: { type: 'object', properties: { id: { type: 'string' }, ...properties }, required: ['id', ...required] },
 });
 

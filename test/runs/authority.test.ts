@@ -116,7 +116,7 @@ test('with --optimistic, a conflict is mended in a fix round on the new tip', as
   await until(() => trial.landed().length > 0);
   trial.open('go');
   expect([(await trial.watch()).code, trial.landed(), trial.read('shared.md')]).toEqual([0, ['a', 'b'], 'a and b']);
-  expect(trial.calls('b')[1].prompt).toMatch(/These files conflict.*\n- shared\.md/);
+  expect(trial.calls('b')[1].prompt).toMatch(/These files now hold conflict markers.*\n- shared\.md/);
 });
 
 test('PLAN_CONFLICT stops new work until a replan, which repeats no done node and may alter none', async () => {

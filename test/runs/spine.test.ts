@@ -123,7 +123,7 @@ describe('in a run where nothing may land', () => {
 
   test('an agent that keeps dying is called three times: narrower, then on the top tier', async () => {
     expect(trial.calls('dies').map(({ tier }) => tier)).toEqual(['standard', 'standard', 'capable']);
-    expect(trial.calls('dies')[1].prompt).toMatch(/It had written these files.*\n- half\.txt/);
+    expect(trial.calls('dies')[1].prompt).toMatch(/The work so far has changed these files.*\n- half\.txt/);
     expect(nodeOf('dies').delegation_failed).toBe(true);
     expect((await trial.cli('status')).stdout).toMatch(/delegation failed/i);
   });

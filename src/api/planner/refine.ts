@@ -73,10 +73,10 @@ async function refineAll(session: Session, start: Refining, rules: Rules): Promi
     // Each batch has its own copy: after a kill, a later batch's planner may still be reading.
     const graphFile = join(session.documents, `graph-${position.number}.yaml`);
     await writeFile(graphFile, current.text);
-    const before = current;
+    const [before, assumptions] = [current, assumptionsIn(reports)];
     const { report, value } = await askPlanner(session, {
       title: `Refining ${plural(batch.length, 'node')}${batches.length > 1 ? ` (batch ${position.number} of ${position.count})` : ''}`,
-      prompt: refinePrompt({ graph: before.graph, batch, position, rules, graphFile, planCopy }),
+      prompt: refinePrompt({ graph: before.graph, batch, position, rules, graphFile, planCopy, assumptions }),
       unusable: unusableInRefine(rules),
       judge: (proposed) => applyRefinement(before, proposed, batch, rules),
     });

@@ -5,7 +5,7 @@ import { bullets, fenced, READ_ONLY, section } from './parts';
 
 const MAX_PROBLEMS = 50;
 
-export const PLANNER_ROLE = `You are the planner. Other coding agents will carry out a graph of tasks, called nodes, each in a fresh conversation, and several at once where the graph allows it. You only propose: a person reads the graph before anything runs. The current folder holds the repository at the commit that the work starts from, with no dependencies installed. ${READ_ONLY}`;
+export const PLANNER_ROLE = `You are the planner. Other coding agents will carry out a graph of tasks, called nodes, each in a fresh conversation, and several at once where the graph allows it. You only propose: a person reads the graph before anything runs. The current folder holds the repository at the commit that the work starts from, with no dependencies installed, so go by reading and run no check. ${READ_ONLY}`;
 
 export const schedulingOf = (cap: number): string =>
   section(
@@ -28,7 +28,7 @@ export const EDGES = section(
     'B removes something that is in use until A has landed.',
     'B verifies, measures or cleans up after work of which A is a part.',
   ]),
-  'These are no reason for an edge: being listed later, belonging to a later phase or the same feature, being less important, or editing separate parts of a file that exists already. A shared file is a conflict, which `files` takes care of.',
+  'These are no reason for an edge of your own: being listed later, belonging to a later phase or the same feature, being less important, or editing separate parts of a file that exists already. A shared file is a conflict, which `files` takes care of.',
   'A missing edge is far worse than a needless one: the agent starts without what it needs, and then invents it or fails. Settle each doubt by reading the code, and keep the edge if the doubt remains.',
 );
 
@@ -36,9 +36,9 @@ export const FOOTPRINTS = section(
   'The other keys',
   bullets([
     '`files`: all that the node will create, change or delete, from the root of the repository. Include its tests, and the files that are easy to forget: an index or registry that must name the new code, a manifest, generated files, snapshots, translations. Look paths up, and name new ones as the repository would. Give exact paths: `src/api` or `src/api/**` conflicts with everything in that folder, so use a folder or a glob (`*`, `**`, `{a,b}`) only where the node has it to itself or really changes all of it. For a name that is not known yet, use a narrow glob such as `db/migrations/*_add_orders.sql`. A manifest implies its lock files. Never leave out a file to gain overlap: the two nodes would collide when they land. Give every writing node some, and for one that only verifies or tidies, those that it may have to fix.',
-    '`reads`: only files that **another node writes** and whose content this node relies on. List those that an earlier node creates for it. A file that a node with no edge to this one changes belongs here only if that change could break this node, since it keeps the two apart. Leave out what it reads merely as background, and what is in its own `files`.',
+    '`reads`: only files that **another node writes** and whose content this node relies on. List the new files that its dependencies create for it. But an entry keeps this node apart from **every** node that writes that file, so if a node with no edge to this one writes it too, list it only where that change could break this node. An addition breaks nothing, and the checks run again on the combined tree. Leave out what it reads merely as background, and what is in its own `files`.',
     '`resources`: names for what two workspaces on one machine cannot use at once, such as `port-3000`, `test-database`, or `migration-sequence` where migrations are numbered. Build folders and installed packages are not shared. Most nodes need none.',
-    '`verification.required_checks`: shell commands, run from the root, that exit 0 only once this node\'s work is right, such as the project\'s test runner on this node\'s test file. Use the tools and scripts that the repository has, or that this node or its dependencies add. They run as the user, so none may watch, serve, prompt, edit files, deploy or publish. Do not repeat a whole-tree check. What only a person can confirm is `{ "manual": "…", "when": "end" }`.',
+    '`verification.required_checks`: shell commands, run from the root, that exit 0 only once this node\'s work is right, such as the project\'s test runner on this node\'s test file. Use the tools and scripts that the repository has, or that this node or its dependencies add. They run as the user, so none may watch, serve, prompt, change tracked files, deploy or publish. A check may name a test file that you add to the node\'s `files`. Do not repeat a whole-tree check. What only a person can confirm is `{ "manual": "…", "when": "end" }`.',
     '`tier`: `fast` for mechanical edits, `standard` for most work, `capable` for design, concurrency, security or a change that much else rests on.',
     '`estimate`: the time that an agent needs, reviews included, with a unit: `5m` for a small edit, `15m` for a module with its tests, `45m` for a large one. Give every node an honest one, since estimates decide what starts first.',
   ]),
@@ -46,8 +46,12 @@ export const FOOTPRINTS = section(
 
 /** `isFixed`: the person gave them, so the planner may add none. */
 export function wholeTreeOf(checks: string[], setup: Graph['workspace']['setup'], isFixed: boolean): string {
-  const prepared =
-    setup.length > 0 && `Each workspace is prepared with:\n${fenced(setup.map(({ run }) => run).join('\n'), 'sh')}`;
+  const prepared = paragraphs(
+    setup.length > 0
+      ? `Each workspace is prepared with these, each once the manifest that it reads exists:\n${fenced(setup.map(({ run }) => run).join('\n'), 'sh')}`
+      : 'Nothing is installed in a workspace.',
+    'You cannot change that. If a check needs more, say what in `assumptions`, and the person will add it.',
+  );
   if (checks.length === 0) {
     return section(
       'Whole-tree checks',
@@ -57,13 +61,13 @@ export function wholeTreeOf(checks: string[], setup: Graph['workspace']['setup']
   }
   return section(
     'Whole-tree checks',
-    `These guard every landing${isFixed ? ', and you can add none' : ''}:\n${fenced(checks.join('\n'), 'sh')}`,
+    `These guard every landing. A run does not start unless they pass on its base:\n${fenced(checks.join('\n'), 'sh')}`,
+    isFixed ? 'You can add none.' : '`whole_tree_checks` adds to them, if they miss a part of the repository.',
     prepared,
   );
 }
 
-export const REPORT_SHAPE =
-  "Where the report's schema makes `nodes` a list, give each node its `id`, and null for every key that you would leave out. If the job cannot be done at all, give the status `BLOCKED` and say why in `summary`.";
+export const IF_IMPOSSIBLE = 'If the job cannot be done at all, give the status `BLOCKED` and say why in `summary`.';
 
 /** For a planner that remembers its report. One that starts fresh gets the first prompt and `report` too. */
 export function retryPrompt(problems: string[], fresh?: { prompt: string; report?: string }): string {
