@@ -29,7 +29,7 @@ function nodesFrom(random) {
 /** Most faults wait for some steps of progress. One in five does not, so it hits the recovery from the fault before. */
 function faultsFrom(random, steps, isInterrupted) {
   const usual = Object.keys(FAULTS).filter((kind) => !INTERRUPTING.includes(kind));
-  const again = ['worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash', 'tell'];
+  const again = ['worker', 'git', 'git', 'supervisor', 'agent', 'gc', 'stash', 'tell', 'followup'];
   const shuffled = random.shuffle([...usual, ...again, ...(isInterrupted ? ['terminate', 'reset'] : [])]);
   // One of each comes early, since most runs end before their last faults are due.
   if (isInterrupted) for (const kind of INTERRUPTING) shuffled.splice(random.between(0, FAULTS_PER_RUN / 2), 0, kind);

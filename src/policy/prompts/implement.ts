@@ -62,7 +62,7 @@ function preparation({ workspace: { setup, copy } }: Graph): string {
   if (setup.length > 0) return `The workspace is prepared by ${shortList(commands(setup))}.`;
   return copy.length > 0
     ? ''
-    : "No setup has run in the workspace, so none of the project's dependencies is installed.";
+    : 'No setup has run in the workspace, so it has only the programs and packages that the machine has.';
 }
 
 function workRules({ graph }: PromptContext): string {

@@ -49,8 +49,8 @@ export function wholeTreeOf(checks: string[], setup: Graph['workspace']['setup']
   const prepared = paragraphs(
     setup.length > 0
       ? `Each workspace is prepared with these, each once the manifest that it reads exists:\n${fenced(setup.map(({ run }) => run).join('\n'), 'sh')}`
-      : 'Nothing is installed in a workspace.',
-    'You cannot change that. If a check needs more, say what in `assumptions`, and the person will add it.',
+      : 'No command prepares a workspace.',
+    'You cannot change that preparation. If a check needs more than it and the machine give, say what in `assumptions`, and the person will add it.',
   );
   if (checks.length === 0) {
     return section(

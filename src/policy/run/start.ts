@@ -3,7 +3,7 @@ import { handoverOf } from '../account';
 import { NO_SPEND } from '../cost';
 import type { Outline, OutlineUnit } from '../outline';
 import type { Inheritance } from '../plan';
-import { isoTime, type Receipt } from '../status';
+import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { startRound } from '../work/rounds';
 import { implement, newWork, unreadSaved, withAccount, withGuidance, type Work } from '../work/work';
 import { newNode, type NodeState, type RunState } from './state';
@@ -31,7 +31,7 @@ function toRedo({ members }: OutlineUnit, work: Work, reason: string): Work {
 function receiptsOf({ inherited }: Outline, now: number): Receipt[] {
   if (!inherited?.request) return [];
   const { action, node, text, by } = inherited.request;
-  return [{ id: null, by, at: isoTime(now), action, nodes: [node], text: head(text, 1000) }];
+  return [{ id: null, by, at: isoTime(now), action, nodes: [node], text: head(text, RECEIPT_TEXT) }];
 }
 
 function startingNodes({ units, inherited }: Outline): NodeState[] {
