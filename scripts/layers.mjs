@@ -11,7 +11,7 @@ const LAYERS = [
   ['src/cli', 'src/index.ts'],
   ['src/api', 'src/worker'],
   ['workflows', 'activities'],
-  ['src/temporal', 'src/store', 'src/workspaces', 'src/agents'],
+  ['src/temporal', 'src/store', 'src/workspaces', 'src/agents', 'src/forges'],
   ['src/git', 'src/jobs'],
   ['src/scan', 'src/os'],
   ['src/views', 'src/policy', 'src/import', 'src/graph', 'src/text', 'src/errors.ts'],
