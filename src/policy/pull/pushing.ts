@@ -1,0 +1,30 @@
+// What may be pushed over a branch that other people can push to as well.
+
+/** How the remote's branch stands to a run's tip. */
+export interface BranchStanding {
+  /** Absent if there is no such branch. */
+  remoteTip?: string;
+  /** Whether the remote's branch has every commit of the run. */
+  holdsTip: boolean;
+  /** The commits that only the remote's branch has, and that no run of this line of work made. */
+  foreign: string[];
+  /** The run's branch was only added to since the last push, and neither `sync` nor `redo` rewrote it. */
+  extendsPushed: boolean;
+  /** The run's tip was pushed already, and has since been built on or rewritten. */
+  wasPushed: boolean;
+}
+
+export type Push =
+  | { kind: 'nothing' }
+  | { kind: 'push' }
+  /** The run's new commits must first land again, on top of the others'. */
+  | { kind: 'land_on_theirs' }
+  | { kind: 'would_overwrite' };
+
+export function pushFor({ remoteTip, holdsTip, foreign, extendsPushed, wasPushed }: BranchStanding): Push {
+  if (remoteTip === undefined) return { kind: 'push' };
+  if (holdsTip) return { kind: 'nothing' };
+  if (foreign.length === 0) return { kind: 'push' };
+  if (wasPushed) return { kind: 'nothing' };
+  return { kind: extendsPushed ? 'land_on_theirs' : 'would_overwrite' };
+}
