@@ -1,16 +1,16 @@
 // Steering the real agents in mid-call.
 import { join } from 'node:path';
 import { CLI } from '../support/cli';
-import { inTerminal } from '../views/pty';
+import { inTerminal, KEYS } from '../views/pty';
 import { DONE } from './support/contract';
 import { KEY, put } from './support/homes';
 import { pause, steps } from './support/model';
 import { callsOf, useAgents } from './support/site';
 
 const agents = useAgents();
-const FIRST_EDIT = { run: 'echo first-edit > a.txt' };
+const FIRST_EDIT = { run: 'echo first-edit > a.txt; pwd' };
 
-test.each(['claude', 'codex'])(
+test.each(['claude', 'codex', 'gemini'])(
   'tell reaches %s in mid-call, in its conversation, with its edits kept',
   async (agent) => {
     const thinking = pause();
@@ -35,20 +35,38 @@ test.each(['claude', 'codex'])(
 test("attach opens the conversation in Claude Code's own interactive program", async () => {
   const { site } = agents;
   const thinking = pause();
-  agents.scripts = { 'Task a': steps(FIRST_EDIT, thinking.step), '': steps({ say: 'Pleased-to-meet-you' }) };
+  agents.scripts = {
+    'Task a': steps(FIRST_EDIT, thinking.step),
+    'Task a, continued': steps(DONE),
+    '': steps({ say: 'Pleased-to-meet-you' }),
+  };
   const trial = await site.plan({ agents: { implementer: 'claude' }, nodes: { a: {} } }).start();
   await thinking.reached;
-  // What a person has answered at its first start.
+  const workspace = agents.asked('Task a').at(-1).results[0].trim();
+  // What a person has answered at its first start there.
   put(join(site.env.HOME, '.claude.json'), {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [KEY.slice(-20)] },
-    projects: { [site.env.HOME]: { hasTrustDialogAccepted: true } },
+    projects: { [workspace]: { hasTrustDialogAccepted: true } },
   });
   const terminal = inTerminal([process.execPath, CLI, 'attach', 'a', '--run', trial.id], {
     cwd: site.repo.root,
     env: site.env,
   });
-  const peek = setInterval(() => require('node:fs').writeFileSync('/tmp/tell-pty.txt', terminal.text()), 1000).unref();
   await terminal.shows('Opening its conversation with claude');
-  await terminal.shows('PEEK');
+  await terminal.shows('Interrupted');
+  terminal.type('Hello-there');
+  await terminal.shows('Hello-there');
+  terminal.type(KEYS.enter);
+  await terminal.shows('Pleased-to-meet-you');
+  const { body } = agents.requests.find(({ prompt }) => prompt.includes('Hello-there'));
+  expect(JSON.stringify(body)).toContain(FIRST_EDIT.run);
+
+  terminal.type('/exit');
+  await terminal.shows('/exit');
+  terminal.type(KEYS.enter);
+  await terminal.shows('Retry a now');
+  terminal.type(`y${KEYS.enter}`);
+  expect([await terminal.ended, (await trial.watch()).code, trial.read('a.txt')]).toEqual([0, 0, 'first-edit']);
+  expect(JSON.stringify(agents.asked('Task a, continued')[0].body)).toContain('Hello-there');
 });

@@ -74,6 +74,6 @@ describe("git's own settings", () => {
     expect(await proposed(repo)).toBeUndefined();
     const { root } = withHook('commit-msg');
     repo.git('config', 'core.hooksPath', root);
-    expect(await proposed(repo)).toEqual({ check: `${root}/commit-msg "$1"` });
+    expect(await proposed(repo)).toEqual({ check: `'${root}/commit-msg' "$1"` });
   });
 });

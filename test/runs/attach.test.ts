@@ -27,6 +27,7 @@ test('a working agent is stopped, nothing starts while the person is there, and 
   expect((await attached).stdout).toContain('execgraph retry a/1');
   expect(trial.calls()).toHaveLength(1);
   expect([(await trial.steer('retry', 'a')).code, trial.read('a.txt')]).toEqual([0, 'half\nmine']);
+  expect(trial.calls('a')[1].prompt).toMatch(/Keep their changes[^]*do only what is missing:\n- a\.txt/);
 });
 
 test('checks are stopped too, and a node whose attach was killed can be released', async () => {

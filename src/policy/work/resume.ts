@@ -4,6 +4,7 @@ import { settleDispute } from './disputes';
 import { resetReviewAttempts } from './reviews';
 import { startRound } from './rounds';
 import {
+  type Attempts,
   FIRST_ATTEMPT,
   goTo,
   implement,
@@ -42,14 +43,22 @@ export function afterDecision(work: Work, action: Action, text: string | undefin
   return goTo({ ...work, approved: { ...work.approved, [gate]: savedOf(work).commit } }, then);
 }
 
+/** The call that `attach` stopped goes on where it was. Without a cause, it would be given its task as a new one. */
+const AFTER_ATTACH: Attempts = {
+  ...FIRST_ATTEMPT,
+  cause: 'A person stopped the call, and may have changed files since. Keep their changes.',
+  interrupted: true,
+};
+
 /** A `retry` resets the counts, drops failed checks' results, and has the workspace reloaded for a person's edits. */
 function retried(before: Work, then: Step, stoppedBy: string, note: string | undefined): Work {
   const work = resetReviewAttempts(note === undefined ? before : withGuidance(before, { kind: 'note', text: note }));
+  const wasStoppedInCall = before.attempts.interrupted && before.next.kind === 'gate' && before.next.midStep;
   return {
     ...work,
     next: note === undefined ? then : implement({ kind: 'retried', stoppedBy, note }),
     stale: true,
-    attempts: FIRST_ATTEMPT,
+    attempts: wasStoppedInCall ? AFTER_ATTACH : FIRST_ATTEMPT,
     rounds: 0,
     tried: [],
     raisedTier: undefined,
