@@ -9,7 +9,10 @@ const ANSWERS = {
   manual: ({ id }) => ['approve', id],
 };
 const isTerminated = ({ kind, question }) => kind === 'blocked' && question.includes('terminated in Temporal');
-const commandFor = (gate) => (isTerminated(gate) ? ['retry', gate.id] : ANSWERS[gate.kind]?.(gate));
+/** Faults can kill three attempts in a row. The oracle still objects to a kill that no fault made. */
+const isOutOfAttempts = ({ kind, question }) => kind === 'blocked' && /^No attempt is left\..*SIGKILL/.test(question);
+const commandFor = (gate) =>
+  isTerminated(gate) || isOutOfAttempts(gate) ? ['retry', gate.id] : ANSWERS[gate.kind]?.(gate);
 
 export class User {
   /** The last status that a command printed. */
