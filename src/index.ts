@@ -2,6 +2,8 @@
 export { startFrom } from './api/start-from';
 export { draftGraph, type DraftOptions } from './api/planner/draft';
 export { refineGraph, type RefineOptions } from './api/planner/refine';
+export { followup, type FollowupOptions } from './api/followup';
+export { type RedoOptions, startRedo } from './api/redo';
 export { replan, type ReplanOptions } from './api/replan';
 export {
   followStatus,

@@ -1,10 +1,11 @@
-// The diff of a node's change, or of all that a run has landed.
+// The diff of a node's change, or of all that a run and those before it have landed.
 import { treeOf } from '../git/commits';
 import { redactedDiff } from '../git/contents';
 import { credentialRedactor } from '../jobs/known-credentials';
 import { workingNode } from '../policy/node-names';
+import { originOf } from '../policy/plan';
 import type { Status } from '../policy/status';
-import { storeOf } from '../store/records';
+import { readPlan, storeOf } from '../store/records';
 import { jobsDir, type Run } from '../store/runs';
 import { safeKey } from '../text/key';
 
@@ -26,12 +27,13 @@ const LONGEST_DIFF = 32_000_000;
 type Range = Omit<Change, 'diff' | 'truncated' | 'redacted'>;
 
 async function rangeOf(run: Run, status: Status, id: string | undefined): Promise<Range | undefined> {
-  const { base, tip, gates } = status;
+  const { tip, gates } = status;
   const node = workingNode(status, id);
   if (!node) {
-    if (tip === base) return undefined;
+    const from = originOf(await readPlan(run, status.plan));
+    if (tip === from) return undefined;
     await storeOf(run).fetchCommits([tip]);
-    return { node: null, landed: true, from: base, to: tip };
+    return { node: null, landed: true, from, to: tip };
   }
   // An approval holds for the commit that its gate shows, so that one comes before any later work.
   const shown = gates.find((gate) => gate.node === node.id)?.commit;

@@ -1,6 +1,16 @@
 import { forecastRest } from '../../api/forecast';
-import { branchLags, checkoutFacts, openRun, readPlan, readStatus, type Run, workerIsUp } from '../../api/runs';
+import {
+  branchLags,
+  checkoutFacts,
+  openRun,
+  readPlan,
+  readStatus,
+  type Run,
+  runsBefore,
+  workerIsUp,
+} from '../../api/runs';
 import { stallsOf } from '../../api/stalls';
+import { totalCost } from '../../policy/line-of-work';
 import type { Status } from '../../policy/status';
 import { statusText } from '../../views/status';
 import { titlesOf } from '../../views/table';
@@ -13,7 +23,10 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
   const workerUp = workerIsUp(run.repo);
   const stalls = stallsOf(run, status);
   const forecast = await forecastRest(run, status).catch(() => null);
-  if (json) return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast });
+  const earlier = runsBefore(run).map((one) => one.status.cost);
+  const total = earlier.length > 0 ? totalCost([...earlier, status.cost]) : undefined;
+  if (json)
+    return printJson({ ...status, worker_up: workerUp, branch_lags: lags, stalls, forecast, total_cost: total });
   // A run whose plan cannot be read is the one whose status is needed most.
   const plan = await readPlan(run, status.plan).catch(() => undefined);
   show(
@@ -24,6 +37,7 @@ export async function printStatus(run: Run, status: Status, { json }: JsonFlag):
       titles: plan && titlesOf(plan.graph),
       branchLags: lags,
       forecast,
+      totalCost: total,
       ...(await checkoutFacts(run, status)),
     }),
   );

@@ -2,11 +2,12 @@
 import type { Budget } from '../../graph/model';
 import { head, shortList } from '../../text/excerpt';
 import { isSpent, remainder } from '../cost';
-import { isoTime, type Receipt } from '../status';
+import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { afterDecision } from '../work/resume';
+import { addFinalFix, addFollowup } from './additions';
 import { attach, detach, whyAttached } from './attach';
-import { afterRunDecision } from './base-and-final';
-import { actionsAt, closeGates, missedDependencies, needsText } from './gates';
+import { afterRunDecision, finalProblems } from './base-and-final';
+import { actionsAt, closeGates, makesFinalFixes, missedDependencies, needsText } from './gates';
 import { withoutCreditHolds } from './holds';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
 import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
@@ -42,8 +43,8 @@ const receiptFor = (signal: Signal, now: number): Receipt => ({
   by: signal.by ?? null,
   at: isoTime(now),
   action: signal.name === 'decide' ? signal.action : signal.name === 'malformed' ? signal.sentAs : signal.name,
-  ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, 1000) }),
-  ...(signal.name === 'tell' && { text: head(signal.text, 1000) }),
+  ...(signal.name === 'decide' && { gate: signal.gate, text: signal.text && head(signal.text, RECEIPT_TEXT) }),
+  ...((signal.name === 'followup' || signal.name === 'tell') && { text: head(signal.text, RECEIPT_TEXT) }),
 });
 
 /** Old routine receipts are dropped. An activation of several nodes is kept: the audit needs it to explain overlap. */
@@ -66,6 +67,8 @@ function effectOf(state: RunState, signal: Signal, number: number): Effect {
     case 'pause':
     case 'resume':
       return { state: { ...state, paused: signal.name === 'pause' } };
+    case 'followup':
+      return addFollowup(state, signal);
     case 'tell':
       return tell(state, signal);
     case 'attach':
@@ -105,17 +108,20 @@ function decide(state: RunState, decision: Decision): Effect {
   const { kind, node, commit } = gate;
   const attached = whyAttached(state, node);
   if (attached) return { ignored: attached };
-  if (!actionsAt(gate).includes(action))
-    return { ignored: `A ${kind} gate takes ${actionsAt(gate).join(', ')}, not ${action}.` };
+  if (!actionsAt(state, gate).includes(action))
+    return { ignored: `A ${kind} gate takes ${actionsAt(state, gate).join(', ')}, not ${action}.` };
   if (needsText(kind, action) && text === undefined) return { ignored: `To ${action} at a ${kind} gate takes a text.` };
   const closed = closeGates(state, (open) => open === gate);
   const effect = answer(action === 'retry' ? withoutCreditHolds(closed) : closed, gate, decision);
-  const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined };
+  const question = kind === 'question' || kind === 'manual' ? head(gate.question, 1000) : undefined;
+  const noted = { kind, nodes: node === null ? undefined : [node], commit: commit ?? undefined, question };
   return 'ignored' in effect ? effect : { ...effect, noted: { ...noted, ...effect.noted } };
 }
 
 function answer(state: RunState, { kind, node: id }: Gate, decision: Decision): Effect {
   if (kind === 'budget') return raiseBudget(state, decision.budget);
+  if (kind === 'final' && decision.action !== 'approve' && decision.text !== undefined && makesFinalFixes(state))
+    return addFinalFix(state, finalProblems(state), decision.text);
   if (id === null) return { state: afterRunDecision(state, decision.action) };
   if (decision.action === 'cut') return cut(state, id, decision);
   if (kind === 'activation') return { state: withNode(state, id, { activated: true }) };

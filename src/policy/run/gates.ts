@@ -19,18 +19,26 @@ export const ACTIONS: Record<GateKind, Action[]> = {
   planning: ['retry', 'cut'],
   base: ['approve', 'retry'],
   budget: ['approve'],
-  final: ['approve', 'retry'],
+  final: ['approve', 'reject', 'retry'],
 };
 
-export const actionsAt = ({ kind, takesRetry }: Pick<Gate, 'kind' | 'takesRetry'>): Action[] =>
-  takesRetry && !ACTIONS[kind].includes('retry') ? [...ACTIONS[kind], 'retry'] : ACTIONS[kind];
+export const makesFinalFixes = ({ outline }: RunState): boolean => outline.rules.finalFixRounds !== undefined;
+
+export function actionsAt(state: RunState, { kind, takesRetry }: Pick<Gate, 'kind' | 'takesRetry'>): Action[] {
+  if (kind === 'final' && !makesFinalFixes(state)) return ['approve', 'retry'];
+  return takesRetry && !ACTIONS[kind].includes('retry') ? [...ACTIONS[kind], 'retry'] : ACTIONS[kind];
+}
 
 /** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
   action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
 
 /** The commands that answer a gate, ready to paste. */
-export function commandsFor({ id, node, kind, takesRetry }: Omit<Gate, 'openedAt'>, run: string): string[] {
+export function commandsFor(
+  { id, node, kind }: Omit<Gate, 'openedAt'>,
+  run: string,
+  actions = ACTIONS[kind],
+): string[] {
   const onRun = `--run ${shellWord(run)}`;
   const command = (action: Action): string => {
     const target = action === 'activate' ? (node ?? id) : id;
@@ -41,7 +49,7 @@ export function commandsFor({ id, node, kind, takesRetry }: Omit<Gate, 'openedAt
     return `execgraph ${action} ${onRun}${action === 'answer' ? ` -- ${word}${text}` : `${text} -- ${word}`}`;
   };
   const others = kind === 'planning' ? ['replan'] : node === null ? ['replan', 'cancel'] : [];
-  const own = actionsAt({ kind, takesRetry }).map(command);
+  const own = actions.map(command);
   const rest = others.map((name) => `execgraph ${name} ${onRun}`);
   return kind === 'planning' ? [...rest, ...own] : [...own, ...rest];
 }
