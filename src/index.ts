@@ -3,6 +3,9 @@ export { startFrom } from './api/start-from';
 export { draftGraph, type DraftOptions } from './api/planner/draft';
 export { refineGraph, type RefineOptions } from './api/planner/refine';
 export { followup, type FollowupOptions } from './api/followup';
+export { decideProposal, stopFollowing } from './api/pull/follow';
+export { withPull } from './api/pull/line';
+export { type PullOptions, pullRequest } from './api/pull/pull-request';
 export { type RedoOptions, startRedo } from './api/redo';
 export { replan, type ReplanOptions } from './api/replan';
 export {

@@ -1,12 +1,13 @@
 // Writing the status and the accounts, so that a run can be read with no worker, and running `notify`.
 import { join } from 'node:path';
+import { jobEnvironment } from '../../src/jobs/environment';
 import { runJob } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import type { Account } from '../../src/policy/account';
-import { noticeOf } from '../../src/policy/notices';
+import { type Notice, noticeOf } from '../../src/policy/notices';
 import type { Status } from '../../src/policy/status';
 import { loadConfig } from '../../src/store/config';
-import { jobsDir } from '../../src/store/runs';
+import { jobsDir, type Run } from '../../src/store/runs';
 import type { PlanRef, RunContext } from '../context';
 
 /** A status, with the accounts that have changed since the last one. */
@@ -14,21 +15,36 @@ export type Snapshot = PlanRef & { status: Status; accounts: [node: string, Acco
 
 const NOTIFY_TIMEOUT_MS = 60_000;
 
-/** As a job, the command runs at most once for each notice. Nothing waits for it. Its output is under `logs run`. */
-async function notify({ run, graph, env, plan }: RunContext, old: Status | undefined, status: Status): Promise<void> {
-  const notice = noticeOf(old, status);
-  const command = notice && (graph.notify ?? (await loadConfig(env)).notify);
-  if (!notice || !command) return;
-  runJob({
-    dir: join(jobsDir(run), `run.notify-${notice.event}.${hashOf(notice.about)}`),
+interface Sender {
+  run: Run;
+  /** The graph's command, which outranks the config's. */
+  command?: string;
+  env?: Record<string, string>;
+  owner: string;
+}
+
+/** As a job, the command runs at most once for each notice. Its output is under `logs run`. */
+export async function sendNotice(sender: Sender, { event, about }: Notice, status: Status): Promise<void> {
+  const { run, env = jobEnvironment(process.env), owner } = sender;
+  const command = sender.command ?? (await loadConfig(env)).notify;
+  if (!command) return;
+  await runJob({
+    dir: join(jobsDir(run), `run.notify-${event}.${hashOf(about)}`),
     argv: ['sh', '-c', command],
     cwd: run.refs.root,
-    env: { ...env, EXECGRAPH_EVENT: notice.event },
+    env: { ...env, EXECGRAPH_EVENT: event },
     stdin: `${JSON.stringify(status)}\n`,
     timeoutMs: NOTIFY_TIMEOUT_MS,
     mergeOutput: true,
-    label: { node: null, kind: 'notify', title: `notify (${notice.event})`, owner: plan.workflowId },
-  }).catch(() => {});
+    label: { node: null, kind: 'notify', title: `notify (${event})`, owner },
+  });
+}
+
+/** Nothing waits for the command. */
+async function notify({ run, graph, env, plan }: RunContext, old: Status | undefined, status: Status): Promise<void> {
+  const notice = noticeOf(old, status);
+  const command = notice && (graph.notify ?? (await loadConfig(env)).notify);
+  if (notice && command) sendNotice({ run, command, env, owner: plan.workflowId }, notice, status).catch(() => {});
 }
 
 /** A notice that fails, as with a broken config file, must not keep the status from being written. */

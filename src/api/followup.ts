@@ -8,7 +8,7 @@ import type { Run } from '../store/runs';
 import { head } from '../text/excerpt';
 import { signerOf } from './identity';
 import type { StartOptions } from './start';
-import { continueRun } from './start-from';
+import { type Adopted, continueRun } from './start-from';
 import { refuseInsideRun, signal } from './steer';
 
 export interface FollowupOptions extends Omit<StartOptions, 'base'> {
@@ -52,11 +52,21 @@ export async function followup(
     const node = nodeIn(after);
     if (node !== undefined) return { run, node };
   }
+  return followUpEnded(run, { text, about, by }, { ...flags, tell });
+}
+
+/** With a `title`, the text is a goal that execgraph wrote, around words that it quotes. */
+export async function followUpEnded(
+  run: Run,
+  { text, about, title, by }: { text: string; about?: string; title?: string; by: string },
+  options: StartOptions,
+  adopted?: Adopted,
+): Promise<{ run: Run; node: string }> {
   let node = '';
-  const started = await continueRun(run, { ...flags, tell }, (plan, done) => {
+  const change: Parameters<typeof continueRun>[2] = (plan, done) => {
     node = nextAddedId('followup', [...plan.graph.nodes.map(({ id }) => id), ...(plan.inherited?.cut ?? [])]);
-    const graph = withAddition(plan.graph, { kind: 'followup', id: node, text, about }, done);
-    return Promise.resolve({ graph, request: { action: 'followup', node, text, by } });
-  });
-  return { run: started, node };
+    const graph = withAddition(plan.graph, { kind: 'followup', id: node, text, about, title }, done);
+    return Promise.resolve({ graph, request: { action: 'followup', node, text: title ?? text, by } });
+  };
+  return { run: await continueRun(run, options, change, adopted), node };
 }

@@ -90,7 +90,7 @@ export async function startRedo(earlier: Run, node: string, { text, by, ...optio
     .map(({ id, commit }) => ({ id, commit }));
   const graph = { ...plan.graph, nodes: plan.graph.nodes.map((old) => edited.find((one) => one.id === old.id) ?? old) };
 
-  warnOfUnlanded(nodes, options.tell);
+  warnOfUnlanded(status, nodes, options.tell);
   await warnOfWhatIsLeft(earlier, status, options.tell);
   const request = { action: 'redo', node: id, text: feedback, by: by ?? (await signerOf(earlier.repo)) } as const;
   const handovers = await handoversOf(earlier, ids, work);

@@ -114,11 +114,19 @@ async function refuseChangedDoneNodes(earlier: Run, plan: Plan, graph: Graph, do
   );
 }
 
+/** Other people's commits on top of a run's tip. `base` is the last of them, and `origin` where the whole change then starts. */
+export interface Adopted {
+  base: string;
+  origin: string;
+  commits: string[];
+}
+
 /** `change` gives the new run's graph, from the earlier run's and the nodes that it finished. */
 export async function continueRun(
   earlier: Run,
   options: StartOptions,
   change: (plan: Plan, done: Set<string>) => Promise<{ graph: Graph; request?: Inheritance['request'] }>,
+  adopted?: Adopted,
 ): Promise<Run> {
   const status = await endedStatusOf(earlier);
   const plan = await readPlan(earlier, status.plan);
@@ -145,14 +153,15 @@ export async function continueRun(
   return startAfter(
     earlier,
     withStates(graph, 'cut', new Set(cut)),
-    { ...options, base: await storeOf(earlier).readTip() },
+    { ...options, base: adopted?.base ?? (await storeOf(earlier).readTip()) },
     {
       plan,
       inherited: {
         from: earlier.id,
         request,
         cut,
-        origin: originOf(plan),
+        origin: adopted?.origin ?? originOf(plan),
+        adopted: adopted ? [...(status.adopted ?? []), ...adopted.commits] : status.adopted,
         done,
         work,
         handovers,

@@ -43,6 +43,8 @@ export interface StartOptions extends RunOptions {
   base?: string;
   /** Where the graph came from, for `replan` to read again. */
   file?: string;
+  /** For a pull request's workflow, which finds the runs that it started by this. */
+  cause?: string;
   tell?: Tell;
 }
 
@@ -60,7 +62,7 @@ export interface Predecessor {
 export const startRun = (graph: Graph, options: StartOptions = {}): Promise<Run> => startRunWith(graph, options);
 
 export async function startRunWith(graph: Graph, options: StartOptions, predecessor?: Predecessor): Promise<Run> {
-  const { cwd, id, base: baseRef, file, tell = () => {}, ...runOptions } = options;
+  const { cwd, id, base: baseRef, file, cause, tell = () => {}, ...runOptions } = options;
   if (id !== undefined) requireRunId(id);
   const { remote } = options;
   const repo = await openRepository(cwd);
@@ -103,6 +105,7 @@ export async function startRunWith(graph: Graph, options: StartOptions, predeces
       gitDir: repo.gitDir,
       graphFile,
       from: predecessor?.inherited.from,
+      cause,
       remote,
     });
     // Git's refs decide who gets an id, so two commands at once never share one.

@@ -9,6 +9,7 @@ import type { NodeStatus, Status } from '../policy/status';
 import { readPlan, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { plural, shortList } from '../text/excerpt';
+import { shortCommit } from '../views/words';
 import type { StartOptions } from './start';
 import { endedStatusOf, handoversOf, inheritedWork, startAfter, warnOfWhatIsLeft } from './start-from';
 import { withCurrentMessages } from './sync-messages';
@@ -39,7 +40,11 @@ export const noWork = (id: string, base: string): Inheritance['work'][number] =>
   ...{ conflicts: [], finished: true },
 });
 
-export function warnOfUnlanded(nodes: NodeStatus[], tell: Tell | undefined): void {
+export function warnOfUnlanded({ adopted }: Status, nodes: NodeStatus[], tell: Tell | undefined): void {
+  if (adopted)
+    tell?.(
+      `Warning: this moves no commit that other people pushed, so \`execgraph pr\` may refuse to push it: ${shortList(adopted.map(shortCommit))}.`,
+    );
   const leftOut = nodes.filter(({ state }) => state !== 'done').map(({ id }) => id);
   if (leftOut.length > 0)
     tell?.(`Warning: this leaves out ${plural(leftOut.length, 'node')} that did not land: ${shortList(leftOut)}.`);
@@ -60,7 +65,7 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const moved = new Set(work.map(({ id }) => id));
   work.push(...done.filter(({ id }) => !moved.has(id)).map(({ id }) => noWork(id, base)));
 
-  warnOfUnlanded(nodes, options.tell);
+  warnOfUnlanded(status, nodes, options.tell);
   await warnOfWhatIsLeft(earlier, status, options.tell);
   const ids = work.map(({ id }) => id);
   const handovers = await handoversOf(earlier, ids, work);

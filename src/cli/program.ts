@@ -21,7 +21,7 @@ Example:
   execgraph draft --goal 'Customers can export their orders as CSV'
   execgraph plan
   execgraph run
-  execgraph report
+  execgraph pr
 
 Add --help to a command to see its flags.`;
 

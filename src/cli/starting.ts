@@ -5,7 +5,7 @@ import type { AgentName } from '../graph/model';
 import { shellWord } from '../text/escape';
 import { wrap } from '../views/screen';
 import { parseBudget } from './budget';
-import { watchRun } from './commands/watch';
+import { watchLine, watchRun } from './commands/watch';
 import type { WatchFlags } from './flags';
 import { print, printJson, warn } from './output';
 import { stdoutScreen } from './screen';
@@ -23,7 +23,7 @@ export const startOptionsOf = ({ id, agent, budget, allowRedBase }: StartFlags):
   budget: budget === undefined ? undefined : parseBudget(budget),
 });
 
-export async function followStarted(run: Run, flags: StartFlags): Promise<void> {
+export async function followStarted(run: Run, flags: StartFlags, { wholeLine = false } = {}): Promise<void> {
   const status = await readStatus(run);
   if (!flags.json) {
     const { analysis } = await readPlan(run, status.plan);
@@ -31,7 +31,7 @@ export async function followStarted(run: Run, flags: StartFlags): Promise<void> 
     print(wrap(`${analysis.strategy}: ${analysis.justification}`, stdoutScreen().width).join('\n'));
     if (status.ui) print(`Temporal: ${status.ui}`);
   }
-  if (!flags.detach) return watchRun(run, flags);
+  if (!flags.detach) return (wholeLine ? watchLine : watchRun)(run, flags);
   if (flags.json) printJson(status);
   else print(`Follow it with: execgraph watch --run ${shellWord(run.id)}`);
 }

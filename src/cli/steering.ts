@@ -1,5 +1,6 @@
 // What the commands that steer a run share.
-import { openRun, type Run } from '../api/runs';
+import { withPull } from '../api/pull/line';
+import { openRun, readStatus, type Run } from '../api/runs';
 import { openStatus, refuseInsideRun } from '../api/steer';
 import type { Status } from '../policy/status';
 import { gatesText } from '../views/gates';
@@ -10,6 +11,15 @@ export async function runToSteer(flags: RunFlag): Promise<{ run: Run; status: St
   refuseInsideRun();
   const run = await openRun(flags.run);
   return { run, status: await openStatus(run) };
+}
+
+/** A run that has ended still has gates while its pull request is followed. */
+export async function runToDecide(flags: RunFlag): Promise<{ run: Run; status: Status }> {
+  refuseInsideRun();
+  const run = await openRun(flags.run);
+  const status = withPull(run, await readStatus(run));
+  if (!status.pull_request?.following) await openStatus(run);
+  return { run, status };
 }
 
 /** Says what took effect, and what it leaves for a person to do. */

@@ -6,7 +6,12 @@ import { head, oneLine, paragraphs } from '../text/excerpt';
 import { goalOf, nameOf } from './prompts/parts';
 
 export type Addition = { id: string } & (
-  | { kind: 'followup'; text: string; /** The node that it is about. */ about?: string }
+  | {
+      kind: 'followup';
+      text: string;
+      /** The node that it is about. */ about?: string;
+      /** Set if `text` is not a person's own words. */ title?: string;
+    }
   /** `text` is absent if the plan's policy asked for it, and not a person. */
   | { kind: 'final_fix'; problems: string; text?: string }
 );
@@ -70,13 +75,15 @@ export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet
       own.length + graph.checks.length > 0 ? own : uniqueChecks(finished.filter(({ access }) => access === 'write')),
     ...(addition.kind === 'final_fix'
       ? finalFixOf(graph, addition)
-      : {
-          title: head(oneLine(addition.text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
-          goalCondition: addition.text,
-          contextPacket:
-            "The goal is a person's feedback on the work that has landed. Where the two differ, it holds.\n",
-          ...(about && followupOn(about)),
-        }),
+      : addition.title !== undefined
+        ? { title: head(addition.title, TITLE_LENGTH), goalCondition: addition.text }
+        : {
+            title: head(oneLine(addition.text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
+            goalCondition: addition.text,
+            contextPacket:
+              "The goal is a person's feedback on the work that has landed. Where the two differ, it holds.\n",
+            ...(about && followupOn(about)),
+          }),
   };
   return { ...graph, nodes: [...graph.nodes, node] };
 }

@@ -1,8 +1,9 @@
 // When the `notify` command runs: a gate opens, a long wait begins, or the run ends.
 import { hasEnded, type Status } from './status';
 
-interface Notice {
-  event: 'gate' | 'wait' | 'end';
+export interface Notice {
+  /** `pull_request`: it was opened, or is no longer followed. */
+  event: 'gate' | 'wait' | 'end' | 'pull_request';
   /** Notices with the same event and `about` are sent once. */
   about: string;
 }

@@ -82,6 +82,7 @@ export function outlineOf(plan: Plan, planHash: string, hash: Hash): Outline {
     ui: plan.ui,
     base: plan.base,
     origin: originOf(plan),
+    ...(plan.inherited?.adopted && { adopted: plan.inherited.adopted }),
     strategy: analysis.strategy,
     authority: analysis.authority,
     rules: {

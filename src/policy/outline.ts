@@ -12,6 +12,8 @@ export interface Outline {
   base: string;
   /** Where the whole change starts: `base`, or the first run's base if this run continues others. */
   origin: string;
+  /** Other people's commits between the origin and the base. */
+  adopted?: string[];
   strategy: Strategy;
   authority: Authority;
   rules: Rules;

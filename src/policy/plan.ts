@@ -65,6 +65,8 @@ export interface Inheritance {
   cut?: string[];
   /** The base of the earlier work, if this run's base holds that work. */
   origin?: string;
+  /** Commits under the base that other people pushed to the pull request's branch. */
+  adopted?: string[];
   /** Nodes that need nothing more. */
   done: { id: string; commit: string | null }[];
   /** Commits to continue from: unfinished work or, for `sync`, finished work that only has to land again. */

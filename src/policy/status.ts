@@ -1,5 +1,6 @@
 // The status of a run, as `--json` prints it. Its fields are a public contract. Times are ISO 8601.
 import type { Budget, Strategy } from '../graph/model';
+import type { ForgeName, PullRequest } from './pull/forge-facts';
 
 export interface Status {
   run: string;
@@ -49,6 +50,38 @@ export interface Status {
   kept_workspaces?: string[];
   /** Once it has ended: the refs of what agents stashed, or committed on a branch that they left. */
   side_work?: string[];
+  /** Commits that other people pushed to the pull request's branch, and that this work rests on. */
+  adopted?: string[];
+  /** Only from the CLI: the pull request of its line of work. Its proposals that wait are among `gates`. */
+  pull_request?: PullStatus;
+}
+
+export interface PullStatus {
+  forge: ForgeName;
+  remote: string;
+  /** The run that was last pushed, and its tip then. */
+  run: string;
+  tip: string | null;
+  /** Null until it is opened. */
+  number: number | null;
+  url: string | null;
+  state: PullRequest['state'] | null;
+  draft: boolean;
+  following: boolean;
+  /** How following it ended. */
+  ended: { as: 'merged' | 'closed' | 'opened' | 'stopped' | 'failed'; reason: string } | null;
+  workflow_id: string | null;
+  /** Why it can't be looked at or updated just now. */
+  problem: string | null;
+  notes: string[];
+  proposals: {
+    id: string;
+    kind: 'ci' | 'review' | 'conflict';
+    title: string;
+    state: 'open' | 'approved' | 'started' | 'answered' | 'rejected' | 'withdrawn';
+    run: string | null;
+  }[];
+  decisions: Receipt[];
 }
 
 /** How much of a person's text a receipt keeps. */
@@ -121,12 +154,13 @@ export type GateKind =
   | 'planning'
   | 'base'
   | 'budget'
-  | 'final';
+  | 'final'
+  | 'proposal';
 
 export type Action = 'activate' | 'answer' | 'approve' | 'reject' | 'retry' | 'cut';
 
 export interface GateStatus {
-  /** `<node>/<n>` or `run/<n>`. */
+  /** `<node>/<n>`, `run/<n>` or `proposal/<n>`. */
   id: string;
   node: string | null;
   kind: GateKind;

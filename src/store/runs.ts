@@ -19,6 +19,8 @@ export interface RunRecord {
   graphFile?: string;
   /** The run that it continues. */
   from?: string;
+  /** If a pull request's workflow started it, what for. */
+  cause?: string;
   /** The git remote through which several hosts share the run. */
   remote?: string;
   /** It was not started here, but found in the repository's refs. */

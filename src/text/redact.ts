@@ -39,6 +39,12 @@ export function secretsIn(env: Readonly<Record<string, string | undefined>>): Se
 }
 
 /** Replaces each value that could be a secret by `[$NAME]`. Redact before truncating: half a value isn't found. */
+/** Only of the variables whose names say that they are secret. For text in which a branch or a commit must stay. */
+export const namedSecretsIn = (env: Readonly<Record<string, string | undefined>>): Secrets =>
+  secretsIn(
+    Object.fromEntries(Object.entries(env).filter(([name]) => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name))),
+  );
+
 export const redactor = (env: Readonly<Record<string, string | undefined>>): Redact => replacer(secretsIn(env));
 
 export function replacer(names: Secrets): Redact {

@@ -42,6 +42,7 @@ export const choicesOf = (item: DialogItem): string[] => (item.kind === 'gate' ?
 /** The label of an action's text field. Undefined if the action takes no text. */
 export function textLabel({ kind, node, actions }: GateStatus, action: Action): string | undefined {
   if (action === 'answer') return 'Your answer';
+  if (kind === 'proposal') return action === 'approve' ? 'Advice for the agent, if any' : undefined;
   if (action === 'reject') return 'What must change';
   if (action === 'retry' && node !== null) return needsText(kind, action) ? 'Why it should go on' : 'Advice, if any';
   if (action === 'retry' && actions.includes('reject') && kind === 'final')

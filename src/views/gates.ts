@@ -15,10 +15,11 @@ const MEANINGS: Record<GateKind, string> = {
   base: 'has checks that fail on its base',
   budget: 'has reached its budget',
   final: 'did not pass at the end',
+  proposal: 'calls for more work',
 };
 
 export const gateSentence = ({ node, kind }: Pick<GateStatus, 'node' | 'kind'>): string =>
-  `${node ?? 'The run'} ${MEANINGS[kind]}`;
+  `${node ?? (kind === 'proposal' ? 'The pull request' : 'The run')} ${MEANINGS[kind]}`;
 
 export const heading = (text: string, { colors }: Screen): string => colors.yellow(colors.bold(`? ${text}`));
 

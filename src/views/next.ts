@@ -20,12 +20,19 @@ export interface CheckoutFacts {
 }
 
 function afterSuccess(
-  { run, branch, base, origin = base, tip }: Status,
+  { run, branch, base, origin = base, tip, pull_request: pull }: Status,
   { checkout, branchLags }: CheckoutFacts,
 ): NextStep[] {
   const report = `execgraph report --run ${run}`;
   if (tip === origin) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
+  if (pull?.state === 'merged' && pull.tip === tip) return [];
   const head = shellWord(branch);
+  const publish =
+    pull?.state !== 'open'
+      ? { purpose: 'Open a pull request:', commands: [`execgraph pr --run ${run}`] }
+      : pull.tip === tip
+        ? { purpose: "Answer the pull request's CI and reviews:", commands: [`execgraph pr --follow --run ${run}`] }
+        : { purpose: 'Update the pull request:', commands: [`execgraph pr --run ${run}`] };
   const sync = {
     purpose: 'The base has moved. Replay the commits on it, and check them again:',
     commands: [`execgraph sync --run ${run}`],
@@ -36,15 +43,8 @@ function afterSuccess(
     { purpose: 'Review it:', commands: [report, `execgraph diff --run ${run}`] },
     ...(checkout === 'has_commits' ? [] : [change]),
     ...(checkout === 'moved_on' ? [sync] : []),
-    ...(checkout === 'has_commits' ? [] : [merge]),
-    {
-      purpose: 'Open a pull request:',
-      commands: [
-        `git push origin ${branchLags ? `${shortCommit(tip)}:refs/heads/${head}` : head}`,
-        `${report} |`,
-        `  gh pr create --head ${head} --title ${run} --body-file -`,
-      ],
-    },
+    ...(checkout === 'has_commits' || pull?.state === 'open' ? [] : [merge]),
+    ...(pull?.following ? [] : [publish]),
   ];
 }
 

@@ -1,5 +1,8 @@
 // A pull request in `status` and `watch`.
+import type { PullResult } from '../policy/pull/result';
 import type { PullStatus } from '../policy/status';
+import { paragraphs } from '../text/excerpt';
+import { shortCommit } from './words';
 
 /** Lines that each stand alone, so that `watch` can print those that are new. */
 export function pullRemarks(pull: PullStatus | undefined): string[] {
@@ -14,4 +17,18 @@ export function pullRemarks(pull: PullStatus | undefined): string[] {
     ...notes,
     problem ?? '',
   ].filter(Boolean);
+}
+
+export function pullResultText(result: PullResult): string {
+  const { remote, head, base, tip, url, state, title, body, draft, created, pushed, run } = result;
+  const what = `${draft ? 'a draft' : 'a pull request'} into ${base}`;
+  const push = `${shortCommit(tip)} to ${head} on ${remote}`;
+  if (state === 'merged' || state === 'closed')
+    return `The pull request of ${run} was ${state}, and there is nothing new for another: ${url}`;
+  if (!result.dry_run)
+    return [pushed && `Pushed ${push}.`, created ? `Opened ${what}: ${url}` : `Up to date: ${url}`]
+      .filter(Boolean)
+      .join('\n');
+  const lines = [pushed && `Would push ${push}.`, created ? `Would open ${what}.` : `Would update ${url}`];
+  return paragraphs(lines.filter(Boolean).join('\n'), `Title: ${title}`, body);
 }

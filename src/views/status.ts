@@ -4,6 +4,7 @@ import { head, oneLine, shortList } from '../text/excerpt';
 import { restText } from './forecast';
 import { commandLines, gatesLines } from './gates';
 import { type CheckoutFacts, nextSteps } from './next';
+import { pullRemarks } from './pull-request';
 import { inline, linesOf, PLAIN, type Screen, spaced, wrap } from './screen';
 import { runStateText } from './states';
 import { type NodeDetails, tableLines } from './table';
@@ -82,6 +83,7 @@ export function remarksOf(status: Status, now: number): string[] {
     ...(status.messages ?? []).map(
       ({ node, text }) => `${node === null ? 'Told to all' : `Told to ${node}`}: ${head(oneLine(text), 200)}`,
     ),
+    ...pullRemarks(status.pull_request),
   ].filter(Boolean);
 }
 
@@ -102,7 +104,9 @@ export function statusText(status: Status, options: StatusOptions = {}): string 
     );
   }
   if (workerUp === false && !stalls.some(({ kind }) => kind === 'elsewhere' || kind === 'service'))
-    remarks.push(hasEnded(status) ? 'No worker is up; an ended run needs none.' : NO_WORKER);
+    remarks.push(
+      hasEnded(status) && !status.pull_request?.following ? 'No worker is up; an ended run needs none.' : NO_WORKER,
+    );
   const next = nextSteps(status, options).flatMap(({ purpose, commands }) => [
     ...wrap(inline(purpose), screen.width),
     ...commandLines(commands, screen),

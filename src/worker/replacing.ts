@@ -1,6 +1,7 @@
 // Whether this build may replace a running worker.
 import { probe } from '../os/programs';
 import { KnownRuns } from '../store/known-runs';
+import { followedPulls } from '../store/pulls';
 import type { Repository } from '../store/repository';
 import { oneLine, tail } from '../text/excerpt';
 import { buildAge, cliProgram, currentBuild, isOlder } from './build';
@@ -14,7 +15,8 @@ export async function whyNotReplace(
 ): Promise<string | undefined> {
   if (worker.build === currentBuild()) return undefined;
   if (worker.age && isOlder(buildAge(), worker.age)) return 'this execgraph is older than its build';
-  if (worker.server !== server || new KnownRuns(repo).open().length === 0) return undefined;
+  if (worker.server !== server || new KnownRuns(repo).open().length + followedPulls(repo).length === 0)
+    return undefined;
   const command = [process.execPath, cliProgram(), 'worker', `--replay=${repo.root}`];
   const { ok, stdout, stderr } = await probe({ command, cwd: process.cwd(), env: process.env });
   return ok

@@ -2,6 +2,7 @@
 import { Worker } from '@temporalio/worker';
 import { messageOf } from '../errors';
 import { KnownRuns } from '../store/known-runs';
+import { followedPulls } from '../store/pulls';
 import { storeOf } from '../store/records';
 import type { Repository } from '../store/repository';
 import { findRun } from '../store/runs';
@@ -27,8 +28,9 @@ export function replayProblem(repo: Repository, server: Server): Promise<string 
   };
   return withClient(server, async (client) => {
     async function* histories(): AsyncIterable<{ workflowId: string; history: unknown }> {
-      for (const { run } of new KnownRuns(repo).open()) {
-        const open = await openWorkflows(client, run.record.workflowId).catch((error: unknown) => {
+      const runs = new KnownRuns(repo).open().map(({ run }) => run.record.workflowId);
+      for (const top of [...runs, ...followedPulls(repo).map(({ follow }) => follow.workflowId)]) {
+        const open = await openWorkflows(client, top).catch((error: unknown) => {
           ignoreClosed(error);
           return [];
         });

@@ -13,6 +13,7 @@ import { shellWord } from '../text/escape';
 import { head, oneLine } from '../text/excerpt';
 import type { WorkerMemory } from './memory';
 import { closeOrphanedRun, stopOrphanedJobs } from './orphans';
+import { PullRounds } from './pull-rounds';
 import { noteRound } from './record';
 
 const ROUND_MS = 1000;
@@ -86,9 +87,12 @@ export async function makeRounds(memory: WorkerMemory, signal: AbortSignal): Pro
   }
 
   const visiting = new Set<string>();
+  const pulls = new PullRounds(memory);
   while (!signal.aborted) {
     await noteRound(repo);
-    for (const known of runs.all().filter(({ run }) => !visiting.has(run.id))) {
+    const all = runs.all();
+    void pulls.make(all.filter(hasEnded).length);
+    for (const known of all.filter(({ run }) => !visiting.has(run.id))) {
       const { id } = known.run;
       visiting.add(id);
       // Whatever fails is tried again in the next round, and a slow visit holds up no other run's.

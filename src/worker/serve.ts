@@ -1,6 +1,7 @@
 // The worker process, in the foreground or the background.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createActivities } from '../../activities';
+import { createPullActivities } from '../../activities/pull-request';
 import { messageOf } from '../errors';
 import { stopJobs } from '../jobs/job';
 import { holderOf } from '../os/file-lock';
@@ -83,7 +84,7 @@ async function start(
   const [{ client, workerOn }] = await Promise.all([connectWorker(settings), environments.recall()]);
 
   const memory = new WorkerMemory(repo, client, environments, maxNodes);
-  const activities = createActivities(memory);
+  const activities = { ...createActivities(memory), ...createPullActivities(memory) };
   const findStore: StoreFinder = (id) => memory.findRun(id).then((run) => run && memory.storeOf(run));
   const pollers = new Pollers((taskQueue) => workerOn(taskQueue, activities, findStore), fail);
   const pollRemote = async (name: string): Promise<void> => {

@@ -1,11 +1,12 @@
 // `answer`, `approve`, `reject`, `retry` and `cut`: one decision at one gate.
+import { decideProposal } from '../../api/pull/follow';
 import * as steer from '../../api/steer';
 import type { Action } from '../../policy/status';
 import { decisionFor } from '../../policy/targets';
 import { parseBudget } from '../budget';
 import type { RunFlag } from '../flags';
 import { warn } from '../output';
-import { printEffect, runToSteer } from '../steering';
+import { printEffect, runToDecide } from '../steering';
 
 export interface GateFlags extends RunFlag {
   message?: string;
@@ -21,7 +22,7 @@ export async function decide(
   flags: GateFlags,
 ): Promise<void> {
   const budget = flags.budget === undefined ? undefined : parseBudget(flags.budget);
-  const { run, status } = await runToSteer(flags);
+  const { run, status } = await runToDecide(flags);
   const decision = decisionFor(status, target, {
     action,
     text: flags.message,
@@ -29,7 +30,7 @@ export async function decide(
     keep_dependents: flags.keepDependents,
   });
   const gate = status.gates.find(({ id }) => id === decision.gate);
-  const after = await steer.decide(run, decision, { tell: warn });
+  const after = await (gate?.kind === 'proposal' ? decideProposal : steer.decide)(run, decision, { tell: warn });
   const what = action === 'cut' || action === 'retry' ? (gate?.node ?? decision.node ?? gate?.id) : gate?.id;
   printEffect(
     flags,

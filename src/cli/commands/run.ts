@@ -7,6 +7,7 @@ import { type StartOptions, startRun } from '../../api/start';
 import { startFrom } from '../../api/start-from';
 import { badInput } from '../../errors';
 import type { Graph, OverlapFlags } from '../../graph/model';
+import type { ForgeName } from '../../policy/pull/forge-facts';
 import { warn } from '../output';
 import { followStarted, type StartFlags, startOptionsOf } from '../starting';
 
@@ -17,6 +18,9 @@ interface RunFlags extends StartFlags, OverlapFlags {
   from?: string;
   remote?: string;
   hostTimeout?: string;
+  pr?: boolean;
+  follow?: boolean;
+  forge?: ForgeName;
 }
 
 function hostTimeoutOf({ hostTimeout, remote }: RunFlags): number | undefined {
@@ -38,6 +42,19 @@ async function runFrom(from: string, file: string | undefined, options: StartOpt
   return startFrom(earlier, graph, { ...options, file: path });
 }
 
+/** Checks the login before the run starts, and returns what has its request opened. */
+async function preparePullRequest({
+  pr,
+  follow,
+  forge,
+  from,
+}: RunFlags): Promise<((run: Run) => Promise<void>) | undefined> {
+  if (!pr && (follow || forge)) throw badInput('--follow and --forge are for a pull request. Add --pr.');
+  if (!pr) return undefined;
+  const { prepareOpening } = await import('../../api/pull/pull-request');
+  return prepareOpening({ earlier: from === undefined ? undefined : await openRun(from), follow, forge, tell: warn });
+}
+
 export async function run(file: string | undefined, flags: RunFlags): Promise<void> {
   const { parallel, sequential, optimistic, unattended, base, remote, from } = flags;
   const options: StartOptions = {
@@ -47,9 +64,11 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<vo
     hostTimeout: hostTimeoutOf(flags),
   };
   const path = file ?? DEFAULT_GRAPH_FILE;
+  const openWhenDone = await preparePullRequest(flags);
   const started =
     from === undefined
       ? await startRun(await loadGraphAndWarn(path, warn), { ...options, file: path })
       : await runFrom(from, file, options);
-  await followStarted(started, flags);
+  await openWhenDone?.(started);
+  await followStarted(started, flags, { wholeLine: flags.pr });
 }

@@ -9,6 +9,7 @@ import {
   runsBefore,
   workerIsUp,
 } from '../../api/runs';
+import { withPull } from '../../api/pull/line';
 import { stallsOf } from '../../api/stalls';
 import { totalCost } from '../../policy/line-of-work';
 import type { Status } from '../../policy/status';
@@ -18,7 +19,8 @@ import type { JsonFlag, RunFlag } from '../flags';
 import { printJson } from '../output';
 import { show, stdoutScreen } from '../screen';
 
-export async function printStatus(run: Run, status: Status, { json }: JsonFlag): Promise<void> {
+export async function printStatus(run: Run, own: Status, { json }: JsonFlag): Promise<void> {
+  const status = withPull(run, own);
   const lags = await branchLags(run, status);
   const workerUp = workerIsUp(run.repo);
   const stalls = stallsOf(run, status);

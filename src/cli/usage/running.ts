@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { AGENT_NAMES } from '../../graph/model';
+import { FORGE_NAMES } from '../../policy/pull/forge-facts';
 import { addCap, define, defineOnRun, lazy } from './define';
 import { withOverlapFlags } from './overlap';
 import { addWatchFlags } from './reading';
@@ -18,6 +19,37 @@ const reworking = (command: Command): Command =>
   withOverlapFlags(starting(command))
     .option('--unattended', 'agents record the most reversible assumption rather than ask')
     .option('--no-unattended', 'agents may ask, although the earlier run was unattended');
+
+const forgeOption = (): Option =>
+  new Option('--forge <name>', "the pull request's forge (default: by the remote's address)").choices(FORGE_NAMES);
+
+function pullRequestCommand(program: Command): void {
+  const pr = defineOnRun(
+    program,
+    'pr',
+    "Push a run's checked commits, and open or update its pull request",
+    'pr',
+    'pr --follow --unattended --budget 10',
+  )
+    .option('--remote <name>', 'the git remote (default: origin, or the only one)')
+    .addOption(forgeOption())
+    .option('--base <branch>', 'the branch to merge into (default: the one that the run started from)')
+    .option('--head <branch>', "the branch to push to (default: that of the line of work's first run)")
+    .option('--title <text>', "the request's title")
+    .option('--draft', 'make it a draft, as an unfinished run does')
+    .option('--dry-run', 'show what would be pushed and posted')
+    .option('--follow', 'propose work for failed CI, reviews and conflicts, until it is merged or closed')
+    .option('--unattended', "with --follow: do that work unasked, for three rounds (default: as the run's flag)")
+    .option('--no-unattended', 'with --follow: always ask')
+    .option('--budget <cap>', 'with --follow: a cap for all the runs that it starts', addCap);
+  addWatchFlags(pr)
+    .addOption(new Option('--detach', 'with --follow: return, without watching').conflicts(['until', 'timeout']))
+    .addOption(
+      new Option('--stop', 'stop following it').conflicts(['follow', 'dryRun', 'title', 'draft', 'base', 'head']),
+    )
+    .addOption(new Option('--step').hideHelp())
+    .action(lazy(() => import('../commands/pr'), 'pr'));
+}
 
 export function runningCommands(program: Command): void {
   const run = define(
@@ -38,6 +70,9 @@ export function runningCommands(program: Command): void {
       '--host-timeout <duration>',
       'with --remote: how long a host may be silent before its nodes move (default: 2m)',
     )
+    .option('--pr', 'open a pull request once it is done; the login is checked first')
+    .option('--follow', 'with --pr: then answer its CI and reviews, as `pr --follow` does')
+    .addOption(forgeOption())
     .action(lazy(() => import('../commands/run'), 'run'));
 
   starting(
@@ -69,4 +104,6 @@ export function runningCommands(program: Command): void {
     "redo schema -m 'Store prices as integers.'",
   ).option('-m, --message <text>', 'what is to change; not needed if you have changed the node in the graph');
   reworking(redo).action(lazy(() => import('../commands/rework'), 'redo'));
+
+  pullRequestCommand(program);
 }

@@ -38,7 +38,7 @@ export function steeringCommands(program: Command): void {
     'approve api',
     'approve run/1 --budget 80',
   )
-    .option('-m, --message <text>', 'a note for the record')
+    .option('-m, --message <text>', 'a note for the record; at a proposal, also for its agent')
     .option('--budget <cap>', 'at a budget gate, the new cap', addCap)
     .action(decide('approve'));
 
@@ -48,7 +48,7 @@ export function steeringCommands(program: Command): void {
     'Say no at a gate, and send the work back',
     "reject api -m 'Leave the config alone.'",
   )
-    .requiredOption('-m, --message <text>', 'what the agent is to change')
+    .option('-m, --message <text>', 'what the agent is to change; only a proposal needs none')
     .action(decide('reject'));
 
   defineOnRun(

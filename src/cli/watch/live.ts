@@ -19,6 +19,8 @@ async function submit(run: Run, result: DialogResult): Promise<Status> {
   if (result.kind === 'activate') return activate(run, result.nodes);
   const { gate, action, text } = result;
   const detail = text === '' ? {} : gate.kind === 'budget' ? { budget: parseBudget(text) } : { text };
+  if (gate.kind === 'proposal')
+    return (await import('../../api/pull/follow')).decideProposal(run, { gate: gate.id, action, ...detail });
   return decide(run, { gate: gate.id, action, ...detail });
 }
 

@@ -1,7 +1,7 @@
 // What a followed pull request needs next, how long to wait for news, and what a person's decision does.
 import type { Budget } from '../../graph/model';
 import { head } from '../../text/excerpt';
-import { parseSignal } from '../run/signals';
+import { readSignal } from '../run/signals';
 import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { whyItWaits } from './proposals';
 import { type Follow, gateIdOf, type Proposal, type PullNext, withProgress } from './pull';
@@ -34,7 +34,7 @@ export function nextOf(follow: Follow, landed: ReadonlySet<string>, left: Budget
 
 /** Applies a `decide` signal as anyone may have sent it, and leaves a receipt. */
 export function afterSignal(follow: Follow, payload: unknown, now: number): Follow {
-  const signal = parseSignal('decide', payload);
+  const signal = readSignal('decide', payload);
   if (signal.id !== undefined && follow.decisions.some(({ id }) => id === signal.id)) return follow;
   const receipt: Receipt = { id: signal.id ?? null, by: signal.by ?? null, at: isoTime(now), action: 'decide' };
   const noted = (after: Follow, more: Partial<Receipt>): Follow => ({

@@ -1,6 +1,6 @@
 // What is recorded of the pull request of one line of work. It holds no token. Times are in ms since the epoch.
 import type { Budget } from '../../graph/model';
-import type { Receipt } from '../status';
+import type { PullStatus, Receipt } from '../status';
 import type { ForgeName, LineComment, PullRequest } from './forge-facts';
 
 export interface Pull {
@@ -34,11 +34,9 @@ export interface Follow {
   /** `open`: it only waits for the run, and opens the request. */
   mode: 'open' | 'follow';
   workflowId: string;
-  /** How many workflows this request has had. */
-  count: number;
   unattended: boolean;
-  /** For all the runs that it starts. */
-  budget: Budget;
+  /** For all the runs that it starts. Without it, they have what the line has left of its own cap. */
+  budget?: Budget;
   /** How many proposals went ahead unasked. */
   rounds: number;
   proposals: Proposal[];
@@ -52,7 +50,7 @@ export interface Follow {
   problem?: Problem;
   /** The notices that were sent. */
   notified: string[];
-  ended?: { as: 'merged' | 'closed' | 'opened' | 'stopped' | 'failed'; reason: string };
+  ended?: NonNullable<PullStatus['ended']>;
 }
 
 export interface Problem {
@@ -60,6 +58,7 @@ export interface Problem {
   since: number;
   /** The forge is not asked again before this. */
   until?: number;
+  lacksEnvironment?: true;
 }
 
 export type Proposal = {

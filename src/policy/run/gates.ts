@@ -20,6 +20,7 @@ export const ACTIONS: Record<GateKind, Action[]> = {
   base: ['approve', 'retry'],
   budget: ['approve'],
   final: ['approve', 'reject', 'retry'],
+  proposal: ['approve', 'reject'],
 };
 
 export const makesFinalFixes = ({ outline }: RunState): boolean => outline.rules.finalFixRounds !== undefined;
@@ -31,7 +32,7 @@ export function actionsAt(state: RunState, { kind, takesRetry }: Pick<Gate, 'kin
 
 /** An answer, a rejection and the overruling of a plan conflict all need a text to give to the agent. */
 export const needsText = (kind: GateKind, action: Action): boolean =>
-  action === 'answer' || action === 'reject' || (action === 'retry' && kind === 'planning');
+  action === 'answer' || (action === 'reject' && kind !== 'proposal') || (action === 'retry' && kind === 'planning');
 
 /** The commands that answer a gate, ready to paste. */
 export function commandsFor(

@@ -93,6 +93,7 @@ export function statusOf(state: RunState): Status {
     plan_changes: state.planChanges,
     branch: `execgraph/${outline.run}`,
     base: outline.base,
+    adopted: outline.adopted,
     origin: outline.origin === outline.base ? undefined : outline.origin,
     tip: state.tip,
     workflow_id: outline.workflowId,

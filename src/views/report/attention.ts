@@ -63,6 +63,7 @@ function branchItems({
   branch_lags,
   unchecked_commits: commits,
   left_out,
+  adopted,
   deviations,
 }: Report): string[] {
   return [
@@ -70,6 +71,8 @@ function branchItems({
       `${code(branch)} lags the run's tip, ${shortCommit(tip)}: it was checked out, moved or deleted. ${code(`git merge ${shortCommit(tip)}`)} brings in what has landed.`,
     commits.length > 0 &&
       `${code(branch)} holds ${plural(commits.length, 'unchecked commit')} that no run made: ${shortList(commits.map(shortCommit))}. ${code(`execgraph verify --all --run ${run}`)} checks the branch as it stands.`,
+    adopted !== undefined &&
+      `Other people pushed ${shortList(adopted.map(shortCommit))}. The whole-tree checks ran on the last commit of each push, before more landed on it.`,
     left_out.length > 0 && `Never landed, and left out of this branch: ${markdownText(shortList(left_out))}.`,
     ...deviations.flatMap(({ removed_checks = [] }) =>
       removed_checks.map(
@@ -79,11 +82,11 @@ function branchItems({
   ].filter((item) => item !== false);
 }
 
-function needsPerson(report: Report): Section {
+export function needsPersonItems(report: Report): string[] {
   const { run, gates, nodes, checklist, excused_checks: knownFailing } = report;
   const ready = gates.filter(({ kind }) => kind === 'activation').map(({ node }) => node ?? '');
   const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
-  const items = [
+  return [
     ...branchItems(report),
     ...gates
       .filter(({ kind }) => kind !== 'activation')
@@ -116,11 +119,15 @@ function needsPerson(report: Report): Section {
     ]),
     ...checklist.map(({ node, check }) => `[ ] ${subject(node)}: ${markdownText(check)}`),
   ];
+}
+
+function needsPerson(report: Report): Section {
+  const items = needsPersonItems(report);
   const nothing = hasEnded(report) ? 'Nothing.' : 'Nothing so far.';
   return { title: '## Needs a person', blocks: [items.length > 0 ? listBlock(items) : paragraph(nothing)] };
 }
 
-export function attentionSections(report: Report): Section[] {
+export function cautionSections(report: Report): Section[] {
   const deviations = report.deviations.map(
     (deviation) =>
       `${subject(deviation.node)}: ${markdownText(deviation.description)}` +
@@ -154,9 +161,14 @@ export function attentionSections(report: Report): Section[] {
       flakes.map((check) => `${code(check)} failed, then passed on the same tree`),
     ),
   };
-  const lists = Object.entries(cautions).map(([title, items]) => ({
+  return Object.entries(cautions).map(([title, items]) => ({
     title: `## ${title}`,
     blocks: [listBlock(items)],
   }));
-  return [overview(report), needsPerson(report), ...lists];
 }
+
+export const attentionSections = (report: Report): Section[] => [
+  overview(report),
+  needsPerson(report),
+  ...cautionSections(report),
+];

@@ -1,0 +1,128 @@
+// The runs that a pull request's workflow starts, and the replies that follow them.
+import type { Forge } from '../../forges/forge';
+import { changesBetween } from '../../git/contents';
+import { commitsOnlyIn, mergeBase } from '../../git/pull-branch';
+import { chained, cutSoFar, standingNotes } from '../../policy/continuing';
+import { isSpent } from '../../policy/cost';
+import { goalFor, titleOf } from '../../policy/prompts/pull-request';
+import { answeredItems } from '../../policy/pull/proposals';
+import type { Following, Proposal, Published } from '../../policy/pull/pull';
+import { type Outcome, repliesTo } from '../../policy/pull/replies';
+import { readAccount, readPlan } from '../../store/records';
+import type { Run } from '../../store/runs';
+import { followUpEnded } from '../followup';
+import type { StartOptions } from '../start';
+import { type Adopted, handoversOf, startAfter } from '../start-from';
+import { isDoneUnit, landedWork, plannedNodes, startSync } from '../sync';
+import { fetchBase, pullRefs, standingOf } from './branches';
+import { budgetOf, type Member, runsFrom } from './line';
+import { redactorFor } from './secrets';
+
+const UNASKED = 'pr --follow --unattended';
+
+/** A run that a killed step had started is found by its cause, and not started again. */
+const startedFor = ({ run }: Member, { line }: Following, cause: string): Run | undefined =>
+  runsFrom(run.repo, line).find((one) => one.run.record.cause === cause)?.run;
+
+function optionsFor({ run }: Member, pull: Following, cause: string): StartOptions {
+  const { cap, left } = budgetOf(run.repo, pull);
+  // A person who approves past the budget allows as much again, as at a budget gate.
+  const budget = isSpent(left) ? cap : left;
+  return {
+    cause,
+    ...(Object.keys(budget).length > 0 && { budget }),
+    ...(pull.follow.unattended && { unattended: true }),
+  };
+}
+
+/** Other people's commits on the remote's branch, as the base of the next run. Its first step is to check them. */
+async function adoptedFrom(
+  member: Member,
+  pull: Following,
+  { head, base, tip }: Published,
+): Promise<Adopted | undefined> {
+  const { run, status } = member;
+  const baseTip = await fetchBase(run, pull, base);
+  const { remoteTip, foreign } = await standingOf(member, pull, { head, baseTip, pushed: tip });
+  if (remoteTip === undefined || foreign.length === 0) return undefined;
+  const refs = pullRefs(run, pull);
+  const [origin, fork] = [status.origin ?? status.base, await mergeBase(refs, remoteTip, baseTip)];
+  // They may have merged the base, whose changes are no part of this one.
+  const hasMoved = (await commitsOnlyIn(refs, fork, [origin])).length > 0;
+  return { base: remoteTip, origin: hasMoved ? fork : origin, commits: foreign };
+}
+
+/** Undefined if there turns out to be nothing to do. */
+export async function startProposal(
+  member: Member,
+  pull: Following,
+  published: Published,
+  proposal: Proposal,
+): Promise<Run | undefined> {
+  const cause = `proposal ${proposal.number} of ${proposal.openedAt}`;
+  const started = startedFor(member, pull, cause);
+  if (started) return started;
+  const options = optionsFor(member, pull, cause);
+  if (proposal.kind === 'conflict')
+    return startSync(member.run, await fetchBase(member.run, pull, published.base), options);
+  const approval = proposal.progress.kind === 'approved' ? proposal.progress : undefined;
+  const request = { title: titleOf(proposal), text: goalFor(proposal, approval?.text), by: approval?.by ?? UNASKED };
+  return (await followUpEnded(member.run, request, options, await adoptedFrom(member, pull, published))).run;
+}
+
+/** Lands the commits that are not pushed yet again, on top of other people's. Each such run is tried once. */
+export async function landOnTheirs(member: Member, pull: Following, published: Published): Promise<Run | undefined> {
+  const { run, status } = member;
+  const adopted = await adoptedFrom(member, pull, published);
+  if (!adopted) return undefined;
+  const cause = `${run.id} on ${adopted.base}`;
+  const started = startedFor(member, pull, cause);
+  if (started) return started;
+  const plan = await readPlan(run, status.plan);
+  const nodes = plannedNodes(plan, status);
+  const work = await landedWork(run, nodes.filter(isDoneUnit), published.tip);
+  const ids = work.map(({ id }) => id);
+  const done = nodes
+    .filter(({ id, state, lands_with = id }) => state === 'done' && !ids.includes(lands_with))
+    .map(({ id, commit }) => ({ id, commit }));
+  const inherited = {
+    ...{ from: run.id, cut: cutSoFar(plan, status), origin: adopted.origin, done, work },
+    ...{ handovers: await handoversOf(run, ids, work), messages: standingNotes(status) },
+    adopted: [...(status.adopted ?? []), ...adopted.commits],
+  };
+  const graph = chained(plan.graph, ids, new Set(done.map(({ id }) => id)));
+  const options = { ...optionsFor(member, pull, cause), base: adopted.base, yes: true };
+  return startAfter(run, graph, options, { plan, inherited, pinned: plan.pinned });
+}
+
+/** As the request now has it: a later run may have moved the follow-up's commit. */
+async function outcomeOf({ run, status }: Member, origin: Member): Promise<Outcome> {
+  const id = (await readPlan(origin.run, origin.status.plan)).inherited?.request?.node;
+  const node = status.nodes.find((one) => one.id === id);
+  if (!node || node.state !== 'done') return { kind: 'cut' };
+  const account = (await readAccount(run, node.id)) ?? (await readAccount(origin.run, node.id));
+  const summary = redactorFor(run)(account?.summary ?? '');
+  if (node.commit === null) return { kind: 'no_change', summary };
+  const files = await changesBetween(run.refs, `${node.commit}^`, node.commit);
+  return { kind: 'commit', commit: node.commit, files: files.map(({ path }) => path), summary };
+}
+
+/** Posts each reply that the forge does not have yet. */
+export async function reply(
+  member: Member,
+  origin: Member,
+  proposal: Proposal,
+  number: number,
+  forge: Forge,
+): Promise<void> {
+  if (proposal.kind === 'conflict') return;
+  const reviews = await forge.reviews(number);
+  const said = [...reviews, ...reviews.flatMap(({ comments }) => comments), ...(await forge.comments(number))];
+  const answered = new Set(answeredItems(said, await forge.user()));
+  const threads = new Set(reviews.flatMap(({ comments }) => comments.map(({ thread }) => thread)));
+  for (const { to, items, body } of repliesTo(proposal, await outcomeOf(member, origin))) {
+    if (items.some((item) => answered.has(item))) continue;
+    // A thread may have been deleted meanwhile.
+    await (to && threads.has(to.thread) ? forge.reply(number, to, body) : forge.comment(number, body));
+  }
+}
