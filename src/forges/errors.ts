@@ -1,4 +1,5 @@
 // Why a forge did not do what was asked.
+import { isUserError } from '../errors';
 
 export type ForgeProblem =
   | { kind: 'no_client' | 'no_login' | 'forbidden' | 'not_found' | 'refused' }
@@ -18,3 +19,5 @@ export class ForgeError extends Error {
     super(message);
   }
 }
+
+export const isForgeError = (error: unknown): error is ForgeError => isUserError(error) && 'problem' in error;
