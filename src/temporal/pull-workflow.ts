@@ -23,7 +23,7 @@ export async function wakePullWorkflow(
       taskQueue: hostQueue(repo),
       args: [{ line }],
       signal: decision ? 'decide' : 'look',
-      signalArgs: decision ? [decision] : [],
+      signalArgs: [decision],
       staticSummary: uiMarkdown(`The pull request of ${line}${published ? `: ${published.url}` : ''}`),
     })
     .catch((error: unknown) => {
