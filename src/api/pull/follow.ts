@@ -54,17 +54,16 @@ async function withPullClient(
   await withClient(server, (client) => client.withDeadline(Date.now() + SERVER_LIMIT_MS, () => use(client)));
 }
 
+/** Comes before the record says that the request is followed, so that its workflow never lacks an environment. */
+export async function lendEnvironment(run: Run, line: string, tell?: Tell): Promise<void> {
+  await ensureServices(run.repo, { tell });
+  await sendEnvironment(run.repo, environmentKey(line));
+}
+
 /** Starts what is missing for the line's request to be followed, and has it look now. */
-export async function startFollowing(
-  run: Run,
-  { replaceEnvironment, tell }: { replaceEnvironment?: boolean; tell?: Tell } = {},
-): Promise<void> {
+export async function startFollowing(run: Run, tell?: Tell): Promise<void> {
   const pull = pullOf(run);
-  if (!isFollowing(pull)) return;
-  await withPullClient(run, pull, tell, async (client) => {
-    if (replaceEnvironment) await sendEnvironment(run.repo, environmentKey(pull.line));
-    await wakePullWorkflow(client, run.repo, pull);
-  });
+  if (isFollowing(pull)) await withPullClient(run, pull, tell, (client) => wakePullWorkflow(client, run.repo, pull));
 }
 
 /** For a watch: it starts only what has died. */

@@ -75,7 +75,7 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
   const redact = redactorFor(run);
   const section = redact(pullDescription(report, commits));
   // A draft that was one only because the run was unfinished becomes ready with it.
-  const staysDraft = request && request.draft && (last?.finished !== false || !finished);
+  const staysDraft = request && request.draft && (last?.finished !== false || !finished || published?.staysDraft);
   return {
     ...{ member, head, base, baseTip, request, ended, standing, pushed: last?.tip, push: pushFor(standing) },
     title: wishes.title?.trim() ?? request?.title ?? redact(pullTitle(report, commits)),
@@ -119,7 +119,13 @@ export async function publish(publication: Publication, pull: Pull, forge: Forge
     ...pull,
     run: run.id,
     wishes: {},
-    published: { ...publishedOf(now), head, tip: status.tip, finished: status.state === 'done' },
+    published: {
+      ...publishedOf(now),
+      head,
+      tip: status.tip,
+      finished: status.state === 'done',
+      staysDraft: pull.wishes.draft ?? pull.published?.staysDraft,
+    },
   });
   if (ended) return recorded(ended);
   const refusal = refusalOf(publication, pull);

@@ -10,7 +10,7 @@ import { openRepository } from '../../store/repository';
 import type { Run } from '../../store/runs';
 import { shellWord } from '../../text/escape';
 import { refuseInsideRun } from '../steer';
-import { startFollowing, withNewFollow } from './follow';
+import { lendEnvironment, startFollowing, withNewFollow } from './follow';
 import { firstOfLine, type Member, pullOf, runsFrom } from './line';
 import { preparePublication, type Publication, publish, publishedOf, refusalOf } from './publish';
 import { checkTarget, checkWishes, openTarget, type Target, type TargetOptions } from './target';
@@ -87,12 +87,16 @@ export async function pullRequest(run: Run, options: PullOptions = {}): Promise<
     if (follow && push.kind === 'land_on_theirs' && request && pushed)
       pull = { ...pull, run: run.id, published: { ...publishedOf(request), head, tip: pushed, finished: true } };
     else pull = await publish(publication, pull, target.forge);
-    if (follow && pull.published?.state === 'open') pull = await withNewFollow(member, pull, 'follow', options);
     await writePull(repo, pull);
+    if (follow && pull.published?.state === 'open') {
+      await lendEnvironment(run, line, tell);
+      pull = await withNewFollow(member, pull, 'follow', options);
+      await writePull(repo, pull);
+    }
     return resultOf(publication, pull, false);
   };
   const result = await withPullLock(repo, line, work, tell);
-  if (result.following && !dryRun) await startFollowing(run, { replaceEnvironment: Boolean(follow), tell });
+  if (result.following && !dryRun) await startFollowing(run, tell);
   return result;
 }
 
@@ -103,9 +107,10 @@ async function openWhenDone(run: Run, target: Target, options: FollowOptions & {
     const member = { run, status: await readStatus(run) };
     const pull = recordFor(run, readPull(repo, line), target, {});
     const isFollowed = options.follow || (isFollowing(pull) && pull.follow.mode === 'follow');
+    await lendEnvironment(run, line, options.tell);
     await writePull(repo, await withNewFollow(member, pull, isFollowed ? 'follow' : 'open', options));
   });
-  await startFollowing(run, { replaceEnvironment: true, tell: options.tell });
+  await startFollowing(run, options.tell);
 }
 
 /**

@@ -28,7 +28,7 @@ import { look } from './look';
 import { preparePublication, publish, publishedOf } from './publish';
 import { redactorFor } from './secrets';
 import { openTarget } from './target';
-import { landOnTheirs, reply, startProposal } from './work';
+import { landOnTheirs, reply, startProposal, withStartedRuns } from './work';
 
 /** How long `run --pr` tries to open its request while the forge is away. */
 const OPENING_LIMIT_MS = 60 * 60_000;
@@ -143,11 +143,7 @@ async function takeStep(repo: Repository, pull: Following, current: Member, step
   }
   if (progress.kind !== 'open' && progress.kind !== 'approved') return [pull, LOOK];
   const run = await startProposal(current, pull, published, proposal);
-  const rounds = follow.rounds + (run && progress.kind === 'open' ? 1 : 0);
-  return changed({
-    ...withProgress(follow, number, run ? { kind: 'started', run: run.id } : { kind: 'rejected' }),
-    rounds,
-  });
+  return run ? [withStartedRuns(repo, pull), LOOK] : changed(withProgress(follow, number, { kind: 'rejected' }));
 }
 
 function afterProblem(pull: Following, { run }: Member, error: unknown): Result {
@@ -181,8 +177,9 @@ async function notify(pull: Following, { run, status }: Member): Promise<string[
 
 export const runPullStep = (repo: Repository, line: string, workflowId: string, step: PullStep): Promise<PullNext> =>
   withPullLock(repo, line, async () => {
-    const before = readPull(repo, line);
-    if (!isFollowing(before) || before.follow.workflowId !== workflowId) return { kind: 'end' };
+    const stored = readPull(repo, line);
+    if (!isFollowing(stored) || stored.follow.workflowId !== workflowId) return { kind: 'end' };
+    const before = withStartedRuns(repo, stored);
     const current = currentOf(repo, before);
     if (!current) {
       await writePull(repo, ending(before, 'failed', `The run ${before.run} is gone.`)[0]);

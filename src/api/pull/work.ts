@@ -6,9 +6,10 @@ import { chained, cutSoFar, standingNotes } from '../../policy/continuing';
 import { isSpent } from '../../policy/cost';
 import { goalFor, titleOf } from '../../policy/prompts/pull-request';
 import { answeredItems } from '../../policy/pull/proposals';
-import type { Following, Proposal, Published } from '../../policy/pull/pull';
+import { type Following, type Proposal, type Published, withProgress } from '../../policy/pull/pull';
 import { type Outcome, repliesTo } from '../../policy/pull/replies';
 import { readAccount, readPlan } from '../../store/records';
+import type { Repository } from '../../store/repository';
 import type { Run } from '../../store/runs';
 import { followUpEnded } from '../followup';
 import type { StartOptions } from '../start';
@@ -20,9 +21,22 @@ import { redactorFor } from './secrets';
 
 const UNASKED = 'pr --follow --unattended';
 
-/** A run that a killed step had started is found by its cause, and not started again. */
-const startedFor = ({ run }: Member, { line }: Following, cause: string): Run | undefined =>
-  runsFrom(run.repo, line).find((one) => one.run.record.cause === cause)?.run;
+const startedFor = (repo: Repository, { line }: Following, cause: string): Run | undefined =>
+  runsFrom(repo, line).find((one) => one.run.record.cause === cause)?.run;
+
+const causeOf = ({ number, openedAt }: Proposal): string => `proposal ${number} of ${openedAt}`;
+
+/** Notes each run that was started for a proposal. It goes by the runs' own records, so a kill can't lose or double one. */
+export function withStartedRuns(repo: Repository, pull: Following): Following {
+  const follow = pull.follow.proposals.reduce((all, proposal) => {
+    const { kind } = proposal.progress;
+    const run = kind === 'open' || kind === 'approved' ? startedFor(repo, pull, causeOf(proposal)) : undefined;
+    if (!run) return all;
+    const rounds = all.rounds + (kind === 'open' ? 1 : 0);
+    return { ...withProgress(all, proposal.number, { kind: 'started', run: run.id }), rounds, changedAt: Date.now() };
+  }, pull.follow);
+  return { ...pull, follow };
+}
 
 function optionsFor({ run }: Member, pull: Following, cause: string): StartOptions {
   const { cap, left } = budgetOf(run.repo, pull);
@@ -59,10 +73,7 @@ export async function startProposal(
   published: Published,
   proposal: Proposal,
 ): Promise<Run | undefined> {
-  const cause = `proposal ${proposal.number} of ${proposal.openedAt}`;
-  const started = startedFor(member, pull, cause);
-  if (started) return started;
-  const options = optionsFor(member, pull, cause);
+  const options = optionsFor(member, pull, causeOf(proposal));
   if (proposal.kind === 'conflict')
     return startSync(member.run, await fetchBase(member.run, pull, published.base), options);
   const approval = proposal.progress.kind === 'approved' ? proposal.progress : undefined;
@@ -76,7 +87,7 @@ export async function landOnTheirs(member: Member, pull: Following, published: P
   const adopted = await adoptedFrom(member, pull, published);
   if (!adopted) return undefined;
   const cause = `${run.id} on ${adopted.base}`;
-  const started = startedFor(member, pull, cause);
+  const started = startedFor(run.repo, pull, cause);
   if (started) return started;
   const plan = await readPlan(run, status.plan);
   const nodes = plannedNodes(plan, status);

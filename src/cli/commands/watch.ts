@@ -140,7 +140,7 @@ function reportLeaving(status: Status, reason: StopReason, { timeout = 0 }: Watc
 export async function watch(flags: WatchFlags & RunFlag): Promise<void> {
   const run = await openRun(flags.run);
   if (!isFollowing(pullOf(run))) return watchRun(run, flags, () => revive(run, warn));
-  await startFollowing(run, { tell: warn });
+  await startFollowing(run, warn);
   const current = runToWatch(run);
   if (!hasEnded(await readStatus(current))) await revive(current, warn);
   await watchLine(run, flags);

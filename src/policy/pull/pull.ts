@@ -28,6 +28,8 @@ export interface Published extends Pick<PullRequest, 'number' | 'url' | 'state' 
   /** The run's tip and whether it was done, when the request was last brought up to date. */
   tip: string;
   finished: boolean;
+  /** A person asked for a draft, so it stays one when the run is done. */
+  staysDraft?: boolean;
 }
 
 export interface Follow {
