@@ -54,8 +54,9 @@ const requestOf = (pull: Pull): PullRequest => ({
   base: pull.base.label,
 });
 
-const jobOf = ({ id, context, status, description, target_url }: z.infer<typeof Status>): CiJob => ({
-  id: String(id),
+const jobOf = (commit: string, { id, context, status, description, target_url }: z.infer<typeof Status>): CiJob => ({
+  // The statuses of each commit are numbered from 1.
+  id: `${commit.slice(0, 12)}-${id}`,
   name: context,
   // Actions reports a cancelled job as a failure.
   state: description === 'Has been cancelled' ? 'other' : (STATES[status] ?? 'other'),
@@ -113,7 +114,7 @@ function open(context: Context): Forge {
 
     async jobs(commit) {
       const statuses = await rest.list(repo + route`/commits/${commit}/statuses?sort=leastindex`, Status);
-      return latestOfEach(statuses, ({ context }) => context).map(jobOf);
+      return latestOfEach(statuses, ({ context }) => context).map((status) => jobOf(commit, status));
     },
     async logOf({ url = '' }, commit) {
       // A status links to the job's page, whose numbers are not the ids that the API wants.

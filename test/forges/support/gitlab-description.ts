@@ -1,0 +1,139 @@
+// The part of GitLab's REST API that execgraph uses, in OpenAPI's form. No package has GitLab's own description, so
+// this one was written for these tests, after GitLab's API documentation.
+
+const [string, integer, boolean] = [{ type: 'string' }, { type: 'integer' }, { type: 'boolean' }];
+const nullable = (schema: object) => ({ ...schema, nullable: true });
+const oneOf = (...values: string[]) => ({ type: 'string', enum: values });
+const array = (items: object) => ({ type: 'array', items });
+const object = (required: object, optional = {}) => ({
+  type: 'object',
+  properties: { ...required, ...optional },
+  required: Object.keys(required),
+});
+
+const time = { type: 'string', format: 'date-time' };
+const user = object({
+  id: integer,
+  username: string,
+  name: string,
+  state: oneOf('active', 'blocked'),
+  web_url: string,
+});
+const title = { type: 'string', minLength: 1 };
+const description = { type: 'string', maxLength: 1_048_576 };
+const mergeRequest = object({
+  id: integer,
+  iid: integer,
+  project_id: integer,
+  title: string,
+  description: nullable(string),
+  state: oneOf('opened', 'closed', 'merged', 'locked'),
+  draft: boolean,
+  source_branch: string,
+  target_branch: string,
+  source_project_id: integer,
+  target_project_id: integer,
+  author: user,
+  created_at: time,
+  web_url: string,
+});
+const position = object({
+  base_sha: string,
+  start_sha: string,
+  head_sha: string,
+  position_type: oneOf('text', 'image', 'file'),
+  old_path: string,
+  new_path: string,
+  old_line: nullable(integer),
+  new_line: nullable(integer),
+});
+const note = object(
+  {
+    id: integer,
+    type: nullable(oneOf('DiscussionNote', 'DiffNote')),
+    body: string,
+    author: user,
+    created_at: time,
+    system: boolean,
+    noteable_type: oneOf('MergeRequest'),
+    resolvable: boolean,
+  },
+  { resolved: boolean, position },
+);
+const status = object({
+  id: integer,
+  sha: string,
+  ref: string,
+  name: string,
+  status: oneOf('created', 'pending', 'running', 'success', 'failed', 'canceled', 'skipped', 'manual'),
+  allow_failure: boolean,
+  description: nullable(string),
+  target_url: nullable(string),
+});
+const reviewer = object({
+  user,
+  state: oneOf('unreviewed', 'review_started', 'reviewed', 'requested_changes', 'approved', 'unapproved'),
+  created_at: time,
+});
+const failure = object({ message: {} });
+const noteBody = object({ body: { type: 'string', minLength: 1, maxLength: 1_000_000 } });
+const paging = { page: { type: 'integer', minimum: 1 }, per_page: { type: 'integer', minimum: 1, maximum: 100 } };
+
+const PROJECT = '/api/v4/projects/{id}';
+const REQUEST = `${PROJECT}/merge_requests/{merge_request_iid}`;
+const IN_PATH = {
+  id: string,
+  merge_request_iid: integer,
+  user_id: integer,
+  job_id: integer,
+  discussion_id: string,
+  sha: string,
+};
+
+/** The replies by status. One that is null is plain text. */
+const OPERATIONS: Record<string, { query?: object; body?: object; replies: Record<number, object | null> }> = {
+  'get /api/v4/user': { replies: { 200: user } },
+  'get /api/v4/users': { query: { username: string, ...paging }, replies: { 200: array(user) } },
+  [`get ${PROJECT}`]: { replies: { 200: object({ id: integer, default_branch: string }) } },
+  [`get ${PROJECT}/members/all/{user_id}`]: { replies: { 200: object({ ...user.properties, access_level: integer }) } },
+  [`get ${PROJECT}/merge_requests`]: {
+    query: { state: oneOf('all', 'opened', 'closed', 'locked', 'merged'), source_branch: string, ...paging },
+    replies: { 200: array(mergeRequest) },
+  },
+  [`post ${PROJECT}/merge_requests`]: {
+    body: object({ source_branch: string, target_branch: string, title }, { description }),
+    replies: { 201: mergeRequest, 400: failure, 409: failure },
+  },
+  [`get ${REQUEST}`]: { replies: { 200: mergeRequest } },
+  [`put ${REQUEST}`]: {
+    body: { ...object({}, { target_branch: string, title, description }), minProperties: 1 },
+    replies: { 200: mergeRequest },
+  },
+  [`get ${PROJECT}/repository/commits/{sha}/statuses`]: { query: paging, replies: { 200: array(status) } },
+  [`get ${PROJECT}/jobs/{job_id}/trace`]: { replies: { 200: null } },
+  [`get ${REQUEST}/reviewers`]: { query: paging, replies: { 200: array(reviewer) } },
+  [`get ${REQUEST}/discussions`]: {
+    query: paging,
+    replies: { 200: array(object({ id: string, individual_note: boolean, notes: array(note) })) },
+  },
+  [`post ${REQUEST}/discussions/{discussion_id}/notes`]: { body: noteBody, replies: { 201: note } },
+  [`get ${REQUEST}/notes`]: {
+    query: { sort: oneOf('asc', 'desc'), order_by: oneOf('created_at', 'updated_at'), ...paging },
+    replies: { 200: array(note) },
+  },
+  [`post ${REQUEST}/notes`]: { body: noteBody, replies: { 201: note } },
+};
+
+const json = (schema: object) => ({ content: { 'application/json': { schema } } });
+const paths = {};
+for (const [operation, { query, body, replies }] of Object.entries(OPERATIONS)) {
+  const [method, path] = operation.split(' ');
+  const inPath = Object.entries(IN_PATH).filter(([name]) => path.includes(`{${name}}`));
+  (paths[path] ??= {})[method] = {
+    parameters: [...inPath, ...Object.entries(query ?? {})].map(([name, schema]) => ({ name, schema })),
+    requestBody: body && json(body),
+    responses: Object.fromEntries(Object.entries(replies).map(([code, schema]) => [code, schema ? json(schema) : {}])),
+  };
+}
+
+export const GITLAB_DESCRIPTION = { paths, components: { schemas: {} } };
