@@ -110,7 +110,8 @@ test("unattended, a conflict and a writer's words go ahead for three rounds, and
   await project.setJob(tip, { name: 'deploy', state: 'failed' });
   await desk.until(({ notes }) => notes.join().includes('fails on the base too'));
   for (const [round, words] of ['Why this?', 'And this?'].entries()) {
-    await project.review(number, asking('writer', words));
+    const verdict = { verdict: 'changes_requested', body: words, comments: [] };
+    await project.review(number, { ...asking('writer', words), ...(round === 1 && verdict) });
     await desk.untilAnswered(round + 2);
   }
   expect((await project.said(number))[0].body).toMatch(

@@ -54,7 +54,7 @@ describe.each(FORGE_NAMES)('%s', (name) => {
       { path: 'a.txt', line: 1, body: 'Name this better.' },
       { path: 'b.txt', line: 1, body: 'Is this right?' },
     ];
-    await project.review(number, { by: 'writer', verdict: 'changes_requested', body: '', comments });
+    await project.review(number, { by: 'writer', verdict: 'commented', body: '', comments });
     await desk.untilGates();
     await desk.succeeds('approve');
     const { tip, run } = (await desk.untilAnswered(2)).pull_request;
