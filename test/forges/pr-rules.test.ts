@@ -118,6 +118,8 @@ test("unattended, a conflict and a writer's words go ahead for three rounds, and
     /^Nothing was changed\.\s+> It is needed for `@all`\. Fixes `#1`/,
   );
 
+  expect((await project.said(number))[1].body).toMatch(/^On the review by writer: Answered in/);
+
   await project.review(number, asking('writer', 'One more.'));
   const waiting = (await desk.untilGates(2)).gates;
   expect(waiting.map(({ question }) => question)).toEqual([

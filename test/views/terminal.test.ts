@@ -70,9 +70,9 @@ describe('the status', () => {
 
   const done = { state: 'done' };
   test.each<[string, object, object, string[], string[]]>([
-    ['done', done, {}, ['execgraph report', 'git merge execgraph/shop-1', 'gh pr create'], ['sync']],
+    ['done', done, {}, ['execgraph report', 'git merge execgraph/shop-1', 'execgraph pr --run'], ['sync']],
     ['done on a moved base', done, { checkout: 'moved_on' }, ['execgraph sync --run shop-1'], []],
-    ['merged', done, { checkout: 'has_commits' }, ['gh pr create'], ['git merge']],
+    ['merged', done, { checkout: 'has_commits' }, ['execgraph pr --run'], ['git merge']],
     ['done with a lagging branch', done, { branchLags: true }, ['lags', 'git merge ccccccc'], ['git merge exec']],
     ['done with no commit', { ...done, tip: 'b'.repeat(40) }, {}, ['No commit was needed'], ['git ']],
     [
