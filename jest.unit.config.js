@@ -6,7 +6,7 @@ module.exports = {
   testMatch: [
     '<rootDir>/test/{graph,import,planner,policy,scan,text,views}/**/*.test.ts',
     // Pure rules that are tested beside their subject.
-    '<rootDir>/test/{git/key,hosts/rules}.test.ts',
+    '<rootDir>/test/{forges/rules,git/key,hosts/rules}.test.ts',
   ],
   testPathIgnorePatterns: [
     ...usual.testPathIgnorePatterns,

@@ -1,4 +1,5 @@
 // Reviews and comments on Gitea. It has no threads as such: the comments on one line of one file are shown together.
+import { escape, unescape } from 'node:querystring';
 import { z } from 'zod';
 import type { Comment, LineComment, Review } from '../policy/pull/forge-facts';
 import { markdownText } from '../text/escape';
@@ -23,7 +24,7 @@ const VERDICTS: Record<string, Review['verdict']> = {
   APPROVED: 'approved',
 };
 /** How a reply starts that stands on the request as a whole, since it could not be put on its line. */
-const APART = /^<!-- execgraph reply to (\S+) -->\r?\n.*\r?\n\r?\n/;
+const APART = /^<!-- execgraph reply to ((?:new|old):\d+:\S+) -->\r?\n.*\r?\n\r?\n/;
 
 const commentOf = ({ id, user, body }: z.infer<typeof Said>): Comment => ({
   id: String(id),
@@ -31,11 +32,16 @@ const commentOf = ({ id, user, body }: z.infer<typeof Said>): Comment => ({
   body,
 });
 
+/** A thread is named by its place: the side of the diff, the line, and the path as in a query. */
+function placeOf(thread: string): Pick<LineComment, 'thread' | 'path' | 'line'> {
+  const [, line, path = ''] = thread.split(':');
+  return { thread, path: unescape(path), ...(Number(line) && { line: Number(line) }) };
+}
+
 function lineCommentOf(comment: z.infer<typeof OnLine>): LineComment {
   const { path, position, original_position, resolver } = comment;
-  const line = position || original_position;
-  const thread = `${position ? 'new' : 'old'}:${line}:${encodeURIComponent(path)}`;
-  return { ...commentOf(comment), thread, path, ...(line && { line }), resolved: Boolean(resolver) };
+  const thread = `${position ? 'new' : 'old'}:${position || original_position}:${escape(path)}`;
+  return { ...commentOf(comment), ...placeOf(thread), resolved: Boolean(resolver) };
 }
 
 export function giteaReviews(
@@ -51,12 +57,11 @@ export function giteaReviews(
   const comment = async (number: number, body: string): Promise<void> =>
     void (await rest.write('POST', `${repo}/issues/${number}/comments`, { body }, Said));
 
-  async function repliesApart(number: number, onLines: LineComment[]): Promise<Review[]> {
+  async function repliesApart(number: number): Promise<Review[]> {
     return (await allComments(number)).flatMap(({ id, author, body }) => {
-      const [start = '', thread] = APART.exec(body) ?? [];
-      const answered = onLines.findLast((one) => one.thread === thread && Number(one.id) < Number(id));
-      if (!answered) return [];
-      const comments = [{ ...answered, id, author, body: body.slice(start.length) }];
+      const [start, thread] = APART.exec(body) ?? [];
+      if (!start || !thread) return [];
+      const comments = [{ id, author, body: body.slice(start.length), ...placeOf(thread), resolved: false }];
       return [{ id: `comment-${id}`, author, body: '', verdict: 'commented', comments }];
     });
   }
@@ -64,7 +69,8 @@ export function giteaReviews(
   return {
     async reviews(number) {
       const reviews: Review[] = [];
-      for (const review of await listReviews(number)) {
+      const listed = await listReviews(number);
+      for (const review of listed) {
         const verdict = VERDICTS[review.state];
         if (!verdict || review.dismissed) continue;
         const path = `${repo}/pulls/${number}/reviews/${review.id}/comments`;
@@ -79,8 +85,8 @@ export function giteaReviews(
           comments: comments.map((one) => ({ ...one, resolved: isResolved(one) })),
         });
       }
-      const onLines = reviews.flatMap(({ comments }) => comments);
-      for (const reply of onLines.length > 0 ? await repliesApart(number, onLines) : []) {
+      const hasThreads = listed.some((review) => review.comments_count > 0);
+      for (const reply of hasThreads ? await repliesApart(number) : []) {
         // All comments are numbered in one series, so a reply goes before the first review with later ones.
         const isLater = ({ comments: [first] }: Review): boolean => Number(first?.id) > Number(reply.comments[0]?.id);
         const at = reviews.findIndex(isLater);

@@ -1,5 +1,5 @@
 // Reads what a client printed as an HTTP reply, and says why it is not the one that was asked for.
-import { hideCredentials } from '../scan/hide';
+import { HIDDEN, hideCredentials } from '../scan/hide';
 import { printable } from '../text/escape';
 import { head, oneLine } from '../text/excerpt';
 import { isObject, tryParseJson, valueAt } from '../text/json';
@@ -23,6 +23,8 @@ export interface Asked {
 }
 
 const MAX_QUOTED = 300;
+/** The login in an address, and tokens such as Gitea's, which are hex digits with no prefix to know them by. */
+const UNMARKED_SECRET = /(?<=\/\/)[^\s/]+(?=@)|[\da-f]{40,}/g;
 const USUAL_WAIT_MS = 60_000;
 const LEAST_WAIT_MS = 1000;
 /** A reset header holds a time in seconds since the epoch, or on some hosts the seconds that are left. */
@@ -43,7 +45,7 @@ export function replyIn({ stdout, stderr }: Ending, headersOn: 'stdout' | 'stder
 
 /** The words of a forge or a client, made fit for a message. */
 function quoted({ context }: Asked, text: string): string {
-  const hidden = hideCredentials(redactor(context.env)(text)).replace(/\/\/[^\s/]+@/g, '//');
+  const hidden = hideCredentials(redactor(context.env)(text)).replace(UNMARKED_SECRET, () => HIDDEN);
   return head(printable(oneLine(hidden)), MAX_QUOTED).replace(/\.+$/, '');
 }
 

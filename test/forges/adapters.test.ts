@@ -218,6 +218,26 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     expect(last.id).not.toBe(reviews[0].id);
   });
 
+  test('a second review and a push that changes the line hide neither the first comment nor its reply', async () => {
+    const { branch } = pushBranch();
+    const { number } = await create(branch);
+    const ask = (line: number, body: string) =>
+      project.review(number, {
+        by: 'writer',
+        verdict: 'changes_requested',
+        body: 'Not yet.',
+        comments: [{ path: 'a.txt', line, body }],
+      });
+    const onLines = async () => (await forge.reviews(number)).flatMap(({ comments }) => comments);
+    await ask(1, 'This');
+    const [first] = await onLines();
+    await ask(2, 'That');
+    repo.commit({ 'a.txt': 'Shorter\n' });
+    repo.git('push', '--quiet', 'origin', branch);
+    await forge.reply(number, first, 'Done');
+    expect(await onLines()).toMatchObject([first, { body: 'That' }, { body: 'Done', thread: first.thread }]);
+  });
+
   test('comments come in order, from every page', async () => {
     const { number } = await create(pushBranch().branch);
     const bodies = ['One', 'Two', 'Three', 'Four', 'Five'];
@@ -248,6 +268,14 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     expect((await failureOf(forge.jobs(commit))).problem).toEqual({ kind: 'unavailable' });
   });
 
+  const invalid = {
+    github: {
+      message: 'Validation Failed',
+      errors: [{ field: 'title', code: 'custom', message: 'title is too long' }],
+    },
+    gitlab: { message: { title: ['is too long'] } },
+    gitea: { message: 'title is too long' },
+  }[name];
   const RESET = 4_000_000_000;
   const limit = { kind: 'rate_limit', until: RESET * 1000 };
   test.each<[string, Interception, object, RegExp]>([
@@ -278,12 +306,7 @@ describe.each(FORGE_NAMES)('%s', (name) => {
       /rate limit/,
     ],
     ['404', { status: 404 }, { kind: 'not_found' }, /Check the remote's address/],
-    [
-      '422',
-      { status: 422, body: { message: { title: ['is too long'] } } },
-      { kind: 'refused' },
-      /: title is too long\.$/,
-    ],
+    ['422', { status: 422, body: invalid }, { kind: 'refused' }, /: title is too long\.$/],
     ['500', { status: 500 }, { kind: 'unavailable' }, /HTTP 500/],
     ['a page from a proxy', { status: 503, body: '<html>Down</html>' }, { kind: 'unavailable' }, /HTTP 503/],
     [

@@ -195,7 +195,7 @@ export async function startGithub(): Promise<TestForge> {
     if (request.url.host === `logs.${HOST}`) {
       const id = Number(request.url.pathname.split('/').at(-1));
       const { log } = [...projects.values()].flatMap(({ jobs }) => jobs).find((job) => job.id === id);
-      return { status: 200, body: `\uFEFF${log.replace(/^(?=.)/gm, '2024-01-01T00:00:00.0000000Z ')}` };
+      return { status: 200, body: `\uFEFF${log.replace(/(?<=^|\n)(?=.)/g, '2024-01-01T00:00:00.0000000Z ')}` };
     }
     if (request.url.host !== `api.${HOST}`) throw new Error('gh asked another host');
     if (request.headers.authorization !== `token ${token}`)
