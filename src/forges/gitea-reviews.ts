@@ -44,6 +44,12 @@ function lineCommentOf(comment: z.infer<typeof OnLine>): LineComment {
   return { ...commentOf(comment), ...placeOf(thread), resolved: Boolean(resolver) };
 }
 
+/** Gitea also dismisses a review when its author asks for changes again, though its comments still stand. */
+function isWithdrawn({ id, user, dismissed }: z.infer<typeof Submitted>, all: z.infer<typeof Submitted>[]): boolean {
+  const later = all.filter((one) => one.id > id && one.user?.login === user?.login);
+  return dismissed && !later.some((one) => one.state === 'REQUEST_CHANGES' && !one.dismissed);
+}
+
 export function giteaReviews(
   rest: Rest,
   repo: string,
@@ -72,7 +78,7 @@ export function giteaReviews(
       const listed = await listReviews(number);
       for (const review of listed) {
         const verdict = VERDICTS[review.state];
-        if (!verdict || review.dismissed) continue;
+        if (!verdict || isWithdrawn(review, listed)) continue;
         const path = `${repo}/pulls/${number}/reviews/${review.id}/comments`;
         const comments =
           review.comments_count > 0 ? oldestFirst(await rest.get(path, OnLine.array())).map(lineCommentOf) : [];

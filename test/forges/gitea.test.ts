@@ -86,6 +86,14 @@ test('reviews that are dismissed or not yet submitted are left out', async () =>
   expect(await scene.forge.reviews(1)).toEqual([]);
 });
 
+test("asking for changes again, with no comments, does not hide its author's earlier ones", async () => {
+  const { project, forge } = await withRequest(gitea);
+  const comments = [{ path: 'a.txt', line: 1, body: 'Rename it.' }];
+  await project.review(1, { by: 'writer', verdict: 'changes_requested', body: 'First', comments });
+  await project.review(1, { by: 'writer', verdict: 'changes_requested', body: 'Second', comments: [] });
+  expect((await forge.reviews(1)).map(({ body }) => body)).toEqual(['First', 'Second']);
+});
+
 // The tea that conda-forge has is 0.12. This script stands in for the `--data` of later ones.
 const laterTea = () => `#!${process.execPath}
 const args = process.argv.slice(2);
