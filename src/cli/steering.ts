@@ -1,11 +1,13 @@
 // What the commands that steer a run share.
-import { withPull } from '../api/pull/line';
+import { stopFollowing } from '../api/pull/follow';
+import { runToWatch, withPull } from '../api/pull/line';
 import { openRun, readStatus, type Run } from '../api/runs';
 import { openStatus, refuseInsideRun } from '../api/steer';
-import type { Status } from '../policy/status';
+import { hasEnded, type Status } from '../policy/status';
+import { shellWord } from '../text/escape';
 import { gatesText } from '../views/gates';
 import type { JsonFlag, RunFlag } from './flags';
-import { print, printJson } from './output';
+import { print, printJson, warn } from './output';
 
 export async function runToSteer(flags: RunFlag): Promise<{ run: Run; status: Status }> {
   refuseInsideRun();
@@ -26,4 +28,13 @@ export async function runToDecide(flags: RunFlag): Promise<{ run: Run; status: S
 export function printEffect(flags: JsonFlag, status: Status, sentence: string): void {
   if (flags.json) return printJson(status);
   print(status.state === 'waiting' ? `${sentence}\n\n${gatesText(status.gates)}` : sentence);
+}
+
+/** Stops following the line's pull request, and names a run that goes on all the same. */
+export async function stopAndSay(run: Run, flags: JsonFlag): Promise<void> {
+  const status = await stopFollowing(run);
+  const current = runToWatch(run);
+  if (!hasEnded(await readStatus(current)))
+    warn(`The run ${current.id} goes on. \`execgraph cancel --run ${shellWord(current.id)}\` ends it.`);
+  printEffect(flags, status, 'The pull request is no longer followed.');
 }

@@ -21,3 +21,7 @@ export class ForgeError extends Error {
 }
 
 export const isForgeError = (error: unknown): error is ForgeError => isUserError(error) && 'problem' in error;
+
+/** Asking again would give the same answer. */
+export const isRefusedByForge = (error: unknown): error is ForgeError =>
+  isForgeError(error) && ['forbidden', 'not_found', 'refused'].includes(error.problem.kind);

@@ -141,6 +141,8 @@ export interface GraphNode {
   requireHumanActivation?: boolean;
   /** Set if a run added it, so that no graph file has it. */
   added?: 'followup' | 'final_fix';
+  /** Its goal quotes a forge or a check, and so is no text for a commit's message. */
+  goalQuotes?: true;
 }
 
 export const withStates = (graph: Graph, state: GraphNode['state'], ids: ReadonlySet<string>): Graph => ({

@@ -57,6 +57,7 @@ function finalFixOf(
     ),
     contextPacket: 'Mend nothing else. If a finding is wrong, leave that code as it is, and say why in `concerns`.\n',
     files: writers.some(({ files }) => files.length === 0) ? [] : unique(writers.flatMap(({ files }) => files)),
+    goalQuotes: true,
     tier: 'capable',
   };
 }
@@ -76,7 +77,7 @@ export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet
     ...(addition.kind === 'final_fix'
       ? finalFixOf(graph, addition)
       : addition.title !== undefined
-        ? { title: head(addition.title, TITLE_LENGTH), goalCondition: addition.text }
+        ? { title: head(addition.title, TITLE_LENGTH), goalCondition: addition.text, goalQuotes: true }
         : {
             title: head(oneLine(addition.text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
             goalCondition: addition.text,

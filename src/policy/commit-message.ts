@@ -30,8 +30,8 @@ function tidied(message: string): string {
 }
 
 /** A sentence that is too long for a subject goes on in the body. */
-function derivedMessage({ title, goalCondition }: GraphNode): string {
-  const goal = head(goalCondition.trim(), GOAL_LENGTH);
+function derivedMessage({ title, goalCondition, goalQuotes }: GraphNode): string {
+  const goal = goalQuotes ? '' : head(goalCondition.trim(), GOAL_LENGTH);
   const [sentence, rest] = title === undefined ? firstSentence(goal) : [title, goal];
   const whole = oneLine(sentence);
   const subject = whole.replace(/\.$/, '');

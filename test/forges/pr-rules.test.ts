@@ -86,7 +86,7 @@ test("other people's commits are never overwritten, and are checked before more 
   await desk.succeeds('cancel');
 
   await desk.succeeds('redo', 'a', '-m', 'Again.', '--run', moved.run);
-  expect((await site.cli('pr')).stderr).toMatch(/Someone else has pushed 2 commits.*nothing was pushed/);
+  expect((await site.cli('pr')).stderr).toMatch(/has 2 commits .* that no run made.*nothing was pushed/);
   expect(await project.tip(trial.branch)).toBe(broken);
 });
 
@@ -199,4 +199,56 @@ test("a gated run goes on from another runner, to the same request; another clon
     created: true,
     head: expect.stringMatching(`^${trial.branch}-\\w{6}$`),
   });
+});
+
+test("a conflict's sync is not proposed if it would drop the user's own commit", async () => {
+  const desk = await open();
+  desk.plan({ a: [writing({ 'shared.txt': 'ours\n' })] }, { nodes: { a: { files: ['shared.txt'] } } });
+  desk.site.repo.commit({ 'mine.txt': '' });
+  await desk.follow('--unattended');
+  desk.pushTo('main', { 'shared.txt': 'theirs\n' });
+  const { pull_request } = await desk.until(({ notes }) => notes.join().includes('A sync would drop'));
+  expect(pull_request.proposals).toEqual([]);
+  await desk.succeeds('cancel');
+});
+
+test('an edit or a merge during a push is noticed, and a run does not replace its sibling', async () => {
+  const desk = await open();
+  const { project, site } = desk;
+  const trial = desk.plan({}, { nodes: { a: {} } });
+  await trial.run();
+  const { number, body } = await desk.pr();
+  /** Right after `pr` has first read the request. */
+  const meanwhile = (act: () => Promise<void>) => {
+    const remove = forge.intercept(({ path }) =>
+      path.endsWith(`/pulls/${number}`) ? (remove(), { after: act }) : undefined,
+    );
+  };
+  const first = await desk.succeeds('followup', '-m', 'One.');
+  meanwhile(() => project.editBody(number, `${body}\n\nMine.`));
+  await desk.pr();
+  expect((await project.requests())[0].body).toMatch(new RegExp(`${first.tip}[^]*Mine\\.$`));
+
+  await desk.succeeds('followup', '-m', 'Another.', '--run', trial.id);
+  expect((await site.cli('pr')).stderr).toContain(`has the work of ${first.run}`);
+
+  const { run } = await desk.succeeds('followup', '-m', 'Two.', '--run', first.run);
+  meanwhile(() => project.merge(number));
+  expect((await site.cli('pr')).stderr).toContain(`was merged meanwhile, and may lack the work of ${run}`);
+  expect(await desk.pr()).toMatchObject({ created: true, number: number + 1 });
+});
+
+test("a reply that the forge refuses holds up nothing, and the reviewer's words are in no commit", async () => {
+  const desk = await open();
+  desk.plan({}, { nodes: { a: {} } });
+  const { number } = await desk.follow('--unattended');
+  const remove = forge.intercept(({ method }) => (method === 'POST' ? { status: 403 } : undefined));
+  await desk.project.review(number, asking('writer', 'Closes #7'));
+  const { notes, tip } = (await desk.untilAnswered(1)).pull_request;
+  remove();
+  expect(notes).toEqual([expect.stringContaining('could not be posted')]);
+  expect(desk.site.repo.git('log', '-1', '--format=%B', tip)).toBe(
+    'Answer the review by writer\n\nExecgraph-Node: followup-1',
+  );
+  await desk.succeeds('cancel');
 });

@@ -90,10 +90,6 @@ export class Desk {
     return commit;
   }
 
-  subjects(tip: string): string[] {
-    return this.site.repo.git('log', '--reverse', '--format=%s', `main..${tip}`).split('\n');
-  }
-
   async runs(): Promise<string[]> {
     return (await this.succeeds('list')).runs.map(({ run }) => run);
   }

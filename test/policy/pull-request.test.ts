@@ -1,7 +1,8 @@
 // The rules of a pull request: what is pushed, what is proposed, what goes ahead, and what is posted.
 import { sha256 } from '../../src/os/hash';
 import { goalFor } from '../../src/policy/prompts/pull-request';
-import { answeredBy, markIn, withReplyMark, withSection } from '../../src/policy/pull/marks';
+import { markIn, withSection } from '../../src/policy/pull/description';
+import { answeredBy, withReplyMark } from '../../src/policy/pull/marks';
 import { afterSignal, nextOf, pauseOf } from '../../src/policy/pull/next';
 import { asksIn, isGathering, reviewProposal, whyItWaits, withoutStale } from '../../src/policy/pull/proposals';
 import { pushFor } from '../../src/policy/pull/pushing';
@@ -40,9 +41,18 @@ test.each([
   ['it has the tip', { holdsTip: true, foreign: ['x'] }, 'nothing'],
   ['they rewrote what we pushed', { foreign: ['x'], wasPushed: true, extendsPushed: true }, 'nothing'],
   ['both added commits', { foreign: ['x'], extendsPushed: true }, 'land_on_theirs'],
+  ['they took commits off', { wasCutBack: true, extendsPushed: true }, 'would_restore'],
+  ['they took commits off, and we reworked those', { wasCutBack: true }, 'push'],
   ['they added, and we rewrote', { foreign: ['x'] }, 'would_overwrite'],
 ])('the push, when %s', (_, standing, kind) => {
-  const usual = { remoteTip: 'r', holdsTip: false, foreign: [], extendsPushed: false, wasPushed: false };
+  const usual = {
+    remoteTip: 'r',
+    holdsTip: false,
+    foreign: [],
+    extendsPushed: false,
+    wasPushed: false,
+    wasCutBack: false,
+  };
   expect(pushFor({ ...usual, ...standing }).kind).toBe(kind);
 });
 
@@ -71,6 +81,15 @@ describe('the description', () => {
       false,
       true,
     ]);
+  });
+
+  test("keeps a person's lines that are like ours", () => {
+    const theirs = '<details>\nMine.\n</details>';
+    const body = written('', '## One\n- Two\n- Three\n<details>\n- Four\n</details>').replace(
+      '- Two',
+      `${theirs}\n- Two`,
+    );
+    expect(written(body, 'New').endsWith(`-->\n\n${theirs}`)).toBe(true);
   });
 
   test('keeps a tick, and drops our old lines', () => {

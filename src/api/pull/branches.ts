@@ -8,7 +8,7 @@ import { commitsOnlyIn, fetchBranch, remoteTipOf } from '../../git/pull-branch';
 import type { Remote } from '../../git/remote';
 import { originOf } from '../../policy/plan';
 import type { PullRequest } from '../../policy/pull/forge-facts';
-import { markIn } from '../../policy/pull/marks';
+import { markIn } from '../../policy/pull/description';
 import type { Pull } from '../../policy/pull/pull';
 import type { BranchStanding } from '../../policy/pull/pushing';
 import { readPlan } from '../../store/records';
@@ -77,8 +77,7 @@ export async function standingOf(
   const remoteTip = await fetchBranch(refs, head, 'head');
   const members = runsFrom(run.repo, pull.line);
   const own = ownCommits(members);
-  const theirs =
-    remoteTip === undefined ? [] : await commitsOnlyIn(refs, remoteTip, [tip, baseTip, ...originsOf(members)]);
+  const theirs = remoteTip === undefined ? [] : await commitsOnlyIn(refs, remoteTip, [tip, baseTip]);
   const isKnown = pushed !== undefined && (own.has(pushed) || members.some(({ status }) => status.tip === pushed));
   return {
     remoteTip,
@@ -86,5 +85,7 @@ export async function standingOf(
     foreign: theirs.flatMap(({ commit }) => (own.has(commit) ? [] : commit)),
     extendsPushed: isKnown && (await isAncestor(refs, pushed, tip)),
     wasPushed: pushed === tip,
+    wasCutBack:
+      isKnown && remoteTip !== undefined && remoteTip !== pushed && (await isAncestor(refs, remoteTip, pushed)),
   };
 }

@@ -1,8 +1,7 @@
 // One look at a pull request's CI, reviews and base, and the proposals that follow from it.
-import { stripVTControlCharacters } from 'node:util';
-import { ForgeError } from '../../forges/errors';
+import { isRefusedByForge } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
-import { conflictsBetween, mergeBase } from '../../git/pull-branch';
+import { commitsOnlyIn, conflictsBetween, mergeBase } from '../../git/pull-branch';
 import type { CiJob } from '../../policy/pull/forge-facts';
 import {
   answeredItems,
@@ -43,7 +42,7 @@ interface Seen {
 const orElse =
   <T>(value: T) =>
   (error: unknown): T => {
-    if (error instanceof ForgeError && ['forbidden', 'not_found', 'refused'].includes(error.problem.kind)) return value;
+    if (isRefusedByForge(error)) return value;
     throw error;
   };
 
@@ -52,7 +51,7 @@ async function failedJob({ forge, redact }: Seen, job: CiJob, commit: string, wi
   const short = (text?: string): string | undefined => text && head(redact(text), 500);
   return {
     ...{ name: job.name, description: short(job.description), url: short(job.url) },
-    log: log && tail(redact(stripVTControlCharacters(log)).trimEnd(), LOG_TAIL),
+    log: log && tail(redact(log).trimEnd(), LOG_TAIL),
   };
 }
 
@@ -132,9 +131,10 @@ export async function look(member: Member, pull: Following, published: Published
     );
 
   const files = await conflictsBetween(refs, remoteTip, baseTip);
-  if (files.length > 0 && (foreign.length > 0 || status.adopted)) {
+  const beneath = files.length > 0 ? await commitsOnlyIn(refs, status.origin ?? status.base, [baseTip]) : [];
+  if (files.length > 0 && (foreign.length > 0 || beneath.length > 0 || status.adopted)) {
     seen.notes.push(
-      `The branch conflicts with ${base}. A sync would rewrite other people's commits, so merge ${base} into it by hand.`,
+      `The branch conflicts with ${base}. A sync would drop the commits that no run made, so merge ${base} into it by hand.`,
     );
   } else if (files.length > 0) {
     const items = [conflictItem(tip)];

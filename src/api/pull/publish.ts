@@ -5,7 +5,7 @@ import { commitsOnlyIn, mergeBase, pushBranch } from '../../git/pull-branch';
 import { sha256 } from '../../os/hash';
 import type { Tell } from '../../os/tell';
 import type { PullRequest } from '../../policy/pull/forge-facts';
-import { markIn, withSection } from '../../policy/pull/marks';
+import { markIn, withSection } from '../../policy/pull/description';
 import type { Published, Pull } from '../../policy/pull/pull';
 import { type BranchStanding, type Push, pushFor } from '../../policy/pull/pushing';
 import { storeOf } from '../../store/records';
@@ -15,7 +15,7 @@ import { pullDescription, pullTitle } from '../../views/report/pull-request';
 import { shortCommit } from '../../views/words';
 import { readReport } from '../report';
 import { fetchBase, findBase, findHead, pullRefs, standingOf } from './branches';
-import { firstOfLine, identityOf, type Member } from './line';
+import { firstOfLine, identityOf, type Member, runsFrom } from './line';
 import { redactorFor } from './secrets';
 
 /** What publishing would do. Finding that out changes nothing on the forge. */
@@ -29,6 +29,8 @@ export interface Publication extends Required<RequestChanges> {
   ended?: PullRequest;
   /** The tip that was last pushed. */
   pushed?: string;
+  /** A description, with this run's section in it. */
+  describe: (body: string) => string;
   standing: BranchStanding;
   push: Push;
 }
@@ -74,24 +76,51 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
     );
   const redact = redactorFor(run);
   const section = redact(pullDescription(report, commits));
+  const own = { identity: identityOf(firstOfLine(run)), tip, finished };
+  const describe = (body: string): string => withSection(body, section, own, sha256);
   // A draft that was one only because the run was unfinished becomes ready with it.
   const staysDraft = request && request.draft && (last?.finished !== false || !finished || published?.staysDraft);
   return {
     ...{ member, head, base, baseTip, request, ended, standing, pushed: last?.tip, push: pushFor(standing) },
     title: wishes.title?.trim() ?? request?.title ?? redact(pullTitle(report, commits)),
-    body: withSection(request?.body ?? '', section, { identity: identityOf(firstOfLine(run)), tip, finished }, sha256),
+    describe,
+    body: describe(request?.body ?? ''),
     draft: Boolean(wishes.draft) || (request ? Boolean(staysDraft) : !finished),
   };
 }
 
 /** Why the tip can't be pushed as it is. */
-export function refusalOf({ push, standing, head, member }: Publication, { remote }: Pull): string | undefined {
-  const theirs = `Someone else has pushed ${plural(standing.foreign.length, 'commit')} to ${head} (${shortList(standing.foreign.map(shortCommit), 5)})`;
-  if (push.kind === 'land_on_theirs')
-    return `${theirs}, so nothing was pushed. \`execgraph pr --follow --run ${shellWord(member.run.id)}\` checks that work, lands the new commits on it, and pushes them.`;
-  if (push.kind !== 'would_overwrite') return undefined;
-  const force = `git push --force-with-lease=${head}:${standing.remoteTip} ${remote} ${member.status.tip}:refs/heads/${head}`;
-  return `${theirs}, and ${member.run.id} lacks that work, so nothing was pushed. To keep it, use \`execgraph followup\` on the run that was last pushed, in place of \`sync\` or \`redo\`. To drop it: ${force.split(' ').map(shellWord).join(' ')}`;
+export function refusalOf(publication: Publication, pull: Pull): string | undefined {
+  const {
+    push,
+    standing,
+    head,
+    request,
+    member: { run, status },
+  } = publication;
+  const words = [
+    'git',
+    'push',
+    `--force-with-lease=${head}:${standing.remoteTip}`,
+    pull.remote,
+    `${status.tip}:refs/heads/${head}`,
+  ];
+  const force = words.map(shellWord).join(' ');
+  const isLater = runsFrom(run.repo, pull.run).some((one) => one.run.id === run.id);
+  if (request && pull.published && !isLater && standing.remoteTip !== status.tip)
+    return `The pull request has the work of ${pull.run}, which ${run.id} does not go on from, so nothing was pushed. Give --run ${shellWord(pull.run)} to this and to \`followup\`. Or, to replace that work, first: ${force}`;
+  const commits = `${plural(standing.foreign.length, 'commit')} (${shortList(standing.foreign.map(shortCommit), 5)})`;
+  switch (push.kind) {
+    case 'nothing':
+    case 'push':
+      return undefined;
+    case 'land_on_theirs':
+      return `Someone else has pushed ${commits} to ${head}, so nothing was pushed. \`execgraph pr --follow --run ${shellWord(run.id)}\` checks that work, lands the new commits on it, and pushes them.`;
+    case 'would_overwrite':
+      return `${head} has ${commits} that no run made and ${run.id} lacks, so nothing was pushed. To keep that work, use \`execgraph followup\` on the run that was last pushed, in place of \`sync\` or \`redo\`. To drop it: ${force}`;
+    case 'would_restore':
+      return `Someone has taken commits off ${head}, which a push would bring back, so nothing was pushed. \`execgraph redo\` reworks such a commit. To bring them back: ${force}`;
+  }
 }
 
 export const publishedOf = ({
@@ -105,7 +134,7 @@ export const publishedOf = ({
 });
 
 function changesTo(request: PullRequest, publication: Publication): RequestChanges {
-  const keys = ['title', 'body', 'base', 'draft'] as const;
+  const keys = ['title', 'base', 'draft'] as const;
   return Object.fromEntries(
     keys.filter((key) => publication[key] !== request[key]).map((key) => [key, publication[key]]),
   );
@@ -133,6 +162,13 @@ export async function publish(publication: Publication, pull: Pull, forge: Forge
   if (push.kind === 'push' && !(await pushBranch(pullRefs(run, pull), head, standing.remoteTip ?? '', status.tip)))
     throw failed(`${head} on ${pull.remote} changed just now, so nothing was pushed. Try again.`);
   if (!request) return recorded(await forge.createRequest(head, { title, body, base, draft }));
-  const changes = changesTo(request, publication);
-  return recorded(Object.keys(changes).length > 0 ? await forge.updateRequest(request, changes) : request);
+  // People may have edited, merged or closed it during the fetches and the push.
+  const now = await forge.readRequest(request.number);
+  if (now.state !== 'open')
+    throw failed(
+      `${now.url} was ${now.state} meanwhile, and may lack the work of ${run.id}. If so, \`execgraph pr\` now opens another.`,
+    );
+  const described = publication.describe(now.body);
+  const changes = { ...changesTo(request, publication), ...(described !== now.body && { body: described }) };
+  return recorded(Object.keys(changes).length > 0 ? await forge.updateRequest(now, changes) : now);
 }

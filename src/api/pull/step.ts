@@ -2,7 +2,7 @@
 // for the request to be followed, and may be repeated after a kill.
 import { sendNotice } from '../../../activities/steps/status';
 import { messageOf } from '../../errors';
-import { ForgeError } from '../../forges/errors';
+import { isForgeError } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
 import { afterSignal, nextOf, pauseOf } from '../../policy/pull/next';
 import {
@@ -58,6 +58,16 @@ async function keepGoing({ run, status }: Member): Promise<void> {
 const isPublished = ({ status }: Member, published: Published | undefined): published is Published =>
   published?.tip === status.tip && published.finished === (status.state === 'done');
 
+/** For runs that have ended since the one that was pushed began, and whose work the request will not get by itself. */
+function notesOnUnpushed(repo: Repository, { line }: Following, pushed: Member, landed: ReadonlySet<string>): string[] {
+  return runsFrom(repo, line).flatMap(({ run: { id, record }, status }) => {
+    if (landed.has(id) || record.createdAt < pushed.run.record.createdAt || !hasEnded(status)) return [];
+    return status.state === 'done'
+      ? `${id} is not pushed, since it does not go on from ${pushed.run.id}.`
+      : `${id} is ${status.state}, so nothing was pushed for it. \`execgraph run --from ${shellWord(id)}\` goes on with it.`;
+  });
+}
+
 async function lookStep(
   repo: Repository,
   before: Following,
@@ -94,13 +104,7 @@ async function lookStep(
   }
   const follow = await look(current, pull, published, await forge());
   const landed = new Set([run.id, ...runsBefore(run).map((one) => one.run.id)]);
-  const stranded = runsFrom(repo, pull.run).filter(
-    (one) => one.run.record.cause && hasEnded(one.status) && one.status.state !== 'done',
-  );
-  const notes = stranded.map(
-    ({ run: { id }, status: { state } }) =>
-      `${id} is ${state}, so nothing was pushed for it. \`execgraph run --from ${shellWord(id)}\` goes on with it.`,
-  );
+  const notes = notesOnUnpushed(repo, pull, current, landed);
   return [
     withFollow(pull, { ...follow, notes: [...follow.notes, ...notes] }),
     nextOf(follow, landed, budgetOf(repo, pull).left, Date.now()),
@@ -138,8 +142,8 @@ async function takeStep(repo: Repository, pull: Following, current: Member, step
   if (step.kind === 'reply') {
     const origin = progress.kind === 'started' ? runsFrom(repo, progress.run)[0] : undefined;
     if (!origin) return [pull, LOOK];
-    await reply(current, origin, proposal, published.number, await forge());
-    return changed(withProgress(follow, number, { kind: 'answered', run: origin.run.id }));
+    const unposted = await reply(current, origin, proposal, published.number, await forge());
+    return changed(withProgress(follow, number, { kind: 'answered', run: origin.run.id, unposted }));
   }
   if (progress.kind !== 'open' && progress.kind !== 'approved') return [pull, LOOK];
   const run = await startProposal(current, pull, published, proposal);
@@ -148,7 +152,7 @@ async function takeStep(repo: Repository, pull: Following, current: Member, step
 
 function afterProblem(pull: Following, { run }: Member, error: unknown): Result {
   const now = Date.now();
-  const cause = error instanceof ForgeError ? error.problem : undefined;
+  const cause = isForgeError(error) ? error.problem : undefined;
   const reason = head(redactorFor(run)(messageOf(error)), 2000);
   const since = pull.follow.problem?.since ?? now;
   const mayPass = (cause?.kind === 'rate_limit' || cause?.kind === 'unavailable') && now - since < OPENING_LIMIT_MS;

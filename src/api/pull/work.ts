@@ -1,4 +1,5 @@
 // The runs that a pull request's workflow starts, and the replies that follow them.
+import { isRefusedByForge } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
 import { changesBetween } from '../../git/contents';
 import { commitsOnlyIn, mergeBase } from '../../git/pull-branch';
@@ -118,22 +119,28 @@ async function outcomeOf({ run, status }: Member, origin: Member): Promise<Outco
   return { kind: 'commit', commit: node.commit, files: files.map(({ path }) => path), summary };
 }
 
-/** Posts each reply that the forge does not have yet. */
+/** Posts each reply that the forge does not have yet. Returns why it refused one, which must hold up no later work. */
 export async function reply(
   member: Member,
   origin: Member,
   proposal: Proposal,
   number: number,
   forge: Forge,
-): Promise<void> {
-  if (proposal.kind === 'conflict') return;
+): Promise<string | undefined> {
+  if (proposal.kind === 'conflict') return undefined;
   const reviews = await forge.reviews(number);
   const said = [...reviews, ...reviews.flatMap(({ comments }) => comments), ...(await forge.comments(number))];
   const answered = new Set(answeredItems(said, await forge.user()));
   const threads = new Set(reviews.flatMap(({ comments }) => comments.map(({ thread }) => thread)));
+  let refusal: string | undefined;
   for (const { to, items, body } of repliesTo(proposal, await outcomeOf(member, origin))) {
     if (items.some((item) => answered.has(item))) continue;
     // A thread may have been deleted meanwhile.
-    await (to && threads.has(to.thread) ? forge.reply(number, to, body) : forge.comment(number, body));
+    const posting = to && threads.has(to.thread) ? forge.reply(number, to, body) : forge.comment(number, body);
+    await posting.catch((error: unknown) => {
+      if (!isRefusedByForge(error)) throw error;
+      refusal = error.message;
+    });
   }
+  return refusal;
 }

@@ -1,5 +1,4 @@
 import { text } from 'node:stream/consumers';
-import { stopFollowing } from '../../api/pull/follow';
 import { type PullOptions, pullRequest } from '../../api/pull/pull-request';
 import { runPullStep } from '../../api/pull/step';
 import { openRepository, openRun } from '../../api/runs';
@@ -10,7 +9,7 @@ import { pullResultText } from '../../views/pull-request';
 import { parseBudget } from '../budget';
 import type { RunFlag, WatchFlags } from '../flags';
 import { print, printJson, warn } from '../output';
-import { printEffect } from '../steering';
+import { stopAndSay } from '../steering';
 import { watchLine } from './watch';
 
 interface PullFlags extends Omit<PullOptions, 'budget'>, RunFlag, WatchFlags {
@@ -32,7 +31,7 @@ export async function pr(flags: PullFlags): Promise<void> {
   if (!follow && (detach || until || timeout !== undefined))
     throw badInput('--detach, --until and --timeout are for watching a request. Add --follow.');
   const run = await openRun(flags.run);
-  if (flags.stop) return printEffect(flags, await stopFollowing(run), 'The pull request is no longer followed.');
+  if (flags.stop) return stopAndSay(run, flags);
   const budget = flags.budget === undefined ? undefined : parseBudget(flags.budget);
   const result = await pullRequest(run, { ...flags, budget, tell: warn });
   const watches = follow && result.following && !detach && !result.dry_run;

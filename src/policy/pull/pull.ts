@@ -91,7 +91,8 @@ export type Progress =
   /** `by` is null if it goes ahead unasked. */
   | { kind: 'approved'; by: string | null; text?: string }
   | { kind: 'started'; run: string }
-  | { kind: 'answered'; run: string }
+  /** `unposted` is why the forge would not take a reply. */
+  | { kind: 'answered'; run: string; unposted?: string }
   | { kind: 'rejected' }
   /** Its cause is gone. */
   | { kind: 'withdrawn' };

@@ -12,6 +12,8 @@ export interface BranchStanding {
   extendsPushed: boolean;
   /** The run's tip was pushed already, and has since been built on or rewritten. */
   wasPushed: boolean;
+  /** Someone has taken commits off the end of what was pushed. */
+  wasCutBack: boolean;
 }
 
 export type Push =
@@ -19,11 +21,13 @@ export type Push =
   | { kind: 'push' }
   /** The run's new commits must first land again, on top of the others'. */
   | { kind: 'land_on_theirs' }
-  | { kind: 'would_overwrite' };
+  | { kind: 'would_overwrite' }
+  | { kind: 'would_restore' };
 
-export function pushFor({ remoteTip, holdsTip, foreign, extendsPushed, wasPushed }: BranchStanding): Push {
+export function pushFor({ remoteTip, holdsTip, foreign, extendsPushed, wasPushed, wasCutBack }: BranchStanding): Push {
   if (remoteTip === undefined) return { kind: 'push' };
   if (holdsTip) return { kind: 'nothing' };
+  if (wasCutBack && extendsPushed) return { kind: 'would_restore' };
   if (foreign.length === 0) return { kind: 'push' };
   if (wasPushed) return { kind: 'nothing' };
   return { kind: extendsPushed ? 'land_on_theirs' : 'would_overwrite' };

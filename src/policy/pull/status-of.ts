@@ -5,7 +5,7 @@ import { paragraphs } from '../../text/excerpt';
 import { materialOf, titleOf } from '../prompts/pull-request';
 import { type GateStatus, isoTime, type PullStatus } from '../status';
 import { whyItWaits } from './proposals';
-import { gateIdOf, isFollowing, type Pull } from './pull';
+import { gateIdOf, isFollowing, type Proposal, type Pull } from './pull';
 
 /** `run` is the one that the commands name, and `left` what remains of the budget. */
 export function proposalGates(pull: Pull, run: string, left: Budget): GateStatus[] {
@@ -29,6 +29,11 @@ export function proposalGates(pull: Pull, run: string, left: Budget): GateStatus
   });
 }
 
+const unpostedNote = ({ progress, ...proposal }: Proposal): string[] =>
+  progress.kind === 'answered' && progress.unposted
+    ? [`A reply for ${gateIdOf(proposal)} could not be posted. ${progress.unposted}`]
+    : [];
+
 export function pullStatusOf(pull: Pull): PullStatus {
   const { forge, remote, run, published, follow } = pull;
   const following = isFollowing(pull);
@@ -39,7 +44,7 @@ export function pullStatusOf(pull: Pull): PullStatus {
     ended: follow?.ended ?? null,
     workflow_id: follow?.workflowId ?? null,
     problem: (following && follow?.problem?.reason) || null,
-    notes: following ? pull.follow.notes : [],
+    notes: following ? [...pull.follow.notes, ...pull.follow.proposals.flatMap(unpostedNote)] : [],
     proposals: (follow?.proposals ?? []).map((proposal) => ({
       id: gateIdOf(proposal),
       kind: proposal.kind,
