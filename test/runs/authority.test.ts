@@ -135,7 +135,7 @@ test('PLAN_CONFLICT stops new work until a replan, which repeats no done node an
     },
   );
   const { json } = await trial.run();
-  expect(trial.calls('b')[0].prompt).toMatch(/Stop at once with PLAN_CONFLICT.*\n- It needs a queue/);
+  expect(trial.calls('b')[0].prompt).toMatch(/Report PLAN_CONFLICT at once.*\n- It needs a queue/);
   expect([gates(json), states(json).c, json.nodes[1].outcome]).toEqual([
     ['b/1 planning'],
     'ready',
