@@ -30,7 +30,7 @@ export async function recordedRun() {
   repo.git('checkout', '--quiet', 'main');
 
   const { plan, status, accounts } = shop();
-  Object.assign(status, { base, tip, plan: await storePlan(run, { ...plan, agents }) });
+  Object.assign(status, { base, tip, plan: await storePlan(run, { ...plan, base, agents }) });
   [status.nodes[0].commit, status.nodes[3].commit] = [schema, tip];
   for (const [id, account] of accounts) await storeOf(run).writeAccount(id, account);
   const setStatus = (changes = {}) => writeDocumentFile(statusFile(run), { status: Object.assign(status, changes) });
