@@ -44,7 +44,7 @@ test('two approvals and one blocking finding give a fix round, after which those
   expect(counts(trial)).toEqual({ a: 2, 'a:spec': 2, 'a:quality': 2, 'a:security': 2, 'run:whole-change': 1 });
   expect(trial.calls('a:spec')[0].prompt).toContain('It counts right.');
   expect(trial.calls('a:spec').map(({ prompt }) => prompt.includes('+untouched'))).toEqual([true, false]);
-  expect(trial.calls('a:security')[1].prompt).toMatch(/This review found these earlier[^]*\+untouched/);
+  expect(trial.calls('a:security')[1].prompt).toMatch(/\+untouched[^]*This review found these earlier/);
 });
 
 test.each(['quality', 'self'])(
@@ -101,7 +101,7 @@ describe('a blocking finding', () => {
   test('goes to a person, with both positions, when the arbiter cannot settle it', async () => {
     expect(gates(status)).toEqual(['unsettled/1 dispute']);
     expect(status.gates[0].question).toMatch(
-      /off by one.*verified: unsettled\.txt:1[^]*counts from zero.*unsettled\.txt:1/,
+      /off by one.*verified by the spec review: unsettled\.txt:1[^]*counts from zero.*unsettled\.txt:1/,
     );
     expect([(await trial.steer('approve', 'unsettled')).code, trial.read('unsettled.txt')]).toEqual([0, 'first']);
     expect(await trial.report()).toContain('A blocking finding was overruled');
