@@ -1,6 +1,6 @@
 import { stagesOf, suitesOf } from '../../src/policy/checks';
 import { afterArbitrating } from '../../src/policy/work/disputes';
-import { evidenceOf, markFinding, mergeRepeats } from '../../src/policy/work/findings';
+import { evidenceOf, markFinding, mergeRepeats, withId } from '../../src/policy/work/findings';
 import { afterDecision } from '../../src/policy/work/resume';
 import { afterReviewing, reviewersOf, reviewIsDue } from '../../src/policy/work/reviews';
 import { judgeScope } from '../../src/policy/work/scope';
@@ -221,4 +221,15 @@ describe('the order of checks', () => {
       suitesOf([{ checks: checks(own) }] as any, checks(whole)).map(({ of, stages }) => `${of}: ${shown(stages)}`),
     ).toEqual(suites),
   );
+});
+
+test.each([
+  ['Does not handle n < 0', 'Does not handle n == 0', 2],
+  ['Uses i++', 'Uses i--', 2],
+  ['Returns x', 'Returns !x', 2],
+  ['Fails on 1.5', 'Fails on 1,5', 2],
+  ['Does not handle n < 0', ' does  not handle\r\nN < 0. ', 1],
+])('%j and %j on one line are %i findings', (one, other, count) => {
+  const found = [one, other].map((claim) => withId(finding({ claim }), JSON.stringify));
+  expect(mergeRepeats(found, [])).toHaveLength(count);
 });
