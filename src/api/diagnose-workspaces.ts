@@ -1,13 +1,13 @@
 // Where a workspace will differ from the checkout, and where the checkout could still leak into it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentEntryOf } from '../agents/project-files';
 import type { Graph } from '../graph/model';
 import { matchesAny } from '../graph/patterns';
 import { jobEnvironment } from '../jobs/environment';
 import { isInside } from '../os/files';
 import { stateDir } from '../os/paths';
 import { probe } from '../os/programs';
+import { agentEntryOf } from '../policy/agent-files';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { Repository } from '../store/repository';
 import { shortList } from '../text/excerpt';

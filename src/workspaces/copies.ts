@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { constants, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
-import { agentEntryOf, isAgentState } from '../agents/project-files';
 import { badInput } from '../errors';
 import { git, gitIn, type GitRepository, records } from '../git/git';
 import { ifPresent, isInside, resolveInside } from '../os/files';
+import { agentEntryOf, isAgentState } from '../policy/agent-files';
 import { type Pool, type RawPath, toRaw, type Workspace } from './workspace';
 
 export type CopySource = Pick<Pool, 'base' | 'copy' | 'forChecks'> & { refs: GitRepository };

@@ -2,11 +2,11 @@
 // version, provider and permissions is as in a workspace: the files at the top, and the agents' own folders.
 import { lstat, mkdir, mkdtemp, readdir, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { agentEntryOf } from '../agents/project-files';
 import { git, records } from '../git/git';
 import { ifPresent } from '../os/files';
 import { stateDir } from '../os/paths';
 import { removeTree } from '../os/remove';
+import { agentEntryOf } from '../policy/agent-files';
 import { bringCopies, type CopySource } from './copies';
 import { OVERRIDES } from './private-index';
 import type { Pool, Workspace } from './workspace';

@@ -5,6 +5,7 @@ import { afterDecision } from '../../src/policy/work/resume';
 import { afterReviewing, reviewersOf, reviewIsDue } from '../../src/policy/work/reviews';
 import { judgeScope } from '../../src/policy/work/scope';
 import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes';
+import { toolSettingsAmong } from '../../src/policy/work/tool-settings';
 import { afterVerifying, beforeVerifying, checksDue } from '../../src/policy/work/verify';
 import { call, failure, finding, finished, nextOf, saved, taskFor } from './support';
 
@@ -232,4 +233,11 @@ test.each([
 ])('%j and %j on one line are %i findings', (one, other, count) => {
   const found = [one, other].map((claim) => withId(finding({ claim }), JSON.stringify));
   expect(mergeRepeats(found, [])).toHaveLength(count);
+});
+
+test("every kind of agents' file that workspaces are given is pointed out when it changes", () => {
+  const files = ['QWEN.md', '.qwen/a', 'x/.pi/a', '.aider.conf.yml', '.goosehints', '.geminiignore', 'GEMINI.local.md'];
+  expect(toolSettingsAmong([...files, 'src/agents/a.md', 'api.md'])).toEqual(
+    files.map((file) => ({ file, what: "agents' instructions or settings" })),
+  );
 });

@@ -1,12 +1,12 @@
 // Files that decide what runs on other people's machines, or what later agents are told and allowed. A task may own
 // them, so a change to one is only pointed out.
+import { agentEntryOf } from '../agent-files';
 
-const KINDS = {
+const KINDS: Record<string, Pick<RegExp, 'test'>> = {
   'a git hook':
     /(^|\/)(\.husky|\.githooks|\.git-hooks|\.lefthook)\/|(^|\/)(\.?lefthook[^/]*|\.pre-commit-config\.ya?ml|\.?simple-git-hooks\.[^/]+|\.huskyrc[^/]*|\.overcommit\.yml)$/i,
   CI: /^\.(github|gitea|forgejo)\/(workflows|actions)\/|^\.(ci|circleci|buildkite|woodpecker|gitlab\/ci)\/|(^|\/)(\.(gitlab-ci|travis|drone|woodpecker|cirrus|appveyor)\.ya?ml|(azure|bitbucket)-pipelines[^/]*\.ya?ml|Jenkinsfile)$/i,
-  "agents' instructions or settings":
-    /(^|\/)\.(claude|codex|gemini|opencode|cursor|agents)\/|(^|\/)((CLAUDE|AGENTS|GEMINI)(\.\w+)?\.md|opencode\.jsonc?|\.mcp\.json|\.cursorrules|copilot-instructions\.md)$/i,
+  "agents' instructions or settings": { test: (file) => agentEntryOf(file) !== undefined },
   "a tool's settings that can run programs":
     /(^|\/)\.devcontainer\/|(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|\.envrc|\.cargo\/config(\.toml)?|\.vscode\/(tasks|settings)\.json)$/i,
 };

@@ -2,11 +2,12 @@
 
 const FOLDERS = ['.claude', '.codex', '.agents', '.gemini', '.opencode', '.cursor', '.qwen', '.pi'];
 const FILES = [
-  ...['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', 'AGENTS.override.md', 'GEMINI.md'],
   ...['.mcp.json', '.geminiignore', 'opencode.json', 'opencode.jsonc'],
   // Those of common `acp` and `command` agents.
-  ...['QWEN.md', 'copilot-instructions.md', '.cursorrules', '.goosehints', '.aider.conf.yml'],
+  ...['copilot-instructions.md', '.cursorrules', '.goosehints', '.aider.conf.yml'],
 ];
+/** Also as in `CLAUDE.local.md` and `AGENTS.override.md`. */
+const INSTRUCTIONS = /^(CLAUDE|AGENTS|GEMINI|QWEN)(\.\w+)?\.md$/i;
 const NAMES = new Set([...FOLDERS, ...FILES].map((name) => name.toLowerCase()));
 
 /** What agents keep beside their settings, above all where the project's folder is also their home. */
@@ -24,7 +25,7 @@ const INSTALLED = ['node_modules', '.venv', '__pycache__'];
 /** The start of a path, up to its first file or folder of an agent's. Undefined if it has none. */
 export function agentEntryOf(path: string): string | undefined {
   const names = path.split('/');
-  const index = names.findIndex((name) => NAMES.has(name.toLowerCase()));
+  const index = names.findIndex((name) => INSTRUCTIONS.test(name) || NAMES.has(name.toLowerCase()));
   return index < 0 ? undefined : names.slice(0, index + 1).join('/');
 }
 
