@@ -64,13 +64,26 @@ function agentAt(place: string, { agents }: Config): Partial<AgentSpec> | undefi
   );
 }
 
-/** Adds the fallbacks that the config gives to a kind of agent. A chain ends before it would repeat an agent. */
-export function withFallbacks({ fallback, ...spec }: AgentSpec, config: Config, before: string[] = []): AgentSpec {
-  const byDefault = config.agents[spec.use]?.fallback;
-  const next = fallback ?? (byDefault && stored(byDefault, `${spec.use}.fallback`));
-  const seen = [...before, identityOf(spec)];
-  if (!next || seen.includes(identityOf(next)) || seen.length > MAX_FALLBACKS) return spec;
-  return { ...spec, fallback: withFallbacks(next, config, seen) };
+/** Adds the fallbacks that the config gives to a kind of agent. An agent that is in the chain already is passed over. */
+export function withFallbacks(first: AgentSpec, config: Config): AgentSpec {
+  const chain = new Map<string, AgentSpec>();
+  // Each kind's default is followed once, so that defaults which name each other come to an end.
+  const followed = new Set<AgentName>();
+  for (let next: AgentSpec | undefined = first; next;) {
+    const { fallback, ...spec }: AgentSpec = next;
+    if (!chain.has(identityOf(spec))) chain.set(identityOf(spec), spec);
+    const byDefault = followed.has(spec.use) ? undefined : config.agents[spec.use]?.fallback;
+    if (!fallback) followed.add(spec.use);
+    next = fallback ?? (byDefault && stored(byDefault, `${spec.use}.fallback`));
+  }
+  const agents = [...chain.values()];
+  if (agents.length > 1 + MAX_FALLBACKS) {
+    const names = agents.map(({ use }) => use).join(', ');
+    throw badInput(
+      `With those in config.yaml, ${first.use} has more than ${MAX_FALLBACKS} fallbacks: ${names}. Remove a \`fallback\` there or in the graph.`,
+    );
+  }
+  return agents.reduceRight((fallback, spec) => ({ ...spec, fallback }));
 }
 
 /** `models` and `env` are merged key by key. Any other key of the spec replaces its default whole. */

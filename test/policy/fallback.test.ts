@@ -141,3 +141,21 @@ test.each([
 ])('the agent %j is refused', (written, message) =>
   expect(() => graphOf({ nodes: { a: { agent: written } } })).toThrow(message),
 );
+
+describe('a chain of fallbacks', () => {
+  const again = { use: 'claude', silence: 5 };
+  const toCodex = { ...again, fallback: { use: 'codex' } };
+  test.each<any>([
+    ['in the graph', { use: 'claude', fallback: toCodex }, {}],
+    ['in the config', { use: 'claude' }, { claude: { fallback: toCodex } }],
+    ["before the config's", { use: 'claude', fallback: again }, { claude: { fallback: { use: 'codex' } } }],
+  ])('goes on past a repeat %s', (_, spec, agents) =>
+    expect(withFallbacks(spec, { agents })).toEqual({ use: 'claude', fallback: { use: 'codex' } }),
+  );
+
+  test('that the config makes too long is refused', () => {
+    const six = [...'abcde'].reduce((fallback, arg) => ({ use: 'codex', args: [arg], fallback }), again as any);
+    const agents: any = { claude: { fallback: { use: 'gemini' } } };
+    expect(() => withFallbacks(six, { agents })).toThrow(/config.yaml, codex has more than 5 fallbacks/);
+  });
+});
