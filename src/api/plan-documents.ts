@@ -3,7 +3,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors';
-import { pathsIn } from '../git/contents';
+import { pathsIn, unchangedIn } from '../git/contents';
 import { unique } from '../graph/collections';
 import type { Graph } from '../graph/model';
 import { ifPresent, isInside } from '../os/files';
@@ -53,13 +53,22 @@ async function filterAsync(files: string[], test: (file: string) => Promise<bool
   return files.filter((_, position) => passed[position]);
 }
 
+/** The files that workspaces lack, or have without their uncommitted edits. */
 async function notCommitted({ root, base }: Place, files: string[]): Promise<string[]> {
   const inside = files.filter((file) => isInside(root, file)).map((file) => relative(root, file));
   const committed = await pathsIn({ root }, base, inside);
-  return files.filter((file) => !committed.has(relative(root, file)));
+  const top = await realpath(root);
+  const targets = new Map<string, string>();
+  for (const path of committed) {
+    const real = await realpath(join(root, path));
+    if (isInside(top, real)) targets.set(path, relative(top, real));
+  }
+  // A file that is as HEAD has it was not edited. The base may well be newer, as after a node has changed it.
+  const unchanged = await unchangedIn({ root }, [base, 'HEAD'], [...targets.values()]);
+  return files.filter((file) => !unchanged.has(targets.get(relative(root, file)) ?? ''));
 }
 
-/** The documents in the checkout that the plan or the graph names, and that no workspace will have. */
+/** The documents in the checkout that the plan or the graph names, and that no workspace will have as they are. */
 async function namedAndMissing(graph: Graph, plan: string | undefined, place: Place): Promise<string[]> {
   const texts = [
     plan && (await readText(plan).catch(() => '')),

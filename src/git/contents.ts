@@ -84,6 +84,22 @@ export async function pathsIn(refs: GitRepository, commit: string, paths: string
   return new Set(found);
 }
 
+/** Those of the checkout's files that one of the commits has as they are now, by git's rules for line ends and filters. */
+export async function unchangedIn(refs: GitRepository, commits: string[], paths: string[]): Promise<Set<string>> {
+  const found = new Set<string>();
+  for (const batch of batches(paths)) {
+    const ids = records(await gitIn(refs, ['hash-object', '--', ...batch]), '\n');
+    const now = new Map(batch.map((path, position) => [path, ids[position]]));
+    for (const commit of commits) {
+      // HEAD may be a branch with no commit yet.
+      const listed = await gitIn(refs, ['ls-tree', '-z', commit, '--', ...batch], { okCodes: [128] });
+      for (const [, id, path = ''] of listed.matchAll(/ blob (\w+)\t([^\0]+)\0/g))
+        if (now.get(path) === id) found.add(path);
+    }
+  }
+  return found;
+}
+
 /** A patch of at most `limit` characters. With no `paths`, or none in the list, it covers all. */
 export async function diffText(
   { root, env }: RunRefs,

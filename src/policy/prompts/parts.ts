@@ -41,7 +41,10 @@ function planOf({ project: { source } }: Graph, copy: PlanCopy | undefined): str
   const lead = source && `The approved plan is ${source}${isCopied ? '' : ', which may not be in the workspace'}.`;
   if (!copy) return lead ? `${lead} It is not yours to edit.` : '';
   return titledList(
-    [lead, 'These documents may be missing from the workspace, so read what you need in their copies, and edit none:']
+    [
+      lead,
+      'These documents may be missing from the workspace, or differ there, so read what you need in their copies, and edit no copy:',
+    ]
       .filter(Boolean)
       .join(' '),
     copy.documents.map((one) => `${copy.folder}/${one.copy}`),
