@@ -114,7 +114,7 @@ async function promptContextFor(
   operation: Operation,
   unit: Unit,
   input: ImplementCall,
-  { base, movedFrom, conflicts }: StartingPoint,
+  { base, commit, movedFrom, conflicts }: StartingPoint,
 ): Promise<PromptContext> {
   const [relations, planCopy, subjects, move] = await Promise.all([
     relationsOf(operation, unit, base, input.cut),
@@ -123,7 +123,8 @@ async function promptContextFor(
     movedFrom === undefined ? undefined : moveBetween(operation, movedFrom, base),
   ]);
   const { unattended = false } = operation.plan.options;
-  return { graph: operation.graph, planCopy, subjects, unattended, unit, input, ...relations, move, conflicts };
+  const situation = { input, move, conflicts, base: commit === base ? undefined : base };
+  return { graph: operation.graph, planCopy, subjects, unattended, unit, ...relations, ...situation };
 }
 
 /** An answer with no evidence counts as no answer. */

@@ -202,3 +202,12 @@ test.each([['quality'], ['combined'], ['self'], ['security', 'specialist']])(
 );
 
 test('a diff cannot end its own fence', () => expect(fenced('+````\n')).toBe('`````\n+````\n`````'));
+
+test.each([implementPrompt, followUpPrompt])(
+  '%p says how to see earlier work, and how to report a dispute',
+  (prompt) => {
+    const text = prompt(promptContext({ kind: 'fix', problems }, {}, { base: 'abcdef1234567890' }));
+    expect(text).toMatch(/Report DONE with a dispute[^]*`git diff abcdef123456`/);
+    expect(prompt(promptContext({ kind: 'start' }))).not.toContain('git diff');
+  },
+);

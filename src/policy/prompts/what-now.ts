@@ -20,6 +20,8 @@ export interface Move {
 export interface Situation {
   input: ImplementInput;
   move?: Move;
+  /** The commit under the earlier work, if there is such work. */
+  base?: string;
   /** The files that hold conflict markers. */
   conflicts: string[];
 }
@@ -37,7 +39,7 @@ function fixes(problems: Problem[]): string {
     problems.some((problem) => problem.kind === 'check' && problem.failure.cause === 'edits') &&
       'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work, even outside your files.',
     problems.some(isDisputable) &&
-      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
+      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. Report DONE with a dispute too, even if you changed nothing. An arbiter will reread the place. ${EVIDENCE}`,
   );
 }
 
@@ -116,7 +118,7 @@ function moveText({ tasks, commits, reworked }: Move): string {
   return `The work has been moved on top of ${under.join(', and ') || 'another base'}.${why}`;
 }
 
-export function whatNow({ input, move, conflicts }: Situation): string {
+export function whatNow({ input, move, base, conflicts }: Situation): string {
   const { callReason, attempts, written, messages = [] } = input;
   const { cause } = attempts;
   // Where the files have markers, the list of those says all that such a problem does.
@@ -126,6 +128,9 @@ export function whatNow({ input, move, conflicts }: Situation): string {
     'What to do now',
     !isOnlyConflict && reason(callReason, cause ? [] : written),
     move && moveText(move),
+    // It is committed only if the workspace has been prepared anew since, as after the tip moved.
+    base &&
+      `The earlier work may be committed in the workspace, so to see it all use \`git diff ${base.slice(0, 12)}\`, and \`git status\` for new files.`,
     titledList(
       'These files now hold conflict markers. Resolve each so that both changes hold, and leave no markers:',
       conflicts,
