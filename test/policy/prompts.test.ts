@@ -3,9 +3,10 @@ import { unitsOf } from '../../src/graph/units';
 import { followUpPrompt, implementPrompt } from '../../src/policy/prompts/implement';
 import { fenced } from '../../src/policy/prompts/parts';
 import { arbitrationPrompt, reviewPrompt } from '../../src/policy/prompts/review';
+import { recover } from '../../src/policy/work/attempts';
 import { arbitrationInput, implementInput, reviewInput } from '../../src/policy/work/inputs';
 import { newWork, withAccount } from '../../src/policy/work/work';
-import { failure, finding, finished, graphOf, saved, taskFor } from './support';
+import { call, failure, finding, finished, graphOf, saved, taskFor } from './support';
 
 const graph = graphOf({
   project: { id: 'shop', outcome: 'Customers can check out.', protect: ['jest.config.js'], source: 'specs/tasks.md' },
@@ -211,3 +212,20 @@ test.each([implementPrompt, followUpPrompt])(
     expect(prompt(promptContext({ kind: 'start' }))).not.toContain('git diff');
   },
 );
+
+test.each([
+  ['timed_out', true],
+  ['invalid_report', true],
+  ['limit', false],
+  ['outage', false],
+  ['no_credit', false],
+  ['over_budget', false],
+  ['lost', false],
+])('after a review that ended as %s, the next is told to hurry: %s', (kind, hurries) => {
+  const called = { call: call(), assignment: { ...free, agents: ['claude', 'codex'] } };
+  for (const retries of [0, 1]) {
+    const { attempts } = recover({ retries, losses: 0 }, { kind, detail: '' } as any, 'It', called);
+    const prompt = reviewPrompt(subject, input('spec', 'spec', state({ attempts })));
+    expect(prompt.includes('Keep to these files')).toBe(hurries);
+  }
+});

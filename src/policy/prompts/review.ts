@@ -2,6 +2,7 @@
 import type { Graph, GraphNode, Review } from '../../graph/model';
 import { paragraphs } from '../../text/excerpt';
 import type { Handover, TestChange } from '../account';
+import { agentFellShort } from '../work/attempts';
 import type { ArbitrationInput, ReviewInput } from '../work/inputs';
 import type { ToolSetting } from '../work/tool-settings';
 import { citationText, findingText } from '../work/wording';
@@ -113,7 +114,8 @@ function retry({ attempts, unevidenced }: ReviewInput, { files }: ReviewSubject)
     titledList(
       'Look only at these claims, which had no evidence. Cite a place that exists for each, or drop it:',
       unevidenced.map(findingText),
-    ) || titledList('Keep to these files, and answer as soon as you have read them:', files),
+    ) ||
+      (agentFellShort(attempts) && titledList('Keep to these files, and answer as soon as you have read them:', files)),
   );
 }
 

@@ -43,12 +43,13 @@ export function recover(attempts: Attempts, retryCause: RetryCause, who: string,
   const { call, assignment } = called;
   const cause = `${who} (${callerOf(call)}) ${WHAT_HAPPENED[retryCause.kind]}${retryCause.detail && `: ${retryCause.detail}`}`;
   const { retries, losses } = attempts;
+  const why = { cause, causeKind: retryCause.kind };
   switch (retryCause.kind) {
     case 'limit':
     case 'outage':
-      return waitOut({ ...attempts, cause }, retryCause, called);
+      return waitOut({ ...attempts, ...why }, retryCause, called);
     case 'no_credit':
-      return afterNoCredit(attempts, cause, called);
+      return afterNoCredit({ ...attempts, ...why }, cause, called);
     case 'no_login':
     case 'no_program':
     case 'writes_denied':
@@ -58,14 +59,14 @@ export function recover(attempts: Attempts, retryCause: RetryCause, who: string,
     case 'over_budget': {
       // Spending a share is progress, and the budget bounds how often that can happen.
       const spentShare = assignment?.isShare && (call.usd ?? 0) >= (assignment.budgetUsd ?? Infinity);
-      if (spentShare) return { attempts: { retries, losses, cause } };
-      if (losses < MAX_LOSSES) return { attempts: { retries, losses: losses + 1, cause } };
+      if (spentShare) return { attempts: { retries, losses, ...why } };
+      if (losses < MAX_LOSSES) return { attempts: { retries, losses: losses + 1, ...why } };
       break;
     }
     default:
-      if (retries < MAX_RETRIES) return { attempts: { retries: retries + 1, losses, cause } };
+      if (retries < MAX_RETRIES) return { attempts: { retries: retries + 1, losses, ...why } };
   }
-  return { attempts: { ...attempts, cause }, halt: gate('blocked', `No attempt is left. ${cause}`) };
+  return { attempts: { ...attempts, ...why }, halt: gate('blocked', `No attempt is left. ${cause}`) };
 }
 
 const chainCalled = ({ call, assignment }: Called): string[] => assignment?.agents ?? [callerOf(call)];
@@ -98,12 +99,18 @@ function afterNoCredit(attempts: Attempts, cause: string, called: Called): Recov
   const agents = chainCalled(called);
   if (agents.some((agent) => !withoutCredit.includes(agent))) {
     const hold = holdOn(called, 'no credit', called.call.endedAt + LONGEST_BACKOFF_MS);
-    return { attempts: { ...attempts, cause, withoutCredit }, hold: { ...hold, noCredit: true } };
+    return { attempts: { ...attempts, withoutCredit }, hold: { ...hold, noCredit: true } };
   }
   const others = agents.filter((agent) => agent !== callerOf(called.call));
   const question = others.length > 0 ? `${cause}\nNo credit either: ${others.join(', ')}.` : cause;
   return { attempts: { retries: attempts.retries, losses: attempts.losses }, halt: gate('blocked', question) };
 }
+
+const NO_FAULT_OF_THE_AGENT: Attempts['causeKind'][] = ['limit', 'outage', 'no_credit', 'over_budget', 'lost'];
+
+/** Whether the last attempt failed by what the agent did, so that asking less of it may help. */
+export const agentFellShort = ({ retries, causeKind }: Attempts): boolean =>
+  retries > 0 && !NO_FAULT_OF_THE_AGENT.includes(causeKind);
 
 /** The last attempt gets the top tier, a fresh conversation and the whole history. */
 export const isLastAttempt = ({ retries }: Attempts): boolean => retries >= MAX_RETRIES;

@@ -11,7 +11,7 @@ import {
   type TestChange,
   type UpheldFinding,
 } from '../account';
-import type { Conversation } from '../endings';
+import type { CallEnding, Conversation } from '../endings';
 import type { Lack } from '../lacks';
 import { type AgentChain, itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
@@ -125,6 +125,8 @@ export interface Attempts {
   losses: number;
   /** What cut the last attempt short. */
   cause?: string;
+  /** Absent from the attempts of older releases. */
+  causeKind?: CallEnding<unknown>['kind'] | 'incomplete';
   /** A person did, so its conversation is worth going on with. */
   interrupted?: true;
   waiting?: { since: number; times: number };
