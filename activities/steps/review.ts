@@ -3,7 +3,14 @@ import { treeOf } from '../../src/git/commits';
 import { changesBetween, redactedDiff } from '../../src/git/contents';
 import { credentialRedactor } from '../../src/jobs/known-credentials';
 import { hashOf } from '../../src/os/hash';
-import { arbitrationPrompt, reviewPrompt, type ReviewSubject, unusableInReview } from '../../src/policy/prompts/review';
+import type { Conversation } from '../../src/policy/endings';
+import {
+  arbitrationPrompt,
+  goOnPrompt,
+  reviewPrompt,
+  type ReviewSubject,
+  unusableInReview,
+} from '../../src/policy/prompts/review';
 import type { Arbitrated } from '../../src/policy/work/disputes';
 import { markFinding, withId } from '../../src/policy/work/findings';
 import type { ArbitrationInput, ReviewInput } from '../../src/policy/work/inputs';
@@ -84,6 +91,14 @@ async function hasWritten({ pool }: WorkspaceLease, workspace: Workspace, commit
   return now.tree !== tree || now.dirtySubmodules.length > 0;
 }
 
+const goingOn = (input: ReviewCall | ArbitrationCall): { conversation: Conversation; prompt: string } | undefined =>
+  input.goOnWith && { conversation: input.goOnWith, prompt: goOnPrompt(input) };
+
+/** An agent resumes a conversation only in the same folder, so one that stopped at the budget keeps its workspace. */
+async function releaseUnlessStopped(lease: WorkspaceLease, { ending }: Reviewed | Arbitrated): Promise<void> {
+  if (ending.kind !== 'over_budget') await lease.release();
+}
+
 async function callReviewer(
   operation: Operation,
   input: ReviewCall,
@@ -103,7 +118,7 @@ async function callReviewer(
     unusable: unusableInReview(operation.graph),
     changedFiles: subject.files,
     prompt: reviewPrompt(subject, input),
-    resume: conversation && { conversation, prompt: reviewPrompt(subject, input, true) },
+    resume: goingOn(input) ?? (conversation && { conversation, prompt: reviewPrompt(subject, input, true) }),
     timeout: last?.timeout,
   });
   const wrote = await hasWritten(lease, workspace, commit);
@@ -129,7 +144,7 @@ export async function review(operation: Operation, input: ReviewCall): Promise<R
     return callReviewer(operation, input, lease, workspace, title);
   });
   if (!own) {
-    await lease.release();
+    await releaseUnlessStopped(lease, reviewed);
   } else if (reviewed.wrote) {
     await lease.prepare(operation, commit);
     await lease.mark(own.workspace, { kind: 'work', base, hostEpoch });
@@ -151,6 +166,7 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
       readable: subject.planCopy && [subject.planCopy.folder],
       changedFiles: subject.files,
       prompt: arbitrationPrompt(subject, input),
+      resume: goingOn(input),
     });
     if (ending.kind !== 'finished') return { ...called, ending };
     if (await hasWritten(lease, workspace, commit)) {
@@ -161,6 +177,6 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
     const evidence = await verifyCitation(operation, ending.report, { base, commit, cwd: workspace.path });
     return { ...called, ending: { kind: 'finished', report: { verdict, reason, evidence } } };
   });
-  await lease.release();
+  await releaseUnlessStopped(lease, arbitrated);
   return arbitrated;
 }

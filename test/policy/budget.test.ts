@@ -5,8 +5,12 @@ import { nodesToStart } from '../../src/policy/run/scheduler';
 import { accountedSpend, isActive, nodeOf } from '../../src/policy/run/state';
 import { assign } from '../../src/policy/work/assignment';
 import { recover } from '../../src/policy/work/attempts';
+import { afterArbitrating } from '../../src/policy/work/disputes';
+import { afterImplementing } from '../../src/policy/work/implement';
+import { arbitrationInput, implementInput, reviewInput } from '../../src/policy/work/inputs';
+import { afterReviewing, reviewersOf, reviewState } from '../../src/policy/work/reviews';
 import { halted, newWork, withCall } from '../../src/policy/work/work';
-import { apply, call, stateOf } from './support';
+import { apply, call, finding, finished, nextOf, saved, stateOf, taskFor } from './support';
 
 const CLAUDE = { agent: 'claude' };
 const runOf = (nodes: object, usd = 12, options: object = { parallel: true }) =>
@@ -71,4 +75,53 @@ test.each([
 test('a run that an older release started gives each call all that is left', () => {
   const state = runOf({ a: {}, b: {} });
   expect(caps(startAll({ ...state, outline: { ...state.outline, sharesBudget: undefined } }))).toEqual([12, 12]);
+});
+
+describe('a call that stops at its share', () => {
+  const share: any = { kind: 'call', ...CLAUDE, agents: ['claude'], isShare: true, budgetUsd: 1 };
+  const conversation = { id: 'talk', total: { usd: 1, tokens: null } };
+  const stopped = (role: string, more = {}): any => ({
+    ...{ ending: { kind: 'over_budget', detail: '' }, call: call({ role, usd: 1, ending: 'over_budget' }) },
+    ...{ assignment: share, conversation, saved: saved(), ...more },
+  });
+  const [spec, quality] = reviewersOf(taskFor(), finished());
+  const START = { kind: 'start' } as const;
+
+  test('is resumed by the same review, with the same agent, on the same commit', () => {
+    const work = afterReviewing(finished(), spec, stopped('review'));
+    expect(reviewInput(work, spec, share).goOnWith).toEqual(conversation);
+    const others = [
+      reviewInput(work, quality, share),
+      reviewInput(work, spec, { ...share, agent: 'codex' }),
+      reviewInput({ ...work, saved: saved({ commit: 'c2' }) }, spec, share),
+      reviewInput(afterReviewing(work, spec, stopped('review', { wrote: true })), spec, share),
+    ];
+    expect(others.filter(({ goOnWith }) => goOnWith)).toEqual([]);
+  });
+
+  test('counts as a loss if a review has nothing to resume', () => {
+    const work = afterReviewing(finished(), spec, stopped('review', { conversation: undefined }));
+    expect(reviewState(work, spec.name).attempts.losses).toBe(1);
+  });
+
+  test('is resumed by the arbiter', () => {
+    const disputes = [{ finding: finding(), reason: 'No.', evidence: {} }];
+    const work = afterArbitrating(finished(), disputes, stopped('arbitrate'));
+    expect(arbitrationInput(work, disputes, share).goOnWith).toEqual(conversation);
+  });
+
+  test("is resumed in the implementer's last attempt", () => {
+    const last = { ...newWork(), attempts: { retries: 2, losses: 0 } };
+    const work = afterImplementing(taskFor(), last, START, stopped('implement'));
+    expect(implementInput(taskFor(), work, START, share).conversation).toEqual(conversation);
+  });
+
+  test.each([
+    [{}, 'start'],
+    [{ conversation: undefined }, 'blocked gate'],
+    [{ assignment: { ...share, isShare: false } }, 'blocked gate'],
+  ])('with %j leads a node that is not idempotent to %s', (more, next) => {
+    const work = afterImplementing(taskFor({ idempotent: false }), newWork(), START, stopped('implement', more));
+    expect(nextOf(work)).toBe(next);
+  });
 });

@@ -190,6 +190,16 @@ export function reviewPrompt(subject: ReviewSubject, input: ReviewInput, isAutho
   );
 }
 
+/** For the conversation of a reviewer or the arbiter that stopped at the budget. */
+export const goOnPrompt = ({ notes }: Pick<ReviewInput, 'notes'>): string =>
+  paragraphs(
+    '# Go on',
+    'You were stopped at a cap on spending, and may now go on from there. The change and the workspace are as they were.',
+    READ_ONLY,
+    guidanceSection([], notes),
+    'End with your report, as you were asked.',
+  );
+
 export function arbitrationPrompt(
   subject: ReviewSubject,
   { dispute, base, commit, attempts, guidance, notes }: ArbitrationInput,

@@ -38,10 +38,28 @@ const WHAT_HAPPENED: Record<RetryCause['kind'], string> = {
   over_budget: 'stopped at the budget',
 };
 
+const spentShare = ({ call, assignment }: Called): boolean =>
+  assignment?.isShare === true && (call.usd ?? 0) >= (assignment.budgetUsd ?? Infinity);
+
+/** The next call only goes on with this one. A fallback's does not count, since the first agent may take the next. */
+export const pausedAtShare = (called: Called): boolean =>
+  called.call.ending === 'over_budget' && spentShare(called) && !!called.conversation && !called.call.fallbackFor;
+
+/** All that a reviewer or the arbiter was paid for is in its conversation, so one that stopped at the budget is kept. */
+export function withUnfinished({ unfinished, ...attempts }: Attempts, called: Called, commit: string): Attempts {
+  const { call, conversation } = called;
+  if (call.ending !== 'over_budget' || !conversation) return attempts;
+  return { ...attempts, unfinished: { ...conversation, agent: callerOf(call), commit } };
+}
+
 /** `who` is the subject of the sentence that a person will read, such as "The spec review". */
 export function recover(attempts: Attempts, retryCause: RetryCause, who: string, called: Called): Recovery {
-  const { call, assignment } = called;
-  const cause = `${who} (${callerOf(call)}) ${WHAT_HAPPENED[retryCause.kind]}${retryCause.detail && `: ${retryCause.detail}`}`;
+  const { call } = called;
+  const what =
+    retryCause.kind === 'over_budget' && spentShare(called)
+      ? 'used up its share of the budget'
+      : WHAT_HAPPENED[retryCause.kind];
+  const cause = `${who} (${callerOf(call)}) ${what}${retryCause.detail && `: ${retryCause.detail}`}`;
   const { retries, losses } = attempts;
   const why = { cause, causeKind: retryCause.kind };
   switch (retryCause.kind) {
@@ -57,9 +75,9 @@ export function recover(attempts: Attempts, retryCause: RetryCause, who: string,
       return { attempts: { retries, losses }, halt: gate('blocked', cause) };
     case 'lost':
     case 'over_budget': {
-      // Spending a share is progress, and the budget bounds how often that can happen.
-      const spentShare = assignment?.isShare && (call.usd ?? 0) >= (assignment.budgetUsd ?? Infinity);
-      if (spentShare) return { attempts: { retries, losses, ...why } };
+      // Spending a share is progress if files or a conversation keep it, and the budget bounds how often that can happen.
+      const isKept = call.role === 'implement' || called.conversation !== undefined;
+      if (spentShare(called) && isKept) return { attempts: { retries, losses, ...why } };
       if (losses < MAX_LOSSES) return { attempts: { retries, losses: losses + 1, ...why } };
       break;
     }

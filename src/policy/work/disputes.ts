@@ -2,7 +2,7 @@
 import type { CallEnding } from '../endings';
 import { itemAt } from '../outline';
 import type { ArbitrationReport, Citation } from '../reports';
-import { recover } from './attempts';
+import { recover, withUnfinished } from './attempts';
 import { overrule } from './findings';
 import { citationText, findingText } from './wording';
 import {
@@ -12,6 +12,7 @@ import {
   gate,
   halted,
   remember,
+  savedOf,
   type Step,
   withCall,
   withHoldMet,
@@ -56,7 +57,8 @@ export function afterArbitrating(before: Work, disputes: Dispute[], result: Arbi
   const { ending } = result;
   const work = withCall(before, result.call);
   if (ending.kind !== 'finished') {
-    const { attempts, halt, hold } = recover(work.attempts, ending, 'The arbiter', result);
+    const { attempts: counted, halt, hold } = recover(work.attempts, ending, 'The arbiter', result);
+    const attempts = withUnfinished(counted, result, savedOf(work).commit);
     if (halt?.kind === 'gate') return askPerson(work, disputes, halt.question);
     return halt ? halted({ ...work, attempts }, halt) : withHoldMet({ ...work, attempts }, hold);
   }

@@ -4,7 +4,7 @@ import type { Answer } from '../account';
 import type { CallEnding } from '../endings';
 import { isReadOnly, itemAt } from '../outline';
 import type { Citation, ImplementReport } from '../reports';
-import { isLastAttempt, recover, type RetryCause, TIER_ABOVE } from './attempts';
+import { isLastAttempt, pausedAtShare, recover, type RetryCause, TIER_ABOVE } from './attempts';
 import { afterStatement, claimsComplete, proposalIn, questionsLeftToAgent } from './restating';
 import { blocked, callAgain, fixRound } from './rounds';
 import { findingId, pastReason, problemsText } from './wording';
@@ -78,6 +78,8 @@ function retry(task: Task, before: Work, callReason: CallReason, retryCause: Ret
   const work = withHoldMet({ ...(cause ? remember(before, cause) : before), attempts }, hold);
   const { idempotent } = task.unit.footprint;
   if (halt && (halt.kind === 'gate' || idempotent)) return halted(work, halt, implement(callReason));
+  // This is no second start, so a node that is not idempotent needs nobody's leave.
+  if (pausedAtShare(called)) return goTo(work, implement(callReason));
   const delegationFailed = work.account.delegationFailed || isLastAttempt(attempts);
   return callAgain(task, withAccount(work, { delegationFailed }), implement(callReason), cause);
 }

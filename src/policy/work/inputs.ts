@@ -64,11 +64,15 @@ export interface ReviewInput
   earlier: Finding[];
   unevidenced: Finding[];
   overruled: Finding[];
+  /** For a `self` review: the one in which the change was written. */
   conversation?: Conversation;
+  /** The conversation of this very review, if it stopped at the budget. */
+  goOnWith?: Conversation;
 }
 
 export interface ArbitrationInput extends CallInput, Pick<Handover, 'guidance'>, Pick<Saved, 'base' | 'commit'> {
   dispute: Dispute;
+  goOnWith?: Conversation;
 }
 
 const callsMade = ({ account }: Work, role: Role, review?: string): number =>
@@ -76,6 +80,15 @@ const callsMade = ({ account }: Work, role: Role, review?: string): number =>
 
 const conversationWith = ({ conversation }: Work, agent: string): Conversation | undefined =>
   conversation?.agent === agent ? { id: conversation.id, total: conversation.total } : undefined;
+
+const unfinishedOn = ({ unfinished }: Attempts, commit: string, { agent }: Assignment): Conversation | undefined =>
+  unfinished?.agent === agent && unfinished.commit === commit
+    ? { id: unfinished.id, total: unfinished.total }
+    : undefined;
+
+/** The last attempt starts afresh once, and not again each time that a person or the budget stops it. */
+const startsAfresh = (attempts: Attempts): boolean =>
+  isLastAttempt(attempts) && !attempts.interrupted && attempts.causeKind !== 'over_budget';
 
 const termsOf = ({ agent, agents, budgetUsd }: Assignment): Pick<CallInput, 'budgetUsd' | 'fallback'> => ({
   budgetUsd,
@@ -106,8 +119,7 @@ export const implementInput = (
   finished: work.finished,
   written: work.saved?.files ?? [],
   answered: work.account.answers.flatMap(({ answer }, position) => (answer === null ? [] : [position])),
-  conversation:
-    isLastAttempt(work.attempts) && !work.attempts.interrupted ? undefined : conversationWith(work, assignment.agent),
+  conversation: startsAfresh(work.attempts) ? undefined : conversationWith(work, assignment.agent),
 });
 
 export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignment): ReviewInput {
@@ -128,6 +140,7 @@ export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignme
     unevidenced: state.unevidenced,
     overruled: overruledFindings(work),
     conversation: ownConversation ? conversationWith(work, assignment.agent) : undefined,
+    goOnWith: unfinishedOn(state.attempts, commit, assignment),
   };
 }
 
@@ -140,4 +153,5 @@ export const arbitrationInput = (work: Work, disputes: Dispute[], assignment: As
   ...termsOf(assignment),
   guidance: work.account.guidance,
   dispute: itemAt(disputes, 0),
+  goOnWith: unfinishedOn(work.attempts, savedOf(work).commit, assignment),
 });

@@ -3,7 +3,7 @@ import type { Finding } from '../account';
 import type { CallEnding } from '../endings';
 import { type AgentChain, isReadOnly, reviewerChain, type Rules } from '../outline';
 import type { ReviewReport } from '../reports';
-import { recover, type RetryCause } from './attempts';
+import { recover, type RetryCause, withUnfinished } from './attempts';
 import { hasEvidence, isBlocking } from './findings';
 import {
   type Called,
@@ -89,7 +89,15 @@ export function afterReviewing(before: Work, { name, kind }: Reviewer, result: R
   if (retryCause) {
     const { hold, ...recovery } = recover(state.attempts, retryCause, `The ${name} reviewer`, result);
     const unevidenced = findings.length > 0 ? findings.filter((one) => !hasEvidence(one)) : state.unevidenced;
-    return withReview(withHoldMet(work, hold), { ...state, ...recovery, unevidenced: result.wrote ? [] : unevidenced });
+    // What it has read is no guide to the commit if it changed files.
+    const kept = result.wrote ? { call: result.call } : result;
+    const attempts = withUnfinished(recovery.attempts, kept, savedOf(work).commit);
+    return withReview(withHoldMet(work, hold), {
+      ...state,
+      ...recovery,
+      attempts,
+      unevidenced: result.wrote ? [] : unevidenced,
+    });
   }
   const { base, commit, tree } = savedOf(work);
   const verdict = { base, commit, tree, findings };

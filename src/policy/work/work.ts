@@ -129,6 +129,8 @@ export interface Attempts {
   causeKind?: CallEnding<unknown>['kind'] | 'incomplete';
   /** A person did, so its conversation is worth going on with. */
   interrupted?: true;
+  /** The reviewer's or the arbiter's conversation that stopped at the budget, and the commit that it was reading. */
+  unfinished?: Conversation & { agent: string; commit: string };
   waiting?: { since: number; times: number };
   /** The agents that answered this call with a lack of credit. */
   withoutCredit?: string[];
