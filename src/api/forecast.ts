@@ -34,5 +34,5 @@ export async function forecastRest(run: Run, status: Status, now = Date.now()): 
   const rest = withStates(withStates(graph, 'done', inState('done')), 'cut', inState('cut'));
   const earlier =
     samplesOf(status).length >= ENOUGH_OWN_NODES ? [] : await earlierRuns(run.repo, agents.implementer.use, run.id);
-  return forecastOf(analyse(rest, options), [status, ...earlier], left, now);
+  return forecastOf(analyse(rest, options), [status, ...earlier], { graph: rest, status, now });
 }

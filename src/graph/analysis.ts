@@ -68,17 +68,24 @@ function suggestionsFor(relations: Relations, conflicts: Conflict[], twice: Unit
 
 const writes = ({ footprint }: Unit): boolean => footprint.writes !== 'nothing';
 
-function agentCallsOf({ policy }: Graph, left: Unit[]): number {
-  const reviews = policy.reviews.length * left.filter(writes).length;
-  const finalReview = Math.min(reviews, 1);
-  return left.flatMap(memberIds).length + reviews + finalReview;
+/** The calls that one unit needs with no fix round, and those that all its fix rounds would add. */
+export function callsFor({ policy }: Graph, unit: Unit): { implement: number; review: number; fix: number } {
+  const review = writes(unit) ? policy.reviews.length : 0;
+  return { implement: unit.members.length, review, fix: writes(unit) ? policy.maxFixRounds * (1 + review) : 0 };
 }
 
-function fixCallsOf({ policy: { reviews, maxFixRounds, finalFixRounds = 0 } }: Graph, left: Unit[]): number {
+function agentCallsOf(graph: Graph, left: Unit[]): number {
+  const calls = left.map((unit) => callsFor(graph, unit));
+  const finalReview = calls.some(({ review }) => review > 0) ? 1 : 0;
+  return calls.reduce((sum, { implement, review }) => sum + implement + review, finalReview);
+}
+
+function fixCallsOf(graph: Graph, left: Unit[]): number {
+  const { reviews, maxFixRounds, finalFixRounds = 0 } = graph.policy;
   const [round, writers] = [1 + reviews.length, left.filter(writes).length];
   // A final fix is a node with rounds of its own, after which the whole change is reviewed again.
   const finalFix = round * (1 + maxFixRounds) + Math.min(reviews.length, 1);
-  return writers * maxFixRounds * round + (writers > 0 ? finalFixRounds * finalFix : 0);
+  return left.reduce((sum, unit) => sum + callsFor(graph, unit).fix, writers > 0 ? finalFixRounds * finalFix : 0);
 }
 
 function uncheckedOf(graph: Graph, left: Unit[]): string[] {

@@ -45,10 +45,43 @@ test('overlap shortens the time, and not the cost', () =>
     usd: 4,
   }));
 
+const past = [run([node('x', 10, 1)])];
+const begun = (id: string, minutes: number, usd: number, more = {}) =>
+  node(id, minutes, usd, { state: 'active', step: 'implement', work: 'c1', ...more });
+const restOf = (ids: string, nodes: any[], gates: any[] = []) => {
+  const left = graphOf({ nodes: Object.fromEntries([...ids].map((id) => [id, {}])) });
+  return forecastOf(analyse(left), past, { graph: left, status: { nodes, gates }, now: 4 * MINUTE });
+};
+
 test('what begun nodes have taken is deducted, but one that overran takes nothing from the others', () => {
-  const begun = [node('a', 0, 0.5, { spans: [[at(0), null]] }), node('b', 99, 50)];
-  const forecast = forecastOf(serial, [run([node('x', 10, 1)])], begun, 4 * MINUTE);
-  expect(restText(forecast)).toBe(
-    'Left: 4 nodes, 7 to 43 agent calls; about 26m00s of work and $2.50, going by 1 finished node of 1 run here.',
+  const nodes = [begun('a', 0, 0.5, { spans: [[at(0), null]] }), begun('b', 99, 50, { step: 'land' })];
+  expect(restText(restOf('abcd', nodes))).toBe(
+    'Left: 4 nodes, 10 to 46 agent calls; about 26m00s of work and $2.50, going by 1 finished node of 1 run here.',
   );
+});
+
+test.each([
+  ['implement', undefined, 3],
+  ['fix', undefined, 3],
+  ['verify', undefined, 2],
+  ['arbitrate', undefined, 1],
+  ['land', undefined, 0],
+  [null, 'question', 3],
+  [null, 'planning', 3],
+  [null, 'manual', 0],
+  [null, 'blocked', 0],
+])('a node in the step %s or at the gate %s needs %i calls, however many it has made', (step, kind, own) => {
+  for (const calls of [3, 40]) {
+    const a = begun('a', 1, 0, { step, cost: cost(0, { calls }) });
+    const [least, most] = restOf('ab', [a], kind ? [{ node: 'a', kind }] : []).agent_calls;
+    // The node that has not started needs three, and the review at the end one.
+    expect(least).toBe(own + 4);
+    expect(most).toBeGreaterThanOrEqual(least + 9);
+  }
+});
+
+test('once the last node has passed the mean, it gives no such figure', () => {
+  expect(restText(restOf('a', [begun('a', 11, 2)]))).toBe('Left: 1 node, 4 to 13 agent calls.');
+  expect(restOf('a', [begun('a', 11, 2)])).toMatchObject({ ms: null, usd: null });
+  expect(restOf('a', [begun('a', 4, 2)])).toMatchObject({ ms: 6 * MINUTE, usd: null });
 });
