@@ -13,6 +13,7 @@ import {
   unusableInReport,
 } from '../../src/policy/prompts/implement';
 import type { ImplementReport } from '../../src/policy/reports';
+import { namesQuestion } from '../../src/policy/work/answers';
 import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
 import { claimsComplete, proposalIn } from '../../src/policy/work/restating';
@@ -20,7 +21,7 @@ import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
 import { jobsDir } from '../../src/store/runs';
-import { head, wordsOf } from '../../src/text/excerpt';
+import { head } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
@@ -136,8 +137,7 @@ async function withVerifiedCitations(
 ): Promise<Reported> {
   const answers: Answer[] = [];
   for (const [position, question] of questions.entries()) {
-    const names = [String(position + 1), `q${position + 1}`, wordsOf(question)];
-    const given = report.answers.find((one) => names.includes(wordsOf(String(one.question))));
+    const given = report.answers.find((one) => namesQuestion(one.question, questions, position));
     const evidence = given?.answer.trim() ? await verifyCitation(operation, given, where) : undefined;
     answers.push({ question: head(question, 1000), answer: given && evidence ? given.answer : null, evidence });
   }

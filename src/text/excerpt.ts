@@ -25,3 +25,7 @@ export function shortList(items: readonly string[], limit = 10, total = items.le
   const shown = items.slice(0, limit);
   return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
 }
+
+/** For telling whether two texts say the same. Unlike in `wordsOf`, signs stay: `n < 0` is not `n == 0`. */
+export const plainWording = (text: string): string =>
+  text.toLowerCase().replace(/\s+/g, ' ').trim().replace(/ ?\.$/, '');

@@ -1,3 +1,4 @@
+import { namesQuestion } from '../../src/policy/work/answers';
 import { assign } from '../../src/policy/work/assignment';
 import { recover } from '../../src/policy/work/attempts';
 import { afterImplementing, afterReloading, implementerTier } from '../../src/policy/work/implement';
@@ -191,4 +192,15 @@ test.each([
   [{}, ['It had concerns, but named none.']],
 ])('DONE_WITH_CONCERNS always leaves a concern: %j', (said, concerns) => {
   expect(after(newWork(), report('DONE_WITH_CONCERNS', said)).account.concerns).toEqual(concerns);
+});
+
+test.each([
+  [2, [1]],
+  ['Q1.', [0]],
+  ['what if n == 0?', [1]],
+  ['who calls it', [2]],
+  ['What if n 0', []],
+])('an answer to %j is to the questions at %j', (given, positions) => {
+  const questions = ['What if n < 0?', 'What if n == 0?', 'Who calls it?'];
+  expect([0, 1, 2].filter((position) => namesQuestion(given, questions, position))).toEqual(positions);
 });

@@ -1,5 +1,6 @@
 // Reviewers' findings: which have evidence, which block, and what became of each.
 import { groupBy, unique } from '../../graph/collections';
+import { plainWording } from '../../text/excerpt';
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
@@ -25,13 +26,10 @@ export const isBlocking = (finding: Finding): boolean => finding.severity === 'b
 const placeOf = ({ file, line, command }: Citation): string => JSON.stringify(file ? [file, line] : [command]);
 const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(b);
 
-/** Signs stay: `n < 0` and `n == 0` are different claims. */
-const plainClaim = (claim: string): string => claim.toLowerCase().replace(/\s+/g, ' ').trim().replace(/ ?\.$/, '');
-
 /** The same claim about the same place has the same id, whoever makes it. */
 export const withId = (finding: Finding, hash: (value: unknown) => string): Finding => ({
   ...finding,
-  id: hash([placeOf(finding), plainClaim(finding.claim)]),
+  id: hash([placeOf(finding), plainWording(finding.claim)]),
 });
 
 /** Findings in the histories of older releases have no id, and were known by their place alone. */
