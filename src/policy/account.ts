@@ -8,6 +8,8 @@ export interface Account {
   summary: string;
   concerns: string[];
   assumptions: string[];
+  /** In an unattended run: those that a later report no longer listed. Nobody was there to see them made. */
+  pastAssumptions?: string[];
   /** The message that it last proposed for the commit. */
   proposedMessage?: string;
   /** What people have said about it, at gates or with `tell`, oldest first. */
@@ -134,10 +136,17 @@ export const joined = <T>(...lists: T[][]): T[] => [
   ...new Map(lists.flat().map((item) => [JSON.stringify(item), item])).values(),
 ];
 
+/** Undefined if there are none. */
+export function pastAssumptionsOf(earlier: (string[] | undefined)[], present: string[]): string[] | undefined {
+  const past = joined(...earlier.map((list) => list ?? [])).filter((one) => !present.includes(one));
+  return past.length > 0 ? past : undefined;
+}
+
 /** The account of work that has landed again on another base. Its checks, calls and rounds are the new run's alone. */
 export const carriedOver = (before: Account, now: Account): Account => ({
   ...now,
   ...(!now.summary && handoverOf(before)),
+  pastAssumptions: pastAssumptionsOf([before.pastAssumptions, now.pastAssumptions], now.assumptions),
   guidance: now.guidance ?? before.guidance,
   proposedMessage: now.proposedMessage ?? before.proposedMessage,
   answers: now.answers.length > 0 ? now.answers : before.answers,

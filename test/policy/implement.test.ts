@@ -204,3 +204,17 @@ test.each([
   const questions = ['What if n < 0?', 'What if n == 0?', 'Who calls it?'];
   expect([0, 1, 2].filter((position) => namesQuestion(given, questions, position))).toEqual(positions);
 });
+
+test.each([
+  [false, [], undefined],
+  [true, [], ['In cents.']],
+  [true, ['In euros.'], ['In cents.']],
+  [true, ['In cents.'], undefined],
+])('with unattended %s, a fix that assumes %j leaves %j as past', (unattended, assumptions, past) => {
+  const of = taskFor({}, {}, { unattended });
+  const says = (work, list) => after(work, report('DONE', { summary: 'Did it.', assumptions: list }), {}, of);
+  const fixing = (work) => fixRound(of, work, [{ kind: 'check', failure: failure() }]);
+  const fixed = says(fixing(says(newWork(), ['In cents.'])), assumptions);
+  for (const { account } of [fixed, says(fixing(fixed), assumptions)])
+    expect([account.assumptions, account.pastAssumptions]).toEqual([assumptions, past]);
+});

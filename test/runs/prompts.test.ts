@@ -218,3 +218,17 @@ test('a line of the plan counts as evidence, by its own path or by that of its c
   const { findings } = (await trial.cli('report', '--json')).json.nodes[0].evidence;
   expect(findings.map(({ basis, file }) => (basis === 'verified' ? file : basis))).toEqual([source, source, 'assumed']);
 });
+
+test('an assumption that was made unattended and withdrawn reaches no reviewer, but is in the report', async () => {
+  const says = (text: string, assumptions: string[]) => ({
+    write: { 'a.txt': text },
+    report: { status: 'DONE', summary: 'Wrote it.', assumptions },
+  });
+  const trial = site.plan(
+    { execution_policy: REVIEWED, nodes: { a: checks('grep right a.txt') } },
+    { a: [says('wrong', ['Prices are in cents']), says('right', [])] },
+  );
+  expect((await trial.run('--unattended')).json.state).toBe('done');
+  expect(promptOf(trial, 'a:combined', 1)).not.toContain('in cents');
+  expect(await trial.report()).toContain('Assumed earlier, and no longer listed: Prices are in cents');
+});

@@ -1,11 +1,13 @@
 // What a node's account says after each of the implementer's reports. Reviewers, dependents and the report read it as
 // the present facts, so a report on the whole work replaces the one before it.
-import type { Account, Handover } from '../account';
+import { type Account, type Handover, pastAssumptionsOf } from '../account';
 import { itemAt } from '../outline';
 import type { ImplementReport } from '../reports';
 import { type Task, union, type Work } from './work';
 
 type Report = Pick<ImplementReport, 'status' | 'summary' | 'concerns' | 'assumptions'>;
+
+type Statement = Omit<Handover, 'guidance'> & Pick<Account, 'pastAssumptions'>;
 
 const OUTDATED = 'From before a later change, which the implementer did not describe: ';
 
@@ -27,7 +29,7 @@ function concernsIn({ status, summary, concerns }: Report): string[] {
   return onlyInSummary ? [summary || 'It had concerns, but named none.'] : concerns;
 }
 
-export function afterStatement({ unit }: Task, work: Work, report: Report): Omit<Handover, 'guidance'> {
+export function afterStatement({ unit, rules }: Task, work: Work, report: Report): Statement {
   const { account, finished, member } = work;
   const added = {
     summary: account.summary,
@@ -45,7 +47,12 @@ export function afterStatement({ unit }: Task, work: Work, report: Report): Omit
   const isPart = unit.members.length > 1 && !finished;
   const summary = isPart ? `${itemAt(unit.members, member).id}: ${report.summary}` : report.summary;
   if (isPart && member > 0) return { ...added, summary: [account.summary, summary].filter(Boolean).join('\n') };
-  // A concern can be put to rest, but an assumption is built into the work until the agent says otherwise.
-  const assumptions = report.assumptions.length > 0 ? report.assumptions : account.assumptions;
-  return { summary, concerns: concernsIn(report), assumptions: union(questionsLeftToAgent(account), assumptions) };
+  const assumptions = union(questionsLeftToAgent(account), report.assumptions);
+  const earlier = [account.pastAssumptions, rules.unattended ? account.assumptions : []];
+  return {
+    summary,
+    concerns: concernsIn(report),
+    assumptions,
+    pastAssumptions: pastAssumptionsOf(earlier, assumptions),
+  };
 }

@@ -128,7 +128,10 @@ export function attentionSections(report: Report): Section[] {
   );
   const cautions = {
     'Deviations from the plan': deviations,
-    Assumptions: across(report, ({ assumptions }) => assumptions.map(markdownText)),
+    Assumptions: across(report, ({ assumptions, past_assumptions = [] }) => [
+      ...assumptions.map(markdownText),
+      ...past_assumptions.map((text) => `Assumed earlier, and no longer listed: ${markdownText(text)}`),
+    ]),
     Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
     'Edits made by hand': across(report, ({ hand_edits = [] }) => hand_edits.map(code)),
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),

@@ -73,7 +73,14 @@ export interface ReportNode extends NodeStatus {
 /** An `Account`, with its keys in snake case and its times in ISO 8601. */
 export interface AccountJson extends Omit<
   Account,
-  'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls' | 'autofixFailures' | 'handEdits'
+  | 'rounds'
+  | 'extraFiles'
+  | 'testChanges'
+  | 'delegationFailed'
+  | 'calls'
+  | 'autofixFailures'
+  | 'handEdits'
+  | 'pastAssumptions'
 > {
   fix_rounds: number;
   extra_files: string[];
@@ -81,6 +88,7 @@ export interface AccountJson extends Omit<
   delegation_failed: boolean;
   autofix_failures?: string[];
   hand_edits?: string[];
+  past_assumptions?: string[];
   calls: CallJson[];
 }
 
@@ -97,8 +105,9 @@ const callJson = ({ startedAt, endedAt, fallbackFor, ...call }: CallRecord): Cal
   ended_at: isoTime(endedAt),
 });
 
-function accountJson(account: Account | undefined): AccountJson | null {
-  if (!account) return null;
+function accountJson(whole: Account | undefined): AccountJson | null {
+  if (!whole) return null;
+  const { pastAssumptions, ...account } = whole;
   const { rounds, extraFiles, testChanges, delegationFailed, autofixFailures, handEdits, calls, ...rest } = account;
   return {
     ...rest,
@@ -108,6 +117,7 @@ function accountJson(account: Account | undefined): AccountJson | null {
     delegation_failed: delegationFailed,
     autofix_failures: autofixFailures,
     hand_edits: handEdits,
+    past_assumptions: pastAssumptions,
     calls: calls.map(callJson),
   };
 }
