@@ -15,7 +15,7 @@ import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
 import { withRetries } from '../retries';
-import { bringBackSideWork } from './save-work';
+import { bringBackSideWork, saveEditedCopies } from './save-work';
 
 export const keptFolders = async (run: Run): Promise<string[]> =>
   ((await ifPresent(readdir(keptDir(run)))) ?? []).sort().map((name) => join(keptDir(run), name));
@@ -46,6 +46,7 @@ async function saveLeftover(context: RunContext, node: string, workspace: Worksp
   const { base, hostEpoch } = marker;
   const { tree, dirtySubmodules } = await inTime(async () => {
     await bringBackSideWork(context, node, workspace);
+    await saveEditedCopies(context, node, workspace);
     return snapshot(pools.agents, workspace);
   });
   const saved = (await store.listWork()).find(({ key }) => key === safeKey(node))?.commit;

@@ -1,4 +1,5 @@
 // Saving what a node's workspace holds as one commit, and reading the facts of its diff.
+import { isUtf8 } from 'node:buffer';
 import { hostname } from 'node:os';
 import { commitTree, lacksSignature, treeOf } from '../../src/git/commits';
 import {
@@ -9,12 +10,13 @@ import {
   filesWithMarkers,
   readChange,
 } from '../../src/git/contents';
+import { commitDocuments } from '../../src/git/documents';
 import { isRefusal } from '../../src/git/git';
 import { newMessage, reword } from '../../src/git/messages';
 import { lockFilesOf } from '../../src/graph/lock-files';
 import type { Unit } from '../../src/graph/model';
 import { rememberCredentials } from '../../src/jobs/known-credentials';
-import type { TestChange } from '../../src/policy/account';
+import type { EditedCopy, TestChange } from '../../src/policy/account';
 import { folderOf } from '../../src/policy/work/dependency-folders';
 import { hazardsOf } from '../../src/policy/work/hazards';
 import type { WorkLocation } from '../../src/policy/work/inputs';
@@ -23,6 +25,7 @@ import { bearsOnChecks, testChangesOf } from '../../src/policy/work/test-changes
 import type { Saved } from '../../src/policy/work/work';
 import { jobsDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
+import { editedCopies } from '../../src/workspaces/edited-copies';
 import { importSideWork, restoreSideWork } from '../../src/workspaces/side-work';
 import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
@@ -128,6 +131,23 @@ async function saveSideWork({ pools, store }: RunContext, node: string, workspac
   return commits;
 }
 
+/** Keeps the text of edited copies as side work. Settings may hold keys, so those are hidden. */
+export async function saveEditedCopies(
+  { run, store, redact }: RunContext,
+  node: string,
+  workspace: Workspace,
+): Promise<EditedCopy[] | undefined> {
+  const edited = editedCopies(workspace);
+  if (edited.length === 0) return undefined;
+  const texts = edited.flatMap(({ file, bytes }) =>
+    bytes ? [[file, isUtf8(bytes) ? redact(bytes.toString()) : bytes] as const] : [],
+  );
+  const message = `Untracked agents' files, as ${node} edited them`;
+  const commit = texts.length > 0 ? await commitDocuments(run.refs, message, Object.fromEntries(texts)) : undefined;
+  if (commit) await store.saveSideWork(node, commit, { isPrivate: true });
+  return edited.slice(0, MAX_LISTED).map(({ file, bytes }) => ({ file, commit: bytes && commit }));
+}
+
 /** For an agent that died or was stopped, and so had no chance to bring back what it had put aside. */
 export async function bringBackSideWork(context: RunContext, node: string, workspace: Workspace): Promise<void> {
   const { agents } = context.pools;
@@ -159,9 +179,10 @@ export async function saveWorkspace(
     if (!keepsCommit) return commitTree(refs, { tree, parent: base, message: await newMessage(refs, source), nodes });
     return before.commit === base ? base : reword(refs, before.commit, source);
   };
-  const [change, made] = await Promise.all([
+  const [change, made, copies] = await Promise.all([
     readChange(refs, base, tree),
     commitWork(),
+    saveEditedCopies(context, unit.id, workspace),
     saveSideWork(context, unit.id, workspace).catch(ignoreRefusal),
   ]);
   const commit = change.files.length === 0 ? base : made;
@@ -170,7 +191,7 @@ export async function saveWorkspace(
     commit !== base && context.store.saveWork(unit.id, commit, hostEpoch),
   ]);
   const host = context.store.isShared ? `${hostname()}:` : '';
-  return { ...saved, dirtySubmodules, workspace: host + workspace.path };
+  return { ...saved, dirtySubmodules, editedCopies: copies, workspace: host + workspace.path };
 }
 
 /** For work that has no workspace here. A new plan may have changed its message. */

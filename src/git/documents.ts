@@ -18,6 +18,8 @@ const data = (content: string | Buffer): Buffer[] => {
   return [Buffer.from(`data ${bytes.length}\n`), bytes, Buffer.from('\n')];
 };
 
+const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
 /** A commit with these documents written over those of `tree`. It takes one git command, and moves no ref. */
 export function commitDocuments(
   repository: GitRepository,
@@ -31,7 +33,10 @@ export function commitDocuments(
     ...data(`${message}\n`),
     ...parents.map((parent) => line(`merge ${parent}`)),
     ...(tree === undefined ? [] : [line(`M 040000 ${tree} ""`)]),
-    ...Object.entries(documents).flatMap(([path, content]) => [line(`M 100644 inline ${path}`), ...data(content)]),
+    ...Object.entries(documents).flatMap(([path, content]) => [
+      line(`M 100644 inline ${quoted(path)}`),
+      ...data(content),
+    ]),
     line(`\nreset ${SCRATCH_REF}\n\nget-mark :1`),
   ]);
   return gitIn(repository, ['fast-import', '--quiet'], { input, config: ['core.ignoreCase=false'] });

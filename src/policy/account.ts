@@ -26,6 +26,8 @@ export interface Account {
   fixes?: string[];
   /** Files that a person changed in its workspace. */
   handEdits?: string[];
+  /** Agents' files that were changed in its workspace, and that never land since git does not track them. */
+  editedCopies?: EditedCopy[];
   /** Set once the last attempt was needed: see `isLastAttempt`. */
   delegationFailed: boolean;
   /** The checks that passed on the landed tree. A done writing node with none is reported as unchecked. */
@@ -62,6 +64,18 @@ export const handoverOf = ({ summary, concerns, assumptions, guidance, proposedM
   guidance,
   proposedMessage,
 });
+
+export interface EditedCopy {
+  file: string;
+  /** The side work that has its text. None if it was deleted, or is a link or too large. */
+  commit?: string;
+}
+
+/** The latest of each file. Undefined if there are none. */
+export function latestCopies(...lists: (EditedCopy[] | undefined)[]): EditedCopy[] | undefined {
+  const byFile = new Map(lists.flatMap((list) => list ?? []).map((one) => [one.file, one]));
+  return byFile.size > 0 ? [...byFile.values()] : undefined;
+}
 
 export interface Answer {
   question: string;
@@ -155,6 +169,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   reviews: now.rounds > 0 ? now.reviews : before.reviews,
   findings: joined(before.findings, now.findings),
   files: now.files?.length ? now.files : before.files,
+  editedCopies: latestCopies(before.editedCopies, now.editedCopies),
   extraFiles: joined(before.extraFiles, now.extraFiles),
   testChanges: joined(before.testChanges, now.testChanges),
   // Work that a fix round has changed was searched, and approved, again.

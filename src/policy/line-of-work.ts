@@ -1,6 +1,6 @@
 // Runs joined by `--from`, `sync`, `followup` or `redo` are one line of work, with one account.
 import { unitsOf } from '../graph/units';
-import { type Account, joined, pastAssumptionsOf, type SettledFinding } from './account';
+import { type Account, joined, latestCopies, pastAssumptionsOf, type SettledFinding } from './account';
 import { type Audit, auditOf } from './audit';
 import { dollars } from './cost';
 import { needsActivation, type Plan } from './plan';
@@ -61,6 +61,7 @@ function followedBy(before: Account, now: Account): Account {
     rounds: before.rounds + now.rounds,
     fixes: list('fixes'),
     handEdits: list('handEdits'),
+    editedCopies: latestCopies(before.editedCopies, now.editedCopies),
     pastAssumptions: pastAssumptionsOf([before.pastAssumptions, now.pastAssumptions], now.assumptions),
     delegationFailed: before.delegationFailed || now.delegationFailed,
     flakes: joined(before.flakes, now.flakes),

@@ -146,8 +146,10 @@ export class LocalStore implements RunStore {
     return this.setRef(this.candidateRef(node), commit, { held: true });
   }
 
-  saveSideWork(node: string, commit: string): Promise<void> {
-    return this.setRef(this.ref(`side-work/${safeKey(node)}/${commit.slice(0, 12)}`), commit);
+  async saveSideWork(node: string, commit: string, { isPrivate = false } = {}): Promise<void> {
+    const ref = this.ref(`side-work/${safeKey(node)}/${commit.slice(0, 12)}`);
+    // In a shared run `setRef` pushes, and what the user keeps out of git must not reach the remote.
+    await (isPrivate ? updateRefs(this.run.refs, [`update ${ref} ${commit}`]) : this.setRef(ref, commit));
   }
 
   async listSideWork(): Promise<string[]> {

@@ -72,7 +72,7 @@ export interface RunStore {
   /** Keeps the commit that is about to be checked for landing. */
   saveCandidate(node: string, commit: string): Promise<void>;
   /** Keeps a commit that an agent stashed or left on another branch. It is never dropped with the node's work. */
-  saveSideWork(node: string, commit: string): Promise<void>;
+  saveSideWork(node: string, commit: string, options?: { isPrivate?: boolean }): Promise<void>;
   /** The refs of this host's side work. */
   listSideWork(): Promise<string[]>;
   /** Keeps git from pruning these commits. Work and candidates that were replaced are held in the same way. */

@@ -61,7 +61,10 @@ export function remarksOf(status: Status, now: number): string[] {
     refusal ? `The last replan had no effect. ${refusal}` : '',
     ...unadded.map(({ ignored = '' }) => ignored),
     ...kept.map((folder) => `Kept, since it may hold work that is in no commit: ${folder}`),
-    ...(status.side_work ?? []).map((ref) => `Kept, since an agent stashed it or left it on another branch: ${ref}`),
+    ...(status.side_work ?? []).map(
+      (ref) =>
+        `Kept, since an agent stashed it, left it on another branch or wrote it in a file that never lands: ${ref}`,
+    ),
     ...status.nodes.flatMap(({ id, attached, lands_with }) =>
       attached && !lands_with && !hasEnded(status)
         ? `${attached.by ?? 'A person'} is attached to ${id}, whose gate waits until they leave.`

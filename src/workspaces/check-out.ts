@@ -7,6 +7,7 @@ import { ifPresent } from '../os/files';
 import { remove, removeTree } from '../os/remove';
 import { withCloneSettings } from './clone-settings';
 import { bringCopies } from './copies';
+import { digestsOfAgentFiles } from './edited-copies';
 import { type Disk, probeDisk } from './disk';
 import { indexesOf, indexOf, partGit, withFreshIndex } from './private-index';
 import { writeRepository } from './repository';
@@ -82,7 +83,8 @@ async function fill(pool: Pool, workspace: Workspace, commit: string): Promise<v
   await recordWritten(workspace, contents);
   for (const part of parts) await writeRepository(pool, workspace, part, disk);
   const copied = await bringCopies(pool, workspace);
-  await writeRecord(workspace, 'ready', { commit, parts, unfilled, copied, setup: { kind: 'due' } });
+  const agentFiles = digestsOfAgentFiles(workspace, copied);
+  await writeRecord(workspace, 'ready', { commit, parts, unfilled, copied, agentFiles, setup: { kind: 'due' } });
 }
 
 /**

@@ -81,6 +81,8 @@ export interface Ready {
   /** Submodules that were left empty. */
   unfilled: string[];
   copied: RawPath[];
+  /** The agents' files among them, as they were brought. */
+  agentFiles?: [path: RawPath, digest: string][];
   setup: { kind: 'due' } | ({ kind: 'pending' } & Pending) | { kind: 'done' };
 }
 

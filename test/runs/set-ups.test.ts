@@ -24,6 +24,28 @@ test('untracked instructions reach implementers and reviewers, not checks, and n
   expect(stderr).toMatch(/Node a may write src\/AGENTS.md, .* no change to that can land/);
 });
 
+test('an edit to a copied file is named in the report, and its text is kept', async () => {
+  const odd = '.claude/a "b".md';
+  const repo = makeRepo({ '.gitignore': 'CLAUDE.md\n' });
+  repo.write({ 'CLAUDE.md': 'tabs\n', 'AGENTS.md': 'old\n', 'GEMINI.md': 'same\n', [odd]: 'old\n' });
+  const write = { 'a.md': 'a\n', 'AGENTS.md': 'new\n', 'GEMINI.md': 'same\n', [odd]: 'odd\n' };
+  const trial = site
+    .beside(repo)
+    .plan(
+      { execution_policy: { reviews: ['combined'] }, nodes: { a: { files: ['*.md'], ...checks('true') } } },
+      { a: [{ write, sh: 'rm CLAUDE.md' }] },
+    );
+  const { json } = await trial.run();
+  expect([json.state, trial.files(), repo.read('AGENTS.md')]).toEqual(['done', ['.gitignore', 'a.md'], 'old\n']);
+  expect(json.side_work).toHaveLength(1);
+  const report = await trial.report();
+  const kept = [...report.matchAll(/Its text is at `(.*?)`/g)].map(([, place]) => repo.git('show', place));
+  expect(kept).toEqual(['odd', 'new']);
+  expect(report).toMatch(/`CLAUDE.md`, which git does not track, was deleted/);
+  expect(report).not.toContain('GEMINI.md');
+  expect(trial.calls()[1].prompt).toMatch(/no edit to them can land[^#]*AGENTS.md/);
+});
+
 /** Like a version manager's shim, it takes its version from the folder. It takes its provider from a variable or a file. */
 const CLAUDE = `#!/bin/sh
 case "$*" in

@@ -149,7 +149,7 @@ function checksRun({ graph, work }: ReviewSubject): string {
   return section('Checks', listed || 'None is run on this change.');
 }
 
-function cautions({ toolSettings }: ReviewSubject, { testChanges, stray }: ReviewInput): string {
+function cautions({ toolSettings }: ReviewSubject, { testChanges, stray, unlanded = [] }: ReviewInput): string {
   return section(
     'Look closely at',
     titledList(
@@ -161,6 +161,10 @@ function cautions({ toolSettings }: ReviewSubject, { testChanges, stray }: Revie
       toolSettings.map(({ file, what }) => `${file}: ${what}`),
     ),
     titledList("These are outside the task's own files:", stray),
+    titledList(
+      'These were edited, but git does not track them, so no edit to them can land. A person is told:',
+      unlanded,
+    ),
   );
 }
 

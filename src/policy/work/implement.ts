@@ -30,6 +30,7 @@ import {
   withConversation,
   withGuidance,
   withHoldMet,
+  withSaved,
   type Work,
 } from './work';
 
@@ -57,7 +58,7 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
   const called = ending.kind === 'setup_failed' ? before : withCall(withConversation(before, result), result.call);
   const { autofixFailures } = result;
   const fixed = autofixFailures ? withAccount(called, { autofixFailures }) : called;
-  const work = { ...fixed, saved, roundChangedFiles: before.roundChangedFiles || result.changedFiles };
+  const work = { ...withSaved(fixed, saved), roundChangedFiles: before.roundChangedFiles || result.changedFiles };
   if (ending.kind !== 'finished') return retry(task, work, callReason, ending, result);
 
   const reported = withReport(task, work, callReason, ending.report);
@@ -172,6 +173,6 @@ export function afterReloading(before: Work, { edited: files, ...saved }: Saved)
   const then = pendingStep(work);
   const edited = work.saved !== null && work.saved.tree !== '' && saved.tree !== work.saved.tree;
   const hasNote = then.kind === 'implement' && then.callReason.kind === 'retried' && then.callReason.note !== undefined;
-  const taken = { ...(edited ? remember(work, 'A person edited the workspace.') : work), saved, stale: false };
+  const taken = { ...withSaved(edited ? remember(work, 'A person edited the workspace.') : work, saved), stale: false };
   return goTo(taken, edited && work.finished && !hasNote ? { kind: 'verify' } : then);
 }

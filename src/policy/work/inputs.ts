@@ -64,6 +64,8 @@ export interface ReviewInput
   earlier: Finding[];
   unevidenced: Finding[];
   overruled: Finding[];
+  /** The files of `Account.editedCopies`. */
+  unlanded?: string[];
   /** For a `self` review: the one in which the change was written. */
   conversation?: Conversation;
   /** The conversation of this very review, if it stopped at the budget. */
@@ -139,6 +141,7 @@ export function reviewInput(work: Work, reviewer: Reviewer, assignment: Assignme
     earlier: state.verdict?.findings.filter((finding) => isBlocking(finding) && !wasOverruled(work, finding)) ?? [],
     unevidenced: state.unevidenced,
     overruled: overruledFindings(work),
+    unlanded: work.account.editedCopies?.map(({ file }) => file),
     conversation: ownConversation ? conversationWith(work, assignment.agent) : undefined,
     goOnWith: unfinishedOn(state.attempts, commit, assignment),
   };

@@ -12,6 +12,7 @@ import {
   withCall,
   withConversation,
   withGuidance,
+  withSaved,
   type Work,
 } from './work';
 
@@ -63,8 +64,7 @@ export function afterInterruption(before: Work, result: Implemented): Work {
   const cause = 'A person stopped the call.';
   const work = withCall(withConversation(remember(before, cause), result), { ...result.call, ending: 'interrupted' });
   return {
-    ...work,
-    saved: result.saved,
+    ...withSaved(work, result.saved),
     roundChangedFiles: before.roundChangedFiles || result.changedFiles,
     attempts: { ...before.attempts, cause, interrupted: true },
   };

@@ -5,9 +5,11 @@ import {
   type Account,
   callerOf,
   type CallRecord,
+  type EditedCopy,
   type Finding,
   type Guidance,
   type Hazards,
+  latestCopies,
   type TestChange,
   type UpheldFinding,
 } from '../account';
@@ -153,6 +155,7 @@ export interface Saved {
   /** Files that still hold the markers of a conflict with the tip. */
   conflicts: string[];
   dirtySubmodules: string[];
+  editedCopies?: EditedCopy[];
   testChanges: TestChange[];
   /** The manual checks that a person must confirm before it lands. */
   manual: string[];
@@ -311,6 +314,12 @@ export const remember = (work: Work, event: string): Work => ({
 export const withAccount = (work: Work, change: Partial<Account>): Work => ({
   ...work,
   account: { ...work.account, ...change },
+});
+
+/** The account keeps the edited copies, since a workspace that is prepared anew no longer shows them. */
+export const withSaved = (work: Work, { editedCopies, ...saved }: Saved): Work => ({
+  ...(editedCopies ? withAccount(work, { editedCopies: latestCopies(work.account.editedCopies, editedCopies) }) : work),
+  saved,
 });
 
 export const union = (old: readonly string[], added: readonly string[]): string[] => [...new Set([...old, ...added])];

@@ -134,6 +134,12 @@ export function attentionSections(report: Report): Section[] {
     ]),
     Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
     'Edits made by hand': across(report, ({ hand_edits = [] }) => hand_edits.map(code)),
+    'Edits that did not land': across(report, ({ edited_copies = [] }) =>
+      edited_copies.map(
+        ({ file, commit }) =>
+          `${code(file)}, which git does not track, ${commit ? `was edited. Its text is at ${code(`${commit.slice(0, 12)}:${file}`)}, for ${code('git show')}` : 'was deleted, or changed to something that is not kept'}`,
+      ),
+    ),
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
     'Changed tests': across(report, ({ test_changes }) =>
       test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),

@@ -81,6 +81,7 @@ export interface AccountJson extends Omit<
   | 'autofixFailures'
   | 'handEdits'
   | 'pastAssumptions'
+  | 'editedCopies'
 > {
   fix_rounds: number;
   extra_files: string[];
@@ -89,6 +90,7 @@ export interface AccountJson extends Omit<
   autofix_failures?: string[];
   hand_edits?: string[];
   past_assumptions?: string[];
+  edited_copies?: Account['editedCopies'];
   calls: CallJson[];
 }
 
@@ -107,7 +109,7 @@ const callJson = ({ startedAt, endedAt, fallbackFor, ...call }: CallRecord): Cal
 
 function accountJson(whole: Account | undefined): AccountJson | null {
   if (!whole) return null;
-  const { pastAssumptions, ...account } = whole;
+  const { pastAssumptions, editedCopies, ...account } = whole;
   const { rounds, extraFiles, testChanges, delegationFailed, autofixFailures, handEdits, calls, ...rest } = account;
   return {
     ...rest,
@@ -118,6 +120,7 @@ function accountJson(whole: Account | undefined): AccountJson | null {
     autofix_failures: autofixFailures,
     hand_edits: handEdits,
     past_assumptions: pastAssumptions,
+    edited_copies: editedCopies,
     calls: calls.map(callJson),
   };
 }
