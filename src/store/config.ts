@@ -70,7 +70,8 @@ export function withFallbacks(first: AgentSpec, config: Config): AgentSpec {
   // Each kind's default is followed once, so that defaults which name each other come to an end.
   const followed = new Set<AgentName>();
   for (let next: AgentSpec | undefined = first; next;) {
-    const { fallback, ...spec }: AgentSpec = next;
+    const current: AgentSpec = next;
+    const { fallback, ...spec } = current;
     if (!chain.has(identityOf(spec))) chain.set(identityOf(spec), spec);
     const byDefault = followed.has(spec.use) ? undefined : config.agents[spec.use]?.fallback;
     if (!fallback) followed.add(spec.use);

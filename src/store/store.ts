@@ -71,7 +71,7 @@ export interface RunStore {
   startHostEpoch(node: string, commit: string | null, hostEpoch: number): Promise<void>;
   /** Keeps the commit that is about to be checked for landing. */
   saveCandidate(node: string, commit: string): Promise<void>;
-  /** Keeps a commit that an agent stashed or left on another branch. It is never dropped with the node's work. */
+  /** Keeps a commit of what an agent left aside. It is never dropped with the node's work. A private one is never pushed. */
   saveSideWork(node: string, commit: string, options?: { isPrivate?: boolean }): Promise<void>;
   /** The refs of this host's side work. */
   listSideWork(): Promise<string[]>;
