@@ -13,6 +13,7 @@ import {
   unusableInReport,
 } from '../../src/policy/prompts/implement';
 import type { ImplementReport } from '../../src/policy/reports';
+import { namesQuestion } from '../../src/policy/work/answers';
 import type { Implemented, Reported } from '../../src/policy/work/implement';
 import type { ImplementInput } from '../../src/policy/work/inputs';
 import { claimsComplete, proposalIn } from '../../src/policy/work/restating';
@@ -20,7 +21,7 @@ import { failureText, reasonFor } from '../../src/policy/work/wording';
 import type { Saved } from '../../src/policy/work/work';
 import { loadResult, memoizeOnDisk, saveResult } from '../../src/store/results';
 import { jobsDir } from '../../src/store/runs';
-import { head, wordsOf } from '../../src/text/excerpt';
+import { head } from '../../src/text/excerpt';
 import { safeKey } from '../../src/text/key';
 import { type PlanRef, requireCommits, type RunContext, stopJobsOf, unitOf } from '../context';
 import type { Operation } from '../operations';
@@ -114,7 +115,7 @@ async function promptContextFor(
   operation: Operation,
   unit: Unit,
   input: ImplementCall,
-  { base, movedFrom, conflicts }: StartingPoint,
+  { base, commit, movedFrom, conflicts }: StartingPoint,
 ): Promise<PromptContext> {
   const [relations, planCopy, subjects, move] = await Promise.all([
     relationsOf(operation, unit, base, input.cut),
@@ -123,7 +124,8 @@ async function promptContextFor(
     movedFrom === undefined ? undefined : moveBetween(operation, movedFrom, base),
   ]);
   const { unattended = false } = operation.plan.options;
-  return { graph: operation.graph, planCopy, subjects, unattended, unit, input, ...relations, move, conflicts };
+  const situation = { input, move, conflicts, base: commit === base ? undefined : base };
+  return { graph: operation.graph, planCopy, subjects, unattended, unit, ...relations, ...situation };
 }
 
 /** An answer with no evidence counts as no answer. */
@@ -135,8 +137,7 @@ async function withVerifiedCitations(
 ): Promise<Reported> {
   const answers: Answer[] = [];
   for (const [position, question] of questions.entries()) {
-    const names = [String(position + 1), `q${position + 1}`, wordsOf(question)];
-    const given = report.answers.find((one) => names.includes(wordsOf(String(one.question))));
+    const given = report.answers.find((one) => namesQuestion(one.question, questions, position));
     const evidence = given?.answer.trim() ? await verifyCitation(operation, given, where) : undefined;
     answers.push({ question: head(question, 1000), answer: given && evidence ? given.answer : null, evidence });
   }

@@ -5,13 +5,15 @@ import {
   type Account,
   callerOf,
   type CallRecord,
+  type EditedCopy,
   type Finding,
   type Guidance,
   type Hazards,
+  latestCopies,
   type TestChange,
   type UpheldFinding,
 } from '../account';
-import type { Conversation } from '../endings';
+import type { CallEnding, Conversation } from '../endings';
 import type { Lack } from '../lacks';
 import { type AgentChain, itemAt, type OutlineUnit, type Rules } from '../outline';
 import type { Citation } from '../reports';
@@ -125,8 +127,12 @@ export interface Attempts {
   losses: number;
   /** What cut the last attempt short. */
   cause?: string;
+  /** Absent from the attempts of older releases. */
+  causeKind?: CallEnding<unknown>['kind'] | 'incomplete';
   /** A person did, so its conversation is worth going on with. */
   interrupted?: true;
+  /** The reviewer's or the arbiter's conversation that stopped at the budget, and the commit that it was reading. */
+  unfinished?: Conversation & { agent: string; commit: string };
   waiting?: { since: number; times: number };
   /** The agents that answered this call with a lack of credit. */
   withoutCredit?: string[];
@@ -149,6 +155,7 @@ export interface Saved {
   /** Files that still hold the markers of a conflict with the tip. */
   conflicts: string[];
   dirtySubmodules: string[];
+  editedCopies?: EditedCopy[];
   testChanges: TestChange[];
   /** The manual checks that a person must confirm before it lands. */
   manual: string[];
@@ -307,6 +314,12 @@ export const remember = (work: Work, event: string): Work => ({
 export const withAccount = (work: Work, change: Partial<Account>): Work => ({
   ...work,
   account: { ...work.account, ...change },
+});
+
+/** The account keeps the edited copies, since a workspace that is prepared anew no longer shows them. */
+export const withSaved = (work: Work, { editedCopies, ...saved }: Saved): Work => ({
+  ...(editedCopies ? withAccount(work, { editedCopies: latestCopies(work.account.editedCopies, editedCopies) }) : work),
+  saved,
 });
 
 export const union = (old: readonly string[], added: readonly string[]): string[] => [...new Set([...old, ...added])];

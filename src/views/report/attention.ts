@@ -128,9 +128,18 @@ export function attentionSections(report: Report): Section[] {
   );
   const cautions = {
     'Deviations from the plan': deviations,
-    Assumptions: across(report, ({ assumptions }) => assumptions.map(markdownText)),
+    Assumptions: across(report, ({ assumptions, past_assumptions = [] }) => [
+      ...assumptions.map(markdownText),
+      ...past_assumptions.map((text) => `Assumed earlier, and no longer listed: ${markdownText(text)}`),
+    ]),
     Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
     'Edits made by hand': across(report, ({ hand_edits = [] }) => hand_edits.map(code)),
+    'Edits that did not land': across(report, ({ edited_copies = [] }) =>
+      edited_copies.map(
+        ({ file, commit }) =>
+          `${code(file)}, which git does not track, ${commit ? `was edited. Its text is at ${code(`${commit.slice(0, 12)}:${file}`)}, for ${code('git show')}` : 'was deleted, or changed to something that is not kept'}`,
+      ),
+    ),
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
     'Changed tests': across(report, ({ test_changes }) =>
       test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),
