@@ -41,8 +41,11 @@ function followupOn(about: GraphNode): Partial<GraphNode> {
 function finalFixOf(
   { nodes }: Graph,
   { problems, text }: Extract<Addition, { kind: 'final_fix' }>,
+  changed: string[],
 ): Partial<GraphNode> {
-  const writers = nodes.filter(({ access, state }) => access === 'write' && state === 'planned');
+  const writers = nodes.filter(({ access, state, added }) => access === 'write' && state === 'planned' && !added);
+  // In a pattern, braces would stand for alternatives.
+  const allowed = [...writers.flatMap(({ files }) => files), ...changed.map((path) => path.replace(/[{}]/g, '?'))];
   return {
     title: 'Mend what the final checks and review found',
     goalCondition: paragraphs(
@@ -51,13 +54,21 @@ function finalFixOf(
       text && `A person adds this, which holds where the two differ: ${text}`,
     ),
     contextPacket: 'Mend nothing else. If a finding is wrong, leave that code as it is, and say why in `concerns`.\n',
-    files: writers.some(({ files }) => files.length === 0) ? [] : unique(writers.flatMap(({ files }) => files)),
+    files: writers.some(({ files }) => files.length === 0) ? [] : unique(allowed),
     tier: 'capable',
   };
 }
 
-/** `done` are the nodes that this run, or those that it goes on from, have finished. */
-export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet<string>): Graph {
+/**
+ * `done` are the nodes that this run, or those that it goes on from, have finished. `changed` are the files in the
+ * commits of added nodes: a follow-up names none, so these stand for its part of the plan.
+ */
+export function withAddition(
+  graph: Graph,
+  addition: Addition,
+  done: ReadonlySet<string>,
+  changed: string[] = [],
+): Graph {
   const finished = graph.nodes.filter(({ id }) => done.has(id));
   const about = graph.nodes.find(({ id }) => addition.kind === 'followup' && id === addition.about);
   const own = about?.access === 'write' ? about.checks : [];
@@ -69,7 +80,7 @@ export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet
     checks:
       own.length + graph.checks.length > 0 ? own : uniqueChecks(finished.filter(({ access }) => access === 'write')),
     ...(addition.kind === 'final_fix'
-      ? finalFixOf(graph, addition)
+      ? finalFixOf(graph, addition, changed)
       : {
           title: head(oneLine(addition.text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
           goalCondition: addition.text,

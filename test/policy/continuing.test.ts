@@ -48,6 +48,16 @@ test("a follow-up takes done nodes' checks only where the plan has no whole-tree
   expect(checksIn(graphOf({ verification: { required_checks: ['npm test'] }, nodes: { a: {} } }))).toEqual([]);
 });
 
+test.each([
+  [['a.txt'], ['a.txt', 'more.txt', '?x,y?.txt']],
+  [[], []],
+])("after a follow-up, a plan's files %j let the final fix write %j", (files, allowed) => {
+  const done = new Set(['a', 'f']);
+  const grown = withAddition(graphOf({ nodes: { a: { files } } }), { kind: 'followup', id: 'f', text: 'x' }, done);
+  const fix = { kind: 'final_fix', id: 'fix', problems: 'x' } as const;
+  expect(withAddition(grown, fix, done, ['a.txt', 'more.txt', '{x,y}.txt']).nodes.at(-1).files).toEqual(allowed);
+});
+
 test('an added node outlives a new graph, without its edges to what that removed', () => {
   const grown = withAddition(graph, { kind: 'followup', id: 'f', text: 'x' }, new Set(['a', 'b']));
   expect(withAddedNodes(graphOf({ nodes: { a: {} } }), grown).nodes.at(-1)).toMatchObject({

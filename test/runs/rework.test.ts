@@ -177,6 +177,20 @@ describe('at the end of a run', () => {
     expect(trial.files()).not.toContain('x.txt');
     expect(await trial.report()).toMatch(/final-fix-1.*added, as final\\?_fix\\?_rounds allows/);
   });
+
+  test('after a follow-up, that fix may also write what the follow-up changed, and no more', async () => {
+    const trial = site.plan(
+      { execution_policy: { ...REVIEWED, final_fix_rounds: 1 }, nodes: { a: {} } },
+      {
+        'run:whole-change': [APPROVE, OBJECT, APPROVE],
+        'followup-1': [writing({ 'more.txt': 'more\n' })],
+        'final-fix-1': [writing({ 'more.txt': 'mended\n', 'x.txt': '' }), writing({ 'x.txt': null })],
+      },
+    );
+    await trial.run();
+    const { branch } = await succeeds('followup', '--run', trial.id, '-m', 'More.');
+    expect([read(branch, 'more.txt'), site.repo.files(branch).includes('x.txt')]).toEqual(['mended', false]);
+  });
 });
 
 test('a changed done node is refused by `run --from`, and `redo` takes it from the graph', async () => {
