@@ -3,7 +3,7 @@ import { badInput } from '../errors';
 import type { Graph } from '../graph/model';
 import type { Tell } from '../os/tell';
 import { withAddedNodes } from '../policy/added-nodes';
-import { capsStillInForce } from '../policy/continuing';
+import { capsStillInForce, withStoredOrder } from '../policy/continuing';
 import { type Difference, differenceOf } from '../policy/difference';
 import { alteredDoneNodes } from '../policy/run/replan';
 import type { Status } from '../policy/status';
@@ -36,11 +36,11 @@ export async function replan(run: Run, given: Graph, { review, ...options }: Rep
   const tell = options.tell ?? (() => {});
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
-  const graph = withAddedNodes(given, old.graph);
   const planned = new Set(old.graph.nodes.filter(({ state }) => state !== 'done').map(({ id }) => id));
   // A node that this run did may be `done` in the graph of an earlier replan. Its spans show that it ran here.
   const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));
   const done = new Set(doneHere.map(({ id }) => id));
+  const graph = withStoredOrder(withAddedNodes(given, old.graph), old, done);
   const flags = { ...old.options, budget: capsStillInForce(old, graph) };
   const draft = await draftPlan(graph, run.refs.root, flags, done, old);
   const difference = differenceOf(old.graph, draft.graph);

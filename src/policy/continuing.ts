@@ -1,9 +1,10 @@
 // What a run keeps of the ended run that it goes on from.
 import type { Budget, Graph, GraphNode } from '../graph/model';
 import { unique } from '../graph/collections';
-import { unitsOf } from '../graph/units';
+import { componentsOf } from '../graph/order';
+import { memberIds, unitsOf } from '../graph/units';
 import { substanceOf } from './outline-of';
-import type { Plan, RunOptions } from './plan';
+import { type Plan, redoOf, type RunOptions } from './plan';
 import type { Status } from './status';
 
 const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
@@ -68,6 +69,34 @@ export function chained(graph: Graph, ids: string[], stay: ReadonlySet<string> =
     return { ...node, state: 'planned', dependsOn };
   });
   return { ...graph, nodes: [...stayed, ...again] };
+}
+
+/** The nodes whose order is that of their earlier commits, since `sync` or `redo` has chained them. */
+function chainedIn({ graph, inherited }: Plan): Set<string> {
+  if (!inherited || !(redoOf(inherited) ?? inherited.work.some(({ finished }) => finished))) return new Set();
+  const leads = new Set(inherited.work.map(({ id }) => id));
+  return new Set(unitsOf(graph).flatMap((unit) => (leads.has(unit.id) ? memberIds(unit) : [])));
+}
+
+/**
+ * A graph from a file, with the order that the plan has stored for the nodes that are done or chained. No file has the
+ * edges that `chained` makes, so their absence is no edit. A chained node that is not done can still gain an edge or a tie.
+ */
+export function withStoredOrder(graph: Graph, plan: Plan, done: ReadonlySet<string>): Graph {
+  const waiting = chainedIn(plan);
+  const stored = new Map(plan.graph.nodes.map((node) => [node.id, node]));
+  const states = new Map(graph.nodes.map(({ id, state }) => [id, state]));
+  const nodes = graph.nodes.map((node): GraphNode => {
+    const old = stored.get(node.id);
+    if (!old || !(done.has(node.id) || waiting.has(node.id))) return node;
+    const edges = old.dependsOn.filter((id) => states.has(id));
+    if (done.has(node.id)) return { ...node, dependsOn: edges, landsWith: old.landsWith };
+    const gained = node.dependsOn.filter((id) => states.get(id) === 'planned');
+    const isTiedToOther = node.landsWith !== undefined && !waiting.has(node.landsWith);
+    return { ...node, dependsOn: unique([...edges, ...gained]), landsWith: (isTiedToOther ? node : old).landsWith };
+  });
+  // A file that turns the order round was edited on purpose.
+  return componentsOf(nodes).some(({ size }) => size > 1) ? graph : { ...graph, nodes };
 }
 
 /** What `tell --all` said holds for every agent of the line of work. */

@@ -57,10 +57,19 @@ export interface RunOptions extends OverlapFlags {
   hostTimeout?: number;
 }
 
+export interface Redo {
+  node: string;
+  text: string;
+  /** Whether an earlier run has changed the node's work since, so that it only has to be finished. */
+  isBegun?: boolean;
+}
+
 export interface Inheritance {
   from: string;
   /** What a person asked for, if `followup` or `redo` started the run. `node` is the one that is added, or done again. */
   request?: { action: 'followup' | 'redo'; node: string; text: string; by: string };
+  /** The `redo` that the earlier run ended in the middle of. */
+  redo?: Redo;
   /** Nodes that people cut in earlier runs. They stay cut, also after a run whose graph lacks them. */
   cut?: string[];
   /** The base of the earlier work, if this run's base holds that work. */
@@ -74,6 +83,10 @@ export interface Inheritance {
   /** The standing notes, and the messages that no implementer had heard. */
   messages?: MessageStatus[];
 }
+
+/** The `redo` that the run carries out, or goes on with. */
+export const redoOf = ({ request, redo }: Inheritance): Redo | undefined =>
+  request?.action === 'redo' ? request : redo;
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
 

@@ -1,5 +1,5 @@
 import { nextAddedId, withAddedNodes, withAddition } from '../../src/policy/added-nodes';
-import { chained, keptOptions } from '../../src/policy/continuing';
+import { chained, keptOptions, withStoredOrder } from '../../src/policy/continuing';
 import { totalCost } from '../../src/policy/line-of-work';
 import { finalWork } from '../../src/policy/run/base-and-final';
 import { statusOf } from '../../src/policy/run/status-of';
@@ -35,6 +35,24 @@ test('commits that land again keep their true edges, and each waits for the one 
     ['c', ['a']],
     ['b', ['a', 'c']],
   ]));
+
+describe('a graph from a file, after its nodes were chained', () => {
+  const work = ['a', 'c', 'b'].map((id) => ({ id, finished: true }));
+  const synced: any = { graph: chained(graph, ['a', 'c', 'b']), inherited: { work } };
+  const edgesOfB = (nodes: object, plan: any, ...done: string[]) =>
+    withStoredOrder(graphOf({ nodes }), plan, new Set(done)).nodes.find(({ id }) => id === 'b').dependsOn;
+  const same = { a: {}, b: { depends_on: ['a'] }, c: { depends_on: ['a'] } };
+  const gaining = { ...same, b: { depends_on: ['x'] }, x: {} };
+
+  test.each([
+    ['a done node keeps its stored edges', gaining, { graph: synced.graph }, ['a', 'b', 'c'], ['a', 'c']],
+    ['so does one that has yet to land again', same, synced, ['a'], ['a', 'c']],
+    ['which can gain an edge', gaining, synced, ['a'], ['a', 'c', 'x']],
+    ['and loses one to a node that is gone', { a: {}, b: {} }, synced, ['a'], ['a']],
+    ['an order that is turned round holds', { ...same, c: { depends_on: ['b'] } }, synced, ['a'], ['a']],
+    ['any other node follows the file', gaining, { graph }, ['a'], ['x']],
+  ])('%s', (_, nodes, plan, done, edges) => expect(edgesOfB(nodes, plan, ...done)).toEqual(edges));
+});
 
 test.each([
   [[], 'followup-1'],

@@ -251,3 +251,18 @@ test('a follow-up that still waits when its run is cancelled is named by the nex
   await trial.cli('cancel');
   expect((await site.cli('run', trial.file, '--from', trial.id)).stderr).toMatch(/before followup-1 joined.*One more/);
 });
+
+test('after a redo, a later open run takes the unedited file in `replan`', async () => {
+  const trial = site.plan(
+    { nodes: { a: {}, b: {}, c: {} } },
+    {
+      a: [{ usual: true }, writing({ 'a.txt': 'again\n' })],
+      'followup-1': [{ report: { status: 'NEEDS_CONTEXT', question: 'What?' } }],
+    },
+  );
+  await trial.run();
+  const redone = await succeeds('redo', 'a', '--run', trial.id, '-m', 'Again.');
+  const { run } = (await site.cli('followup', '--run', redone.run, '-m', 'More.', '--json')).json;
+  expect((await succeeds('replan', '--run', run)).difference).toMatchObject({ changed: [], added: [], removed: [] });
+  await succeeds('cancel', '--run', run);
+});
