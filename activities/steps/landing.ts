@@ -8,7 +8,7 @@ import { landsAgain } from '../../src/policy/plan';
 import type { Landed } from '../../src/policy/run/reducer';
 import type { Candidate } from '../../src/policy/run/train';
 import { readAccount } from '../../src/store/records';
-import { findRun } from '../../src/store/runs';
+import { findRun, localStatus } from '../../src/store/runs';
 import { type PlanRef, requireCommits, type RunContext, unitOf } from '../context';
 import { releaseWorkspaces } from './leases';
 import { keepIfEdited } from './leftovers';
@@ -69,10 +69,12 @@ export async function findTip(context: RunContext, known: string): Promise<TipFo
   return { tip, landed: tip === known ? [] : await landedBetween(context.run.refs, known, tip) };
 }
 
-/** Work that `sync` lands again keeps its account from the earlier run. */
+/** Work that lands again keeps its account from the run in which it last landed. */
 async function withEarlierAccount({ run, plan }: RunContext, node: string, account: Account): Promise<Account> {
   if (!plan.inherited || !landsAgain(plan, node)) return account;
-  const earlier = findRun(run.repo, plan.inherited.from);
+  let earlier = findRun(run.repo, plan.inherited.from);
+  while (earlier?.record.from && localStatus(earlier)?.nodes.some(({ id, state }) => id === node && state !== 'done'))
+    earlier = findRun(run.repo, earlier.record.from);
   const before = earlier && (await readAccount(earlier, node));
   return before ? carriedOver(before, account) : account;
 }

@@ -7,7 +7,7 @@ import { landedBetween } from '../../src/git/trailers';
 import { unique } from '../../src/graph/collections';
 import type { Unit } from '../../src/graph/model';
 import { ifPresent } from '../../src/os/files';
-import { landsAgain, originOf } from '../../src/policy/plan';
+import { landsAgain, originOf, redoOf } from '../../src/policy/plan';
 import type { PlanCopy } from '../../src/policy/prompts/parts';
 import type { FinishedTask } from '../../src/policy/prompts/related';
 import type { Move } from '../../src/policy/prompts/what-now';
@@ -85,9 +85,9 @@ export async function moveBetween({ run, plan }: RunContext, from: string, to: s
   const ours = new Set(ofPlan.map(({ commit }) => commit));
   // `sync` makes new commits of tasks that the work was on top of already.
   const had = new Set(lost.flatMap(({ nodes }) => nodes));
-  const request = plan.inherited?.request;
+  const redo = plan.inherited && redoOf(plan.inherited);
   return {
-    reworked: request?.action === 'redo' && had.has(request.node) ? request : undefined,
+    reworked: redo && had.has(redo.node) ? redo : undefined,
     tasks: gained.flatMap(({ commit, nodes }) => (ours.has(commit) ? nodes.filter((id) => !had.has(id)) : [])),
     commits: gained.flatMap(({ commit }) => (ours.has(commit) ? [] : commit)),
   };

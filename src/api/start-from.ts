@@ -1,6 +1,7 @@
 // A new run that goes on from an ended one, with the rest of its plan.
 import { resolve } from 'node:path';
 import { badInput } from '../errors';
+import { treeOf } from '../git/commits';
 import { changesBetween, filesWithMarkers } from '../git/contents';
 import { gitIn } from '../git/git';
 import { pinAgain } from '../git/pinned-refs';
@@ -8,9 +9,11 @@ import { type Budget, type Graph, withStates } from '../graph/model';
 import type { Tell } from '../os/tell';
 import { handoverOf } from '../policy/account';
 import { withAddedNodes } from '../policy/added-nodes';
-import { cutSoFar, keptOptions, taskDiffers, withKept } from '../policy/continuing';
+import { cutSoFar, keptOptions, taskDiffers, withKept, withStoredOrder } from '../policy/continuing';
 import { budgetText } from '../policy/cost';
-import { type Inheritance, originOf, type Plan } from '../policy/plan';
+import { startedBy } from '../policy/line-of-work';
+import { type Inheritance, originOf, type Plan, type Redo, redoOf } from '../policy/plan';
+import { stillFinished } from '../policy/resuming';
 import { hasEnded, type Status } from '../policy/status';
 import { readAccount, readPlan, readStatus, storeOf } from '../store/records';
 import { isElsewhere, type Run } from '../store/runs';
@@ -95,8 +98,9 @@ export async function warnOfWhatIsLeft(earlier: Run, status: Status, tell: Tell 
 }
 
 /** Where a run works, and that it starts nodes unasked, are a person's word for that run alone. */
-function warnOfLapsedFlags(earlier: Run, { options: before, inherited }: Plan, now: StartOptions): void {
-  const activatedAll = before.yes && !before.unattended && !inherited?.work.some(({ finished }) => finished);
+function warnOfLapsedFlags(earlier: Run, plan: Plan, now: StartOptions): void {
+  const before = plan.options;
+  const activatedAll = before.yes && !before.unattended && !['sync', 'redo'].includes(startedBy(plan));
   const lapsed = [activatedAll && !now.yes && '--yes', before.remote && !now.remote && '--remote'].filter(Boolean);
   if (lapsed.length > 0) now.tell?.(`Warning: ${earlier.id} had ${lapsed.join(' and ')}, and this run has not.`);
 }
@@ -112,6 +116,19 @@ async function refuseChangedDoneNodes(earlier: Run, plan: Plan, graph: Graph, do
     `The graph changes what ${earlier.id} has already done: ${shortList(changed.map(({ id }) => id))}. ` +
       `Put that back, or have it done again with \`execgraph redo ${shellWord(first)} --run ${shellWord(earlier.id)}\`.`,
   );
+}
+
+/** The earlier run's `redo`, if any of its commits is among the `work` that is left. */
+async function unfinishedRedo(
+  { refs }: Run,
+  { inherited }: Plan,
+  work: Inheritance['work'],
+): Promise<Redo | undefined> {
+  const redo = inherited && redoOf(inherited);
+  if (!redo || !work.some(({ id }) => inherited.work.some((one) => one.id === id))) return undefined;
+  const [before, now] = [inherited.work, work].map((list) => list.find(({ id }) => id === redo.node));
+  const isUntouched = before && now && (await treeOf(refs, before.commit)) === (await treeOf(refs, now.commit));
+  return { node: redo.node, text: redo.text, isBegun: redo.isBegun === true || !isUntouched };
 }
 
 /** `change` gives the new run's graph, from the earlier run's and the nodes that it finished. */
@@ -135,22 +152,31 @@ export async function continueRun(
   if (left.length > 0 && request)
     options.tell?.(`Warning: ${earlier.id} left ${shortList(left)} undone, and this run goes on with that too.`);
   const saved = new Map((await storeOf(earlier).listWork({ fresh: true })).map(({ key, commit }) => [key, commit]));
-  const work = [];
+  // A done node's edges can stay as the file has them.
+  const ordered = withStoredOrder(withStates(graph, 'cut', new Set(cut)), plan, new Set());
+  const tasks = await withContextFiles(ordered, earlier.repo.root, new Set(finished.map(({ id }) => id)), plan);
+  const ready = new Map(stillFinished(plan, tasks.graph, (id) => saved.get(safeKey(id))).map((one) => [one.id, one]));
+  const work: Inheritance['work'] = [];
   for (const id of left) {
-    const commit = saved.get(safeKey(id));
-    if (commit) work.push(await inheritedWork(earlier, id, commit, false));
+    const [commit, idle] = [saved.get(safeKey(id)), ready.get(id)];
+    if (commit) work.push(await inheritedWork(earlier, id, commit, ready.has(id)));
+    else if (idle) work.push(idle);
   }
   const done = finished.filter(({ id }) => here.has(id)).map(({ id, commit }) => ({ id, commit }));
-  const handovers = await handoversOf(earlier, left, work);
+  const said = await handoversOf(earlier, left, work);
+  // A node that never started has no account, so what the earlier run was handed is handed on.
+  const unheard = (id: string): boolean => left.includes(id) && !said.some((one) => one.id === id);
+  const handovers = [...said, ...(plan.inherited?.handovers ?? []).filter(({ id }) => unheard(id))];
   return startAfter(
     earlier,
-    withStates(graph, 'cut', new Set(cut)),
+    ordered,
     { ...options, base: await storeOf(earlier).readTip() },
     {
       plan,
       inherited: {
         from: earlier.id,
         request,
+        redo: await unfinishedRedo(earlier, plan, work),
         cut,
         origin: originOf(plan),
         done,

@@ -20,7 +20,9 @@ export type StartedBy = 'run' | 'from' | 'sync' | 'followup' | 'redo';
 
 export function startedBy({ inherited }: Plan): StartedBy {
   if (!inherited) return 'run';
-  return inherited.request?.action ?? (inherited.work.some(({ finished }) => finished) ? 'sync' : 'from');
+  // A run that goes on from an unfinished `sync` has finished work too, but only `sync` leaves the earlier base.
+  const isSync = inherited.origin === undefined && inherited.work.some(({ finished }) => finished);
+  return inherited.request?.action ?? (isSync ? 'sync' : 'from');
 }
 
 export function totalCost(costs: Cost[]): Cost {

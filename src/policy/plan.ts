@@ -76,7 +76,7 @@ export interface Inheritance {
   origin?: string;
   /** Nodes that need nothing more. */
   done: { id: string; commit: string | null }[];
-  /** Commits to continue from: unfinished work or, for `sync`, finished work that only has to land again. */
+  /** Commits to continue from: unfinished work or, from a `sync` or a `redo`, finished work that only has to land again. */
   work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
   /** What was said about the nodes that are not done, and the findings that were left open. */
   handovers?: (Handover & { id: string; findings: Finding[] })[];
@@ -90,12 +90,15 @@ export const redoOf = ({ request, redo }: Inheritance): Redo | undefined =>
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
 
-/** Whether the node's work was finished in the earlier run, and `sync` only lands it again. */
+/** Whether the node's work was finished in an earlier run, and only has to land again. */
 export const landsAgain = ({ inherited }: Plan, node: string): boolean =>
   inherited?.work.some(({ id, finished }) => id === node && finished) ?? false;
 
-export const needsActivation = ({ graph, options }: Plan, members: GraphNode[]): boolean =>
-  !options.yes && members.some((node) => node.requireHumanActivation ?? graph.policy.requireHumanActivation);
+/** A node that has landed before was activated then. */
+export const needsActivation = (plan: Plan, members: GraphNode[]): boolean =>
+  !plan.options.yes &&
+  members.some((node) => node.requireHumanActivation ?? plan.graph.policy.requireHumanActivation) &&
+  !members.some(({ id }) => landsAgain(plan, id) || plan.inherited?.redo?.node === id);
 
 /** A hosted Temporal bills each heartbeat. A lost host is noticed by them, so a short `hostTimeout` needs more. */
 export const externalHeartbeatTimeout = ({ hostTimeout = Infinity }: RunOptions): number =>

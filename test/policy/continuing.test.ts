@@ -1,6 +1,7 @@
 import { nextAddedId, withAddedNodes, withAddition } from '../../src/policy/added-nodes';
 import { chained, keptOptions, withStoredOrder } from '../../src/policy/continuing';
-import { totalCost } from '../../src/policy/line-of-work';
+import { startedBy, totalCost } from '../../src/policy/line-of-work';
+import { stillFinished } from '../../src/policy/resuming';
 import { finalWork } from '../../src/policy/run/base-and-final';
 import { statusOf } from '../../src/policy/run/status-of';
 import { withChecks } from '../../src/policy/work/verify';
@@ -52,6 +53,33 @@ describe('a graph from a file, after its nodes were chained', () => {
     ['an order that is turned round holds', { ...same, c: { depends_on: ['b'] } }, synced, ['a'], ['a']],
     ['any other node follows the file', gaining, { graph }, ['a'], ['x']],
   ])('%s', (_, nodes, plan, done, edges) => expect(edgesOfB(nodes, plan, ...done)).toEqual(edges));
+});
+
+describe('going on from an unfinished sync or redo', () => {
+  const work = [
+    { id: 'a', base: '0', commit: '1', finished: false },
+    { id: 'b', base: '1', commit: '2', finished: true },
+    { id: 'c', base: '2', commit: '2', finished: true },
+  ];
+  const nodes = { a: {}, b: {}, c: {} };
+
+  test.each([
+    ['nothing has changed', {}, {}, ['b', 'c']],
+    ['an agent has worked since', { b: '3', c: '4' }, {}, []],
+    ['a task has changed', {}, { b: { acceptance: ['More.'] } }, ['c']],
+    ['a new node is tied in', {}, { x: { lands_with: 'b' }, b: { depends_on: ['x'] } }, ['c']],
+    ['only a message has changed', {}, { b: { commit_message: 'b' } }, ['b', 'c']],
+  ])('if %s, work stays finished or not', (_, saved, edits, ids) => {
+    const now = graphOf({ nodes: { ...nodes, ...edits } });
+    const found = stillFinished({ graph, inherited: { work } } as any, now, (id) => ({ a: '1', b: '2', ...saved })[id]);
+    expect(found.map(({ id }) => id)).toEqual(ids);
+  });
+
+  test('is no sync itself', () =>
+    expect([{ work }, { work, origin: '0' }].map((inherited) => startedBy({ inherited } as any))).toEqual([
+      'sync',
+      'from',
+    ]));
 });
 
 test.each([

@@ -1,4 +1,6 @@
 // Changing one's mind about work that has landed, and the one account of the runs that this takes.
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { checks, gates, Site, states, type Step, type Trial, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 
@@ -265,4 +267,34 @@ test('after a redo, a later open run takes the unedited file in `replan`', async
   const { run } = (await site.cli('followup', '--run', redone.run, '-m', 'More.', '--json')).json;
   expect((await succeeds('replan', '--run', run)).difference).toMatchObject({ changed: [], added: [], removed: [] });
   await succeeds('cancel', '--run', run);
+});
+
+test.each([
+  ['before its agent has changed anything', {}, /This task had landed[^]*Say it again/],
+  ['in the middle of its work', { 'a.txt': 'half\n' }, /Say it again/],
+])('a redo that is cancelled %s goes on with its words, and calls no other agent', async (_, write, told) => {
+  const trial = site.plan(
+    {
+      execution_policy: { ...REVIEWED, require_human_activation: true },
+      nodes: { a: {}, c: { depends_on: ['b'] }, b: {}, idle: { depends_on: ['a'] } },
+    },
+    {
+      a: [{ usual: true }, { write, open: 'begun', waitFor: 'never' }, writing({ 'a.txt': 'again\n' })],
+      idle: [{ report: { status: 'NO_CHANGE' } }],
+    },
+  );
+  await trial.run('--yes', '--sequential');
+  const order = trial.landed();
+  const calls = names(trial).length;
+  const { run } = await succeeds('redo', 'a', '--run', trial.id, '-m', 'Say it again.', '--detach');
+  await until(() => existsSync(join(trial.dir, 'begun')));
+  await succeeds('cancel', '--run', run);
+  const last = await succeeds('run', '--from', run);
+  expect([order.at(-1), nodesOn(`main..${last.branch}`), read(last.branch, 'a.txt')]).toEqual(['c', order, 'again']);
+  expect(names(trial).slice(calls)).toEqual(['a', 'a', 'a:combined', 'run:whole-change']);
+  expect(promptOf(trial, 'a')).toMatch(told);
+  const report = await succeeds('report', '--run', last.run);
+  expect(report.runs.map(({ started_by }) => started_by)).toEqual(['run', 'redo', 'from']);
+  expect(report.decisions.filter(({ action }) => action === 'redo')).toHaveLength(1);
+  expect(report.nodes.find(({ id }) => id === 'c').evidence.reviews).toEqual(['combined']);
 });

@@ -2,7 +2,7 @@ import { head } from '../../text/excerpt';
 import { handoverOf } from '../account';
 import { NO_SPEND } from '../cost';
 import type { Outline, OutlineUnit } from '../outline';
-import type { Inheritance } from '../plan';
+import { type Inheritance, type Redo, redoOf } from '../plan';
 import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { startRound } from '../work/rounds';
 import { implement, newWork, unreadSaved, withAccount, withGuidance, type Work } from '../work/work';
@@ -21,9 +21,12 @@ function inheritedWork({ members }: OutlineUnit, begun: Inherited<'work'>, said:
 }
 
 /** The node's commit goes back to its implementer, as after a person's `reject`. */
-function toRedo({ members }: OutlineUnit, work: Work, reason: string): Work {
-  const complete = { ...work, finished: true, member: members.length - 1 };
-  return startRound(withGuidance(complete, { kind: 'rejection', text: reason }), [
+function toRedo({ members }: OutlineUnit, work: Work, { text: reason, isBegun }: Redo): Work {
+  // Only a run that goes on with a redo has `isBegun`, and its handover may have the words already.
+  const isTold = isBegun !== undefined && work.account.guidance?.some((one) => 'text' in one && one.text === reason);
+  const told = isTold ? work : withGuidance(work, { kind: 'rejection', text: reason });
+  if (isBegun) return told;
+  return startRound({ ...told, finished: true, member: members.length - 1 }, [
     { kind: 'rejected', reason, landed: true },
   ]);
 }
@@ -38,12 +41,12 @@ function startingNodes({ units, inherited }: Outline): NodeState[] {
   const done = new Map(inherited?.done.map(({ id, commit }) => [id, commit]));
   const works = new Map(inherited?.work.map((work) => [work.id, work]));
   const handovers = new Map(inherited?.handovers?.map((handover) => [handover.id, handover]));
+  const redo = inherited && redoOf(inherited);
   return units.map((unit) => {
     const [commit, begun, said] = [done.get(unit.id), works.get(unit.id), handovers.get(unit.id)];
     if (commit !== undefined) return { ...newNode(unit), progress: { kind: 'done', commit } };
     const work = (begun ?? said) && inheritedWork(unit, begun, said);
-    const redo = inherited?.request?.action === 'redo' && inherited.request.node === unit.id && inherited.request;
-    return { ...newNode(unit), work: work && redo ? toRedo(unit, work, redo.text) : work };
+    return { ...newNode(unit), work: work && redo?.node === unit.id ? toRedo(unit, work, redo) : work };
   });
 }
 
