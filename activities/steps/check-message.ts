@@ -6,6 +6,7 @@ import { readCommit } from '../../src/git/commits';
 import { hasStarted, type JobEnd } from '../../src/jobs/job';
 import { hashOf } from '../../src/os/hash';
 import { graphGivesMessage } from '../../src/policy/commit-message';
+import { startedBy } from '../../src/policy/line-of-work';
 import { landsAgain } from '../../src/policy/plan';
 import type { MessageVerdict, RefusedMessage } from '../../src/policy/work/message';
 import { memoizeOnDisk } from '../../src/store/results';
@@ -78,7 +79,8 @@ async function judge(operation: Operation, lease: WorkspaceLease, input: Message
       message: head(operation.redact(message), MAX_SHOWN),
       failure: failureOf(operation, { name: check, of: 'own' }, job, end),
       remedy: remedyFor(operation, node, end),
-      syncedFrom: landsAgain(plan, node) ? plan.inherited?.from : undefined,
+      ...(landsAgain(plan, node) &&
+        (startedBy(plan) === 'sync' ? { syncedFrom: plan.inherited?.from } : { landsAgainIn: run.id })),
     };
   }
 }

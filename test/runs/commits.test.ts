@@ -148,3 +148,27 @@ test('sync takes up new rules for commits, and has a refused message reworded wi
     `feat: add b\n\n${signed}\nExecgraph-Node: b`,
   ]);
 });
+
+test('a message that is refused during a redo is mended by `run --from`, which keeps the redo', async () => {
+  const graph = (commit_message: string, more = {}) => ({
+    commits: { check: `! grep -qs strict a.txt || grep -q '^feat' "$1"`, ...more },
+    nodes: { a: { commit_message: 'feat: a' }, b: { commit_message }, c: { commit_message: 'feat: c' } },
+  });
+  const trial = site.plan(graph('Wrong'), {
+    a: [{ usual: true }, { write: { 'a.txt': 'strict\n' }, report: { status: 'DONE' } }],
+  });
+  await trial.run();
+  const stopped = (await trial.cli('redo', 'a', '-m', 'Be strict.', '--json')).json;
+  expect(stopped.gates[0].question).toContain(`\`execgraph cancel\` and \`execgraph run --from ${stopped.run}\``);
+
+  await site.cli('cancel', '--run', stopped.run);
+  trial.setGraph(graph('feat: b', { signoff: true }));
+  const { code, json } = await site.cli('run', '--from', stopped.run, '--json');
+  expect([code, ...messages(json.branch)]).toEqual([
+    0,
+    'feat: a\n\nExecgraph-Node: a',
+    `feat: b\n\n${signed}\nExecgraph-Node: b`,
+    `feat: c\n\n${signed}\nExecgraph-Node: c`,
+  ]);
+  expect([site.repo.git('show', `${json.branch}:a.txt`), trial.calls().length]).toEqual(['strict', 4]);
+});

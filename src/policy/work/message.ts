@@ -14,6 +14,8 @@ export interface RefusedMessage {
   remedy: 'implementer' | 'commit_message' | 'command';
   /** The run whose commit `sync` is landing again. */
   syncedFrom?: string;
+  /** The run itself, if it lands the commit again and is no `sync`, such as a `redo`. */
+  landsAgainIn?: string;
 }
 
 export type MessageVerdict =
@@ -35,13 +37,15 @@ const CHANGES: Record<RefusedMessage['remedy'], string> = {
   command: 'The command could not judge it. Mend `commits.check` in the graph, or the setup that installs its program',
 };
 
-function howToGoOn({ remedy, syncedFrom }: RefusedMessage): string {
-  // The graph of a `sync` is not the one in the file, so `replan` can't be given that.
-  const commands =
-    syncedFrom === undefined
-      ? '`execgraph replan` and `execgraph retry`'
-      : `\`execgraph cancel\` and \`execgraph sync --run ${shellWord(syncedFrom)}\``;
-  return `${CHANGES[remedy]}, then use ${commands}.`;
+/** A `retry` would have a commit that only lands again reviewed again. And a `sync` of the run before a `redo` would lose it. */
+function commandsFor({ syncedFrom, landsAgainIn }: RefusedMessage): [string, string] {
+  if (syncedFrom !== undefined) return ['cancel', `sync --run ${shellWord(syncedFrom)}`];
+  return landsAgainIn === undefined ? ['replan', 'retry'] : ['cancel', `run --from ${shellWord(landsAgainIn)}`];
+}
+
+function howToGoOn(verdict: RefusedMessage): string {
+  const commands = commandsFor(verdict).map((command) => `\`execgraph ${command}\``);
+  return `${CHANGES[verdict.remedy]}, then use ${commands.join(' and ')}.`;
 }
 
 function afterRefusal(task: Task, work: Work, verdict: RefusedMessage): Work {
@@ -49,7 +53,8 @@ function afterRefusal(task: Task, work: Work, verdict: RefusedMessage): Work {
   const stop = gate('blocked', `${refusal}\n${howToGoOn(verdict)}`);
   if (verdict.remedy !== 'implementer') return halted(work, stop, { kind: 'verify' });
   // Work that comes from an earlier run straight to its landing was reviewed there.
-  const landsAgain = verdict.syncedFrom !== undefined && work.next.kind === 'land' && !work.messageAccepted;
+  const landsAgain =
+    (verdict.syncedFrom ?? verdict.landsAgainIn) !== undefined && work.next.kind === 'land' && !work.messageAccepted;
   // After a `retry` the message is judged first, since the graph may now give one.
   if (work.tried.filter((one) => one === 'reword').length >= MAX_ROUNDS) return halted(work, stop, { kind: 'verify' });
   const step = implement({ kind: 'reword', refusal, then: landsAgain ? 'land' : 'verify' });
