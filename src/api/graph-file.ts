@@ -5,9 +5,17 @@ import type { Graph } from '../graph/model';
 import { sha256 } from '../os/hash';
 import { readText, whyUnreadable } from '../os/read-text';
 import type { Tell } from '../os/tell';
+import type { Plan } from '../policy/plan';
+import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 
 export const DEFAULT_GRAPH_FILE = 'execution-graph.yaml';
+
+/** The file that the run's plan was last read from, if any. `name` is from the root of the repository. */
+export function graphFileOf({ refs, record }: Run, plan: Plan): { name: string; path: string } | undefined {
+  const name = plan.graphFile ?? record.graphFile;
+  return name ? { name, path: resolve(refs.root, name) } : undefined;
+}
 
 export async function loadGraph(path = DEFAULT_GRAPH_FILE): Promise<{ graph: Graph; warnings: string[] }> {
   const text = await readText(path).catch((error: unknown) => {

@@ -13,7 +13,7 @@ import { readPlan } from '../store/records';
 import type { Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { shortList } from '../text/excerpt';
-import { loadGraph } from './graph-file';
+import { graphFileOf, loadGraph } from './graph-file';
 import { signerOf } from './identity';
 import { withContextFiles } from './plans';
 import type { StartOptions } from './start';
@@ -24,19 +24,27 @@ import { isDoneUnit, landedWork, noWork, plannedNodes, warnOfUnlanded } from './
 export interface RedoOptions extends Omit<StartOptions, 'base'> {
   /** What is to change. It may be left out if the node has changed in the graph's file. */
   text?: string;
+  /** The graph's file. Default: the one that the earlier run last read. */
+  file?: string;
   by?: string;
 }
 
 const CHANGED_TASK = 'The task has changed since it landed. Bring the work in line with it as it now stands.';
 
 /** The unit's members whose task has changed in the graph's file, as the file has them but in their old place. */
-async function editedMembers(run: Run, plan: Plan, members: GraphNode[]): Promise<GraphNode[]> {
-  const file = run.record.graphFile && resolve(run.refs.root, run.record.graphFile);
-  if (!file || !existsSync(file)) return [];
+async function editedMembers(
+  run: Run,
+  plan: Plan,
+  members: GraphNode[],
+  { cwd = '', file: named }: StartOptions,
+): Promise<GraphNode[]> {
+  const file = named ? resolve(cwd, named) : graphFileOf(run, plan)?.path;
+  if (!file || !(named || existsSync(file))) return [];
   const { graph } = await loadGraph(file);
-  // The file may since have been used for another plan, whose ids mean other things.
-  if (graph.project.id !== plan.graph.project.id) return [];
+  // The run's own file may since have been used for another plan, whose ids mean other things.
+  if (!named && graph.project.id !== plan.graph.project.id) return [];
   const own = graph.nodes.filter(({ id }) => members.some((member) => member.id === id));
+  if (named && own.length === 0) throw badInput(`${named} has no node ${shortList(members.map(({ id }) => id))}.`);
   const { nodes } = (await withContextFiles({ ...graph, nodes: own }, run.refs.root, new Set())).graph;
   return members.flatMap((old) => {
     const now = nodes.find(({ id }) => id === old.id);
@@ -73,11 +81,13 @@ export async function startRedo(earlier: Run, node: string, { text, by, ...optio
     );
   }
   const units = new Map(unitsOf(plan.graph).map((unit) => [unit.id, unit]));
-  const edited = await editedMembers(earlier, plan, units.get(id)?.members ?? []);
+  const edited = await editedMembers(earlier, plan, units.get(id)?.members ?? [], options);
   const feedback = [edited.length > 0 && CHANGED_TASK, text?.trim()].filter(Boolean).join(' ');
   if (!feedback) throw badInput(`Say what is to change, as in \`execgraph redo ${shellWord(node)} -m '<feedback>'\`.`);
   if (edited.length > 0)
-    options.tell?.(`Taken from ${earlier.record.graphFile} as it is now: ${shortList(edited.map((one) => one.id))}.`);
+    options.tell?.(
+      `Taken from ${options.file ?? graphFileOf(earlier, plan)?.name} as it is now: ${shortList(edited.map((one) => one.id))}.`,
+    );
 
   const withCommits = [redone, ...later].map((one) => one.id);
   const idle = new Set(nodes.filter((one) => isDoneUnit(one) && one.commit === null).map((one) => one.id));

@@ -1,4 +1,5 @@
 // Giving an open run a changed graph.
+import { relative, resolve } from 'node:path';
 import { badInput } from '../errors';
 import type { Graph } from '../graph/model';
 import type { Tell } from '../os/tell';
@@ -10,29 +11,40 @@ import type { Status } from '../policy/status';
 import { readPlan, storePlan } from '../store/records';
 import type { Run } from '../store/runs';
 import { shortList } from '../text/excerpt';
-import { sourceWarning } from './graph-file';
+import { graphFileOf, sourceWarning } from './graph-file';
 import { readPlanDocuments } from './plan-documents';
 import { draftPlan } from './plans';
 import { preflight } from './preflight';
 import { openStatus, signal, type SignalOptions } from './steer';
 
 export interface ReplanOptions extends SignalOptions {
+  /** Where the graph came from, for later commands to read again. Default: the run's file. */
+  file?: string;
   /** Sees the difference before anything is sent. Returning false sends nothing. */
   review?: (difference: Difference) => boolean;
 }
 
 /** A run never rewrites what has landed. */
-function noteLandedMessages(run: Run, { changed, settings }: Difference, done: Set<string>, tell: Tell): void {
+function noteLandedMessages(
+  file: string | undefined,
+  { changed, settings }: Difference,
+  done: Set<string>,
+  tell: Tell,
+): void {
   const reworded = changed.filter(({ id, keys }) => done.has(id) && keys.includes('commit_message'));
   const ids = settings.includes('commits') ? [...done] : reworded.map(({ id }) => id);
   if (ids.length === 0) return;
-  const from = run.record.graphFile ? `, as ${run.record.graphFile} then has it` : '';
+  const from = file ? `, as ${file} then has it` : '';
   tell(
     `What has landed keeps its message for now: ${shortList(ids)}. Once the run has ended, \`execgraph sync\` applies the change${from}.`,
   );
 }
 
-export async function replan(run: Run, given: Graph, { review, ...options }: ReplanOptions = {}): Promise<Status> {
+export async function replan(
+  run: Run,
+  given: Graph,
+  { review, file, ...options }: ReplanOptions = {},
+): Promise<Status> {
   const tell = options.tell ?? (() => {});
   const status = await openStatus(run);
   const old = await readPlan(run, status.plan);
@@ -51,7 +63,8 @@ export async function replan(run: Run, given: Graph, { review, ...options }: Rep
   ];
   const altered = changes.filter((id) => done.has(id));
   if (altered.length > 0) throw badInput(alteredDoneNodes(altered));
-  noteLandedMessages(run, difference, done, tell);
+  const graphFile = file === undefined ? graphFileOf(run, old)?.name : relative(run.refs.root, resolve(file));
+  noteLandedMessages(graphFile, difference, done, tell);
   if (review?.(difference) === false) return status;
 
   const changed = await sourceWarning(graph, run.refs.root);
@@ -59,5 +72,10 @@ export async function replan(run: Run, given: Graph, { review, ...options }: Rep
   await preflight(draft, { ...run.repo, root: run.refs.root }, tell, old.base);
   const place = { root: run.refs.root, base: old.base, earlier: old.documents };
   const documents = await readPlanDocuments(draft.graph, place, tell);
-  return signal(run, 'replan', { plan: await storePlan(run, { ...old, ...draft, documents }), changes }, options);
+  return signal(
+    run,
+    'replan',
+    { plan: await storePlan(run, { ...old, ...draft, documents, graphFile }), changes },
+    options,
+  );
 }

@@ -20,6 +20,7 @@ import { isElsewhere, type Run } from '../store/runs';
 import { shellWord } from '../text/escape';
 import { plural, shortList } from '../text/excerpt';
 import { safeKey } from '../text/key';
+import { graphFileOf } from './graph-file';
 import { withContextFiles } from './plans';
 import { listRuns, uncheckedCommits } from './runs';
 import { elsewhereText } from './stalls';
@@ -77,7 +78,7 @@ export function startAfter(earlier: Run, graph: Graph, given: StartOptions, pred
   const kept = keptOptions(predecessor.plan, graph, given);
   const flags = Object.entries(kept).map(flagText);
   if (flags.length > 0) given.tell?.(`Kept from ${earlier.id}: ${flags.join(', ')}.`);
-  const file = given.file ?? (earlier.record.graphFile && resolve(earlier.refs.root, earlier.record.graphFile));
+  const file = given.file ? resolve(given.cwd ?? '', given.file) : graphFileOf(earlier, predecessor.plan)?.path;
   return startRunWith(graph, { cwd: earlier.repo.root, ...withKept(given, kept), file }, predecessor);
 }
 
@@ -106,15 +107,22 @@ function warnOfLapsedFlags(earlier: Run, plan: Plan, now: StartOptions): void {
 }
 
 /** No agent would see the change, and the branch would claim to meet it. */
-async function refuseChangedDoneNodes(earlier: Run, plan: Plan, graph: Graph, done: Set<string>): Promise<void> {
+async function refuseChangedDoneNodes(
+  earlier: Run,
+  plan: Plan,
+  graph: Graph,
+  done: Set<string>,
+  { cwd = '', file }: StartOptions,
+): Promise<void> {
   const before = new Map(plan.graph.nodes.map((node) => [node.id, node]));
   const { nodes } = (await withContextFiles(graph, earlier.repo.root, done, plan)).graph;
   const changed = nodes.filter((node) => done.has(node.id) && taskDiffers(before.get(node.id) ?? node, node));
   const [first] = changed.map(({ id }) => id);
   if (first === undefined) return;
+  const other = file && resolve(cwd, file) !== graphFileOf(earlier, plan)?.path ? ` --graph ${shellWord(file)}` : '';
   throw badInput(
     `The graph changes what ${earlier.id} has already done: ${shortList(changed.map(({ id }) => id))}. ` +
-      `Put that back, or have it done again with \`execgraph redo ${shellWord(first)} --run ${shellWord(earlier.id)}\`.`,
+      `Put that back, or have it done again with \`execgraph redo ${shellWord(first)} --run ${shellWord(earlier.id)}${other}\`.`,
   );
 }
 
@@ -197,7 +205,7 @@ export async function startFrom(earlier: Run, given: Graph | undefined, options:
       '--from starts on the tip of that run, so it takes no --base. `execgraph sync` moves a run to another base.',
     );
   return continueRun(earlier, options, async (plan, done) => {
-    if (given) await refuseChangedDoneNodes(earlier, plan, given, done);
+    if (given) await refuseChangedDoneNodes(earlier, plan, given, done, options);
     return { graph: given ? withAddedNodes(given, plan.graph) : plan.graph };
   });
 }

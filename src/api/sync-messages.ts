@@ -1,25 +1,23 @@
 // What `sync` takes from the graph's file as it is now: the nodes' `commit_message`, and `commits`.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { isUserError } from '../errors';
 import { correctedMessage } from '../git/messages';
 import type { Graph, GraphNode } from '../graph/model';
 import { unitsOf } from '../graph/units';
 import type { Tell } from '../os/tell';
-import type { Inheritance } from '../policy/plan';
+import type { Inheritance, Plan } from '../policy/plan';
 import type { Run } from '../store/runs';
 import { shortList } from '../text/excerpt';
-import { loadGraph } from './graph-file';
+import { graphFileOf, loadGraph } from './graph-file';
 
 /** A run needs nothing from its file, so `sync` goes on without one that is gone, broken or about something else. */
-async function graphInFile({ refs, record }: Run, stored: Graph, tell?: Tell): Promise<Graph | undefined> {
-  const file = record.graphFile && resolve(refs.root, record.graphFile);
-  if (!file || !existsSync(file)) return undefined;
-  const warn = (why: string): undefined =>
-    void tell?.(`Warning: no commit message is taken from ${record.graphFile}. ${why}`);
+async function graphInFile(run: Run, plan: Plan, tell?: Tell): Promise<Graph | undefined> {
+  const file = graphFileOf(run, plan);
+  if (!file || !existsSync(file.path)) return undefined;
+  const warn = (why: string): undefined => void tell?.(`Warning: no commit message is taken from ${file.name}. ${why}`);
   try {
-    const { graph } = await loadGraph(file);
-    return graph.project.id === stored.project.id ? graph : warn(`It is now the graph of ${graph.project.id}.`);
+    const { graph } = await loadGraph(file.path);
+    return graph.project.id === plan.graph.project.id ? graph : warn(`It is now the graph of ${graph.project.id}.`);
   } catch (error) {
     if (!isUserError(error)) throw error;
     return warn(error.message);
@@ -47,11 +45,12 @@ function withMessagesOf(written: Graph, stored: Graph, tell?: Tell): Graph {
  */
 export async function withCurrentMessages(
   run: Run,
-  stored: Graph,
+  plan: Plan,
   work: Inheritance['work'],
   tell?: Tell,
 ): Promise<{ graph: Graph; messagesAreDue: boolean }> {
-  const written = await graphInFile(run, stored, tell);
+  const stored = plan.graph;
+  const written = await graphInFile(run, plan, tell);
   const graph = written ? withMessagesOf(written, stored, tell) : stored;
   const { commits } = graph;
   if (commits?.check !== undefined && commits.check !== stored.commits?.check) return { graph, messagesAreDue: true };

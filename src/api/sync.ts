@@ -55,7 +55,7 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
   const nodes = plannedNodes(plan, status);
   const done = nodes.filter(isDoneUnit);
   const work = await landedWork(earlier, done, base);
-  const { graph, messagesAreDue } = await withCurrentMessages(earlier, plan.graph, work, options.tell);
+  const { graph, messagesAreDue } = await withCurrentMessages(earlier, plan, work, options.tell);
   if (work[0] === undefined || (work[0].base === base && !messagesAreDue)) return undefined;
   const moved = new Set(work.map(({ id }) => id));
   work.push(...done.filter(({ id }) => !moved.has(id)).map(({ id }) => noWork(id, base)));

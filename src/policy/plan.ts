@@ -17,6 +17,8 @@ export interface Plan {
   heartbeatTimeout?: number;
   /** With the text of every context file in place of its path. */
   graph: Graph;
+  /** The file of the latest `replan`, from the root of the repository. It outranks the one in the run's record. */
+  graphFile?: string;
   contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
   /** The approved plan and the specs that go with it, of which agents get a copy. */
   documents?: PlanDocument[];

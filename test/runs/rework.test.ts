@@ -298,3 +298,27 @@ test.each([
   expect(report.decisions.filter(({ action }) => action === 'redo')).toHaveLength(1);
   expect(report.nodes.find(({ id }) => id === 'c').evidence.reviews).toEqual(['combined']);
 });
+
+test("`redo --graph` takes the node from another file, and a replan's file becomes the run's", async () => {
+  const trial = site.plan(
+    { nodes: { a: { require_human_activation: true } } },
+    { a: [{ usual: true }, writing({ 'a.txt': '2\n' })] },
+  );
+  await trial.run();
+  const saveAs = (name: string, a: object): string => {
+    trial.setGraph({ nodes: { a } });
+    renameSync(trial.file, join(trial.dir, name));
+    trial.setGraph({ nodes: { a: { commit_message: 'Stale' } } });
+    return join(trial.dir, name);
+  };
+  expect((await trial.steer('replan', saveAs('second.json', { acceptance: ['Second.'] }))).json.state).toBe('done');
+  expect((await trial.cli('redo', 'a')).stderr).toContain('Say what is to change');
+  expect((await trial.cli('sync')).stdout).toContain('nothing to move');
+
+  const third = saveAs('third.json', { acceptance: ['Third.'] });
+  expect((await trial.cli('redo', 'a', '--graph', 'none.yaml')).stderr).toContain('no such file');
+  const [, advice] = /`(execgraph redo .*)`/.exec((await site.cli('run', third, '--from', trial.id)).stderr);
+  const redone = JSON.parse((await site.shell(`${advice} --json`)).stdout);
+  expect([read(redone.branch, 'a.txt'), promptOf(trial, 'a')]).toEqual(['2', expect.stringContaining('Third.')]);
+  expect((await succeeds('run', '--from', redone.run)).tip).toBe(redone.tip);
+});

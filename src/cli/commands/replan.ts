@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
+import { DEFAULT_GRAPH_FILE, graphFileOf, loadGraphAndWarn } from '../../api/graph-file';
 import * as api from '../../api/replan';
+import { readPlan } from '../../api/runs';
 import type { Difference } from '../../policy/difference';
 import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
@@ -15,13 +16,13 @@ const differenceText = ({ added, removed, changed, settings }: Difference): stri
   ].join('\n') || 'The graph is unchanged.';
 
 export async function replan(file: string | undefined, flags: RunFlag & { dryRun?: boolean }): Promise<void> {
-  const { run } = await runToSteer(flags);
-  const graph = await loadGraphAndWarn(
-    file ?? resolve(run.refs.root, run.record.graphFile ?? DEFAULT_GRAPH_FILE),
-    warn,
-  );
+  const { run, status: before } = await runToSteer(flags);
+  const path =
+    file ?? graphFileOf(run, await readPlan(run, before.plan))?.path ?? resolve(run.refs.root, DEFAULT_GRAPH_FILE);
+  const graph = await loadGraphAndWarn(path, warn);
   let difference: Difference | undefined;
   const status = await api.replan(run, graph, {
+    file: path,
     tell: warn,
     review(found) {
       difference = found;

@@ -30,7 +30,11 @@ export async function followup(flags: ReworkFlags & { node?: string }): Promise<
   else print(`Follow it with: execgraph watch --run ${shellWord(run.id)}`);
 }
 
-export async function redo(node: string, flags: ReworkFlags): Promise<void> {
-  const started = await startRedo(await openRun(flags.run), node, { ...optionsOf(flags), text: flags.message });
+export async function redo(node: string, flags: ReworkFlags & { graph?: string }): Promise<void> {
+  const started = await startRedo(await openRun(flags.run), node, {
+    ...optionsOf(flags),
+    text: flags.message,
+    file: flags.graph,
+  });
   await followStarted(started, flags);
 }

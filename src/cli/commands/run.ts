@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import ms from 'ms';
-import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from '../../api/graph-file';
-import { openRun, type Run } from '../../api/runs';
+import { DEFAULT_GRAPH_FILE, graphFileOf, loadGraphAndWarn } from '../../api/graph-file';
+import { openRun, readPlan, readStatus, type Run } from '../../api/runs';
 import { type StartOptions, startRun } from '../../api/start';
 import { startFrom } from '../../api/start-from';
 import { badInput } from '../../errors';
@@ -31,8 +30,7 @@ function hostTimeoutOf({ hostTimeout, remote }: RunFlags): number | undefined {
 /** With no file named, it reads the earlier run's again, or if that is gone the graph as the run stored it. */
 async function runFrom(from: string, file: string | undefined, options: StartOptions): Promise<Run> {
   const earlier = await openRun(from);
-  const { graphFile } = earlier.record;
-  const own = graphFile === undefined ? undefined : resolve(earlier.refs.root, graphFile);
+  const own = graphFileOf(earlier, await readPlan(earlier, (await readStatus(earlier)).plan))?.path;
   const path = file ?? (own !== undefined && existsSync(own) ? own : undefined);
   const graph: Graph | undefined = path === undefined ? undefined : await loadGraphAndWarn(path, warn);
   return startFrom(earlier, graph, { ...options, file: path });

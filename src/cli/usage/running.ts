@@ -67,6 +67,8 @@ export function runningCommands(program: Command): void {
     'redo <node>',
     "Rework a node's commit in its place, and land the later ones again",
     "redo schema -m 'Store prices as integers.'",
-  ).option('-m, --message <text>', 'what is to change; not needed if you have changed the node in the graph');
+  )
+    .option('-m, --message <text>', 'what is to change; not needed if you have changed the node in the graph')
+    .option('--graph <file>', "the graph to take the node from (default: the run's own file)");
   reworking(redo).action(lazy(() => import('../commands/rework'), 'redo'));
 }
