@@ -5,12 +5,12 @@ import { hasCode, messageOf } from '../../src/errors';
 import { acquireLock } from '../../src/os/file-lock';
 import { closingStatus, withCloseError } from '../../src/policy/run/closing';
 import type { Status } from '../../src/policy/status';
-import { closeLock, workspacesDir } from '../../src/store/runs';
+import { closeLock, keptFolders, workspacesDir } from '../../src/store/runs';
 import { removeAll } from '../../src/workspaces/pool';
 import { type RunContext, stopJobsOf } from '../context';
 import { withRetries } from '../retries';
 import { findTip } from './landing';
-import { keepFolder, keptFolders, saveLeftovers } from './leftovers';
+import { keepFolder, saveLeftovers } from './leftovers';
 import { writeStatus } from './status';
 
 const LOCK_LIMIT_MS = 10 * 60_000;

@@ -1,11 +1,10 @@
 // Work that is only in a node's workspace. It is saved as a commit. If that is impossible, the folder is kept.
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failed } from '../../src/errors';
 import { commitTree, treeOf } from '../../src/git/commits';
 import { withGitSignal } from '../../src/git/git';
-import { ifPresent } from '../../src/os/files';
 import { commitMessageOf } from '../../src/policy/commit-message';
 import { keptDir, type Run } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
@@ -16,9 +15,6 @@ import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
 import { withRetries } from '../retries';
 import { bringBackSideWork } from './save-work';
-
-export const keptFolders = async (run: Run): Promise<string[]> =>
-  ((await ifPresent(readdir(keptDir(run)))) ?? []).sort().map((name) => join(keptDir(run), name));
 
 /** Moves a folder to where nothing reuses it, and only `clean --unlanded` removes it. */
 export async function keepFolder(run: Run, folder: string, name: string): Promise<void> {

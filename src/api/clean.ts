@@ -4,14 +4,22 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadPlan, runContext, RunMemory } from '../../activities/context';
 import { closeRun } from '../../activities/steps/close';
-import { keptFolders } from '../../activities/steps/leftovers';
 import { deleteRefs, listRefs, refOf } from '../git/refs';
 import { stopJobs } from '../jobs/job';
 import { removeTree } from '../os/remove';
 import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus } from '../store/records';
-import { jobsDir, keptDir, payloadsDir, planCopyDir, resultsDir, type Run, workspacesDir } from '../store/runs';
+import {
+  jobsDir,
+  keptDir,
+  keptFolders,
+  payloadsDir,
+  planCopyDir,
+  resultsDir,
+  type Run,
+  workspacesDir,
+} from '../store/runs';
 
 const closeWith = async (run: Run, status: Status): Promise<Status> =>
   closeRun(runContext(run, await loadPlan(run, status.plan), new RunMemory()), status);

@@ -3,7 +3,7 @@ import type { RunRecords } from '../policy/line-of-work';
 import type { Plan } from '../policy/plan';
 import type { Status } from '../policy/status';
 import { readAccount, readPlan } from '../store/records';
-import type { Run } from '../store/runs';
+import { keptFolders, type Run } from '../store/runs';
 import { type Report, reportOf } from '../views/report/model';
 import { branchLags, runsBefore, uncheckedCommits } from './runs';
 
@@ -19,10 +19,14 @@ async function readRecords(run: Run, status: Status): Promise<RunRecords> {
 }
 
 export async function readReport(run: Run, status: Status): Promise<Report> {
-  const [records, lags, unchecked] = await Promise.all([
-    Promise.all([...runsBefore(run), { run, status }].map((one) => readRecords(one.run, one.status))),
+  const runs = [...runsBefore(run), { run, status }];
+  const [records, lags, unchecked, kept] = await Promise.all([
+    Promise.all(runs.map((one) => readRecords(one.run, one.status))),
     branchLags(run, status),
     uncheckedCommits(run, status),
+    // A status names them only once its run has ended.
+    Promise.all(runs.map((one) => keptFolders(one.run))),
   ]);
-  return reportOf(records, Date.now(), { branch_lags: lags, unchecked_commits: unchecked });
+  const report = reportOf(records, Date.now(), { branch_lags: lags, unchecked_commits: unchecked });
+  return kept.flat().length > 0 ? { ...report, kept_workspaces: kept.flat() } : report;
 }

@@ -7,7 +7,7 @@ import type { Tell } from '../os/tell';
 import type { Decision, Payloads } from '../policy/run/signals';
 import { hasEnded, type Status } from '../policy/status';
 import { followStatus, readStatus } from '../store/records';
-import { forcedMarker, isElsewhere, type Run } from '../store/runs';
+import { forcedMarker, isElsewhere, keptDir, type Run } from '../store/runs';
 import { isNotFound, ignoreClosed } from '../temporal/closed-workflows';
 import { withClient } from '../temporal/connect';
 import type { Server } from '../temporal/connection';
@@ -162,8 +162,23 @@ export async function signal<Name extends keyof Payloads>(
   return status;
 }
 
-export const decide = (run: Run, decision: Decision, options?: SignalOptions): Promise<Status> =>
-  signal(run, 'decide', decision, options);
+/** An approval holds for the commit that its gate shows, and for nothing that a person has changed since. */
+async function passedOverWarning(run: Run, { action, gate }: Decision): Promise<string | undefined> {
+  if (action !== 'approve') return undefined;
+  const status = await openStatus(run);
+  const { node, commit } = status.gates.find(({ id }) => id === gate) ?? {};
+  // Loaded only here, since it brings much of the worker's code with it.
+  if (!node || !commit || !(await (await import('./workspace')).hasEditsSince(run, status, node, commit)))
+    return undefined;
+  return `Warning: the workspace of ${node} has edits that are not in the approved commit. When that lands, they are kept in ${keptDir(run)}, and the report names the folder.`;
+}
+
+export async function decide(run: Run, decision: Decision, options: SignalOptions = {}): Promise<Status> {
+  const warning = options.tell && (await passedOverWarning(run, decision));
+  const status = await signal(run, 'decide', decision, options);
+  if (warning) options.tell?.(warning);
+  return status;
+}
 
 export const activate = (run: Run, nodes: string[] | 'all', options?: SignalOptions): Promise<Status> =>
   signal(run, 'activate', nodes === 'all' ? { all: true } : { nodes }, options);

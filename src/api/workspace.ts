@@ -2,7 +2,10 @@
 import { loadPlan, type RunContext, runContext, RunMemory } from '../../activities/context';
 import { withRetries } from '../../activities/retries';
 import { workLease } from '../../activities/steps/leases';
+import { treeOf } from '../git/commits';
+import { withGitSignal } from '../git/git';
 import type { Status } from '../policy/status';
+import { storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { snapshot } from '../workspaces/snapshot';
 import type { Workspace } from '../workspaces/workspace';
@@ -36,4 +39,16 @@ export async function workInProgress(
     const isSame = (await workspaceOf(context, node))?.base === found.base;
     return isSame ? { base: found.base, tree: (await read).tree } : undefined;
   });
+}
+
+const READ_LIMIT_MS = 10_000;
+
+/** Whether the node's workspace differs from the commit. False if that can't be told soon: it only decides a warning. */
+export function hasEditsSince(run: Run, status: Status, node: string, commit: string): Promise<boolean> {
+  return withGitSignal(AbortSignal.timeout(READ_LIMIT_MS), async () => {
+    const now = await workInProgress(run, status, node);
+    if (!now) return false;
+    await storeOf(run).fetchCommits([commit]);
+    return now.tree !== (await treeOf(run.refs, commit));
+  }).catch(() => false);
 }

@@ -1,9 +1,11 @@
 // A run as this machine knows it, and what its folder holds.
 import { existsSync, readdirSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { badInput } from '../errors';
 import type { RunRefs } from '../git/git';
 import { readDocumentFile, writeDocumentFile } from '../os/documents';
+import { ifPresent } from '../os/files';
 import type { Status } from '../policy/status';
 import type { Repository } from './repository';
 
@@ -60,6 +62,9 @@ export const planCopyDir = (run: Run): string => join(run.dir, 'plan');
 export const workspacesDir = (run: Run): string => join(run.dir, 'workspaces');
 /** For workspaces whose work could not be saved as a commit. */
 export const keptDir = (run: Run): string => join(run.dir, 'kept');
+
+export const keptFolders = async (run: Run): Promise<string[]> =>
+  ((await ifPresent(readdir(keptDir(run)))) ?? []).sort().map((name) => join(keptDir(run), name));
 
 export function runOf(repo: Repository, id: string, record: RunRecord): Run {
   requireRunId(id);

@@ -125,9 +125,17 @@ test('edits made by hand at a gate do not land with an approval, and are not los
   const trial = site.plan({ nodes: { a: checks({ manual: 'It looks right.' }) } });
   await trial.run();
   writeFileSync(join(trial.calls()[0].cwd, 'a.txt'), 'mine\n');
-  const { json } = await trial.steer('approve', 'a');
+  expect((await trial.cli('approve', 'a')).stderr).toMatch(/edits that are not in the approved commit.*kept/);
+  const { json } = await trial.watch();
+  expect(await trial.report()).toContain(`\`${json.kept_workspaces[0]}\` was kept`);
   expect([trial.read('a.txt'), readFileSync(join(json.kept_workspaces[0], 'work/a.txt'), 'utf8')]).toEqual([
     'a',
     'mine\n',
   ]);
+});
+
+test('an approval with no such edits gets no warning', async () => {
+  const trial = site.plan({ nodes: { a: checks({ manual: 'It looks right.' }) } });
+  await trial.run();
+  expect(await trial.cli('approve', 'a')).toMatchObject({ code: 0, stderr: expect.not.stringContaining('Warning') });
 });

@@ -85,6 +85,10 @@ function needsPerson(report: Report): Section {
   const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
   const items = [
     ...branchItems(report),
+    ...(report.kept_workspaces ?? []).map(
+      (folder) =>
+        `${code(folder)} was kept, since it may hold work that is in no commit, such as edits that ${code('approve')} passed over.`,
+    ),
     ...gates
       .filter(({ kind }) => kind !== 'activation')
       .map(
