@@ -1,6 +1,6 @@
 // The real commitlint with its conventional config: by itself, in a hook for husky, and behind the real lefthook.
 import { parse } from 'yaml';
-import { Site } from '../support/cli';
+import { checks, Site } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { TIMEOUT } from './prove';
 import { commitTools, OFFLINE } from './toolchains';
@@ -47,6 +47,58 @@ test.each([
     expect((await lint('--last')).code).not.toBe(0);
     const signers = repo.git('log', '--format=%(trailers:key=Signed-off-by)', `main..${trial.branch}`);
     expect(signers.match(/Signed-off-by/g)).toHaveLength(3);
+  },
+  TIMEOUT,
+);
+
+test(
+  'after a run, a follow-up, a redo of a middle node and a sync, every commit is fit to merge',
+  async () => {
+    const repo = makeRepo({
+      '.gitignore': 'node_modules\n',
+      '.commitlintrc.json': JSON.stringify({ extends: ['@commitlint/config-conventional'] }),
+    });
+    const site = await Site.open(repo, OFFLINE);
+    const install = `ln -sfn '${commitTools()}' node_modules`;
+    const trial = site.plan(
+      {
+        commits: { check: 'node_modules/.bin/commitlint --edit "$1"', signoff: true },
+        workspace: { setup: install },
+        ...checks('test -s a.txt'),
+        nodes: { a: {}, b: { depends_on: ['a'] }, c: { depends_on: ['b'] } },
+      },
+      {
+        a: [proposing('feat: add a')],
+        b: [proposing('feat: add b'), { ...proposing('feat: add a better b'), write: { 'b.txt': 'better\n' } }],
+        c: [proposing('feat: add c')],
+        'followup-1': [{ usual: true }, proposing('fix: round totals')],
+      },
+    );
+    const succeeds = async (...args: string[]) => {
+      const { code, json, stderr } = await site.cli(...args, '--json');
+      expect({ code, stderr }).toMatchObject({ code: 0 });
+      return json;
+    };
+    await succeeds('run', trial.file, '--id', trial.id);
+    const followed = await succeeds('followup', '--run', trial.id, '-m', 'Round totals.');
+    expect(trial.calls('followup-1')[1].prompt).toContain('type-empty');
+    const redone = await succeeds('redo', 'b', '--run', followed.run, '-m', 'Make it better.');
+    repo.commit({ 'new.txt': '' });
+    const { run, branch } = await succeeds('sync', '--run', redone.run);
+
+    const subjects = ['feat: add a', 'feat: add a better b', 'feat: add c', 'fix: round totals'];
+    expect(repo.git('log', '--reverse', '--format=%s', `main..${branch}`).split('\n')).toEqual(subjects);
+    expect([repo.git('show', `${branch}:b.txt`), repo.files(branch).includes('new.txt')]).toEqual(['better', true]);
+    const { ok, commits } = await succeeds('verify', '--all', '--run', run);
+    expect([ok, commits.length]).toEqual([true, 4]);
+    const lint = await site.shell(
+      `${install} && node_modules/.bin/commitlint --strict --verbose --from main --to ${branch}`,
+    );
+    expect([lint.code, lint.stdout.match(/found 0 problems/g).length]).toEqual([0, 4]);
+    const report = await succeeds('report', '--run', run);
+    expect(report.runs.map(({ started_by }) => started_by)).toEqual(['run', 'followup', 'redo', 'sync']);
+    expect(report.decisions.map(({ text }) => text)).toEqual(['Round totals.', 'Make it better.']);
+    expect(report.cost.calls).toBe(trial.calls().length);
   },
   TIMEOUT,
 );
