@@ -4,6 +4,7 @@ import { parseReport } from '../../src/agents/report';
 import { parseGraph } from '../../src/graph/load';
 import { nodeChanges } from '../../src/policy/planner/changes';
 import { applyRefinement, batchesOf, startRefining, statedEdges } from '../../src/policy/planner/refinement';
+import { refinePrompt } from '../../src/policy/prompts/refine';
 
 const GRAPH = `# The shop.
 version: 1
@@ -264,4 +265,32 @@ test('whatever a report says, one that is accepted leaves the plan as it was', (
     { seed: 15, numRuns: 100 },
   );
   expect(accepted).toBeGreaterThan(20);
+});
+
+describe("a person's sign-off", () => {
+  const after = (id: string, keys = {}) => ({ goal_condition: 'Do.', depends_on: [id], assumed_order: [id], ...keys });
+  const nodes = {
+    a: { goal_condition: 'Do.' },
+    b: after('a'),
+    ok: after('b', { require_human_activation: true }),
+    c: after('ok'),
+    d: after('c'),
+  };
+  const text = JSON.stringify({ verification: { required_checks: ['true'] }, nodes });
+
+  test.each([
+    [{ d: [] }, [/"d".*after a person's sign-off.*"ok"/]],
+    [{ c: ['b'] }, [/"c".*"ok"/, /"d".*"ok"/]],
+    [{ ok: ['a'] }, [/"ok".*sign-off on all before it.*"b"/]],
+    [{ b: [] }, [/"ok".*"a"/]],
+    [{ b: [], ok: ['a', 'b'], d: ['ok'] }, undefined],
+  ])('with the edges %j gives the problems %j', (edges, problems) => {
+    const report = Object.fromEntries(Object.entries(edges).map(([id, depends_on]) => [id, { depends_on }]));
+    expect(refine(report, { text }).problems).toEqual(problems?.map((one) => expect.stringMatching(one)));
+  });
+
+  test.each(['ok', 'd'])('is shown in the prompt for %s', (id) => {
+    const request: any = { graph: start(text).graph, batch: [id], position: { number: 1, count: 1 }, rules: {} };
+    expect(refinePrompt(request)).toMatch(/is a person's sign-off[^]*"ok"[^#]*require_human_activation/);
+  });
 });

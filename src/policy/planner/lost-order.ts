@@ -1,13 +1,14 @@
-// The one kind of true dependency that code can see: a node relies on a file that another node creates.
+// The true dependencies that code can see: on a file that another node creates, and on a person's sign-off.
 import type { Graph } from '../../graph/model';
 import { patternsOverlap } from '../../graph/patterns';
 import { quote } from '../../graph/problems';
 import { nodesIn, relationsOf } from '../../graph/relations';
 import { memberIds, unitsOf } from '../../graph/units';
+import { shortList } from '../../text/excerpt';
 import { nodeProblem } from './report';
 
 /** For a node that is left to do, those that are done before it or with it. */
-function earlierIn(graph: Graph): (id: string) => Set<string> {
+export function earlierIn(graph: Graph): (id: string) => Set<string> {
   const relations = relationsOf(unitsOf(graph));
   const indexes = new Map(relations.left.flatMap((unit, index) => memberIds(unit).map((id) => [id, index])));
   return (id) => {
@@ -36,5 +37,23 @@ export function lostOrder(before: Graph, after: Graph, exists: (pattern: string)
         `it reads ${quote(pattern)}, which ${maker} creates, but it no longer waits for that node. Put ${maker} in its depends_on.`,
       );
     });
+  });
+}
+
+/** A person activates such a node once they have seen all that comes before it, and so lets all that follows begin. */
+export function lostSignOffs(before: Graph, after: Graph): string[] {
+  const left = after.nodes.filter(({ state }) => state === 'planned');
+  const signOffs = new Set(left.filter((node) => node.requireHumanActivation === true).map(({ id }) => id));
+  if (signOffs.size === 0) return [];
+  const [was, is] = [earlierIn(before), earlierIn(after)];
+  return left.flatMap(({ id }) => {
+    const waitsFor = is(id);
+    const lost = [...was(id)].filter((other) => !waitsFor.has(other) && (signOffs.has(id) || signOffs.has(other)));
+    if (lost.length === 0) return [];
+    const why = signOffs.has(id) ? "it is a person's sign-off on all before it" : "it comes after a person's sign-off";
+    return nodeProblem(
+      id,
+      `${why}, so it must still wait for ${shortList(lost.map(quote))}, directly or through other nodes.`,
+    );
   });
 }

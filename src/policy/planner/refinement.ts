@@ -9,7 +9,7 @@ import { oneLine, shortList } from '../../text/excerpt';
 import { isObject, type JsonObject } from '../../text/json';
 import { GraphEditor } from './graph-editor';
 import { type Loaded, loadProposed } from './loading';
-import { lostOrder } from './lost-order';
+import { lostOrder, lostSignOffs } from './lost-order';
 import { forbiddenKeys, type Judged, nodeProblem, type PlanReport, type ProposedNode } from './report';
 
 export const BATCH_SIZE = 40;
@@ -209,7 +209,10 @@ export function applyRefinement(before: Refining, report: PlanReport, batch: str
   const after = load(edited(before, report, source), before.fileName);
   if (after.kind === 'invalid') return after;
   const unchecked = after.value.unchecked.filter((id) => batch.includes(id));
-  const problems = lostOrder(before.graph, after.value.graph, rules.exists);
+  const problems = [
+    ...lostOrder(before.graph, after.value.graph, rules.exists),
+    ...lostSignOffs(before.graph, after.value.graph),
+  ];
   if (unchecked.length > 0)
     problems.push(`No check guards ${shortList(unchecked, BATCH_SIZE)}. Give each one, or give whole_tree_checks.`);
   // The rules above should have seen to this. It is judged again on the graph that the new text loads as.

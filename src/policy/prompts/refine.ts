@@ -30,10 +30,11 @@ const list = (items: string[]): string => JSON.stringify(items);
 /** One line for each node. */
 export const outlineOf = (nodes: GraphNode[]): string =>
   bullets(
-    nodes.map(({ id, title, goalCondition, state, source, dependsOn, files }) =>
+    nodes.map(({ id, title, goalCondition, state, source, dependsOn, files, requireHumanActivation }) =>
       [
         `${JSON.stringify(id)}${state === 'planned' ? '' : ` (${state})`}: ${head(oneLine(title ?? goalCondition), 120)}`,
         source && `at ${source}`,
+        requireHumanActivation && 'require_human_activation',
         dependsOn.length > 0 && `depends_on ${list(dependsOn)}`,
         files.length > 0 && `files ${shortList(files, 12)}`,
       ]
@@ -60,6 +61,7 @@ function nodeText(node: GraphNode, { keepOrder }: Rules): string {
       listed('resources', node.resources),
       listed('checks', checks),
       (node.exclusive || !node.idempotent) && 'Nothing runs beside it, and you cannot change that.',
+      node.requireHumanActivation && 'require_human_activation: true',
       node.tier && `tier: ${node.tier}`,
       node.estimate !== undefined && `estimate: ${Math.ceil(node.estimate / 60_000)}m`,
     ]),
@@ -149,6 +151,8 @@ export function refinePrompt(request: RefineRequest): string {
     FOOTPRINTS,
     nodes.some(({ landsWith }) => landsWith) &&
       'Nodes that `lands_with` ties together, and all on a path of edges between them, are worked on in turn and land as one, with all their files and all their edges. Their checks run once the last is finished.',
+    graph.nodes.some(({ state, requireHumanActivation }) => state === 'planned' && requireHumanActivation) &&
+      "A node with `require_human_activation` is a person's sign-off. It must still wait for every node that it waits for now, and every node that waits for it now must still do so, directly or through others, even where the edges were only assumed.",
     projectOf(graph, planCopy),
     wholeTreeOf(
       graph.checks.map(({ run }) => run),
