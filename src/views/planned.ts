@@ -1,7 +1,7 @@
 // What `draft` and `refine` show around the analysis.
 import type { Graph } from '../graph/model';
 import type { KeyChange, NodeChange } from '../policy/planner/changes';
-import { rangeText } from '../policy/planner/citations';
+import { rangeText, type Uncovered } from '../policy/planner/citations';
 import type { Drafted, Planned, Refined } from '../policy/planner/results';
 import { paragraphs, plural, shortList } from '../text/excerpt';
 import { planText } from './plan-text';
@@ -33,8 +33,26 @@ const assumptionsText = ({ assumptions }: Planned): string =>
 const plannerCost = ({ cost }: Planned): string =>
   cost.calls > 0 ? `The planner made ${plural(cost.calls, 'call')}: ${costText(cost)}.` : 'The planner made no call.';
 
+const MAX_UNCOVERED_LINES = 200;
+
+/** Any of them may be a rule that no agent would hear of. Past the limit, each range still shows its first line. */
+function uncoveredText(ranges: Uncovered[]): string[] {
+  let room = MAX_UNCOVERED_LINES;
+  return ranges.flatMap(({ lines, to }) => {
+    const shown = lines.slice(0, Math.max(1, room));
+    const next = lines[shown.length];
+    room -= shown.length;
+    return [
+      ...shown.map(({ line, text }) => `  ${line}: ${inline(text)}`),
+      ...(next
+        ? [`  ${rangeText({ from: next.line, to })}: … ${plural(lines.length - shown.length, 'more line')}`]
+        : []),
+    ];
+  });
+}
+
 export function draftedText(drafted: Drafted, graph: Graph, width: number): string {
-  const { uncovered, reworded, commands } = drafted;
+  const { uncovered, reworded, skipped, commands } = drafted;
   const isProposed = (run: string): boolean => commands.some((one) => one.node === null && one.run === run);
   const others = [
     ...graph.workspace.setup.map(({ run }) => `  setup  ${inline(run)}`),
@@ -42,9 +60,10 @@ export function draftedText(drafted: Drafted, graph: Graph, width: number): stri
   ];
   return paragraphs(
     planText(graph, drafted.analysis, width, drafted.forecast),
+    block(`Lines of ${inline(graph.project.source ?? '')} that no node covers`, uncoveredText(uncovered)),
     block(
-      `Lines of ${inline(graph.project.source ?? '')} that no node covers`,
-      uncovered.map((lines) => `  ${rangeText(lines)}: ${inline(lines.text)}`),
+      'Nodes that will not run',
+      skipped.map(({ node, state, lines, text }) => `  ${inline(node)} is ${state}, at ${lines}: ${inline(text)}`),
     ),
     reworded.length > 0 && `Not in the plan's own words, so compare them with it: ${inline(shortList(reworded, 40))}`,
     assumptionsText(drafted),

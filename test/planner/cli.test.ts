@@ -84,6 +84,23 @@ test('a document that is not committed, with a BOM and CRLF, is drafted in batch
   expect((await site.cli('plan', 'g.yaml', '--json')).json).toMatchObject({ critical_path: ['1', '2'], warnings: [] });
 });
 
+test('a draft goes back once for other words, and shows what will not run and each line that is left out', async () => {
+  const { repo, site, calls } = await open([
+    report({
+      1: task('a', { source: '1', title: 'Orders are exported', goal_condition: 'Orders are exported.' }),
+      2: task('b', { source: '2', title: 'List users', state: 'done' }),
+    }),
+  ]);
+  const notes = Array.from({ length: 203 }, (_, index) => `Note ${index}`);
+  const lines = ['- [ ] Export orders', '- [x] List users', '## Rules', '', 'Never change the public API.', ...notes];
+  repo.write({ 'plan.md': lines.join('\n') });
+  const { code, stdout } = await site.cli('draft', 'plan.md');
+  expect([code, calls().length]).toEqual([0, 2]);
+  expect(stdout).toContain('  3: ## Rules\n  5: Never change the public API.\n');
+  expect(stdout).toContain('  203: Note 197\n  204-208: … 5 more lines\n');
+  expect(stdout).toMatch(/2 is done, at 2: - \[x\] List users\n\nNot in the plan's own words.*: 1/);
+});
+
 test('on a terminal the questions are asked, and an answer leads to a new draft', async () => {
   const questions = [
     { question: 'Which format?', assumption: 'CSV.' },

@@ -19,14 +19,14 @@ const GOAL = { kind: 'goal', goal: 'Orders can be exported.' } as const;
 const repo = { name: 'shop', root: '/shop', repoFiles: { files: [], ignored: [], manifests: {} } };
 
 const read = (report: object): any => parseReport('plan', JSON.stringify({ status: 'DONE', ...report }), String);
-const draft = (subject, report: object, { checks = ['make'], earlier = [] } = {}): any =>
-  applyDraft(earlier, read(report).report, { subject, repo, fileName: 'g.yaml', checks, answers: [] });
+const draft = (subject, report: object, { checks = ['make'], earlier = [], isFirstTry = false } = {}): any =>
+  applyDraft(earlier, read(report).report, { subject, repo, fileName: 'g.yaml', checks, answers: [] }, isFirstTry);
 
 test("a document's nodes keep its ids, its order, its cuts and its words, and the rest of it is listed", () => {
   const { value } = draft(DOCUMENT, {
     nodes: {
       2: { source: '9', state: 'cut', goal_condition: 'Fax' },
-      1.1: { source: 'plan.md:5', goal_condition: 'A page exists.', depends_on: ['1'], assumed_order: ['1'] },
+      1.1: { source: 'plan.md:5', goal_condition: 'Die Seite steht.', depends_on: ['1'], assumed_order: ['1'] },
       1: { source: 'L3-L4', goal_condition: 'Tabelle anlegen.', context_packet: 'See db/.' },
     },
   });
@@ -38,10 +38,19 @@ test("a document's nodes keep its ids, its order, its cuts and its words, and th
   ]);
   expect(coverageOf(value, DOCUMENT)).toEqual({
     uncovered: [
-      { from: 1, to: 1, text: '# Plan' },
-      { from: 7, to: 8, text: 'Risiken:' },
+      { from: 1, to: 1, text: '# Plan', lines: [{ line: 1, text: '# Plan' }] },
+      {
+        from: 7,
+        to: 8,
+        text: 'Risiken:',
+        lines: [
+          { line: 7, text: 'Risiken:' },
+          { line: 8, text: 'keine' },
+        ],
+      },
     ],
     reworded: ['1.1'],
+    skipped: [{ node: '2', state: 'cut', lines: '9', text: '2. Fax' }],
   });
 });
 
@@ -127,5 +136,63 @@ describe('the report', () => {
 
   test.each([[[{ id: 'a' }, { id: 'a' }]], [[{ title: 'A' }]]])('with the nodes %j is refused', (nodes) => {
     expect(read({ nodes }).detail).toContain('nodes: expected each node once, under its id');
+  });
+});
+
+describe('a careless planner', () => {
+  const plan = (text: string) => ({ ...DOCUMENT, lines: text.split('\n') });
+
+  test.each([
+    ['- [x] Add the export', '1', ['done']],
+    ['- [ ] Add the export', '1', ['planned']],
+    ['- [ ] ~~Add the export~~', '1', ['cut']],
+    ['- [ ] T003 ~~Add the export~~', '1', ['cut']],
+    ['- [x] ~~Add the export~~', '1', ['done', 'cut']],
+    ['1. Add the export (deferred)', '1', ['cut']],
+    ['~~Add the export~~', '1', ['cut']],
+    ['### Step 1: Add the export ✅\nIn CSV.', '1-2', ['done']],
+    ['### Add the export\nStatus: done', '1-2', ['done']],
+    ['### Add the export ✅\n- [x] CSV\n- [ ] JSON', '1-3', ['planned']],
+    ['- [ ] Add the export\n  - [x] CSV\n  - ~~Fax~~', '1-3', ['planned']],
+    ['- [x] Add the import\n- [ ] Add the export', '2', ['planned']],
+    ['## Out of scope\n- [ ] Add the export', '2', ['planned', 'cut']],
+    ['## Später\n- [ ] Export für Bestellungen', '2', ['planned', 'cut']],
+    ['- Add the export, and show ✓ beside each file', '1', ['planned', 'done', 'cut']],
+  ])('can give %j, at %s, only the states %j', (text, source, allowed) => {
+    const isTaken = (state: string) =>
+      draft(plan(text), { nodes: { a: { source, state, goal_condition: 'Export' } } }).kind === 'valid';
+    expect(['planned', 'done', 'cut'].filter(isTaken)).toEqual(allowed);
+  });
+
+  test.each([
+    ['quotes the plan', 'Export the orders', '2', undefined, undefined],
+    ['rewords it', 'Orders are exported.', '2', /own words/, undefined],
+    ['rewords it, in a script with no spaces', '订单可以导出', '4', /own words/, undefined],
+    ['invents a task', 'Add the telemetry for all pages.', '2', /next to no words/, /next to no words/],
+    ["invents one on another's lines", 'Cache the users.', '3', /belong to other nodes/, /belong to other nodes/],
+  ])('that %s is sent back at first, or always, or never', (_, goal_condition, source, ...problems) => {
+    const subject = plan('# Plan\n1. Export the orders as CSV\n2. List the users\n3. 导出所有订单');
+    const nodes = { a: { source, goal_condition }, b: { source: '3', goal_condition: 'List the users' } };
+    expect([true, false].map((isFirstTry) => draft(subject, { nodes }, { isFirstTry }).problems)).toEqual(
+      problems.map((one) => one && [expect.stringMatching(one)]),
+    );
+  });
+
+  test.each([
+    ['(after 1)', [], 1],
+    ['(depends on 1)', [], 1],
+    ['. It depends on step 1 for the table.', [], 1],
+    ['(after 1)', ['1'], 0],
+    ['(after 1)', ['2'], 0],
+    ['after 1 second', [], 0],
+    ['(after 9)', [], 0],
+  ])('that gives "C %s" the edges %j gets %i warnings', (words, depends_on, count) => {
+    const nodes = {
+      1: { source: '1', goal_condition: 'A' },
+      2: { source: '2', goal_condition: 'B', depends_on: ['1'] },
+      3: { source: '3', goal_condition: 'C', depends_on },
+    };
+    const { warnings } = draft(plan(`1. A\n2. B\n3. C ${words}`), { nodes }).value;
+    expect(warnings.filter((one) => one.includes('seem to put it after 1'))).toHaveLength(count);
   });
 });

@@ -35,7 +35,7 @@ export interface PlannerRequest<Value> {
   prompt: string;
   /** The report's fields that this call has no use for. */
   unusable: string[];
-  judge(report: PlanReport): Judged<Value>;
+  judge(report: PlanReport, isFirstTry: boolean): Judged<Value>;
 }
 
 export type PlannerOutcome<Value> =
@@ -167,7 +167,7 @@ export async function callPlanner<Value>(
         detail: `It found no way to do this: ${ending.report.summary ?? 'it gave no reason.'}`,
       };
     } else {
-      const judged = request.judge(ending.report);
+      const judged = request.judge(ending.report, attempt === 0);
       if (judged.kind === 'invalid') problems.push(...judged.problems);
       else if (problems.length === 0) return { kind: 'report', report: ending.report, value: judged.value };
     }

@@ -64,7 +64,7 @@ async function nextBatch(session: Session, request: DraftRequest, soFar?: Draft)
     title: soFar ? `Drafting batch ${earlier.length + 1}` : request.answers.length > 0 ? 'Drafting again' : 'Drafting',
     prompt: draftPrompt(request, soFar),
     unusable: unusableInDraft(request),
-    judge: (report) => applyDraft(earlier, report, request),
+    judge: (report, isFirstTry) => applyDraft(earlier, report, request, isFirstTry),
   });
   return value;
 }

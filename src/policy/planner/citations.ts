@@ -10,7 +10,13 @@ export interface LineRange {
 export interface Uncovered extends LineRange {
   /** The start of the first line. */
   text: string;
+  /** The start of each line that is not blank. */
+  lines: { line: number; text: string }[];
 }
+
+const MAX_LINE = 200;
+
+export const excerptOf = (line: string): string => head(oneLine(line), MAX_LINE);
 
 const RANGE = String.raw`L?(\d+)(?:\s*(?:[-–—]|\.\.)\s*L?(\d+))?`;
 const RANGES = new RegExp(String.raw`(?:^|[:#]|lines?)\s*(${RANGE}(?:\s*,\s*${RANGE})*)$`, 'i');
@@ -38,9 +44,11 @@ export function uncoveredLines(ranges: readonly LineRange[], lines: readonly str
   let open: Uncovered | undefined;
   for (const [index, line] of lines.entries()) {
     if (isCovered[index]) open = undefined;
-    else if (!line.trim()) continue;
-    else if (open) open.to = index + 1;
-    else runs.push((open = { from: index + 1, to: index + 1, text: head(oneLine(line), 80) }));
+    if (isCovered[index] || !line.trim()) continue;
+    const text = excerptOf(line);
+    if (!open) runs.push((open = { from: index + 1, to: index + 1, text, lines: [] }));
+    open.to = index + 1;
+    open.lines.push({ line: index + 1, text });
   }
   return runs;
 }

@@ -6,9 +6,18 @@ import { asProse } from '../../import/imported-graph';
 import { slug } from '../../import/prose';
 import { proposeCommands } from '../../import/toolchains';
 import { GraphFile } from '../../import/write';
-import { oneLine, paragraphs, wordsOf } from '../../text/excerpt';
+import { oneLine, paragraphs } from '../../text/excerpt';
 import { titledList } from '../prompts/parts';
-import { citedRanges, citedText, type LineRange, rangeText, type Uncovered, uncoveredLines } from './citations';
+import {
+  citedRanges,
+  citedText,
+  excerptOf,
+  type LineRange,
+  rangeText,
+  type Uncovered,
+  uncoveredLines,
+} from './citations';
+import { type Citing, fidelityProblems, isReworded, missingOrder } from './fidelity';
 import { type Loaded, loadProposed } from './loading';
 import {
   commandsAmong,
@@ -74,6 +83,9 @@ export function assumptionsIn(reports: PlanReport[], answers: Answer[] = []): st
 
 const rangesOf = ({ source = '' }: ProposedNode, { lines }: PlanDocumentText): LineRange[] =>
   citedRanges(source, lines) ?? [];
+
+const citingIn = (reports: PlanReport[], plan: PlanDocumentText): Citing[] =>
+  [...nodesOf(reports)].map(([id, node]) => ({ id, node, ranges: rangesOf(node, plan) }));
 
 function ruleProblems(node: ProposedNode, subject: DraftSubject): string[] {
   const problems = forbiddenKeys(node).map((key) => `${quote(key)} is not a key that you may set.`);
@@ -156,21 +168,37 @@ function graphText(reports: PlanReport[], request: DraftRequest): Pick<Draft, 't
   return { text: file.toString(), checks };
 }
 
-/** A report's nodes are added to those of the `earlier` ones, and replace any with the same id. */
-export function applyDraft(earlier: PlanReport[], report: PlanReport, request: DraftRequest): Judged<Draft> {
+/**
+ * A report's nodes are added to those of the `earlier` ones, and replace any with the same id. On the first try, a
+ * report also goes back for what would later only be pointed out.
+ */
+export function applyDraft(
+  earlier: PlanReport[],
+  report: PlanReport,
+  request: DraftRequest,
+  isFirstTry = false,
+): Judged<Draft> {
+  const { subject } = request;
   const known = nodesOf(earlier);
   const problems = Object.entries(report.nodes).flatMap(([id, node]) =>
-    ruleProblems(node, request.subject).map((problem) => nodeProblem(id, problem)),
+    ruleProblems(node, subject).map((problem) => nodeProblem(id, problem)),
   );
   if ((report.more || known.size === 0) && Object.keys(report.nodes).every((id) => known.has(id)))
     problems.push('The report has no new node. Give at least one, or the status BLOCKED with a summary of why.');
   if (request.checks.length > 0 && report.whole_tree_checks?.some((check) => !request.checks.includes(check)))
     problems.push('The person has chosen the whole-tree checks, so leave out whole_tree_checks.');
-  if (problems.length > 0) return { kind: 'invalid', problems };
   const reports = [...earlier, report];
+  const isNew = (id: string): boolean => Object.hasOwn(report.nodes, id);
+  const untrue =
+    subject.kind === 'goal' ? [] : fidelityProblems(citingIn(reports, subject), isNew, subject.lines, isFirstTry);
+  if (problems.length > 0) return { kind: 'invalid', problems: [...problems, ...untrue] };
   const { text, checks } = graphText(reports, request);
   const loaded = loadProposed(text, request.fileName);
-  return loaded.kind === 'valid' ? { kind: 'valid', value: { ...loaded.value, reports, checks } } : loaded;
+  if (loaded.kind === 'invalid') return { kind: 'invalid', problems: [...loaded.problems, ...untrue] };
+  if (untrue.length > 0) return { kind: 'invalid', problems: untrue };
+  const { graph, warnings } = loaded.value;
+  const unordered = subject.kind === 'goal' ? [] : missingOrder(citingIn(reports, subject), graph, subject.lines);
+  return { kind: 'valid', value: { ...loaded.value, warnings: [...warnings, ...unordered], reports, checks } };
 }
 
 export const commandsOf = ({ reports, checks }: Draft): ProposedCommand[] => [
@@ -182,20 +210,24 @@ export interface Coverage {
   uncovered: Uncovered[];
   /** The nodes of which neither the title nor the goal is in the lines that they cite. */
   reworded: string[];
+  /** The nodes that no run will work on. `text` is the start of the first of their `lines`. */
+  skipped: { node: string; state: 'done' | 'cut'; lines: string; text: string }[];
 }
 
 export function coverageOf({ reports }: Draft, subject: DraftSubject): Coverage {
-  if (subject.kind === 'goal') return { uncovered: [], reworded: [] };
-  const nodes = [...nodesOf(reports)].map(([id, node]) => ({ id, node, ranges: rangesOf(node, subject) }));
-  const reworded = nodes.filter(({ node, ranges }) => {
-    const cited = wordsOf(citedText(ranges, subject.lines));
-    return ![node.title, node.goal_condition].some((text) => text && cited.includes(wordsOf(text)));
+  if (subject.kind === 'goal') return { uncovered: [], reworded: [], skipped: [] };
+  const nodes = citingIn(reports, subject).sort((a, b) => a.ranges[0]!.from - b.ranges[0]!.from);
+  const skipped = nodes.flatMap(({ id, node: { state }, ranges }): Coverage['skipped'] => {
+    if (state !== 'done' && state !== 'cut') return [];
+    const [first = ''] = citedText(ranges, subject.lines).trim().split('\n');
+    return [{ node: id, state, lines: ranges.map(rangeText).join(', '), text: excerptOf(first) }];
   });
   return {
     uncovered: uncoveredLines(
       nodes.flatMap(({ ranges }) => ranges),
       subject.lines,
     ),
-    reworded: reworded.map(({ id }) => id),
+    reworded: nodes.filter((one) => isReworded(one, subject.lines)).map(({ id }) => id),
+    skipped,
   };
 }

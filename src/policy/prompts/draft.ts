@@ -46,9 +46,9 @@ const documentTask = ({ path, lines }: PlanDocumentText): string =>
       bullets([
         '**Add no task**, and drop none. Make one node of each task, with its steps and subtasks inside it. Background, risks, alternatives and notes are not tasks. A plan with no list of tasks has one for each separate change that it describes.',
         "Keep the plan's ids exactly. Where it has none, use its numbers, or else short names in kebab case.",
-        "Keep its wording and its language: `title` is the task's own heading or first words, and `goal_condition` and `acceptance` use the plan's own sentences.",
+        "Keep its wording and its language: `title` is the task's own heading or first words, and `goal_condition` and `acceptance` use the plan's own sentences. A node is refused if neither its title nor its goal is in its lines.",
         '`source` gives all the lines that state the task, such as `"12-20"` or `"12-20, 31"`. Those lines are handed to its agent, so do not copy them. Use `context_packet` only for what you found in the repository. The person is shown every line that no node cites.',
-        'A task that is marked as finished has `"state": "done"`. One that is struck out, cancelled or deferred has `"state": "cut"`. These need only a `title`, a `goal_condition` and a `source`, and nothing may depend on a cut one.',
+        'A task that is marked as finished has `"state": "done"`. One that is struck out, cancelled or deferred has `"state": "cut"`. One with a box that is not ticked is left to do, whatever the repository has. Done and cut nodes need only a `title`, a `goal_condition` and a `source`, and nothing may depend on a cut one.',
         "Every order that the plan states goes in `depends_on`. Where it only lists one task after another, add an edge just for a true dependency, and name that one in the node's `assumed_order` as well.",
         'A task that only writes a failing test cannot land by itself. Give it `lands_with`: the id of the task that makes it pass.',
         'Give a `commit_message` only where the plan has one.',
