@@ -263,6 +263,8 @@ test('bad input is refused before a call is paid for', async () => {
     [['draft', 'plan.md', '-o', 'plan.md', '--force'], 'the plan itself'],
     [['draft', 'plan.md', '-o', 'taken.yaml'], 'Add --force'],
     [['draft', 'plan.md', '-o', 'no/g.yaml'], 'folder does not exist'],
+    [['draft', '.git'], 'it is a folder'],
+    [['draft', 'Add', 'CSV', 'export'], "--goal 'Add CSV export'"],
     [['refine'], 'no such file'],
     [['refine', 'plan.md'], 'execgraph import plan.md'],
     [['refine', 'bad.yaml'], 'bad.yaml:1:1'],

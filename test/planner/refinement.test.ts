@@ -82,7 +82,7 @@ nodes:
   api:
     depends_on: [1.10]
     goal_condition: The API stores orders.
-    # goes
+    # goes (about Knex.js, which was removed)
     files:
       # from the plan
       - src/api.ts # stays
@@ -293,4 +293,11 @@ describe("a person's sign-off", () => {
     const request: any = { graph: start(text).graph, batch: [id], position: { number: 1, count: 1 }, rules: {} };
     expect(refinePrompt(request)).toMatch(/is a person's sign-off[^]*"ok"[^#]*require_human_activation/);
   });
+});
+
+test('the comment of a single file that is removed says so too', () => {
+  const text = 'verification:\n  required_checks: [x]\nnodes:\n  a:\n    goal_condition: A.\n    files: old.ts # hot\n';
+  expect(refine({ a: { files: ['new.ts'] } }, { text }).text).toContain(
+    '    # hot (about old.ts, which was removed)\n    files: [new.ts]\n',
+  );
 });

@@ -46,7 +46,8 @@ function checkText(text: string, name: string): void {
 
 async function readDocument(name: string, path: string, root: string): Promise<DraftSubject> {
   const text = await readText(path).catch((error: unknown) => {
-    const why = hasCode(error, 'ENOENT', 'EISDIR', 'ENAMETOOLONG')
+    if (hasCode(error, 'EISDIR')) throw badInput(`Cannot read ${name}: it is a folder. Name the plan's file in it.`);
+    const why = hasCode(error, 'ENOENT', 'ENAMETOOLONG')
       ? 'there is no such file. Name the plan, or give a goal with --goal.'
       : whyUnreadable(error);
     throw badInput(`Cannot read ${name}: ${why}`);

@@ -51,9 +51,14 @@ function show<Result extends Planned>(
 export async function draft(
   document: string | undefined,
   { goal, ...flags }: PlannerOptions & JsonFlag & { goal?: string },
+  { args }: { args: string[] },
 ): Promise<void> {
   if (document !== undefined && goal !== undefined)
     throw badInput('Give a document or --goal, not both. A goal of several words needs quotes.');
+  if (args.length > 1)
+    throw badInput(
+      `\`draft\` takes one document. For a goal, use: execgraph draft --goal ${shellWord(args.join(' '))}`,
+    );
   const from = document !== undefined ? { document } : goal !== undefined ? { goal } : undefined;
   if (!from) throw badInput('Say what to draft from: --goal "<text>", or the path of a plan.');
   process.once('SIGINT', leave);

@@ -70,7 +70,10 @@ export function planningCommands(program: Command): void {
       'Have an agent draft a graph from a goal, or from a plan in any form',
       "draft --goal 'Customers can export their orders as CSV'",
       'draft docs/roadmap.md -o roadmap.yaml --agent codex',
-    ).option('--goal <text>', 'what the work is to achieve, in place of a document'),
+    )
+      .option('--goal <text>', 'what the work is to achieve, in place of a document')
+      // They are refused by the command, which can say what was probably meant.
+      .allowExcessArguments(),
     'execution-graph.yaml',
   ).action(lazy(() => import('../commands/planner'), 'draft'));
 

@@ -1,6 +1,7 @@
 // Changes values in a graph's text, and keeps its comments, its order and the spelling of all that stays.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, type Pair, parseDocument } from 'yaml';
 import { Scalar, visit, YAMLMap, YAMLSeq } from 'yaml';
+import { oneLine } from '../../text/excerpt';
 import { isObject, type JsonObject, tryParseJson } from '../../text/json';
 
 /** Lists that read best on one line. */
@@ -16,6 +17,12 @@ function commentsIn(...values: unknown[]): string[] {
     visit(value, { Node: (_, node) => void found.push(...[node.commentBefore, node.comment].flatMap((c) => c ?? [])) });
   }
   return found;
+}
+
+/** The comments of a value that goes. Each says what it was about, or it would be read as about what stays. */
+function orphanedIn(value: unknown): string[] {
+  const what = isScalar(value) ? oneLine(String(value.value)) : 'an item';
+  return commentsIn(value).map((comment) => `${comment} (about ${what}, which was removed)`);
 }
 
 /** Comments whose value has gone move above its key. */
@@ -104,14 +111,17 @@ export class GraphEditor {
   #updateList(pair: Pair, values: unknown[]): void {
     if (!isSeq(pair.value)) {
       const list = Object.assign(new YAMLSeq(), { flow: INLINE.includes(String(pair.key)) || values.length === 1 });
-      this.#replace(pair, list);
+      // A single value stands for a list of one.
+      if (isScalar(pair.value) && pair.value.value && !values.includes(pair.value.value)) list.items = [pair.value];
+      if (list.items.length > 0) pair.value = list;
+      else this.#replace(pair, list);
     }
     const list = pair.value as YAMLSeq;
     const plain = (item: unknown): string => JSON.stringify(isNode(item) ? item.toJS(this.#document) : item);
     const old = new Map(list.items.map((item) => [plain(item), item]));
     const items = values.map((value) => old.get(plain(value)) ?? this.#create(value));
     const kept = new Set<unknown>(items);
-    rescue(pair, commentsIn(...list.items.filter((item) => !kept.has(item))));
+    rescue(pair, list.items.filter((item) => !kept.has(item)).flatMap(orphanedIn));
     list.items = items;
   }
 
