@@ -17,6 +17,8 @@ export interface Plan {
   heartbeatTimeout?: number;
   /** With the text of every context file in place of its path. */
   graph: Graph;
+  /** The file of the latest `replan`, from the root of the repository. It outranks the one in the run's record. */
+  graphFile?: string;
   contextFiles: { node: string; key: 'contextPacket' | 'executionContract'; path: string }[];
   /** The approved plan and the specs that go with it, of which agents get a copy. */
   documents?: PlanDocument[];
@@ -57,17 +59,26 @@ export interface RunOptions extends OverlapFlags {
   hostTimeout?: number;
 }
 
+export interface Redo {
+  node: string;
+  text: string;
+  /** Whether an earlier run has changed the node's work since, so that it only has to be finished. */
+  isBegun?: boolean;
+}
+
 export interface Inheritance {
   from: string;
   /** What a person asked for, if `followup` or `redo` started the run. `node` is the one that is added, or done again. */
   request?: { action: 'followup' | 'redo'; node: string; text: string; by: string };
+  /** The `redo` that the earlier run ended in the middle of. */
+  redo?: Redo;
   /** Nodes that people cut in earlier runs. They stay cut, also after a run whose graph lacks them. */
   cut?: string[];
   /** The base of the earlier work, if this run's base holds that work. */
   origin?: string;
   /** Nodes that need nothing more. */
   done: { id: string; commit: string | null }[];
-  /** Commits to continue from: unfinished work or, for `sync`, finished work that only has to land again. */
+  /** Commits to continue from: unfinished work or, from a `sync` or a `redo`, finished work that only has to land again. */
   work: { id: string; base: string; commit: string; conflicts: string[]; finished: boolean }[];
   /** What was said about the nodes that are not done, and the findings that were left open. */
   handovers?: (Handover & { id: string; findings: Finding[] })[];
@@ -75,14 +86,21 @@ export interface Inheritance {
   messages?: MessageStatus[];
 }
 
+/** The `redo` that the run carries out, or goes on with. */
+export const redoOf = ({ request, redo }: Inheritance): Redo | undefined =>
+  request?.action === 'redo' ? request : redo;
+
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
 
-/** Whether the node's work was finished in the earlier run, and `sync` only lands it again. */
+/** Whether the node's work was finished in an earlier run, and only has to land again. */
 export const landsAgain = ({ inherited }: Plan, node: string): boolean =>
   inherited?.work.some(({ id, finished }) => id === node && finished) ?? false;
 
-export const needsActivation = ({ graph, options }: Plan, members: GraphNode[]): boolean =>
-  !options.yes && members.some((node) => node.requireHumanActivation ?? graph.policy.requireHumanActivation);
+/** A node that has landed before was activated then. */
+export const needsActivation = (plan: Plan, members: GraphNode[]): boolean =>
+  !plan.options.yes &&
+  members.some((node) => node.requireHumanActivation ?? plan.graph.policy.requireHumanActivation) &&
+  !members.some(({ id }) => landsAgain(plan, id) || plan.inherited?.redo?.node === id);
 
 /** A hosted Temporal bills each heartbeat. A lost host is noticed by them, so a short `hostTimeout` needs more. */
 export const externalHeartbeatTimeout = ({ hostTimeout = Infinity }: RunOptions): number =>

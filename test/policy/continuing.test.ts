@@ -1,6 +1,7 @@
 import { nextAddedId, withAddedNodes, withAddition } from '../../src/policy/added-nodes';
-import { chained, keptOptions } from '../../src/policy/continuing';
-import { totalCost } from '../../src/policy/line-of-work';
+import { chained, keptOptions, withStoredOrder } from '../../src/policy/continuing';
+import { startedBy, totalCost } from '../../src/policy/line-of-work';
+import { stillFinished } from '../../src/policy/resuming';
 import { finalWork } from '../../src/policy/run/base-and-final';
 import { statusOf } from '../../src/policy/run/status-of';
 import { withChecks } from '../../src/policy/work/verify';
@@ -36,6 +37,51 @@ test('commits that land again keep their true edges, and each waits for the one 
     ['b', ['a', 'c']],
   ]));
 
+describe('a graph from a file, after its nodes were chained', () => {
+  const work = ['a', 'c', 'b'].map((id) => ({ id, finished: true }));
+  const synced: any = { graph: chained(graph, ['a', 'c', 'b']), inherited: { work } };
+  const edgesOfB = (nodes: object, plan: any, ...done: string[]) =>
+    withStoredOrder(graphOf({ nodes }), plan, new Set(done)).nodes.find(({ id }) => id === 'b').dependsOn;
+  const same = { a: {}, b: { depends_on: ['a'] }, c: { depends_on: ['a'] } };
+  const gaining = { ...same, b: { depends_on: ['x'] }, x: {} };
+
+  test.each([
+    ['a done node keeps its stored edges', gaining, { graph: synced.graph }, ['a', 'b', 'c'], ['a', 'c']],
+    ['so does one that has yet to land again', same, synced, ['a'], ['a', 'c']],
+    ['which can gain an edge', gaining, synced, ['a'], ['a', 'c', 'x']],
+    ['and loses one to a node that is gone', { a: {}, b: {} }, synced, ['a'], ['a']],
+    ['an order that is turned round holds', { ...same, c: { depends_on: ['b'] } }, synced, ['a'], ['a']],
+    ['any other node follows the file', gaining, { graph }, ['a'], ['x']],
+  ])('%s', (_, nodes, plan, done, edges) => expect(edgesOfB(nodes, plan, ...done)).toEqual(edges));
+});
+
+describe('going on from an unfinished sync or redo', () => {
+  const work = [
+    { id: 'a', base: '0', commit: '1', finished: false },
+    { id: 'b', base: '1', commit: '2', finished: true },
+    { id: 'c', base: '2', commit: '2', finished: true },
+  ];
+  const nodes = { a: {}, b: {}, c: {} };
+
+  test.each([
+    ['nothing has changed', {}, {}, ['b', 'c']],
+    ['an agent has worked since', { b: '3', c: '4' }, {}, []],
+    ['a task has changed', {}, { b: { acceptance: ['More.'] } }, ['c']],
+    ['a new node is tied in', {}, { x: { lands_with: 'b' }, b: { depends_on: ['x'] } }, ['c']],
+    ['only a message has changed', {}, { b: { commit_message: 'b' } }, ['b', 'c']],
+  ])('if %s, work stays finished or not', (_, saved, edits, ids) => {
+    const now = graphOf({ nodes: { ...nodes, ...edits } });
+    const found = stillFinished({ graph, inherited: { work } } as any, now, (id) => ({ a: '1', b: '2', ...saved })[id]);
+    expect(found.map(({ id }) => id)).toEqual(ids);
+  });
+
+  test('is no sync itself', () =>
+    expect([{ work }, { work, origin: '0' }].map((inherited) => startedBy({ inherited } as any))).toEqual([
+      'sync',
+      'from',
+    ]));
+});
+
 test.each([
   [[], 'followup-1'],
   [['followup-1', 'Followup-7', 'followup-x', 'final-fix-9'], 'followup-8'],
@@ -46,6 +92,16 @@ test("a follow-up takes done nodes' checks only where the plan has no whole-tree
     withAddition(of, { kind: 'followup', id: 'f', text: 'x' }, new Set(['a'])).nodes.at(-1).checks;
   expect(checksIn(graph).map(({ run }) => run)).toEqual(['true']);
   expect(checksIn(graphOf({ verification: { required_checks: ['npm test'] }, nodes: { a: {} } }))).toEqual([]);
+});
+
+test.each([
+  [['a.txt'], ['a.txt', 'more.txt', '?x,y?.txt']],
+  [[], []],
+])("after a follow-up, a plan's files %j let the final fix write %j", (files, allowed) => {
+  const done = new Set(['a', 'f']);
+  const grown = withAddition(graphOf({ nodes: { a: { files } } }), { kind: 'followup', id: 'f', text: 'x' }, done);
+  const fix = { kind: 'final_fix', id: 'fix', problems: 'x' } as const;
+  expect(withAddition(grown, fix, done, ['a.txt', 'more.txt', '{x,y}.txt']).nodes.at(-1).files).toEqual(allowed);
 });
 
 test('an added node outlives a new graph, without its edges to what that removed', () => {

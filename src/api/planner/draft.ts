@@ -46,7 +46,8 @@ function checkText(text: string, name: string): void {
 
 async function readDocument(name: string, path: string, root: string): Promise<DraftSubject> {
   const text = await readText(path).catch((error: unknown) => {
-    const why = hasCode(error, 'ENOENT', 'EISDIR', 'ENAMETOOLONG')
+    if (hasCode(error, 'EISDIR')) throw badInput(`Cannot read ${name}: it is a folder. Name the plan's file in it.`);
+    const why = hasCode(error, 'ENOENT', 'ENAMETOOLONG')
       ? 'there is no such file. Name the plan, or give a goal with --goal.'
       : whyUnreadable(error);
     throw badInput(`Cannot read ${name}: ${why}`);
@@ -64,7 +65,7 @@ async function nextBatch(session: Session, request: DraftRequest, soFar?: Draft)
     title: soFar ? `Drafting batch ${earlier.length + 1}` : request.answers.length > 0 ? 'Drafting again' : 'Drafting',
     prompt: draftPrompt(request, soFar),
     unusable: unusableInDraft(request),
-    judge: (report) => applyDraft(earlier, report, request),
+    judge: (report, isFirstTry) => applyDraft(earlier, report, request, isFirstTry),
   });
   return value;
 }
