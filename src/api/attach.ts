@@ -87,7 +87,9 @@ export async function attach(
     if (hasEnded(status)) throw failed(`The run ${run.id} ended first: it is ${status.state}.`);
     const cwd = await folder();
     const program = (!shell && (await conversationIn(context, nodeNamed(status, id), cwd))) || shellIn(context, cwd);
-    tell(`Opening ${program.what} in ${cwd}\nNo agent of the run works there until you leave.`);
+    tell(
+      `Opening ${program.what} in ${cwd}\nNo agent of the run works there until you leave, with Ctrl-D or \`exit\`.`,
+    );
     await runInTerminal(program, cwd);
   } catch (error) {
     await release(run, id, tell).catch((also: unknown) => tell(messageOf(also)));

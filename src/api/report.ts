@@ -20,13 +20,18 @@ async function readRecords(run: Run, status: Status): Promise<RunRecords> {
 
 export async function readReport(run: Run, status: Status): Promise<Report> {
   const runs = [...runsBefore(run), { run, status }];
-  const [records, lags, unchecked, kept] = await Promise.all([
+  const [records, lags, unchecked, kept, left] = await Promise.all([
     Promise.all(runs.map((one) => readRecords(one.run, one.status))),
     branchLags(run, status),
     uncheckedCommits(run, status),
     // A status names them only once its run has ended.
     Promise.all(runs.map((one) => keptFolders(one.run))),
+    Promise.all(runs.slice(0, -1).map((one) => uncheckedCommits(one.run, one.status))),
   ]);
-  const report = reportOf(records, Date.now(), { branch_lags: lags, unchecked_commits: unchecked });
+  const report = reportOf(records, Date.now(), {
+    branch_lags: lags,
+    unchecked_commits: unchecked,
+    left_commits: left.flat(),
+  });
   return kept.flat().length > 0 ? { ...report, kept_workspaces: kept.flat() } : report;
 }

@@ -87,7 +87,8 @@ export function refuseInsideRun(): void {
 export async function openStatus(run: Run): Promise<Status> {
   refuseInsideRun();
   const status = await readStatus(run);
-  if (hasEnded(status)) throw failed(`The run ${run.id} has ended: it is ${status.state}.`);
+  const further = status.state === 'done' ? ' `execgraph followup -m` asks for more.' : '';
+  if (hasEnded(status)) throw failed(`The run ${run.id} has ended: it is ${status.state}.${further}`);
   return status;
 }
 

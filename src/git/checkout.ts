@@ -25,7 +25,7 @@ export async function inspectCheckout(
   throw badInput(
     baseRef === undefined
       ? 'This repository has no commits to start from. Make one: git add -A && git commit -m "Start"'
-      : `--base ${baseRef} names no commit in this repository. Give a branch, a tag or a commit's hash.`,
+      : `${baseRef} names no commit in this repository. Give a branch, a tag or a commit's hash.`,
   );
 }
 

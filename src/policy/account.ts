@@ -51,7 +51,7 @@ export interface Account {
 /** `unanswered`: in an unattended run, a question that was left to the agent. */
 export type Guidance =
   | { kind: 'answer'; question: string; text: string }
-  | { kind: 'rejection' | 'note' | 'message'; text: string }
+  | { kind: 'rejection' | 'rework' | 'note' | 'message'; text: string }
   | { kind: 'unanswered'; question: string };
 
 /** The part of an account that whoever takes up or judges the work must know. */

@@ -9,6 +9,10 @@ import type { Action, GateStatus, NodeStatus, Status } from './status';
 export function nodeNamed({ nodes, run }: Status, id: string): NodeStatus {
   const node = nodes.find((one) => one.id === id);
   if (node) return node;
+  if (id === 'run')
+    throw badInput(
+      '`run` stands for the run itself, which has no agent. `reject -m` at a final gate, or `followup -m`, has one act on your words.',
+    );
   const ids = nodes.map((one) => one.id);
   throw badInput(`The run ${run} has no node "${id}". Did you mean "${closest(id, ids)}"?`);
 }

@@ -9,7 +9,7 @@ import { shortList } from '../text/excerpt';
 import { refreshStatus } from './records';
 import { recoverRun } from './recovery';
 import { RemoteStore } from './remote';
-import { rememberedRemotes, type Repository } from './repository';
+import { isWorkspace, rememberedRemotes, type Repository } from './repository';
 import {
   findRun,
   isElsewhere,
@@ -78,6 +78,8 @@ export async function listRuns(repo: Repository): Promise<Run[]> {
 export async function pickRun(repo: Repository, id?: string): Promise<Run> {
   const runs = await listRuns(repo);
   const latest = runs.at(-1);
+  if (!latest && isWorkspace(repo))
+    throw badInput("This is one of a run's workspaces. Leave it, and give the command in your own checkout.");
   if (!latest)
     throw badInput(
       'This repository has no runs yet. Start one with `execgraph run`, or get those of another clone with ' +

@@ -27,6 +27,8 @@ export const repositoryFolders = (): string[] =>
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => join(repositoriesDir(), name));
 
+export const isWorkspace = ({ root }: Repository): boolean => root.startsWith(`${realpathSync(stateDir())}/repos/`);
+
 /** Held by the repository's worker for as long as that lives. */
 export const workerLock = ({ dir }: Pick<Repository, 'dir'>): string => join(dir, 'worker', 'lock');
 

@@ -27,7 +27,7 @@ const ADDING = ['followup', 'final_fix'];
 
 const STEPS: Record<NonNullable<Status['step']>, string> = {
   base: 'Checking the base before any agent starts.',
-  final: 'Checking and reviewing the whole change.',
+  final: 'Checking the whole change at the end.',
 };
 
 export function headlines(status: Status, now: number, screen: Screen): string[] {

@@ -17,7 +17,10 @@ test('a working agent is stopped, nothing starts while the person is there, and 
     .start();
   await until(() => trial.calls().length === 1);
   expect((await trial.cli('attach', 'b')).stderr).toContain('b is planned, and has no workspace');
-  const attached = attach(trial, `echo mine >> a.txt; echo > $DIR/inside; ${awaiting('leave')}`);
+  const attached = attach(
+    trial,
+    `echo mine >> a.txt; '${process.execPath}' '${CLI}' status 2> $DIR/advice; echo > $DIR/inside; ${awaiting('leave')}`,
+  );
   await until(() => trial.lines('inside').length > 0);
   expect(isAlive(trial.calls()[0].pid)).toBe(false);
   const refused = await Promise.all(['retry', 'cut', 'attach'].map((command) => trial.cli(command, 'a')));
@@ -25,6 +28,7 @@ test('a working agent is stopped, nothing starts while the person is there, and 
 
   trial.open('leave');
   expect((await attached).stdout).toContain('execgraph retry a/1');
+  expect(trial.lines('advice')).toEqual([expect.stringContaining("one of a run's workspaces")]);
   expect(trial.calls()).toHaveLength(1);
   expect([(await trial.steer('retry', 'a')).code, trial.read('a.txt')]).toEqual([0, 'half\nmine']);
   expect(trial.calls('a')[1].prompt).toMatch(/Keep their changes[^]*do only what is missing:\n- a\.txt/);

@@ -63,7 +63,7 @@ describe('a run with a question and a fix round', () => {
   });
 
   test('only tasks that have not landed are said to write other files', () =>
-    expect(promptOf(trial, 'b')).toMatch(/have not landed yet will write these: c\.txt\n/));
+    expect(promptOf(trial, 'b')).toMatch(/have not landed yet will write these.*: c\.txt\n/));
 
   test("reviewers get people's answers and the assumptions, and the last one each task's conditions", () => {
     expect(promptOf(trial, 'a:combined')).toMatch(/Always euros[^]*One tax rate/);

@@ -88,7 +88,7 @@ describe('a run, a follow-up, a redo of a middle node and a sync', () => {
     expect(redone.nodes[0].commit).toBe(first.nodes[0].commit);
     expect(names(trial).slice(-3)).toEqual(['followup-1', 'b', 'c']);
     expect(read(`${redone.branch}~3`, 'shared.txt')).toBe('b again');
-    expect(promptOf(trial, 'b')).toMatch(/This task had landed[^]*Say it again/);
+    expect(promptOf(trial, 'b')).toMatch(/This task had landed.*they hold[^]*Say it again/);
     expect(promptOf(trial, 'c')).toMatch(/a new version of the task b[^]*Say it again/);
     expect([first, followed].map(({ branch }) => site.repo.git('rev-parse', branch))).toEqual([
       first.tip,
@@ -116,7 +116,7 @@ describe('a run, a follow-up, a redo of a middle node and a sync', () => {
     expect(stdout).toMatch(/asked “Which currency\?”: “Always euros\.”/);
     expect(stdout).toMatch(/asked “.*The page looks right/);
     expect(stdout).toMatch(
-      /A fix round, for .*test -s b\.txt[^]*A fix round, for a person[^]*A fix round, for a conflict/,
+      /A fix round, for .*test -s b\.txt[^]*A fix round, for a person's redo[^]*A fix round, for a conflict in shared/,
     );
     expect(stdout).toMatch(/added as a follow-up\. “Also keep a log\.”[^]*reworked\. “Say it again\.”/);
     expect((await site.cli('report', '--html', '--run', synced.run)).stdout).not.toContain('NaN');
@@ -242,6 +242,10 @@ test('the report names a removed check, edits by hand, and a branch that lags wi
   const [attention] = (await trial.report()).split('## Nodes');
   expect(attention).toMatch(/lags[^]*1 unchecked commit[^]*removed a check.*`false \(of c\)`/);
   expect(attention).toMatch(/Edits made by hand\s+- .*`c\.txt`/);
+
+  const { run } = await succeeds('followup', '--run', trial.id, '-m', 'More.');
+  expect(await succeeds('report', '--run', run)).toMatchObject({ unchecked_commits: [], left_commits: [mine] });
+  expect((await site.cli('logs', 'a', '--run', run)).stderr).toContain(`Add --run with one of: ${trial.id}.`);
 });
 
 test('a follow-up that still waits when its run is cancelled is named by the next run', async () => {

@@ -1,7 +1,9 @@
 import { type JobReader, jobsOf, logLines, readJobs, type Stream, STREAMS } from '../../api/logs';
+import { runsBefore } from '../../api/runs';
 import type { Job } from '../../policy/jobs';
 import { workingNode } from '../../policy/node-names';
 import { hasEnded } from '../../policy/status';
+import { shortList } from '../../text/excerpt';
 import { endText, jobFooting, jobHeading } from '../../views/logs';
 import type { RunFlag } from '../flags';
 import { print, printJson, warn } from '../output';
@@ -60,6 +62,9 @@ class Printer implements JobReader {
 export async function logs(id: string, flags: LogsFlags): Promise<void> {
   const { run, status } = await readRun(flags);
   const node = workingNode(status, id)?.id ?? null;
+  const earlier = runsBefore(run).flatMap((one) => (jobsOf(one.run, node).length > 0 ? one.run.id : []));
+  if (earlier.length > 0 && !flags.raw)
+    warn(`Earlier runs have logs of it too. Add --run with one of: ${shortList(earlier)}.`);
   if (flags.json) {
     const jobs = await Promise.all(jobsOf(run, node).map((job) => jobDocument(job, flags.raw)));
     printJson({ run: run.id, node, jobs });

@@ -111,8 +111,9 @@ function bounds({ graph, unit, finished }: PromptContext): string {
     bullets([
       Array.isArray(writes) && `You own these files, and the lock files of any manifest among them: ${own.join(', ')}`,
       Array.isArray(writes) && SCOPE_RULES[graph.policy.scope],
+      writes === 'anywhere' && 'The task names no files, so write those that its goal needs.',
       reads.length > 0 && `You rely on these, so read them first: ${reads.join(', ')}`,
-      theirFiles && `Tasks that have not landed yet will write these: ${theirFiles}`,
+      theirFiles && `Tasks that have not landed yet will write these, so leave their work to them: ${theirFiles}`,
       resources.length > 0 && `These shared resources are yours for now: ${resources.join(', ')}`,
       theirResources && `Leave these shared resources alone: ${theirResources}`,
     ]),

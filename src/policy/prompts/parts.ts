@@ -65,4 +65,4 @@ export const EVIDENCE =
   'Evidence is a `file` (from the root of the repository, or a copy of the plan by its full path) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';
 
 export const READ_ONLY =
-  'Change nothing: create, edit and delete no file. The workspace is compared afterwards, and a change voids your answer.';
+  'Change nothing: create, edit and delete no file in the workspace, except what git ignores. It is compared afterwards, and a change voids your answer.';

@@ -24,6 +24,8 @@ function guidanceText(given: Guidance): string {
       return `The implementer asked: ${given.question}\nA person answered: ${given.text}`;
     case 'rejection':
       return `A person sent the work back: ${given.text}`;
+    case 'rework':
+      return `A person had it reworked after it landed. This holds over the goal and its conditions: ${given.text}`;
     case 'note':
       return `A person asked for another try, and said: ${given.text}`;
     case 'message':
@@ -37,10 +39,7 @@ export const guidanceSection = (guidance: Guidance[] = [], notes: string[] = [])
   section(
     'What people have decided',
     titledList('These hold for every task of the plan:', notes),
-    titledList(
-      'These settle what the task leaves open. Where they differ, the later one holds:',
-      guidance.map(guidanceText),
-    ),
+    titledList('Where these differ from the task or from each other, the later one holds:', guidance.map(guidanceText)),
   );
 
 export const statementOf = ({ summary, concerns = [], assumptions = [] }: Partial<Handover>): string =>
@@ -101,8 +100,13 @@ export function dependentsSection(
 ): string {
   const own = new Set(members.map(({ id }) => id));
   const dependents = nodes.filter(
-    ({ id, state, dependsOn }) =>
-      state === 'planned' && !own.has(id) && !finished.has(id) && dependsOn.some((one) => own.has(one)),
+    // The goal of a fix at the end speaks of a moment that is past.
+    ({ id, state, dependsOn, added }) =>
+      state === 'planned' &&
+      added !== 'final_fix' &&
+      !own.has(id) &&
+      !finished.has(id) &&
+      dependsOn.some((one) => own.has(one)),
   );
   const more = dependents.length - MAX_DEPENDENTS;
   return section(

@@ -143,7 +143,7 @@ function verdict({ graph }: ReviewSubject): string {
 function checksRun({ graph, work }: ReviewSubject): string {
   const own = work.kind === 'unit' ? work.members.flatMap(({ checks }) => checks) : [];
   const listed = titledList(
-    'These are run separately and must pass. Nothing else is:',
+    'These checks, and no others, are run separately and must pass:',
     commands([...own, ...graph.checks]),
   );
   return section('Checks', listed || 'None is run on this change.');

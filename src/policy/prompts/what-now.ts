@@ -31,7 +31,7 @@ export const isDisputable = (problem: Problem): boolean => problem.kind === 'fin
 function fixes(problems: Problem[]): string {
   return paragraphs(
     problems.some((problem) => problem.kind === 'rejected' && problem.landed)
-      ? 'This task had landed, and its work is in the workspace. Tasks that landed after it are not, and will be put back on top of your result, so change no more of what they rely on than this needs:'
+      ? 'This task had landed, and its work is in the workspace. Tasks that landed after it are not, and will be put back on top of your result, so change no more of what they rely on than this needs. Where the words below differ from the goal or its conditions, they hold:'
       : 'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
     bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
     problems.some(({ kind }) => kind === 'empty_diff') &&
@@ -91,7 +91,7 @@ function reason(callReason: CallReason, written: string[]): string {
     case 'retried':
       return paragraphs(
         `The work had stopped: ${callReason.stoppedBy}`,
-        'A person has asked for another try, and may have edited the workspace.',
+        'A person has asked for another try. Keep any edits that they made in the workspace.',
         callReason.note && `They say: ${callReason.note}`,
       );
     case 'replanned':

@@ -24,7 +24,7 @@ function inheritedWork({ members }: OutlineUnit, begun: Inherited<'work'>, said:
 function toRedo({ members }: OutlineUnit, work: Work, { text: reason, isBegun }: Redo): Work {
   // Only a run that goes on with a redo has `isBegun`, and its handover may have the words already.
   const isTold = isBegun !== undefined && work.account.guidance?.some((one) => 'text' in one && one.text === reason);
-  const told = isTold ? work : withGuidance(work, { kind: 'rejection', text: reason });
+  const told = isTold ? work : withGuidance(work, { kind: 'rework', text: reason });
   if (isBegun) return told;
   return startRound({ ...told, finished: true, member: members.length - 1 }, [
     { kind: 'rejected', reason, landed: true },

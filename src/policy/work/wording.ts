@@ -84,7 +84,9 @@ export function reasonFor({ callReason, attempts }: { callReason: CallReason; at
 function briefly(problem: Problem): string {
   if (problem.kind === 'check') return `\`${problem.failure.name}\` ${problem.failure.how}`;
   if (problem.kind === 'finding') return `the finding "${head(oneLine(problem.finding.claim), 200)}"`;
-  return { conflict: 'a conflict', empty_diff: 'an empty diff', rejected: "a person's rejection" }[problem.kind];
+  if (problem.kind === 'conflict') return `a conflict in ${shortList(problem.files, 5)}`;
+  if (problem.kind === 'empty_diff') return 'an empty diff';
+  return problem.landed ? "a person's redo" : "a person's rejection";
 }
 
 export const briefProblems = (problems: readonly Problem[]): string => head(problems.map(briefly).join('; '), 1000);

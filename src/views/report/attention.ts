@@ -63,6 +63,7 @@ function branchItems({
   branch_lags,
   unchecked_commits: commits,
   left_out,
+  left_commits,
   deviations,
 }: Report): string[] {
   return [
@@ -70,6 +71,8 @@ function branchItems({
       `${code(branch)} lags the run's tip, ${shortCommit(tip)}: it was checked out, moved or deleted. ${code(`git merge ${shortCommit(tip)}`)} brings in what has landed.`,
     commits.length > 0 &&
       `${code(branch)} holds ${plural(commits.length, 'unchecked commit')} that no run made: ${shortList(commits.map(shortCommit))}. ${code(`execgraph verify --all --run ${run}`)} checks the branch as it stands.`,
+    left_commits.length > 0 &&
+      `Made by hand on the branch of an earlier run, and not in this one: ${shortList(left_commits.map(shortCommit))}. ${code('git cherry-pick')} brings such a commit along.`,
     left_out.length > 0 && `Never landed, and left out of this branch: ${markdownText(shortList(left_out))}.`,
     ...deviations.flatMap(({ removed_checks = [] }) =>
       removed_checks.map(

@@ -45,7 +45,7 @@ function callerText(call: CallJson): string {
 
 /** Who did what, where that is not simply the agent that the plan gave each role. */
 function agentItems(calls: CallJson[]): string[] {
-  if (!calls.some((call) => call.fallback_for)) return [];
+  if (!calls.some((call) => call.fallback_for || call.ending === 'interrupted')) return [];
   const byJob = groupBy(calls, ({ role, review }) =>
     role === 'review' ? `The ${review} review` : role === 'implement' ? 'Implemented' : 'Arbitrated',
   );

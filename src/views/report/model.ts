@@ -25,6 +25,8 @@ export interface BranchFacts {
   branch_lags: boolean;
   /** Commits on the branch that no run made, and so none checked. */
   unchecked_commits: string[];
+  /** The same on the branches of earlier runs, which this branch lacks. */
+  left_commits: string[];
 }
 
 export interface ReportRun extends Pick<
@@ -157,7 +159,7 @@ function runJson({ status, plan }: RunRecords): ReportRun {
   return { run, started_by: startedBy(plan), state, branch, base, tip, started_at, ended_at, cost };
 }
 
-const UNTOUCHED: BranchFacts = { branch_lags: false, unchecked_commits: [] };
+const UNTOUCHED: BranchFacts = { branch_lags: false, unchecked_commits: [], left_commits: [] };
 
 /** `runs` are oldest first. */
 export function reportOf(runs: RunRecords[], now: number, branch = UNTOUCHED): Report {
