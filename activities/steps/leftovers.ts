@@ -1,11 +1,10 @@
 // Work that is only in a node's workspace. It is saved as a commit. If that is impossible, the folder is kept.
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failed } from '../../src/errors';
 import { commitTree, treeOf } from '../../src/git/commits';
 import { withGitSignal } from '../../src/git/git';
-import { ifPresent } from '../../src/os/files';
 import { commitMessageOf } from '../../src/policy/commit-message';
 import { keptDir, type Run } from '../../src/store/runs';
 import { safeKey } from '../../src/text/key';
@@ -15,10 +14,7 @@ import { snapshot } from '../../src/workspaces/snapshot';
 import type { Workspace } from '../../src/workspaces/workspace';
 import type { RunContext } from '../context';
 import { withRetries } from '../retries';
-import { bringBackSideWork } from './save-work';
-
-export const keptFolders = async (run: Run): Promise<string[]> =>
-  ((await ifPresent(readdir(keptDir(run)))) ?? []).sort().map((name) => join(keptDir(run), name));
+import { bringBackSideWork, saveEditedCopies } from './save-work';
 
 /** Moves a folder to where nothing reuses it, and only `clean --unlanded` removes it. */
 export async function keepFolder(run: Run, folder: string, name: string): Promise<void> {
@@ -46,6 +42,7 @@ async function saveLeftover(context: RunContext, node: string, workspace: Worksp
   const { base, hostEpoch } = marker;
   const { tree, dirtySubmodules } = await inTime(async () => {
     await bringBackSideWork(context, node, workspace);
+    await saveEditedCopies(context, node, workspace);
     return snapshot(pools.agents, workspace);
   });
   const saved = (await store.listWork()).find(({ key }) => key === safeKey(node))?.commit;

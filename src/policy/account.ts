@@ -8,6 +8,8 @@ export interface Account {
   summary: string;
   concerns: string[];
   assumptions: string[];
+  /** In an unattended run: those that a later report no longer listed. Nobody was there to see them made. */
+  pastAssumptions?: string[];
   /** The message that it last proposed for the commit. */
   proposedMessage?: string;
   /** What people have said about it, at gates or with `tell`, oldest first. */
@@ -24,6 +26,8 @@ export interface Account {
   fixes?: string[];
   /** Files that a person changed in its workspace. */
   handEdits?: string[];
+  /** Agents' files that were changed in its workspace, and that never land since git does not track them. */
+  editedCopies?: EditedCopy[];
   /** Set once the last attempt was needed: see `isLastAttempt`. */
   delegationFailed: boolean;
   /** The checks that passed on the landed tree. A done writing node with none is reported as unchecked. */
@@ -47,7 +51,7 @@ export interface Account {
 /** `unanswered`: in an unattended run, a question that was left to the agent. */
 export type Guidance =
   | { kind: 'answer'; question: string; text: string }
-  | { kind: 'rejection' | 'note' | 'message'; text: string }
+  | { kind: 'rejection' | 'rework' | 'note' | 'message'; text: string }
   | { kind: 'unanswered'; question: string };
 
 /** The part of an account that whoever takes up or judges the work must know. */
@@ -60,6 +64,18 @@ export const handoverOf = ({ summary, concerns, assumptions, guidance, proposedM
   guidance,
   proposedMessage,
 });
+
+export interface EditedCopy {
+  file: string;
+  /** The side work that has its text. None if it was deleted, or is a link or too large. */
+  commit?: string;
+}
+
+/** The latest of each file. Undefined if there are none. */
+export function latestCopies(...lists: (EditedCopy[] | undefined)[]): EditedCopy[] | undefined {
+  const byFile = new Map(lists.flatMap((list) => list ?? []).map((one) => [one.file, one]));
+  return byFile.size > 0 ? [...byFile.values()] : undefined;
+}
 
 export interface Answer {
   question: string;
@@ -134,10 +150,17 @@ export const joined = <T>(...lists: T[][]): T[] => [
   ...new Map(lists.flat().map((item) => [JSON.stringify(item), item])).values(),
 ];
 
+/** Undefined if there are none. */
+export function pastAssumptionsOf(earlier: (string[] | undefined)[], present: string[]): string[] | undefined {
+  const past = joined(...earlier.map((list) => list ?? [])).filter((one) => !present.includes(one));
+  return past.length > 0 ? past : undefined;
+}
+
 /** The account of work that has landed again on another base. Its checks, calls and rounds are the new run's alone. */
 export const carriedOver = (before: Account, now: Account): Account => ({
   ...now,
   ...(!now.summary && handoverOf(before)),
+  pastAssumptions: pastAssumptionsOf([before.pastAssumptions, now.pastAssumptions], now.assumptions),
   guidance: now.guidance ?? before.guidance,
   proposedMessage: now.proposedMessage ?? before.proposedMessage,
   answers: now.answers.length > 0 ? now.answers : before.answers,
@@ -146,6 +169,7 @@ export const carriedOver = (before: Account, now: Account): Account => ({
   reviews: now.rounds > 0 ? now.reviews : before.reviews,
   findings: joined(before.findings, now.findings),
   files: now.files?.length ? now.files : before.files,
+  editedCopies: latestCopies(before.editedCopies, now.editedCopies),
   extraFiles: joined(before.extraFiles, now.extraFiles),
   testChanges: joined(before.testChanges, now.testChanges),
   // Work that a fix round has changed was searched, and approved, again.

@@ -43,11 +43,24 @@ function followupOn(about: GraphNode): Partial<GraphNode> {
   };
 }
 
+const followupOf = ({ text, title }: Extract<Addition, { kind: 'followup' }>, about?: GraphNode): Partial<GraphNode> =>
+  title !== undefined
+    ? { title: head(title, TITLE_LENGTH), goalCondition: text, goalQuotes: true }
+    : {
+        title: head(oneLine(text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
+        goalCondition: text,
+        contextPacket: "The goal is a person's feedback on the work that has landed. Where the two differ, it holds.\n",
+        ...(about && followupOn(about)),
+      };
+
 function finalFixOf(
   { nodes }: Graph,
   { problems, text }: Extract<Addition, { kind: 'final_fix' }>,
+  changed: string[],
 ): Partial<GraphNode> {
-  const writers = nodes.filter(({ access, state }) => access === 'write' && state === 'planned');
+  const writers = nodes.filter(({ access, state, added }) => access === 'write' && state === 'planned' && !added);
+  // In a pattern, braces would stand for alternatives.
+  const allowed = [...writers.flatMap(({ files }) => files), ...changed.map((path) => path.replace(/[{}]/g, '?'))];
   return {
     title: 'Mend what the final checks and review found',
     goalCondition: paragraphs(
@@ -56,14 +69,22 @@ function finalFixOf(
       text && `A person adds this, which holds where the two differ: ${text}`,
     ),
     contextPacket: 'Mend nothing else. If a finding is wrong, leave that code as it is, and say why in `concerns`.\n',
-    files: writers.some(({ files }) => files.length === 0) ? [] : unique(writers.flatMap(({ files }) => files)),
+    files: writers.some(({ files }) => files.length === 0) ? [] : unique(allowed),
     goalQuotes: true,
     tier: 'capable',
   };
 }
 
-/** `done` are the nodes that this run, or those that it goes on from, have finished. */
-export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet<string>): Graph {
+/**
+ * `done` are the nodes that this run, or those that it goes on from, have finished. `changed` are the files in the
+ * commits of added nodes: a follow-up names none, so these stand for its part of the plan.
+ */
+export function withAddition(
+  graph: Graph,
+  addition: Addition,
+  done: ReadonlySet<string>,
+  changed: string[] = [],
+): Graph {
   const finished = graph.nodes.filter(({ id }) => done.has(id));
   const about = graph.nodes.find(({ id }) => addition.kind === 'followup' && id === addition.about);
   const own = about?.access === 'write' ? about.checks : [];
@@ -74,17 +95,7 @@ export function withAddition(graph: Graph, addition: Addition, done: ReadonlySet
     // A later node may rightly have broken an earlier one's check, so those are only for a plan that has no other.
     checks:
       own.length + graph.checks.length > 0 ? own : uniqueChecks(finished.filter(({ access }) => access === 'write')),
-    ...(addition.kind === 'final_fix'
-      ? finalFixOf(graph, addition)
-      : addition.title !== undefined
-        ? { title: head(addition.title, TITLE_LENGTH), goalCondition: addition.text, goalQuotes: true }
-        : {
-            title: head(oneLine(addition.text.trim().split('\n')[0] ?? ''), TITLE_LENGTH),
-            goalCondition: addition.text,
-            contextPacket:
-              "The goal is a person's feedback on the work that has landed. Where the two differ, it holds.\n",
-            ...(about && followupOn(about)),
-          }),
+    ...(addition.kind === 'final_fix' ? finalFixOf(graph, addition, changed) : followupOf(addition, about)),
   };
   return { ...graph, nodes: [...graph.nodes, node] };
 }

@@ -1,6 +1,6 @@
 // Runs joined by `--from`, `sync`, `followup` or `redo` are one line of work, with one account.
 import { unitsOf } from '../graph/units';
-import { type Account, joined, type SettledFinding } from './account';
+import { type Account, joined, latestCopies, pastAssumptionsOf, type SettledFinding } from './account';
 import { type Audit, auditOf } from './audit';
 import { dollars } from './cost';
 import { needsActivation, type Plan } from './plan';
@@ -20,7 +20,9 @@ export type StartedBy = 'run' | 'from' | 'sync' | 'followup' | 'redo';
 
 export function startedBy({ inherited }: Plan): StartedBy {
   if (!inherited) return 'run';
-  return inherited.request?.action ?? (inherited.work.some(({ finished }) => finished) ? 'sync' : 'from');
+  // A run that goes on from an unfinished `sync` has finished work too, but only `sync` leaves the earlier base.
+  const isSync = inherited.origin === undefined && inherited.work.some(({ finished }) => finished);
+  return inherited.request?.action ?? (isSync ? 'sync' : 'from');
 }
 
 export function totalCost(costs: Cost[]): Cost {
@@ -61,6 +63,8 @@ function followedBy(before: Account, now: Account): Account {
     rounds: before.rounds + now.rounds,
     fixes: list('fixes'),
     handEdits: list('handEdits'),
+    editedCopies: latestCopies(before.editedCopies, now.editedCopies),
+    pastAssumptions: pastAssumptionsOf([before.pastAssumptions, now.pastAssumptions], now.assumptions),
     delegationFailed: before.delegationFailed || now.delegationFailed,
     flakes: joined(before.flakes, now.flakes),
     findings: [...past, ...now.findings],

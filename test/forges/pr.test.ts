@@ -1,5 +1,6 @@
 // A pull request from its opening to its merge, on each forge, through the CLI and the forge's real client.
 import { execFileSync, spawnSync } from 'node:child_process';
+import { dirname } from 'node:path';
 import { FORGE_NAMES } from '../../src/policy/pull/forge-facts';
 import { gates, until } from '../support/cli';
 import { Desk, writing } from './pr-support';
@@ -37,7 +38,9 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     expect(await project.tip(trial.branch)).toBe(ran.json.tip);
 
     await project.editBody(number, `Closes a ticket.\r\n\r\n${request.body}`);
-    await project.setJob(ran.json.tip, { name: 'lint', state: 'failed', log: `error in a.txt with ${forge.token}` });
+    // A token that only the client's own file has is never read, and so could not be recognised.
+    const printed = Object.values(forge.env).includes(forge.token) ? forge.token : '';
+    await project.setJob(ran.json.tip, { name: 'lint', state: 'failed', log: `error in a.txt with ${printed}` });
     const watched = await site.cli('pr', '--follow', '--json');
     expect([watched.code, gates(watched.json)]).toEqual([3, ['proposal/1 proposal']]);
     expect(watched.json.gates[0].question).toMatch(/"lint"[^]*error in a\.txt/);
@@ -187,9 +190,7 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     oneMessage(await site.cliWith(forge.loggedOutEnv, 'run', trial.file, '--pr', ...desk.flags), /log ?in/i);
     expect(trial.calls()).toEqual([]);
     await trial.run();
-    const PATH = site.env.PATH.split(':')
-      .filter((folder) => !folder.includes('forges'))
-      .join(':');
+    const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
     oneMessage(await site.cliWith({ PATH }, 'pr', ...desk.flags), /install/i);
     await project.protect(trial.branch);
     oneMessage(await site.cli('pr', ...desk.flags), /refused the push[^]*--head/);

@@ -4,6 +4,7 @@ import { parseReport } from '../../src/agents/report';
 import { parseGraph } from '../../src/graph/load';
 import { nodeChanges } from '../../src/policy/planner/changes';
 import { applyRefinement, batchesOf, startRefining, statedEdges } from '../../src/policy/planner/refinement';
+import { refinePrompt } from '../../src/policy/prompts/refine';
 
 const GRAPH = `# The shop.
 version: 1
@@ -81,7 +82,7 @@ nodes:
   api:
     depends_on: [1.10]
     goal_condition: The API stores orders.
-    # goes
+    # goes (about Knex.js, which was removed)
     files:
       # from the plan
       - src/api.ts # stays
@@ -264,4 +265,39 @@ test('whatever a report says, one that is accepted leaves the plan as it was', (
     { seed: 15, numRuns: 100 },
   );
   expect(accepted).toBeGreaterThan(20);
+});
+
+describe("a person's sign-off", () => {
+  const after = (id: string, keys = {}) => ({ goal_condition: 'Do.', depends_on: [id], assumed_order: [id], ...keys });
+  const nodes = {
+    a: { goal_condition: 'Do.' },
+    b: after('a'),
+    ok: after('b', { require_human_activation: true }),
+    c: after('ok'),
+    d: after('c'),
+  };
+  const text = JSON.stringify({ verification: { required_checks: ['true'] }, nodes });
+
+  test.each([
+    [{ d: [] }, [/"d".*after a person's sign-off.*"ok"/]],
+    [{ c: ['b'] }, [/"c".*"ok"/, /"d".*"ok"/]],
+    [{ ok: ['a'] }, [/"ok".*sign-off on all before it.*"b"/]],
+    [{ b: [] }, [/"ok".*"a"/]],
+    [{ b: [], ok: ['a', 'b'], d: ['ok'] }, undefined],
+  ])('with the edges %j gives the problems %j', (edges, problems) => {
+    const report = Object.fromEntries(Object.entries(edges).map(([id, depends_on]) => [id, { depends_on }]));
+    expect(refine(report, { text }).problems).toEqual(problems?.map((one) => expect.stringMatching(one)));
+  });
+
+  test.each(['ok', 'd'])('is shown in the prompt for %s', (id) => {
+    const request: any = { graph: start(text).graph, batch: [id], position: { number: 1, count: 1 }, rules: {} };
+    expect(refinePrompt(request)).toMatch(/is a person's sign-off[^]*"ok"[^#]*require_human_activation/);
+  });
+});
+
+test('the comment of a single file that is removed says so too', () => {
+  const text = 'verification:\n  required_checks: [x]\nnodes:\n  a:\n    goal_condition: A.\n    files: old.ts # hot\n';
+  expect(refine({ a: { files: ['new.ts'] } }, { text }).text).toContain(
+    '    # hot (about old.ts, which was removed)\n    files: [new.ts]\n',
+  );
 });

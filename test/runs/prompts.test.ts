@@ -63,7 +63,7 @@ describe('a run with a question and a fix round', () => {
   });
 
   test('only tasks that have not landed are said to write other files', () =>
-    expect(promptOf(trial, 'b')).toMatch(/have not landed yet will write these: c\.txt\n/));
+    expect(promptOf(trial, 'b')).toMatch(/have not landed yet will write these.*: c\.txt\n/));
 
   test("reviewers get people's answers and the assumptions, and the last one each task's conditions", () => {
     expect(promptOf(trial, 'a:combined')).toMatch(/Always euros[^]*One tax rate/);
@@ -217,4 +217,18 @@ test('a line of the plan counts as evidence, by its own path or by that of its c
   await trial.watch();
   const { findings } = (await trial.cli('report', '--json')).json.nodes[0].evidence;
   expect(findings.map(({ basis, file }) => (basis === 'verified' ? file : basis))).toEqual([source, source, 'assumed']);
+});
+
+test('an assumption that was made unattended and withdrawn reaches no reviewer, but is in the report', async () => {
+  const says = (text: string, assumptions: string[]) => ({
+    write: { 'a.txt': text },
+    report: { status: 'DONE', summary: 'Wrote it.', assumptions },
+  });
+  const trial = site.plan(
+    { execution_policy: REVIEWED, nodes: { a: checks('grep right a.txt') } },
+    { a: [says('wrong', ['Prices are in cents']), says('right', [])] },
+  );
+  expect((await trial.run('--unattended')).json.state).toBe('done');
+  expect(promptOf(trial, 'a:combined', 1)).not.toContain('in cents');
+  expect(await trial.report()).toContain('Assumed earlier, and no longer listed: Prices are in cents');
 });

@@ -1,4 +1,6 @@
 // Changing one's mind about work that has landed, and the one account of the runs that this takes.
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { checks, gates, Site, states, type Step, type Trial, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 
@@ -86,7 +88,7 @@ describe('a run, a follow-up, a redo of a middle node and a sync', () => {
     expect(redone.nodes[0].commit).toBe(first.nodes[0].commit);
     expect(names(trial).slice(-3)).toEqual(['followup-1', 'b', 'c']);
     expect(read(`${redone.branch}~3`, 'shared.txt')).toBe('b again');
-    expect(promptOf(trial, 'b')).toMatch(/This task had landed[^]*Say it again/);
+    expect(promptOf(trial, 'b')).toMatch(/This task had landed.*they hold[^]*Say it again/);
     expect(promptOf(trial, 'c')).toMatch(/a new version of the task b[^]*Say it again/);
     expect([first, followed].map(({ branch }) => site.repo.git('rev-parse', branch))).toEqual([
       first.tip,
@@ -114,7 +116,7 @@ describe('a run, a follow-up, a redo of a middle node and a sync', () => {
     expect(stdout).toMatch(/asked “Which currency\?”: “Always euros\.”/);
     expect(stdout).toMatch(/asked “.*The page looks right/);
     expect(stdout).toMatch(
-      /A fix round, for .*test -s b\.txt[^]*A fix round, for a person[^]*A fix round, for a conflict/,
+      /A fix round, for .*test -s b\.txt[^]*A fix round, for a person's redo[^]*A fix round, for a conflict in shared/,
     );
     expect(stdout).toMatch(/added as a follow-up\. “Also keep a log\.”[^]*reworked\. “Say it again\.”/);
     expect((await site.cli('report', '--html', '--run', synced.run)).stdout).not.toContain('NaN');
@@ -177,6 +179,20 @@ describe('at the end of a run', () => {
     expect(trial.files()).not.toContain('x.txt');
     expect(await trial.report()).toMatch(/final-fix-1.*added, as final\\?_fix\\?_rounds allows/);
   });
+
+  test('after a follow-up, that fix may also write what the follow-up changed, and no more', async () => {
+    const trial = site.plan(
+      { execution_policy: { ...REVIEWED, final_fix_rounds: 1 }, nodes: { a: {} } },
+      {
+        'run:whole-change': [APPROVE, OBJECT, APPROVE],
+        'followup-1': [writing({ 'more.txt': 'more\n' })],
+        'final-fix-1': [writing({ 'more.txt': 'mended\n', 'x.txt': '' }), writing({ 'x.txt': null })],
+      },
+    );
+    await trial.run();
+    const { branch } = await succeeds('followup', '--run', trial.id, '-m', 'More.');
+    expect([read(branch, 'more.txt'), site.repo.files(branch).includes('x.txt')]).toEqual(['mended', false]);
+  });
 });
 
 test('a changed done node is refused by `run --from`, and `redo` takes it from the graph', async () => {
@@ -226,6 +242,10 @@ test('the report names a removed check, edits by hand, and a branch that lags wi
   const [attention] = (await trial.report()).split('## Nodes');
   expect(attention).toMatch(/lags[^]*1 unchecked commit[^]*removed a check.*`false \(of c\)`/);
   expect(attention).toMatch(/Edits made by hand\s+- .*`c\.txt`/);
+
+  const { run } = await succeeds('followup', '--run', trial.id, '-m', 'More.');
+  expect(await succeeds('report', '--run', run)).toMatchObject({ unchecked_commits: [], left_commits: [mine] });
+  expect((await site.cli('logs', 'a', '--run', run)).stderr).toContain(`Add --run with one of: ${trial.id}.`);
 });
 
 test('a follow-up that still waits when its run is cancelled is named by the next run', async () => {
@@ -236,4 +256,73 @@ test('a follow-up that still waits when its run is cancelled is named by the nex
   await succeeds('followup', '--run', trial.id, '--detach', '-m', 'One more.');
   await trial.cli('cancel');
   expect((await site.cli('run', trial.file, '--from', trial.id)).stderr).toMatch(/before followup-1 joined.*One more/);
+});
+
+test('after a redo, a later open run takes the unedited file in `replan`', async () => {
+  const trial = site.plan(
+    { nodes: { a: {}, b: {}, c: {} } },
+    {
+      a: [{ usual: true }, writing({ 'a.txt': 'again\n' })],
+      'followup-1': [{ report: { status: 'NEEDS_CONTEXT', question: 'What?' } }],
+    },
+  );
+  await trial.run();
+  const redone = await succeeds('redo', 'a', '--run', trial.id, '-m', 'Again.');
+  const { run } = (await site.cli('followup', '--run', redone.run, '-m', 'More.', '--json')).json;
+  expect((await succeeds('replan', '--run', run)).difference).toMatchObject({ changed: [], added: [], removed: [] });
+  await succeeds('cancel', '--run', run);
+});
+
+test.each([
+  ['before its agent has changed anything', {}, /This task had landed[^]*Say it again/],
+  ['in the middle of its work', { 'a.txt': 'half\n' }, /Say it again/],
+])('a redo that is cancelled %s goes on with its words, and calls no other agent', async (_, write, told) => {
+  const trial = site.plan(
+    {
+      execution_policy: { ...REVIEWED, require_human_activation: true },
+      nodes: { a: {}, c: { depends_on: ['b'] }, b: {}, idle: { depends_on: ['a'] } },
+    },
+    {
+      a: [{ usual: true }, { write, open: 'begun', waitFor: 'never' }, writing({ 'a.txt': 'again\n' })],
+      idle: [{ report: { status: 'NO_CHANGE' } }],
+    },
+  );
+  await trial.run('--yes', '--sequential');
+  const order = trial.landed();
+  const calls = names(trial).length;
+  const { run } = await succeeds('redo', 'a', '--run', trial.id, '-m', 'Say it again.', '--detach');
+  await until(() => existsSync(join(trial.dir, 'begun')));
+  await succeeds('cancel', '--run', run);
+  const last = await succeeds('run', '--from', run);
+  expect([order.at(-1), nodesOn(`main..${last.branch}`), read(last.branch, 'a.txt')]).toEqual(['c', order, 'again']);
+  expect(names(trial).slice(calls)).toEqual(['a', 'a', 'a:combined', 'run:whole-change']);
+  expect(promptOf(trial, 'a')).toMatch(told);
+  const report = await succeeds('report', '--run', last.run);
+  expect(report.runs.map(({ started_by }) => started_by)).toEqual(['run', 'redo', 'from']);
+  expect(report.decisions.filter(({ action }) => action === 'redo')).toHaveLength(1);
+  expect(report.nodes.find(({ id }) => id === 'c').evidence.reviews).toEqual(['combined']);
+});
+
+test("`redo --graph` takes the node from another file, and a replan's file becomes the run's", async () => {
+  const trial = site.plan(
+    { nodes: { a: { require_human_activation: true } } },
+    { a: [{ usual: true }, writing({ 'a.txt': '2\n' })] },
+  );
+  await trial.run();
+  const saveAs = (name: string, a: object): string => {
+    trial.setGraph({ nodes: { a } });
+    renameSync(trial.file, join(trial.dir, name));
+    trial.setGraph({ nodes: { a: { commit_message: 'Stale' } } });
+    return join(trial.dir, name);
+  };
+  expect((await trial.steer('replan', saveAs('second.json', { acceptance: ['Second.'] }))).json.state).toBe('done');
+  expect((await trial.cli('redo', 'a')).stderr).toContain('Say what is to change');
+  expect((await trial.cli('sync')).stdout).toContain('nothing to move');
+
+  const third = saveAs('third.json', { acceptance: ['Third.'] });
+  expect((await trial.cli('redo', 'a', '--graph', 'none.yaml')).stderr).toContain('no such file');
+  const [, advice] = /`(execgraph redo .*)`/.exec((await site.cli('run', third, '--from', trial.id)).stderr);
+  const redone = JSON.parse((await site.shell(`${advice} --json`)).stdout);
+  expect([read(redone.branch, 'a.txt'), promptOf(trial, 'a')]).toEqual(['2', expect.stringContaining('Third.')]);
+  expect((await succeeds('run', '--from', redone.run)).tip).toBe(redone.tip);
 });

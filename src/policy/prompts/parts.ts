@@ -41,7 +41,10 @@ function planOf({ project: { source } }: Graph, copy: PlanCopy | undefined): str
   const lead = source && `The approved plan is ${source}${isCopied ? '' : ', which may not be in the workspace'}.`;
   if (!copy) return lead ? `${lead} It is not yours to edit.` : '';
   return titledList(
-    [lead, 'These documents may be missing from the workspace, so read what you need in their copies, and edit none:']
+    [
+      lead,
+      'These documents may be missing from the workspace, or differ there, so read what you need in their copies, and edit no copy:',
+    ]
       .filter(Boolean)
       .join(' '),
     copy.documents.map((one) => `${copy.folder}/${one.copy}`),
@@ -62,4 +65,4 @@ export const EVIDENCE =
   'Evidence is a `file` (from the root of the repository, or a copy of the plan by its full path) with a `line`, or a `command` that you ran with its `output`. Every cited place is looked up, and one that does not exist counts for nothing.';
 
 export const READ_ONLY =
-  'Change nothing: create, edit and delete no file. The workspace is compared afterwards, and a change voids your answer.';
+  'Change nothing: create, edit and delete no file in the workspace, except what git ignores. It is compared afterwards, and a change voids your answer.';

@@ -2,6 +2,7 @@
 import type { Graph, GraphNode, Review } from '../../graph/model';
 import { paragraphs } from '../../text/excerpt';
 import type { Handover, TestChange } from '../account';
+import { agentFellShort } from '../work/attempts';
 import type { ArbitrationInput, ReviewInput } from '../work/inputs';
 import type { ToolSetting } from '../work/tool-settings';
 import { citationText, findingText } from '../work/wording';
@@ -113,7 +114,8 @@ function retry({ attempts, unevidenced }: ReviewInput, { files }: ReviewSubject)
     titledList(
       'Look only at these claims, which had no evidence. Cite a place that exists for each, or drop it:',
       unevidenced.map(findingText),
-    ) || titledList('Keep to these files, and answer as soon as you have read them:', files),
+    ) ||
+      (agentFellShort(attempts) && titledList('Keep to these files, and answer as soon as you have read them:', files)),
   );
 }
 
@@ -141,13 +143,13 @@ function verdict({ graph }: ReviewSubject): string {
 function checksRun({ graph, work }: ReviewSubject): string {
   const own = work.kind === 'unit' ? work.members.flatMap(({ checks }) => checks) : [];
   const listed = titledList(
-    'These are run separately and must pass. Nothing else is:',
+    'These checks, and no others, are run separately and must pass:',
     commands([...own, ...graph.checks]),
   );
   return section('Checks', listed || 'None is run on this change.');
 }
 
-function cautions({ toolSettings }: ReviewSubject, { testChanges, stray }: ReviewInput): string {
+function cautions({ toolSettings }: ReviewSubject, { testChanges, stray, unlanded = [] }: ReviewInput): string {
   return section(
     'Look closely at',
     titledList(
@@ -159,6 +161,10 @@ function cautions({ toolSettings }: ReviewSubject, { testChanges, stray }: Revie
       toolSettings.map(({ file, what }) => `${file}: ${what}`),
     ),
     titledList("These are outside the task's own files:", stray),
+    titledList(
+      'These were edited, but git does not track them, so no edit to them can land. A person is told:',
+      unlanded,
+    ),
   );
 }
 
@@ -187,6 +193,16 @@ export function reviewPrompt(subject: ReviewSubject, input: ReviewInput, isAutho
     retry(input, subject),
   );
 }
+
+/** For the conversation of a reviewer or the arbiter that stopped at the budget. */
+export const goOnPrompt = ({ notes }: Pick<ReviewInput, 'notes'>): string =>
+  paragraphs(
+    '# Go on',
+    'You were stopped at a cap on spending, and may now go on from there. The change and the workspace are as they were.',
+    READ_ONLY,
+    guidanceSection([], notes),
+    'End with your report, as you were asked.',
+  );
 
 export function arbitrationPrompt(
   subject: ReviewSubject,

@@ -20,6 +20,8 @@ export interface Move {
 export interface Situation {
   input: ImplementInput;
   move?: Move;
+  /** The commit under the earlier work, if there is such work. */
+  base?: string;
   /** The files that hold conflict markers. */
   conflicts: string[];
 }
@@ -29,7 +31,7 @@ export const isDisputable = (problem: Problem): boolean => problem.kind === 'fin
 function fixes(problems: Problem[]): string {
   return paragraphs(
     problems.some((problem) => problem.kind === 'rejected' && problem.landed)
-      ? 'This task had landed, and its work is in the workspace. Tasks that landed after it are not, and will be put back on top of your result, so change no more of what they rely on than this needs:'
+      ? 'This task had landed, and its work is in the workspace. Tasks that landed after it are not, and will be put back on top of your result, so change no more of what they rely on than this needs. Where the words below differ from the goal or its conditions, they hold:'
       : 'Your work is in the workspace, but it cannot land yet. Mend just these problems, at their cause:',
     bullets(problems.map((one, index) => (isDisputable(one) ? `[${findingId(index)}] ` : '') + problemText(one))),
     problems.some(({ kind }) => kind === 'empty_diff') &&
@@ -37,7 +39,7 @@ function fixes(problems: Problem[]): string {
     problems.some((problem) => problem.kind === 'check' && problem.failure.cause === 'edits') &&
       'A check must leave tracked files as they are. Run it yourself, and keep what it changes as part of your work, even outside your files.',
     problems.some(isDisputable) &&
-      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. An arbiter will reread the place. ${EVIDENCE}`,
+      `If a finding with an id is wrong, leave that code as it is and add it to \`disputes\`, with the id as \`finding\`, your \`reason\` and your evidence. Report DONE with a dispute too, even if you changed nothing. An arbiter will reread the place. ${EVIDENCE}`,
   );
 }
 
@@ -89,7 +91,7 @@ function reason(callReason: CallReason, written: string[]): string {
     case 'retried':
       return paragraphs(
         `The work had stopped: ${callReason.stoppedBy}`,
-        'A person has asked for another try, and may have edited the workspace.',
+        'A person has asked for another try. Keep any edits that they made in the workspace.',
         callReason.note && `They say: ${callReason.note}`,
       );
     case 'replanned':
@@ -116,7 +118,7 @@ function moveText({ tasks, commits, reworked }: Move): string {
   return `The work has been moved on top of ${under.join(', and ') || 'another base'}.${why}`;
 }
 
-export function whatNow({ input, move, conflicts }: Situation): string {
+export function whatNow({ input, move, base, conflicts }: Situation): string {
   const { callReason, attempts, written, messages = [] } = input;
   const { cause } = attempts;
   // Where the files have markers, the list of those says all that such a problem does.
@@ -126,6 +128,9 @@ export function whatNow({ input, move, conflicts }: Situation): string {
     'What to do now',
     !isOnlyConflict && reason(callReason, cause ? [] : written),
     move && moveText(move),
+    // It is committed only if the workspace has been prepared anew since, as after the tip moved.
+    base &&
+      `The earlier work may be committed in the workspace, so to see it all use \`git diff ${base.slice(0, 12)}\`, and \`git status\` for new files.`,
     titledList(
       'These files now hold conflict markers. Resolve each so that both changes hold, and leave no markers:',
       conflicts,

@@ -1,6 +1,6 @@
 // Reviewers' findings: which have evidence, which block, and what became of each.
 import { groupBy, unique } from '../../graph/collections';
-import { wordsOf } from '../../text/excerpt';
+import { plainWording } from '../../text/excerpt';
 import type { Finding, SettledFinding } from '../account';
 import type { Rules } from '../outline';
 import type { Citation, ReviewReport } from '../reports';
@@ -29,7 +29,7 @@ const samePlace = (a: Citation, b: Citation): boolean => placeOf(a) === placeOf(
 /** The same claim about the same place has the same id, whoever makes it. */
 export const withId = (finding: Finding, hash: (value: unknown) => string): Finding => ({
   ...finding,
-  id: hash([placeOf(finding), wordsOf(finding.claim)]),
+  id: hash([placeOf(finding), plainWording(finding.claim)]),
 });
 
 /** Findings in the histories of older releases have no id, and were known by their place alone. */

@@ -64,6 +64,7 @@ function branchItems({
   unchecked_commits: commits,
   left_out,
   adopted,
+  left_commits,
   deviations,
 }: Report): string[] {
   return [
@@ -73,6 +74,8 @@ function branchItems({
       `${code(branch)} holds ${plural(commits.length, 'unchecked commit')} that no run made: ${shortList(commits.map(shortCommit))}. ${code(`execgraph verify --all --run ${run}`)} checks the branch as it stands.`,
     adopted !== undefined &&
       `Other people pushed ${shortList(adopted.map(shortCommit))}. The whole-tree checks ran on the last commit of each push, before more landed on it.`,
+    left_commits.length > 0 &&
+      `Made by hand on the branch of an earlier run, and not in this one: ${shortList(left_commits.map(shortCommit))}. ${code('git cherry-pick')} brings such a commit along.`,
     left_out.length > 0 && `Never landed, and left out of this branch: ${markdownText(shortList(left_out))}.`,
     ...deviations.flatMap(({ removed_checks = [] }) =>
       removed_checks.map(
@@ -88,6 +91,10 @@ export function needsPersonItems(report: Report): string[] {
   const unfinished = nodes.filter(({ state }) => state !== 'done' && state !== 'cut').map(({ id }) => id);
   return [
     ...branchItems(report),
+    ...(report.kept_workspaces ?? []).map(
+      (folder) =>
+        `${code(folder)} was kept, since it may hold work that is in no commit, such as edits that ${code('approve')} passed over.`,
+    ),
     ...gates
       .filter(({ kind }) => kind !== 'activation')
       .map(
@@ -135,9 +142,18 @@ export function cautionSections(report: Report): Section[] {
   );
   const cautions = {
     'Deviations from the plan': deviations,
-    Assumptions: across(report, ({ assumptions }) => assumptions.map(markdownText)),
+    Assumptions: across(report, ({ assumptions, past_assumptions = [] }) => [
+      ...assumptions.map(markdownText),
+      ...past_assumptions.map((text) => `Assumed earlier, and no longer listed: ${markdownText(text)}`),
+    ]),
     Concerns: across(report, ({ concerns }) => concerns.map(markdownText)),
     'Edits made by hand': across(report, ({ hand_edits = [] }) => hand_edits.map(code)),
+    'Edits that did not land': across(report, ({ edited_copies = [] }) =>
+      edited_copies.map(
+        ({ file, commit }) =>
+          `${code(file)}, which git does not track, ${commit ? `was edited. Its text is at ${code(`${commit.slice(0, 12)}:${file}`)}, for ${code('git show')}` : 'was deleted, or changed to something that is not kept'}`,
+      ),
+    ),
     'Extra files': across(report, ({ extra_files }) => extra_files.map(code)),
     'Changed tests': across(report, ({ test_changes }) =>
       test_changes.map(({ kind, file }) => `${TEST_CHANGES[kind]} ${code(file)}`),

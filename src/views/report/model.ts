@@ -25,6 +25,8 @@ export interface BranchFacts {
   branch_lags: boolean;
   /** Commits on the branch that no run made, and so none checked. */
   unchecked_commits: string[];
+  /** The same on the branches of earlier runs, which this branch lacks. */
+  left_commits: string[];
 }
 
 export interface ReportRun extends Pick<
@@ -73,7 +75,15 @@ export interface ReportNode extends NodeStatus {
 /** An `Account`, with its keys in snake case and its times in ISO 8601. */
 export interface AccountJson extends Omit<
   Account,
-  'rounds' | 'extraFiles' | 'testChanges' | 'delegationFailed' | 'calls' | 'autofixFailures' | 'handEdits'
+  | 'rounds'
+  | 'extraFiles'
+  | 'testChanges'
+  | 'delegationFailed'
+  | 'calls'
+  | 'autofixFailures'
+  | 'handEdits'
+  | 'pastAssumptions'
+  | 'editedCopies'
 > {
   fix_rounds: number;
   extra_files: string[];
@@ -81,6 +91,8 @@ export interface AccountJson extends Omit<
   delegation_failed: boolean;
   autofix_failures?: string[];
   hand_edits?: string[];
+  past_assumptions?: string[];
+  edited_copies?: Account['editedCopies'];
   calls: CallJson[];
 }
 
@@ -97,8 +109,9 @@ const callJson = ({ startedAt, endedAt, fallbackFor, ...call }: CallRecord): Cal
   ended_at: isoTime(endedAt),
 });
 
-function accountJson(account: Account | undefined): AccountJson | null {
-  if (!account) return null;
+function accountJson(whole: Account | undefined): AccountJson | null {
+  if (!whole) return null;
+  const { pastAssumptions, editedCopies, ...account } = whole;
   const { rounds, extraFiles, testChanges, delegationFailed, autofixFailures, handEdits, calls, ...rest } = account;
   return {
     ...rest,
@@ -108,6 +121,8 @@ function accountJson(account: Account | undefined): AccountJson | null {
     delegation_failed: delegationFailed,
     autofix_failures: autofixFailures,
     hand_edits: handEdits,
+    past_assumptions: pastAssumptions,
+    edited_copies: editedCopies,
     calls: calls.map(callJson),
   };
 }
@@ -144,7 +159,7 @@ function runJson({ status, plan }: RunRecords): ReportRun {
   return { run, started_by: startedBy(plan), state, branch, base, tip, started_at, ended_at, cost };
 }
 
-const UNTOUCHED: BranchFacts = { branch_lags: false, unchecked_commits: [] };
+export const UNTOUCHED: BranchFacts = { branch_lags: false, unchecked_commits: [], left_commits: [] };
 
 /** `runs` are oldest first. */
 export function reportOf(runs: RunRecords[], now: number, branch = UNTOUCHED): Report {

@@ -6,7 +6,7 @@ import { cautionSections, needsPersonItems } from './attention';
 import { evidenceSections } from './evidence';
 import { fitted } from './markdown';
 import { code, listBlock, paragraph, type Section } from './markup';
-import type { Report, ReportNode } from './model';
+import { type Report, type ReportNode, UNTOUCHED } from './model';
 
 export interface PullCommit {
   commit: string;
@@ -56,7 +56,7 @@ function progressText({ state, nodes }: Report): string {
 export function pullDescription(report: Report, commits: PullCommit[]): string {
   const landed = report.nodes.filter(({ state, commit }) => state === 'done' && commit !== null);
   // What gates ask, and how the branch stands in the author's checkout, is of no use on the forge.
-  const items = needsPersonItems({ ...report, gates: [], branch_lags: false, unchecked_commits: [] });
+  const items = needsPersonItems({ ...report, gates: [], kept_workspaces: [], ...UNTOUCHED });
   const cautions = cautionSections(report).filter(({ blocks }) => blocks.some(({ lines }) => lines.length > 0));
   const isShown = ({ title }: Section): boolean => FOR_A_REVIEWER.includes(title.replace('## ', ''));
   const shown = cautions.filter(isShown).map((section) => ({ ...section, title: `#${section.title}` }));
