@@ -32,8 +32,8 @@ export function printEffect(flags: JsonFlag, status: Status, sentence: string): 
 
 /** Stops following the line's pull request, and names a run that goes on all the same. */
 export async function stopAndSay(run: Run, flags: JsonFlag): Promise<void> {
-  const status = await stopFollowing(run);
   const current = runToWatch(run);
+  const status = await stopFollowing(run);
   if (!hasEnded(await readStatus(current)))
     warn(`The run ${current.id} goes on. \`execgraph cancel --run ${shellWord(current.id)}\` ends it.`);
   printEffect(flags, status, 'The pull request is no longer followed.');

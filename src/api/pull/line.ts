@@ -71,5 +71,5 @@ export function withPull(run: Run, status: Status): Status {
 /** The run that the request's workflow waits for or has pushed, or else `run` itself. */
 export function runToWatch(run: Run): Run {
   const pull = pullOf(run);
-  return (pull && currentOf(run.repo, pull)?.run) ?? run;
+  return (isFollowing(pull) ? currentOf(run.repo, pull)?.run : undefined) ?? run;
 }

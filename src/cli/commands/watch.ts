@@ -41,7 +41,8 @@ function pullExitCode(
 /** The exit code, if this status ends the watch. */
 function exitCodeFor(status: Status, flags: WatchFlags, interactive: boolean): number | undefined {
   const { until } = flags;
-  if (hasEnded(status) && status.pull_request) return pullExitCode(status.pull_request, status, flags, interactive);
+  if (status.pull_request && (status.pull_request.following ? hasEnded(status) : status.state === 'done'))
+    return pullExitCode(status.pull_request, status, flags, interactive);
   if (hasEnded(status)) return status.state === 'done' ? EXIT.ok : EXIT.failed;
   if (until === 'gate' && status.gates.length > 0) return EXIT.waiting;
   return !interactive && onlyPersonCanMove(status) ? EXIT.waiting : undefined;
@@ -139,7 +140,10 @@ function reportLeaving(status: Status, reason: StopReason, { timeout = 0 }: Watc
 
 export async function watch(flags: WatchFlags & RunFlag): Promise<void> {
   const run = await openRun(flags.run);
-  if (!isFollowing(pullOf(run))) return watchRun(run, flags, () => revive(run, warn));
+  const pull = pullOf(run);
+  // The exit code must not depend on whether following ended just before this began.
+  if (!isFollowing(pull) && !(pull?.follow && pull.run === run.id))
+    return watchRun(run, flags, () => revive(run, warn));
   await startFollowing(run, warn);
   const current = runToWatch(run);
   if (!hasEnded(await readStatus(current))) await revive(current, warn);
