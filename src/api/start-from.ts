@@ -57,7 +57,7 @@ export async function handoversOf(
   run: Run,
   ids: string[],
   work: Inheritance['work'],
-): Promise<Inheritance['handovers']> {
+): Promise<NonNullable<Inheritance['handovers']>> {
   const begun = new Set(work.map(({ id }) => id));
   const handovers: Inheritance['handovers'] = [];
   for (const id of ids) {

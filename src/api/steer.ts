@@ -173,10 +173,16 @@ async function passedOverWarning(run: Run, { action, gate }: Decision): Promise<
   return `Warning: the workspace of ${node} has edits that are not in the approved commit. When that lands, they are kept in ${keptDir(run)}, and the report names the folder.`;
 }
 
-export async function decide(run: Run, decision: Decision, options: SignalOptions = {}): Promise<Status> {
-  const warning = options.tell && (await passedOverWarning(run, decision));
+/** `warn` gets the warnings alone, for a caller that shows no progress. */
+export async function decide(
+  run: Run,
+  decision: Decision,
+  options: SignalOptions & { warn?: Tell } = {},
+): Promise<Status> {
+  const { warn = options.tell } = options;
+  const warning = warn && (await passedOverWarning(run, decision));
   const status = await signal(run, 'decide', decision, options);
-  if (warning) options.tell?.(warning);
+  if (warning) warn?.(warning);
   return status;
 }
 

@@ -210,7 +210,7 @@ test('the layout of a file stays: JSON, CRLF, four spaces, capitals, blanks and 
   const refined = refine(change, { text });
   expect(refined.node('a').files).toEqual(['x', 'null']);
   expect(refined.text).toContain(
-    'Nodes:\r\n    a:\r\n        Goal_Condition: A.\r\n        reads:\r\n        # one\r\n',
+    'Nodes:\r\n    a:\r\n        Goal_Condition: A.\r\n        reads:\r\n        # one (about src, which was removed)\r\n',
   );
 });
 

@@ -64,7 +64,7 @@ test(
       {
         commits: { check: 'node_modules/.bin/commitlint --edit "$1"', signoff: true },
         workspace: { setup: install },
-        ...checks('test -s a.txt'),
+        ...checks('test -f .commitlintrc.json'),
         nodes: { a: {}, b: { depends_on: ['a'] }, c: { depends_on: ['b'] } },
       },
       {
@@ -76,7 +76,7 @@ test(
     );
     const succeeds = async (...args: string[]) => {
       const { code, json, stderr } = await site.cli(...args, '--json');
-      expect({ code, stderr }).toMatchObject({ code: 0 });
+      if (code !== 0) throw new Error(`${stderr}${JSON.stringify(json.gates)}`);
       return json;
     };
     await succeeds('run', trial.file, '--id', trial.id);

@@ -2,6 +2,7 @@ import { changeOf } from '../../api/diff';
 import { latestActions } from '../../api/logs';
 import { readPlan, type Run } from '../../api/runs';
 import { messageOf } from '../../errors';
+import type { Tell } from '../../os/tell';
 import type { GateStatus, Status } from '../../policy/status';
 import { shortList } from '../../text/excerpt';
 import { type Dialog, dialogItems, type DialogResult, type Key, press, syncDialog } from '../../views/dialog';
@@ -14,12 +15,12 @@ import { openPrompt, type Prompt } from './prompt';
 
 const MESSAGE_MS = 10_000;
 
-async function submit(run: Run, result: DialogResult): Promise<Status> {
+async function submit(run: Run, result: DialogResult, warn: Tell): Promise<Status> {
   const { activate, decide } = await import('../../api/steer');
   if (result.kind === 'activate') return activate(run, result.nodes);
   const { gate, action, text } = result;
   const detail = text === '' ? {} : gate.kind === 'budget' ? { budget: parseBudget(text) } : { text };
-  return decide(run, { gate: gate.id, action, ...detail });
+  return decide(run, { gate: gate.id, action, ...detail }, { warn });
 }
 
 const resultText = (result: DialogResult): string =>
@@ -92,8 +93,10 @@ export class LiveDisplay implements Display {
     this.sending = true;
     this.say(`Sending: ${resultText(result)} …`);
     try {
-      this.status = await submit(this.run, result);
+      let warning: string | undefined;
+      this.status = await submit(this.run, result, (line) => (warning = line));
       this.outcome = undefined;
+      if (warning) this.say(warning);
     } catch (error) {
       // What was typed is offered again.
       this.dialog = dialog;
