@@ -41,6 +41,8 @@ const Note = z.object({
 });
 const Discussion = z.object({ id: z.string(), individual_note: z.boolean(), notes: Note.array() });
 const Reviewer = z.object({ user: User, state: z.string() });
+/** For a note of one emoji, GitLab may answer with a reaction instead. */
+const Posted = z.object({});
 type Note = z.infer<typeof Note>;
 type Discussion = z.infer<typeof Discussion>;
 
@@ -143,6 +145,7 @@ async function open(context: Context): Promise<Forge> {
 
     async jobs(commit) {
       // The jobs of GitLab's own pipelines are among the statuses, under their own ids.
+      // GitLab's manual says that `ref` defaults to the default branch, but its code then lists those of every ref.
       const statuses = await rest.list(project + route`/repository/commits/${commit}/statuses`, Status);
       return latestOfEach(statuses, ({ name }) => name).map(jobOf);
     },
@@ -155,7 +158,7 @@ async function open(context: Context): Promise<Forge> {
       return reviewsOf(discussions, reviewers ?? []);
     },
     async reply(number, { thread }, body) {
-      await rest.write('POST', requests + route`/${number}/discussions/${thread}/notes`, { body: inert(body) }, Note);
+      await rest.write('POST', requests + route`/${number}/discussions/${thread}/notes`, { body: inert(body) }, Posted);
     },
     async comments(number) {
       // Not only plain notes: one that somebody answers becomes a thread.
@@ -163,7 +166,7 @@ async function open(context: Context): Promise<Forge> {
       return notes.filter(({ system, position }) => !system && !position).map(commentOf);
     },
     async comment(number, body) {
-      await rest.write('POST', `${requests}/${number}/notes`, { body: inert(body) }, Note);
+      await rest.write('POST', `${requests}/${number}/notes`, { body: inert(body) }, Posted);
     },
   };
 }

@@ -245,6 +245,15 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     expect(await forge.comments(number)).toMatchObject(bodies.map((body) => ({ author: USERS.first, body })));
   });
 
+  if (name === 'gitlab') {
+    test('a comment or a reply that becomes a reaction has not failed', async () => {
+      const to = { id: '1', thread: 'a', author: USERS.writer, body: 'Why?', resolved: false };
+      intercept(() => ({ status: 201, body: { id: 1, name: 'thumbsup' } }));
+      await expect(forge.comment(1, ':thumbsup:')).resolves.toBeUndefined();
+      await expect(forge.reply(1, to, ':thumbsup:')).resolves.toBeUndefined();
+    });
+  }
+
   test('a line that looks like a command does nothing, and stays the same when it is read and written again', async () => {
     const body = '/merge\nText\n/approve now\n\\/close\n/usr/bin/env';
     const request = await create(pushBranch().branch, { body });

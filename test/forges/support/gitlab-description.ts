@@ -1,5 +1,6 @@
 // The part of GitLab's REST API that execgraph uses, in OpenAPI's form. No package has GitLab's own description, so
-// this one was written for these tests, after GitLab's API documentation.
+// this one was written for these tests, after GitLab's API documentation (doc/api in its repository). That does not
+// give the 400 and the 409 of a new merge request, nor most states of a reviewer, which follow GitLab's code.
 
 const [string, integer, boolean] = [{ type: 'string' }, { type: 'integer' }, { type: 'boolean' }];
 const nullable = (schema: object) => ({ ...schema, nullable: true });
@@ -16,7 +17,7 @@ const user = object({
   id: integer,
   username: string,
   name: string,
-  state: oneOf('active', 'blocked'),
+  state: oneOf('active', 'blocked', 'deactivated'),
   web_url: string,
 });
 const title = { type: 'string', minLength: 1 };
@@ -37,16 +38,10 @@ const mergeRequest = object({
   created_at: time,
   web_url: string,
 });
-const position = object({
-  base_sha: string,
-  start_sha: string,
-  head_sha: string,
-  position_type: oneOf('text', 'image', 'file'),
-  old_path: string,
-  new_path: string,
-  old_line: nullable(integer),
-  new_line: nullable(integer),
-});
+const position = object(
+  { base_sha: string, start_sha: string, head_sha: string, position_type: oneOf('text', 'image', 'file') },
+  { old_path: string, new_path: string, old_line: nullable(integer), new_line: nullable(integer) },
+);
 const note = object(
   {
     id: integer,
@@ -63,9 +58,23 @@ const note = object(
 const status = object({
   id: integer,
   sha: string,
-  ref: string,
+  ref: nullable(string),
   name: string,
-  status: oneOf('created', 'pending', 'running', 'success', 'failed', 'canceled', 'skipped', 'manual'),
+  status: oneOf(
+    'created',
+    'waiting_for_resource',
+    'waiting_for_callback',
+    'preparing',
+    'scheduled',
+    'pending',
+    'running',
+    'success',
+    'failed',
+    'canceling',
+    'canceled',
+    'skipped',
+    'manual',
+  ),
   allow_failure: boolean,
   description: nullable(string),
   target_url: nullable(string),

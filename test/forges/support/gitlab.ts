@@ -101,7 +101,7 @@ function routes(projects: Map<string, MockProject>): Routes {
   return {
     'GET /api/v4/user': () => ({ status: 200, body: user(USERS.first) }),
     'GET /api/v4/users': (asked) => {
-      const found = NAMES.filter((name) => name === asked.params.username);
+      const found = NAMES.filter((name) => name.toLowerCase() === asked.params.username?.toLowerCase());
       return list(asked, found, user);
     },
     [`GET ${PROJECT}`]: inProject(({ id }) => ({ status: 200, body: { id, default_branch: 'main' } })),
