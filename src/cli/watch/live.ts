@@ -2,7 +2,6 @@ import { changeOf } from '../../api/diff';
 import { latestActions } from '../../api/logs';
 import { readPlan, type Run } from '../../api/runs';
 import { messageOf } from '../../errors';
-import type { Tell } from '../../os/tell';
 import type { GateStatus, Status } from '../../policy/status';
 import { shortList } from '../../text/excerpt';
 import { type Dialog, dialogItems, type DialogResult, type Key, press, syncDialog } from '../../views/dialog';
@@ -15,7 +14,7 @@ import { openPrompt, type Prompt } from './prompt';
 
 const MESSAGE_MS = 10_000;
 
-async function submit(run: Run, result: DialogResult, warn: Tell): Promise<Status> {
+async function submit(run: Run, result: DialogResult, warn: (line: string) => void): Promise<Status> {
   const { activate, decide } = await import('../../api/steer');
   if (result.kind === 'activate') return activate(run, result.nodes);
   const { gate, action, text } = result;
