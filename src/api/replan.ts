@@ -1,7 +1,7 @@
 // Giving an open run a changed graph.
 import { relative, resolve } from 'node:path';
 import { badInput } from '../errors';
-import type { Graph } from '../graph/model';
+import { type Graph, withStates } from '../graph/model';
 import type { Tell } from '../os/tell';
 import { withAddedNodes } from '../policy/added-nodes';
 import { capsStillInForce, withStoredOrder } from '../policy/continuing';
@@ -52,7 +52,8 @@ export async function replan(
   // A node that this run did may be `done` in the graph of an earlier replan. Its spans show that it ran here.
   const doneHere = status.nodes.filter(({ id, state, spans }) => state === 'done' && (planned.has(id) || spans[0]));
   const done = new Set(doneHere.map(({ id }) => id));
-  const graph = withStoredOrder(withAddedNodes(given, old.graph), old, done);
+  const uncut = withAddedNodes(given, old.graph);
+  const graph = withStoredOrder(withStates(uncut, 'cut', new Set(old.inherited?.cut)), old, done);
   const flags = { ...old.options, budget: capsStillInForce(old, graph) };
   const draft = await draftPlan(graph, run.refs.root, flags, done, old);
   const difference = differenceOf(old.graph, draft.graph);

@@ -70,8 +70,10 @@ export async function handoversOf(
   return handovers;
 }
 
-const flagText = ([name, value]: [string, unknown]): string =>
-  `--${name}${value === true ? '' : ` ${typeof value === 'object' ? budgetText(value as Budget) : String(value as string)}`}`;
+function flagText([name, value]: [string, string | number | boolean | Budget]): string {
+  if (value === true) return `--${name}`;
+  return `--${name} ${typeof value === 'object' ? budgetText(value) : value}`;
+}
 
 /** Starts a run with the flags that it keeps from the earlier one, and says which those are. */
 export function startAfter(earlier: Run, graph: Graph, given: StartOptions, predecessor: Predecessor): Promise<Run> {

@@ -35,7 +35,7 @@ export function frontMatterOf(text: string): JsonObject {
   }
   for (const { key, value } of isMap(document.contents) ? document.contents.items : []) {
     for (const [index, item] of isSeq(value) ? value.items.entries() : []) {
-      if (isNode(item)) asObject(asList(fields[String(key)])[index])[LINE] = lineCounter.linePos(item.range![0]).line;
+      if (isNode(item)) asObject(asList(fields[String(key)])[index])[LINE] = lineCounter.linePos(item.range[0]).line;
     }
   }
   return fields;

@@ -326,3 +326,13 @@ test("`redo --graph` takes the node from another file, and a replan's file becom
   expect([read(redone.branch, 'a.txt'), promptOf(trial, 'a')]).toEqual(['2', expect.stringContaining('Third.')]);
   expect((await succeeds('run', '--from', redone.run)).tip).toBe(redone.tip);
 });
+
+test('a node that an earlier run cut stays cut through a replan', async () => {
+  const gated = { require_human_activation: true };
+  const trial = site.plan({ nodes: { a: gated, b: gated } });
+  await trial.run();
+  await trial.cli('cut', 'a');
+  await trial.cli('cancel');
+  const { run } = (await site.cli('run', '--from', trial.id, '--json')).json;
+  expect((await site.cli('replan', '--run', run)).stdout).toContain('The graph is unchanged.');
+});

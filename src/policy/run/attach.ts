@@ -2,9 +2,8 @@
 import { shellWord } from '../../text/escape';
 import { stopForPerson } from '../work/messages';
 import { implement, type Work } from '../work/work';
-import type { Effect } from './decisions';
 import { openNodeGate } from './gates';
-import { isActive, nodeOf, positionOf, type RunState, withNode } from './state';
+import { type Effect, isActive, nodeOf, positionOf, type RunState, withNode } from './state';
 import { whyOutOfReach } from './tell';
 
 export function whyAttached(state: RunState, id: string | null): string | undefined {

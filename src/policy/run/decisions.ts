@@ -10,14 +10,11 @@ import { afterRunDecision, finalProblems } from './base-and-final';
 import { actionsAt, closeGates, makesFinalFixes, missedDependencies, needsText } from './gates';
 import { withoutCreditHolds } from './holds';
 import type { Decision, NumberedSignal, Payloads, Signal } from './signals';
-import { type Cut, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
+import { type Cut, type Effect, type Gate, isFinished, nodeOf, positionOf, type RunState, withNode } from './state';
 import { tell } from './tell';
 
 const SEEN_IDS = 1000;
 const ROUTINE_RECEIPTS = 100;
-
-/** The new state with more fields for the receipt, or why the signal is ignored. */
-export type Effect = { state: RunState; noted?: Partial<Receipt> } | { ignored: string };
 
 export function applySignal(before: RunState, { number, signal }: NumberedSignal): RunState {
   if (number <= before.consumed) return before;

@@ -149,3 +149,6 @@ export const withNode = (state: RunState, id: string, change: Partial<NodeState>
   ...state,
   nodes: state.nodes.with(positionOf(state, id), { ...nodeOf(state, id), ...change }),
 });
+
+/** What a signal does: the new state with more fields for the receipt, or why it is ignored. */
+export type Effect = { state: RunState; noted?: Partial<Receipt> } | { ignored: string };

@@ -2,9 +2,8 @@
 import { itemAt } from '../outline';
 import type { MessageStatus } from '../status';
 import { type Message, type Told, unheard } from '../work/messages';
-import type { Effect } from './decisions';
 import type { Payloads } from './signals';
-import { isFinished, nodeOf, type NodeState, positionOf, type RunState } from './state';
+import { type Effect, isFinished, nodeOf, type NodeState, positionOf, type RunState } from './state';
 
 /** Of standing notes, and of the messages that wait for one node. Each is given in full, in one prompt. */
 const MAX_MESSAGES = 20;
