@@ -12,7 +12,7 @@ const WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|LICENSE|\.\w+(?:ignore|rc)|\
 /** Named alone, these mean the file at the root, even if the plan also names one in a folder. */
 const ROOT_FILE = /^(?:package\.json|tsconfig\.json|Cargo\.toml|pyproject\.toml|go\.mod|README\.md)$/;
 const USUALLY_AT_ROOT = /^\.|^[A-Z_]+\.\w+$|\.(?:json|toml|ya?ml|txt)$|\.config\.|^(?:setup|manage|conftest)\.py$/;
-const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|docs|scripts|\.github)\//;
+const SOURCE_FOLDER = /^(?:src|lib|apps?|packages|crates|cmd|pkg|internal|tests?|__tests__|docs|scripts|\.github)\//;
 const NOT_A_FILE =
   /^(?:(?:node|next|nuxt|vue|react|express|nest|three|chart|d3|alpine|knex|moment|day|passport|anime|ember|backbone|p5|pixi|babylon|ethers|web3|discord|highlight|video|pdf|fuse|solid|tone)\.js|(?:[\w-]+\.)+(?:com|org|io|net|dev)\/.*)$/i;
 /** Tasks cite these, and do not write them. */
@@ -36,10 +36,15 @@ export function cleanPath(written: string): string[] {
   return paths.filter((one) => !/[{}]/.test(one) && pattern.safeParse(one).success);
 }
 
+/** A quoted import statement names a module as another file sees it, and no path to write. */
+export const withoutImports = (text: string): string =>
+  text.replace(/`[^`\n]+`/g, (code) => (/\b(?:from|import|require) ?\(?["']/.test(code) ? '`…`' : code));
+
 export function pathsIn(text: string): string[] {
-  const prose = text
-    .replace(/^ *```[^]*?^ *```/gm, '')
-    .replace(NAME_IN_FOLDER, (all, name: string, folder: string) => (looksLikePath(name, false) ? folder + name : all));
+  const prose = withoutImports(text.replace(/^ *```[^]*?^ *```/gm, '')).replace(
+    NAME_IN_FOLDER,
+    (all, name: string, folder: string) => (looksLikePath(name, false) ? folder + name : all),
+  );
   let previous = { path: '', end: 0 };
   const paths = [...prose.matchAll(WORD)].flatMap(({ 0: word, index }) => {
     const isCode = prose[index - 1] === '`' && prose[index + word.length] === '`';
@@ -86,6 +91,34 @@ export function completeNames({ tasks, context }: ParsedPlan, existing: string[]
   const meant = (name: string): string[] =>
     !ROOT_FILE.test(name) && pathsByName.get(name)?.length === 1 ? pathsByName.get(name)! : [];
   for (const task of tasks) task.files = unique([...task.files, ...task.files.flatMap(meant)]);
+}
+
+/** Words before a file's name that do not say where it is. */
+const UNPLACING =
+  /^(?:the|an?|to|in|into|of|from|for|with|and|or|root|main|top-level|project|repo|new|existing|update|create|edit|modify|add|write|fix|rewrite|configure)$/;
+
+/** "The billing README.md" is not the one at the root, if a folder of that name has one. */
+export function placeQualifiedNames({ tasks, context }: ParsedPlan, existing: string[], note: AddNote): void {
+  const known = unique([...existing, ...tasks.flatMap((task) => task.files), ...pathsIn(context)]);
+  const wordsIn = (text: string): string[] => text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  for (const task of tasks) {
+    task.files = task.files.map((name) => {
+      if (!ROOT_FILE.test(name)) return name;
+      const before =
+        /(?:[\w-]+ ){1,3}(?=`?$)/.exec(task.goal.slice(0, Math.max(0, task.goal.indexOf(name))))?.[0] ?? '';
+      const all = before.toLowerCase().split(' ').filter(Boolean);
+      const words = all.slice(all.findLastIndex((word) => UNPLACING.test(word)) + 1).flatMap(wordsIn);
+      const others = words.length > 0 ? known.filter((path) => path.endsWith(`/${name}`)) : [];
+      if (others.length === 0) return name;
+      const meant = others.filter((path) => words.every((word) => wordsIn(path).includes(word)));
+      const path = meant.length === 1 ? meant[0]! : name;
+      note(
+        task.line,
+        `"${before}${name}" is taken as ${path === name ? 'the one at the root, though there are others' : path}.`,
+      );
+      return path;
+    });
+  }
 }
 
 /** Strips trailing punctuation, and Markdown's emphasis and link marks. */

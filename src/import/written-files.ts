@@ -2,7 +2,7 @@
 import { unique } from '../graph/collections';
 import { head } from '../text/excerpt';
 import type { AddNote } from './notes';
-import { cleanPath, pathsIn } from './paths';
+import { cleanPath, pathsIn, withoutImports } from './paths';
 import { headingsAsLabels, isEnglish, labelled, labelValues } from './prose';
 
 const FILES_LABEL =
@@ -61,7 +61,7 @@ export function listedFiles(entries: string[], line: number, note: AddNote): str
  * lines, so a path needs no such verb. Nor does one in another language, whose verbs are not known.
  */
 export function filesWrittenIn(text: string, line: number, note: AddNote, isTerse = false): string[] {
-  const prose = headingsAsLabels(text.replace(/^ *```[^]*?^ *```/gm, ''));
+  const prose = headingsAsLabels(withoutImports(text.replace(/^ *```[^]*?^ *```/gm, '')));
   const listed = [...labelValues(prose, FILES_LABEL), ...tabledFiles(prose)];
   if (listed.length > 0) return listedFiles(listed, line, note);
   const needsVerb = !isTerse && isEnglish(prose);
@@ -73,11 +73,17 @@ export function filesWrittenIn(text: string, line: number, note: AddNote, isTers
     if (!isItem && one.trim())
       listing = one.trimEnd().endsWith(':') && [...one.matchAll(VERB)].at(-1)?.[1] !== undefined;
     return sentences.flatMap((sentence) =>
-      writingParts(sentence, !needsVerb || (isItem && listing) || isAboutPath(sentence)),
+      writingParts(sentence, !needsVerb || (isItem && listing) || isAboutPath(withoutRemarks(sentence))),
     );
   });
   return pathsIn(written.join('\n'));
 }
+
+/** A remark in brackets does not change what a sentence is about, unless it says that the file stays as it is. */
+const withoutRemarks = (sentence: string): string =>
+  sentence.replace(/(?: \(|（)(?:[^()（）]|\([^()]{0,80}\)){0,200}(?:[)）]\.?|$)/g, (remark) =>
+    /^\W*(?:unchanged|no changes?|read[- ]only|(?:for )?reference|do not|don't)\b/i.test(remark) ? remark : '',
+  );
 
 /** "In src/a.ts, count the rows" and "`src/a.ts`: count the rows". */
 const isAboutPath = (sentence: string): boolean =>
