@@ -5,6 +5,7 @@ import { paragraphs } from '../text/excerpt';
 import type { Edge, Edges } from './link';
 import type { AddNote } from './notes';
 import { idList, idsOf, isOpen, isWork, type ParsedPlan, type PlanTask } from './plan';
+import { asksForChange } from './written-files';
 
 const WHO = '(?:human|stakeholders?|product owner|PO|PM|client|customer|legal|security team|team|lead|maintainers?|QA)';
 const CONSENT = '(?:sign[- ]?off|approval)';
@@ -13,16 +14,23 @@ const SIGN_OFF = new RegExp(
   String.raw`^(?:(?:get|obtain|await|wait for|seek) (?:[\w-]+ ){0,3}${CONSENT}|(?:final )?${WHO} ${CONSENT}|(?:final )?sign[- ]?off|human review)(?=$|[.:,;]| (?:\(|[-–—]|from|on|of|for|by|before)\s?)`,
   'i',
 );
-const TAGGED =
-  /^(?:Tags: .*)?\[(?:manual|human)\]|\((?:manual|human|by hand|(?:needs|requires) a (?:human|person))\)\.?$/im;
+const TAGGED = /^(?:Tags: .*)?\[(?:manual|human)\]|\((?:needs|requires) a (?:human|person)\)\.?$/im;
+const REMARKED = /\((?:manual|human|by hand)\)\.?$/im;
+const USER_STORY = /^\W*As an? [^\n]{1,100}\bI (?:want|can|need|would)\b/im;
+const BY_HAND = /\bmanually (?:test|verify|check|confirm|inspect)\b|^(?:手工|手动|手動で?)(?:验证|测试|確認|テスト)/i;
 const DOUBTFUL =
   /^(?:manual(?:ly)? (?:test|verif|check|QA|review|smoke)|(?:test|verify|check) manually|deploy to|(?:publish|submit) to (?:the )?(?:npm|pypi|crates|[\w ]{0,20}(?:store|registry|marketplace))|git commit|commit (?:and push|the changes|changes)|(?:open|create) (?:a |the )?(?:PR|pull request)\b)/i;
+
+/** "Sign-off for invoices" and "Add sync mode (manual)" may be things to build, and to drop one is the worse mistake. */
+const isFeature = ({ id, title, goal, details, files }: PlanTask): boolean =>
+  files.length > 0 || asksForChange(title) || /^US-?\d/i.test(id) || USER_STORY.test(paragraphs(goal, details));
 
 export function markPeoplesTasks(tasks: PlanTask[], note: AddNote): void {
   for (const task of tasks.filter(isWork)) {
     const tags = /^Tags: .*/m.exec(task.details)?.[0];
-    if (SIGN_OFF.test(task.title) || TAGGED.test(paragraphs(task.goal, tags))) task.kind = 'person';
-    else if (isOpen(task) && DOUBTFUL.test(task.title))
+    const seemsSo = SIGN_OFF.test(task.title) || REMARKED.test(task.goal);
+    if (TAGGED.test(paragraphs(task.goal, tags)) || (seemsSo && !isFeature(task))) task.kind = 'person';
+    else if (isOpen(task) && (seemsSo || DOUBTFUL.test(task.title) || BY_HAND.test(task.goal)))
       note(task.line, `${task.id} may not be for an agent, which only edits files and runs commands. If so, cut it.`);
   }
 }

@@ -6,7 +6,8 @@ import { testedName } from './paths';
 import { type Group, idList, isOpen, isWork, type ParsedPlan, type PlanTask } from './plan';
 
 const FAILS_AT_FIRST =
-  /\bfailing (?:\w+ ){0,2}(?:test|case|spec|assertion)s?\b|\b(?:must|should|will|to|they|it|tests?|cases) fails?(?= (?:before|first|until|initially|on unfixed|for the)|\W*$)|\btests?[- ]first\b|\(red\)|\bred (?:phase|tests?)\b/im;
+  /\bfailing (?:\w+ ){0,2}(?:test|case|spec|assertion)s?\b|\b(?:must|should|will|to|they|it|tests?|cases) fails?(?= (?:before|first|until|initially|on unfixed|for the)|\W*$)|\btests?[- ]first\b|[(（]red[)）]|\bred (?:phase|tests?)\b/im;
+const MARKED_RED = /[(（](?:TDD:? )?(?:Red|RED)[)）]\W*$/;
 const TEST_HEADING =
   /^[^\p{L}]*(?:phase [\d.]+\W+)?(?:\w+ ){0,2}(?:tests?\b(?! (?:infra|setup|fixture))|テスト|(?:编写)?测试)/iu;
 /** These exercise more than the file that they are named after. */
@@ -33,6 +34,7 @@ function isTest(task: PlanTask): boolean {
   const heading = headings.at(-1) ?? '';
   if (ONLY_RUNS.test(goal)) return watchesFailure(task);
   if (OTHER_WORK.test(goal)) return false;
+  if (MARKED_RED.test(goal) && /test|spec|测试|用例|テスト/i.test(goal)) return true;
   if (/[(（](?:TDD:? )?red[)）]|\bred phase\b/i.test(heading) && !/green/i.test(heading)) return true;
   if (files.length > 0 && files.every(testedName)) return true;
   if (TEST_HEADING.test(heading) && !/implement(?!ation\))/i.test(heading.replace(/before.*/i, ''))) return true;
@@ -76,8 +78,13 @@ function matcherOf(code: PlanTask[]): Record<'byFile' | 'byName' | 'byNeed', (te
 /** Sets `landsWith` on tests that come before their code. */
 export function tieTests({ tasks, stages }: ParsedPlan, note: AddNote): void {
   const isLive = (task: PlanTask): boolean => task.state !== 'cut' && isWork(task);
-  if (stages.length > 0) return tieInOrder(stages, stages.flat().filter(isLive), note);
-  const live = tasks.filter(isLive);
+  if (stages.length > 0) tieInOrder(stages, stages.flat().filter(isLive), note);
+  else tieByNeeds(tasks.filter(isLive));
+  for (const { id, line } of tasks.filter((task) => isOpen(task) && !task.landsWith && MARKED_RED.test(task.goal)))
+    note(line, `${id} is marked Red, but no code for it was found. If it fails by itself, give it a lands_with.`);
+}
+
+function tieByNeeds(live: PlanTask[]): void {
   const isRed = (task: PlanTask): boolean => FAILS_AT_FIRST.test(task.title) && isTest({ ...task, goal: task.title });
   const code = live.filter((task) => !isRed(task) && isCode({ ...task, goal: task.title }));
   const uses = code.flatMap((task) => task.needs.map(({ id }) => ({ id, task })));

@@ -115,7 +115,7 @@ function readStory(markdown: Markdown, items: (Heading | Item)[], note: AddNote)
       note(item.line, `${id} is done, so its open subtasks will not be worked on.`);
     return { ...step, ...locate(item), ...findingOf(step, note) };
   });
-  addCriteria(markdown, steps);
+  addCriteria(markdown, steps, note);
   const tasks = readSteps(steps, note, { id: String.raw`\d+[a-z]?\b`, noun: 'tasks?' });
   const status = markdown.blocks.filter((block) => block.under.length < 2 && /^\W*status\W*:[^\n]*$/i.test(block.text));
   if (status.some(({ text }) => hasDoneStatus(text)) && tasks.some(isOpen))
@@ -141,28 +141,44 @@ function findingOf({ id, line, goal, state }: Step, note: AddNote): Partial<Step
   return { state: 'cut' };
 }
 
-/** Several tasks may cite one criterion, as in "(AC: #1, #3)". It holds only after the last of them. */
-function addCriteria(markdown: Markdown, steps: Step[]): void {
-  const section = markdown.headings.find((heading) => /^acceptance criteria/i.test(wordsOf(heading)));
-  const numbered = (section ? blocksIn(markdown, section) : [])
+const CRITERION = /^(?:#+ |[-*+] )?\**AC[ -]?#?(\d+)\b\**\s*[:.：)–—-]?\s*/;
+
+/** A numbered list, or parts that each open with a label such as "AC1". */
+function criteriaIn(markdown: Markdown, section: Heading): { number: number; text: string }[] {
+  const parts = textOf(markdown, { line: section.line + 1, end: section.end }).split(
+    /^(?=(?:#+ |[-*+] )?\**AC[ -]?#?\d)/m,
+  );
+  const labelled = parts.flatMap((part) => {
+    const number = CRITERION.exec(part)?.[1];
+    return number ? [{ number: Number(number), text: part.replace(CRITERION, '').trim() }] : [];
+  });
+  if (labelled.length > 0) return labelled;
+  return blocksIn(markdown, section)
     .filter((block) => block.kind === 'item')
-    .filter((item) => item.number && !item.parent);
+    .filter((item) => item.number && !item.parent)
+    .map((item, index) => ({
+      // A list may be numbered "1." throughout.
+      number: Math.max(Number(item.number), index + 1),
+      text: textOf(markdown, item).replace(/^\d+[.)] +/, ''),
+    }));
+}
+
+/** Several tasks may cite one criterion, as in "(AC: #1, #3)". It holds only after the last of them. */
+function addCriteria(markdown: Markdown, steps: Step[], note: AddNote): void {
+  const section = markdown.headings.find((heading) => /^acceptance criteria/i.test(wordsOf(heading)));
+  if (!section) return;
+  const criteria = criteriaIn(markdown, section);
+  if (criteria.length === 0)
+    note(section.line, 'These criteria have no numbers, so no task gets them. They are kept as shared context.');
   const live = steps.filter((step) => step.state !== 'cut');
   const cited = live.map(({ goal }) => [
-    ...(/[(（]ACs?(?![a-z])([^()（）]*)/.exec(goal)?.[1] ?? '').matchAll(/(\d+)(?: ?[-–~] ?#?(\d+))?/g),
+    ...(/[(（]ACs?(?![a-z])([^()（）]*)/.exec(goal)?.[1] ?? '').matchAll(/(\d+)(?: ?[-–~] ?(?:AC)?#?(\d+))?/g),
   ]);
-  for (const [index, item] of numbered.entries()) {
-    // A list may be numbered "1." throughout.
-    const number = Math.max(Number(item.number), index + 1);
+  for (const { number, text } of criteria) {
     const last = cited.findLastIndex((ranges) =>
       ranges.some(([, from, to = from]) => Number(from) <= number && number <= Number(to)),
     );
     const step = live.at(last);
-    if (step)
-      (step.acceptance ??= []).push(
-        textOf(markdown, item)
-          .replace(/^\d+[.)] +/, '')
-          .replaceAll('**', ''),
-      );
+    if (step) (step.acceptance ??= []).push(text.replaceAll('**', ''));
   }
 }
