@@ -1,6 +1,7 @@
 // The one reader of what a step says. A format finds its steps, and this reads their files, checks and dependencies.
 import { unique } from '../graph/collections';
 import { paragraphs } from '../text/excerpt';
+import { checksIn } from './commands';
 import { withinLimit } from './errors';
 import { type MdBlock, parseMarkdown } from './markdown';
 import type { AddNote } from './notes';
@@ -46,6 +47,12 @@ export const bodyOf = (text: string, line: number): Body => ({
   ),
 });
 
+/** The checks in a sentence on how to verify a task. */
+export function checksSaidIn(text: string, line: number, note: AddNote): string[] {
+  const whole = checksIn(text.replace(/(?: passes| exits(?: with)? 0)\.?$/, ''));
+  return whole.length > 0 ? whole : checksOf(runsIn(bodyOf(text, line).blocks), note);
+}
+
 const withoutCode = (text: string): string =>
   headingsAsLabels(text.replace(/^ *(`{3,}(?!`)|~{3,}(?!~))[^]*?^ *\1/gm, ''));
 
@@ -83,7 +90,7 @@ const filesOf = (
   note: AddNote,
 ): string[] => unique([...filesWrittenIn(goal, line, note, true), ...filesWrittenIn(prose, line, note, needsNoVerb)]);
 
-const DEPENDS = /depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|prerequisites?|依赖于?|依存/i;
+const DEPENDS = /depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|prerequisites?|依赖(?:于|关系)?|依存(?:関係)?/i;
 const NONE = /^\W*(?:none|nothing|n\/a|无|なし)(?: ?\([^()]*\))?\W*$/i;
 
 interface StatedNeeds {
@@ -95,12 +102,17 @@ interface StatedNeeds {
 /** Bare numbers are everywhere in prose, so only those after a plain statement of dependency count. */
 function needsReader({ id, noun, known }: Naming, steps: Step[]): (step: Step, note: AddNote) => StatedNeeds {
   const ids = new IdMatcher(id, known ?? steps);
-  const nouns = new RegExp(String.raw`(?<!\p{L})(?:${noun}) ?#?(?=\w)`, 'giu');
+  const nouns = new RegExp(String.raw`(?<!\p{L})(?:${noun}|タスク|任务) ?#?(?=\w)`, 'giu');
   const onlyIds = new RegExp(`^${ids.list}$`, 'i');
   const inSentence = new RegExp(
-    String.raw`(?<!not |n't )(?:depends on (?:${noun})|blocked by|(?<=[(;] ?)(?:depends(?: on)?:|after (?:${noun})))[^\n.]{0,200}(?:\.\d[^\n.]{0,200}){0,20}`,
+    String.raw`(?<!not |n't |no longer )(?:(?:depend(?:s|ent) (?:up)?on|requires|needs) (?:both )?(?:${noun})(?= ?#?\w)|blocked by|(?<=[(;] ?)(?:depends(?: on)?:|after (?:${noun})))[^\n.]{0,200}(?:\.\d[^\n.]{0,200}){0,20}`,
     'giu',
   );
+  const inPassing = new RegExp(
+    String.raw`\b(?:after|once|following|from|builds on|(?:creat|add|defin|introduc)ed in) (?:${noun}) ?#?(${ids.list})|\b(?:${noun}) (${ids.list}) must be \w+ first`,
+    'giu',
+  );
+  const places = new Map((known ?? steps).map((step, place) => [step.id, place]));
   const bare = (value: string): string =>
     plainText(value)
       .replace(nouns, '')
@@ -108,7 +120,7 @@ function needsReader({ id, noun, known }: Naming, steps: Step[]): (step: Step, n
   return ({ id: own, line, goal, body, shared }, note) => {
     const prose = withoutCode(paragraphs(body.text, shared));
     const values = labelValues(prose.replace(/^([^\w\n]*_[^\n]*)_ *$/gm, '$1'), DEPENDS).map((value) =>
-      value.replace(/(?<=^[^_]*)_ .*/, ''),
+      value.replace(/(?<=^[^_]*)_ .*/, '').replace(/（[^（）]*）/g, ''),
     );
     // In another language, a label with nothing after it but "Tarea 1" names a dependency.
     const foreign = (isEnglish(prose) ? [] : prose.split('\n'))
@@ -119,7 +131,14 @@ function needsReader({ id, noun, known }: Naming, steps: Step[]): (step: Step, n
       ...[...values, ...foreign.map(({ value }) => value)].map((value) => `needs ${value}`),
       ...(`${goal}\n${prose}`.match(inSentence) ?? []),
     ];
-    const needs = phrases.flatMap((phrase) => ids.neededBy(phrase.replace(nouns, ''), line));
+    // "Remove it after step 5" asks for no wait, so such words count only where they look back.
+    const earlier = [...plainText(`${goal}\n${prose}`).matchAll(inPassing)]
+      .flatMap(([, after, first = '']) => ids.in(after ?? first))
+      .filter((other) => (places.get(other) ?? Infinity) < places.get(own)!);
+    const needs = [
+      ...phrases.flatMap((phrase) => ids.neededBy(phrase.replace(nouns, ''), line)),
+      ...earlier.map((other) => ({ id: other, line })),
+    ];
     const isNone = needs.length === 0 && values.length > 0 && values.every((value) => NONE.test(value));
     const isAll = values.length > 0 && values.every((value) => NONE.test(value) || onlyIds.test(bare(value)));
     return { needs: needs.filter((need) => need.id !== own), extent: isNone ? 'none' : isAll ? 'all' : 'some' };

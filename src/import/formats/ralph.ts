@@ -1,17 +1,19 @@
 // Ralph's prd.json: user stories, done one at a time by priority.
 import { paragraphs } from '../../text/excerpt';
 import { isObject, type JsonObject } from '../../text/json';
-import { checksIn, isProgram } from '../commands';
+import { isProgram } from '../commands';
 import { asList, asObject, asText, idsIn, lineOf, parsePlanJson, textFields } from '../json';
 import type { AddNote } from '../notes';
 import { type Format, listedOrder } from '../plan';
 import { listItems } from '../prose';
 import { checksOf } from '../runs';
 import { stateWithNote } from '../status';
-import { readSteps, type Step } from '../steps';
+import { checksSaidIn, readSteps, type Step } from '../steps';
 import { filesWrittenIn } from '../written-files';
 
 const STORY_FIELD = /^(id|title|description|acceptance_?criteria|priority|passes|status|depends_?on|dependencies)$/i;
+const FILES_FIELD =
+  /^(?:(?:new|affected|target)_?)?files(?:_?to_?(?:create|modify|edit|change|update|delete|touch))?$/i;
 const PLAN_FIELD = /^(project|title|description|branchName|user_?stories|stories)$/i;
 
 export const ralph: Format = {
@@ -59,7 +61,7 @@ function checksOfCriterion(criterion: string, line: number, note: AddNote): stri
   const [, bracketed, labelled] = /^[\w ]{1,30} pass(?:es)?(?: \((.+)\)\.?|: (.+))$/i.exec(text) ?? [];
   const command = (bracketed ?? labelled)?.replace(/^`([^`]+)`\.?$/, '$1');
   const isCommand = command && isProgram(command) && !/`|,| (?:the|and|with|in|for) /.test(command);
-  return isCommand ? checksOf([{ line, command, expected: 'unsaid' }], note) : checksIn(text);
+  return isCommand ? checksOf([{ line, command, expected: 'unsaid' }], note) : checksSaidIn(criterion, line, note);
 }
 
 function stepOf(story: JsonObject, index: number, note: AddNote): Step {
@@ -69,6 +71,7 @@ function stepOf(story: JsonObject, index: number, note: AddNote): Step {
   const acceptance = Array.isArray(criteria) ? criteria.map(asText) : listItems(asText(criteria));
   if (acceptance.includes('')) note(line, `An acceptance criterion of ${id} is not text, and is left out.`);
   const needs = story.dependsOn ?? story.depends_on ?? story.dependencies;
+  const files = Object.entries(story).flatMap(([name, value]) => (FILES_FIELD.test(name) ? asList(value) : []));
   const others = textFields(story, STORY_FIELD, note);
   return {
     id,
@@ -85,11 +88,7 @@ function stepOf(story: JsonObject, index: number, note: AddNote): Step {
     needs: idsIn(needs).map((need) => ({ id: need, line })),
     hasAllNeeds: Array.isArray(needs),
     // Its criteria are where a story names its files. Its notes are a log of what was done.
-    files: filesWrittenIn(
-      paragraphs(title, description, ...acceptance, textFields({ files: story.files }, /^$/, note)),
-      line,
-      note,
-    ),
+    files: filesWrittenIn(paragraphs(title, description, ...acceptance, textFields({ files }, /^$/, note)), line, note),
     acceptance,
     checks: acceptance.flatMap((criterion) => checksOfCriterion(criterion, line, note)),
   };

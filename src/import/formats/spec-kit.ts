@@ -1,6 +1,5 @@
 // Spec Kit's tasks.md: phases of `- [ ] T001 [P] [US1] text with a path`.
 import { oneLine, paragraphs } from '../../text/excerpt';
-import { checksIn } from '../commands';
 import { withinLimit } from '../errors';
 import {
   afterBox,
@@ -34,6 +33,7 @@ import {
 } from '../prose';
 import { IdMatcher } from '../references';
 import { addStatedOrder } from '../stated-order';
+import { checksSaidIn } from '../steps';
 import { readStoryOrder } from '../story-order';
 import { strayBoxes } from '../structure';
 
@@ -94,7 +94,7 @@ export const specKit: Format = {
         needs: ids.neededBy(paragraphs(text, details), line),
         files: pathsIn(paragraphs(goal, ...labelValues(details, /files?|paths?|location/i))),
         acceptance: acceptanceIn(whole),
-        checks: labelValues(details, /verify|verification/i).flatMap(checksIn),
+        checks: labelValues(details, /verify|verification/i).flatMap((value) => checksSaidIn(value, line, note)),
         ...locate(block),
       });
       if (/\[P\]/i.test(block.kind === 'table' ? text : block.text)) parallel.set(task, block.under.at(-1));
