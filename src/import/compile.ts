@@ -5,17 +5,19 @@ import { MAX_BYTES } from '../graph/yaml-events';
 import { plural } from '../text/excerpt';
 import { adviceOnChecks, adviceOnGrouping, adviceOnOrder, adviceOnSize, analysisOf } from './advice';
 import { formatOf, FORMATS, isGraph } from './detect';
+import { placeChecks } from './check-folders';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
 import { noteForeignLabels } from './labels';
 import { type Edges, link } from './link';
 import type { AddNote, Note } from './notes';
-import { completeNames, relativise } from './paths';
+import { completeNames, placeQualifiedNames, relativise } from './paths';
 import { markPeoplesTasks, onlyWork } from './people';
 import type { Format, ParsedPlan, PlanTask, Selection } from './plan';
 import { PlanText } from './plan-text';
 import { lineAt, slug } from './prose';
 import { byPhase, makeIdsUnique, select } from './select';
+import { verifyAtEnd } from './structure';
 import { tieTests } from './test-first';
 import { proposeCommands, type RepoFiles } from './toolchains';
 
@@ -85,7 +87,10 @@ function read(file: PlanFile, options: ImportOptions, project: TargetRepo): Read
   makeIdsUnique(whole.tasks, note);
   markPeoplesTasks(whole.tasks, note);
   noteForeignLabels(whole.tasks, note);
+  placeQualifiedNames(whole, project.repoFiles.files, note);
   completeNames(whole, project.repoFiles.files);
+  verifyAtEnd(whole, note);
+  placeChecks(whole.tasks, project.repoFiles.files, note);
   tieTests(whole, note);
   const part = select(whole, options.only, note);
   if (part.tasks.length === 0) throw new PlanError('No task is in the part that you picked.');
@@ -157,7 +162,7 @@ function chooseFormat(source: PlanText, options: ImportOptions): Format {
   if (!format) {
     const expected = FORMATS.map(({ name, expects }) => `\n  ${name.padEnd(12)} ${expects}`).join('');
     throw new PlanError(
-      `${whyUnknown(source)}. Expected one of these, which --format can also name:${expected}\n${DRAFT}`,
+      `${whyUnknown(source)}. ${DRAFT}\nExpected one of these, which --format can also name:${expected}`,
     );
   }
   for (const other of FORMATS.filter((one) => one !== format)) {

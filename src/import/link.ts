@@ -1,7 +1,7 @@
 // The edges of the graph: all that the plan states, plus the fewest that give the order that its format implies.
 import { groupBy, unique } from '../graph/collections';
 import type { AddNote } from './notes';
-import { idList, type ParsedPlan, type PlanTask } from './plan';
+import { idList, isOpen, isWork, type ParsedPlan, type PlanTask } from './plan';
 
 /** Refuses edges that would form a cycle. Uses bitsets, since a plan may have 2,000 tasks. */
 class Dag {
@@ -33,6 +33,17 @@ class Dag {
     if (before === this.#before.get(task)) return refused;
     for (const [one, its] of this.#before) if (one === task || its & bit) this.#before.set(one, its | before);
     return refused;
+  }
+
+  /** Whether `task` waits for `earlier`, directly or not. */
+  puts(earlier: PlanTask, task: PlanTask): boolean {
+    return (this.#before.get(task)! & this.#bit.get(earlier)!) !== 0n;
+  }
+
+  /** Each task after all that it waits for: a task's bit and those before it sum to more than any of theirs. */
+  sorted(): PlanTask[] {
+    const weights = new Map([...this.#before].map(([task, before]) => [task, before | this.#bit.get(task)!]));
+    return [...weights.keys()].sort((a, b) => (weights.get(a)! < weights.get(b)! ? -1 : 1));
   }
 
   /** A task's edges after transitive reduction. */
@@ -81,9 +92,16 @@ export function link({ tasks, stages }: ParsedPlan, note: AddNote): Edges {
     if (overtaken.length === 0 || task.moved) continue;
     note(task.line, `A stated dependency puts ${task.id} before ${idList(overtaken, 3)}, against the listed order.`);
   }
+  const live = tasks.filter((task) => task.state !== 'cut');
+  for (const last of live.filter((task) => task.waitsForAll)) {
+    // Those before it count even if done, so that ticking one changes no edge.
+    const others = live.filter((task) => isWork(task) && task !== last && (byIndex(task, last) < 0 || isOpen(task)));
+    order.add(last, others.reverse(), 'needed');
+  }
+  const firm = firmOrder(order, stated);
   return new Map(
     tasks.map((task) => {
-      const own = new Set(stated.get(task));
+      const own = firm.edges.get(task)!;
       const all = unique([...own, ...order.reduced(task)]).sort(byIndex);
       return [task, all.map((on) => ({ on, isAssumed: !own.has(on) && !isStatedInBulk(task, on) }))];
     }),
@@ -91,7 +109,43 @@ export function link({ tasks, stages }: ParsedPlan, note: AddNote): Edges {
 }
 
 const isStatedInBulk = (task: PlanTask, on: PlanTask): boolean =>
-  (task.wave ?? -1) > (on.wave ?? Infinity) || (!!on.group && !!task.group?.needs?.has(on.group));
+  (task.wave ?? -1) > (on.wave ?? Infinity) ||
+  (!!on.group && !!task.group?.needs?.has(on.group)) ||
+  (!!task.waitsForAll && isWork(on)) ||
+  task.kind === 'person';
+
+/** Two phases with more pairs of tasks than this are joined through the last task of the first. */
+const MAX_PAIRS = 25;
+
+/** The edges that keep all stated order when every assumed edge is dropped. They add nothing to what `order` implies. */
+function firmOrder(order: Dag, stated: Map<PlanTask, PlanTask[]>): Dag {
+  const firm = new Dag([...stated.keys()]);
+  for (const [task, others] of stated) firm.add(task, others, 'all');
+  const live = order.sorted().filter((task) => task.state !== 'cut');
+  const phases = groupBy(live, (task) => task.group);
+  const joints = new Set(
+    [...phases].flatMap(([phase, later]) =>
+      [...(phase?.needs ?? [])].flatMap((needed) => {
+        const earlier = phases.get(needed) ?? [];
+        return earlier.length * later.length > MAX_PAIRS ? earlier.slice(-1) : [];
+      }),
+    ),
+  );
+  // What directly follows a person is activated by hand. All that comes later waits for that, and needs no activation.
+  const activated = new Set<PlanTask>();
+  for (const [index, task] of live.entries()) {
+    const people = order.reduced(task).filter((on) => on.kind === 'person' && on.state !== 'cut');
+    if (people.length > 0) activated.add(task);
+    const isHeld = (on: PlanTask): boolean =>
+      people.includes(on) ||
+      activated.has(on) ||
+      isStatedInBulk(task, on) ||
+      (joints.has(task) && on.group === task.group);
+    const held = live.slice(0, index).filter((on) => isHeld(on) && order.puts(on, task));
+    firm.add(task, held.reverse(), 'needed');
+  }
+  return firm;
+}
 
 /** Each task, with those that the listed order puts before it, nearest first. */
 function* listedBefore(stages: PlanTask[][]): Generator<[PlanTask, PlanTask[]]> {

@@ -38,6 +38,8 @@ export interface ParsedPlan {
   stages: PlanTask[][];
   /** The lines that look like work and are in no task. */
   unread?: number[];
+  /** The commands that hold once the whole plan is done. */
+  verification?: { line: number; checks: string[] };
 }
 
 /** Its text has no checkboxes or line numbers, or `replan` would take progress for a change. */
@@ -54,6 +56,8 @@ export interface PlanTask {
   needs: Reference[];
   /** The plan says that these are all that it waits for, so the listed order does not bind it. */
   hasAllNeeds?: boolean;
+  /** It has the plan's verification, so it follows all other work. */
+  waitsForAll?: boolean;
   /** Its place, where the plan states the order of its tasks as waves. */
   wave?: number;
   files: string[];

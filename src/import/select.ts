@@ -146,6 +146,7 @@ function merge(group: Group, tasks: PlanTask[], note: AddNote): PlanTask {
     details: paragraphs(...work.map((task) => task.details && `## ${task.id}: ${task.title}\n\n${task.details}`)),
     needs: all.flatMap((task) => task.needs),
     hasAllNeeds: all.every((task) => task.hasAllNeeds),
+    waitsForAll: all.some((task) => task.waitsForAll),
     manualChecks: people.map((task) => ({ manual: task.goal, when: 'landing' })),
     // One task that may write anywhere makes its phase do so.
     files: work.every((task) => task.files.length > 0) ? unique(work.flatMap((task) => task.files)) : [],

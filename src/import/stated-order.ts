@@ -1,7 +1,8 @@
 // Dependencies that a plan states outside the dependent task: in sentences, tables and arrows.
 import type { MdBlock, Table } from './markdown';
+import type { AddNote } from './notes';
 import { idsOf, type PlanTask } from './plan';
-import { plainText } from './prose';
+import { plainText, slug } from './prose';
 import type { IdMatcher } from './references';
 
 const VERBS = '(?:(depends? on|requires?|after)|blocks?|before|must (?:be )?completed? before)';
@@ -34,6 +35,47 @@ export function addStatedOrder(blocks: MdBlock[], ids: IdMatcher, stages: PlanTa
         const beside = stageOf.get(id) ?? [];
         const listedBefore = beside.slice(0, beside.indexOf(id)).filter((other) => earlier.has(other));
         add([id], listedBefore, line);
+      }
+    }
+  }
+}
+
+/** The same for a table whose ids have no one pattern. "2" also stands for 2.1 and 2.2, and "api" for api-read. */
+export function addTabledOrder(blocks: MdBlock[], noun: string, tasks: PlanTask[], note: AddNote): void {
+  const prefix = new RegExp(String.raw`^(?:${noun}) (?=\w)|^#`, 'i');
+  const withId = (name: string): PlanTask[] => {
+    const id = name.toLowerCase().replace(prefix, '');
+    const exact = tasks.filter((task) => task.id.toLowerCase() === id);
+    return exact.length > 0
+      ? exact
+      : tasks.filter((task) => ['-', '.'].some((mark) => task.id.toLowerCase().startsWith(id + mark)));
+  };
+  const named = (name: string): PlanTask[] => {
+    const own = withId(name.replace(/[.:] .*| \(.*/, ''));
+    const [from, to] = (/^(.*\d) ?[-–] ?(\d.*)$/.exec(name)?.slice(1) ?? []).map(withId);
+    if (own.length > 0 || !from?.[0] || !to?.[0]) return own;
+    return tasks.slice(tasks.indexOf(from[0]), tasks.indexOf(to.at(-1)!) + 1);
+  };
+  for (const table of blocks.filter((block) => block.kind === 'table')) {
+    // Rows about whole phases are read with the other statements on phases.
+    const rows = dependencyRows(table)
+      .filter((row) => !tasks.some(({ group }) => group?.id === slug(row.task, 2)))
+      .map((row) => ({ ...row, later: named(plainText(row.task)) }));
+    if (rows.length > 0 && rows.every(({ later }) => later.length === 0)) {
+      note(table.line, "This table's dependencies are not read, since its first column has no task's id.");
+      continue;
+    }
+    for (const { line, task, needs, later } of rows) {
+      const names = plainText(needs)
+        .replace(/ ?\([^()]*\)/g, '')
+        .split(/ ?[,;+&、] ?(?:and )?| and /)
+        .filter((name) => !/^(?:\W*|none|n\/a)$/i.test(name));
+      for (const name of names) {
+        const earlier = named(name);
+        for (const one of later) one.needs.push(...earlier.filter((on) => on !== one).map(({ id }) => ({ id, line })));
+        if (later.length > 0 && earlier.length > 0) continue;
+        const [own, unknown] = [plainText(task), later.length > 0 ? name : plainText(task)];
+        note(line, `${own} depends on ${name}, but ${unknown} is not a task here. The dependency is left out.`);
       }
     }
   }

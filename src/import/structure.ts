@@ -15,7 +15,7 @@ import {
   textOf,
 } from './markdown';
 import type { AddNote } from './notes';
-import { isWork, type PlanTask } from './plan';
+import { idsOf, isOpen, isWork, type ParsedPlan, type PlanTask } from './plan';
 import { hasDoneStatus, plainText, saysCut, saysDone, withoutProgress, withoutStatus } from './prose';
 import { checksOf, runsIn } from './runs';
 import type { Body, Step } from './steps';
@@ -86,15 +86,22 @@ export function verificationOf(markdown: Markdown, steps: LineRange[]): MdBlock[
   return markdown.blocks.filter((block) => !isStep(block.line) && block.under.some((heading) => sections.has(heading)));
 }
 
+export const readVerification = (blocks: MdBlock[], note: AddNote): ParsedPlan['verification'] =>
+  blocks[0] && { line: blocks[0].line, checks: checksOf(runsIn(blocks, true), note) };
+
 /** A plan's verification holds only once all of it is done, so its commands check the last task, not the whole tree. */
-export function verifyAtEnd(tasks: PlanTask[], blocks: MdBlock[], note: AddNote): void {
-  const last = tasks.findLast((task) => task.state !== 'cut' && isWork(task));
-  if (!last || blocks.length === 0) return;
-  const checks = checksOf(runsIn(blocks, true), note);
+export function verifyAtEnd({ tasks, verification }: ParsedPlan, note: AddNote): void {
+  const work = tasks.filter((task) => task.state !== 'cut' && isWork(task) && task.goal);
+  const open = work.filter(isOpen);
+  const needed = new Set(open.flatMap((task) => idsOf(task.needs)));
+  const last = open.findLast((task) => !needed.has(task.id)) ?? open.at(-1) ?? work.at(-1);
+  if (!last || !verification) return;
+  const { line, checks } = verification;
   last.checks = unique([...last.checks, ...checks]);
-  if (checks.length > 0) last.hasAllNeeds = false;
-  const commands = checks.length > 0 ? `, and its commands are checks of ${last.id}` : '';
-  note(blocks[0]!.line, `The verification is not a task. It is kept as shared context${commands}.`);
+  last.waitsForAll = checks.length > 0;
+  const commands =
+    checks.length > 0 ? `, and its commands are checks of ${last.id}, which waits for all other work` : '';
+  note(line, `The verification is not a task. It is kept as shared context${commands}.`);
 }
 
 /** Notes the checkboxes outside these ranges. Returns the lines of those that are not criteria, and so may be work. */

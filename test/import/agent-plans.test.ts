@@ -5,7 +5,7 @@ describe('plan mode', () => {
   test('its steps are a chain, and its verification checks the last of them', () => {
     const { needs, assumed, files, checks, notes, graph } = imported(fixture('plan-mode'));
     expect(needs).toEqual({ 2: '1', 3: '2' });
-    expect(assumed).toEqual({ 3: '2' });
+    expect(assumed).toEqual({});
     expect(files).toEqual({ 1: 'src/packet.ts test/packet.test.ts', 2: 'src/offers.ts src/index.ts', 3: 'README.md' });
     expect(checks).toEqual({ 3: 'npm test' });
     expect(notes).toEqual(noted(/verification is not a task/, /`npm run dev` is not taken as a check/));

@@ -62,7 +62,7 @@ describe('import', () => {
   });
 
   test.each([
-    [['prose.md'], /^prose.md: This is not a plan in a known format. Expected/],
+    [['prose.md'], /^prose.md: This is not a plan in a known format. `execgraph draft <file>`.*\nExpected/],
     [['missing.md'], /^Cannot read missing.md: there is no such file/],
     [['utf16.md'], /Save it as UTF-8/],
     [['list.md', '-o', './list.md', '--force'], /is the plan itself/],

@@ -97,7 +97,7 @@ describe('Kiro', () => {
       waves,
     );
     const { needs, notes } = imported(text);
-    expect(needs).toEqual({ '1.10': '1.1 3', 2: '1.10', 4: '2' });
+    expect(needs).toEqual({ '1.10': '1.1 3', 2: '1.10', 4: '1.10 2' });
     expect(notes).toEqual(noted(/^4: 2 is in no wave/, /^8: A wave names "7"/));
   });
 

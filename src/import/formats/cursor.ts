@@ -6,9 +6,10 @@ import { hasBox, type Item, type Markdown, textOutside, titleText } from '../mar
 import type { AddNote } from '../notes';
 import { type Format, listedOrder } from '../plan';
 import { slug } from '../prose';
+import { addTabledOrder } from '../stated-order';
 import { stateWithNote } from '../status';
 import { bodyOf, readSteps, type Step } from '../steps';
-import { itemStep, verificationOf, verifyAtEnd } from '../structure';
+import { itemStep, readVerification, verificationOf } from '../structure';
 
 export const cursor: Format = {
   name: 'cursor',
@@ -28,13 +29,14 @@ export const cursor: Format = {
       ...items.map((item) => itemStep(markdown, item, slug(item.text), item.text, note)),
     ];
     const tasks = readSteps(steps, note);
-    verifyAtEnd(tasks, verificationOf(markdown, items), note);
+    addTabledOrder(markdown.blocks, 'tasks?', tasks, note);
     return {
       title: asText(matter.name) || titleText(markdown),
       outcome: asText(matter.overview),
       context: textOutside(markdown, items),
       tasks,
       stages: listedOrder(tasks),
+      verification: readVerification(verificationOf(markdown, items), note),
     };
   },
 };

@@ -8,7 +8,7 @@ import { type Format, listedOrder } from '../plan';
 import { lineAt, listItems } from '../prose';
 import { checksOf, runsIn } from '../runs';
 import { bodyOf, readSteps, type Step } from '../steps';
-import { verifyAtEnd } from '../structure';
+import { readVerification } from '../structure';
 import { listedFiles } from '../written-files';
 
 /** A test-first plan has one `<feature>` in place of its tasks. */
@@ -35,7 +35,6 @@ export const gsd: Format = {
     for (const name of ['execution_context', 'output'].filter((one) => plan.get(one)))
       note(placeOf(`<${name}>`), `<${name}> is for GSD's own workflow, and is left out.`);
     const parts = elementsOf(plan.rest, ['objective', 'verification']);
-    verifyAtEnd(tasks, bodyOf(parts.get('verification'), placeOf('<verification>')).blocks, note);
 
     // Only these keys are parsed: the others hold patterns and prose that are often not valid YAML.
     const matter = (key: string): unknown => valueIn(text, key, note);
@@ -54,6 +53,7 @@ export const gsd: Format = {
       ),
       tasks,
       stages: listedOrder(tasks),
+      verification: readVerification(bodyOf(parts.get('verification'), placeOf('<verification>')).blocks, note),
     };
   },
 };

@@ -5,13 +5,17 @@ import { withinLimit } from '../errors';
 import { asList, asObject, asText, fieldOrSelf, parsePlanJson } from '../json';
 import {
   afterBox,
+  blocksIn,
+  coveredBy,
   hasBox,
+  type Heading,
   isTicked,
   type Item,
   type Markdown,
   type MdBlock,
   noteUnread,
   parentItems,
+  textOf,
   textOutside,
   titleText,
 } from '../markdown';
@@ -19,7 +23,9 @@ import type { AddNote } from '../notes';
 import { phaseFinder } from '../phases';
 import { type Format, type Group, idsOf, listedOrder, type PlanTask } from '../plan';
 import { saysCut, textAfter, withoutProgress } from '../prose';
+import { addTabledOrder } from '../stated-order';
 import { type Body, readSteps, type Step } from '../steps';
+import { readStoryOrder } from '../story-order';
 import { itemBody, strayBoxes } from '../structure';
 
 const ID = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
@@ -33,6 +39,8 @@ interface KiroItem {
   goal: string;
   body: Body;
   parent?: KiroItem;
+  /** The section that describes it, where its checkbox is only in a summary. */
+  section?: Heading;
 }
 
 export const kiro: Format = {
@@ -47,7 +55,7 @@ export const kiro: Format = {
   },
 
   read({ markdown }, note) {
-    const entries = entriesOf(markdown);
+    const entries = withSections(markdown, entriesOf(markdown), note);
     const parents = new Set(entries.map((entry) => entry.parent));
     const leaves = withinLimit(entries.filter((entry) => !parents.has(entry)));
     const leavesUnder = groupBy(
@@ -88,6 +96,12 @@ export const kiro: Format = {
       };
     });
     const tasks = readSteps(steps, note, { id: ID, noun: 'tasks?', known: entries });
+    const items = entries.flatMap(({ item, section }) => (section ? [item, section] : [item]));
+    const isTask = coveredBy(markdown, items);
+    const outside = markdown.blocks.filter((block) => !isTask(block.line));
+    addTabledOrder(outside, 'tasks?', tasks, note);
+    readStoryOrder(outside, tasks, note);
+    keepOrderIfDrawn(outside, tasks, note);
     const parallel = new Map<PlanTask, KiroItem | MdBlock | undefined>();
     for (const [index, task] of tasks.entries()) {
       const { item, parent } = leaves[index]!;
@@ -95,7 +109,6 @@ export const kiro: Format = {
       if (/\(P\)/.test(item.text)) parallel.set(task, parent ?? item.under.at(-1));
     }
 
-    const items = entries.map((entry) => entry.item);
     noteUnread(markdown, (line) => ID_PREFIX.exec(afterBox(line))?.[2], idsOf(entries), note);
     const waves = markdown.blocks.find((block) => block.kind === 'fence' && /^\s*\{[^]*"waves"/.test(block.text));
     return {
@@ -147,6 +160,44 @@ function entriesOf(markdown: Markdown): KiroItem[] {
     latest.set(id, entry);
     return entry;
   });
+}
+
+/** A checklist may only sum up sections with the same numbers. Its boxes then give the progress, and they the rest. */
+function withSections(markdown: Markdown, entries: KiroItem[], note: AddNote): KiroItem[] {
+  const holders = new Set(entries.flatMap(({ item }) => item.under));
+  const numbered = markdown.headings.filter((heading) => !holders.has(heading) && ID_PREFIX.test(heading.text));
+  const sections = groupBy(numbered, ({ text }) => ID_PREFIX.exec(text)![2]!);
+  const sectionOf = ({ id }: KiroItem): Heading | undefined =>
+    sections.get(id)?.length === 1 ? sections.get(id)![0] : undefined;
+  const isSummary = entries.length > 1 && entries.every((entry) => sectionOf(entry) && !entry.body.text);
+  if (!isSummary) return entries;
+  const read = coveredBy(
+    markdown,
+    entries.flatMap((entry) => sectionOf(entry) ?? []),
+  );
+  note(
+    entries[0]!.item.line,
+    'This checklist sums up the sections with the same numbers, which are read as its tasks.',
+  );
+  for (const { line } of numbered.filter((heading) => !read(heading.line)))
+    note(line, 'This numbered section is not in the checklist, so it is kept as shared context.');
+  for (const entry of entries) {
+    const section = (entry.section = sectionOf(entry)!);
+    const text = textOf(markdown, { line: section.line + 1, end: section.end });
+    entry.body = { text: paragraphs(textAfter(ID_PREFIX, section.text), text), blocks: blocksIn(markdown, section) };
+  }
+  return entries;
+}
+
+/** A drawing may hold a dependency that the tasks leave out. */
+function keepOrderIfDrawn(blocks: MdBlock[], tasks: PlanTask[], note: AddNote): void {
+  const drawing = blocks.find(
+    ({ kind, text, under }) =>
+      kind === 'fence' && /→|[─-]>/.test(text) && /dependenc|依存|依赖/i.test(under.at(-1)?.text ?? ''),
+  );
+  if (!drawing || !tasks.some((task) => task.hasAllNeeds)) return;
+  for (const task of tasks) task.hasAllNeeds = false;
+  note(drawing.line, 'This drawing of dependencies is not read, so the listed order is kept.');
 }
 
 /** A task in no wave, such as a checkpoint, runs alone once all that is listed before it is done. */

@@ -1,6 +1,6 @@
 // The free Markdown of an agent's plan mode: a context, one series of numbered steps, and a verification.
-import { groupBy } from '../../graph/collections';
-import { shortList } from '../../text/excerpt';
+import { groupBy, unique } from '../../graph/collections';
+import { head, shortList } from '../../text/excerpt';
 import { withinLimit } from '../errors';
 import { frontMatterText } from '../front-matter';
 import {
@@ -22,9 +22,18 @@ import { isPhase, phaseFinder } from '../phases';
 import { type Format, idList, isOpen, listedOrder, type PlanTask } from '../plan';
 import { hasDoneStatus, isEnglish, plainText, textAfter } from '../prose';
 import { IdMatcher } from '../references';
-import { addStatedOrder } from '../stated-order';
+import { addStatedOrder, addTabledOrder } from '../stated-order';
 import { readSteps, type Step } from '../steps';
-import { isProseHeading, itemStep, sectionStep, strayBoxes, verificationOf, verifyAtEnd, wordsOf } from '../structure';
+import { readStoryOrder } from '../story-order';
+import {
+  isProseHeading,
+  itemStep,
+  readVerification,
+  sectionStep,
+  strayBoxes,
+  verificationOf,
+  wordsOf,
+} from '../structure';
 import { asksForChange, filesWrittenIn } from '../written-files';
 
 const ID = String.raw`\d{1,3}(?:\.\d+)*[a-z]?\b`;
@@ -40,6 +49,10 @@ const STEPS_HEADING =
 /** Numbered steps under these are for a reader to follow, or to choose from. */
 const NOT_THE_WORK =
   /\b(?:install\w*|usage|getting started|quick ?start|how to|tutorial|guide|contributing|reproduce|verif\w+|testing|rollback|options?|alternatives?|examples?)\b/i;
+
+/** A numbered chapter about the plan's own steps. */
+const ABOUT_THE_STEPS =
+  /^(?:(?:execution|implementation|rollout|suggested) (?:phases|order|sequence)|(?:immediate )?next (?:tasks?|steps?|actions?)|timeline|milestones)$/i;
 
 interface Entry {
   block: Heading | Item;
@@ -72,8 +85,14 @@ export const planMode: Format = {
     const isStep = coveredBy(markdown, blocks);
     const outside = markdown.blocks.filter((block) => !isStep(block.line));
     const stages = listedOrder(tasks, saidParallel(outside, noun, tasks));
-    addStatedOrder(outside, new IdMatcher(`${noun} ${ID}`, tasks), stages);
-    verifyAtEnd(tasks, verificationOf(markdown, blocks), note);
+    const sentences = outside.filter((block) => block.kind !== 'table');
+    addStatedOrder(sentences, new IdMatcher(`${noun} ${ID}`, tasks), stages);
+    addTabledOrder(outside, noun, tasks, note);
+    readStoryOrder(outside, tasks, note);
+    const verification = verificationOf(markdown, blocks);
+    const passedOver = notePassedOver(markdown, entries, verification, note);
+    const stray = strayHeadings(markdown, blocks, note);
+    noteLooseWork(markdown, [...blocks, ...passedOver.all], stray, tasks, note);
 
     if (entries[0] && !STEP_WORD.test(word) && !PHASE_WORD.test(word))
       note(entries[0].block.line, `The word "${word}" is not known. Its numbered headings are taken as the steps.`);
@@ -94,7 +113,8 @@ export const planMode: Format = {
       context,
       tasks,
       stages,
-      unread: [...strayHeadings(markdown, blocks, note), ...strayBoxes(markdown, blocks, note)].sort((a, b) => a - b),
+      verification: readVerification(verification, note),
+      unread: unique([...passedOver.unread, ...stray, ...strayBoxes(markdown, blocks, note)]).sort((a, b) => a - b),
     };
   },
 };
@@ -107,19 +127,17 @@ function entriesOf(markdown: Markdown): Entry[] {
   const title = markdown.title ?? (otherTops.length === 0 ? top : undefined);
   const isWork = ({ under }: MdBlock): boolean =>
     !under.some((heading) => heading !== title && !NUMBERED.test(heading.text) && NOT_THE_WORK.test(heading.text));
-  const numbered = headings.flatMap((block): Entry[] => {
-    const [, word = '', worded, bare] = NUMBERED.exec(block.text) ?? [];
-    const id = worded ?? bare;
-    return id && block !== title && isWork(block)
-      ? [{ block, id, word: word.toLowerCase(), goal: textAfter(NUMBERED, block.text) }]
-      : [];
-  });
+  const all = numberedHeadings(markdown).filter(({ block }) => block !== title);
+  const numbered = continued(all, ({ block }) => isWork(block));
   const phases = outermost(numbered.filter(({ word }) => PHASE_WORD.test(word)));
   const worded = outermost(numbered.filter(({ word }) => STEP_WORD.test(word)));
   const isPlan = /\bplan\b/i.test(title?.text ?? '');
   const isUnderSteps = ({ under }: MdBlock): boolean =>
     under.length > 0 && (under.at(-1) === title ? isPlan : STEPS_HEADING.test(wordsOf(under.at(-1)!)));
-  const bare = outermost(numbered.filter(({ word, block }) => !word && isUnderSteps(block)));
+  const wordless = all.filter(({ word }) => !word);
+  const bare = outermost(continued(wordless, ({ block }) => isWork(block) && isUnderSteps(block))).filter(
+    ({ goal }) => !ABOUT_THE_STEPS.test(plainText(goal)),
+  );
   // "1. Overview, 2. Design" numbers a document's chapters.
   const isOutline = bare.some(({ block }) => block.kind === 'heading' && isProseHeading(block));
   const items = markdown.items.filter(
@@ -129,7 +147,14 @@ function entriesOf(markdown: Markdown): Entry[] {
       isUnderSteps(item) &&
       isWork(item),
   );
-  const listed = items.map((block, index): Entry => ({ block, id: String(index + 1), word: '', goal: block.text }));
+  const own = new Set<MdBlock>(items);
+  const candidates = markdown.items
+    .filter((item) => own.has(item) || (!item.parent && item.number))
+    .map((block): Entry => ({ block, id: block.number ?? '', word: '', goal: block.text }));
+  const listed = continued(candidates, ({ block }) => own.has(block)).map((entry, index) => ({
+    ...entry,
+    id: String(index + 1),
+  }));
   const ifWork = (entries: Entry[]): Entry[] =>
     entries.filter((entry) => mayBeProse(markdown, entry)).length * 2 > entries.length ? [] : entries;
 
@@ -145,6 +170,99 @@ function entriesOf(markdown: Markdown): Entry[] {
   )
     ? []
     : byStructure(markdown, numbered);
+}
+
+const numberedHeadings = ({ headings }: Markdown): Entry[] =>
+  headings.flatMap((block): Entry[] => {
+    const [, word = '', worded, bare] = NUMBERED.exec(block.text) ?? [];
+    const id = worded ?? bare;
+    return id ? [{ block, id, word: word.toLowerCase(), goal: textAfter(NUMBERED, block.text) }] : [];
+  });
+
+/** Whether `id` is the next number: 3 after 2 or 2b, 2.2 or 3.1 after 2.1, C after B. */
+function isNext(previous: string, id: string): boolean {
+  const parts = (one: string): number[] =>
+    (one.match(/\d+|[a-z]/gi) ?? []).map((part) => (/\d/.test(part) ? Number(part) : parseInt(part, 36) - 9));
+  const [before, after] = [parts(previous), parts(id)];
+  const at = after.findIndex((part, index) => part !== before[index]);
+  return at >= 0 && after[at] === (before[at] ?? NaN) + 1 && after.slice(at + 1).every((part) => part === 1);
+}
+
+/** The steps, and the entries that go on with their word and numbering at either end, whatever stands above them. */
+function continued(entries: Entry[], isStep: (entry: Entry) => boolean): Entry[] {
+  const kept = new Set(entries.filter(isStep));
+  const extend = (series: Entry[], adjoins: (step: Entry, entry: Entry) => boolean): void => {
+    let step: Entry | undefined;
+    let previous: Entry | undefined;
+    for (const entry of series) {
+      // The fourth item of another list does not continue a list of three.
+      const isOwnSeries = previous && previous !== step && previous.block.under.at(-1) === entry.block.under.at(-1);
+      if (step && !isOwnSeries && adjoins(step, entry)) kept.add(entry);
+      if (kept.has(entry)) step = entry;
+      previous = entry;
+    }
+  };
+  for (const series of groupBy(entries, ({ word }) => word).values()) {
+    extend(series, (step, entry) => isNext(step.id, entry.id));
+    extend(series.toReversed(), (step, entry) => isNext(entry.id, step.id));
+  }
+  return entries.filter((entry) => kept.has(entry));
+}
+
+const namesOf = (blocks: MdBlock[]): string =>
+  shortList(
+    blocks.map(({ text }) => `"${head(plainText(text), 60)}"`),
+    5,
+  );
+
+/** Notes the numbered entries that are not among the steps. Those with the word of a step count as unread. */
+function notePassedOver(
+  markdown: Markdown,
+  steps: Entry[],
+  verification: MdBlock[],
+  note: AddNote,
+): { all: (Heading | Item)[]; unread: number[] } {
+  const blocks = steps.map(({ block }) => block);
+  const isRead = coveredBy(markdown, [...blocks, ...verification]);
+  const holders = new Set<MdBlock>(blocks.flatMap(({ under }) => under));
+  const isSetAside = ({ under }: MdBlock): boolean =>
+    under.some(({ text, level }) => level > 1 && NOT_THE_WORK.test(text));
+  const items = markdown.items
+    .filter(
+      (item) => !item.parent && item.number && isSetAside(item) && STEPS_HEADING.test(wordsOf(item.under.at(-1)!)),
+    )
+    .map((block): Entry => ({ block, id: '', word: '', goal: block.text }));
+  const left = outermost(
+    [...numberedHeadings(markdown), ...items].filter(({ block }) => !isRead(block.line) && !holders.has(block)),
+  ).sort((a, b) => a.block.line - b.block.line);
+  const all = left.map(({ block }) => block);
+  if (all[0]) note(all[0].line, `Numbered, but not taken as steps, so kept as shared context: ${namesOf(all)}.`);
+  const isLikeStep = ({ word }: Entry): boolean => !word || word === steps[0]?.word || STEP_WORD.test(word);
+  return {
+    all,
+    unread: left.filter((entry) => isSetAside(entry.block) && isLikeStep(entry)).map(({ block }) => block.line),
+  };
+}
+
+/** Notes the sections outside `read` that name files to write, other than those whose lines are `noted`. */
+function noteLooseWork(markdown: Markdown, read: LineRange[], noted: number[], tasks: PlanTask[], note: AddNote): void {
+  const isRead = coveredBy(markdown, read);
+  const known = new Set(tasks.flatMap((task) => task.files.flatMap((file) => [file, file.split('/').at(-1)!])));
+  for (const [index, heading] of markdown.headings.entries()) {
+    if (isRead(heading.line) || noted.includes(heading.line)) continue;
+    const end = (markdown.headings[index + 1]?.line ?? heading.end + 1) - 1;
+    const isAfter = heading.line > (tasks[0]?.line ?? 0);
+    const isProse = heading === markdown.title || isProseHeading(heading) || /^files?\b/i.test(wordsOf(heading));
+    if (isProse && !isAfter) continue;
+    const written = filesWrittenIn(textOf(markdown, { line: heading.line, end }, read), heading.line, () => {});
+    // A summary repeats the files of the steps.
+    const files = isAfter && !isProse ? written : written.filter((file) => /[./]/.test(file) && !known.has(file));
+    if (files.length > 0)
+      note(
+        heading.line,
+        `${namesOf([heading])} names files to write (${shortList(files, 3)}), but is not a step. It is kept as shared context.`,
+      );
+  }
 }
 
 /** Where a number may be that of a chapter, or of a step in how the program runs, the words must ask for a change. */
@@ -204,13 +322,9 @@ function strayHeadings({ headings }: Markdown, steps: (Heading | Item)[], note: 
       !own.has(heading) &&
       !isProseHeading(heading),
   );
-  if (stray.length > 0) {
-    const names = shortList(
-      stray.map(({ text }) => `"${plainText(text)}"`),
-      5,
-    );
-    note(stray[0]!.line, `Not numbered as a step, so kept as shared context: ${names}.`);
-  }
+  const unnumbered = stray.filter(({ text }) => !NUMBERED.test(text));
+  if (unnumbered[0])
+    note(unnumbered[0].line, `Not numbered as a step, so kept as shared context: ${namesOf(unnumbered)}.`);
   return stray.map(({ line }) => line);
 }
 
