@@ -54,6 +54,9 @@ const NOT_THE_WORK =
 const ABOUT_THE_STEPS =
   /^(?:(?:execution|implementation|rollout|suggested) (?:phases|order|sequence)|(?:immediate )?next (?:tasks?|steps?|actions?)|timeline|milestones)$/i;
 
+/** Such a list holds files to read as well as files to write. */
+const TO_READ = /^(?:critical|key|relevant|reference) files$/i;
+
 interface Entry {
   block: Heading | Item;
   id: string;
@@ -253,7 +256,7 @@ function noteLooseWork(markdown: Markdown, read: LineRange[], noted: number[], t
     const end = (markdown.headings[index + 1]?.line ?? heading.end + 1) - 1;
     const isAfter = heading.line > (tasks[0]?.line ?? 0);
     const isProse = heading === markdown.title || isProseHeading(heading) || /^files?\b/i.test(wordsOf(heading));
-    if (isProse && !isAfter) continue;
+    if ((isProse && !isAfter) || TO_READ.test(wordsOf(heading))) continue;
     const written = filesWrittenIn(textOf(markdown, { line: heading.line, end }, read), heading.line, () => {});
     // A summary repeats the files of the steps.
     const files = isAfter && !isProse ? written : written.filter((file) => /[./]/.test(file) && !known.has(file));
