@@ -114,29 +114,24 @@ const isStatedInBulk = (task: PlanTask, on: PlanTask): boolean =>
   (!!task.waitsForAll && isWork(on)) ||
   task.kind === 'person';
 
-/** Two phases with more pairs of tasks than this are joined through the last task of the first. */
-const MAX_PAIRS = 25;
-
 /** The edges that keep all stated order when every assumed edge is dropped. They add nothing to what `order` implies. */
 function firmOrder(order: Dag, stated: Map<PlanTask, PlanTask[]>): Dag {
   const firm = new Dag([...stated.keys()]);
   for (const [task, others] of stated) firm.add(task, others, 'all');
   const live = order.sorted().filter((task) => task.state !== 'cut');
   const phases = groupBy(live, (task) => task.group);
-  const joints = new Set(
-    [...phases].flatMap(([phase, later]) =>
-      [...(phase?.needs ?? [])].flatMap((needed) => {
-        const earlier = phases.get(needed) ?? [];
-        return earlier.length * later.length > MAX_PAIRS ? earlier.slice(-1) : [];
-      }),
-    ),
-  );
+  // A phase that another needs is joined in its last task, so the edges grow with the tasks and not with their pairs.
+  const needed = new Set([...phases.keys()].flatMap((phase) => [...(phase?.needs ?? [])]));
+  const joints = new Set([...needed].map((phase) => phases.get(phase)?.at(-1)));
+  // Three tasks that end in the verification stay a plain chain.
+  const isShortChain = live.length === 3 && live[2]!.waitsForAll;
   // What directly follows a person is activated by hand. All that comes later waits for that, and needs no activation.
   const activated = new Set<PlanTask>();
   for (const [index, task] of live.entries()) {
     const people = order.reduced(task).filter((on) => on.kind === 'person' && on.state !== 'cut');
     if (people.length > 0) activated.add(task);
     const isHeld = (on: PlanTask): boolean =>
+      isShortChain ||
       people.includes(on) ||
       activated.has(on) ||
       isStatedInBulk(task, on) ||

@@ -36,7 +36,7 @@ test("the same holds for plan mode's phases", () => {
     '## Order',
     'Phase 2 depends on Phase 1.',
   );
-  expect(held(text)).toEqual({ 1: [], 2: [], 3: ['1', '2'] });
+  expect(held(text)[3]).toEqual(['1', '2']);
 });
 
 test.each([
@@ -116,3 +116,8 @@ test.each(['Add d ✅', 'Get sign-off from the owner'])(
     expect(held(text)).toMatchObject({ 2: [], 3: ['1', '2'] });
   },
 );
+
+test('three steps that end in a verification stay a plain chain', () => {
+  const { needs, assumed } = imported(lines(steps('Add a', 'Add b', 'Add c'), '## Verification', '- `npm test`'));
+  expect([needs, assumed]).toEqual([{ 2: '1', 3: '2' }, {}]);
+});

@@ -94,7 +94,7 @@ function tasksIn(markdown: Markdown): LineRange[] {
 }
 
 /** The content of the first element of each name, and the text that is left without them. */
-function elementsOf(text: string, names: string[]): { get(name: string): string; rest: string } {
+function elementsOf(text: string, names: string[]): { get: (name: string) => string; rest: string } {
   const found = new Map<string, string>();
   let rest = text;
   for (const name of names) {
