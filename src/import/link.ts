@@ -103,7 +103,10 @@ export function link({ tasks, stages }: ParsedPlan, note: AddNote): Edges {
     tasks.map((task) => {
       const own = firm.edges.get(task)!;
       const all = unique([...own, ...order.reduced(task)]).sort(byIndex);
-      return [task, all.map((on) => ({ on, isAssumed: !own.has(on) && !isStatedInBulk(task, on) }))];
+      return [
+        task,
+        all.map((on) => ({ on, isAssumed: !own.has(on) && !isStatedInBulk(task, on) && !task.waitsForAll })),
+      ];
     }),
   );
 }
@@ -111,7 +114,6 @@ export function link({ tasks, stages }: ParsedPlan, note: AddNote): Edges {
 const isStatedInBulk = (task: PlanTask, on: PlanTask): boolean =>
   (task.wave ?? -1) > (on.wave ?? Infinity) ||
   (!!on.group && !!task.group?.needs?.has(on.group)) ||
-  (!!task.waitsForAll && isWork(on)) ||
   task.kind === 'person';
 
 /** The edges that keep all stated order when every assumed edge is dropped. They add nothing to what `order` implies. */
@@ -123,15 +125,12 @@ function firmOrder(order: Dag, stated: Map<PlanTask, PlanTask[]>): Dag {
   // A phase that another needs is joined in its last task, so the edges grow with the tasks and not with their pairs.
   const needed = new Set([...phases.keys()].flatMap((phase) => [...(phase?.needs ?? [])]));
   const joints = new Set([...needed].map((phase) => phases.get(phase)?.at(-1)));
-  // Three tasks that end in the verification stay a plain chain.
-  const isShortChain = live.length === 3 && live[2]!.waitsForAll;
   // What directly follows a person is activated by hand. All that comes later waits for that, and needs no activation.
   const activated = new Set<PlanTask>();
   for (const [index, task] of live.entries()) {
     const people = order.reduced(task).filter((on) => on.kind === 'person' && on.state !== 'cut');
     if (people.length > 0) activated.add(task);
     const isHeld = (on: PlanTask): boolean =>
-      isShortChain ||
       people.includes(on) ||
       activated.has(on) ||
       isStatedInBulk(task, on) ||

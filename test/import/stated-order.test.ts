@@ -1,4 +1,5 @@
 // The order that a plan states must hold when `refine` drops every assumed edge.
+import { statedLast } from '../../src/policy/planner/lost-order';
 import { imported, lines, noted } from './support';
 
 /** What each node waits for, directly or not, through stated edges alone. */
@@ -113,11 +114,6 @@ test.each(['Add d ✅', 'Get sign-off from the owner'])(
   (last) => {
     const text = lines(steps('Add a', 'Add b', 'Add c', last), '## Verification', '- `npm test`');
     expect(imported(text).checks).toEqual({ 3: 'npm test' });
-    expect(held(text)).toMatchObject({ 2: [], 3: ['1', '2'] });
+    expect([imported(text).assumed[2], statedLast(imported(text).graph)]).toEqual(['1', '3']);
   },
 );
-
-test('three steps that end in a verification stay a plain chain', () => {
-  const { needs, assumed } = imported(lines(steps('Add a', 'Add b', 'Add c'), '## Verification', '- `npm test`'));
-  expect([needs, assumed]).toEqual([{ 2: '1', 3: '2' }, {}]);
-});

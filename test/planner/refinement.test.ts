@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { parseReport } from '../../src/agents/report';
 import { parseGraph } from '../../src/graph/load';
 import { nodeChanges } from '../../src/policy/planner/changes';
+import { statedLast } from '../../src/policy/planner/lost-order';
 import { applyRefinement, batchesOf, startRefining, statedEdges } from '../../src/policy/planner/refinement';
 import { refinePrompt } from '../../src/policy/prompts/refine';
 
@@ -265,6 +266,18 @@ test('whatever a report says, one that is accepted leaves the plan as it was', (
     { seed: 15, numRuns: 100 },
   );
   expect(accepted).toBeGreaterThan(20);
+});
+
+test("the node with a plan's verification stays last", () => {
+  const nodes = {
+    a: { goal_condition: 'Do.' },
+    b: { goal_condition: 'Do.', depends_on: ['a'], assumed_order: ['a'] },
+    c: { goal_condition: 'Do.', depends_on: ['b'] },
+  };
+  const text = JSON.stringify({ verification: { required_checks: ['true'] }, nodes });
+  const problemsOf = (report) => refine(report, { text, last: statedLast(start(text).graph) }).problems;
+  expect(problemsOf({ b: { depends_on: [] } })).toEqual([expect.stringMatching(/"c".*after all other work.*"a"/)]);
+  expect(problemsOf({ b: { depends_on: [] }, c: { depends_on: ['a', 'b'] } })).toBeUndefined();
 });
 
 describe("a person's sign-off", () => {

@@ -10,6 +10,7 @@ import { matchesAny } from '../../graph/patterns';
 import { readText, whyUnreadable } from '../../os/read-text';
 import { newCommands, nodeChanges } from '../../policy/planner/changes';
 import { assumptionsIn } from '../../policy/planner/drafting';
+import { statedLast } from '../../policy/planner/lost-order';
 import { applyRefinement, batchesOf, type Refining, type Rules, startRefining } from '../../policy/planner/refinement';
 import type { PlanReport } from '../../policy/planner/report';
 import type { Refined } from '../../policy/planner/results';
@@ -112,7 +113,10 @@ export async function refineGraph(file = DEFAULT_GRAPH_FILE, options: RefineOpti
   const identity = [start.text, Boolean(options.keepOrder)];
 
   return withSession({ repo, output: path, identity, graph, given }, options, async (session) => {
-    const [refined, reports] = await refineAll(session, start, await rulesOf(session, options));
+    const [refined, reports] = await refineAll(session, start, {
+      ...(await rulesOf(session, options)),
+      last: statedLast(graph),
+    });
     await writeOutput(session, output, refined.text);
     const analysis = analyse(refined.graph);
     return {

@@ -57,3 +57,21 @@ export function lostSignOffs(before: Graph, after: Graph): string[] {
     );
   });
 }
+
+/** The node that waits for all others by the plan's own word, as one with its verification does. */
+export function statedLast({ nodes }: Graph): string | undefined {
+  const left = nodes.filter(({ state }) => state === 'planned');
+  const needed = new Set(left.flatMap(({ dependsOn }) => dependsOn));
+  const [last, ...others] = left.filter(({ id }) => !needed.has(id));
+  return others.length > 0 || last?.assumedOrder?.length ? undefined : last?.id;
+}
+
+export function lostLastPlace(last: string | undefined, after: Graph): string[] {
+  if (last === undefined) return [];
+  const waitsFor = earlierIn(after)(last);
+  const lost = after.nodes.flatMap(({ id, state }) => (state !== 'planned' || waitsFor.has(id) ? [] : quote(id)));
+  if (lost.length === 0) return [];
+  return [
+    nodeProblem(last, `the plan puts it after all other work, so add to its depends_on: ${shortList(lost, 50)}.`),
+  ];
+}

@@ -9,7 +9,7 @@ import { oneLine, shortList } from '../../text/excerpt';
 import { isObject, type JsonObject } from '../../text/json';
 import { GraphEditor } from './graph-editor';
 import { type Loaded, loadProposed } from './loading';
-import { lostOrder, lostSignOffs } from './lost-order';
+import { lostLastPlace, lostOrder, lostSignOffs } from './lost-order';
 import { forbiddenKeys, type Judged, nodeProblem, type PlanReport, type ProposedNode } from './report';
 
 export const BATCH_SIZE = 40;
@@ -28,6 +28,8 @@ export interface Refining extends Loaded {
 }
 
 export interface Rules {
+  /** The node that must still wait for all others. */
+  last?: string;
   keepOrder: boolean;
   /** Given by `--check`, so that the planner may add none. */
   hasGivenChecks: boolean;
@@ -211,6 +213,7 @@ export function applyRefinement(before: Refining, report: PlanReport, batch: str
   const unchecked = after.value.unchecked.filter((id) => batch.includes(id));
   const problems = [
     ...lostOrder(before.graph, after.value.graph, rules.exists),
+    ...lostLastPlace(rules.last, after.value.graph),
     ...lostSignOffs(before.graph, after.value.graph),
   ];
   if (unchecked.length > 0)
