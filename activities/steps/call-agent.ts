@@ -29,6 +29,8 @@ interface AgentRequest<R extends Role> {
   role: R;
   review?: string;
   agent: AgentSpec;
+  /** Its place in the chain of fallbacks. */
+  fallback?: number;
   /** The unit, and the member whose id the agent is given. Null for the review at the end. */
   node: string | null;
   member?: string;
@@ -79,7 +81,13 @@ export async function callAgentInRole<R extends Role>(
   // Where `callAgent` starts over if the conversation can't be resumed. That job must be stopped with this one.
   operation.jobDir(`${operation.key}-fresh`);
   setTimeout(warmRules, WARM_RULES_AFTER_MS).unref();
-  const label = { node, kind: role, title, agent: agent.use, owner: operation.owner };
+  const label = {
+    node,
+    kind: role,
+    title: request.fallback ? `${title}, by fallback ${request.fallback}` : title,
+    agent: agent.use,
+    owner: operation.owner,
+  };
   const { result } = await withJobLock(operation, { dir, label }, () =>
     callAgent(
       {

@@ -188,6 +188,7 @@ async function callImplementer(operation: Operation, input: ImplementCall): Prom
   const result =
     unsaved?.result ??
     (await callAgentInRole(operation, {
+      fallback: input.fallback,
       ...{ role: 'implement', agent, tier, budgetUsd, node: unit.id, member: node.id },
       access: node.access,
       timeout: node.timeout,

@@ -113,6 +113,7 @@ async function callReviewer(
   const { ending, ...called } = await callAgentInRole(operation, {
     ...{ role: 'review', review: reviewer.name, node, title, access: 'read', tier, budgetUsd },
     agent: agentCalled(reviewer.kind === 'self' ? (last?.agent ?? implementer) : other, input),
+    fallback: input.fallback,
     cwd: workspace.path,
     readable: subject.planCopy && [subject.planCopy.folder],
     unusable: unusableInReview(operation.graph),
@@ -162,6 +163,7 @@ export async function arbitrate(operation: Operation, input: ArbitrationCall): P
     const { ending, ...called } = await callAgentInRole(operation, {
       ...{ role: 'arbitrate', node, title: 'arbitrate', access: 'read', tier, budgetUsd },
       agent: agentCalled(operation.plan.agents.reviewer, input),
+      fallback: input.fallback,
       cwd: workspace.path,
       readable: subject.planCopy && [subject.planCopy.folder],
       changedFiles: subject.files,

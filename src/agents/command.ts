@@ -48,7 +48,9 @@ function failureIn(fields: unknown): AgentFailure | undefined {
   if (kind !== 'limit' || isAbsent(valueAt(fields, 'resets_at'))) return { kind, detail };
   const time = textAt(fields, 'resets_at') ?? '';
   const resetsAt = ISO_TIME.test(time) && Date.parse(time);
-  return resetsAt ? { kind, detail, resetsAt } : invalid('`resets_at` must be an ISO 8601 time');
+  return resetsAt
+    ? { kind, detail, resetsAt }
+    : { kind, detail: `${detail} (Its \`resets_at\` is not an ISO 8601 time.)` };
 }
 
 const invalid = (rule: string): AgentFailure => ({ kind: 'invalid_report', detail: `The report's ${rule}.` });

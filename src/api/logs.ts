@@ -23,7 +23,9 @@ export async function* logLines(job: Job, stream: Stream, raw = false, follow?: 
   const [redact, narrate] = [jobRedactor(job.dir), narratorOf(job)];
   const hideKeyLine = keyLineHider();
   for await (const printed of outputLines(job.dir, stream, { follow })) {
-    const line = hideKeyLine(stripVTControlCharacters(printed));
+    const plain = hideKeyLine(stripVTControlCharacters(printed));
+    // A progress bar redraws its line, and a terminal would show only the last state.
+    const line = raw ? plain : plain.replace(/^.*\r(?=[^\r])/s, '');
     if (raw) yield redact(line);
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* narrate(line);

@@ -7,6 +7,7 @@ import { withGitSignal } from '../git/git';
 import type { Status } from '../policy/status';
 import { storeOf } from '../store/records';
 import type { Run } from '../store/runs';
+import { hostQueue } from '../temporal/queues';
 import { snapshot } from '../workspaces/snapshot';
 import type { Workspace } from '../workspaces/workspace';
 
@@ -18,7 +19,10 @@ export async function workspaceOf(
   node: string,
 ): Promise<{ workspace: Workspace; base: string } | undefined> {
   const found = await workLease(context, node).find();
-  return found?.kind === 'work' ? found : undefined;
+  if (found?.kind !== 'work') return undefined;
+  // A host that was lost keeps its workspace for a while after the node has moved on.
+  const claim = await context.store.readClaim(node);
+  return claim && claim.queue !== hostQueue(context.run.repo) ? undefined : found;
 }
 
 /** The files in the node's workspace now, as a tree. Nothing in the workspace changes, and nothing is saved. */

@@ -47,6 +47,12 @@ export const remainder = ({ usd, tokens }: Budget, spend: Spend): Budget => ({
   ...(tokens !== undefined && { tokens: tokens - spend.tokens }),
 });
 
+/** What is spent, in the units that the budget has. */
+export const spentIn = ({ usd, tokens }: Budget, spend: Spend): Budget => ({
+  ...(usd !== undefined && { usd: spend.usd }),
+  ...(tokens !== undefined && { tokens: spend.tokens }),
+});
+
 export const isSpent = ({ usd = Infinity, tokens = Infinity }: Budget): boolean => usd <= 0 || tokens <= 0;
 
 export const budgetText = ({ usd, tokens }: Budget): string =>

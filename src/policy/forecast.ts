@@ -14,7 +14,7 @@ export interface Forecast {
   usd: number | null;
   tokens: number | null;
   /** The finished nodes that it goes by, and the runs that they are from. */
-  basis: { nodes: number; runs: number };
+  basis: { nodes: number; runs: number; /** How many of them have a known cost, if only some do. */ priced?: number };
 }
 
 type PastRun = Pick<Status, 'state' | 'nodes' | 'cost'>;
@@ -125,6 +125,8 @@ export function forecastOf(analysis: Analysis, runs: PastRun[], progress?: Progr
     amount === null ? null : Number(amount.toFixed(digits));
   const work = rest('ms', (node) => activeTime(node, progress?.now ?? 0));
   const { agent_calls: least, agent_calls_with_fixes: most = least } = analysis;
+  const finished = sum(samples.map((sample) => sample.nodes));
+  const priced = sum(samples.map((sample) => (sample.usd === null && sample.tokens === null ? 0 : sample.nodes)));
   const behind = (end: 0 | 1): number => sum(begun.map(({ atFirst, left }) => atFirst[end] - left[end]));
   return {
     nodes,
@@ -138,6 +140,6 @@ export function forecastOf(analysis: Analysis, runs: PastRun[], progress?: Progr
       rest('tokens', ({ cost }) => cost.tokens ?? 0),
       0,
     ),
-    basis: { nodes: sum(samples.map((sample) => sample.nodes)), runs: byRun.length },
+    basis: { nodes: finished, runs: byRun.length, priced: priced > 0 && priced < finished ? priced : undefined },
   };
 }

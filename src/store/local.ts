@@ -189,6 +189,9 @@ export class LocalStore implements RunStore {
   // With no other host, there is nothing to share or to fetch.
   async fetchCommits(_commits: string[]): Promise<void> {}
   async startHostEpoch(_node: string, _commit: string | null, _hostEpoch: number): Promise<void> {}
+  readClaim(_node: string): Promise<HostClaim | undefined> {
+    return Promise.resolve(undefined);
+  }
   claimNode(_node: string, claim: HostClaim): Promise<HostClaim> {
     return Promise.resolve(claim);
   }

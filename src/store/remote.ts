@@ -95,6 +95,11 @@ export class RemoteStore extends LocalStore {
     return parseClaim(node, (await this.readDocument(claimName(node))) ?? '');
   }
 
+  override async readClaim(node: string): Promise<HostClaim | undefined> {
+    const text = await this.fetchDocument(claimName(node));
+    return text === undefined ? undefined : parseClaim(node, text);
+  }
+
   override async writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
     await super.writeStatus(status, beforeWrite);
     const isOlder = (stored: string): boolean => this.parseStatus(stored).updated_at < status.updated_at;

@@ -62,6 +62,8 @@ export interface RunStore {
 
   /** Returns the claim that stands: the first that was made in the latest epoch. */
   claimNode(node: string, claim: HostClaim): Promise<HostClaim>;
+  /** Undefined unless the run is shared, and a host has taken the node. */
+  readClaim(node: string): Promise<HostClaim | undefined>;
 
   /** Makes sure that this host has commits that another may have made. */
   fetchCommits(commits: string[]): Promise<void>;

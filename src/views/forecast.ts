@@ -6,7 +6,7 @@ import { dollarsText, elapsedText, tokensText } from './words';
 export function estimateText({ ms, usd, tokens, basis }: Forecast): string {
   const cost = usd !== null ? dollarsText(usd) : tokens !== null ? tokensText(tokens) : undefined;
   if (ms === null) return '';
-  const from = `${plural(basis.nodes, 'finished node')} of ${plural(basis.runs, 'run')} here`;
+  const from = `${plural(basis.nodes, 'finished node')} of ${plural(basis.runs, 'run')} here${basis.priced && cost ? `, ${basis.priced} with a known cost` : ''}`;
   return `about ${elapsedText(ms)} of work${cost ? ` and ${cost}` : ', at an unknown cost'}, going by ${from}`;
 }
 

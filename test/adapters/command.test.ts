@@ -22,7 +22,10 @@ test.each([
   ['mkfifo "$EXECGRAPH_REPORT"', { kind: 'invalid_report' }],
   [`${report({ ending: 'Outage', detail: 'Down.' })}; exit 1`, { kind: 'outage', detail: 'Down.' }],
   [report({ ending: 'limit', resets_at: '2030-01-01T00:00:00Z' }), { kind: 'limit', resetsAt: Date.UTC(2030, 0) }],
-  [report({ ending: 'limit', resets_at: 'in 5' }), { kind: 'invalid_report' }],
+  [
+    report({ ending: 'limit', resets_at: 'in 5' }),
+    { kind: 'limit', detail: expect.stringContaining('not an ISO 8601') },
+  ],
   [report({ ending: 'tired' }), { kind: 'invalid_report', detail: expect.stringContaining('no_credit') }],
   [report({ status: 'DONE', usage: { usd: '2' } }), { kind: 'invalid_report', detail: expect.stringMatching(/usd/) }],
 ])('an implementer that runs `%s`', async (text, ending) => {

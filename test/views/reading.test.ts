@@ -21,6 +21,12 @@ test('logs strips the colour codes of a command that an agent ran', async () => 
   expect((await run.cli('logs', 'api')).stdout).toContain('[error] FAIL cart.test.ts\n');
 });
 
+test('logs shows the last state of a line that was redrawn', async () => {
+  const run = await recordedRun();
+  await run.job({ node: 'api', kind: 'check', title: 'build' }, `printf '10%%\\r50%%\\r100%%\\n'`);
+  expect((await run.cli('logs', 'api')).stdout).toMatch(/^100%$/m);
+});
+
 describe('an open run, with no worker up', () => {
   let run;
   beforeAll(async () => {

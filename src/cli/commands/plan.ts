@@ -15,10 +15,12 @@ interface PlanFlags extends OverlapFlags, JsonFlag {
 
 /** Where the graph's paths start: `plan` needs no repository. */
 const rootOf = (file: string): Promise<string> =>
-  openRepository(dirname(file)).then(
-    ({ root }) => root,
-    () => dirname(file),
-  );
+  openRepository(dirname(file))
+    .catch(() => openRepository())
+    .then(
+      ({ root }) => root,
+      () => dirname(file),
+    );
 
 export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise<void> {
   if (flags.json && flags.format) throw badInput('--json and --format contradict each other. Give one of them.');

@@ -1,7 +1,7 @@
 // Applies a person's signal. Each leaves a receipt, which gives the reason if the signal had no effect.
 import type { Budget } from '../../graph/model';
 import { head, shortList } from '../../text/excerpt';
-import { isSpent, remainder } from '../cost';
+import { budgetText, isSpent, remainder, spentIn } from '../cost';
 import { isoTime, type Receipt, RECEIPT_TEXT } from '../status';
 import { afterDecision } from '../work/resume';
 import { addFinalFix, addFollowup } from './additions';
@@ -138,7 +138,8 @@ function raiseBudget(state: RunState, given: Budget | undefined): Effect {
     return step !== undefined && (left[unit] ?? 1) <= 0 ? { [unit]: state.spend[unit] + step } : {};
   };
   const budget = { ...state.budget, ...(given ?? { ...again('usd'), ...again('tokens') }) };
-  if (isSpent(remainder(budget, state.spend))) return { ignored: 'That cap is already spent. Give a higher one.' };
+  if (isSpent(remainder(budget, state.spend)))
+    return { ignored: `That cap is already spent. Give one above ${budgetText(spentIn(budget, state.spend))}.` };
   return { state: { ...state, budget } };
 }
 
