@@ -33,9 +33,13 @@ const commentOf = ({ id, user, body }: z.infer<typeof Said>): Comment => ({
 });
 
 /** A thread is named by its place: the side of the diff, the line, and the path as in a query. */
-function placeOf(thread: string): Pick<LineComment, 'thread' | 'path' | 'line'> {
-  const [, line, path = ''] = thread.split(':');
-  return { thread, path: unescape(path), ...(Number(line) && { line: Number(line) }) };
+function placeOf(thread: string): Pick<LineComment, 'thread' | 'path' | 'line' | 'isRemoved'> {
+  const [side, line, path = ''] = thread.split(':');
+  return {
+    thread,
+    path: unescape(path),
+    ...(Number(line) && { line: Number(line), ...(side === 'old' && { isRemoved: true }) }),
+  };
 }
 
 function lineCommentOf(comment: z.infer<typeof OnLine>): LineComment {

@@ -33,6 +33,7 @@ const OnLine = Said.extend({
   path: z.string(),
   line: z.number().nullish(),
   original_line: z.number().nullish(),
+  side: z.string().nullish(),
 });
 const CheckRun = z.object({
   id: z.number(),
@@ -182,7 +183,12 @@ function open(context: Context): Forge {
         const first = all.find(({ id }) => id === thread) ?? comment;
         // A comment on a line that has since changed has only its first place.
         const line = comment.line ?? comment.original_line;
-        const place = { thread: String(thread), path: comment.path, ...(line && { line }) };
+        const place = {
+          thread: String(thread),
+          path: comment.path,
+          ...(line && { line }),
+          ...(line && comment.side === 'LEFT' && { isRemoved: true as const }),
+        };
         return { ...commentOf(comment), ...place, resolved: resolved.includes(first.node_id) };
       };
       return reviews.flatMap((review) => {

@@ -79,7 +79,13 @@ const commentOf = ({ id, author, body }: Note): Comment => ({
 function commentsIn({ id, notes }: Discussion): LineComment[] {
   const { position, resolved } = notes[0] ?? {};
   const [path, line] = [position?.new_path ?? position?.old_path, position?.new_line ?? position?.old_line];
-  const place = { thread: id, ...(path && { path }), ...(line && { line }), resolved: resolved ?? false };
+  const place = {
+    thread: id,
+    ...(path && { path }),
+    ...(line && { line }),
+    ...(line && !position?.new_line && { isRemoved: true as const }),
+    resolved: resolved ?? false,
+  };
   return notes.filter(({ system }) => !system).map((note) => ({ ...commentOf(note), ...place }));
 }
 

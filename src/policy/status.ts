@@ -68,6 +68,8 @@ export interface PullStatus {
   state: PullRequest['state'] | null;
   draft: boolean;
   following: boolean;
+  /** Its workflow is that of `run --pr`, which ends once the request is open. */
+  only_opening: boolean;
   /** How following it ended. */
   ended: { as: 'merged' | 'closed' | 'opened' | 'stopped' | 'failed'; reason: string } | null;
   workflow_id: string | null;

@@ -8,7 +8,7 @@ import { shortCommit } from './words';
 export function pullRemarks(pull: PullStatus | undefined): string[] {
   if (!pull) return [];
   const { url, state, draft, following, ended, problem, notes, proposals } = pull;
-  const standing = `The pull request is ${state === 'open' && draft ? 'a draft' : state}${following ? ', and is being followed' : ''}: ${url}`;
+  const standing = `The pull request is ${state === 'open' && draft ? 'a draft' : state}${following && !pull.only_opening ? ', and is being followed' : ''}: ${url}`;
   const underWay = following ? proposals.filter((one) => one.state === 'started' || one.state === 'approved') : [];
   return [
     url === null ? (following ? 'A pull request is opened once the run is done.' : '') : standing,

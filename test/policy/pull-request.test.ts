@@ -113,6 +113,7 @@ describe('the description', () => {
 
   test.each([
     ['Orders work. More.', ['One', 'Two'], 'Orders work'],
+    ['Ask it, e.g. before\nseeding. More.', ['One', 'Two'], 'Ask it, e.g. before seeding'],
     ['Use v1.2 of it', ['One', 'Two'], 'Use v1.2 of it'],
     ['Orders work.', ['One'], 'One'],
     [null, ['One', 'Two'], 'One, and 1 more change'],
@@ -159,6 +160,11 @@ describe('a review', () => {
       for (const item of items) known.add(item);
     }
     expect(known.size).toBe(30);
+  });
+
+  test('on a removed line says whose line number that is', () => {
+    const cause: any = { kind: 'review', body: '', comments: [comment('1', { isRemoved: true })] };
+    expect(goalFor(cause)).toContain(`"a:1" as the request's base has it`);
   });
 
   test('gets one reply in each thread, and one for its own words', () => {

@@ -8,6 +8,7 @@ import {
   asksIn,
   conflictItem,
   failedAmong,
+  GATHER_MS,
   isGathering,
   jobItem,
   MAX_OUTSIDE_PROPOSALS,
@@ -19,7 +20,7 @@ import {
 import type { Cause, FailedJob, Follow, Following, Published } from '../../policy/pull/pull';
 import { head, plural, shortList, tail } from '../../text/excerpt';
 import type { Redact } from '../../text/redact';
-import { shortCommit } from '../../views/words';
+import { clockText, shortCommit } from '../../views/words';
 import { fetchBase, pullRefs, standingOf } from './branches';
 import type { Member } from './line';
 import { redactorFor } from './secrets';
@@ -78,7 +79,11 @@ async function lookAtCi(seen: Seen, follow: Follow, tip: string, bases: string[]
   if (excused.length > 0)
     seen.notes.push(`It fails on the base too, so no follow-up is proposed for: ${names(excused)}.`);
   const since = follow.failing?.commit === tip ? follow.failing.since : Date.now();
-  if (own.length > 0 && !isGathering(jobs, since, Date.now())) {
+  if (own.length > 0 && isGathering(jobs, since, Date.now())) {
+    seen.notes.push(
+      `A follow-up is proposed once the other jobs have ended, or by ${clockText(since + GATHER_MS)} at the latest.`,
+    );
+  } else if (own.length > 0) {
     const details = [];
     for (const [position, job] of own.entries()) details.push(await failedJob(seen, job, tip, position < MAX_LOGS));
     seen.found.push({

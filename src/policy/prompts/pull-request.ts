@@ -16,8 +16,11 @@ export function titleOf(cause: Cause): string {
   return `Mend the failure of ${shortList(names, MAX_JOBS_NAMED)} in CI`;
 }
 
-const placeOf = ({ path, line }: LineComment): string =>
-  path === undefined ? 'on no file' : `on ${JSON.stringify(line === undefined ? path : `${path}:${line}`)}`;
+function placeOf({ path, line, isRemoved }: LineComment): string {
+  if (path === undefined) return 'on no file';
+  const place = `on ${JSON.stringify(line === undefined ? path : `${path}:${line}`)}`;
+  return isRemoved ? `${place} as the request's base has it, a line that this work removed` : place;
+}
 
 /** What the forge showed. A person at the gate and the agent read the same. */
 export function materialOf(cause: Cause): string {
@@ -53,7 +56,7 @@ export function goalFor(cause: Exclude<Cause, { kind: 'conflict' }>, text?: stri
   const perComment =
     cause.kind === 'review' &&
     cause.comments.length > 0 &&
-    'End it with one line for each comment, as in "Comment 1: Now rounds to cents.", which is posted in that thread.';
+    'Say first what you changed. End it with one line for each comment, as in "Comment 1: Now rounds to cents.", which is posted in that thread.';
   return paragraphs(
     task,
     QUOTED,

@@ -38,6 +38,8 @@ export interface LineComment extends Comment {
   /** Absent from a thread that is on no file. */
   path?: string;
   line?: number;
+  /** The line is one that the request removes, so its number is the base's. */
+  isRemoved?: true;
   resolved: boolean;
 }
 

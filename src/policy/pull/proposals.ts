@@ -12,7 +12,7 @@ export const MAX_OUTSIDE_PROPOSALS = 20;
 const MAX_COMMENT = 4000;
 const MAX_REVIEW = 40_000;
 /** How long a failure waits for the commit's other jobs, so that one follow-up mends them all. */
-const GATHER_MS = 10 * 60_000;
+export const GATHER_MS = 10 * 60_000;
 
 export const jobItem = (commit: string, name: string): string => `job:${commit}:${name}`;
 export const conflictItem = (tip: string): string => `conflict:${tip}`;

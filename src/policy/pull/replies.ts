@@ -22,6 +22,9 @@ const MAX_WORDS = 1500;
 const ABOUT_ONE = /^[\s*_-]*Comment (\d+)[*_]*\s*[:.][*_]*(.*)$/gim;
 const SIGNATURE = '<sub>Posted by execgraph. The quoted words are a coding agent’s.</sub>';
 
+/** A follow-up's summary, less its lines for single comments. */
+export const withoutReplies = (summary: string): string => summary.replace(ABOUT_ONE, '').trim();
+
 function leadOf(outcome: Outcome, path?: string): string {
   if (outcome.kind === 'cut') return 'Nothing was changed: a person cut the follow-up.';
   if (outcome.kind === 'no_change') return 'Nothing was changed.';
@@ -34,7 +37,7 @@ export function repliesTo(proposal: Proposal, outcome: Outcome): Reply[] {
   if (proposal.kind === 'conflict') return [];
   const summary = outcome.kind === 'cut' ? '' : outcome.summary;
   const own = new Map([...summary.matchAll(ABOUT_ONE)].map(([, number, words = '']) => [Number(number), words]));
-  const general = summary.replace(ABOUT_ONE, '').trim() || summary;
+  const general = withoutReplies(summary) || summary;
   const reply = (lead: string, words: string, items: string[], to?: LineComment): Reply => {
     const quote = words.trim() && `> ${markdownText(head(words, MAX_WORDS))}`;
     return { to, items, body: withReplyMark(paragraphs(lead, quote, quote && SIGNATURE), items) };

@@ -41,6 +41,7 @@ export function pullStatusOf(pull: Pull): PullStatus {
     ...{ forge, remote, run, number: published?.number ?? null, url: published?.url ?? null },
     ...{ state: published?.state ?? null, draft: published?.draft ?? false, tip: published?.tip ?? null },
     following,
+    only_opening: following && pull.follow.mode === 'open',
     ended: follow?.ended ?? null,
     workflow_id: follow?.workflowId ?? null,
     problem: (following && follow?.problem?.reason) || null,

@@ -1,4 +1,5 @@
 // The title and description of a pull request: for a reviewer, with the report's evidence folded beneath.
+import { withoutReplies } from '../../policy/pull/replies';
 import { markdownText } from '../../text/escape';
 import { head, oneLine, plural } from '../../text/excerpt';
 import { progressOf } from '../words';
@@ -27,7 +28,12 @@ const FOR_A_REVIEWER = [
   'Deviations from the plan',
 ];
 
-const firstSentence = (text: string): string => oneLine(/^[^]*?(?=[.!?]\s|\n\s*\n|[.!?]?$)/.exec(text.trim())![0]);
+function firstSentence(text: string): string {
+  const [first] = new Intl.Segmenter('en', { granularity: 'sentence' }).segment(
+    oneLine(text.trim().split(/\n\s*\n/)[0] ?? ''),
+  );
+  return (first?.segment ?? '').trim().replace(/\.$/, '');
+}
 
 function shortened(text: string): string {
   if (text.length <= TITLE_LENGTH) return text;
@@ -41,9 +47,9 @@ export function pullTitle({ outcome, project }: Report, commits: PullCommit[]): 
   return first ? `${shortened(first.subject)}, and ${plural(commits.length - 1, 'more change')}` : project;
 }
 
-function changeItem({ title, goal, evidence }: ReportNode): string {
-  const summary = evidence?.summary.trim();
-  const name = `**${markdownText(title ?? shortened(firstSentence(goal)))}**`;
+function changeItem({ id, title, goal, evidence }: ReportNode): string {
+  const summary = withoutReplies(evidence?.summary ?? '');
+  const name = `**${markdownText(title ?? shortened(firstSentence(goal)))}** (${code(id)})`;
   return summary ? `${name}: ${markdownText(head(summary, SUMMARY_LENGTH))}` : name;
 }
 
@@ -57,7 +63,11 @@ export function pullDescription(report: Report, commits: PullCommit[]): string {
   const landed = report.nodes.filter(({ state, commit }) => state === 'done' && commit !== null);
   // What gates ask, and how the branch stands in the author's checkout, is of no use on the forge.
   const items = needsPersonItems({ ...report, gates: [], kept_workspaces: [], ...UNTOUCHED });
-  const cautions = cautionSections(report).filter(({ blocks }) => blocks.some(({ lines }) => lines.length > 0));
+  // Work that was asked for later is among the changes and the decisions.
+  const deviations = report.deviations.filter(({ kind }) => !['followup', 'final_fix', 'redone'].includes(kind));
+  const cautions = cautionSections({ ...report, deviations }).filter(({ blocks }) =>
+    blocks.some(({ lines }) => lines.length > 0),
+  );
   const isShown = ({ title }: Section): boolean => FOR_A_REVIEWER.includes(title.replace('## ', ''));
   const shown = cautions.filter(isShown).map((section) => ({ ...section, title: `#${section.title}` }));
   const sections: Section[] = [
@@ -67,6 +77,7 @@ export function pullDescription(report: Report, commits: PullCommit[]): string {
         paragraph(markdownText(report.outcome ?? '')),
         paragraph(progressText(report)),
         listBlock(landed.map(changeItem)),
+        paragraph('Coding agents wrote this, and the words about each change are theirs.'),
       ],
     },
     {
@@ -80,7 +91,7 @@ export function pullDescription(report: Report, commits: PullCommit[]): string {
     },
     {
       title: '<details>\n<summary>Evidence: checks, reviews, decisions and cost</summary>',
-      blocks: [paragraph(`Coding agents wrote this, in the execgraph run ${code(report.run)}.`)],
+      blocks: [paragraph(`From the execgraph run ${code(report.run)}.`)],
     },
     ...cautions.filter((section) => !isShown(section)),
     ...evidenceSections(report),
