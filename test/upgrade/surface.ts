@@ -56,16 +56,19 @@ export async function flags(build: string): Promise<string[]> {
 
 /** Every key that a graph may have, such as `.nodes.*.files`, and every fixed value, as `.nodes.*.tier = fast`. */
 export function graphKeys(build: string): string[] {
+  const root = JSON.parse(readFileSync(join(build, 'schema/execution-graph.schema.json'), 'utf8'));
   const keysOf = (schema: any, path: string): string[] => [
+    // An agent's fallback is an agent again.
+    ...(schema.$ref && !path.endsWith('.fallback') ? keysOf(root.definitions[schema.$ref.split('/').pop()], path) : []),
     ...Object.entries(schema.properties ?? {}).flatMap(([key, part]) => [
       `${path}.${key}`,
       ...keysOf(part, `${path}.${key}`),
     ]),
     ...Object.keys(schema.patternProperties ?? {}).map((pattern) => `${path}./${pattern}/`),
     ...(schema.enum ?? []).map((value: unknown) => `${path} = ${value}`),
-    ...(schema.anyOf ?? []).flatMap((part: unknown) => keysOf(part, path)),
+    ...(schema.anyOf ?? schema.allOf ?? []).flatMap((part: unknown) => keysOf(part, path)),
     ...(schema.items ? keysOf(schema.items, `${path}[]`) : []),
     ...(schema.additionalProperties ? keysOf(schema.additionalProperties, `${path}.*`) : []),
   ];
-  return [...new Set(keysOf(JSON.parse(readFileSync(join(build, 'schema/execution-graph.schema.json'), 'utf8')), ''))];
+  return [...new Set(keysOf(root, ''))];
 }
