@@ -6,6 +6,7 @@ import { hashOf } from '../src/os/hash';
 import type { Outline } from '../src/policy/outline';
 import { outlineOf } from '../src/policy/outline-of';
 import type { Candidate } from '../src/policy/run/train';
+import { hasEnded } from '../src/policy/status';
 import type { Arbitrated } from '../src/policy/work/disputes';
 import type { Implemented } from '../src/policy/work/implement';
 import type { WorkLocation } from '../src/policy/work/inputs';
@@ -13,7 +14,7 @@ import type { MessageVerdict } from '../src/policy/work/message';
 import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
-import type { Run } from '../src/store/runs';
+import { localStatus, type Run } from '../src/store/runs';
 import { closedAs, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
@@ -146,9 +147,12 @@ export function createActivities(host: HostDeps): Activities {
   });
 
   // Here and in `closeRun`, the status is written on this host even if the accounts can't be pushed to a remote.
-  const saveSnapshot = activity((context, input: Snapshot) =>
-    writeAccounts(context, input).finally(() => writeStatus(context, input.status)),
-  );
+  const saveSnapshot = activity(async (context, input: Snapshot) => {
+    // A reset in Temporal can bring a phase back just as its run ends. It must not make that run look open.
+    const isPhase = callingWorkflow() !== context.plan.workflowId;
+    if (isPhase && hasEnded(localStatus(context.run) ?? input.status)) return;
+    await writeAccounts(context, input).finally(() => writeStatus(context, input.status));
+  });
 
   return {
     readOutline: operation('outline', ({ plan }, input) => Promise.resolve(outlineOf(plan, input.plan, hashOf))),

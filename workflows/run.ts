@@ -130,13 +130,20 @@ async function replan(owner: StateOwner, plan: string): Promise<void> {
 async function addNodes(owner: StateOwner, additions: Addition[]): Promise<void> {
   const [{ state }, count] = [owner, additions.length];
   const summary = `add ${shortList(additions.map(({ id }) => id))} to the plan`;
-  const adding = activitiesOn(state.outline)('addNodes', summary, { additions, done: finishedNodes(state) });
-  owner.apply(
-    await adding.then(
-      (outline): Event => ({ kind: 'nodes_added', count, outline }),
-      (error: unknown): Event => ({ kind: 'nodes_not_added', count, cause: causeUnlessCancelled(error) }),
-    ),
+  const call = activitiesOn(state.outline);
+  const adding = Promise.all([
+    call('addNodes', summary, { additions, done: finishedNodes(state) }),
+    call('findTip', 'find the tip', {}),
+  ]);
+  const events = await adding.then(
+    ([outline, { tip, landed }]): Event[] => [
+      { kind: 'nodes_added', count, outline },
+      // After a reset in Temporal, a node is added again that has landed already.
+      { kind: 'tip_found', tip, landed: landed.filter(({ nodes }) => additions.some(({ id }) => nodes.includes(id))) },
+    ],
+    (error: unknown): Event[] => [{ kind: 'nodes_not_added', count, cause: causeUnlessCancelled(error) }],
   );
+  for (const event of events) owner.apply(event);
 }
 
 async function close(owner: StateOwner): Promise<RunResult> {

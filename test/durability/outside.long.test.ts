@@ -114,6 +114,27 @@ describe('a reset', () => {
     );
   });
 
+  test('of a phase whose run has ended leaves that run done', async () => {
+    const trial = site.plan({ nodes: { a: {} } });
+    const { json } = await trial.run();
+    const phase = `${json.workflow_id}/phase/1`;
+    await reset(phase, (tasks) => tasks.first);
+    await until(async () => !(await workflow('describe', phase, '-o', 'json')).stdout.includes('STATUS_RUNNING'));
+    expect(await trial.status()).toMatchObject({ state: 'done', updated_at: json.updated_at });
+  });
+
+  test('to before a follow-up joined keeps its commit', async () => {
+    const trial = site.plan({ nodes: { a: { require_human_activation: true } } });
+    await trial.run();
+    const { workflow_id, tip } = (await trial.cli('followup', '-m', 'More.', '--json')).json;
+    await reset(workflow_id, (tasks) => tasks.first);
+    await until(
+      async () => (await trial.status()).plan_changes?.length && (await trial.cli('activate', 'a')).code === 0,
+    );
+    const { nodes } = (await trial.watch()).json;
+    expect([nodes[1].commit, trial.landed(), names(trial)]).toEqual([tip, ['followup-1', 'a'], ['followup-1', 'a']]);
+  });
+
   test('of a run and of its phase leaves both able to signal and cancel their children', async () => {
     const { trial, agent, id } = await halfway(twoPhases);
     for (const child of ['', '/phase/2']) await reset(id + child, (tasks) => tasks.last);
