@@ -15,7 +15,7 @@ import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
 import { localStatus, type Run } from '../src/store/runs';
-import { closedAs, terminateStrayPhases } from '../src/temporal/closed-workflows';
+import { closedAs, ignoreClosed, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
 import { type HostCapacity, hostRefusal } from './capacity';
@@ -150,7 +150,11 @@ export function createActivities(host: HostDeps): Activities {
   const saveSnapshot = activity(async (context, input: Snapshot) => {
     // A reset in Temporal can bring a phase back just as its run ends. It must not make that run look open.
     const isPhase = callingWorkflow() !== context.plan.workflowId;
-    if (isPhase && hasEnded(localStatus(context.run) ?? input.status)) return;
+    if (isPhase && hasEnded(localStatus(context.run) ?? input.status))
+      return void (await client.workflow
+        .getHandle(callingWorkflow())
+        .terminate('Its run has ended.')
+        .catch(ignoreClosed));
     await writeAccounts(context, input).finally(() => writeStatus(context, input.status));
   });
 
