@@ -161,7 +161,8 @@ test('after `down` it goes on with the environment of the next command, and a te
   await site.cli('up');
   await until(async () => (await trial.status()).pull_request.problem?.includes('environment was lost'));
   const { code, json } = await site.cli('watch', '--json');
-  expect([code, gates(json), json.pull_request.problem]).toEqual([3, ['proposal/1 proposal'], null]);
+  expect([code, gates(json)]).toEqual([3, ['proposal/1 proposal']]);
+  await until(async () => (await trial.status()).pull_request.problem === null);
   await site.temporal('workflow', 'terminate', '--workflow-id', json.pull_request.workflow_id);
   expect((await desk.until(({ following }) => !following)).pull_request.ended.reason).toContain('terminated');
 });
