@@ -14,6 +14,6 @@ module.exports = {
   transform: {
     '\\.ts$|/@secretlint/.*\\.js$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
   },
-  testTimeout: 120_000,
+  testTimeout: 240_000,
   maxWorkers: 2,
 };

@@ -36,9 +36,6 @@ function buildWith(file: string, change: (text: string) => string) {
 const unfitBuild = () =>
   buildWith('dist/workflows.js', (text) => text.replaceAll("call('implement'", "call('another'"));
 
-// These start workers of several builds, one after another.
-jest.setTimeout(240_000);
-
 test('a worker is replaced neither by an older build nor by one that cannot replay its runs', async () => {
   const { trial, agent } = await atWork();
   const { workers } = await site.services();
