@@ -124,6 +124,7 @@ test("only people's signals are offered, and one that had no effect says why", a
     'pause',
     'resume',
     'replan',
+    'followup',
     'tell',
     'attach',
     'detach',
