@@ -84,6 +84,8 @@ test('runs go on by themselves when the worktree that started their worker is re
     await until(async () => (await main.cli('status', '--run', trial.id, '--json')).json.state === 'done');
     expect(trial.calls()).toHaveLength(1);
   }
+  // Its worker would keep the server up through the `down` of later tests.
+  await main.cli('down');
 });
 
 test("after `down`, a run says that its environment is lost, takes no other run's, and is given one by `watch`", async () => {
