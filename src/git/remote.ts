@@ -12,7 +12,14 @@ import { refOf, retryOnRefLocks } from './refs';
 const ID_REF = 'refs/execgraph/id';
 const MAX_FETCHES = 10;
 const PUSH = ['push', '--porcelain', '--no-verify', '--no-signed', '--no-follow-tags', '--recurse-submodules=no'];
-export const FETCH = ['fetch', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+export const FETCH = [
+  'fetch',
+  '--no-tags',
+  '--no-prune',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+  '--refmap=',
+];
 
 /** A repository, and the name or address of one of its remotes. */
 export type Remote = GitRepository & { remote: string };

@@ -93,7 +93,10 @@ test('a conflict is mended in a fix round on the new base', async () => {
   const { code, json } = await trial.cli('sync', '--onto', 'theirs', '--json');
   expect([code, site.repo.git('show', `${json.branch}:shared.txt`)]).toEqual([0, 'ours and theirs']);
   expect(site.repo.git('rev-parse', `${json.branch}^`)).toBe(theirs);
-  expect(trial.calls('a').map(({ prompt }) => /hold conflict markers.*\n- shared\.txt/.test(prompt))).toEqual([false, true]);
+  expect(trial.calls('a').map(({ prompt }) => /hold conflict markers.*\n- shared\.txt/.test(prompt))).toEqual([
+    false,
+    true,
+  ]);
 });
 
 test('a commit that no longer passes does not land, and a stopped run is synced only once it has ended', async () => {
