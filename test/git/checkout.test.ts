@@ -22,7 +22,7 @@ test('no commits, or a base that is none, is bad input', async () => {
   await expect(inspectCheckout(emptyRepo().root)).rejects.toMatchObject(badInput('no commits'));
   const { root } = makeRepo();
   for (const base of ['nope', '--all', '^HEAD', 'HEAD:README.md', 'main..main']) {
-    await expect(inspectCheckout(root, base)).rejects.toMatchObject(badInput(`--base ${base}`));
+    await expect(inspectCheckout(root, base)).rejects.toMatchObject(badInput(`${base} names no commit`));
   }
 });
 

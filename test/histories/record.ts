@@ -2,6 +2,8 @@
 import { hostname, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import { payloadConverterPath, workflowBundle } from '../../src/worker/build';
 import { checks, gates, Site, type Trial, until } from '../support/cli';
 import { type Recorded, recordings, store, withTexts } from './store';
 
@@ -132,4 +134,33 @@ record('continue-as-new', async () => {
   await until(async () => (await run.describe()).runId !== runId);
   expect((await trial.steer('activate', 'a')).code).toBe(0);
   return trial;
+});
+
+// The steps are scripted, since a forge would add nothing to the history: a decision, each kind of step, and a pause.
+(recordings().includes('pull-request') ? test.skip : test)('pull-request', async () => {
+  const [look, wait] = [{ kind: 'look' }, { kind: 'wait', ms: 10 }];
+  const work = [
+    { kind: 'start', proposal: 1 },
+    look,
+    { kind: 'publish', run: 'a-2' },
+    look,
+    { kind: 'reply', proposal: 1 },
+  ];
+  const nexts = [look, ...work, look, wait, { kind: 'end' }];
+  const workflowId = 'a-1:pr:1@my-repo';
+  const options = { workflowId, taskQueue: 'pull', args: [{ line: 'a-1' }] };
+  const decision = { gate: 'proposal/1', action: 'approve' };
+  const handle = await client.workflow.signalWithStart('pullRequest', {
+    ...options,
+    signal: 'decide',
+    signalArgs: [decision],
+  });
+  const connection = await NativeConnection.connect({ address });
+  const worker = await Worker.create({
+    ...{ connection, taskQueue: 'pull', activities: { pullStep: async () => nexts.shift() } },
+    workflowBundle: { codePath: workflowBundle() },
+    dataConverter: { payloadConverterPath: payloadConverterPath() },
+  });
+  await worker.runUntil(handle.result()).finally(() => connection.close());
+  store('pull-request', withTexts(await historiesFrom(workflowId), anonymous(site.plan({ nodes: {} }))));
 });
