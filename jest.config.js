@@ -5,7 +5,7 @@ module.exports = {
   // These are slow or need more than `npm ci` gives. Each has its own `test:*` script in package.json.
   testPathIgnorePatterns: [
     '/node_modules/',
-    '<rootDir>/test/(agents|ui|package|projects|upgrade)/',
+    '<rootDir>/test/(agents|ui|package|projects|sandbox|upgrade)/',
     '<rootDir>/test/forges/(?!rules\\.test\\.ts$)',
     '\\.long\\.test\\.ts$',
   ],

@@ -7,14 +7,15 @@ import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
 import { stopJobs } from '../src/jobs/job';
 import { credentialRedactor } from '../src/jobs/known-credentials';
-import type { Plan } from '../src/policy/plan';
+import { isConfined, type Plan } from '../src/policy/plan';
 import { readPlan, storeOf } from '../src/store/records';
 import { jobsDir, type Run, workspacesDir } from '../src/store/runs';
 import { type RunStore, StoreMemory } from '../src/store/store';
 import { type Redact, redactor } from '../src/text/redact';
-import { environmentIn } from '../src/workspaces/environment';
 import { PoolLocks } from '../src/workspaces/pool-locks';
+import { type JobPlace, placeIn } from '../src/workspaces/sandbox';
 import type { Pool } from '../src/workspaces/workspace';
+import { sandboxFor } from './sandbox';
 
 /** How a workflow names its run, and the hash of the plan in force. */
 export interface PlanRef {
@@ -36,7 +37,7 @@ export interface RunContext extends LoadedPlan {
   store: RunStore;
   /** Implementers, reviewers and checks never share a workspace. One of `fresh` is used only once. */
   pools: Record<PoolName, Pool>;
-  /** The variables of the user's shell that jobs may have. A job in a workspace gets them by `jobEnvironmentIn`. */
+  /** The variables of the user's shell that jobs may have. A job in a workspace gets them by `jobPlaceIn`. */
   env: Record<string, string>;
   /** For any text on its way to Temporal or into a record. */
   redact: Redact;
@@ -73,6 +74,7 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory, sh
     setup: loaded.graph.workspace.setup,
     copy: loaded.graph.workspace.copy,
     env: loaded.graph.workspace.env,
+    isConfined: isConfined(loaded.plan),
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
   const byCommand = chainOf(loaded.plan.agents.reviewer).some(({ use }) => use === 'command');
@@ -93,12 +95,14 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory, sh
   };
 }
 
-export const jobEnvironmentIn = (
-  { env, run, graph }: RunContext,
+export async function jobPlaceIn(
+  { env, run, graph, plan }: RunContext,
   workspace: string,
   defaults?: Record<string, string>,
-): Record<string, string> =>
-  environmentIn(workspace, { shell: env, checkout: run.refs, configured: graph.workspace.env }, defaults);
+): Promise<JobPlace> {
+  const confined = await sandboxFor(graph.sandbox, plan.options.sandbox, env);
+  return placeIn(workspace, { shell: env, checkout: run.refs, configured: graph.workspace.env, confined }, defaults);
+}
 
 export function unitOf({ units }: RunContext, node: string): Unit {
   const unit = units.get(node);

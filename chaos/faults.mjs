@@ -20,12 +20,12 @@ const killOne =
     const all = marked.filter((one) => one.kind === kind && isAtWork(one));
     // Skip a script's subshell, or a child that the worker has just forked: each has its parent's command line.
     const victim = random.pick(all.filter(({ parent }) => !pidsOf(all).includes(parent)));
-    return victim && send(victim, 'SIGKILL') && { killed: [victim.pid] };
+    return victim && send(victim, 'SIGKILL') && { killed: [victim.id] };
   };
 
 async function reboot({ sandbox }) {
   const killed = await killAll(sandbox.mark);
-  return killed.length > 0 && { killed: pidsOf(killed) };
+  return killed.length > 0 && { killed: killed.map(({ id }) => id) };
 }
 
 /** Freezes one service, or everything as when a laptop sleeps, for longer than the heartbeat timeout. */

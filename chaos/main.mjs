@@ -20,6 +20,7 @@ const options = new Command('npm run chaos --')
   .option('--runs <n>', 'how many runs', count, 40)
   .option('--at-once <n>', 'how many runs side by side', count, 2)
   .option('--short', 'two runs on fixed seeds, as in CI')
+  .option('--sandbox', "confine the runs' jobs")
   .option('--keep', 'keep the folders of runs that passed too')
   .parse()
   .opts();
@@ -49,13 +50,14 @@ const results = [];
 
 async function runAndReport(seed) {
   const start = Date.now();
-  const { sandbox, evidence, violations } = await runSeed(seed, temporal);
+  const { sandbox, evidence, violations } = await runSeed(seed, temporal, options.sandbox);
   const faults = evidence.ledger.filter(({ event }) => event === 'fault');
   results.push({ faults, violations, evidence });
   const facts = `${evidence.status?.state}, ${evidence.commits.length} of ${evidence.nodes.length} nodes landed`;
   console.log(`seed ${seed}: ${facts}, ${faults.length} faults, ${secondsSince(start)} s`);
   for (const { rule, detail } of violations) console.log(`  VIOLATED: ${rule}: ${detail}`);
-  if (violations.length > 0) console.log(`  Run it again: npm run chaos -- --seed ${seed} --runs 1`);
+  if (violations.length > 0)
+    console.log(`  Run it again: npm run chaos -- --seed ${seed} --runs 1${options.sandbox ? ' --sandbox' : ''}`);
   if (violations.length > 0 || options.keep) console.log(`  Its ledger, logs and repository are in ${sandbox.dir}`);
   else sandbox.remove();
 }

@@ -19,15 +19,20 @@ const withTimeout = (signal, ms) => {
 };
 
 /** Kills the worker, the server or both while the user is away, and waits for the run's status to change. */
-export function unwatchedKill({ sandbox, user, random, signal }) {
-  if (!user.isFollowing) return undefined;
-  return user.whileAway(async () => {
-    const before = await sandbox.status(user.run);
-    const marked = await markedProcesses(sandbox.mark);
-    const kinds = random.pick([['worker'], ['server'], ['worker', 'server']]);
-    // An earlier fault may have left the run to the next command.
+export async function unwatchedKill({ sandbox, user, random, signal }) {
+  /** The status and the processes, if the run is at work. An earlier fault may have left it to the next command. */
+  async function atWork() {
+    const [status, marked] = [await sandbox.status(user.run), await markedProcesses(sandbox.mark)];
     const isWhole = ['worker', 'server', 'watchdog'].every((kind) => marked.some((one) => one.kind === kind));
-    if (!isWhole || before?.state !== 'running' || !before.worker_up || before.stalls.length > 0) return undefined;
+    const isAtWork = isWhole && status?.state === 'running' && status.worker_up && status.stalls.length === 0;
+    return isAtWork ? { before: status, marked } : undefined;
+  }
+  // A user who was called away for each try that finds nothing to kill would never get to answer a gate.
+  if (!user.isFollowing || !(await atWork())) return undefined;
+  return user.whileAway(async () => {
+    const { before, marked } = (await atWork()) ?? {};
+    if (!before) return undefined;
+    const kinds = random.pick([['worker'], ['server'], ['worker', 'server']]);
     const killed = marked.filter((one) => kinds.includes(one.kind) && send(one, 'SIGKILL')).map(({ pid }) => pid);
     sandbox.record({ event: 'fault', kind: 'unwatched kill', detail: `${kinds}`, killed });
     const atKill = (await sandbox.status(user.run)) ?? before;

@@ -1,5 +1,6 @@
 // Finds and signals the processes of one run, and no others: those whose environment holds the run's random `mark`.
 import { execFile } from 'node:child_process';
+import { readFileSync, readlinkSync } from 'node:fs';
 import { promisify } from 'node:util';
 
 const WITH_ENVIRONMENT = process.platform === 'darwin' ? ['-axwwE'] : ['axwwe'];
@@ -15,6 +16,16 @@ const KINDS = Object.entries({
   check: /^sh \S*fakes\/(check|setup)\.sh/,
 });
 
+/** How a fake names itself in the ledger: by its pid or, in a sandbox, by its namespace and its start. */
+function idOf(pid) {
+  try {
+    const [own, its] = ['self', pid].map((one) => readlinkSync(`/proc/${one}/ns/pid`).replace(/\D/g, ''));
+    return own === its ? pid : `${its}-${readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ')[21]}`;
+  } catch {
+    return pid;
+  }
+}
+
 export async function markedProcesses(mark) {
   const { stdout } = await promisify(execFile)('ps', [...WITH_ENVIRONMENT, '-o', 'pid=,ppid=,stat=,command='], {
     maxBuffer: Infinity,
@@ -25,7 +36,8 @@ export async function markedProcesses(mark) {
     .map((line) => {
       const [, pid, parent, state, command] = line.match(/^\s*(\d+)\s+(\d+)\s+(\S+)\s+(.*)/);
       const kind = KINDS.find(([, pattern]) => pattern.test(command))?.[0] ?? 'other';
-      return { pid: Number(pid), parent: Number(parent), state, kind, command: command.split(/ [A-Z_]+=/)[0] };
+      const id = kind === 'agent' ? idOf(Number(pid)) : Number(pid);
+      return { pid: Number(pid), id, parent: Number(parent), state, kind, command: command.split(/ [A-Z_]+=/)[0] };
     })
     .filter(({ state }) => !state.startsWith('Z'));
 }

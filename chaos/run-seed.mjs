@@ -56,8 +56,8 @@ async function survivors(sandbox) {
 }
 
 /** Kills whatever the run left alive, but leaves its folder, with `evidence.json`, for the caller to keep or remove. */
-export async function runSeed(seed, temporal) {
-  const scenario = scenarioFrom(seed);
+export async function runSeed(seed, temporal, isConfined = false) {
+  const scenario = { ...scenarioFrom(seed), isConfined };
   const sandbox = new ChaosSandbox(scenario, temporal);
   const repositoryBefore = hashRepository(sandbox);
   try {

@@ -26,7 +26,10 @@ export class ChaosSandbox extends Sandbox {
     super('chaos', { PATH, CHAOS_FAKES: FAKES, CHAOS_GIT: GIT, CHAOS_SETUP: String(scenario.setup) });
     this.env.CHAOS_DIR = this.dir;
     this.temporal = temporal;
-    this.write({ ledger: '', 'graph.json': JSON.stringify(graphOf(scenario), null, 2) });
+    // The fakes write to this folder, in which the checkout and the state folder stay hidden. A home can't be opened.
+    if (scenario.isConfined) this.env.HOME = join(this.dir, 'home');
+    const graph = { ...graphOf(scenario), ...(scenario.isConfined && { sandbox: { write: [this.dir] } }) };
+    this.write({ ledger: '', 'graph.json': JSON.stringify(graph, null, 2) });
     this.write(largestReports(), 'reports');
     for (const node of scenario.nodes) this.write({ [node.id]: agentSettingsOf(node) }, 'settings');
     this.commit({ 'base.txt': 'Committed.\n', '.gitignore': '.env\ninstalled/\n', '.env': 'PORT=1\n' });

@@ -37,6 +37,8 @@ const buildPrograms = () =>
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
       supervisor: 'src/jobs/supervisor.ts',
+      'sandbox-launcher': 'src/jobs/sandbox/launcher.ts',
+      'sandbox-init': 'src/jobs/sandbox/init.ts',
       watchdog: 'src/worker/watchdog.ts',
       'acp-client': 'src/agents/acp/client.ts',
       'claude-hook': 'src/agents/claude/hook.ts',

@@ -15,7 +15,7 @@ import { loadConfig, withDefaults } from '../../src/store/config';
 import { planCopyDir } from '../../src/store/runs';
 import { head } from '../../src/text/excerpt';
 import { sparingPaths } from '../../src/text/redact';
-import { jobEnvironmentIn, type RunContext } from '../context';
+import { jobPlaceIn, type RunContext } from '../context';
 import type { Operation } from '../operations';
 import { withJobLock } from './job-lock';
 
@@ -74,7 +74,7 @@ export async function callAgentInRole<R extends Role>(
   request: AgentRequest<R>,
 ): Promise<Called & { ending: CallEnding<ReportOf<R>> }> {
   const { role, review, node, title, tier } = request;
-  const env = jobEnvironmentIn(operation, request.cwd);
+  const { env, site } = await jobPlaceIn(operation, request.cwd);
   const spec = withDefaults(request.agent, await loadConfig(operation.env));
   const agent = withProgramFound(spec, { cwd: operation.run.refs.root, env: operation.env }, { cwd: request.cwd, env });
   const dir = operation.jobDir(operation.key);
@@ -94,6 +94,7 @@ export async function callAgentInRole<R extends Role>(
         ...request,
         dir,
         agent,
+        site,
         checkout: operation.run.refs.root,
         supervisors: operation.supervisors,
         label,

@@ -1,9 +1,9 @@
 // Runs `commits.check` on a commit's message, in a clean checkout of that commit, where its rules and programs are.
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failed } from '../../src/errors';
 import { readCommit } from '../../src/git/commits';
 import { hasStarted, type JobEnd } from '../../src/jobs/job';
+import { writeRealFile } from '../../src/os/files';
 import { hashOf } from '../../src/os/hash';
 import { graphGivesMessage } from '../../src/policy/commit-message';
 import { startedBy } from '../../src/policy/line-of-work';
@@ -65,11 +65,12 @@ async function judge(operation: Operation, lease: WorkspaceLease, input: Message
     if (prepared.failure) return { kind: 'setup_failed', failure: prepared.failure };
     const job = { dir: operation.jobDir(key), cwd: prepared.workspace.path };
     // Where git puts it, since `commitlint --edit` with no argument looks there.
-    const file = join(job.cwd, '.git', 'COMMIT_EDITMSG');
-    if (!hasStarted(job.dir)) await writeFile(file, message);
+    const file = join('.git', 'COMMIT_EDITMSG');
+    if (!hasStarted(job.dir)) writeRealFile(job.cwd, file, message);
     const { end } = await runCommand(operation, {
       ...job,
-      command: { run: check, args: [file], env: { EXECGRAPH_GIT_DIR: run.refs.gitDir } },
+      command: { run: check, args: [join(job.cwd, file)], env: { EXECGRAPH_GIT_DIR: run.refs.gitDir } },
+      readable: [join(run.refs.gitDir, 'hooks')],
       label: { node, kind: 'check', title: 'the commit message' },
     });
     if (succeeded(end)) return { kind: 'accepted', commit };

@@ -8,7 +8,7 @@ import { acquireWorkspace, discardWorkspace, findWorkspace, releaseWorkspace } f
 import { sharedInstall } from '../../src/workspaces/python';
 import { setUp } from '../../src/workspaces/setup';
 import { type Pool, readRecord, type Workspace } from '../../src/workspaces/workspace';
-import { jobEnvironmentIn, type RunContext, stopJobsOf } from '../context';
+import { jobPlaceIn, type RunContext, stopJobsOf } from '../context';
 import type { Operation } from '../operations';
 import { commandName, failureOf, MAX_INTERRUPTIONS, runCommand, succeeded, wasInterrupted } from './run-command';
 
@@ -22,13 +22,13 @@ export interface Prepared {
 const CLOCK_TICK_MS = 20;
 
 /** Every workspace would import the code of whichever was set up last. */
-function sharedInstallFailure(
+async function sharedInstallFailure(
   context: RunContext,
   workspace: Workspace,
   command: string,
   { startedAt }: JobEnd,
-): CheckFailure | undefined {
-  const env = jobEnvironmentIn(context, workspace.path);
+): Promise<CheckFailure | undefined> {
+  const { env } = await jobPlaceIn(context, workspace.path);
   const shared = sharedInstall(env, workspacesDir(context.run), startedAt - CLOCK_TICK_MS);
   if (shared === undefined) return undefined;
   return {
@@ -89,7 +89,7 @@ export class WorkspaceLease {
         const label = { node: this.node, kind: 'setup', title: command.run } as const;
         const { end } = await runCommand(operation, { dir, command, cwd: workspace.path, label });
         const failure = succeeded(end)
-          ? sharedInstallFailure(operation, workspace, command.run, end)
+          ? await sharedInstallFailure(operation, workspace, command.run, end)
           : failureOf(operation, { name: command.run, of: 'setup' }, { dir, cwd: workspace.path }, end);
         return failure && { end, failure };
       });

@@ -1,12 +1,13 @@
 // A check, a setup step or an autofix command, run as a job.
 import { stripVTControlCharacters } from 'node:util';
 import { type JobEnd, type JobLabel, runJob } from '../../src/jobs/job';
-import { jobRedactor, outputTail } from '../../src/jobs/output';
+import { jobRedactor, outputTail, sandboxRefusals } from '../../src/jobs/output';
+import { confinementOf } from '../../src/jobs/sandbox/confinement';
 import { isPathIn } from '../../src/os/files';
 import type { CheckFailure } from '../../src/policy/work/work';
-import { head, oneLine, tail } from '../../src/text/excerpt';
+import { head, oneLine, paragraphs, tail } from '../../src/text/excerpt';
 import { sparingPaths } from '../../src/text/redact';
-import { jobEnvironmentIn } from '../context';
+import { jobPlaceIn } from '../context';
 import type { Operation } from '../operations';
 import { type LockedJob, withJobLock } from './job-lock';
 
@@ -19,6 +20,8 @@ interface CommandJob extends Pick<LockedJob, 'dir' | 'alone'> {
   command: { run: string; timeout?: number; resources?: string[]; args?: string[]; env?: Record<string, string> };
   cwd: string;
   label: Omit<JobLabel, 'owner'>;
+  /** What it may read, even in a sandbox. */
+  readable?: string[];
 }
 
 /** Without it, test runners reuse a dev server that serves the checkout, write snapshots, or wait in watch mode. */
@@ -27,8 +30,11 @@ const NOT_INTERACTIVE = { CI: 'true' };
 /** `overlapped`: another check ran beside this one. */
 export async function runCommand(
   operation: Operation,
-  { dir, command, cwd, label, alone }: CommandJob,
+  { dir, command, cwd, label, alone, readable }: CommandJob,
 ): Promise<{ end: JobEnd; overlapped: boolean }> {
+  const { env, site } = await jobPlaceIn(operation, cwd, NOT_INTERACTIVE);
+  const confinement =
+    site && confinementOf(site, { access: 'write', dropsWrites: label.kind === 'check', read: readable });
   const run = (): Promise<JobEnd> =>
     runJob(
       {
@@ -36,11 +42,8 @@ export async function runCommand(
         // The word after the command is `$0`.
         argv: ['sh', '-c', command.run, ...(command.args ? ['sh', ...command.args] : [])],
         cwd,
-        env: {
-          ...jobEnvironmentIn(operation, cwd, NOT_INTERACTIVE),
-          ...command.env,
-          EXECGRAPH_NODE: label.node ?? 'run',
-        },
+        env: { ...env, ...command.env, EXECGRAPH_NODE: label.node ?? 'run' },
+        confinement,
         timeoutMs: command.timeout ?? DEFAULT_TIMEOUT_MS,
         mergeOutput: true,
         label: { ...label, owner: operation.owner },
@@ -91,10 +94,11 @@ export function failureOf(
 ): CheckFailure {
   // More is read than is kept, so that no secret is cut in half before it can be recognised.
   const output = stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH));
+  const printed = tail(sparingPaths(jobRedactor(dir), isPathIn(cwd))(output).trim(), EXCERPT_LENGTH);
   return {
     name: commandName(name),
     of,
     how: redact(howItEnded(end)),
-    output: tail(sparingPaths(jobRedactor(dir), isPathIn(cwd))(output).trim(), EXCERPT_LENGTH),
+    output: paragraphs(printed, sandboxRefusals(dir).join('\n')),
   };
 }

@@ -18,14 +18,14 @@ work() {
 
 # Takes a fault that was armed under this name, if there is one. `$armed` is then true or false, at random.
 take() {
-  mv "$CHAOS_DIR/$1" "$CHAOS_DIR/$1.$$" 2>/dev/null && read -r armed <"$CHAOS_DIR/$1.$$"
+  mv "$CHAOS_DIR/$1" "$CHAOS_DIR/$1.$self" 2>/dev/null && read -r armed <"$CHAOS_DIR/$1.$self"
 }
 
 # Tries something without its change, and may die before it has brought that back.
 work_with_stash() {
   log stashed
   "$CHAOS_GIT" stash --include-untracked || return
-  record "\"event\":\"fault\",\"kind\":\"stash\",\"killed\":[$($armed && echo $$)]"
+  record "\"event\":\"fault\",\"kind\":\"stash\",\"killed\":[$($armed && echo "$self")]"
   if $armed; then kill -9 $$; fi
   work
   "$CHAOS_GIT" stash pop
@@ -65,7 +65,7 @@ step=$(printf 'NEED-0\n%s\n' "$prompt" | grep -o 'NEED-[0-9]' | sort | tail -n 1
 log start
 is_set_up || log unprepared
 case $node in followup-*) printf %s "$prompt" | sed -n '/^## The goal/,$p' | grep -o -m 1 'FOLLOW-[0-9]*' >>"$file" ;; esac
-echo "written by $$" >>"$file"
+echo "written by $self" | tr -d '"' >>"$file"
 log wrote
 if $daemon; then sleep 600 & fi
 if take stash; then work_with_stash; else work; fi

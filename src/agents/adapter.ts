@@ -1,6 +1,7 @@
 // What execgraph needs to know about one kind of agent. Adapters load no heavy library: `logs` imports them all.
 import type { Tier } from '../graph/model';
 import type { JobEnd } from '../jobs/job';
+import type { Confinement } from '../jobs/sandbox/model';
 import type { Diagnosis } from '../policy/diagnosis';
 import type { AgentFailure, Usage } from '../policy/endings';
 import type { Role } from '../policy/reports';
@@ -32,8 +33,25 @@ export interface Adapter {
   interactive?(conversationId: string): string[];
   /** The lines that `logs` shows for one event. Absent if the agent's output is plain text. */
   narrate?(event: unknown): string[];
+  /** Absent if nothing is known but its program. `env` is the user's, secrets included. */
+  sandboxNeeds?(agent: Pick<AgentInvocation, 'env' | 'args'>): SandboxNeeds | Promise<SandboxNeeds>;
   /** Checks its login and settings for `doctor` and `run`. Makes no model request. */
   examine?(agent: AgentInvocation): Promise<Diagnosis[]>;
+}
+
+export interface SandboxNeeds {
+  /** Where it keeps its conversations. It gets empty ones, so it neither reads nor changes those of other projects. */
+  folders: string[];
+  /** What it may read in the real ones. */
+  settings: string[];
+  /** Files that it may write too, to refresh a token. */
+  logins: string[];
+  /** Made in the sandbox, by path. */
+  files?: Record<string, string>;
+  env?: Env;
+  isOwnVariable(name: string): boolean;
+  /** Hosts and URLs, beside the URLs in its own variables. */
+  provider: string[];
 }
 
 export interface LaunchRequest extends AgentInvocation {
@@ -101,6 +119,8 @@ export interface AgentInvocation {
   cwd: string;
   env: Env;
   access: Access;
+  /** Present if it runs in execgraph's sandbox. */
+  confinement?: Confinement;
 }
 
 /** The default for a streaming agent, which is quiet only during one model request or one command. */

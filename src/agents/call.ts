@@ -1,23 +1,26 @@
 // One call to an agent: a job, and the reading of its output in the same terms for every agent.
-import { createReadStream } from 'node:fs';
-import { mkdir, stat } from 'node:fs/promises';
+import { createReadStream, existsSync } from 'node:fs';
+import { lstat, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import type { AgentSpec, Tier } from '../graph/model';
-import { type JobEnd, type JobLabel, runJob } from '../jobs/job';
+import { hasStarted, type JobEnd, type JobLabel, runJob } from '../jobs/job';
 import type { Supervisors } from '../jobs/launch';
-import { jobRedactor, outputLines, outputTail } from '../jobs/output';
+import { jobRedactor, outputLines, outputTail, sandboxRefusals } from '../jobs/output';
 import { isPathIn } from '../os/files';
 import type { CallEnding, Conversation, Usage } from '../policy/endings';
+import { sandboxSection } from '../policy/prompts/sandbox';
 import type { ReportOf, Role } from '../policy/reports';
+import { paragraphs } from '../text/excerpt';
 import { isObject, tryParseJson } from '../text/json';
 import { sparingPaths } from '../text/redact';
 import type { Access, Env, Reading } from './adapter';
 import { endingOf } from './ending';
 import { ADAPTERS, commandOf } from './registry';
 import { REPORT_LIMIT_BYTES, reportSchema } from './report';
+import { type AgentSite, confineAgent } from './sandbox';
 import { usageOfCall } from './usage';
 
 const STDERR_BYTES = 16 * 1024;
@@ -36,6 +39,8 @@ export interface AgentCall<R extends Role> {
   /** The user's checkout, of which `cwd` is a workspace. */
   checkout?: string;
   env: Env;
+  /** Present if it runs in a sandbox. */
+  site?: AgentSite;
   /** Self-contained: for an agent that starts fresh. */
   prompt: string;
   /** With a shorter prompt, for an agent that remembers. */
@@ -67,7 +72,7 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   const redact = sparingPaths(jobRedactor(call.dir), isPathIn(call.cwd, call.changedFiles));
   return {
-    ending: endingOf({ ...call, end, stderr, reading, redact }),
+    ending: endingOf({ ...call, end, stderr, reading, redact, sandboxRefusals: sandboxRefusals(call.dir) }),
     ...usageOfCall(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,
@@ -75,11 +80,17 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
 }
 
 async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEnd> {
-  const { dir, agent, role, tier, resume } = call;
+  const { dir, agent, role, tier, resume, site, access, readable = [] } = call;
   const adapter = ADAPTERS[agent.use];
+  // A job that is adopted keeps the place of its report, whatever has become of the settings.
+  await mkdir(site && !hasStarted(dir) ? reportFolder(dir) : dir, { recursive: true, mode: 0o700 });
+  const needs = { access, read: [dir, ...readable], write: [reportFolder(dir)] };
+  const { confinement, env: own } = site ? await confineAgent(site, agent, needs) : {};
+  const prompt = resume?.prompt ?? call.prompt;
   const env = {
     ...call.env,
     ...agent.env,
+    ...own,
     EXECGRAPH_ROLE: role,
     EXECGRAPH_TIER: tier,
     EXECGRAPH_REPORT: reportPath(dir),
@@ -90,17 +101,17 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
     cwd: call.cwd,
     env,
     checkout: call.checkout,
-    access: call.access,
+    access,
+    confinement,
     tier,
     model: agent.models?.[tier],
     dir,
-    readable: call.readable ?? [],
-    prompt: resume?.prompt ?? call.prompt,
+    readable,
+    prompt: site ? paragraphs(prompt, sandboxSection(site.sandbox, role, access)) : prompt,
     schema: JSON.stringify(reportSchema(role, call.unusable, adapter.schemaStyle)),
     conversationId: resume?.conversation.id,
     budgetUsd: call.budgetUsd,
   });
-  await mkdir(dir, { recursive: true, mode: 0o700 });
   for (const [name, content] of Object.entries(launch.files ?? {})) await writeFileAtomic(join(dir, name), content);
   await Promise.allSettled((launch.folders ?? []).map((folder) => mkdir(folder, { recursive: true })));
   return runJob(
@@ -113,6 +124,7 @@ async function start(call: AgentCall<Role>, signal?: AbortSignal): Promise<JobEn
       env: { ...launch.env, ...env },
       timeoutMs: call.timeoutMs,
       silenceMs: agent.silence ?? adapter.silenceMs,
+      confinement,
     },
     signal,
     call.supervisors,
@@ -129,10 +141,14 @@ async function* eventsOf(dir: string): AsyncIterable<unknown> {
   }
 }
 
-const reportPath = (dir: string): string => join(dir, 'report.json');
+/** A confined agent must not write the job's other files. */
+const reportFolder = (dir: string): string => join(dir, 'report');
+const isConfined = (dir: string): boolean => existsSync(reportFolder(dir));
+const reportPath = (dir: string): string => join(isConfined(dir) ? reportFolder(dir) : dir, 'report.json');
 
 async function readReport(dir: string): Promise<string | undefined> {
-  const file = await stat(reportPath(dir)).catch(() => undefined);
+  // A link could lead to a file that its sandbox hides.
+  const file = await (isConfined(dir) ? lstat : stat)(reportPath(dir)).catch(() => undefined);
   if (!file) return undefined;
   // Opening a pipe would wait for ever. Reading a few bytes past the limit is enough to have the report refused.
   return file.isFile() ? text(createReadStream(reportPath(dir), { end: REPORT_LIMIT_BYTES + 3 })) : '';

@@ -1,7 +1,7 @@
 // Classifies how a call ended, for every agent.
 import type { JobEnd } from '../jobs/job';
 import type { AgentFailure, CallEnding } from '../policy/endings';
-import type { ReportOf, Role } from '../policy/reports';
+import type { ImplementReport, ReportOf, Role } from '../policy/reports';
 import { head, oneLine, shortList, tail } from '../text/excerpt';
 import type { Redact } from '../text/redact';
 import type { Access, Reading } from './adapter';
@@ -18,11 +18,36 @@ interface EndedCall<R extends Role> {
   reading: Reading;
   /** Endings go into Temporal's history, and an agent may print secrets from its environment. */
   redact: Redact;
+  sandboxRefusals?: string[];
 }
 
 export function endingOf<R extends Role>(call: EndedCall<R>): CallEnding<ReportOf<R>> {
   const ending = classify(call);
-  return ending.kind === 'finished' ? ending : { ...ending, detail: head(call.redact(ending.detail), DETAIL_LIMIT) };
+  const { sandboxRefusals = [] } = call;
+  if (ending.kind === 'finished') return { ...ending, report: withSandboxRefusals(ending.report, sandboxRefusals) };
+  return { ...ending, detail: [head(call.redact(ending.detail), DETAIL_LIMIT), ...sandboxRefusals].join('\n') };
+}
+
+/** They go where a person will read them: into the gate that the report leads to, or else among its concerns. */
+function withSandboxRefusals<Report extends ReportOf<Role>>(report: Report, refusals: string[]): Report {
+  if (refusals.length === 0 || !('concerns' in report)) return report;
+  const after = (text = ''): string => [text, ...refusals].join('\n').trim();
+  if (report.status === 'NEEDS_CONTEXT') return { ...report, question: after(report.question || report.summary) };
+  if (report.status === 'BLOCKED' || report.status === 'PLAN_CONFLICT')
+    return { ...report, advice: after(report.advice) };
+  return {
+    ...report,
+    concerns: concernsAfter(
+      refusals.map((refusal) => `Noted by execgraph: ${refusal}`),
+      report,
+    ),
+  };
+}
+
+function concernsAfter(noted: string[], report: ImplementReport): string[] {
+  // With no list, such a report has its doubts in its summary, which these must not displace.
+  const isInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0 && report.summary !== '';
+  return [...noted, ...(isInSummary ? [report.summary] : report.concerns)];
 }
 
 function classify<R extends Role>(call: EndedCall<R>): CallEnding<ReportOf<R>> {
@@ -48,12 +73,7 @@ function withRefusals<R extends Role>(
   if (refused.length === 0 || !('concerns' in report)) return ending;
   const list = shortList(refused.map((what) => head(oneLine(redact(what)), REFUSAL_LIMIT)));
   const concern = `Noted by execgraph: in one call, the agent was refused permission for ${list}.`;
-  // With no list, such a report has its doubts in its summary, which this concern must not displace.
-  const isInSummary = report.status === 'DONE_WITH_CONCERNS' && report.concerns.length === 0 && report.summary !== '';
-  return {
-    ...ending,
-    report: { ...report, concerns: [concern, ...(isInSummary ? [report.summary] : report.concerns)] },
-  };
+  return { ...ending, report: { ...report, concerns: concernsAfter([concern], report) } };
 }
 
 function interruption(end: Exclude<JobEnd, { kind: 'exited' }>, stderr: string): AgentFailure {

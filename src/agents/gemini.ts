@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Diagnosis } from '../policy/diagnosis';
 import { acp, launchClient } from './acp/adapter';
 import type { Adapter, AgentInvocation } from './adapter';
-import { billedTo, homeOf, readSettings } from './settings';
+import { billedTo, homeOf, readSettings, settingsIn } from './settings';
 
 export const gemini: Adapter = {
   ...acp,
@@ -22,6 +22,19 @@ export const gemini: Adapter = {
   },
 
   interactive: (id) => ['--resume', id],
+
+  sandboxNeeds({ env }) {
+    const folder = join(env.GEMINI_CLI_HOME || homeOf(env), '.gemini');
+    const services = ['generativelanguage', 'cloudcode-pa', 'oauth2', 'www', 'aiplatform'];
+    const regional = env.GOOGLE_CLOUD_LOCATION ? [`${env.GOOGLE_CLOUD_LOCATION}-aiplatform`] : [];
+    return {
+      folders: [folder],
+      settings: settingsIn(folder, /^(settings\.json|\.env|commands|extensions|policies|skills|agents|hooks)$/),
+      logins: ['oauth_creds.json', 'google_accounts.json'].map((name) => join(folder, name)),
+      isOwnVariable: (name) => /^(GEMINI_|GOOGLE_(API_KEY|GEMINI_|VERTEX_|APPLICATION_CREDENTIALS))/.test(name),
+      provider: [...services, ...regional].map((name) => `${name}.googleapis.com`),
+    };
+  },
 
   examine: async (agent) => [await checkLogin(agent)],
 };

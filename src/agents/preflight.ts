@@ -1,10 +1,12 @@
 import type { AgentSpec } from '../graph/model';
-import { findProgram, probe } from '../os/programs';
+import { probe } from '../jobs/sandbox/probe';
+import { findProgram } from '../os/programs';
 import type { Diagnosis } from '../policy/diagnosis';
 import { oneLine, tail } from '../text/excerpt';
 import { redactor } from '../text/redact';
 import type { AgentInvocation } from './adapter';
 import { ADAPTERS, commandOf, type Place, withProgramFound } from './registry';
+import { type AgentSite, confineAgent } from './sandbox';
 
 /**
  * Whether an agent could work here: its program, its login and its settings. Makes no model request.
@@ -12,12 +14,13 @@ import { ADAPTERS, commandOf, type Place, withProgramFound } from './registry';
  */
 export async function checkAgent(
   spec: AgentSpec,
-  { cwd, env, access }: Pick<AgentInvocation, 'cwd' | 'env' | 'access'>,
+  { cwd, env, access, site }: Pick<AgentInvocation, 'cwd' | 'env' | 'access'> & { site?: AgentSite },
   shell: Place = { cwd, env },
 ): Promise<Diagnosis[]> {
   const adapter = ADAPTERS[spec.use];
   const command = commandOf(withProgramFound(spec, shell, { cwd, env }));
-  const agent = { command, args: spec.args ?? [], cwd, env: { ...env, ...spec.env }, access };
+  const { confinement, env: own } = site ? await confineAgent(site, spec, { access: 'read' }) : {};
+  const agent = { command, args: spec.args ?? [], cwd, env: { ...env, ...spec.env, ...own }, access, confinement };
   const program = await checkProgram(spec, agent);
   const rest = program.level === 'ok' && adapter.examine ? await adapter.examine(agent) : [];
   return [program, ...rest].map((found) => ({ ...found, subject: `${spec.use} ${found.subject}` }));

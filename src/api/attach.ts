@@ -1,10 +1,14 @@
 // Giving a person a node's workspace, with the agent's own interactive program or a shell in it.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { jobEnvironmentIn, type RunContext, unitOf } from '../../activities/context';
+import { jobPlaceIn, type RunContext, unitOf } from '../../activities/context';
 import { ADAPTERS, commandOf, withProgramFound } from '../agents/registry';
+import { confineAgent } from '../agents/sandbox';
 import { failed, messageOf } from '../errors';
 import { chainOf } from '../graph/model';
+import { confinementOf } from '../jobs/sandbox/confinement';
+import type { Confinement } from '../jobs/sandbox/model';
+import { spawnConfined } from '../jobs/sandbox/spawn';
 import type { Tell } from '../os/tell';
 import { agentNames } from '../policy/agents';
 import { hasEnded, type NodeStatus, type Status } from '../policy/status';
@@ -19,6 +23,8 @@ interface Program {
   what: string;
   argv: string[];
   env: Record<string, string>;
+  /** A confined run's workspace is opened in its sandbox, since even `git status` can run what a job left there. */
+  confinement?: Confinement;
 }
 
 async function conversationIn(
@@ -34,19 +40,32 @@ async function conversationIn(
     .find((one) => nameOf(one) === name);
   const args = planned && conversation !== undefined && ADAPTERS[planned.use].interactive?.(conversation);
   if (!planned || !args) return undefined;
-  const env = jobEnvironmentIn(context, cwd);
+  const { env, site } = await jobPlaceIn(context, cwd);
   const spec = withDefaults(planned, await loadConfig(context.env));
   const agent = withProgramFound(spec, { cwd: run.refs.root, env: context.env }, { cwd, env });
-  return { what: `its conversation with ${name}`, argv: [...commandOf(agent), ...args], env: { ...env, ...agent.env } };
+  const { confinement, env: own } = site ? await confineAgent(site, agent, { access: 'write' }) : {};
+  const argv = [...commandOf(agent), ...args];
+  return { what: `its conversation with ${name}`, argv, env: { ...env, ...agent.env, ...own }, confinement };
 }
 
-function shellIn(context: RunContext, cwd: string): Program {
-  return { what: 'a shell', argv: [process.env.SHELL || 'sh'], env: jobEnvironmentIn(context, cwd) };
+async function shellIn(context: RunContext, cwd: string): Promise<Program> {
+  const { env, site } = await jobPlaceIn(context, cwd);
+  const shell = process.env.SHELL || 'sh';
+  const programs = shell.startsWith('/') ? [shell] : [];
+  return {
+    what: 'a shell',
+    argv: [shell],
+    env,
+    confinement: site && confinementOf(site, { access: 'write', programs }),
+  };
 }
 
 /** Returns when the program has ended, however it is ended, so that the node can be given back. */
-async function runInTerminal({ argv: [command = '', ...args], env }: Program, cwd: string): Promise<void> {
-  const child = spawn(command, args, { cwd, env, stdio: 'inherit' });
+async function runInTerminal({ argv, env, confinement }: Program, cwd: string): Promise<void> {
+  const [command = '', ...args] = argv;
+  const child = confinement
+    ? spawnConfined({ argv, cwd, env, confinement, isInteractive: true }, [0, 1, 2])
+    : spawn(command, args, { cwd, env, stdio: 'inherit' });
   const passOn = (name: NodeJS.Signals): void => void child.kill(name);
   // The terminal sends Ctrl-C to the program itself.
   const handlers = Object.entries({ SIGINT: () => {}, SIGQUIT: () => {}, SIGHUP: passOn, SIGTERM: passOn });
@@ -86,9 +105,10 @@ export async function attach(
     const status = await waitForStatus(run, `stop ${id}`, (now) => nodeNamed(now, id).state !== 'active', tell);
     if (hasEnded(status)) throw failed(`The run ${run.id} ended first: it is ${status.state}.`);
     const cwd = await folder();
-    const program = (!shell && (await conversationIn(context, nodeNamed(status, id), cwd))) || shellIn(context, cwd);
+    const program =
+      (!shell && (await conversationIn(context, nodeNamed(status, id), cwd))) || (await shellIn(context, cwd));
     tell(
-      `Opening ${program.what} in ${cwd}\nNo agent of the run works there until you leave, with Ctrl-D or \`exit\`.`,
+      `Opening ${program.what} in ${cwd}${program.confinement ? ', inside its sandbox' : ''}\nNo agent of the run works there until you leave, with Ctrl-D or \`exit\`.`,
     );
     await runInTerminal(program, cwd);
   } catch (error) {

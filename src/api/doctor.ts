@@ -13,12 +13,14 @@ import { requireAnswer } from '../temporal/connect';
 import { findServer } from '../temporal/connection';
 import { damagedDatabaseText } from '../temporal/server/database';
 import { installedProgram } from '../temporal/server/program';
+import type { RunSandbox } from '../workspaces/sandbox';
 import { diagnoseWorkspaces } from './diagnose-workspaces';
 import { DEFAULT_GRAPH_FILE, loadGraphAndWarn } from './graph-file';
 import { diagnoseNotify } from './notify';
 import { chooseAgents, draftPlan } from './plans';
 import { diagnoseAgents, diagnoseDisk, diagnosePlan } from './preflight';
 import { listRuns } from './runs';
+import { diagnoseSandbox, requireSandbox, sandboxFor } from './sandbox';
 import { stallsOf } from './stalls';
 
 export { diagnosisText } from './preflight';
@@ -83,14 +85,20 @@ async function diagnoseConfig(): Promise<Diagnosis[]> {
   return [{ subject: 'config', level: 'ok', detail }];
 }
 
-async function diagnoseDefaults(agent: AgentName | undefined): Promise<Diagnosis[]> {
+/** Agents are asked from inside the sandbox, so not at all if one is wanted and none starts. */
+async function withSandbox(confined: RunSandbox | undefined, rest: () => Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+  const sandbox = await diagnoseSandbox(confined !== undefined);
+  return sandbox.level === 'failure' ? [sandbox] : [...(await rest()), sandbox];
+}
+
+async function diagnoseDefaults(agent: AgentName | undefined, confined?: RunSandbox): Promise<Diagnosis[]> {
   const repo = await repositoryIfAny();
   const cwd = repo?.root ?? process.cwd();
   const agents = await catching('agent', async () => {
     const { implementer, reviewer } = chooseAgents({}, await loadConfig(), agent);
     const same = JSON.stringify(reviewer) === JSON.stringify(implementer);
     const others = same ? [] : [{ spec: reviewer, access: 'read' as const }];
-    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], { repo });
+    return diagnoseAgents([{ spec: implementer, access: 'write' }, ...others], { repo, confined });
   });
   return [...agents, ...(await diagnoseNotify(undefined, cwd))];
 }
@@ -101,7 +109,12 @@ async function diagnoseRun(file: string | undefined, agent: AgentName | undefine
   if (readable && file !== undefined) {
     const plan = await catching('run', async () => {
       const repo = await openRepository();
-      return diagnosePlan(await draftPlan(await loadGraphAndWarn(file, tell), repo.root, { agent }, new Set()), repo);
+      const draft = await draftPlan(await loadGraphAndWarn(file, tell), repo.root, { agent }, new Set());
+      const confined = await sandboxFor(draft.graph.sandbox, false);
+      return withSandbox(confined, async () => {
+        await requireSandbox(confined, repo);
+        return diagnosePlan(draft, repo, { confined });
+      });
     });
     return [...config, ...plan];
   }
@@ -109,7 +122,9 @@ async function diagnoseRun(file: string | undefined, agent: AgentName | undefine
     const repo = await openRepository();
     return [...(await diagnoseGit(repo.root)), ...(await diagnoseWorkspaces(repo))];
   });
-  return [...config, ...git, ...(readable ? await diagnoseDefaults(agent) : []), await diagnoseDisk()];
+  const confined = readable ? await sandboxFor(undefined, false) : undefined;
+  const defaults = readable ? await withSandbox(confined, () => diagnoseDefaults(agent, confined)) : [];
+  return [...config, ...git, ...defaults, await diagnoseDisk()];
 }
 
 export async function diagnose(

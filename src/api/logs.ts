@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { narratorOf } from '../agents/readable';
 import { type Job, listJobs, liveJobs } from '../jobs/job';
-import { jobRedactor, outputLines, outputTail, type Stream, STREAMS } from '../jobs/output';
+import { jobRedactor, outputLines, outputTail, sandboxRefusals, type Stream, STREAMS } from '../jobs/output';
 import { hasEnded, type Status } from '../policy/status';
 import { keyLineHider } from '../scan/hide';
 import { followStatus } from '../store/records';
@@ -30,6 +30,7 @@ export async function* logLines(job: Job, stream: Stream, raw = false, follow?: 
     else if (stream === 'stderr') yield `[stderr] ${redact(line)}`;
     else yield* narrate(line);
   }
+  if (stream === 'stderr') yield* sandboxRefusals(job.dir).map((refusal) => `[sandbox] ${refusal}`);
 }
 
 export interface JobReader {

@@ -11,12 +11,14 @@ import { readText, whyUnreadable } from '../os/read-text';
 import { repositoryIfAny } from '../store/repository';
 import { hashSource } from './graph-file';
 import { readProjectFiles } from './project-files';
+import { proposesSandbox } from './sandbox';
 
 /** Outside a repository, the current folder is the project. */
 export async function scanRepo(cwd = process.cwd()): Promise<TargetRepo> {
   const repo = await repositoryIfAny(cwd);
   const root = await realpath(repo?.root ?? cwd);
-  return { root, name: basename(root), repoFiles: await readProjectFiles(root, Boolean(repo)) };
+  const [files, hasSandbox] = await Promise.all([readProjectFiles(root, Boolean(repo)), proposesSandbox()]);
+  return { root, name: basename(root), repoFiles: { ...files, hasSandbox } };
 }
 
 async function writeGraph(path: string, text: string, force = false): Promise<void> {

@@ -10,6 +10,7 @@ import type { Status } from '../policy/status';
 import { agentFor, type Config, loadConfig, withFallbacks } from '../store/config';
 import { openRepository } from '../store/repository';
 import { earlierRuns } from './forecast';
+import { requireWithinConfig } from './sandbox';
 
 /** A plan, before it belongs to a run. */
 export type PlanDraft = Pick<Plan, 'graph' | 'contextFiles' | 'analysis' | 'agents' | 'options'>;
@@ -83,12 +84,14 @@ export async function draftPlan(
   if (options.agent !== undefined && !AGENT_NAMES.includes(options.agent)) {
     throw badInput(`There is no agent "${options.agent}". The agents are ${AGENT_NAMES.join(', ')}.`);
   }
+  await requireWithinConfig(graph, root);
   const config = await loadConfig();
   return {
     analysis: analyse(withStates(graph, 'done', done), options),
     ...(await withContextFiles(withNodeFallbacks(graph, config), root, done, old)),
     agents: chooseAgents(graph.agents, config, options.agent),
-    options,
+    // If the config is gone later, or another host has none, the run stays confined.
+    options: config.sandbox ? { ...options, sandbox: true } : options,
   };
 }
 

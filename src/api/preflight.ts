@@ -12,13 +12,15 @@ import { stateDir } from '../os/paths';
 import type { Tell } from '../os/tell';
 import { identityOf } from '../policy/agents';
 import type { Diagnosis } from '../policy/diagnosis';
+import { sandboxText } from '../policy/sandbox/settings';
 import { loadConfig, withDefaults } from '../store/config';
 import type { Repository } from '../store/repository';
-import { environmentIn } from '../workspaces/environment';
 import { withPreview } from '../workspaces/preview';
+import { type JobPlace, placeIn, type RunSandbox } from '../workspaces/sandbox';
 import { diagnoseAgentFiles, diagnoseWorkspaces } from './diagnose-workspaces';
 import { diagnoseNotify } from './notify';
 import type { PlanDraft } from './plans';
+import { diagnoseOpenings, requireSandbox, sandboxFor } from './sandbox';
 
 export interface UsedAgent {
   spec: AgentSpec;
@@ -26,6 +28,7 @@ export interface UsedAgent {
 }
 
 const GIB = 1024 ** 3;
+const UNCONFINED = `No sandbox: unattended agents have a shell as you.${process.platform === 'linux' ? ' --sandbox confines them.' : ''}`;
 
 /** Each agent that the plan may call, once. */
 export function agentsUsedBy({ graph, agents }: PlanDraft): UsedAgent[] {
@@ -48,13 +51,17 @@ export interface CallSite {
   /** Default: HEAD. */
   base?: string;
   workspace?: Graph['workspace'];
+  confined?: RunSandbox;
 }
 
 /** Asks each agent with the files and the variables that a call will have. */
-export async function diagnoseAgents(used: UsedAgent[], { repo, base, workspace }: CallSite): Promise<Diagnosis[]> {
+export async function diagnoseAgents(
+  used: UsedAgent[],
+  { repo, base, workspace, confined }: CallSite,
+): Promise<Diagnosis[]> {
   const config = await loadConfig();
   const shell = { cwd: repo?.root ?? process.cwd(), env: jobEnvironment(process.env) };
-  const check = async (place: Place): Promise<Diagnosis[]> =>
+  const check = async (place: Place & JobPlace): Promise<Diagnosis[]> =>
     (
       await Promise.all(
         used.map(({ spec, access }) => checkAgent(withDefaults(spec, config), { ...place, access }, shell)),
@@ -62,10 +69,11 @@ export async function diagnoseAgents(used: UsedAgent[], { repo, base, workspace 
     ).flat();
   const commit =
     base ?? (repo && (await git(repo.root, ['rev-parse', '--verify', '--quiet', 'HEAD'], { okCodes: [1] })));
-  if (!repo || !commit) return check(shell);
+  // A graph's agent must not run unconfined. With no commit, nothing can run anyway.
+  if (!repo || !commit) return confined ? [] : check(shell);
   return withPreview({ copy: [], setup: [], ...workspace, refs: repo, base: commit }, async (cwd) => {
-    const env = environmentIn(cwd, { shell: shell.env, checkout: repo, configured: workspace?.env });
-    return (await check({ cwd, env })).map((one) => ({ ...one, detail: one.detail.replaceAll(cwd, repo.root) }));
+    const place = placeIn(cwd, { shell: shell.env, checkout: repo, configured: workspace?.env, confined });
+    return (await check({ cwd, ...place })).map((one) => ({ ...one, detail: one.detail.replaceAll(cwd, repo.root) }));
   });
 }
 
@@ -111,17 +119,26 @@ function diagnoseProof({ graph }: PlanDraft): Diagnosis[] {
   ];
 }
 
-export async function diagnosePlan(draft: PlanDraft, repo: Repository, base?: string): Promise<Diagnosis[]> {
+export async function diagnosePlan(
+  draft: PlanDraft,
+  repo: Repository,
+  { base, confined }: Pick<CallSite, 'base' | 'confined'>,
+): Promise<Diagnosis[]> {
   const { root } = repo;
   const found = await Promise.all([
     diagnoseGit(root),
-    diagnoseAgents(agentsUsedBy(draft), { repo, base, workspace: draft.graph.workspace }),
+    diagnoseAgents(agentsUsedBy(draft), { repo, base, workspace: draft.graph.workspace, confined }),
     diagnoseDisk(),
     diagnoseWorkspaces(repo, draft.graph.workspace),
     diagnoseAgentFiles(repo, draft.graph),
     diagnoseNotify(draft.graph.notify, root),
   ]);
-  return [...found.flat(), ...diagnoseBudget(draft), ...diagnoseProof(draft)];
+  return [
+    ...found.flat(),
+    ...(confined ? diagnoseOpenings(confined.sandbox) : []),
+    ...diagnoseBudget(draft),
+    ...diagnoseProof(draft),
+  ];
 }
 
 export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
@@ -129,8 +146,10 @@ export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>
 
 /** Throws if anything failed. Otherwise reports warnings, and who is billed. */
 export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell, base?: string): Promise<void> {
+  const confined = await sandboxFor(draft.graph.sandbox, draft.options.sandbox);
+  await requireSandbox(confined, repo);
   // A key can be unlocked while the first agent works, and a gate waits if it is not.
-  const found = (await diagnosePlan(draft, repo, base)).map((one): Diagnosis =>
+  const found = (await diagnosePlan(draft, repo, { base, confined })).map((one): Diagnosis =>
     one.subject === SIGNING && one.level === 'failure' ? { ...one, level: 'warning' } : one,
   );
   const failures = found.filter(({ level }) => level === 'failure');
@@ -139,4 +158,6 @@ export async function preflight(draft: PlanDraft, repo: Repository, tell: Tell, 
     if (one.level === 'warning') tell(`Warning: ${diagnosisText(one)}`);
     else if (one.subject.endsWith(' login')) tell(diagnosisText(one));
   }
+  if (confined) tell(sandboxText(confined.sandbox, draft.graph));
+  else if (draft.options.unattended) tell(UNCONFINED);
 }

@@ -21,10 +21,13 @@ import { localStatus, type Run } from '../store/runs';
 import { commitLabel } from '../views/verification';
 import { cloneInto } from '../workspaces/clone';
 import { missingCopies } from '../workspaces/copies';
+import { requireSandbox, sandboxFor } from './sandbox';
 
 export interface VerifyOptions {
   /** Every commit, and not only the last. */
   all?: boolean;
+  /** Confines the checks, even if the run's were not. */
+  sandbox?: boolean;
   /** Gets each commit's result as soon as it is known. */
   onCommit?: (verified: VerifiedCommit) => void;
   tell?: Tell;
@@ -62,9 +65,13 @@ async function excusedOn(run: Run, { graph, units }: RunContext, landed: Landed,
 }
 
 /** The run's own context, but with its jobs and results in `dir`, and with real clones for workspaces. */
-async function contextIn(run: Run, dir: string): Promise<RunContext & { hash: string }> {
+async function contextIn(run: Run, dir: string, sandbox = false): Promise<RunContext & { hash: string }> {
   const { plan: hash } = await readStatus(run);
-  const context = runContext({ ...run, dir }, await loadPlan(run, hash), new RunMemory());
+  const loaded = await loadPlan(run, hash);
+  const confined = await sandboxFor(loaded.graph.sandbox, sandbox || loaded.plan.options.sandbox);
+  await requireSandbox(confined, run.refs);
+  const plan = { ...loaded.plan, options: { ...loaded.plan.options, sandbox: confined !== undefined } };
+  const context = runContext({ ...run, dir }, { ...loaded, plan }, new RunMemory());
   const pinned = await pinAgain(run.refs, originOf(context.plan), context.plan.pinned);
   const fresh = { ...context.pools.fresh, pinned, fill: cloneInto };
   return { ...context, hash, pools: { ...context.pools, fresh } };
@@ -77,7 +84,7 @@ export async function verify(run: Run, options: VerifyOptions = {}): Promise<Ver
   const stop = (): void => void operations.stop(() => true);
   signal?.addEventListener('abort', stop);
   try {
-    const context = await contextIn(run, dir);
+    const context = await contextIn(run, dir, options.sandbox);
     const tip = await lastCommit(run, tell);
     const landed = await landedBetween(run.refs, originOf(context.plan), tip);
     for (const entry of await missingCopies(run.refs.root, context.graph.workspace.copy))

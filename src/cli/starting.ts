@@ -16,10 +16,11 @@ export interface StartFlags extends WatchFlags {
   agent?: AgentName;
   budget?: string;
   allowRedBase?: boolean;
+  sandbox?: boolean;
 }
 
-export const startOptionsOf = ({ id, agent, budget, allowRedBase }: StartFlags): StartOptions => ({
-  ...{ id, agent, allowRedBase, tell: warn },
+export const startOptionsOf = ({ id, agent, budget, allowRedBase, sandbox }: StartFlags): StartOptions => ({
+  ...{ id, agent, allowRedBase, sandbox, tell: warn },
   budget: budget === undefined ? undefined : parseBudget(budget),
 });
 

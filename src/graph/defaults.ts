@@ -78,6 +78,7 @@ export function buildGraph(settings: WrittenSettings, nodes: GraphNode[], fileNa
     ...checksOf(settings.verification?.required_checks),
     autofix: settings.verification?.autofix,
     commits: settings.commits,
+    sandbox: settings.sandbox,
     nodes,
   });
 }

@@ -12,8 +12,22 @@ export interface Graph {
   autofix?: Autofix[];
   /** `check` is a shell command that gets the file of a commit's message as `$1`. */
   commits?: { check?: string; signoff?: boolean };
+  sandbox?: SandboxSettings | false;
   /** In the order of the file. */
   nodes: GraphNode[];
+}
+
+/** In a sandbox's `network`: every host that has a public address. */
+export const PUBLIC = 'public';
+
+/** What a sandbox lets through. Paths may start with `~/`. */
+export interface SandboxSettings {
+  /** Hosts, or `PUBLIC`. Empty: none. */
+  network?: string[];
+  ports: number[];
+  read: string[];
+  write: string[];
+  env: string[];
 }
 
 export interface Project {

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { agentSchema, agentsSchema } from './agent-schema';
 import { type Autofix, type Check, type ManualCheck, type Review, type Setup, TIERS } from './model';
+import { sandboxSchema } from './sandbox-schema';
 import {
   duration,
   listOf,
@@ -202,6 +203,7 @@ export const settingsSchema = z.strictObject({
   ),
   agents: optional(agentsSchema, 'Who does the work.'),
   notify: notifySchema.optional(),
+  sandbox: sandboxSchema.optional(),
   workspace: optional(
     z.strictObject({
       setup: listOf(setup, 'Commands that prepare a workspace, such as `npm ci`.'),

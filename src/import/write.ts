@@ -32,7 +32,8 @@ export class GraphFile {
   }
 
   /** How workspaces are prepared and checked. `given` checks replace the proposed ones. */
-  proposals({ setup, copy, checks, leftOut, awaited, commits }: Proposals, given: string[]): void {
+  proposals({ setup, copy, checks, leftOut, awaited, commits, sandbox }: Proposals, given: string[]): void {
+    if (sandbox) this.#document.add(Object.assign(this.#pair('sandbox', {}, { '': ABOUT_SANDBOX }), { value: true }));
     const buildsFromSource = setup.some(({ inputs }) => inputs.includes(WHOLE_TREE));
     this.section(
       'workspace',
@@ -91,6 +92,9 @@ export class GraphFile {
 const ABOUT_SETUP =
   'Proposed: prepares each workspace. A step runs again when its inputs change, and is skipped while all are absent.';
 const ABOUT_WHOLE_TREE = `An install that may build from the source has ${WHOLE_TREE} as its input, so it runs for every commit.`;
+
+const ABOUT_SANDBOX =
+  'Proposed: agents, checks and setup see only their workspace, the toolchains and the public internet. It needs Linux.';
 
 const ABOUT_FINAL_FIX = 'What the final checks and review find is fixed once, unasked, before a person is asked.';
 

@@ -6,11 +6,13 @@ import { documentText, parseIfIntact } from '../os/documents';
 import type { ProcessId } from '../os/processes';
 import type { ExitReason, JobEnd } from '../policy/jobs';
 import type { Claim } from './model';
+import type { SandboxRecord } from './sandbox/model';
 
 interface JobRecords {
   claim: Claim;
   program: ProcessId;
   clock: { awakeMs: number };
+  sandbox: SandboxRecord;
   end: JobEnd;
 }
 
@@ -44,8 +46,8 @@ export function readJobRecord<Name extends keyof JobRecords>(dir: string, name: 
   }
 }
 
-/** For a record that only helps a takeover. If the disk is full, the job goes on without it. */
-export function tryWriteRecord<Name extends 'program' | 'clock'>(
+/** For a record that the job can go on without, if the disk is full. */
+export function tryWriteRecord<Name extends 'program' | 'clock' | 'sandbox'>(
   dir: string,
   name: Name,
   record: JobRecords[Name],

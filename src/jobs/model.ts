@@ -2,6 +2,10 @@
 import type { ProcessId } from '../os/processes';
 import type { JobLabel } from '../policy/jobs';
 import type { Checksum } from '../text/checksums';
+import type { Confinement } from './sandbox/model';
+
+/** How long the children of an interrupted program have after it. */
+export const CHILDREN_GRACE_MS = 1000;
 
 export interface JobSpec {
   /** The job's key: its folder. */
@@ -18,6 +22,7 @@ export interface JobSpec {
   /** Sends stderr into stdout. */
   mergeOutput?: boolean;
   label: JobLabel;
+  confinement?: Confinement;
 }
 
 /** The record with which one supervisor claims a job. It holds all that another process needs to take over. */

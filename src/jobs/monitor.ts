@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import type { ExitReason, JobEnd } from '../policy/jobs';
 import { hasStarted, readJobRecord, recordEnd, stopRequested, tryWriteRecord } from './folder';
 import { CAP_BYTES, trim } from './log-cap';
-import type { Claim } from './model';
+import { CHILDREN_GRACE_MS, type Claim } from './model';
 import { outputFile, STREAMS } from './output';
 import type { ProcessTree } from './process-tree';
 
@@ -12,9 +12,8 @@ const TICK_MS = 100;
 const LONGEST_TICK_MS = 500;
 /** How often the clock is saved and new descendants are looked for. */
 const SCAN_MS = 1000;
-/** How long an interrupted program has to end by itself, and how long its children have after it. */
+/** How long an interrupted program has to end by itself. */
 export const GRACE_MS = 5000;
-const CHILDREN_GRACE_MS = 1000;
 
 export interface Program {
   /** How it ended, once it has. */

@@ -26,6 +26,10 @@ export function jobRedactor(dir: string): Redact {
   return (text) => hideCredentials(hideEnvironment(text));
 }
 
+/** What the job's sandbox has refused, each with the line that would allow it. */
+export const sandboxRefusals = (dir: string): string[] =>
+  (readJobRecord(dir, 'sandbox')?.refusals ?? []).map((text) => jobRedactor(dir)(text));
+
 /** The last `bytes` of a stream at most; empty if there is none. */
 export function outputTail(dir: string, stream: Stream, bytes: number): string {
   const file = outputFile(dir, stream);

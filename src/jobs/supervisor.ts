@@ -10,11 +10,12 @@ import type { ExitReason } from '../policy/jobs';
 import { checksumsOf } from '../text/checksums';
 import { secretsIn } from '../text/redact';
 import { tagsIn } from './environment';
-import { claimJob, PRIVATE_FILE, recordEnd, reserveEnd, stopRequested, tryWriteRecord } from './folder';
+import { claimJob, PRIVATE_FILE, readJobRecord, recordEnd, reserveEnd, stopRequested, tryWriteRecord } from './folder';
 import type { Claim, JobSpec, SupervisorInput } from './model';
 import { monitorJob, type Program } from './monitor';
 import { outputFile, STREAMS } from './output';
 import { ProcessTree } from './process-tree';
+import { spawnConfined } from './sandbox/spawn';
 import { takeSlot } from './slots';
 
 /** Files, not pipes: the program can't block on them, and they outlive us. */
@@ -27,17 +28,16 @@ function openStdio({ dir, stdin = '' }: JobSpec): number[] {
 async function start({ spec, slotsDir }: SupervisorInput): Promise<ChildProcess> {
   reserveEnd(spec.dir);
   const slot = await takeSlot(slotsDir, spec.dir);
-  const [command = '', ...args] = spec.argv;
+  const { argv, cwd, dir, confinement } = spec;
+  const [command = '', ...args] = argv;
+  const env = { ...spec.env, ...tagsIn(process.env), EXECGRAPH_SLOT: String(slot) };
   const files = openStdio(spec);
-  const [stdin, stdout, stderr] = files;
+  const stdio = spec.mergeOutput ? files.with(2, files[1] as number) : files;
   try {
-    const child = spawn(command, args, {
-      cwd: spec.cwd,
-      env: { ...spec.env, ...tagsIn(process.env), EXECGRAPH_SLOT: String(slot) },
-      stdio: [stdin, stdout, spec.mergeOutput ? stdout : stderr],
-      // In a group of its own, a script's `kill 0` does not reach us.
-      detached: true,
-    });
+    // In a group of its own, a script's `kill 0` does not reach us.
+    const child = confinement
+      ? spawnConfined({ argv, cwd, env, dir, confinement }, stdio)
+      : spawn(command, args, { cwd, env, stdio, detached: true });
     await once(child, 'spawn');
     return child;
   } finally {
@@ -52,13 +52,14 @@ function whyUnstartable(error: unknown, { argv, cwd }: JobSpec): string {
   return messageOf(error);
 }
 
-function asProgram(child: ChildProcess): Program {
+function asProgram(child: ChildProcess, dir: string): Program {
   let wake: (() => void) | undefined;
   child.once('exit', () => wake?.());
   return {
     ending(): ExitReason | undefined {
       if (child.signalCode) return { kind: 'signalled', signal: child.signalCode };
-      return child.exitCode === null ? undefined : { kind: 'exited', code: child.exitCode };
+      if (child.exitCode === null) return undefined;
+      return readJobRecord(dir, 'sandbox')?.ending ?? { kind: 'exited', code: child.exitCode };
     },
     wait: (ms) =>
       new Promise((resolve) => {
@@ -88,7 +89,7 @@ async function supervise(input: SupervisorInput): Promise<unknown> {
   const program = identify(pid);
   if (program) tryWriteRecord(dir, 'program', program);
   // A program that is over already may still have left children in its group.
-  return monitorJob(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child));
+  return monitorJob(dir, claim, new ProcessTree(claim, program ?? { ...supervisor, pid }), asProgram(child, dir));
 }
 
 /** Each job is one line of JSON. Half a line, from a worker that died as it wrote, is ignored. */

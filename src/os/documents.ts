@@ -14,15 +14,15 @@ function parse<T>(text: string): (T & { format?: unknown }) | undefined {
 }
 
 /** Undefined if the text is damaged. An intact document of another format is refused, never guessed at. */
-export function parseIfIntact<T>(text: string, place: string): T | undefined {
+export function parseIfIntact<T>(text: string, place: string, newest = FORMAT): T | undefined {
   const document = parse<T>(text);
   if (typeof document?.format !== 'number') return undefined;
-  if (document.format === FORMAT) return document;
-  throw failed(`${place} has format ${document.format}, and this execgraph reads format ${FORMAT}. Upgrade execgraph.`);
+  if (document.format === FORMAT || document.format === newest) return document;
+  throw failed(`${place} has format ${document.format}, and this execgraph reads format ${newest}. Upgrade execgraph.`);
 }
 
-export function parseDocument<T>(text: string, place: string): T {
-  const document = parseIfIntact<T>(text, place);
+export function parseDocument<T>(text: string, place: string, newest = FORMAT): T {
+  const document = parseIfIntact<T>(text, place, newest);
   if (document) return document;
   throw failed(`${place} is damaged: it is not a record of execgraph's. Restore it, or remove it.`);
 }

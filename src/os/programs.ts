@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 
-const PROBE_TIMEOUT_MS = 60_000;
+export const PROBE_TIMEOUT_MS = 60_000;
 
 export function findProgram(name: string, cwd: string, path = ''): string | undefined {
   const folders = name.includes('/') ? [''] : path.split(delimiter).filter(Boolean);

@@ -3,11 +3,10 @@ import type { Budget, Graph, GraphNode } from '../graph/model';
 import { unique } from '../graph/collections';
 import { componentsOf } from '../graph/order';
 import { memberIds, unitsOf } from '../graph/units';
+import { differs } from '../text/json';
 import { substanceOf } from './outline-of';
 import { type Plan, redoOf, type RunOptions } from './plan';
 import type { Status } from './status';
-
-const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
 /** A cap from `--budget` outranks the graph's, until a person changes the graph's. */
 export function capsStillInForce({ graph: old, options }: Plan, graph: Graph): Budget {
@@ -16,9 +15,9 @@ export function capsStillInForce({ graph: old, options }: Plan, graph: Graph): B
   return Object.fromEntries(Object.entries({ ...options.budget }).filter(stands));
 }
 
-/** The earlier run's agent, budget, overlap and `unattended`, where neither a flag nor an edit to the graph says otherwise. */
+/** The earlier run's agent, budget, overlap, sandbox and `unattended`, where neither a flag nor an edit to the graph says otherwise. */
 export function keptOptions(earlier: Plan, graph: Graph, given: RunOptions): RunOptions {
-  const { agent, unattended, parallel, sequential, optimistic } = earlier.options;
+  const { agent, unattended, sandbox, parallel, sequential, optimistic } = earlier.options;
   const overlapIn = ({ policy }: Graph): unknown => [policy.parallelExecution, policy.maxActiveGroups];
   const keepsOverlap = !given.parallel && !given.sequential && !differs(overlapIn(earlier.graph), overlapIn(graph));
   const budget = Object.entries(capsStillInForce(earlier, graph)).filter(([unit]) => !(unit in (given.budget ?? {})));
@@ -29,6 +28,7 @@ export function keptOptions(earlier: Plan, graph: Graph, given: RunOptions): Run
         : agent,
     budget: budget.length > 0 ? Object.fromEntries(budget) : undefined,
     unattended: given.unattended === undefined && unattended,
+    sandbox: given.sandbox === undefined && sandbox,
     ...(keepsOverlap && { parallel, sequential, optimistic }),
   };
   return Object.fromEntries(Object.entries(kept).filter(([, value]) => value));

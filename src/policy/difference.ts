@@ -1,5 +1,6 @@
 // How one graph differs from another, for `replan` to show.
 import type { Graph, GraphNode } from '../graph/model';
+import { differs } from '../text/json';
 import { substanceOf } from './outline-of';
 
 export interface Difference {
@@ -10,8 +11,6 @@ export interface Difference {
   /** The parts of the graph outside its nodes that differ. */
   settings: string[];
 }
-
-const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
 const NAMES: Record<string, string> = {
   checks: 'verification',

@@ -5,7 +5,7 @@ import type { MessageStatus } from './status';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
-  format: 1;
+  format: 1 | 2;
   run: string;
   workflowId: string;
   /** Where a person sees the run in Temporal's UI. */
@@ -51,6 +51,8 @@ export interface RunOptions extends OverlapFlags {
   /** Agents make and record the most reversible assumption rather than ask. */
   unattended?: boolean;
   allowRedBase?: boolean;
+  /** Confines jobs, whatever the graph says. It is also stored if the user's config demanded that. */
+  sandbox?: boolean;
   /** These two override the graph. */
   agent?: AgentName;
   budget?: Budget;
@@ -91,6 +93,9 @@ export interface Inheritance {
 /** The `redo` that the run carries out, or goes on with. */
 export const redoOf = ({ request, redo }: Inheritance): Redo | undefined =>
   request?.action === 'redo' ? request : redo;
+
+export const isConfined = ({ graph, options }: Pick<Plan, 'graph' | 'options'>): boolean =>
+  Boolean(graph.sandbox || options.sandbox);
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
 

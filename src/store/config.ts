@@ -5,6 +5,7 @@ import { badInput, hasCode } from '../errors';
 import { agentSettings, agentsSchema, programOf } from '../graph/agent-schema';
 import { AGENT_NAMES, type AgentName, type AgentSpec, type Graph, MAX_FALLBACKS } from '../graph/model';
 import { describeProblems } from '../graph/problems';
+import { sandboxSchema } from '../graph/sandbox-schema';
 import { notifySchema, parseYaml } from '../graph/schema';
 import { configFile } from '../os/paths';
 import { readText, whyUnreadable } from '../os/read-text';
@@ -15,6 +16,7 @@ type AgentDefaults = Omit<AgentSpec, 'use'>;
 export interface Config {
   agents: Graph['agents'] & Partial<Record<AgentName, AgentDefaults>>;
   notify?: string;
+  sandbox?: Graph['sandbox'];
 }
 
 const defaultsSchema = agentSettings
@@ -28,6 +30,7 @@ const defaultsSchema = agentSettings
 const configSchema = z.strictObject({
   agents: agentsSchema.extend(Object.fromEntries(AGENT_NAMES.map((name) => [name, defaultsSchema]))).optional(),
   notify: notifySchema.optional(),
+  sandbox: sandboxSchema.optional(),
 });
 
 /** A missing file sets nothing. A worker passes the run's environment, so that it reads the file that `run` did. */

@@ -5,7 +5,7 @@ import { isRemoteError } from '../git/git';
 import { parseDocument } from '../os/documents';
 import { sha256 } from '../os/hash';
 import type { Account } from '../policy/account';
-import type { Plan } from '../policy/plan';
+import { isConfined, type Plan } from '../policy/plan';
 import type { Status } from '../policy/status';
 import { LocalStore } from './local';
 import { RemoteStore } from './remote';
@@ -13,6 +13,8 @@ import { localStatus, type Run } from './runs';
 import { type RunStore, StoreMemory } from './store';
 
 const POLL_MS = 1000;
+/** The same as format 1, but refused by a release that knows no sandbox and would run the plan without one. */
+const CONFINED_FORMAT = 2;
 
 /** A worker passes the same `memory` for every store of one run, so that its activities write one at a time. */
 export function storeOf(run: Run, memory = new StoreMemory()): RunStore {
@@ -58,7 +60,7 @@ export async function* followStatus(run: Run, signal?: AbortSignal): AsyncGenera
 
 /** Returns the hash by which workflows know the plan. */
 export async function storePlan(run: Run, plan: Plan): Promise<string> {
-  const text = JSON.stringify(plan);
+  const text = JSON.stringify({ ...plan, format: isConfined(plan) ? CONFINED_FORMAT : 1 });
   const hash = sha256(text, 32);
   await storeOf(run).writeDocument(`plans/${hash}`, text);
   return hash;
@@ -69,7 +71,7 @@ export async function readPlan(run: Run, hash: string): Promise<Plan> {
   if (text === undefined || sha256(text, 32) !== hash) {
     throw failed(`This repository holds no plan ${hash} for the run ${run.id}. Only \`run\` and \`replan\` store one.`);
   }
-  return parseDocument<Plan>(text, `The plan of the run ${run.id}`);
+  return parseDocument<Plan>(text, `The plan of the run ${run.id}`, CONFINED_FORMAT);
 }
 
 export const readAccount = (run: Run, node: string): Promise<Account | undefined> => storeOf(run).readAccount(node);

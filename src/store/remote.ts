@@ -101,9 +101,15 @@ export class RemoteStore extends LocalStore {
   }
 
   override async writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
-    await super.writeStatus(status, beforeWrite);
     const isOlder = (stored: string): boolean => this.parseStatus(stored).updated_at < status.updated_at;
-    await this.writeIfNewer('status', documentText({ status }), isOlder);
+    let pushing: Promise<void> | undefined;
+    await super.writeStatus(status, async (old) => {
+      await beforeWrite?.(old);
+      // The remote has it first: once `watch` has seen a gate or the end here, this host may be switched off.
+      pushing = this.writeIfNewer('status', documentText({ status }), isOlder);
+      await pushing.catch(() => undefined);
+    });
+    await pushing;
   }
 
   override async fetchStatus(): Promise<void> {

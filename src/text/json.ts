@@ -35,3 +35,5 @@ export function listAt(value: unknown, ...path: string[]): unknown[] {
 /** The sum of those amounts that are known, or null if none is. */
 export const sum = (amounts: (number | undefined)[]): number | null =>
   amounts.reduce<number | null>((total, amount) => (amount === undefined ? total : (total ?? 0) + amount), null);
+
+export const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);

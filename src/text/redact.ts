@@ -15,8 +15,10 @@ const ABSOLUTE_PATH = /^(\/[\p{L}\p{N}_.@ -]+)+\/?$/u;
 const ORDINARY_WORD = /^[a-z]{1,15}$/;
 const MIN_SECRET_LINE = 16;
 
+export const hasSecretName = (name: string): boolean => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
+
 function couldBeSecret(name: string, value: string): boolean {
-  if (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) return value.length >= 4 && !/^(true|false)$/i.test(value);
+  if (hasSecretName(name)) return value.length >= 4 && !/^(true|false)$/i.test(value);
   if (value.length < 8 || HARMLESS_NAMES.some((pattern) => pattern.test(name))) return false;
   return !ABSOLUTE_PATH.test(value) && !ORDINARY_WORD.test(value);
 }
@@ -38,13 +40,11 @@ export function secretsIn(env: Readonly<Record<string, string | undefined>>): Se
   return secrets;
 }
 
-/** Replaces each value that could be a secret by `[$NAME]`. Redact before truncating: half a value isn't found. */
 /** Only of the variables whose names say that they are secret. For text in which a branch or a commit must stay. */
 export const namedSecretsIn = (env: Readonly<Record<string, string | undefined>>): Secrets =>
-  secretsIn(
-    Object.fromEntries(Object.entries(env).filter(([name]) => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name))),
-  );
+  secretsIn(Object.fromEntries(Object.entries(env).filter(([name]) => hasSecretName(name))));
 
+/** Replaces each value that could be a secret by `[$NAME]`. Redact before truncating: half a value isn't found. */
 export const redactor = (env: Readonly<Record<string, string | undefined>>): Redact => replacer(secretsIn(env));
 
 export function replacer(names: Secrets): Redact {

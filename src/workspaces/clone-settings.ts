@@ -2,6 +2,7 @@
 // there that would change a file's bytes or mode, since a clone would not have it.
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { shellWord } from '../text/escape';
 import type { Disk } from './disk';
 import { indexOf } from './private-index';
 import type { Part, Pool, Source, Workspace } from './workspace';
@@ -27,8 +28,24 @@ function withoutAttributes(workspace: Workspace, part: Part): string {
   return folder;
 }
 
+/**
+ * Git starts a filter in the workspace, where `./filter.sh` or `python -m filter` would run a job's code outside its
+ * sandbox. So the user's filters start in their checkout. LFS and git-crypt load nothing from there.
+ */
+function filtersInCheckout({ settings }: Source, root: string): Record<string, string> {
+  const filters = Object.entries(settings).filter(
+    ([name, command]) => /^filter\.(?!lfs\.|git-crypt).*\.(clean|smudge|process)$/.test(name) && command.trim() !== '',
+  );
+  // Only `process` gets no `%f`.
+  const folderFor = (name: string): string => shellWord(name.endsWith('.process') ? root : root.replaceAll('%', '%%'));
+  return Object.fromEntries(filters.map(([name, command]) => [name, `cd ${folderFor(name)} || exit; ${command}`]));
+}
+
 export function withCloneSettings(pool: Pool, workspace: Workspace, part: Part, source: Source, disk: Disk): Part {
-  const settings = cloneSettings(source, disk);
+  const settings = {
+    ...cloneSettings(source, disk),
+    ...(pool.isConfined && filtersInCheckout(source, pool.refs.root)),
+  };
   if (source.settings['core.attributesfile'] !== source.global['core.attributesfile']) {
     const configHome = (pool.refs.env ?? process.env).XDG_CONFIG_HOME || '~/.config';
     settings['core.attributesfile'] = source.global['core.attributesfile'] ?? `${configHome}/git/attributes`;

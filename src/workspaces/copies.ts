@@ -5,7 +5,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import picomatch from 'picomatch';
 import { badInput } from '../errors';
 import { git, gitIn, type GitRepository, records } from '../git/git';
-import { ifPresent, isInside, resolveInside } from '../os/files';
+import { hasRealFolder, ifPresent, isInside, resolveInside } from '../os/files';
 import { agentEntryOf, isAgentState } from '../policy/agent-files';
 import { type Pool, type RawPath, toRaw, type Workspace } from './workspace';
 
@@ -45,12 +45,6 @@ export async function untrackedAgentFiles(repository: GitRepository): Promise<st
   const entries = await agentEntries(repository);
   return entries.length === 0 ? [] : records(await gitIn(repository, ['ls-files', '-z', '--others', '--', ...entries]));
 }
-
-/** Whether the commit has this folder, reached through no link. */
-const hasFolder = async (workspace: Workspace, path: string): Promise<boolean> =>
-  path === '.' ||
-  ((await hasFolder(workspace, dirname(path))) &&
-    (await ifPresent(lstat(join(workspace.path, path))))?.isDirectory() === true);
 
 /** Makes a folder of the workspace. A link on the way could lead anywhere, so it is refused. */
 async function makeFolder(workspace: Workspace, path: string): Promise<void> {
@@ -148,7 +142,7 @@ export async function bringCopies(
   for (const path of forAgents) {
     const real = await ifPresent(realpath(join(root, path)));
     // What a link leads to is copied, so that an agent's edit does not reach a folder of the user's dotfiles.
-    if (real !== undefined && (await hasFolder(workspace, dirname(path)))) await bring(real, path, isLeftOut);
+    if (real !== undefined && hasRealFolder(workspace.path, dirname(path))) await bring(real, path, isLeftOut);
   }
   return copied;
 }

@@ -1,5 +1,7 @@
 // Agents' files that were copied into a workspace never land, so an edit to one is in no commit of the work.
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { hasRealFolder } from '../os/files';
 import { sha256 } from '../os/hash';
 import { agentEntryOf } from '../policy/agent-files';
 import { statOf } from './untracked';
@@ -9,7 +11,7 @@ const MAX_BYTES = 10_000_000;
 
 /** Only a plain file has `bytes`: a link could lead anywhere. One that is too large is known by its size and time. */
 function read(workspace: Workspace, path: RawPath): { digest: string; bytes?: Buffer } {
-  const file = statOf(workspace, path);
+  const file = hasRealFolder(workspace.path, dirname(fromRaw(path))) ? statOf(workspace, path) : undefined;
   if (!file?.isFile()) return { digest: file ? 'no plain file' : 'absent' };
   if (file.size > MAX_BYTES) return { digest: `${file.size} ${file.mtimeMs}` };
   const bytes = readFileSync(onDisk(workspace, path));

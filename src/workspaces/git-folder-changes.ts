@@ -1,6 +1,7 @@
 // What a setup step did to the workspace's `.git`, which every checkout writes anew. A reused step must leave the same.
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, type Stats, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { hasRealFolder, writeRealFile } from '../os/files';
 import type { GitFile, Layer, Workspace } from './workspace';
 
 /** Tools such as husky and pre-commit write these. They mean the same on any commit. */
@@ -21,6 +22,7 @@ function filesWrittenSince(workspace: Workspace, names: string[], time: number):
 
 /** Undefined if writing files again would not repeat what was done, as when a ref was made. */
 export function gitFilesWrittenSince(workspace: Workspace, time: number): GitFile[] | undefined {
+  if (!hasRealFolder(workspace.path, '.git')) return undefined;
   const settings = filesWrittenSince(workspace, SETTINGS, time);
   const arePlain = settings.every(([, file]) => file.isFile() && file.size <= MAX_BYTES);
   if (!arePlain || filesWrittenSince(workspace, REFS, time).length > 0) return undefined;
@@ -29,9 +31,7 @@ export function gitFilesWrittenSince(workspace: Workspace, time: number): GitFil
 
 export function writeGitFiles(workspace: Workspace, layers: Layer[]): void {
   for (const { name, mode, bytes } of layers.flatMap(({ gitFiles = [] }) => gitFiles)) {
-    const path = gitPath(workspace, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, bytes, 'latin1');
-    chmodSync(path, mode);
+    writeRealFile(workspace.path, join('.git', name), Buffer.from(bytes, 'latin1'));
+    chmodSync(gitPath(workspace, name), mode);
   }
 }

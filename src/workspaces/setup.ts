@@ -27,7 +27,7 @@ import {
   writeRecord,
 } from './workspace';
 import { gitFilesWrittenSince, writeGitFiles } from './git-folder-changes';
-import { acceptEdits, editedFiles } from './tracked';
+import { acceptEdits, editedFiles, lines, touchedFiles } from './tracked';
 
 /** The untracked files that no setup made: `copy` files, and edits made by hand. */
 async function foreignFiles(pool: Pool, workspace: Workspace, parts: Part[], layers: Layer[]): Promise<Stamps> {
@@ -63,7 +63,7 @@ async function undoLayers(
 async function rememberTracked(pool: Pool, workspace: Workspace, parts: Part[]): Promise<void> {
   for (const part of parts) {
     await withFreshIndex(pool, workspace, part, async (run, index) => {
-      await run(['add', '--update']);
+      await run(['update-index', '-z', '--remove', '--stdin'], lines(await touchedFiles(run)));
       await rename(index, indexOf(workspace, part, 'setup'));
     });
   }

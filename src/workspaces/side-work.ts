@@ -1,9 +1,10 @@
 // Side work: what an agent stashed, or committed and then left by switching branches. It is in the workspace's `.git`
 // alone, which the next checkout replaces. That folder is the agent's, so it is read as files and git never runs in it.
-import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { changesBetween, type FileChange } from '../git/contents';
-import { gitIn, records } from '../git/git';
+import { gitIn, isRefusal, records } from '../git/git';
+import { hasRealFolder, writeRealFile } from '../os/files';
 import { revertFiles } from './tracked';
 import { type Pool, readRecord, requireReady, type Workspace } from './workspace';
 
@@ -35,10 +36,32 @@ function readTips(pool: Pool, workspace: Workspace): { tips: string[]; head: str
   return { tips: [...new Set(found)].filter((id) => !known.has(id)), head };
 }
 
+/** Removes what would lead git from the workspace's objects to another repository's, or keep it waiting. */
+function keepOwnObjects({ refs }: Pool, { path }: Workspace): void {
+  const clear = (folder: string): void => {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      if (entry.isDirectory()) clear(join(folder, entry.name));
+      else if (!entry.isFile()) rmSync(join(folder, entry.name));
+    }
+  };
+  clear(join(path, '.git/objects'));
+  writeRealFile(path, '.git/objects/info/alternates', `${join(refs.gitDir, 'objects')}\n`);
+}
+
+/** Git takes a loose object's name on trust. A false one would damage the user's repository. */
+async function requireTrueNames({ refs }: Pool, pack: string): Promise<void> {
+  await gitIn(refs, ['verify-pack', `${pack}.idx`]).catch((error: unknown) => {
+    if (isRefusal(error)) for (const ending of ['idx', 'pack', 'rev']) rmSync(`${pack}.${ending}`, { force: true });
+    throw error;
+  });
+}
+
 /** Copies the side work that the user's repository lacks into it, and returns its commits. The caller gives them refs. */
 export async function importSideWork(pool: Pool, workspace: Workspace): Promise<string[]> {
+  if (!hasRealFolder(workspace.path, '.git/objects')) return [];
   const { tips, head } = readTips(pool, workspace);
   if (tips.length === 0) return [];
+  keepOwnObjects(pool, workspace);
   // Quoted, since the variable holds a list.
   const objects = `"${join(workspace.path, '.git', 'objects').replace(/["\\]/g, '\\$&')}"`;
   const run = (args: string[], input: string[]): Promise<string> =>
@@ -54,8 +77,10 @@ export async function importSideWork(pool: Pool, workspace: Workspace): Promise<
   const [commits, parents] = [new Set(rows.map(([id]) => id)), new Set(rows.flatMap((row) => row.slice(1)))];
   const side = tips.filter((id) => commits.has(id) && !parents.has(id));
   if (side.length === 0) return [];
-  const pack = ['pack-objects', '--revs', '--quiet', '--non-empty', join(pool.refs.gitDir, 'objects', 'pack', 'pack')];
-  await run(pack, [...side, `^${requireReady(workspace).commit}`]);
+  const stem = join(pool.refs.gitDir, 'objects', 'pack', 'pack');
+  const revisions = [...side, `^${requireReady(workspace).commit}`];
+  for (const name of records(await run(['pack-objects', '--revs', '--quiet', '--non-empty', stem], revisions), '\n'))
+    await requireTrueNames(pool, `${stem}-${name}`);
   return side;
 }
 

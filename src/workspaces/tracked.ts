@@ -3,8 +3,8 @@ import type { PathLike } from 'node:fs';
 import { lstat, readFile, readlink, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileChange } from '../git/contents';
-import { git, records } from '../git/git';
-import { ifPresent } from '../os/files';
+import { records } from '../git/git';
+import { ifPresent, writeRealFile } from '../os/files';
 import { remove } from '../os/remove';
 import { indexOf, partGit, type PartGit, withFreshIndex } from './private-index';
 import { fromRaw, onDisk, type Part, type Pool, type RawPath, requireReady, toRaw, type Workspace } from './workspace';
@@ -41,10 +41,13 @@ export async function reallyChanged(
   return changed;
 }
 
+/** To look into a submodule, git would run there with that one's settings, which a job may have written. */
+export const touchedFiles = async (run: PartGit): Promise<RawPath[]> =>
+  records(await run(['diff-files', '-z', '--name-only', '--ignore-submodules=all']));
+
 async function editsIn(pool: Pool, workspace: Workspace, part: Part): Promise<RawPath[]> {
   const run = partGit(pool, workspace, part);
-  const suspects = records(await run(['diff-files', '-z', '--name-only', '--ignore-submodules=all']));
-  return (await reallyChanged(run, workspace, part, suspects)).map((path) => toRaw(part.prefix) + path);
+  return (await reallyChanged(run, workspace, part, await touchedFiles(run))).map((path) => toRaw(part.prefix) + path);
 }
 
 /** The tracked files that differ from the commit that was checked out, those of submodules included. */
@@ -77,10 +80,15 @@ export async function undoEdits(
 ): Promise<void> {
   for (const part of parts) {
     await partGit(pool, workspace, part)(['checkout-index', '--all', '--force']);
-    const folder = join(workspace.path, part.prefix);
-    // It fails if the command has damaged `.git`, which the next checkout replaces.
-    const options = { env: pool.refs.env, variables: { GIT_DIR: join(folder, '.git') }, okCodes: [128] };
-    await git(folder, ['reset', '--quiet', part.commit, '--'], options);
+    // Git never runs in the workspace's `.git`, whose settings a job may have written.
+    const write = (name: string, content: string | Buffer): void =>
+      writeRealFile(workspace.path, join(part.prefix, '.git', name), content);
+    await withFreshIndex(pool, workspace, part, async (run, index) => {
+      await run(['read-tree', '--reset', part.commit]);
+      await run(['update-index', '-q', '--ignore-submodules', '--refresh']);
+      write('index', await readFile(index));
+      write('HEAD', `${part.commit}\n`);
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 // `npm run test:agents`: installs the pinned agents, then runs their tests where only loopback can be reached.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, readFileSync } from 'node:fs';
-import { buildSync } from 'esbuild';
+import { fetchTemporal } from '../support/fetch-temporal.mjs';
 
 const PROGRAMS = 'test/agents/programs';
 const LOCK = `${PROGRAMS}/package-lock.json`;
@@ -13,16 +13,7 @@ if (!existsSync(INSTALLED_LOCK) || !readFileSync(INSTALLED_LOCK).equals(readFile
   copyFileSync(LOCK, INSTALLED_LOCK);
 }
 
-// Temporal's program, too, must be fetched while there is still a network.
-const contents = "require('./src/temporal/server/program').temporalProgram(console.log)";
-const fetcher = buildSync({
-  stdin: { contents, resolveDir: '.' },
-  bundle: true,
-  packages: 'external',
-  platform: 'node',
-  write: false,
-});
-execFileSync(process.execPath, { input: fetcher.outputFiles[0].text, stdio: ['pipe', 'inherit', 'inherit'] });
+fetchTemporal();
 
 const withLoopback = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 const isolation = ['-n', '-rn']

@@ -79,7 +79,11 @@ test("Claude Code lands .npmrc and a git hook, under the checkout's untracked se
   expect(await trial.report()).toMatch(/refused permission for writing \.envrc/);
 });
 
-test('the example runs to its end with --agent claude, which makes the edits with its own tools', async () => {
+test.each([
+  ['claude', []],
+  ['claude', ['--sandbox']],
+  ['codex', ['--sandbox']],
+])('the example runs to its end with --agent %s %j, which makes the edits with its own tools', async (agent, flags) => {
   const repo = emptyRepo();
   cpSync(SHOP, repo.root, { recursive: true });
   repo.commit();
@@ -91,9 +95,10 @@ test('the example runs to its end with --agent claude, which makes the edits wit
   for (const node of nodes) agents.scripts[`Task ${node}`] = steps(...prepared(node), DONE);
 
   const site = agents.site.beside(repo);
-  const { code, json, stderr } = await site.cli('run', '--agent', 'claude', '--json');
-  expect({ code, ...json }).toMatchObject({ code: 0, state: 'done', cost: { partial: false } });
-  expect(stderr).toContain('Billed to the API key from ANTHROPIC_API_KEY');
+  const { code, json, stderr } = await site.cli('run', '--agent', agent, '--json', ...flags);
+  expect({ code, ...json }).toMatchObject({ code: 0, state: 'done', cost: { partial: agent === 'codex' } });
+  expect(stderr).toMatch(/Billed to (the API key from ANTHROPIC_API_KEY|its model provider "scripted")/);
+  expect(stderr.includes('Sandbox:')).toBe(flags.length > 0);
   expect(repo.git('rev-list', '--count', `main..${json.branch}`)).toBe(String(nodes.length));
   for (const { write, content } of nodes.flatMap(prepared))
     expect(repo.git('show', `${json.branch}:${write}`)).toBe(content.trimEnd());

@@ -17,7 +17,7 @@ test('a landing that a frozen host had begun is made by another, and its late pu
   expect(status.nodes[0].commit).toBe(decided);
   expect(run.calls().map(({ name }) => name)).toEqual(['a', 'b']);
 
-  const refs = () => remote.git('for-each-ref', ...['tip', 'records'].map((name) => refOf(run, name)));
+  const refs = () => [remote.git('rev-parse', refOf(run, 'tip')), remote.git('ls-tree', '-r', refOf(run, 'records'))];
   const before = refs();
   rmSync(join(frozen.dir, 'hold'));
   frozen.thaw();

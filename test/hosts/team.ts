@@ -165,6 +165,8 @@ export const refOf = (run: Trial, name: string) => `refs/execgraph/runs/${run.id
 /** The promises, judged from the remote: each node has exactly one commit, and that very tree was checked. */
 export function expectProven(remote: Repo, run: Trial, status: any): void {
   expect(status).toMatchObject({ state: 'done', tip: remote.git('rev-parse', refOf(run, 'tip')) });
+  // It is there before any host shows it.
+  expect(JSON.parse(remote.git('show', `${refOf(run, 'records')}:status`)).status.state).toBe('done');
   const format = '--format=%(trailers:key=Execgraph-Node,valueonly,separator=+) %H %T';
   const log = remote.git('log', format, `${refOf(run, 'base')}..${refOf(run, 'tip')}`).split('\n');
   const commits = log.map((line) => line.split(' '));

@@ -1,19 +1,22 @@
 // The real commitlint with its conventional config: by itself, in a hook for husky, and behind the real lefthook.
 import { parse } from 'yaml';
-import { checks, Site } from '../support/cli';
+import { checks, sandboxed, Site } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { TIMEOUT } from './prove';
 import { commitTools, OFFLINE } from './toolchains';
 
 const proposing = (commit_message: string) => ({ usual: true as const, report: { status: 'DONE', commit_message } });
 
+const LEFTHOOK = { 'lefthook.yml': 'commit-msg:\n  jobs:\n    - run: npx --no -- commitlint --edit\n' };
+
 test.each([
-  ['alone', {}],
-  ['in a hook for husky', { '.husky/commit-msg': 'commitlint --edit "$1"\n' }],
-  ['behind lefthook', { 'lefthook.yml': 'commit-msg:\n  jobs:\n    - run: npx --no -- commitlint --edit\n' }],
+  ['alone', {}, false],
+  ['in a hook for husky', { '.husky/commit-msg': 'commitlint --edit "$1"\n' }, false],
+  ['behind lefthook', LEFTHOOK, false],
+  ['behind lefthook, in a sandbox', LEFTHOOK, true],
 ])(
   'every commit passes commitlint, %s',
-  async (_, files) => {
+  async (_, files, isConfined) => {
     const repo = makeRepo({
       '.gitignore': 'node_modules\n',
       'package.json': JSON.stringify({ devDependencies: { '@commitlint/cli': '*', lefthook: '*' } }),
@@ -21,7 +24,7 @@ test.each([
       ...files,
     });
     repo.git('config', 'format.signOff', 'true');
-    const site = await Site.open(repo, OFFLINE);
+    const site = (await Site.open(repo, OFFLINE)).withBubblewrap();
     const { json: proposals } = await site.cli('init', '--json');
     const { commits } = parse(repo.read('execution-graph.yaml'));
     expect(proposals.commits).toEqual(commits);
@@ -31,7 +34,7 @@ test.each([
     const install = `ln -sfn '${commitTools()}' node_modules`;
     const nodes = { a: {}, b: { depends_on: ['a'] }, c: { depends_on: ['b'], commit_message: 'docs: c\n\nRefs: #1' } };
     const trial = site.plan(
-      { commits, workspace: { setup: install }, nodes },
+      { commits, workspace: { setup: install }, nodes, ...(isConfined && sandboxed([commitTools()])) },
       {
         a: [{ usual: true }, proposing('feat: add a')],
         b: [proposing(`fix: b\n\n${'Too long. '.repeat(11)}`), proposing('fix!: b\n\nBREAKING CHANGE: b is new.')],

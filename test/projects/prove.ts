@@ -1,7 +1,7 @@
-// Takes a project from `init` to a finished run, and has the oracle judge what landed.
+// Takes a project from `init` to a finished run, with a sandbox and without, and has the oracle judge what landed.
 import { delimiter } from 'node:path';
 import { parse } from 'yaml';
-import { Site } from '../support/cli';
+import { sandboxed, Site, type Trial } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { Oracle } from './oracle';
 import { folderOf, OFFLINE } from './toolchains';
@@ -21,6 +21,8 @@ interface Task {
 interface Project {
   programs: string[];
   env?: NodeJS.ProcessEnv;
+  /** What its jobs need to read in a sandbox, beside the toolchains. */
+  reads?: string[];
   files: Files;
   /** What its developer has run in the checkout. Lock files that it makes are committed. */
   developed: string;
@@ -37,7 +39,7 @@ export const TIMEOUT = 600_000;
 export async function prove(project: Project): Promise<void> {
   const folders = project.programs.map(folderOf);
   const repo = makeRepo(project.files);
-  const site = await Site.open(repo, { ...OFFLINE, ...project.env });
+  const site = (await Site.open(repo, { ...OFFLINE, ...project.env })).withBubblewrap();
   site.env.PATH = [...folders, site.env.PATH].join(delimiter);
   const succeed = async (...commands: string[]) => {
     const { code, stdout, stderr } = await site.shell(['set -e', ...commands].join('\n'));
@@ -48,7 +50,8 @@ export async function prove(project: Project): Promise<void> {
 
   const { shell = '' } = project;
   await succeed(shell, 'execgraph init');
-  const { workspace, verification } = parse(repo.read('execution-graph.yaml'));
+  const { workspace, verification, sandbox } = parse(repo.read('execution-graph.yaml'));
+  expect(sandbox).toBe(true);
   repo.write({ 'execution-graph.yaml': null });
 
   const tasks = Object.entries(project.tasks);
@@ -61,10 +64,17 @@ export async function prove(project: Project): Promise<void> {
     id,
     [{ write: broken, sh: leaves }, { write: mended }],
   ]);
-  const trial = site.plan({ workspace, verification, nodes: Object.fromEntries(nodes) }, Object.fromEntries(script));
-  await succeed(shell, `execgraph run '${trial.file}' --id ${trial.id} --json`);
-  expect((await trial.status()).state).toBe('done');
-  expect(trial.landed()).toEqual(ids);
+  const run = async (more: object) => {
+    const graph = { workspace, verification, ...more, nodes: Object.fromEntries(nodes) };
+    const trial = site.plan(graph, Object.fromEntries(script));
+    await succeed(shell, `execgraph run '${trial.file}' --id ${trial.id} --json`);
+    expect((await trial.status()).state).toBe('done');
+    expect(trial.landed()).toEqual(ids);
+    return trial;
+  };
+  const [trial, confined] = [await run({}), await run(sandboxed(project.reads))];
+  const treesOf = ({ branch }: Trial) => repo.git('log', '--format=%T', branch);
+  expect(treesOf(confined)).toBe(treesOf(trial));
 
   const oracle = new Oracle(repo.root, project.fresh, site.env);
   const commits = oracle.commitsOn(trial.branch);
@@ -77,6 +87,7 @@ export async function prove(project: Project): Promise<void> {
       passes: false,
       output: expect.stringContaining(symptom),
     });
-    expect(trial.calls(id).map(({ prompt }) => prompt.includes(symptom))).toEqual([false, true]);
+    for (const one of [trial, confined])
+      expect(one.calls(id).map(({ prompt }) => prompt.includes(symptom))).toEqual([false, true]);
   }
 }

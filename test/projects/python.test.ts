@@ -22,6 +22,7 @@ test(
       programs: ['python3'],
       // Compiling every module of every package would take most of each install's time.
       env: { PIP_FIND_LINKS: wheels(), PIP_COMPILE: 'false' },
+      reads: [wheels()],
       files: {
         '.gitignore': '.venv\n__pycache__\n*.egg-info\n',
         '.flake8': '[flake8]\nmax-line-length = 100\n',

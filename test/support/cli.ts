@@ -7,6 +7,8 @@ import { temporalProgram } from '../../src/temporal/server/program';
 import { beforeRemoval, ISOLATED_GIT, makeRepo, type Repo, tempDir } from './repo';
 
 export const CLI = join(__dirname, '../../dist/cli.js');
+/** Hides any real bubblewrap, so that `init` proposes and `doctor` finds the same on every machine. */
+const NO_SANDBOX = join(__dirname, 'no-sandbox');
 const AGENT = join(__dirname, 'agent.cjs');
 
 const sites: Site[] = [];
@@ -88,6 +90,7 @@ export class Site {
   static async open(repo = makeRepo(), env: NodeJS.ProcessEnv = {}): Promise<Site> {
     const home = tempDir();
     const PATH = [
+      NO_SANDBOX,
       dirname(await temporalProgram()),
       dirname(process.execPath),
       '/usr/local/bin',
@@ -95,6 +98,12 @@ export class Site {
       '/bin',
     ].join(delimiter);
     return new Site(repo, { PATH, HOME: home, EXECGRAPH_HOME: join(home, 'state'), ...ISOLATED_GIT, ...env });
+  }
+
+  /** Lets it find the real bubblewrap. */
+  withBubblewrap(): this {
+    this.env.PATH = this.env.PATH.replace(NO_SANDBOX + delimiter, '');
+    return this;
   }
 
   /** Another repository on the same server. */
@@ -274,3 +283,5 @@ export const awaiting = (latch: string) => `while [ ! -e '$DIR/${latch}' ]; do s
 export const checks = (...required_checks: unknown[]) => ({ verification: { required_checks } });
 export const states = ({ nodes }: any) => Object.fromEntries(nodes.map(({ id, state }: any) => [id, state]));
 export const gates = ({ gates }: any) => gates.map(({ id, kind }: any) => `${id} ${kind}`);
+/** The scripted agent keeps its log in the trial's folder. */
+export const sandboxed = (read: string[] = [], more: object = {}) => ({ sandbox: { read, write: ['$DIR'], ...more } });

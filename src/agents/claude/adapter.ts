@@ -7,6 +7,7 @@ import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import { examine } from './examine';
 import { blocksOf, EDIT_TOOLS, Refusals } from './refusals';
+import { sandboxNeeds } from './sandbox';
 import { hasManagedServers, settingsOf, whyNoHook } from './settings';
 
 const MODELS = { fast: 'haiku', standard: 'sonnet', capable: 'opus' };
@@ -41,6 +42,7 @@ export const claude: Adapter = {
   read,
   interactive: (id) => ['--resume', id],
   narrate,
+  sandboxNeeds,
   examine,
 };
 

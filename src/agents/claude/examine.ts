@@ -1,5 +1,5 @@
 // Whether Claude Code is logged in, who pays, and what its settings will keep a call from doing.
-import { probe } from '../../os/programs';
+import { probe } from '../../jobs/sandbox/probe';
 import type { Diagnosis } from '../../policy/diagnosis';
 import { isObject, listAt, textAt, tryParseJson } from '../../text/json';
 import type { AgentInvocation } from '../adapter';

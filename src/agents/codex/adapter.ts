@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { probe } from '../../os/programs';
+import { probe } from '../../jobs/sandbox/probe';
 import type { Diagnosis } from '../../policy/diagnosis';
 import type { AgentFailure } from '../../policy/endings';
 import { oneLine, tail } from '../../text/excerpt';
@@ -17,7 +17,7 @@ import { providerFailure } from '../failures';
 import { does, says } from '../narration';
 import { billedTo } from '../settings';
 import { brokenLayerOf, providerOf, trustFlags } from './config';
-import { writableFolders } from './sandbox';
+import { sandboxNeeds, writableFolders } from './sandbox';
 
 // Its models' names change too often to be defaults, so a tier with no model of its own sets the effort instead.
 const EFFORTS = { fast: 'low', standard: 'medium', capable: 'high' };
@@ -46,9 +46,10 @@ export const codex: Adapter = {
   read,
   interactive: (id) => ['resume', id],
   narrate,
+  sandboxNeeds,
   examine: async (agent) => [
     await checkLogin(agent),
-    ...(choosesSandbox(agent.args) ? [] : [await checkSandbox(agent)]),
+    ...(choosesSandbox(agent.args) || agent.confinement ? [] : [await checkSandbox(agent)]),
   ],
 };
 
@@ -57,7 +58,8 @@ const choosesSandbox = (args: string[]): boolean => args.some((arg) => SANDBOX_F
 /** Both of its sandboxes can read the whole disk, so `readable` needs nothing. */
 async function launch(request: LaunchRequest): Promise<Launch> {
   const { command, args, access, tier, model, dir, checkout, prompt, schema, conversationId } = request;
-  const sandbox = choosesSandbox(args) ? [] : ['-s', SANDBOXES[access]];
+  // Inside execgraph's sandbox its own would add nothing, and AppArmor may keep that from starting.
+  const sandbox = choosesSandbox(args) ? [] : ['-s', request.confinement ? 'danger-full-access' : SANDBOXES[access]];
   const isConfined = [...sandbox, ...args].some((arg) => arg.endsWith(SANDBOXES.write));
   const folders = access === 'write' && isConfined ? writableFolders(request) : [];
   return {

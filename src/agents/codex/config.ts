@@ -2,8 +2,14 @@
 import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import { textAt } from '../../text/json';
-import type { AgentInvocation } from '../adapter';
+import type { AgentInvocation, Env } from '../adapter';
 import { homeOf, optionValues, readSettings } from '../settings';
+
+type Invocation = Pick<AgentInvocation, 'env' | 'args'>;
+
+const LOCAL_PROVIDERS: Record<string, number> = { oss: 11434, ollama: 11434, lmstudio: 1234 };
+
+export const folderOf = (env: Env): string => env.CODEX_HOME || join(homeOf(env), '.codex');
 
 interface Layer {
   file: string;
@@ -22,8 +28,8 @@ async function readLayer(file: string): Promise<Layer> {
 }
 
 /** The user's files. A later one outranks an earlier one. */
-async function layersOf({ env, args }: AgentInvocation): Promise<Layer[]> {
-  const folder = env.CODEX_HOME || join(homeOf(env), '.codex');
+async function layersOf({ env, args }: Invocation): Promise<Layer[]> {
+  const folder = folderOf(env);
   const names = [
     ...(args.includes('--ignore-user-config') ? [] : ['config.toml']),
     ...optionValues(args, '-p', '--profile').map((profile) => `${profile}.config.toml`),
@@ -31,18 +37,30 @@ async function layersOf({ env, args }: AgentInvocation): Promise<Layer[]> {
   return Promise.all(names.map((name) => readLayer(join(folder, name))));
 }
 
-const settingOf = async (agent: AgentInvocation, ...path: string[]): Promise<string | undefined> =>
+const settingOf = async (agent: Invocation, ...path: string[]): Promise<string | undefined> =>
   (await layersOf(agent)).map(({ settings }) => textAt(settings, ...path)).findLast((value) => value !== undefined);
 
 export const brokenLayerOf = async (agent: AgentInvocation): Promise<Layer | undefined> =>
   (await layersOf(agent)).find(({ badLine }) => badLine !== undefined);
 
 /** A project's own configuration can't choose one. */
-export async function providerOf(agent: AgentInvocation): Promise<string> {
+export async function providerOf(agent: Invocation): Promise<string> {
   if (agent.args.includes('--oss')) return optionValues(agent.args, '--local-provider').at(-1) ?? 'oss';
   const overrides = optionValues(agent.args, '-c', '--config').join('\n');
   const given = [...overrides.matchAll(/^ *model_provider *= *["']?([\w.-]+)/gm)].at(-1)?.[1];
   return given ?? (await settingOf(agent, 'model_provider')) ?? 'openai';
+}
+
+/** Where its provider is, if that is not OpenAI's usual address, and the variable that holds the key. */
+export async function providerSettings(agent: Invocation): Promise<{ url?: string; key?: string }> {
+  const provider = await providerOf(agent);
+  const overrides = optionValues(agent.args, '-c', '--config').join('\n');
+  const setting = async (name: string): Promise<string | undefined> =>
+    new RegExp(`${name} *= *["']?([^\\s"',}]+)`).exec(overrides)?.[1] ??
+    (await settingOf(agent, 'model_providers', provider, name));
+  const local = Object.hasOwn(LOCAL_PROVIDERS, provider) ? `http://localhost:${LOCAL_PROVIDERS[provider]}` : undefined;
+  const url = (await setting('base_url')) ?? local ?? (await settingOf(agent, 'openai_base_url'));
+  return { url, key: await setting('env_key') };
 }
 
 /** Codex reads `.codex/` only in a project that the user has trusted, and it knows a project by its path. */

@@ -79,8 +79,8 @@ async function editsOf({ pool, workspace }: Session, dir: string): Promise<strin
 }
 
 /** Why the agent can't work here, if it can't. */
-async function refusalOf({ workspace, env, tell, calls }: Session, agent: AgentSpec): Promise<string | undefined> {
-  const found = await checkAgent(agent, { cwd: workspace.path, env, access: 'read' });
+async function refusalOf({ workspace, place, tell, calls }: Session, agent: AgentSpec): Promise<string | undefined> {
+  const found = await checkAgent(agent, { cwd: workspace.path, ...place(), access: 'read' });
   const failures = found.filter(({ level }) => level === 'failure');
   if (failures.length > 0) return failures.map(diagnosisText).join('\n');
   for (const one of calls.length === 0 ? found : []) {
@@ -97,7 +97,7 @@ async function runTurn(
   turn: Turn,
   attempt: number,
 ): Promise<AgentResult<'plan'> & { edits: string[] }> {
-  const { pool, workspace, env, tell } = session;
+  const { pool, workspace, tell } = session;
   const dir = join(jobsIn(session), hashOf([spec, turn.prompt, attempt]));
   const isAdopted = hasStarted(dir);
   if (isAdopted) {
@@ -107,6 +107,7 @@ async function runTurn(
     await stopJobs(jobsIn(session), () => true);
     await checkOut(pool, workspace, pool.base);
   }
+  const { env, site } = session.place();
   const shell = { cwd: session.repo.root, env: jobEnvironment(process.env) };
   const agent = withProgramFound(withDefaults(spec, await loadConfig()), shell, { cwd: workspace.path, env });
   const refusal = isAdopted || attempt > 0 ? undefined : await refusalOf(session, agent);
@@ -119,7 +120,7 @@ async function runTurn(
   const stopShowing = showProgress(session);
   const result = await callAgent(
     {
-      ...{ dir, agent, env, unusable, ...turn },
+      ...{ dir, agent, env, site, unusable, ...turn },
       ...{ role: 'plan', access: 'read', tier: 'capable', timeoutMs: TIMEOUT_MS },
       label: { node: null, kind: 'plan', title, agent: agent.use, owner: 'planner' },
       cwd: workspace.path,

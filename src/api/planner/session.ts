@@ -18,11 +18,12 @@ import type { Usage } from '../../policy/endings';
 import { agentFor, loadConfig } from '../../store/config';
 import type { Repository } from '../../store/repository';
 import { plural, shortList } from '../../text/excerpt';
-import { environmentIn } from '../../workspaces/environment';
 import { acquireWorkspace } from '../../workspaces/pool';
 import { PoolLocks } from '../../workspaces/pool-locks';
+import { type JobPlace, placeIn } from '../../workspaces/sandbox';
 import type { Pool, Workspace } from '../../workspaces/workspace';
 import { chooseAgents } from '../plans';
+import { requireSandbox, sandboxFor } from '../sandbox';
 
 export interface PlannerOptions {
   /** A folder in the repository, from which relative paths start. Default: the current one. */
@@ -32,6 +33,8 @@ export interface PlannerOptions {
   /** Whole-tree checks, in place of the proposed ones or the graph's. */
   check?: string[];
   agent?: AgentName;
+  /** Confines the planner, whatever the graph says. */
+  sandbox?: boolean;
   tell?: Tell;
   /** Only stops the waiting: the planner goes on, and the same request adopts its call. */
   signal?: AbortSignal;
@@ -44,7 +47,8 @@ export interface Session {
   planner: AgentSpec;
   pool: Pool;
   workspace: Workspace;
-  env: Record<string, string>;
+  /** For the workspace as it is now. */
+  place(): JobPlace;
   /** A folder of files for the planner to read. */
   documents: string;
   /** What each call has used, those of a killed command included. */
@@ -90,12 +94,17 @@ async function open(dir: string, request: Request, options: PlannerOptions): Pro
     inspectCheckout(repo.root),
     choosePlanner(graph?.agents, options.agent),
   ]);
+  const confined = await sandboxFor(graph?.sandbox, options.sandbox);
+  await requireSandbox(confined, repo);
   const unseen = uncommitted.filter((path) => !given.includes(path));
   if (unseen.length > 0) {
     const changes = `${plural(unseen.length, 'uncommitted change')}: ${shortList(unseen, 5)}`;
     tell(`Warning: the planner reads ${base.slice(0, 8)}, without ${changes}.`);
   }
-  const [file, key] = [join(dir, 'request.json'), hashOf([request.identity, options.check ?? [], base])];
+  const [file, key] = [
+    join(dir, 'request.json'),
+    hashOf([request.identity, options.check ?? [], base, ...(confined ? ['confined'] : [])]),
+  ];
   if (readDocumentFile<{ key: string }>(file)?.key !== key) {
     await discard(dir);
     await writeDocumentFile(file, { key });
@@ -105,10 +114,11 @@ async function open(dir: string, request: Request, options: PlannerOptions): Pro
   const pool = { refs, dir: join(dir, 'workspaces'), locks: new PoolLocks(), base, copy: [], setup: [] };
   const workspace = await acquireWorkspace(pool, 'planner');
   const shell = jobEnvironment(process.env);
-  const env = environmentIn(workspace.path, { shell, checkout: repo, configured: graph?.workspace.env });
+  const place = (): JobPlace =>
+    placeIn(workspace.path, { shell, checkout: repo, configured: graph?.workspace.env, confined });
   const documents = join(dir, 'documents');
   await mkdir(documents, { recursive: true });
-  return { repo, dir, planner, pool, workspace, env, documents, calls: [], unsettled: [], tell, signal };
+  return { repo, dir, planner, pool, workspace, place, documents, calls: [], unsettled: [], tell, signal };
 }
 
 export async function withSession<T>(

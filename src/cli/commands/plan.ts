@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { DEFAULT_GRAPH_FILE, loadGraph, sourceWarning } from '../../api/graph-file';
 import { forecastPlan } from '../../api/plans';
 import { openRepository } from '../../api/runs';
+import { describeSandbox } from '../../api/sandbox';
 import { badInput } from '../../errors';
 import { analyse } from '../../graph/analysis';
 import type { OverlapFlags } from '../../graph/model';
@@ -30,8 +31,10 @@ export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise
   if (changed) warnings.push(changed);
   for (const warning of warnings) warn(`Warning: ${warning}`);
   const forecast = await forecastPlan(graph, analysis);
-  if (flags.json) printJson({ ...analysis, forecast, warnings });
+  const sandbox = await describeSandbox(graph, () => rootOf(file));
+  if (flags.json) printJson({ ...analysis, forecast, warnings, sandbox });
   else if (flags.format === 'mermaid') print(planMermaid(graph, analysis));
   else if (flags.format === 'markdown') print(planMarkdown(graph, analysis, forecast));
   else print(planText(graph, analysis, process.stdout.columns || 80, forecast));
+  if (sandbox && !flags.json) (flags.format === 'mermaid' ? warn : print)(`\n${sandbox.text}`);
 }

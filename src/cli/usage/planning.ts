@@ -35,9 +35,9 @@ const withNewGraphFlags = (command: Command, defaultOutput: string): Command =>
     .option('--check <command>', 'a whole-tree check, in place of the proposed ones (repeatable)', repeated);
 
 const withPlannerFlags = (command: Command, defaultOutput: string): Command =>
-  withNewGraphFlags(command, defaultOutput).addOption(
-    new Option('--agent <name>', "the planner's agent").choices(AGENT_NAMES),
-  );
+  withNewGraphFlags(command, defaultOutput)
+    .addOption(new Option('--agent <name>', "the planner's agent").choices(AGENT_NAMES))
+    .option('--sandbox', 'confine the planner (Linux, with bubblewrap)');
 
 export function planningCommands(program: Command): void {
   withNewGraphFlags(

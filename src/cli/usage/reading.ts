@@ -73,6 +73,7 @@ export function readingCommands(program: Command): void {
     'verify --all --run shop-1',
   )
     .option('--all', 'every commit, and not only the last')
+    .option('--sandbox', "confine the checks, even if the run's were not")
     .action(lazy(() => import('../commands/verify'), 'verify'));
 
   defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')

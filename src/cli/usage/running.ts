@@ -12,6 +12,7 @@ const starting = (command: Command): Command =>
     .option('--id <id>', "the run's id, and the end of its branch's name")
     .addOption(new Option('--agent <name>', "the implementers' agent").choices(AGENT_NAMES))
     .option('--budget <cap>', 'dollars (40), tokens (20M-tokens), or both (40,20M-tokens)', addCap)
+    .option('--sandbox', 'confine agents, checks and setup (Linux, with bubblewrap)')
     .option('--allow-red-base', 'go on if whole-tree checks already fail on the base');
 
 /** The new run keeps the earlier one's flags, unless these say otherwise. */

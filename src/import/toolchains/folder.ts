@@ -8,6 +8,8 @@ export interface RepoFiles {
   /** The content of those `files` that `isManifest` picks. */
   manifests: Record<string, string>;
   git?: GitSettings;
+  /** Whether a sandbox works where the repository is. */
+  hasSandbox?: boolean;
 }
 
 export interface GitSettings {

@@ -23,6 +23,7 @@ export interface Proposals {
   /** Manifests that the plan has yet to create. */
   awaited: string[];
   commits?: Graph['commits'];
+  sandbox?: true;
 }
 
 const TOOLCHAINS = [node, python, go, cargo];
@@ -87,7 +88,8 @@ const isEnvironmentFile = (path: string): boolean =>
   /(^|\/)\.env(\.(local|test|development)){0,2}$/.test(path) && !/(^|\/)node_modules\//.test(path);
 
 /** `planned`: the paths that the plan's tasks name. */
-export function proposeCommands({ files, ignored, manifests, git }: RepoFiles, planned: string[] = []): Proposals {
+export function proposeCommands(repoFiles: RepoFiles, planned: string[] = []): Proposals {
+  const { files, ignored, manifests, git, hasSandbox } = repoFiles;
   const root = Folder.root(files, manifests);
   const existing = TOOLCHAINS.flatMap((toolchain) =>
     projectsOf(toolchain, root).map((folder) => fromRoot(folder, toolchain.existing(folder))),
@@ -109,5 +111,6 @@ export function proposeCommands({ files, ignored, manifests, git }: RepoFiles, p
     leftOut: leftOut.length > 0 ? leftOut : undefined,
     awaited: awaited.map(({ manifest }) => manifest),
     commits: proposeCommits(root, git),
+    sandbox: hasSandbox || undefined,
   };
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { temporalProgram } from '../../../src/temporal/server/program';
 import { isAlive, Site, type Trial, until } from '../../support/cli';
 import { beforeRemoval, makeRepo, tempDir } from '../../support/repo';
-import { agentEnvironment } from './homes';
+import { agentEnvironment, type RealAgent } from './homes';
 import { type ModelRequest, type Script, startModel, steps } from './model';
 
 export const APPROVE = { report: { verdict: 'APPROVED' } };
@@ -17,7 +17,7 @@ function headingOf({ prompt }: ModelRequest): string {
 }
 
 /** One site for the file, and a model with no script for each test. */
-export function useAgents() {
+export function useAgents(installed: RealAgent[] = ['claude', 'codex', 'gemini']) {
   const agents = {
     site: undefined as Site,
     requests: [] as ModelRequest[],
@@ -34,7 +34,7 @@ export function useAgents() {
     });
     beforeRemoval(async () => model.stop());
     const home = tempDir();
-    const env = agentEnvironment(['claude', 'codex', 'gemini'], home, model.url);
+    const env = agentEnvironment(installed, home, model.url);
     symlinkSync(await temporalProgram(), join(home, 'bin/temporal'));
     symlinkSync(join(dirname(process.execPath), 'npm'), join(home, 'bin/npm'));
     Object.assign(agents, { site: await Site.open(makeRepo(), env), requests: model.requests });

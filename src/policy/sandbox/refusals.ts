@@ -1,0 +1,75 @@
+// What a sandbox refused, and the line that would allow it. The proxy sees each connection, but nothing reports a
+// file that a job could not open. So those are read from the errors that the job printed.
+import { type Sandbox, type SandboxKey, settingText } from './settings';
+
+export type Refusal =
+  | { kind: 'host'; host: string; why: 'not listed' | 'not public' }
+  | { kind: 'port'; port: number }
+  | { kind: 'read' | 'write'; path: string }
+  | { kind: 'variable'; name: string }
+  /** No setting allows it. */
+  | { kind: 'always'; what: string };
+
+export const MAX_REFUSALS = 10;
+const MAX_SUSPECTS = 100;
+const MAX_LINE = 2000;
+
+const CANNOT_WRITE = /read-only file system|EROFS|directory nonexistent|cannot (create|touch)/i;
+const CANNOT_OPEN = /no such file|ENOENT|not found|does not exist|cannot (find|open|access)|permission denied|EACCES/i;
+const CANNOT_CONNECT = /connection refused|ECONNREFUSED|failed to connect|couldn.t connect/i;
+const IS_UNSET = /not set|unset|undefined|missing|required|must be|KeyError|unbound|empty/i;
+const PATH = /(?<=['"‘`])\/[\p{L}\p{N}_.@+/ -]+(?=['"’`\\])|(?<![\w./:~-])\/[\p{L}\p{N}_.@+/-]+/gu;
+const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)[^\n]{0,30}?(?::|port )(\d{4,5})\b/g;
+
+/** What the errors in a job's output may be about. The caller keeps those for which the sandbox was the cause. */
+export function suspectsIn(output: string, withheld: string[]): Refusal[] {
+  // An agent's events hold a command's output as JSON text.
+  const lines = output.split(/\n|\\n/).map((line) => line.slice(-MAX_LINE));
+  const suspects = lines.flatMap((line): Refusal[] => {
+    const kind = CANNOT_WRITE.test(line) ? 'write' : CANNOT_OPEN.test(line) ? 'read' : undefined;
+    const paths = kind
+      ? [...line.matchAll(PATH)].map(([path]): Refusal => ({ kind, path: path.replace(/[./]+$/, '') }))
+      : [];
+    const ports = CANNOT_CONNECT.test(line) ? [...line.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)) : [];
+    const names = IS_UNSET.test(line) ? withheld.filter((name) => line.split(/\W+/).includes(name)) : [];
+    return [
+      ...paths,
+      ...ports.map((port): Refusal => ({ kind: 'port', port })),
+      ...names.map((name): Refusal => ({ kind: 'variable', name })),
+    ];
+  });
+  return [...new Map(suspects.map((one) => [JSON.stringify(one), one])).values()].slice(-MAX_SUSPECTS);
+}
+
+function describe(
+  refusal: Exclude<Refusal, { kind: 'always' }>,
+): [what: string, key: SandboxKey, value: string | number] {
+  switch (refusal.kind) {
+    case 'host':
+      return [
+        `${refusal.host}${refusal.why === 'not public' ? ', which has no public address' : ''}`,
+        'network',
+        refusal.host,
+      ];
+    case 'port':
+      return [`this machine's port ${refusal.port}`, 'ports', refusal.port];
+    case 'read':
+      return [`reading ${refusal.path}`, 'read', refusal.path];
+    case 'write':
+      return [`writing ${refusal.path}`, 'write', refusal.path];
+    case 'variable':
+      return [`the variable ${refusal.name}`, 'env', refusal.name];
+  }
+}
+
+export function refusalText(refusal: Refusal, sandbox: Sandbox): string {
+  if (refusal.kind === 'always') return `The sandbox refused ${refusal.what}. No setting allows that.`;
+  const [what, key, value] = describe(refusal);
+  const { demand } = sandbox;
+  const line = (present: (string | number)[]): string => `\`${settingText(key, [...new Set([...present, value])])}\``;
+  if (!demand)
+    return `The sandbox refused ${what}. To allow it, put ${line(sandbox[key])} under \`sandbox:\` in the graph, then \`execgraph replan\`.`;
+  const isNarrowed = key === 'network' && sandbox.network.join() !== demand.network.join();
+  const inGraph = isNarrowed ? `, and ${line(sandbox.network)} in the graph, then \`execgraph replan\`` : '';
+  return `The sandbox refused ${what}. To allow it, put ${line(key === 'network' ? demand.network : sandbox[key])} under \`sandbox:\` in ${demand.file}${inGraph}.`;
+}
