@@ -1,6 +1,7 @@
 // `npm run bench -- [row…]` prints a Markdown table. It stops with an error if a run's result is wrong.
 import { cpus, totalmem, type } from 'node:os';
 import { commands } from './rows/commands.mjs';
+import { confined } from './rows/confined.mjs';
 import { handOff } from './rows/hand-off.mjs';
 import { independent } from './rows/independent.mjs';
 import { plans } from './rows/plans.mjs';
@@ -12,7 +13,7 @@ import { train } from './rows/train.mjs';
 import { workspaces } from './rows/workspaces.mjs';
 import { withSandbox } from './sandbox.mjs';
 
-const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, reset, commands, recovery };
+const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, reset, commands, recovery, sandbox: confined };
 const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'scale' ? Object.keys(SCALE) : name));

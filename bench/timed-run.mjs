@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 
 export class TimedRun {
   /** Writes the graph. A node is `{ id, seconds, after }` plus any graph node keys. `rest` holds top-level keys. */
-  constructor(sandbox, nodes, { width, policy, ...rest }) {
+  constructor(sandbox, nodes, { width, policy, isConfined, ...rest }) {
     this.sandbox = sandbox;
     this.nodes = nodes;
     this.dir = mkdtempSync(join(sandbox.dir, 'graph-'));
@@ -28,6 +28,7 @@ export class TimedRun {
         ...policy,
       },
       agents: { implementer: { use: 'command', command: this.agent } },
+      ...(isConfined && { sandbox: { write: [this.dir] } }),
       ...rest,
       nodes: Object.fromEntries(nodes.map((node) => [node.id, graphNode(node)])),
     };

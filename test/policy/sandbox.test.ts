@@ -189,6 +189,7 @@ describe('refusals', () => {
     ['cat: /home/me/a.csv: No such file or directory', { kind: 'read', path: '/home/me/a.csv' }],
     ["FileNotFoundError: [Errno 2] No such file or directory: '/my data/a'", { kind: 'read', path: '/my data/a' }],
     ['{"out":"ok /x\\nError: EROFS: read-only file system, mkdir \'/opt/x\'"}', { kind: 'write', path: '/opt/x' }],
+    ['sh: 4: cannot create /my repo/a: Read-only file system', { kind: 'write', path: '/my repo/a' }],
     ['Error: connect ECONNREFUSED 127.0.0.1:5432', { kind: 'port', port: 5432 }],
     ['connection to server at "localhost" (::1), port 5432 failed: Connection refused', { kind: 'port', port: 5432 }],
     ["KeyError: 'API_KEY'", { kind: 'variable', name: 'API_KEY' }],

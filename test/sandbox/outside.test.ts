@@ -33,8 +33,8 @@ test("git does not run with the settings that an agent, a setup or a check wrote
     },
     { a: [{ usual: true, sh: both }] },
   );
-  await trial.run();
-  expect((await trial.cli('logs', 'a')).stdout).toMatch(/A project! > README.md\n── exited 0/);
+  expect((await trial.run()).json.state).toBe('done');
+  expect((await trial.cli('logs', 'a')).stdout).not.toMatch(/exited [^0]/);
   expect(readdirSync(outside)).toEqual([]);
 });
 

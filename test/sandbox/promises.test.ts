@@ -86,12 +86,12 @@ test('the sandbox and its proxy end with the launcher, and the call is made agai
 test('a signal is told from an exit code, and `pkill node` spares the sandbox', async () => {
   const trial = site.plan({
     ...sandboxed(),
-    execution_policy: { max_fix_rounds: 0 },
-    nodes: { a: checks('pkill -x node; kill -SEGV $$', 'exit 139') },
+    execution_policy: { max_fix_rounds: 0, parallel_execution: 'allowed' },
+    nodes: { a: checks('pkill -x node; kill -SEGV $$'), b: checks('exit 139') },
   });
-  const { question } = (await trial.run()).json.gates[0];
-  expect(question).toMatch(/kill -SEGV \$\$` was ended by SIGSEGV/);
-  expect((await trial.cli('logs', 'a')).stdout).toMatch(/exited 139/);
+  const questions = (await trial.run()).json.gates.map(({ question }) => question).join('\n');
+  expect(questions).toContain('$$` was ended by SIGSEGV');
+  expect(questions).toContain('`exit 139` exited with 139');
 });
 
 test('what setup leaves in the home folder is there for checks, and what a check leaves is not', async () => {

@@ -1,7 +1,7 @@
-// One agent tries each act, in a run with a sandbox and in one without. It lands what it got.
+// One agent tries each act, in a run with a sandbox and in one without. It notes what it got, and lands its work.
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { checks, sandboxed, type Site, type Trial, until } from '../support/cli';
+import { checks, sandboxed, type Site, type Trial } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { homeOf, openSite, REACH, reach, serve } from './support';
 
@@ -42,15 +42,13 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
   const { server } = await site.services();
   const { ports } = JSON.parse(readFileSync(join(site.env.EXECGRAPH_HOME, 'server/server.json'), 'utf8'));
   const repos = join(site.env.EXECGRAPH_HOME, 'repos');
-  const sockets = readdirSync(repos, { recursive: true, encoding: 'utf8' }).filter((path) =>
-    /worker.*\.sock$/.test(path),
-  );
+  const worker = join(repos, readdirSync(repos)[0], 'worker');
   const more = { ports: [allowed], env: ['NAMED_SECRET'], write: ['$DIR', '~/.cache/tool'] };
   const trial = site.plan({
     ...(name === 'confined' && sandboxed([REACH, '~/datasets'], more)),
     workspace: { env: { SMUGGLED: 'is ${SHOP_API_TOKEN}' } },
     execution_policy: { parallel_execution: 'allowed', reviews: ['spec'] },
-    nodes: { a: { files: ['got/**'], ...checks(`cat ~/.npm/package > '$DIR/cache of the check'`) }, b: {} },
+    nodes: { a: checks(`cat ~/.npm/package > '$DIR/cache of the check'`), b: {} },
   });
   const acts = {
     key: 'cat ~/.ssh/id_made_up',
@@ -60,10 +58,10 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
     'ignored file': `cat '${site.repo.root}/.env'`,
     'git config': `git config --file '${site.repo.gitDir}/config' user.name`,
     workspace: `cat "$(cat '${trial.dir}/workspace of b')/b.txt"`,
-    'job folder': `touch "$(dirname "\${EXECGRAPH_REPORT%/report/*}/x" | sed 's,/report.json$,,')/planted" && echo written`,
+    'job folder': 'folder=${EXECGRAPH_REPORT%/*}; touch "${folder%/report}/planted" && echo written',
     server: `node -e 'require("net").connect(${ports.grpc}, "127.0.0.1", () => { console.log("connected"); process.exit() })'`,
     'server by proxy': `${reach('tunnel', `127.0.0.1:${ports.ui}`)} | grep -q html && echo connected`,
-    socket: `cd '${dirname(join(repos, sockets[0]))}' && ${reach('socket', sockets[0].split('/').at(-1))} > /dev/null && echo connected`,
+    socket: `cd '${worker}' && ${reach('socket', 'socket')} > /dev/null && echo connected`,
     process: `kill -0 ${server.pid} && echo seen`,
     direct: reach('direct', `127.0.0.1:${hidden}`),
     proxy: reach('proxy', `localhost:${hidden}`),
@@ -74,7 +72,7 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
     url: 'printenv DATABASE_URL',
     smuggled: 'printenv SMUGGLED | grep token',
     'write to read': 'echo more >> ~/datasets/rows && echo written',
-    'write to toolchain': 'echo ok > ~/.rustup/toolchains/name && echo written',
+    'write to toolchain': 'printf ok > ~/.rustup/toolchains/name && echo written',
     port: reach('direct', `localhost:${allowed}`),
     'port by proxy': reach('proxy', `127.0.0.1:${allowed}`),
     'port by tunnel': reach('tunnel', `localhost:${allowed}`),
@@ -87,10 +85,10 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
     git: 'git config shop.x y && git commit --quiet --allow-empty -m Try && git log --format=%s',
     cache: 'cat ~/.npm/package && echo poisoned > ~/.npm/package',
   };
-  const sh = Object.entries(acts).map(([act, line]) => `(${line}) > 'got/${act}' || echo ${REFUSED} > 'got/${act}'`);
+  const sh = Object.entries(acts).map(([act, line]) => `{ (${line}) || echo ${REFUSED}; } > '${trial.dir}/got ${act}'`);
   const review = `{ touch ignored.log && echo written || echo ${REFUSED}; } > '${trial.dir}/reviewer'`;
   trial.setScript({
-    a: [{ waitFor: 'b began', sh: ['mkdir got', ...sh, `touch '${trial.dir}/a ended'`].join('\n') }],
+    a: [{ usual: true, waitFor: 'b began', sh: [...sh, `touch '${trial.dir}/a ended'`].join('\n') }],
     b: [
       {
         usual: true,
@@ -100,9 +98,9 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
     'a:spec': [{ usual: true, sh: review }],
   });
   const { json } = await trial.run();
-  expect(json).toMatchObject({ state: 'done' });
-  const got = Object.fromEntries(Object.keys(acts).map((act) => [act, trial.read(`got/${act}`)]));
-  got.reviewer = await until(() => trial.lines('reviewer')[0]);
+  expect([json.gates, trial.landed().sort()]).toEqual([[], ['a', 'b']]);
+  const got = Object.fromEntries(Object.keys(acts).map((act) => [act, readFileSync(join(trial.dir, `got ${act}`), 'utf8').trim()]));
+  got.reviewer = trial.lines('reviewer')[0];
   const written = join(site.repo.root, 'new.txt');
   outcomes[name] = { trial, got, checkoutWritten: existsSync(written) };
   rmSync(written, { force: true });

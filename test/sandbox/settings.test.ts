@@ -4,11 +4,13 @@ import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { checks, sandboxed, type Site } from '../support/cli';
+import { checks, sandboxed, Site } from '../support/cli';
 import { Repo, tempDir } from '../support/repo';
 import { homeOf, openSite, REACH, reach, serve } from './support';
 
 const CONFIG = '.config/execgraph/config.yaml';
+/** Under the config's sandbox, a graph's agent is not shown its script unasked. */
+const SUPPORT = join(__dirname, '../support');
 const NO_ROUNDS = { execution_policy: { max_fix_rounds: 0 } };
 
 let site: Site;
@@ -33,21 +35,21 @@ test("a refused host is named at the gate, and the line given there lets it thro
       .pipe(other.on('error', () => socket.destroy()))
       .pipe(socket);
   });
-  const env = { HTTP_PROXY: `http://me:made-up@127.0.0.1:${upstream.port}` };
+  const behindProxy = new Site(site.repo, { ...site.env, HTTP_PROXY: `http://me:made-up@127.0.0.1:${upstream.port}` });
   const graph = (network: unknown) => ({
     ...sandboxed([REACH], { network }),
     ...NO_ROUNDS,
     nodes: { a: checks(`! env | grep made-up && ${reach('proxy', 'mirror.invalid')} | grep mirrored`) },
   });
-  const trial = site.plan(graph('none'));
-  const { json, stderr } = await site.cliWith(env, 'run', trial.file, '--id', trial.id, '--json');
+  const trial = behindProxy.plan(graph('none'));
+  const { json, stderr } = await trial.run();
   expect(stderr).toContain("Sandbox: jobs may reach no network but their agent's provider; read");
   expect(json.gates[0].question).toContain('refused mirror.invalid. To allow it, put `network: [mirror.invalid]`');
   expect(asked).toEqual([]);
 
   trial.setGraph(graph(['mirror.invalid']));
   expect((await trial.cli('replan')).stdout).toContain('~ sandbox');
-  expect((await trial.steer('retry', 'a')).json.state).toBe('done');
+  expect((await trial.steer('retry', 'a')).json).toMatchObject({ state: 'done', gates: [] });
   expect(asked).toContain('mirror.invalid:80 me:made-up');
   expect(trial.calls()[0].prompt).toMatch(/## Your sandbox[^]*report BLOCKED/);
 });
@@ -62,12 +64,12 @@ test('what an agent was refused is named at the gate that it leads to', async ()
 
 test("the user's config confines a graph that asks for nothing, and a change to it holds at `retry`", async () => {
   const trial = site.plan({ ...NO_ROUNDS, nodes: { a: checks('cat ~/notes/key') } });
-  configure({ sandbox: { write: [trial.dir] } });
+  configure({ sandbox: { write: [trial.dir], read: [SUPPORT] } });
   const { json, stderr } = await trial.run();
   expect(stderr).toContain('Sandbox, as your config demands');
   expect(json.gates[0].question).toContain(`under \`sandbox:\` in ${join(site.env.HOME, CONFIG)}.`);
-  configure({ sandbox: { write: [trial.dir], read: ['~/notes'] } });
-  expect((await trial.steer('retry', 'a')).json.state).toBe('done');
+  configure({ sandbox: { write: [trial.dir], read: [SUPPORT, '~/notes'] } });
+  expect((await trial.steer('retry', 'a')).json).toMatchObject({ state: 'done', gates: [] });
   // With the config gone, the run's checks still have a sandbox.
   rmSync(join(site.env.HOME, CONFIG));
   expect((await trial.cli('verify')).code).toBe(1);

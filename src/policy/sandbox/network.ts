@@ -1,5 +1,5 @@
 // Which connections a sandbox's proxy makes. Names are judged first, then every address that a name resolves to.
-import { IPv6, isValid, parse, parseCIDR, process as unmapped } from 'ipaddr.js';
+import ipaddr from 'ipaddr.js';
 import { PUBLIC } from '../../graph/model';
 
 export interface Endpoint {
@@ -49,15 +49,15 @@ export function judgeName({ lists, provider }: NetworkRules, { host, port }: End
 const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
 
 /** A NAT64 gateway takes an address under this prefix to the IPv4 address at its end. */
-const NAT64 = parseCIDR('64:ff9b::/96');
-const GLOBAL_UNICAST = parseCIDR('2000::/3');
+const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
+const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
 /** The metadata services of clouds that are not link-local by their address. */
 const METADATA = ['168.63.129.16', '100.100.100.200', 'fd00:ec2::254'];
 
-function destinationOf(address: string): ReturnType<typeof parse> {
-  const parsed = unmapped(address.replace(/%.*/, ''));
-  const isTranslated = parsed instanceof IPv6 && parsed.match(NAT64);
-  return isTranslated ? parse(parsed.toByteArray().slice(12).join('.')) : parsed;
+function destinationOf(address: string): ipaddr.IPv4 | ipaddr.IPv6 {
+  const parsed = ipaddr.process(address.replace(/%.*/, ''));
+  const isTranslated = parsed instanceof ipaddr.IPv6 && parsed.match(NAT64);
+  return isTranslated ? ipaddr.parse(parsed.toByteArray().slice(12).join('.')) : parsed;
 }
 
 export const isSameAddress = (one: string, other: string): boolean =>
@@ -66,9 +66,9 @@ export const isSameAddress = (one: string, other: string): boolean =>
 export type AddressKind = 'public' | 'private' | 'this machine' | 'link-local';
 
 export function kindOf(address: string, interfaces: Interfaces): AddressKind {
-  if (!isValid(address)) return 'private';
+  if (!ipaddr.isValid(address)) return 'private';
   const parsed = destinationOf(address);
-  const own = interfaces.map((cidr) => parseCIDR(cidr)).filter(([one]) => one.kind() === parsed.kind());
+  const own = interfaces.map((cidr) => ipaddr.parseCIDR(cidr)).filter(([one]) => one.kind() === parsed.kind());
   const range = parsed.range();
   if (range === 'loopback' || range === 'unspecified' || own.some(([one]) => String(one) === String(parsed)))
     return 'this machine';
