@@ -64,45 +64,15 @@ test('it changes the keys that were named, and every comment survives', () => {
     api: { files: ['src/api.ts', 'test/api.test.ts'], tier: 'capable' },
     ui: { depends_on: ['1.10'], files: ['*.tsx'], estimate: '20m' },
   });
-  expect(text).toBe(`# The shop.
-version: 1
-verification:
-  required_checks: [npm test] # the whole tree
-
-nodes:
-  # Phase 1
-  1.10:
-    goal_condition: The schema exists.
-    acceptance: [It has an index.]
-    resources: [database, port]
-    verification:
-      required_checks:
-        - make schema # slow
-        - make lint
-    files: [db/schema.sql]
-  api:
-    depends_on: [1.10]
-    goal_condition: The API stores orders.
-    # goes (about Knex.js, which was removed)
-    files:
-      # from the plan
-      - src/api.ts # stays
-      - test/api.test.ts
-    tier: capable
-  ui:
-    depends_on: [1.10] # as listed
-    goal_condition: The page shows orders.
-    files: ["*.tsx"]
-    estimate: 20m
-  old:
-    state: cut
-    goal_condition: A fax is sent.
-  past:
-    state: done
-    goal_condition: There is a repository.
-
-# The end.
-`);
+  const edits = [
+    ['[database]', '[database, port]'],
+    ['# slow\n', '# slow\n        - make lint\n    files: [db/schema.sql]\n'],
+    ['stores orders.\n', 'stores orders.\n    # goes (about Knex.js, which was removed)\n'],
+    ['- Knex.js # goes\n', '- test/api.test.ts\n    tier: capable\n'],
+    ['[1.10, api] # as listed\n    assumed_order: [api]\n', '[1.10] # as listed\n'],
+    ['shows orders.\n', 'shows orders.\n    files: ["*.tsx"]\n    estimate: 20m\n'],
+  ];
+  expect(text).toBe(edits.reduce((graph, [from, to]) => graph.replace(from, to), GRAPH));
 });
 
 test.each([

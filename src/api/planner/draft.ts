@@ -1,7 +1,6 @@
 // From a goal, or a plan in any form, to a graph.
 import { join, relative, resolve } from 'node:path';
 import { badInput, failed, hasCode } from '../../errors';
-import { analyse } from '../../graph/analysis';
 import { MAX_NODES } from '../../graph/load';
 import { readDocumentFile, writeDocumentFile } from '../../os/documents';
 import { readText, whyUnreadable } from '../../os/read-text';
@@ -23,9 +22,8 @@ import { draftPrompt, unusableInDraft } from '../../policy/prompts/draft';
 import { openRepository } from '../../store/repository';
 import { DEFAULT_GRAPH_FILE, hashSource } from '../graph-file';
 import { scanRepo } from '../new-graph';
-import { forecastPlan } from '../plans';
 import { askPlanner, costIn } from './ask';
-import { realPathOf, reserveOutput, writeOutput } from './output';
+import { realPathOf, reserveOutput, writeGraph } from './output';
 import { type PlannerOptions, type Session, withSession } from './session';
 
 export interface DraftOptions extends PlannerOptions {
@@ -116,13 +114,9 @@ export async function draftGraph(
   return withSession({ repo, output: path, identity: subject, given }, options, async (session) => {
     const request = { subject, repo: target, fileName: name, checks, answers: [] };
     const [draft, answers] = await draftAll(session, request, options);
-    await writeOutput(session, output, draft.text);
-    const analysis = analyse(draft.graph);
+    const written = await writeGraph(session, output, draft, cwd);
     return {
-      file: name,
-      graph: draft.text,
-      analysis,
-      forecast: await forecastPlan(draft.graph, analysis, cwd),
+      ...written,
       commands: commandsOf(draft),
       assumptions: assumptionsIn(draft.reports, answers),
       ...coverageOf(draft, subject),

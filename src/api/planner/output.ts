@@ -3,8 +3,12 @@ import { access, constants, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { badInput, failed, hasCode, messageOf } from '../../errors';
+import { analyse } from '../../graph/analysis';
+import type { Graph } from '../../graph/model';
 import { ifPresent } from '../../os/files';
 import { readText } from '../../os/read-text';
+import type { Planned } from '../../policy/planner/results';
+import { forecastPlan } from '../plans';
 import type { Session } from './session';
 
 export interface Output {
@@ -37,7 +41,7 @@ export async function reserveOutput(name: string, path: string, mayReplace = fal
 }
 
 /** A planner takes minutes, in which a person may have saved the file. Neither's work is then lost. */
-export async function writeOutput({ dir }: Session, output: Output, text: string): Promise<void> {
+async function writeOutput({ dir }: Session, output: Output, text: string): Promise<void> {
   const now = await textAt(output.path);
   if (now === text) return;
   if (now === output.text) return writeFileAtomic(output.path, text);
@@ -46,4 +50,16 @@ export async function writeOutput({ dir }: Session, output: Output, text: string
   throw failed(
     `${output.name} changed while the planner worked, so it is left as it is. The planner's graph is in ${kept}.`,
   );
+}
+
+/** Writes the planner's graph, and says what a run of it may gain and cost. */
+export async function writeGraph(
+  session: Session,
+  output: Output,
+  { text, graph }: { text: string; graph: Graph },
+  cwd: string,
+): Promise<Pick<Planned, 'file' | 'graph' | 'analysis' | 'forecast'>> {
+  await writeOutput(session, output, text);
+  const analysis = analyse(graph);
+  return { file: output.name, graph: text, analysis, forecast: await forecastPlan(graph, analysis, cwd) };
 }

@@ -20,9 +20,8 @@ import { openRepository } from '../../store/repository';
 import { plural } from '../../text/excerpt';
 import { DEFAULT_GRAPH_FILE, refusalOf, sourceWarning } from '../graph-file';
 import { readPlanDocuments } from '../plan-documents';
-import { forecastPlan } from '../plans';
 import { askPlanner, costIn } from './ask';
-import { realPathOf, reserveOutput, writeOutput } from './output';
+import { realPathOf, reserveOutput, writeGraph } from './output';
 import { type PlannerOptions, type Session, withSession } from './session';
 
 export interface RefineOptions extends PlannerOptions {
@@ -117,15 +116,11 @@ export async function refineGraph(file = DEFAULT_GRAPH_FILE, options: RefineOpti
       ...(await rulesOf(session, options)),
       last: statedLast(graph),
     });
-    await writeOutput(session, output, refined.text);
-    const analysis = analyse(refined.graph);
+    const written = await writeGraph(session, output, refined, cwd);
     return {
-      file: name,
-      graph: refined.text,
-      analysis,
-      forecast: await forecastPlan(refined.graph, analysis, cwd),
+      ...written,
       changes: nodeChanges(graph, refined.graph, reasonsIn(reports)),
-      speedup: { before: analyse(graph).possible_speedup, after: analysis.possible_speedup },
+      speedup: { before: analyse(graph).possible_speedup, after: written.analysis.possible_speedup },
       commands: newCommands(graph, refined.graph),
       assumptions: assumptionsIn(reports),
       warnings: [...refined.warnings, ...(changed ? [changed] : [])],

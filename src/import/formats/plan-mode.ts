@@ -1,26 +1,13 @@
 // The free Markdown of an agent's plan mode: a context, one series of numbered steps, and a verification.
 import { groupBy, unique } from '../../graph/collections';
-import { head, shortList } from '../../text/excerpt';
 import { withinLimit } from '../errors';
 import { frontMatterText } from '../front-matter';
-import {
-  blocksIn,
-  coveredBy,
-  hasBox,
-  type Heading,
-  type Item,
-  type LineRange,
-  type Markdown,
-  type MdBlock,
-  textOf,
-  textOutside,
-  titleText,
-} from '../markdown';
+import { blocksIn, coveredBy, hasBox, type Markdown, type MdBlock, textOf, textOutside, titleText } from '../markdown';
 import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
 import { type Format, idList, isOpen, listedOrder, type PlanTask } from '../plan';
-import { hasDoneStatus, isEnglish, plainText, textAfter } from '../prose';
+import { hasDoneStatus, isEnglish, plainText } from '../prose';
 import { IdMatcher } from '../references';
 import { addStatedOrder, addTabledOrder } from '../stated-order';
 import { readSteps, type Step } from '../steps';
@@ -35,35 +22,22 @@ import {
   wordsOf,
 } from '../structure';
 import { asksForChange, filesWrittenIn } from '../written-files';
-
-const ID = String.raw`\d{1,3}(?:\.\d+)*[a-z]?\b`;
-/** A heading's word, if it has one, and its number. Only a word makes "A" a number. */
-const NUMBERED = new RegExp(
-  String.raw`^[^\p{L}\p{N}]{0,6}(?:(\p{L}{2,12}) ?(${ID}|(?<= )[A-Z]\b)|(${ID})(?=[.):：、]|(?<=\.\d+) ))(?:\*\*)?\s*(?:--|[:.：)、–—-])?\s*`,
-  'u',
-);
-const STEP_WORD = /^(?:step|change|fix|commit|pr|story|slice)$/;
-const PHASE_WORD = /^(?:phase|stage|part|milestone|session|chunk)$/;
-const STEPS_HEADING =
-  /^(?:(?:proposed|detailed|required|code|key|planned|recommended|step-by-step) )?(?:(?:implementation|execution|migration|work)(?: (?:steps|plan|order|details|tasks))?|steps|changes|plan|approach)(?: \(.*\)| needed| required)?$/i;
-/** Numbered steps under these are for a reader to follow, or to choose from. */
-const NOT_THE_WORK =
-  /\b(?:install\w*|usage|getting started|quick ?start|how to|tutorial|guide|contributing|reproduce|verif\w+|testing|rollback|options?|alternatives?|examples?)\b/i;
+import {
+  type Entry,
+  ID,
+  NOT_THE_WORK,
+  NUMBERED,
+  numberedHeadings,
+  outermost,
+  PHASE_WORD,
+  STEP_WORD,
+  STEPS_HEADING,
+} from './plan-mode-entries';
+import { notePassedOver } from './plan-mode-notes';
 
 /** A numbered chapter about the plan's own steps. */
 const ABOUT_THE_STEPS =
   /^(?:(?:execution|implementation|rollout|suggested) (?:phases|order|sequence)|(?:immediate )?next (?:tasks?|steps?|actions?)|timeline|milestones)$/i;
-
-/** Such a list holds files to read as well as files to write. */
-const TO_READ = /^(?:critical|key|relevant|reference) files$/i;
-
-interface Entry {
-  block: Heading | Item;
-  id: string;
-  /** The word before its number, in lower case. */
-  word: string;
-  goal: string;
-}
 
 export const planMode: Format = {
   name: 'plan-mode',
@@ -93,9 +67,7 @@ export const planMode: Format = {
     addTabledOrder(outside, noun, tasks, note);
     readStoryOrder(outside, tasks, note);
     const verification = verificationOf(markdown, blocks);
-    const passedOver = notePassedOver(markdown, entries, verification, note);
-    const stray = strayHeadings(markdown, blocks, note);
-    noteLooseWork(markdown, [...blocks, ...passedOver.all], stray, tasks, note);
+    const passedOver = notePassedOver(markdown, entries, verification, tasks, note);
 
     if (entries[0] && !STEP_WORD.test(word) && !PHASE_WORD.test(word))
       note(entries[0].block.line, `The word "${word}" is not known. Its numbered headings are taken as the steps.`);
@@ -117,7 +89,7 @@ export const planMode: Format = {
       tasks,
       stages,
       verification: readVerification(verification, note),
-      unread: unique([...passedOver.unread, ...stray, ...strayBoxes(markdown, blocks, note)]).sort((a, b) => a - b),
+      unread: unique([...passedOver, ...strayBoxes(markdown, blocks, note)]).sort((a, b) => a - b),
     };
   },
 };
@@ -175,13 +147,6 @@ function entriesOf(markdown: Markdown): Entry[] {
     : byStructure(markdown, numbered);
 }
 
-const numberedHeadings = ({ headings }: Markdown): Entry[] =>
-  headings.flatMap((block): Entry[] => {
-    const [, word = '', worded, bare] = NUMBERED.exec(block.text) ?? [];
-    const id = worded ?? bare;
-    return id ? [{ block, id, word: word.toLowerCase(), goal: textAfter(NUMBERED, block.text) }] : [];
-  });
-
 /** Whether `id` is the next number: 3 after 2 or 2b, 2.2 or 3.1 after 2.1, C after B. */
 function isNext(previous: string, id: string): boolean {
   const parts = (one: string): number[] =>
@@ -212,62 +177,6 @@ function continued(entries: Entry[], isStep: (entry: Entry) => boolean): Entry[]
   return entries.filter((entry) => kept.has(entry));
 }
 
-const namesOf = (blocks: MdBlock[]): string =>
-  shortList(
-    blocks.map(({ text }) => `"${head(plainText(text), 60)}"`),
-    5,
-  );
-
-/** Notes the numbered entries that are not among the steps. Those with the word of a step count as unread. */
-function notePassedOver(
-  markdown: Markdown,
-  steps: Entry[],
-  verification: MdBlock[],
-  note: AddNote,
-): { all: (Heading | Item)[]; unread: number[] } {
-  const blocks = steps.map(({ block }) => block);
-  const isRead = coveredBy(markdown, [...blocks, ...verification]);
-  const holders = new Set<MdBlock>(blocks.flatMap(({ under }) => under));
-  const isSetAside = ({ under }: MdBlock): boolean =>
-    under.some(({ text, level }) => level > 1 && NOT_THE_WORK.test(text));
-  const items = markdown.items
-    .filter(
-      (item) => !item.parent && item.number && isSetAside(item) && STEPS_HEADING.test(wordsOf(item.under.at(-1)!)),
-    )
-    .map((block): Entry => ({ block, id: '', word: '', goal: block.text }));
-  const left = outermost(
-    [...numberedHeadings(markdown), ...items].filter(({ block }) => !isRead(block.line) && !holders.has(block)),
-  ).sort((a, b) => a.block.line - b.block.line);
-  const all = left.map(({ block }) => block);
-  if (all[0]) note(all[0].line, `Numbered, but not taken as steps, so kept as shared context: ${namesOf(all)}.`);
-  const isLikeStep = ({ word }: Entry): boolean => !word || word === steps[0]?.word || STEP_WORD.test(word);
-  return {
-    all,
-    unread: left.filter((entry) => isSetAside(entry.block) && isLikeStep(entry)).map(({ block }) => block.line),
-  };
-}
-
-/** Notes the sections outside `read` that name files to write, other than those whose lines are `noted`. */
-function noteLooseWork(markdown: Markdown, read: LineRange[], noted: number[], tasks: PlanTask[], note: AddNote): void {
-  const isRead = coveredBy(markdown, read);
-  const known = new Set(tasks.flatMap((task) => task.files.flatMap((file) => [file, file.split('/').at(-1)!])));
-  for (const [index, heading] of markdown.headings.entries()) {
-    if (isRead(heading.line) || noted.includes(heading.line)) continue;
-    const end = (markdown.headings[index + 1]?.line ?? heading.end + 1) - 1;
-    const isAfter = heading.line > (tasks[0]?.line ?? 0);
-    const isProse = heading === markdown.title || isProseHeading(heading) || /^files?\b/i.test(wordsOf(heading));
-    if ((isProse && !isAfter) || TO_READ.test(wordsOf(heading))) continue;
-    const written = filesWrittenIn(textOf(markdown, { line: heading.line, end }, read), heading.line, () => {});
-    // A summary repeats the files of the steps.
-    const files = isAfter && !isProse ? written : written.filter((file) => /[./]/.test(file) && !known.has(file));
-    if (files.length > 0)
-      note(
-        heading.line,
-        `${namesOf([heading])} names files to write (${shortList(files, 3)}), but is not a step. It is kept as shared context.`,
-      );
-  }
-}
-
 /** Where a number may be that of a chapter, or of a step in how the program runs, the words must ask for a change. */
 function mayBeProse(markdown: Markdown, { block, word, goal }: Entry): boolean {
   const parent = block.under.at(-1);
@@ -275,11 +184,6 @@ function mayBeProse(markdown: Markdown, { block, word, goal }: Entry): boolean {
   const isDeclared = word ? word !== 'part' : parent && parent.level > 1 && !isExplanation;
   if (isDeclared || asksForChange(goal) || blocksIn(markdown, block).some(hasBox)) return false;
   return filesWrittenIn(textOf(markdown, block), block.line, () => {}).length + pathsIn(goal).length === 0;
-}
-
-function outermost(entries: Entry[]): Entry[] {
-  const blocks = new Set(entries.map(({ block }) => block));
-  return entries.filter(({ block }) => !block.under.some((heading) => blocks.has(heading)));
 }
 
 /** Steps are numbered within their phases where their numbers repeat. A phase with no steps is one itself. */
@@ -308,27 +212,6 @@ function byStructure(markdown: Markdown, numbered: Entry[]): Entry[] {
   const boxed = new Set<MdBlock>(markdown.items.filter(hasBox).flatMap(({ under }) => under));
   const concrete = series.filter(({ block }) => boxed.has(block) || pathsIn(textOf(markdown, block)).length > 0);
   return !other && concrete.length * 2 >= series.length ? asSeries(series) : [];
-}
-
-/** Notes the headings that stand among the steps and are none. Returns their lines. */
-function strayHeadings({ headings }: Markdown, steps: (Heading | Item)[], note: AddNote): number[] {
-  const [first, last] = [steps[0], steps.at(-1)];
-  if (first?.kind !== 'heading' || !last) return [];
-  const own = new Set<LineRange>(steps.flatMap((step) => [step, ...step.under]));
-  const parent = first.under.at(-1);
-  const end = parent && parent.level > 1 ? Math.max(parent.end, last.end) : last.end;
-  const stray = headings.filter(
-    (heading) =>
-      heading.level === first.level &&
-      heading.line > first.line &&
-      heading.line <= end &&
-      !own.has(heading) &&
-      !isProseHeading(heading),
-  );
-  const unnumbered = stray.filter(({ text }) => !NUMBERED.test(text));
-  if (unnumbered[0])
-    note(unnumbered[0].line, `Not numbered as a step, so kept as shared context: ${namesOf(unnumbered)}.`);
-  return stray.map(({ line }) => line);
 }
 
 /** The steps in sentences like "Steps 2 and 3 are independent", each with its sentence. */
