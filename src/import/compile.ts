@@ -20,6 +20,7 @@ import { byPhase, makeIdsUnique, select } from './select';
 import { verifyAtEnd } from './structure';
 import { tieTests } from './test-first';
 import { proposeCommands, type RepoFiles } from './toolchains';
+import { noteUnclearFiles } from './written-files';
 
 export interface ImportOptions extends Selection {
   format?: string;
@@ -89,6 +90,7 @@ function read(file: PlanFile, options: ImportOptions, project: TargetRepo): Read
   noteForeignLabels(whole.tasks, note);
   placeQualifiedNames(whole, project.repoFiles.files, note);
   completeNames(whole, project.repoFiles.files);
+  noteUnclearFiles(whole.tasks, note);
   verifyAtEnd(whole, note);
   placeChecks(whole.tasks, project.repoFiles.files, note);
   tieTests(whole, note);

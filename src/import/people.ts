@@ -17,22 +17,32 @@ const SIGN_OFF = new RegExp(
 const TAGGED = /^(?:Tags: .*)?\[(?:manual|human)\]|\((?:needs|requires) a (?:human|person)\)\.?$/im;
 const REMARKED = /\((?:manual|human|by hand)\)\.?$/im;
 const USER_STORY = /^\W*As an? [^\n]{1,100}\bI (?:want|can|need|would)\b/im;
-const BY_HAND = /\bmanually (?:test|verify|check|confirm|inspect)\b|^(?:手工|手动|手動で?)(?:验证|测试|確認|テスト)/i;
+const BY_HAND =
+  /^\W*manually |\bmanually (?:test|verify|check|confirm|inspect)\b|\bmanual (?:\w+ )?(?:checks?|test(?:s|ing)?|QA|verification)\b|^(?:手工|手动|手動で?)(?:验证|测试|確認|テスト)/i;
 const DOUBTFUL =
   /^(?:manual(?:ly)? (?:test|verif|check|QA|review|smoke)|(?:test|verify|check) manually|deploy to|(?:publish|submit) to (?:the )?(?:npm|pypi|crates|[\w ]{0,20}(?:store|registry|marketplace))|git commit|commit (?:and push|the changes|changes)|(?:open|create) (?:a |the )?(?:PR|pull request)\b)/i;
+const OBSERVES = /^(?:verify|confirm|check (?:that|if|whether)|visually|inspect|smoke[- ]test)\b/i;
 
 /** "Sign-off for invoices" and "Add sync mode (manual)" may be things to build, and to drop one is the worse mistake. */
 const isFeature = ({ id, title, goal, details, files }: PlanTask): boolean =>
   files.length > 0 || asksForChange(title) || /^US-?\d/i.test(id) || USER_STORY.test(paragraphs(goal, details));
 
 export function markPeoplesTasks(tasks: PlanTask[], note: AddNote): void {
+  const observing: PlanTask[] = [];
   for (const task of tasks.filter(isWork)) {
     const tags = /^Tags: .*/m.exec(task.details)?.[0];
     const seemsSo = SIGN_OFF.test(task.title) || REMARKED.test(task.goal);
     if (TAGGED.test(paragraphs(task.goal, tags)) || (seemsSo && !isFeature(task))) task.kind = 'person';
     else if (isOpen(task) && (seemsSo || DOUBTFUL.test(task.title) || BY_HAND.test(task.goal)))
       note(task.line, `${task.id} may not be for an agent, which only edits files and runs commands. If so, cut it.`);
+    else if (isOpen(task) && OBSERVES.test(task.title) && task.files.length + task.checks.length === 0)
+      observing.push(task);
   }
+  if (observing[0])
+    note(
+      observing[0].line,
+      `No file to write and no check is named by ${idList(observing, 10)}. Cut any that only a person can verify.`,
+    );
 }
 
 /** Leaves those tasks out. What depended on one depends on what it did, and waits for the person. */

@@ -61,6 +61,8 @@ export interface PlanTask {
   /** Its place, where the plan states the order of its tasks as waves. */
   wave?: number;
   files: string[];
+  /** Its files are those of a list that its text lacks, so the paths in that text are no others to write. */
+  hasListedFiles?: boolean;
   acceptance: string[];
   checks: string[];
   returnToPlanningIf: string[];

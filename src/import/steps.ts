@@ -69,13 +69,16 @@ export function readSteps(steps: Step[], note: AddNote, naming?: Naming): PlanTa
     const prose = withoutCode(body.text);
     const { needs = [], extent = 'some' } = stated[index] ?? {};
     const runs = [...runsIn(bodyOf(goal, line).blocks), ...runsIn(body.blocks)];
+    // Like a title, the heading of a part of the step needs no verb: "### The parser (src/parse.ts)".
+    const parts = body.blocks.flatMap(({ kind, text }) => (kind === 'heading' ? [text] : []));
     return newTask({
       needs,
       hasAllNeeds: listsAll && extent !== 'some',
       commitMessage: commitMessageOf(body.blocks, line, note),
       ...step,
       details: paragraphs(body.text, shared),
-      files: step.files ?? filesOf(paragraphs(step.title, goal), prose, isForeign || body.isTerse, line, note),
+      files:
+        step.files ?? filesOf(paragraphs(step.title, goal, ...parts), prose, isForeign || body.isTerse, line, note),
       acceptance: [...acceptanceIn(prose), ...(step.acceptance ?? [])],
       checks: unique([...checksOf(runs, note), ...(step.checks ?? [])]),
     });

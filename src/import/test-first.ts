@@ -117,16 +117,17 @@ function batchesOf(tasks: PlanTask[]): Batch[] {
   return batches;
 }
 
-/** Whether these tests are written for the code after them, rather than for the code before. */
-function comeFirst(tests: Batch, before: Batch | undefined, after: Batch): boolean {
-  if (tests.tasks.some(({ goal, details }) => FAILS_AT_FIRST.test(`${goal}\n${details}`))) return true;
+/** What shows that these tests are written for the code after them, rather than for the code before. */
+function signOfComingFirst(tests: Batch, before: Batch | undefined, after: Batch): 'words' | 'place' | undefined {
+  if (tests.tasks.some(({ goal, details }) => FAILS_AT_FIRST.test(`${goal}\n${details}`))) return 'words';
   const opensPhase = !before || before.group !== tests.group;
   const sharesPhase = after.group === tests.group;
   const { byFile } = matcherOf(after.tasks);
   const isHinted = tests.tasks.some(
     (test) => byFile(test) ?? test.headings.some((text) => FAILS_AT_FIRST.test(text) || /\bTDD\b/.test(text)),
   );
-  return [opensPhase, sharesPhase, isHinted].filter(Boolean).length >= 2;
+  if (isHinted) return opensPhase || sharesPhase ? 'words' : undefined;
+  return opensPhase && sharesPhase ? 'place' : undefined;
 }
 
 function tieInOrder(stages: PlanTask[][], tasks: PlanTask[], note: AddNote): void {
@@ -135,7 +136,18 @@ function tieInOrder(stages: PlanTask[][], tasks: PlanTask[], note: AddNote): voi
   for (const [index, tests] of batches.entries()) {
     if (tests.kind === 'code') continue;
     const after = batches.slice(index).find((batch) => batch.kind === 'code' && batch.tasks.some(isCode));
-    if (after && comeFirst(tests, batches[index - 1], after)) tieBatch(tests.tasks, after.tasks, stageOf, note);
+    const sign = after && signOfComingFirst(tests, batches[index - 1], after);
+    if (!sign) continue;
+    tieBatch(tests.tasks, after.tasks, stageOf, note);
+    // Tests that have a heading of their own above the code were put there on purpose.
+    const guessed = tests.tasks.filter(
+      (test) => isOpen(test) && test.landsWith && !TEST_HEADING.test(test.headings.at(-1) ?? ''),
+    );
+    if (sign === 'place' && guessed[0])
+      note(
+        guessed[0].line,
+        `Only by its place is ${idList(guessed, 5)} taken as written before its code. If it tests earlier work, remove its lands_with.`,
+      );
   }
 }
 

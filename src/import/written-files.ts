@@ -1,8 +1,9 @@
 // The files that a task writes: those of its list of files, or else those that its sentences say it writes.
 import { unique } from '../graph/collections';
-import { head } from '../text/excerpt';
+import { head, paragraphs, shortList } from '../text/excerpt';
 import type { AddNote } from './notes';
 import { cleanPath, pathsIn, withoutImports } from './paths';
+import { isOpen, isWork, type PlanTask } from './plan';
 import { headingsAsLabels, isEnglish, labelled, labelValues } from './prose';
 
 const FILES_LABEL =
@@ -11,7 +12,7 @@ const FILES_LABEL =
 const WRITES =
   'create|add|write|modify|update|edit|change|implement|define|extend|refactor|replace|remove|delete|rename|move|extract|fix|rewrite|introduce|set up|configure|register|wire|document|new';
 const READS =
-  "see|per|like|as in|read|reads|reuse|use|uses|using|based on|modell?ed (?:\\w+ )?on|similar to|follow|follows|following|mirror|mirrors|match|matches|reference|references|refer to|import|imports|run|verify|check|e\\.g\\.|pattern|existing pattern|do not \\w+|don't \\w+|never \\w+|without \\w+|leave";
+  "see|per|like|as in|read|reads|reuse|use|uses|using|based on|modell?ed (?:\\w+ )?on|similar to|follow|follows|following|mirror|mirrors|match(?:es)?(?! \\()|reference|references|refer to|import|imports|run|verify|check|e\\.g\\.|pattern|existing pattern|do not \\w+|don't \\w+|never \\w+|without \\w+|leave|instead of|rather than|(?<=^|[:;,] |and |then |^[\\d.]+ )(?:re-?)?fetch";
 /** The words that say what is done with the paths after them. A word inside a path is none. */
 const VERB = new RegExp(String.raw`(?<![\w/.\x60-])(?:(${WRITES})|${READS})(?![\w/\x60-]|\.\w)`, 'gi');
 
@@ -69,9 +70,12 @@ export function filesWrittenIn(text: string, line: number, note: AddNote, isTers
   const written = prose.split('\n').flatMap((one) => {
     const isItem = /^\s*(?:[-*+]|\d+[.)]) /.test(one);
     const sentences = one.replace(/^\s*(?:[-*+]|\d+[.)]) +/, '').split(/(?<!e\.g)[.;!?] +|。/);
-    // "Create these:" speaks for the list below it.
+    // "Create these:" speaks for the list below it. Below "Update a.ts:" is what to do in that file.
     if (!isItem && one.trim())
-      listing = one.trimEnd().endsWith(':') && [...one.matchAll(VERB)].at(-1)?.[1] !== undefined;
+      listing =
+        one.trimEnd().endsWith(':') &&
+        [...one.matchAll(VERB)].at(-1)?.[1] !== undefined &&
+        !/\.\w+\W*:$/.test(one.trimEnd());
     return sentences.flatMap((sentence) =>
       writingParts(sentence, !needsVerb || (isItem && listing) || isAboutPath(withoutRemarks(sentence))),
     );
@@ -99,7 +103,9 @@ function writingParts(sentence: string, startsWriting: boolean): string[] {
     const kept = isWriting
       ? part
       : wasWriting &&
-          !/^(?:as in|see|like|e\.g|similar|pattern|existing|refer|follow|mirror|based|do|never)/i.test(part)
+          !/^(?:as in|see|like|e\.g|similar|pattern|existing|refer|follow|mirror|based|do|never|instead|rather)/i.test(
+            part,
+          )
         ? / (?:in|to|into) (?=\S*[./]\w).*/.exec(part)?.[0]
         : '';
     if (kept) parts.push(kept);
@@ -111,4 +117,26 @@ function writingParts(sentence: string, startsWriting: boolean): string[] {
   }
   take(sentence.slice(from));
   return parts;
+}
+
+/** A path with no verb may be one to write or one to read, and one that starts with a slash may be a route. */
+export function noteUnclearFiles(tasks: PlanTask[], note: AddNote): void {
+  const unclear = tasks
+    .filter((task) => isOpen(task) && isWork(task) && !task.hasListedFiles)
+    .flatMap(({ id, line, goal, details, acceptance, files }) => {
+      const text = paragraphs(goal, details, ...acceptance).replace(/`\/(?=[^`\s]+\.\w+`)/g, '`');
+      const isTaken = (path: string): boolean =>
+        files.some((file) => `/${file}`.endsWith(`/${path}`) || (file.endsWith('/') && path.startsWith(file)));
+      const paths = filesWrittenIn(text, line, () => {}, true).filter((path) => !isTaken(path));
+      return paths.length > 0 ? [{ line, text: `${id} (${shortList(paths, 3)})` }] : [];
+    });
+  const named = shortList(
+    unclear.map(({ text }) => text),
+    10,
+  );
+  if (unclear[0])
+    note(
+      unclear[0].line,
+      `These tasks name paths that are not clearly theirs to write, and are not in their files: ${named}.`,
+    );
 }

@@ -157,7 +157,7 @@ describe('BMAD', () => {
     expect(assumed).toEqual({ 1.2: '1.1', 2.1: '1.2' });
     expect(files).toEqual({});
     expect(node['1.1'].acceptance).toEqual(noted(/^Given an empty list When.* And the app/, /^Given I am.*changes$/));
-    expect(notes).toEqual(noted(/sprint-status.yaml/));
+    expect(notes).toEqual(noted(/sprint-status.yaml/, /not in their files: 1.1 \(data\/list.csv\)/));
     expect(imported(fixture('bmad'), { group: 'phase' }).ids).toEqual(['epic-1', 'epic-2']);
   });
 

@@ -1,6 +1,6 @@
 // BMAD's epics.md, whose stories are the work, and its file for one story, whose tasks are.
 import { oneLine } from '../../text/excerpt';
-import { withinLimit } from '../errors';
+import { PlanError, withinLimit } from '../errors';
 import {
   blocksIn,
   hasBox,
@@ -102,6 +102,9 @@ function scenariosIn(text: string): string[] {
   return scenarios.map((scenario) => oneLine(scenario.replaceAll('**', '')));
 }
 
+/** All that the template's "Task 1 (AC: #)" says. */
+const UNFILLED = /^\(AC: ?#\)$/;
+
 function readStory(markdown: Markdown, items: (Heading | Item)[], note: AddNote): ParsedPlan {
   const locate = phaseFinder(markdown, (heading) => heading.level > 2);
   const steps = withinLimit(items).map((item, index): Step => {
@@ -115,6 +118,12 @@ function readStory(markdown: Markdown, items: (Heading | Item)[], note: AddNote)
       note(item.line, `${id} is done, so its open subtasks will not be worked on.`);
     return { ...step, ...locate(item), ...findingOf(step, note) };
   });
+  const blank = steps.find(({ goal }) => UNFILLED.test(goal));
+  if (blank)
+    throw new PlanError(
+      `Task ${blank.id} is still the template's placeholder. Fill in the story's tasks, or give the story to \`execgraph draft\`.`,
+      blank.line,
+    );
   addCriteria(markdown, steps, note);
   const tasks = readSteps(steps, note, { id: String.raw`\d+[a-z]?\b`, noun: 'tasks?' });
   const status = markdown.blocks.filter((block) => block.under.length < 2 && /^\W*status\W*:[^\n]*$/i.test(block.text));

@@ -175,6 +175,7 @@ function stepOf(element: string, line: number, index: number, note: AddNote): St
       blocks: [],
     },
     files: get('files') ? files : undefined,
+    hasListedFiles: files.length > 0,
     acceptance: [get('acceptance_criteria'), get('done')].flatMap(listItems),
     checks: isCheckpoint ? [] : checksOf(runsIn(bodyOf(verify, line).blocks, true), note),
   };

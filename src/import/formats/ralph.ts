@@ -60,8 +60,9 @@ function checksOfCriterion(criterion: string, line: number, note: AddNote): stri
   const text = criterion.replace(/(?: passes| exits(?: with)? 0)\.?$/, '');
   const [, bracketed, labelled] = /^[\w ]{1,30} pass(?:es)?(?: \((.+)\)\.?|: (.+))$/i.exec(text) ?? [];
   const command = (bracketed ?? labelled)?.replace(/^`([^`]+)`\.?$/, '$1');
-  const isCommand = command && isProgram(command) && !/`|,| (?:the|and|with|in|for) /.test(command);
-  return isCommand ? checksOf([{ line, command, expected: 'unsaid' }], note) : checksSaidIn(criterion, line, note);
+  if (!command || !isProgram(command) || command.includes('`')) return checksSaidIn(criterion, line, note);
+  const doubt = /,| (?:the|and|with|in|for) /.test(command) ? 'it is not clear where the command ends' : undefined;
+  return checksOf([{ line, command, expected: 'unsaid', doubt }], note);
 }
 
 function stepOf(story: JsonObject, index: number, note: AddNote): Step {
