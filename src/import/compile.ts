@@ -8,7 +8,7 @@ import { formatOf, FORMATS, isGraph } from './detect';
 import { placeChecks } from './check-folders';
 import { PlanError, withinLimit } from './errors';
 import { importedGraph } from './imported-graph';
-import { noteForeignLabels } from './labels';
+import { noteForeignLabels, noteForeignPlan } from './labels';
 import { type Edges, link } from './link';
 import type { AddNote, Note } from './notes';
 import { completeNames, placeQualifiedNames, relativise } from './paths';
@@ -88,6 +88,7 @@ function read(file: PlanFile, options: ImportOptions, project: TargetRepo): Read
   makeIdsUnique(whole.tasks, note);
   markPeoplesTasks(whole.tasks, note);
   noteForeignLabels(whole.tasks, note);
+  noteForeignPlan(whole.tasks, note);
   placeQualifiedNames(whole, project.repoFiles.files, note);
   completeNames(whole, project.repoFiles.files);
   noteUnclearFiles(whole.tasks, note);

@@ -1,7 +1,7 @@
 import { unique } from '../graph/collections';
 import { shortList } from '../text/excerpt';
 import type { AddNote } from './notes';
-import type { PlanTask } from './plan';
+import { isOpen, type PlanTask } from './plan';
 import { isEnglish, labelled } from './prose';
 
 /** Only English labels are known by their meaning. The user should know which others there were. */
@@ -24,3 +24,14 @@ export function noteForeignLabels(tasks: PlanTask[], note: AddNote): void {
 
 /** Templates keep these in English, whatever language fills them in. */
 const ENGLISH = /^(?:files?|step|run|expected|acceptance|AC$|depend|requirements|goal|verif|status|note|test)/i;
+
+/** Verbs tell a file to write from one to read, and an agent's task from a person's. Only English ones are known. */
+export function noteForeignPlan(tasks: PlanTask[], note: AddNote): void {
+  const open = tasks.find(isOpen);
+  const text = tasks.map(({ goal, details }) => `${goal}\n${details.replace(/^ *```[^]*?^ *```/gm, '')}`).join('\n');
+  if (open && !isEnglish(text))
+    note(
+      open.line,
+      "This plan does not seem to be in English, so files to read may be taken as files to write, and checks and people's tasks may be missed.",
+    );
+}

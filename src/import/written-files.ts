@@ -9,6 +9,9 @@ import { headingsAsLabels, isEnglish, labelled, labelValues } from './prose';
 const FILES_LABEL =
   /(?:(?:new|affected|modified|changed|target) )?file(?:s|\(s\))?(?: to [\w/ ]+| touched| changed| affected| modified| created)?|also (?:create|modify|update|edit|change)/i;
 
+/** The target of a link is a path from the plan's own folder. */
+const LINK = /(?<=^|[ ,*])\[([^[\]]{1,300})\]\([^\s()]{1,500}\)/g;
+
 const WRITES =
   'create|add|write|modify|update|edit|change|implement|define|extend|refactor|replace|remove|delete|rename|move|extract|fix|rewrite|introduce|set up|configure|register|wire|document|new';
 const READS =
@@ -37,6 +40,7 @@ export function listedFiles(entries: string[], line: number, note: AddNote): str
     written.flatMap((entry) => {
       // A remark may quote code or other files. One in brackets ends with them, and any other with the entry.
       const pieces = entry
+        .replace(LINK, '$1')
         .replace(/(?: \(|（)[^()（）]{0,200}(?:\([^()]{0,80}\)[^()]{0,200}){0,3}[)）]/g, '')
         .split(/[,;] (?=`[^`]+` [—–-])/);
       const paths = pieces.flatMap((piece) => {
@@ -119,15 +123,17 @@ function writingParts(sentence: string, startsWriting: boolean): string[] {
   return parts;
 }
 
+/** The path may be a bare name, and a folder stands for what it holds. */
+export const isAmong = (files: string[], path: string): boolean =>
+  files.some((file) => `/${file}`.endsWith(`/${path}`) || (file.endsWith('/') && path.startsWith(file)));
+
 /** A path with no verb may be one to write or one to read, and one that starts with a slash may be a route. */
 export function noteUnclearFiles(tasks: PlanTask[], note: AddNote): void {
   const unclear = tasks
     .filter((task) => isOpen(task) && isWork(task) && !task.hasListedFiles)
     .flatMap(({ id, line, goal, details, acceptance, files }) => {
       const text = paragraphs(goal, details, ...acceptance).replace(/`\/(?=[^`\s]+\.\w+`)/g, '`');
-      const isTaken = (path: string): boolean =>
-        files.some((file) => `/${file}`.endsWith(`/${path}`) || (file.endsWith('/') && path.startsWith(file)));
-      const paths = filesWrittenIn(text, line, () => {}, true).filter((path) => !isTaken(path));
+      const paths = filesWrittenIn(text, line, () => {}, true).filter((path) => !isAmong(files, path));
       return paths.length > 0 ? [{ line, text: `${id} (${shortList(paths, 3)})` }] : [];
     });
   const named = shortList(

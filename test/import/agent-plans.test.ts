@@ -51,7 +51,9 @@ describe('plan mode', () => {
     const step = (n: number, path: string) => [`## Étape ${n} : Créer le module`, `**Fichiers :** \`${path}\``, ''];
     const { files, notes } = imported(lines('# Échange de graines', ...step(1, 'src/a.ts'), ...step(2, 'src/b.ts')));
     expect(files).toEqual({ 1: 'src/a.ts', 2: 'src/b.ts' });
-    expect(notes).toEqual(noted(/The word "étape" is not known/, /not in English are unread.*Fichiers/));
+    expect(notes).toEqual(
+      noted(/The word "étape" is not known/, /not in English are unread.*Fichiers/, /not seem to be in English/),
+    );
   });
 });
 

@@ -72,3 +72,34 @@ test("a BMAD story with the template's blank tasks is refused", () => {
   const text = lines('# Story 1.1: Kiln', '## Tasks / Subtasks', '- [ ] Task 1 (AC: #)', '  - [ ] Subtask 1.1');
   expect(() => imported(text)).toThrow(/plan:3: Task 1 is still the template's placeholder/);
 });
+
+test('a plan that is not in English says what that costs, while any of it is open', () => {
+  const task = 'Crear `horno.md` con un contenido idéntico al de `modelo.md`';
+  expect(boxes(task).notes).toEqual(noted(/not seem to be in English/));
+  expect(imported(lines('## 1. Horno', `- [x] 1.1 ${task}`)).notes).toEqual([]);
+});
+
+test("the files and checks in a Cursor plan's body are noted, unless a to-do has them", () => {
+  const cursor = (...body: string[]) =>
+    imported(lines('---', 'todos:', '  - id: kiln', '    content: Create kiln.ts', '---', '# Kiln', ...body)).notes;
+  expect(cursor('Create `src/kiln.ts`.')).toEqual([]);
+  expect(cursor('Update `src/door.ts`.', '## Build', '- `npm test` at the root')).toEqual(
+    noted(/^6: .*no to-do has: src\/door.ts/, /^6: .*not taken as checks: `npm test`/),
+  );
+});
+
+test('a link in a list of files stands for its text', () => {
+  const { files } = plan('Files:', '- [src/kiln.ts](../../src/kiln.ts)', '- `app/[id]/(shop)/page.tsx`');
+  expect(files[1]).toBe('src/kiln.ts app/[id]/(shop)/page.tsx');
+});
+
+test('a list of files to leave alone is not noted as work', () => {
+  const after = lines(
+    '# Plan',
+    '## Step 1: Add a',
+    '## Step 2: Add b',
+    '## Files NOT Touched',
+    '- `src/oven.ts` — fine',
+  );
+  expect(imported(after).notes).toEqual([]);
+});

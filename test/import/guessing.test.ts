@@ -89,7 +89,7 @@ test('labels in another language are read by what follows them, and noted', () =
   ];
   const { files, checks, notes } = imported(lines(...task));
   expect([files, checks]).toEqual([{ 1: 'src/a.js test/a.test.js' }, { 1: 'node --test' }]);
-  expect(notes).toEqual(noted(/not in English are unread.*文件/));
+  expect(notes).toEqual(noted(/not in English are unread.*文件/, /not seem to be in English/));
 });
 
 describe("a person's task", () => {

@@ -112,7 +112,7 @@ describe('tests written first', () => {
   });
 
   test('one whose code is not known waits for the last of it, with a note', () => {
-    const code = Array.from({ length: 20 }, (_, index) => `T${101 + index} Implement part ${index}`);
+    const code = Array.from({ length: 20 }, (_, index) => `T${101 + index} Implement the part ${index}`);
     const text = boxes('## Phase 1: Garden', 'T100 Write a failing integration test', ...code);
     expect(tied(text)).toEqual(['T100 T120']);
     expect(imported(text).needs.T100).toBe('T119');

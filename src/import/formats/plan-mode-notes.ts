@@ -16,8 +16,9 @@ import {
   STEPS_HEADING,
 } from './plan-mode-entries';
 
-/** Such a list holds files to read as well as files to write. */
-const TO_READ = /^(?:critical|key|relevant|reference) files$/i;
+/** Such a list holds files that are not to be written. */
+const TO_READ =
+  /^(?:critical|key|relevant|reference) files$|\b(?:not (?:to )?(?:be )?(?:touch|chang|modif)|untouched|unchanged)/i;
 
 /** Returns the lines that look like steps, and so count as unread. */
 export function notePassedOver(
