@@ -10,7 +10,7 @@ const FILES_LABEL =
   /(?:(?:new|affected|modified|changed|target) )?file(?:s|\(s\))?(?: to [\w/ ]+| touched| changed| affected| modified| created)?|also (?:create|modify|update|edit|change)/i;
 
 /** The target of a link is a path from the plan's own folder. */
-const LINK = /(?<=^|[ ,*])\[([^[\]]{1,300})\]\([^\s()]{1,500}\)/g;
+const LINK = /(?<=^|[ ,*`])\[([^[\]]{1,300})\]\([^\s()]{1,500}\)/g;
 
 const WRITES =
   'create|add|write|modify|update|edit|change|implement|define|extend|refactor|replace|remove|delete|rename|move|extract|fix|rewrite|introduce|set up|configure|register|wire|document|new';

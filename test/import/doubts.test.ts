@@ -89,8 +89,13 @@ test("the files and checks in a Cursor plan's body are noted, unless a to-do has
 });
 
 test('a link in a list of files stands for its text', () => {
-  const { files } = plan('Files:', '- [src/kiln.ts](../../src/kiln.ts)', '- `app/[id]/(shop)/page.tsx`');
-  expect(files[1]).toBe('src/kiln.ts app/[id]/(shop)/page.tsx');
+  const { files } = plan(
+    'Files:',
+    '- [src/kiln.ts](../../src/kiln.ts)',
+    '- `[src/door.ts](door.ts)`',
+    '- `app/[id]/(shop)/page.tsx`',
+  );
+  expect(files[1]).toBe('src/kiln.ts src/door.ts app/[id]/(shop)/page.tsx');
 });
 
 test('a list of files to leave alone is not noted as work', () => {

@@ -3,7 +3,6 @@ import { groupBy, unique } from '../../graph/collections';
 import { withinLimit } from '../errors';
 import { frontMatterText } from '../front-matter';
 import { blocksIn, coveredBy, hasBox, type Markdown, type MdBlock, textOf, textOutside, titleText } from '../markdown';
-import type { AddNote } from '../notes';
 import { pathsIn } from '../paths';
 import { isPhase, phaseFinder } from '../phases';
 import { type Format, idList, isOpen, listedOrder, type PlanTask } from '../plan';
