@@ -51,7 +51,9 @@ describe('plan mode', () => {
     const step = (n: number, path: string) => [`## Étape ${n} : Créer le module`, `**Fichiers :** \`${path}\``, ''];
     const { files, notes } = imported(lines('# Échange de graines', ...step(1, 'src/a.ts'), ...step(2, 'src/b.ts')));
     expect(files).toEqual({ 1: 'src/a.ts', 2: 'src/b.ts' });
-    expect(notes).toEqual(noted(/The word "étape" is not known/, /not in English are unread.*Fichiers/));
+    expect(notes).toEqual(
+      noted(/The word "étape" is not known/, /not in English are unread.*Fichiers/, /not seem to be in English/),
+    );
   });
 });
 
@@ -157,7 +159,7 @@ describe('BMAD', () => {
     expect(assumed).toEqual({ 1.2: '1.1', 2.1: '1.2' });
     expect(files).toEqual({});
     expect(node['1.1'].acceptance).toEqual(noted(/^Given an empty list When.* And the app/, /^Given I am.*changes$/));
-    expect(notes).toEqual(noted(/sprint-status.yaml/));
+    expect(notes).toEqual(noted(/sprint-status.yaml/, /not in their files: 1.1 \(data\/list.csv\)/));
     expect(imported(fixture('bmad'), { group: 'phase' }).ids).toEqual(['epic-1', 'epic-2']);
   });
 
