@@ -1,7 +1,7 @@
 // The run numbers every signal, so that none is lost or applied twice as the state moves between workflows.
-import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import { defineSignal, patched, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { isMirror, type Mirror } from '../src/policy/run/internal-signals';
-import { type NumberedSignal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
+import { type NumberedSignal, placeholderRefusal, readSignal, SIGNAL_NAMES } from '../src/policy/run/signals';
 import { mirrorSignal } from './messages';
 
 export interface InboxContents {
@@ -14,8 +14,12 @@ export class Inbox {
 
   /** Sets the handlers. Temporal then delivers the signals that it has buffered, in order. */
   open(onMirror: (copy: Mirror) => void): void {
-    const take = (name: string, argument: unknown): void =>
-      void this.contents.signals.push({ number: ++this.contents.count, signal: readSignal(name, argument) });
+    const take = (name: string, argument: unknown): void => {
+      const read = readSignal(name, argument);
+      const refusal = placeholderRefusal(read);
+      const signal = refusal && patched('refuse-placeholders') ? refusal : read;
+      this.contents.signals.push({ number: ++this.contents.count, signal });
+    };
     setDefaultSignalHandler((name, argument) =>
       name === mirrorSignal.name && isMirror(argument) ? onMirror(argument) : take(name, argument),
     );

@@ -191,6 +191,7 @@ async function reportProgress(context: NodeContext, step: Step): Promise<void> {
     execution: context.execution,
     step: nodeStepOf(step),
     spend: spendOf(context.work.account.calls),
+    fixRounds: context.work.account.rounds,
   } as const;
   if (parent) await getExternalWorkflowHandle(parent.workflowId).signal(progressSignal, progress);
 }

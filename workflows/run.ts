@@ -70,8 +70,10 @@ export async function runWorkflow(input: RunInput): Promise<RunResult> {
   }
   owner.ownsState = false;
   inbox.forgetUpTo(owner.state.consumed);
-  if (!isOver(owner.state))
+  if (!isOver(owner.state)) {
+    visibility.showContinued();
     return continueAsNew<typeof runWorkflow>({ ...input, carried: { state: owner.state, inbox: inbox.contents } });
+  }
   visibility.refresh();
   return close(owner);
 }

@@ -1,13 +1,15 @@
-// What the run shows in Temporal: its status query, its current details and its search attributes.
+// What the run shows in Temporal: its status query, its current details, its search attributes, and its waits for a person.
 import { defineSearchAttributeKey } from '@temporalio/common';
 import {
   CancellationScope,
   condition,
+  patched,
   setCurrentDetails,
   setHandler,
+  sleep,
   upsertSearchAttributes,
 } from '@temporalio/workflow';
-import { runDetails } from '../src/policy/run/details';
+import { CONTINUED_DETAILS, runDetails, waitLabel } from '../src/policy/run/details';
 import type { RunState } from '../src/policy/run/state';
 import { runStateOf, statusOf } from '../src/policy/run/status-of';
 import { isObject } from '../src/text/json';
@@ -20,10 +22,13 @@ const PROJECT = defineSearchAttributeKey('ExecgraphProject', 'KEYWORD');
 const STATE = defineSearchAttributeKey('ExecgraphState', 'KEYWORD');
 const WAITING = defineSearchAttributeKey('ExecgraphWaiting', 'BOOL');
 
+/** A timer needs a length, and this one is cancelled long before. */
+const ENDLESS = '3650 days';
+
 /** Anyone can send the `mirror` signal. A state that can't be shown would fail every workflow task from then on. */
 export function canBeShown(state: RunState): boolean {
   try {
-    return runDetails(statusOf(state)) !== '' && state.nodes.every(({ work }) => !work || isObject(work.account));
+    return runDetails(state) !== '' && state.nodes.every(({ work }) => !work || isObject(work.account));
   } catch {
     return false;
   }
@@ -32,6 +37,8 @@ export function canBeShown(state: RunState): boolean {
 export class RunVisibility {
   private shown?: RunState;
   private indexed = '';
+  private wait?: { label: string; scope: CancellationScope };
+  private isContinued = false;
 
   /** Search attributes are set only where the server has them: an unknown one would stall the run. */
   constructor(
@@ -55,14 +62,37 @@ export class RunVisibility {
 
   refresh(): void {
     const state = (this.shown = this.owner.state);
-    setCurrentDetails(runDetails(statusOf(state)));
-    const attributes = [
-      { key: PROJECT, value: state.outline.project },
-      { key: STATE, value: runStateOf(state) },
-      { key: WAITING, value: state.gates.length > 0 },
-    ];
-    if (!this.searchable || JSON.stringify(attributes) === this.indexed) return;
-    this.indexed = JSON.stringify(attributes);
-    upsertSearchAttributes(attributes);
+    setCurrentDetails(this.isContinued ? CONTINUED_DETAILS : runDetails(state));
+    if (this.searchable) this.index(state);
+    this.showWait(waitLabel(state));
+  }
+
+  /** The page of an execution stays as it was left, while the run goes on in the next one. */
+  showContinued(): void {
+    this.isContinued = true;
+    setCurrentDetails(CONTINUED_DETAILS);
+  }
+
+  private index(state: RunState): void {
+    const [{ project }, now, hasGates] = [state.outline, runStateOf(state), state.gates.length > 0];
+    // Histories have an upsert for each change of these three, also where the attributes stay the same.
+    const facts = JSON.stringify([project, now, hasGates]);
+    if (facts === this.indexed) return;
+    this.indexed = facts;
+    upsertSearchAttributes([
+      { key: PROJECT, value: project },
+      { key: STATE, value: now },
+      { key: WAITING, value: hasGates || now === 'paused' },
+    ]);
+  }
+
+  /** A run's address opens its timeline, which has no details, but does put a pending timer and its label on top. */
+  private showWait(label: string | undefined): void {
+    if (label === this.wait?.label) return;
+    this.wait?.scope.cancel();
+    this.wait = undefined;
+    if (label === undefined || !patched('show-waits')) return;
+    this.wait = { label, scope: new CancellationScope() };
+    this.wait.scope.run(() => sleep(ENDLESS, { summary: label })).catch(ignoreCancellation);
   }
 }

@@ -9,13 +9,16 @@ import type { Run } from '../store/runs';
 import { hasSearchAttributes, withClient } from '../temporal/connect';
 import type { Server } from '../temporal/connection';
 import { runQueue } from '../temporal/queues';
-import { head, plural } from '../text/excerpt';
+import { head, paragraphs, plural } from '../text/excerpt';
 import { PANE_WIDTH, uiMarkdown } from '../text/temporal-ui';
 import { planText } from '../views/plan-text';
 import { startThroughWorker } from '../worker/control';
 
 /** The server takes 20,000 bytes of details, and a character may take several. */
 const DETAILS_BYTES = 18_000;
+
+/** Temporal keeps the details that a workflow was started with. */
+const FIRST_PLAN_NOTE = 'The plan that the run began with. If it changes, Current Details has the new one.';
 
 /**
  * A workflow task that a killed worker or server held is retried after this long. It must not be so short that a busy
@@ -45,7 +48,7 @@ async function startOptions(run: Run, status: Status, searchable: boolean): Prom
     workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
     args: [input],
     staticSummary: uiMarkdown(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
-    staticDetails: fenced(cutToFit(planText(graph, analysis, PANE_WIDTH))),
+    staticDetails: paragraphs(FIRST_PLAN_NOTE, fenced(cutToFit(planText(graph, analysis, PANE_WIDTH)))),
   };
 }
 

@@ -209,6 +209,17 @@ export const isoTime = (time: number): string => new Date(time).toISOString();
 export const hasEnded = ({ state }: Pick<Status, 'state'>): boolean =>
   state === 'done' || state === 'cancelled' || state === 'failed';
 
+export interface NodeCounts {
+  done: number;
+  /** Cut nodes are not counted. */
+  total: number;
+}
+
+export const progressOf = (nodes: Pick<NodeStatus, 'state'>[]): NodeCounts => ({
+  done: nodes.filter(({ state }) => state === 'done').length,
+  total: nodes.filter(({ state }) => state !== 'cut').length,
+});
+
 /** Whether a change of status is one that a person may act on at once. */
 export const isMilestone = (old: Status | undefined, status: Status): boolean =>
   hasEnded(status) ||

@@ -58,13 +58,4 @@ export function costText({ usd, tokens, calls, partial }: Cost): string {
   return tokens === null ? dollars : `${dollars}, ${usd === null ? bound : ''}${tokensText(tokens)}`;
 }
 
-export interface NodeCounts {
-  done: number;
-  /** Cut nodes are not counted. */
-  total: number;
-}
-
-export const progressOf = (nodes: Pick<NodeStatus, 'state'>[]): NodeCounts => ({
-  done: nodes.filter(({ state }) => state === 'done').length,
-  total: nodes.filter(({ state }) => state !== 'cut').length,
-});
+export { type NodeCounts, progressOf } from '../policy/status';

@@ -6,6 +6,7 @@ import type { Action, GateKind } from '../status';
 import { failureText } from '../work/wording';
 import { isEmpty, type Work } from '../work/work';
 import { agentWanted, dependenciesMet, isOverBudget, queued } from './scheduler';
+import { PLACEHOLDERS } from './signals';
 import { type Gate, nodeOf, type RunState, withNode } from './state';
 
 export const ACTIONS: Record<GateKind, Action[]> = {
@@ -40,10 +41,11 @@ export function commandsFor(
   run: string,
   actions = ACTIONS[kind],
 ): string[] {
+  const { answer, why } = PLACEHOLDERS;
   const onRun = `--run ${shellWord(run)}`;
   const command = (action: Action): string => {
     const target = action === 'activate' ? (node ?? id) : id;
-    const text = !needsText(kind, action) ? '' : action === 'answer' ? " '<answer>'" : " -m '<why>'";
+    const text = !needsText(kind, action) ? '' : action === 'answer' ? ` '${answer}'` : ` -m '${why}'`;
     const word = shellWord(target);
     if (!target.startsWith('-')) return `execgraph ${action} ${word}${text} ${onRun}`;
     // After `--`, an id that starts with a dash is not taken for a flag.

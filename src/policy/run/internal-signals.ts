@@ -40,6 +40,7 @@ export const isProgress = (value: unknown): value is Extract<Event, { kind: 'pro
   typeof value.node === 'string' &&
   Number.isInteger(value.execution) &&
   STEPS.includes(value.step) &&
+  isAmount(value.fixRounds ?? 0) &&
   Object.keys(NO_SPEND).every((key) => isObject(value.spend) && isAmount(value.spend[key]));
 
 export const isAllowance = (value: unknown): value is Allowance =>

@@ -26,7 +26,7 @@ export type Event =
   | { kind: 'base_checked'; checks: BaseChecks }
   | { kind: 'base_unchecked'; cause: string }
   | { kind: 'started'; node: string; countsLostCalls?: boolean }
-  | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend }
+  | { kind: 'progressed'; node: string; execution: number; step: NodeStep; spend: Spend; fixRounds?: number }
   /** A call met a limit, and has gone on to its fallback. */
   | { kind: 'held'; holds: Hold[] }
   /** An execution of the node's workflow ended, or its landing failed. */
@@ -148,16 +148,20 @@ function withSpend(state: RunState, id: string, accounted: Spend): RunState {
 }
 
 function progress(state: RunState, event: Extract<Event, { kind: 'progressed' }>): RunState {
-  const { node: id, execution, step, spend } = event;
+  const { node: id, execution, step, spend, fixRounds } = event;
   const node = state.nodes[positionOf(state, id)];
   if (node?.progress.kind !== 'active' || node.executions !== execution || node.progress.step === 'land') return state;
-  return withNode(withSpend(state, id, spend), id, { progress: { ...node.progress, step } });
+  return withNode(withSpend(state, id, spend), id, {
+    progress: { ...node.progress, step },
+    fixRounds: fixRounds || node.fixRounds,
+  });
 }
 
 const withWork = (state: RunState, id: string, work: Work): RunState =>
   withNode(withSpend(state, id, spendOf(work.account.calls)), id, {
     work,
     delegationFailed: work.account.delegationFailed || undefined,
+    fixRounds: work.account.rounds || nodeOf(state, id).fixRounds,
   });
 
 const joinTrain = (state: RunState, node: string): RunState => ({ ...state, train: [...state.train, { node }] });

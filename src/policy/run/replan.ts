@@ -49,8 +49,9 @@ function carryOver(state: RunState, unit: OutlineUnit): { node: NodeState; keeps
   }
   const past = old?.id === unit.id ? old : state.removed.find(({ id }) => id === unit.id);
   if (!past) return { node: fresh, keepsGate: false };
-  const { gateCount, executions, spend, spans, work } = past;
-  return { node: { ...fresh, gateCount, executions, spend, spans, work: work && afterChange(work) }, keepsGate: false };
+  const { gateCount, executions, spend, spans, fixRounds, work } = past;
+  const kept = { gateCount, executions, spend, spans, fixRounds };
+  return { node: { ...fresh, ...kept, work: work && afterChange(work) }, keepsGate: false };
 }
 
 const withPlanChange = (state: RunState, to: string, cause: PlanChange['cause']): PlanChange[] => [

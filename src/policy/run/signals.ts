@@ -17,6 +17,9 @@ export const SIGNAL_NAMES = [
 ] as const;
 export const MAX_TEXT = 20_000;
 
+/** What stands for a person's words in the JSON and the commands that a gate offers. */
+export const PLACEHOLDERS = { json: '…', answer: '<answer>', why: '<why>' };
+
 interface Sender {
   /** A second signal with the same id is ignored. */
   id?: string;
@@ -135,4 +138,12 @@ export function readSignal(name: string, argument: unknown): Signal {
   if (typeof payload === 'string')
     return { ...sender, name: 'malformed', sentAs: name.slice(0, 100), problem: payload };
   return { ...sender, ...payload, name } as Signal;
+}
+
+/** What to take in place of a signal whose text is still a placeholder, which an agent would get as a person's words. */
+export function placeholderRefusal(signal: Signal): Signal | undefined {
+  const text = 'text' in signal ? signal.text : undefined;
+  if (text === undefined || ![...Object.values(PLACEHOLDERS), '...'].includes(text)) return undefined;
+  const problem = `its text is still the placeholder "${text}". Put your own words there`;
+  return { id: signal.id, by: signal.by, name: 'malformed', sentAs: signal.name, problem };
 }

@@ -68,6 +68,8 @@ export interface NodeState {
   share?: number;
   spans: [from: number, to: number | null][];
   delegationFailed?: true;
+  /** Kept here, since a done node has no `work` and a phase's copy has no accounts. */
+  fixRounds?: number;
   /** Set while a person has its workspace. */
   attached?: { by: string | null };
 }
