@@ -115,6 +115,18 @@ record('gates', async () => {
   return trial;
 });
 
+// A gate is answered under a pause, first with the placeholder. The older recording has no patch: it took that answer.
+for (const name of ['placeholder-taken', 'placeholder-refused'])
+  record(name, async () => {
+    const asks = { report: { status: 'NEEDS_CONTEXT', question: 'Which?' } };
+    const trial = site.plan({ nodes: { a: {} } }, { a: [asks, { usual: true }] });
+    await trial.run();
+    await trial.steer('pause');
+    if ((await trial.cli('answer', 'a', '…')).code !== 0) await trial.steer('answer', 'a', 'This one.');
+    expect((await trial.steer('resume')).code).toBe(0);
+    return trial;
+  });
+
 // One active node is cut, and the run is cancelled under another.
 record('cancel', async () => {
   const held = [{ usual: true as const, waitFor: 'never' }];

@@ -97,7 +97,7 @@ async function send(signal: string, data: string): Promise<string[]> {
 }
 
 test('the list of workflows finds the run that waits for a person', async () => {
-  const query = 'ExecgraphWaiting=true AND ExecgraphProject="shop"';
+  const query = 'ExecgraphWaiting=true AND ExecutionStatus="Running" AND ExecgraphProject="shop"';
   // The server's index lags behind the run, and the list does not reload by itself.
   await until(async () => (await trial.site.temporal('workflow', 'list', '-q', query)).stdout.includes(trial.id));
   await page.goto(`${run.ui.replace(/\/[^/]+$/, '')}?query=${encodeURIComponent(query)}`);
@@ -105,6 +105,13 @@ test('the list of workflows finds the run that waits for a person', async () => 
   await page.waitForURL(/timeline/);
   expect(page.url().startsWith(run.ui)).toBe(true);
   await shows('Phase 1 of 1: my_api');
+});
+
+test("the run's address points to the open gate on its first screen", async () => {
+  await page.goto(run.ui);
+  const pointer = page.getByText('Needs a person (question gate my_api/1): open the User Metadata tab').first();
+  await pointer.waitFor();
+  expect((await pointer.boundingBox()).y).toBeLessThan(page.viewportSize().height);
 });
 
 test('the summary, the strategy and the question show markup and control sequences as text', async () => {
@@ -132,12 +139,14 @@ test("only people's signals are offered, and one that had no effect says why", a
   expect((await pane('The last signal had no effect')).text).toContain('my_api/7');
 });
 
-test('the JSON that the gate shows answers it, and the run finishes', async () => {
+test('the JSON that the gate shows is refused with its placeholder, and answers it with a text', async () => {
   const details = (await pane('Waiting for a person')).text;
   expect(details).toContain('switch to Timeline first');
   const answer = details.split('\n').find((line) => line.includes('"action":"answer"'));
+  await send('decide', answer);
+  await pane('placeholder');
   await send('decide', answer.replace('…', 'Use SQLite.'));
-  expect((await pane('Done.')).text).toMatch(/1 +my_api +done +[0-9a-f]{8}/);
+  expect((await pane('Done.')).text).toMatch(/1 +my_api +done +1 +[0-9a-f]{8}/);
   expect(trial.calls()[1].prompt).toContain('Use SQLite.');
   expect([(await trial.watch()).code, trial.landed()]).toEqual([0, ['my_api']]);
   await shows('Completed');
