@@ -9,7 +9,7 @@ import type { Run } from '../store/runs';
 import { hasSearchAttributes, withClient } from '../temporal/connect';
 import type { Server } from '../temporal/connection';
 import { runQueue } from '../temporal/queues';
-import { head, paragraphs, plural } from '../text/excerpt';
+import { head, paragraphs } from '../text/excerpt';
 import { PANE_WIDTH, uiMarkdown } from '../text/temporal-ui';
 import { planText } from '../views/plan-text';
 import { startThroughWorker } from '../worker/control';
@@ -47,7 +47,7 @@ async function startOptions(run: Run, status: Status, searchable: boolean): Prom
     taskQueue,
     workflowTaskTimeout: taskTimeoutMs(graph.nodes.length),
     args: [input],
-    staticSummary: uiMarkdown(`${run.id}: ${graph.project.outcome ?? plural(graph.nodes.length, 'node')}`),
+    staticSummary: uiMarkdown(`${run.id}: ${graph.project.outcome ?? graph.project.id}`),
     staticDetails: paragraphs(FIRST_PLAN_NOTE, fenced(cutToFit(planText(graph, analysis, PANE_WIDTH)))),
   };
 }

@@ -7,6 +7,7 @@ import { storedActivityName } from '../policy/stored-names';
 import { dataConverter, dataConverterWith, type StoreFinder } from '../temporal/codec';
 import { isSharedQueue } from '../temporal/queues';
 import type { Settings } from '../temporal/settings';
+import { withTerminatedDetails } from '../temporal/terminated-details';
 import { printable } from '../text/escape';
 import { payloadConverterPath, workflowBundle } from './build';
 
@@ -49,8 +50,9 @@ export function installRuntime(metricsAddress?: string): void {
 export async function connectWorker(settings: Settings): Promise<Temporal> {
   const { namespace } = settings;
   const connection = await firstConnection(settings);
+  const client = new Client({ connection, namespace, dataConverter });
   return {
-    client: new Client({ connection, namespace, dataConverter }),
+    client,
     workerOn: (taskQueue, activities, findStore) =>
       Worker.create({
         connection,
@@ -59,7 +61,10 @@ export async function connectWorker(settings: Settings): Promise<Temporal> {
         activities: Object.fromEntries(
           Object.entries(activities).map(([name, run]) => [storedActivityName(name), run]),
         ),
-        dataConverter: { ...dataConverterWith(findStore), payloadConverterPath: payloadConverterPath() },
+        dataConverter: {
+          ...withTerminatedDetails(dataConverterWith(findStore), client),
+          payloadConverterPath: payloadConverterPath(),
+        },
         workflowBundle: { codePath: workflowBundle() },
         // How long a workflow waits for the dead worker that had it in its cache.
         stickyQueueScheduleToStartTimeout: '1s',

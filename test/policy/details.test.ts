@@ -170,9 +170,4 @@ describe('the present state', () => {
     const cut = send(landed(state, 'a'), 'decide', { node: 'b', action: 'cut' });
     expect(runDetails(cut)).toContain('1 of 1 node done, 1 cut,');
   });
-
-  test('warns of a termination until the run has written its own end', () => {
-    const ended = apply(state, { kind: 'ended', stage: 'cancelled', reason: 'It was cancelled.' });
-    expect([state, ended].map((one) => runDetails(one).includes('Terminated'))).toEqual([true, false]);
-  });
 });

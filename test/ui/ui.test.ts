@@ -167,3 +167,12 @@ test('the run leads to its phase, and the phase to its node, whose history says 
   await shows(`fix: ${CHECK}`);
   expect(page.url().startsWith((await trial.cli('ui', 'my_api', '--json')).json.ui)).toBe(true);
 });
+
+test('a run that was terminated at a gate says so, and offers no answer', async () => {
+  const waiting = trial.site.plan({ execution_policy: { require_human_activation: true }, nodes: { a: {} } });
+  const { ui, workflow_id } = (await waiting.run()).json;
+  await trial.site.temporal('workflow', 'terminate', '-w', workflow_id);
+  await page.goto(ui);
+  await tab('User Metadata');
+  expect((await pane('The run is over')).text).not.toContain('a/1');
+});

@@ -1,6 +1,7 @@
 // What a run tells Temporal's UI as it goes. test/policy/details.test.ts has the wording.
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import { Worker } from '@temporalio/worker';
+import { TERMINATED_DETAILS } from '../../src/policy/run/details';
 import { dataConverter } from '../../src/temporal/codec';
 import { workflowBundle } from '../../src/worker/build';
 import { until } from '../support/cli';
@@ -73,14 +74,15 @@ test('ExecgraphWaiting finds a paused run until it is resumed', async () => {
   await run.cancel();
 });
 
-test('a terminated run says that its details are its last, and the documented query leaves it out', async () => {
+test('a terminated run says so in place of its gates, and the documented query leaves it out', async () => {
   const query = 'ExecgraphWaiting=true AND ExecutionStatus="Running"';
   const run = await Run.start({ nodes: { a: {} } }, { agents: { a: [asks] } });
   await until(() => isFound(run, query));
+  expect(await details(run)).toContain('Which database?');
   await run.workflow().terminate();
   await until(() => isFound(run, 'ExecutionStatus="Terminated"'));
   expect(await isFound(run, query)).toBe(false);
-  expect(await details(run)).toContain('says Terminated, the run is over');
+  expect(await details(run)).toBe(TERMINATED_DETAILS);
 });
 
 test("a node's fix round is in the run's table from its start, and stays there", async () => {

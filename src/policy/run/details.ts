@@ -4,7 +4,7 @@ import { head, oneLine, paragraphs, plural, shortList } from '../../text/excerpt
 import { fitToPane, PANE_WIDTH, uiLabel, uiMarkdown, wrapToPane } from '../../text/temporal-ui';
 import { itemAt } from '../outline';
 import { fenced } from '../prompts/parts';
-import { type GateKind, type GateStatus, hasEnded, type NodeStatus, progressOf, type Status } from '../status';
+import { type GateKind, type GateStatus, type NodeStatus, progressOf, type Status } from '../status';
 import { needsText } from './gates';
 import { PLACEHOLDERS } from './signals';
 import { isOver, nodeOf, type RunState } from './state';
@@ -22,9 +22,8 @@ export const CHILD_DETAILS =
 export const CONTINUED_DETAILS =
   '**The run goes on in a newer execution.** Open the latest one under Relationships, or with `execgraph ui`.';
 
-/** A terminated workflow runs no more code, but is still asked for these details. */
-const TERMINATED_HINT =
-  'If the top of this page says Terminated, the run is over, and this is only how it last stood. `execgraph status` has its end.';
+export const TERMINATED_DETAILS =
+  '**Terminated.** The run is over, and no gate is open. `execgraph status` shows what has landed and what was saved, and `execgraph run --from` goes on from there.';
 
 /** In Temporal's UI 2.49, R refreshes these details even while a person types in the signal dialog. */
 const TYPING_HINT = `Put your words in place of the \`${PLACEHOLDERS.json}\`. To type them, switch to Timeline first: this tab can swallow the letter R.`;
@@ -158,7 +157,6 @@ export function runDetails(state: RunState): string {
   const changedAt = status.plan_changes?.at(-1)?.at;
   return paragraphs(
     `**${HEADLINES[status.state]}.** ${done} of ${plural(total, 'node')} done${cut}, on ${uiMarkdown(branch)}.`,
-    !hasEnded(status) && TERMINATED_HINT,
     changedAt !== undefined && '**The plan has changed.** The one in force is at the end of this pane.',
     step !== null && STEPS[step],
     reason !== null && fenced(wrapToPane(reason)),

@@ -7,6 +7,7 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import type { Activities, PlanRef } from '../../../activities';
 import { storedActivityName } from '../../../src/policy/stored-names';
 import { dataConverter } from '../../../src/temporal/codec';
+import { withTerminatedDetails } from '../../../src/temporal/terminated-details';
 import { startTemporal } from '../../support/temporal';
 import { FakeHost } from './host';
 
@@ -52,7 +53,10 @@ beforeAll(async () => {
     connection: server.nativeConnection,
     taskQueue: TASK_QUEUE,
     workflowBundle: { codePath: built('workflows.js') },
-    dataConverter: { ...dataConverter, payloadConverterPath: built('payload-converter.js') },
+    dataConverter: {
+      ...withTerminatedDetails(dataConverter, server.client),
+      payloadConverterPath: built('payload-converter.js'),
+    },
     activities: Object.fromEntries(
       names.map((name) => [storedActivityName(name), (input: PlanRef) => runActivity(name, input)]),
     ),
