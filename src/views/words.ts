@@ -1,5 +1,5 @@
 // How figures are put into words, the same in every view.
-import type { Cost, NodeStatus, Status } from '../policy/status';
+import type { Cost, Status } from '../policy/status';
 
 export const shortCommit = (commit: string): string => commit.slice(0, 7);
 

@@ -109,9 +109,10 @@ test('the list of workflows finds the run that waits for a person', async () => 
 
 test("the run's address points to the open gate on its first screen", async () => {
   await page.goto(run.ui);
-  const pointer = page.getByText('Needs a person (question gate my_api/1): open the User Metadata tab').first();
-  await pointer.waitFor();
-  expect((await pointer.boundingBox()).y).toBeLessThan(page.viewportSize().height);
+  const pointer = page.getByText('Needs a person (question gate my_api/1): open the User Metadata tab');
+  // The timeline replaces its labels as it is redrawn, and a replaced one is at 0.
+  const bottom = await until(() => pointer.evaluateAll((labels: any[]) => labels[0]?.getBoundingClientRect().bottom));
+  expect(bottom).toBeLessThan(page.viewportSize().height);
 });
 
 test('the summary, the strategy and the question show markup and control sequences as text', async () => {
