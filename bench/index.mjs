@@ -13,7 +13,19 @@ import { train } from './rows/train.mjs';
 import { workspaces } from './rows/workspaces.mjs';
 import { withSandbox } from './sandbox.mjs';
 
-const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, reset, commands, recovery, sandbox: confined };
+const SPEED = {
+  six,
+  cold,
+  'hand-off': handOff,
+  plans,
+  independent,
+  train,
+  workspaces,
+  reset,
+  commands,
+  recovery,
+  sandbox: confined,
+};
 const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'scale' ? Object.keys(SCALE) : name));

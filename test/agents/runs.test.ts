@@ -96,7 +96,7 @@ test.each([
 
   const site = agents.site.beside(repo);
   const { code, json, stderr } = await site.cli('run', '--agent', agent, '--json', ...flags);
-  expect({ code, ...json }).toMatchObject({ code: 0, state: 'done', cost: { partial: agent === 'codex' } });
+  expect({ code, ...json }).toMatchObject({ code: 0, state: 'done', cost: { partial: false } });
   expect(stderr).toMatch(/Billed to (the API key from ANTHROPIC_API_KEY|its model provider "scripted")/);
   expect(stderr.includes('Sandbox:')).toBe(flags.length > 0);
   expect(repo.git('rev-list', '--count', `main..${json.branch}`)).toBe(String(nodes.length));

@@ -99,7 +99,9 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
   });
   const { json } = await trial.run();
   expect([json.gates, trial.landed().sort()]).toEqual([[], ['a', 'b']]);
-  const got = Object.fromEntries(Object.keys(acts).map((act) => [act, readFileSync(join(trial.dir, `got ${act}`), 'utf8').trim()]));
+  const got = Object.fromEntries(
+    Object.keys(acts).map((act) => [act, readFileSync(join(trial.dir, `got ${act}`), 'utf8').trim()]),
+  );
   got.reviewer = trial.lines('reviewer')[0];
   const written = join(site.repo.root, 'new.txt');
   outcomes[name] = { trial, got, checkoutWritten: existsSync(written) };

@@ -19,7 +19,8 @@ const CANNOT_OPEN = /no such file|ENOENT|not found|does not exist|cannot (find|o
 const CANNOT_CONNECT = /connection refused|ECONNREFUSED|failed to connect|couldn.t connect/i;
 const IS_UNSET = /not set|unset|undefined|missing|required|must be|KeyError|unbound|empty/i;
 /** It may have spaces if it is in quotes, or before the colon of an error's cause. */
-const PATH = /(?<=['"‘`])\/[\p{L}\p{N}_.@+/ -]{1,500}(?=['"’`\\])|(?<![\w./:~-])\/(?:[\p{L}\p{N}_.@+/ -]{1,500}(?=: [A-Z])|[\p{L}\p{N}_.@+/-]{1,500})/gu;
+const PATH =
+  /(?<=['"‘`])\/[\p{L}\p{N}_.@+/ -]{1,500}(?=['"’`\\])|(?<![\w./:~-])\/(?:[\p{L}\p{N}_.@+/ -]{1,500}(?=: [A-Z])|[\p{L}\p{N}_.@+/-]{1,500})/gu;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)[^\n]{0,30}?(?::|port )(\d{4,5})\b/g;
 
 /** What the errors in a job's output may be about. The caller keeps those for which the sandbox was the cause. */
