@@ -7,7 +7,7 @@ import { unitsOf } from '../src/graph/units';
 import { jobEnvironment } from '../src/jobs/environment';
 import { stopJobs } from '../src/jobs/job';
 import { credentialRedactor } from '../src/jobs/known-credentials';
-import { isConfined, type Plan } from '../src/policy/plan';
+import type { Plan } from '../src/policy/plan';
 import { readPlan, storeOf } from '../src/store/records';
 import { jobsDir, type Run, workspacesDir } from '../src/store/runs';
 import { type RunStore, StoreMemory } from '../src/store/store';
@@ -74,7 +74,7 @@ export function runContext(found: Run, loaded: LoadedPlan, memory: RunMemory, sh
     setup: loaded.graph.workspace.setup,
     copy: loaded.graph.workspace.copy,
     env: loaded.graph.workspace.env,
-    isConfined: isConfined(loaded.plan),
+    isConfined: async () => (await sandboxFor(loaded.graph.sandbox, loaded.plan.options.sandbox, shell)) !== undefined,
   });
   // A model that may only read has no use for installed dependencies. A program of the user's own may.
   const byCommand = chainOf(loaded.plan.agents.reviewer).some(({ use }) => use === 'command');

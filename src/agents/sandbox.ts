@@ -4,6 +4,7 @@ import type { AgentSpec } from '../graph/model';
 import { confinementOf, type Needs, type SandboxSite } from '../jobs/sandbox/confinement';
 import type { Confinement } from '../jobs/sandbox/model';
 import { findProgram } from '../os/programs';
+import { PROVIDER_URL } from '../policy/sandbox/settings';
 import { differs } from '../text/json';
 import type { Env } from './adapter';
 import { ADAPTERS } from './registry';
@@ -15,7 +16,6 @@ export interface AgentSite extends SandboxSite {
 }
 
 const INTERPRETER = /^(node|bun|python[\d.]*|ruby|perl|(ba|da|z)?sh)$/;
-const PROVIDER_URL = /_(BASE_URL|API_BASE)$/;
 
 /** Where the config demands the sandbox, what a graph says of an agent must open nothing. */
 function trustedPart(spec: AgentSpec, { sandbox, configured }: AgentSite): AgentSpec {

@@ -132,6 +132,7 @@ export async function diagnosePlan(
     diagnoseWorkspaces(repo, draft.graph.workspace),
     diagnoseAgentFiles(repo, draft.graph),
     diagnoseNotify(draft.graph.notify, root),
+    confined ? diagnoseOpenings(confined.sandbox) : [],
   ]);
   return [
     ...found.flat(),

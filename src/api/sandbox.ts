@@ -4,6 +4,7 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { sandboxFor } from '../../activities/sandbox';
+import { readSettings } from '../agents/settings';
 import { badInput } from '../errors';
 import type { RunRefs } from '../git/git';
 import type { Graph } from '../graph/model';
@@ -16,7 +17,16 @@ import { configFile } from '../os/paths';
 import { removeTree } from '../os/remove';
 import type { Diagnosis } from '../policy/diagnosis';
 import { type SandboxTrial, diagnosisOfTrial } from '../policy/sandbox/availability';
-import { beyondConfig, expandHome, isUnder, type Sandbox, sandboxOf, sandboxText } from '../policy/sandbox/settings';
+import {
+  beyondConfig,
+  expandHome,
+  isUnder,
+  type Sandbox,
+  sandboxOf,
+  sandboxText,
+  settingText,
+} from '../policy/sandbox/settings';
+import { withoutSecrets } from '../policy/sandbox/variables';
 import { loadConfig } from '../store/config';
 import type { RunSandbox } from '../workspaces/sandbox';
 
@@ -66,14 +76,16 @@ type Checkout = Pick<RunRefs, 'root' | 'gitDir'>;
 const homeFolder = (): string => process.env.HOME || homedir();
 const realOf = (path: string): string => followLinks(expandHome(path, homeFolder())).real;
 
+const isWithin = (folders: string[], path: string): boolean =>
+  folders.some((one) => isUnder(realOf(one), realOf(path)));
+
 /** Settings that would be passed over, since no job may have what they open. */
 function problemsWith({ sandbox, closed }: RunSandbox, checkout?: Checkout): string[] {
-  const within = (folders: string[], path: string): boolean =>
-    folders.some((one) => isUnder(realOf(one), realOf(path)));
   const ofPath = (key: 'read' | 'write', path: string): string[] => {
     if (realOf(path) === realOf(homeFolder())) return [`\`${key}\` has the whole home folder. Name folders in it.`];
-    if (within(ownFolders(process.env), path)) return [`\`${key}\` has ${path}, which is execgraph's own. Remove it.`];
-    const isInCheckout = key === 'write' && checkout && within([checkout.root, checkout.gitDir], path);
+    if (isWithin(ownFolders(process.env), path))
+      return [`\`${key}\` has ${path}, which is execgraph's own. Remove it.`];
+    const isInCheckout = key === 'write' && checkout && isWithin([checkout.root, checkout.gitDir], path);
     return isInCheckout
       ? [`\`write\` has ${path}, which is in your checkout. Remove it: jobs write to workspaces.`]
       : [];
@@ -106,16 +118,48 @@ export async function requireSandbox(confined: RunSandbox | undefined, checkout?
   if (level === 'failure') throw badInput(`A sandbox was asked for, and there is none here. ${detail}\n  Fix: ${fix}`);
 }
 
-/** Paths that open nothing, as after a slip of the keyboard. */
-export const diagnoseOpenings = ({ read, write }: Sandbox): Diagnosis[] =>
-  [...read, ...write]
+/** Where package managers keep a user's own registry, with the words that set one. */
+const REGISTRY_FILES = {
+  '~/.npmrc': /^\s*(@[\w.-]+:)?registry\s*=/m,
+  '~/.yarnrc.yml': /npmRegistryServer/,
+  '~/.config/pip/pip.conf': /index[-_]url/,
+  '~/.pip/pip.conf': /index[-_]url/,
+  '~/.config/uv/uv.toml': /index/,
+  '~/.cargo/config.toml': /registr(y|ies)|replace-with/,
+  '~/.m2/settings.xml': /<mirror>|<repository>/,
+  '~/.config/go/env': /^GO(PROXY|PRIVATE)=/m,
+};
+
+/** Nothing fails for want of these. The public registry would be asked instead, for a package of the same name. */
+async function diagnoseRegistries({ read, write, env }: Sandbox): Promise<Diagnosis[]> {
+  const files: string[] = [];
+  for (const [file, words] of Object.entries(REGISTRY_FILES))
+    if (!isWithin([...read, ...write], file) && words.test(await readSettings(realOf(file)))) files.push(file);
+  const names = withoutSecrets(jobEnvironment(process.env), env).withheld.filter((name) =>
+    /INDEX(_URL)?$|REGISTRY$|^GOPROXY$/i.test(name),
+  );
+  const lines = [
+    ...(files.length > 0 ? [settingText('read', [...read, ...files])] : []),
+    ...(names.length > 0 ? [settingText('env', [...env, ...names])] : []),
+  ];
+  if (lines.length === 0) return [];
+  const detail = `Jobs won't see the package registry that is set in ${[...files, ...names].join(', ')}, and will use the public one.`;
+  const fix = `If the project needs it, put \`${lines.join('` and `')}\` under \`sandbox:\`. Jobs then see any token there.`;
+  return [{ subject: 'sandbox', level: 'warning', detail, fix }];
+}
+
+/** With paths that open nothing, as after a slip of the keyboard. */
+export async function diagnoseOpenings(sandbox: Sandbox): Promise<Diagnosis[]> {
+  const missing = [...sandbox.read, ...sandbox.write]
     .filter((path) => !existsSync(realOf(path)))
-    .map((path) => ({
+    .map((path): Diagnosis => ({
       subject: 'sandbox',
       level: 'warning',
       detail: `${path} does not exist, so jobs won't have it.`,
       fix: 'Create it, or correct it under `sandbox:`.',
     }));
+  return [...missing, ...(await diagnoseRegistries(sandbox))];
+}
 
 /** What `plan` shows. It starts no sandbox, since a graph may be meant for another machine, and needs no sound config. */
 export async function describeSandbox(

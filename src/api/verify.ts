@@ -15,6 +15,7 @@ import { removeTree } from '../os/remove';
 import type { Tell } from '../os/tell';
 import { wholeTreeNames } from '../policy/checks';
 import { originOf } from '../policy/plan';
+import { sandboxText } from '../policy/sandbox/settings';
 import { type Verification, type VerifiedCommit, verifiedCommit } from '../policy/verification';
 import { readAccount, readStatus, storeOf } from '../store/records';
 import { localStatus, type Run } from '../store/runs';
@@ -65,11 +66,16 @@ async function excusedOn(run: Run, { graph, units }: RunContext, landed: Landed,
 }
 
 /** The run's own context, but with its jobs and results in `dir`, and with real clones for workspaces. */
-async function contextIn(run: Run, dir: string, sandbox = false): Promise<RunContext & { hash: string }> {
+async function contextIn(
+  run: Run,
+  dir: string,
+  { sandbox, tell }: VerifyOptions,
+): Promise<RunContext & { hash: string }> {
   const { plan: hash } = await readStatus(run);
   const loaded = await loadPlan(run, hash);
   const confined = await sandboxFor(loaded.graph.sandbox, sandbox || loaded.plan.options.sandbox);
   await requireSandbox(confined, run.refs);
+  if (confined) tell?.(sandboxText(confined.sandbox, loaded.graph));
   const plan = { ...loaded.plan, options: { ...loaded.plan.options, sandbox: confined !== undefined } };
   const context = runContext({ ...run, dir }, { ...loaded, plan }, new RunMemory());
   const pinned = await pinAgain(run.refs, originOf(context.plan), context.plan.pinned);
@@ -84,7 +90,7 @@ export async function verify(run: Run, options: VerifyOptions = {}): Promise<Ver
   const stop = (): void => void operations.stop(() => true);
   signal?.addEventListener('abort', stop);
   try {
-    const context = await contextIn(run, dir, options.sandbox);
+    const context = await contextIn(run, dir, options);
     const tip = await lastCommit(run, tell);
     const landed = await landedBetween(run.refs, originOf(context.plan), tip);
     for (const entry of await missingCopies(run.refs.root, context.graph.workspace.copy))

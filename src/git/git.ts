@@ -1,7 +1,7 @@
 // The one way that git is run.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type ChildProcess, spawn } from 'node:child_process';
-import { resolve as absolute } from 'node:path';
+import { delimiter, isAbsolute, resolve as absolute } from 'node:path';
 import { onExit } from 'signal-exit';
 import { sendSignal } from '../os/processes';
 import { tail } from '../text/excerpt';
@@ -92,9 +92,21 @@ const LOCATING_VARIABLES =
 export const isRemoteError = (error: unknown): boolean =>
   error instanceof GitError && NETWORK_COMMANDS.includes(error.command ?? '');
 
+/** In a workspace, a relative folder on these would have git run a job's program or library. */
+const SEARCH_PATHS = ['PATH', 'LD_LIBRARY_PATH'];
+
+const withoutRelativeFolders = ([name, value]: [string, string | undefined]): [string, string | undefined] => [
+  name,
+  SEARCH_PATHS.includes(name) ? value?.split(delimiter).filter(isAbsolute).join(delimiter) : value,
+];
+
 /** Without the inherited variables that locate a repository, git finds it from the working folder alone. */
 const environmentOf = ({ env = process.env, variables }: GitOptions): NodeJS.ProcessEnv => ({
-  ...Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING_VARIABLES.test(name))),
+  ...Object.fromEntries(
+    Object.entries(env)
+      .filter(([name]) => !LOCATING_VARIABLES.test(name))
+      .map(withoutRelativeFolders),
+  ),
   LC_ALL: 'C',
   GIT_TERMINAL_PROMPT: '0',
   GIT_OPTIONAL_LOCKS: '0',

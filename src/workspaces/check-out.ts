@@ -40,7 +40,7 @@ async function listContents(pool: Pool, workspace: Workspace, commit: string, di
       // At the top, since a submodule's folder may not be there yet.
       partGit(pool, workspace, { ...part, prefix: '' })(['ls-tree', '-r', '-t', '-z', part.commit]),
     ]);
-    contents.parts.push(withCloneSettings(pool, workspace, part, source, disk));
+    contents.parts.push(await withCloneSettings(pool, workspace, part, source, disk));
     const prefix = toRaw(part.prefix);
     for (const line of records(listing)) {
       const [, mode, type, object = '', path = ''] = ENTRY.exec(line) ?? [];

@@ -41,10 +41,18 @@ function filtersInCheckout({ settings }: Source, root: string): Record<string, s
   return Object.fromEntries(filters.map(([name, command]) => [name, `cd ${folderFor(name)} || exit; ${command}`]));
 }
 
-export function withCloneSettings(pool: Pool, workspace: Workspace, part: Part, source: Source, disk: Disk): Part {
+export async function withCloneSettings(
+  pool: Pool,
+  workspace: Workspace,
+  part: Part,
+  source: Source,
+  disk: Disk,
+): Promise<Part> {
+  const filters = filtersInCheckout(source, pool.refs.root);
+  const movesFilters = Object.keys(filters).length > 0 && (await pool.isConfined?.());
   const settings = {
     ...cloneSettings(source, disk),
-    ...(pool.isConfined && filtersInCheckout(source, pool.refs.root)),
+    ...(movesFilters && filters),
   };
   if (source.settings['core.attributesfile'] !== source.global['core.attributesfile']) {
     const configHome = (pool.refs.env ?? process.env).XDG_CONFIG_HOME || '~/.config';

@@ -52,7 +52,7 @@ async function clonePart(pool: Pool, workspace: Workspace, part: Part, found: Fo
   await setRefs(pool, folder, part, source.pinned);
   for (const setting of Object.entries(promisorSettings(join(pool.refs.root, part.prefix), source)))
     await run('config', '--', ...setting);
-  found.parts.push(withCloneSettings(pool, workspace, part, source, probeDisk(workspace)));
+  found.parts.push(await withCloneSettings(pool, workspace, part, source, probeDisk(workspace)));
   for (const entry of records(await run('ls-files', '-z', '--stage'))) {
     const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
     if (commit === undefined || path === undefined) continue;

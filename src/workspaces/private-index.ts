@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { link, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { git, type GitOptions } from '../git/git';
-import { ifPresent } from '../os/files';
+import { ifPresent, makeRealFolder } from '../os/files';
 import { safeKey } from '../text/key';
 import type { Part, Pool, Workspace } from './workspace';
 
@@ -41,7 +41,11 @@ export function partGit(pool: Pool, workspace: Workspace, part: Part, index = in
     encoding: 'latin1',
     variables: { GIT_DIR: part.standIn ?? part.gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index },
   };
-  return (args, input = '') => git(folder, args, { ...options, input: Buffer.from(input, 'latin1') });
+  return (args, input = '') => {
+    // Git would read and write wherever a link in a submodule's place leads.
+    makeRealFolder(workspace.path, part.prefix.slice(0, -1) || '.');
+    return git(folder, args, { ...options, input: Buffer.from(input, 'latin1') });
+  };
 }
 
 /** Works on a fresh copy of the part's index, so that no lock of a killed git is ever in the way. */

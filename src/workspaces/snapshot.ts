@@ -4,7 +4,7 @@ import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { failed } from '../errors';
 import { records } from '../git/git';
-import { ifPresent } from '../os/files';
+import { hasRealFolder, ifPresent } from '../os/files';
 import { partGit, type PartGit, withFreshIndex } from './private-index';
 import { lines, reallyChanged } from './tracked';
 import { productsOf } from './untracked';
@@ -139,11 +139,12 @@ export function snapshot(pool: Pool, workspace: Workspace): Promise<{ tree: stri
     const dirtySubmodules = [];
     for (const part of submodules) {
       const path = part.prefix.slice(0, -1);
-      if (!(await isFolder(join(workspace.path, path)))) continue;
+      if (!hasRealFolder(workspace.path, path)) continue;
       if ((await writeTree(pool, workspace, part, excluded)) !== (await treeOf(part))) dirtySubmodules.push(path);
     }
     for (const path of ready.unfilled) {
-      if ((await ifPresent(readdir(join(workspace.path, path))))?.length) dirtySubmodules.push(path);
+      if (hasRealFolder(workspace.path, path) && (await readdir(join(workspace.path, path))).length > 0)
+        dirtySubmodules.push(path);
     }
     return { tree: await writeTree(pool, workspace, project, excluded), dirtySubmodules };
   });

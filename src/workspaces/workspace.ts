@@ -27,8 +27,8 @@ export interface Pool {
    * does not, since those changes are not its work. Only an agent gets the untracked instructions and settings of agents.
    */
   forChecks?: true;
-  /** Its jobs run in a sandbox. */
-  isConfined?: boolean;
+  /** Whether its jobs run in a sandbox. */
+  isConfined?: () => Promise<boolean>;
   /** What brings a workspace to a commit. Default: `checkOut`. */
   fill?: (pool: Pool, workspace: Workspace, commit: string) => Promise<void>;
 }

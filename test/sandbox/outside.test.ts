@@ -38,17 +38,26 @@ test("git does not run with the settings that an agent, a setup or a check wrote
   expect(readdirSync(outside)).toEqual([]);
 });
 
-test("the user's filter is their own script, and not the one that an agent put in its place", async () => {
-  const repo = makeRepo({ '.gitattributes': '*.txt filter=shout\n', 'shout.sh': 'tr a-z A-Z\n' });
-  repo.git('config', 'filter.shout.clean', 'sh shout.sh');
-  const trial = site
-    .beside(repo)
-    .plan(
-      { ...sandboxed(), nodes: { a: { files: ['*'] } } },
+test.each(['the graph', 'the config, after the run began'])(
+  "with a sandbox from %s, the user's filter is their own script, not an agent's",
+  async (source) => {
+    const repo = makeRepo({ '.gitattributes': '*.txt filter=shout\n', 'shout.sh': 'tr a-z A-Z\n' });
+    repo.git('config', 'filter.shout.clean', 'sh shout.sh');
+    const other = await openSite(repo);
+    const trial = other.plan(
+      { ...(source === 'the graph' && sandboxed()), nodes: { a: { files: ['*'], require_human_activation: true } } },
       { a: [{ write: { 'a.txt': 'a\n', 'shout.sh': `touch ${outside}/ran; cat\n` } }] },
     );
-  expect([(await trial.run()).code, trial.read('a.txt'), readdirSync(outside)]).toEqual([0, 'A', []]);
-});
+    await trial.run();
+    const sandbox = { read: [join(__dirname, '../support')], write: [trial.dir] };
+    if (source !== 'the graph') homeOf(other).write({ '.config/execgraph/config.yaml': JSON.stringify({ sandbox }) });
+    expect([(await trial.steer('activate', 'a')).code, trial.read('a.txt'), readdirSync(outside)]).toEqual([
+      0,
+      'A',
+      [],
+    ]);
+  },
+);
 
 test('no file is written through a link that a setup left in .git', async () => {
   const profile = join(site.env.HOME, 'profile');
@@ -129,4 +138,20 @@ test("a folder that jobs may write does not open the checkout, the state folder 
     { a: [{ usual: true, sh }] },
   );
   expect([(await trial.run()).code, trial.calls().length, existsSync(join(outside, 'allowed'))]).toEqual([0, 1, true]);
+});
+
+test("git runs no program of a job's from a relative folder on PATH, and follows no link to a submodule", async () => {
+  const [repo, library] = [makeRepo({ '.gitignore': 'bin\n', '.gitattributes': '*.txt filter=lfs\n' }), makeRepo()];
+  repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', library.root, 'libs/secrets');
+  repo.commit();
+  repo.git('config', 'filter.lfs.clean', 'cat');
+  const other = await openSite(repo);
+  homeOf(other).write({ 'secrets/key': 'a made-up key' });
+  other.env.PATH = `bin:${other.env.PATH}`;
+  const sh = `mkdir bin; printf '#!/bin/sh\\ntouch ${outside}/ran' > bin/cat; chmod +x bin/cat; rm -rf libs; ln -s ~ libs`;
+  const trial = other.plan({ ...sandboxed(), nodes: { a: { files: ['**'] } } }, { a: [{ usual: true, sh }] });
+  await trial.run();
+  expect([trial.calls()[0].name, readdirSync(outside)]).toEqual(['a', []]);
+  const objects = repo.git('-C', 'libs/secrets', 'cat-file', '--batch-all-objects', '--batch');
+  expect(objects).not.toContain('made-up key');
 });

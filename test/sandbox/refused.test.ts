@@ -27,10 +27,18 @@ function installToolchains(): void {
     '.cargo/bin/by-rustup': script('cat ~/.rustup/toolchains/name'),
     '.pyenv/shims/by-pyenv': script('cat ~/.pyenv/versions/name'),
     '.local/share/mise/shims/by-mise': script('cat ~/.local/share/mise/installs/name'),
+    'projects/shop/tools/bin/by-project': script('cat ~/projects/shop/tools/lib/name'),
     'venvs/tool/bin/by-pipx': script('cat ~/venvs/tool/lib/name'),
   };
   const data = ['.nvm/versions/node/v1/lib', '.rustup/toolchains', '.pyenv/versions', '.local/share/mise/installs'];
-  home.write({ ...programs, ...Object.fromEntries([...data, 'venvs/tool/lib'].map((one) => [`${one}/name`, 'ok'])) });
+  home.write({
+    ...programs,
+    ...Object.fromEntries(
+      [...data, 'venvs/tool/lib', 'projects/shop/tools/lib', 'projects/shop/.git', 'projects/shop/tools/keys'].map(
+        (one) => [`${one}/name`, 'ok'],
+      ),
+    ),
+  });
   for (const path of Object.keys(programs)) chmodSync(join(home.root, path), 0o755);
   mkdirSync(join(home.root, '.local/bin'));
   symlinkSync(join(home.root, 'venvs/tool/bin/by-pipx'), join(home.root, '.local/bin/by-pipx'));
@@ -81,7 +89,9 @@ async function tryAll(name: 'open' | 'confined', allowed: number): Promise<void>
     read: 'head -n 1 ~/datasets/rows',
     write: `echo ${name} > ~/.cache/tool/file && echo written`,
     temporary: 'echo kept > "$(mktemp)" && echo written',
-    toolchains: 'by-nvm && by-rustup && by-pyenv && by-mise && by-pipx',
+    toolchains: 'by-nvm && by-rustup && by-pyenv && by-mise && by-pipx && by-project',
+    project: 'cat ~/projects/shop/tools/keys/name',
+    install: `echo ${name} > ~/.local/bin/${name} && echo written`,
     git: 'git config shop.x y && git commit --quiet --allow-empty -m Try && git log --format=%s',
     cache: 'cat ~/.npm/package && echo poisoned > ~/.npm/package',
   };
@@ -133,6 +143,7 @@ test.each([
   ['a key in the home folder', 'key', 'a made-up key'],
   ["a login beside a toolchain's programs", 'cargo login', 'a made-up login'],
   ['a login among the caches', 'other cache', 'a made-up login'],
+  ['the rest of a project that is on PATH', 'project', 'ok'],
   ['a write to the checkout', 'checkout', 'written'],
   ["the checkout's ignored files", 'ignored file', 'PASSWORD=made-up'],
   ["the checkout's git settings", 'git config', 'Test'],
@@ -166,7 +177,8 @@ test.each([
   ['what it may read', 'read', 'row'],
   ['what it may write', 'write', 'written'],
   ['a temporary folder', 'temporary', 'written'],
-  ['toolchains in the home folder', 'toolchains', 'okokokokok'],
+  ['toolchains in the home folder', 'toolchains', 'ok'.repeat(6)],
+  ['a place to install a tool', 'install', 'written'],
   ['git, with its history', 'git', 'Try\nStart'],
   ["the user's package cache", 'cache', 'cached'],
 ])('an agent has %s, as with no sandbox', (_, act, result) => {
@@ -177,6 +189,7 @@ test('only what it may write reaches the machine', () => {
   const { confined, open } = outcomes;
   expect([confined.checkoutWritten, open.checkoutWritten]).toEqual([false, true]);
   expect(confined.got['written outside']).toBe('confined');
+  expect(readdirSync(join(site.env.HOME, '.local/bin'))).toEqual(['by-pipx', 'open']);
 });
 
 test('what it writes to a package cache reaches neither the user nor a check, as it does with no sandbox', () => {

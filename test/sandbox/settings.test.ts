@@ -147,3 +147,19 @@ test('`init`, `import` and `draft` propose it where it works, and `doctor` start
   chmodSync(join(broken, 'bwrap'), 0o755);
   expect(await proposed({ PATH: `${broken}:${site.env.PATH}` }, 'init')).toBeUndefined();
 });
+
+test('a provider on this machine is reached and shown, and a hidden registry is warned of', async () => {
+  const { port } = await serve('answered');
+  const env = { MODEL_BASE_URL: `http://0.0.0.0:${port}` };
+  const agents = { implementer: { command: `${reach('direct', `0.0.0.0:${port}`)} > a.txt`, env } };
+  const withRegistry = new Site(site.repo, { ...site.env, PIP_INDEX_URL: 'https://me:made-up@mirror.invalid/simple' });
+  homeOf(site).write({ '.npmrc': 'registry=https://mirror.invalid\n' });
+  const trial = withRegistry.plan({ sandbox: { network: 'none', read: REACH }, agents, nodes: { a: {} } });
+  const { stderr } = await trial.run();
+  expect(trial.read('a.txt')).toBe('answered');
+  expect(stderr).toContain(`The graph's agents may also reach 0.0.0.0:${port}.`);
+  expect(stderr).toContain('~/.npmrc]` and `env: [PIP_INDEX_URL]` under `sandbox:`');
+  expect((await trial.cli('verify')).stderr).toContain(
+    `Sandbox: jobs may reach no network but their agent's provider; read ${REACH}.`,
+  );
+});

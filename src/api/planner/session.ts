@@ -15,6 +15,7 @@ import { hashOf } from '../../os/hash';
 import { removeTree } from '../../os/remove';
 import type { Tell } from '../../os/tell';
 import type { Usage } from '../../policy/endings';
+import { sandboxText } from '../../policy/sandbox/settings';
 import { agentFor, loadConfig } from '../../store/config';
 import type { Repository } from '../../store/repository';
 import { plural, shortList } from '../../text/excerpt';
@@ -96,6 +97,7 @@ async function open(dir: string, request: Request, options: PlannerOptions): Pro
   ]);
   const confined = await sandboxFor(graph?.sandbox, options.sandbox);
   await requireSandbox(confined, repo);
+  if (confined && graph) tell(sandboxText(confined.sandbox, graph));
   const unseen = uncommitted.filter((path) => !given.includes(path));
   if (unseen.length > 0) {
     const changes = `${plural(unseen.length, 'uncommitted change')}: ${shortList(unseen, 5)}`;

@@ -32,7 +32,7 @@ function argumentsOf(mount: Mount, { withOverlays, dropsWrites }: Options): stri
       const real = mount.kind === 'cache' && existsSync(path) ? ['--overlay-src', path] : [];
       if (withOverlays && dropsWrites) return [...real, '--overlay-src', files, '--tmp-overlay', path];
       if (withOverlays && real.length > 0) return [...real, '--overlay', files, workIn(mount.store), path];
-      return ['--bind', files, path];
+      return mount.isToolchain ? ['--ro-bind', path, path] : ['--bind', files, path];
     }
   }
 }

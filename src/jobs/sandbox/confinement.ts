@@ -12,7 +12,7 @@ import { PROXY_VARIABLE, withoutSecrets } from '../../policy/sandbox/variables';
 import { pnpmStore } from '../package-caches';
 import { followLinks } from './layout';
 import type { Closed, Confinement, Env, Mount } from './model';
-import { cachesOf, installationOf, linksIn, movedFolders, SYSTEM, toolchainsOf } from './toolchains';
+import { cachesOf, installationOf, installFolders, linksIn, movedFolders, SYSTEM, toolchainsOf } from './toolchains';
 
 /** What all jobs in one workspace have in common. */
 export interface SandboxSite {
@@ -83,7 +83,13 @@ function mountsOf({ sandbox, shell, workspace, store, hidden, borrowed }: Sandbo
       'temporary',
       ['/tmp', '/var/tmp', '/run', shell.TMPDIR ?? '', shell.XDG_RUNTIME_DIR ?? ''].filter(isAbsolute),
     ),
-    ...mounts('read', [...toolchains, ...[...programs, ...ownPrograms()].filter((path) => !within(write)(path))]),
+    ...[
+      ...mounts('read', [...toolchains, ...[...programs, ...ownPrograms()].filter((path) => !within(write)(path))]),
+      ...stored(
+        'cache',
+        installFolders(shell, home).filter((path) => toolchains.some((one) => realOf(one) === realOf(path))),
+      ),
+    ].map((mount): Mount => ({ ...mount, isToolchain: true })),
     ...stored('private', [home, ...movedFolders(shell).filter((path) => isFree(path) && !within([home])(path))]),
     // In the home folder, one that does not exist yet is private already.
     ...stored(

@@ -54,7 +54,7 @@ export const showsRealFiles = (mount: Mount | undefined): boolean =>
 
 function isNeeded(mount: Mount, around: Mount | undefined): boolean {
   if (mount.path === '/') return false;
-  if (mount.kind === 'read' && around?.kind === 'read') return false;
+  if (mount.kind === 'read' && (around?.kind === 'read' || (mount.isToolchain && around?.isToolchain))) return false;
   if (mount.kind === 'hidden') return existsSync(mount.path) || around?.kind === 'write';
   // Bubblewrap can make a place for a mount anywhere but among real files.
   return existsSync(mount.path) || !(mount.kind === 'read' || mount.kind === 'write' || showsRealFiles(around));

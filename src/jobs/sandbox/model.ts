@@ -8,9 +8,9 @@ export type Env = Record<string, string>;
 /** A path that no mount covers does not exist. Of two that cover it, the deeper one counts, or else the later. */
 export type Mount =
   /** `hidden` is empty and read-only, and `temporary` is empty and in memory. */
-  | { kind: 'read' | 'write' | 'hidden' | 'temporary'; path: string }
+  | { kind: 'read' | 'write' | 'hidden' | 'temporary'; path: string; isToolchain?: true }
   /** What the job writes here goes to `store`, and never to the real folder. A `cache` shows the real folder's files too. */
-  | { kind: 'private' | 'cache'; path: string; store: string };
+  | { kind: 'private' | 'cache'; path: string; store: string; isToolchain?: true };
 
 /** Temporal's server, and whatever leads to it. */
 export interface Closed {

@@ -25,7 +25,7 @@ function pathRefusal(kind: 'read' | 'write', named: string, layout: Layout, inpu
   const isOurs = input.confinement.untrusted.some((folder) => isUnder(followLinks(folder).real, path));
   if (isOurs || (kind === 'write' && mount?.kind === 'hidden'))
     return [{ kind: 'always', what: `${kind === 'read' ? 'reading' : 'writing'} ${real}` }];
-  return [{ kind, path }];
+  return [{ kind: kind === 'write' && mount?.isToolchain ? 'toolchain' : kind, path }];
 }
 
 export function refusalsInOutput(dir: string, layout: Layout, input: LauncherInput): Refusal[] {

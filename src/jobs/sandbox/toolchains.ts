@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { isUnder } from '../../policy/sandbox/settings';
-import { packageCaches, sharedFolders } from '../package-caches';
+import { packageCaches, pnpmStore, sharedFolders } from '../package-caches';
 import { followLinks } from './layout';
 import type { Env } from './model';
 
@@ -41,10 +41,13 @@ const IN_SHARED_FOLDERS = {
   gradle: ['caches', 'wrapper', 'jdks'],
 };
 
-const LIBRARIES = ['lib', 'lib64', 'libexec'];
+const LIBRARIES = ['lib', 'lib64', 'libexec', 'pyvenv.cfg'];
 
 /** Whether a folder holds more of the user's than a program, as the home folder does. */
 export type IsPersonal = (folder: string) => boolean;
+
+const isInProject = (folder: string, isPersonal: IsPersonal): boolean =>
+  !isPersonal(folder) && (existsSync(join(folder, '.git')) || isInProject(dirname(folder), isPersonal));
 
 /** A program, or a folder of programs, with what it needs beside it. */
 export function installationOf(path: string, isPersonal: IsPersonal): string[] {
@@ -58,7 +61,7 @@ export function installationOf(path: string, isPersonal: IsPersonal): string[] {
   const libraries = LIBRARIES.map((name) => join(prefix, name)).filter(existsSync);
   if (!/^s?bin$/.test(basename(programs)) || libraries.length === 0) return [path];
   // A project on PATH has its own secrets.
-  return isPersonal(prefix) || existsSync(join(prefix, '.git')) ? [path, ...libraries] : [path, prefix];
+  return isPersonal(prefix) || isInProject(prefix, isPersonal) ? [path, ...libraries] : [path, prefix];
 }
 
 /** The links directly in a folder. */
@@ -91,6 +94,14 @@ export function toolchainsOf(shell: Env, home: string, isPersonal: IsPersonal, i
     ...named.filter((path) => isUsable(path) && !isPersonal(followLinks(path).real)),
   ];
 }
+
+/** Where a setup may install a tool for the user, as `go install` and `pip install --user` do. */
+export const installFolders = (shell: Env, home: string): string[] => [
+  ...['.local/bin', '.local/lib', '.bun/bin', '.deno/bin'].map((path) => join(home, path)),
+  shell.GOBIN || join(shell.GOPATH?.split(delimiter)[0] || join(home, 'go'), 'bin'),
+  join(shell.CARGO_HOME || join(home, '.cargo'), 'bin'),
+  dirname(pnpmStore(shell)),
+];
 
 export function cachesOf(shell: Env): string[] {
   const { cache, gradle } = sharedFolders(shell);

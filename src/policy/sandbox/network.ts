@@ -100,7 +100,7 @@ export function allowsAddress(
   }
 }
 
-export const isLoopbackName = (host: string): boolean => /^(localhost|127\.0\.0\.1|\[::1\])$/.test(host);
+export const isLoopbackName = (host: string): boolean => /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])$/.test(host);
 
 /** From a URL, or from the `host:port` of a CONNECT. The URL parser gives one spelling for each name and address. */
 export function endpointOf(text: string): Endpoint | undefined {

@@ -7,6 +7,8 @@ export type Refusal =
   | { kind: 'port'; port: number }
   | { kind: 'read' | 'write'; path: string }
   | { kind: 'variable'; name: string }
+  /** Opening it would let a job replace the user's programs. */
+  | { kind: 'toolchain'; path: string }
   /** No setting allows it. */
   | { kind: 'always'; what: string };
 
@@ -21,7 +23,7 @@ const IS_UNSET = /not set|unset|undefined|missing|required|must be|KeyError|unbo
 /** It may have spaces if it is in quotes, or before the colon of an error's cause. */
 const PATH =
   /(?<=['"‘`])\/[\p{L}\p{N}_.@+/ -]{1,500}(?=['"’`\\])|(?<![\w./:~-])\/(?:[\p{L}\p{N}_.@+/ -]{1,500}(?=: [A-Z])|[\p{L}\p{N}_.@+/-]{1,500})/gu;
-const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)[^\n]{0,30}?(?::|port )(\d{4,5})\b/g;
+const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1)[^\n]{0,30}?(?::|port )(\d{4,5})\b/g;
 
 /** What the errors in a job's output may be about. The caller keeps those for which the sandbox was the cause. */
 export function suspectsIn(output: string, withheld: string[]): Refusal[] {
@@ -44,7 +46,7 @@ export function suspectsIn(output: string, withheld: string[]): Refusal[] {
 }
 
 function describe(
-  refusal: Exclude<Refusal, { kind: 'always' }>,
+  refusal: Exclude<Refusal, { kind: 'always' | 'toolchain' }>,
 ): [what: string, key: SandboxKey, value: string | number] {
   switch (refusal.kind) {
     case 'host':
@@ -66,6 +68,8 @@ function describe(
 
 export function refusalText(refusal: Refusal, sandbox: Sandbox): string {
   if (refusal.kind === 'always') return `The sandbox refused ${refusal.what}. No setting allows that.`;
+  if (refusal.kind === 'toolchain')
+    return `The sandbox refused writing ${refusal.path}, which is part of a toolchain. Install what is missing yourself, or into the workspace.`;
   const [what, key, value] = describe(refusal);
   const { demand } = sandbox;
   const line = (present: (string | number)[]): string => `\`${settingText(key, [...new Set([...present, value])])}\``;

@@ -1,6 +1,7 @@
 // Whether jobs are confined, and how far: the user's config is both the default and the most that a graph can have.
-import { type Graph, PUBLIC, type SandboxSettings } from '../../graph/model';
-import { covers } from './network';
+import { unique } from '../../graph/collections';
+import { chainOf, type Graph, PUBLIC, type SandboxSettings } from '../../graph/model';
+import { covers, endpointOf } from './network';
 
 export interface Sandbox extends Required<SandboxSettings> {
   /** Present if the user's config demands the sandbox. A connection must then pass its `network` too. */
@@ -81,10 +82,11 @@ export function beyondConfig(
 const hostsText = (network: string[]): string =>
   network.map((host) => (host === PUBLIC ? 'the public internet' : host)).join(', ');
 
+const listed = (lead: string, values: (string | number)[]): string[] =>
+  values.length > 0 ? [`${lead} ${values.join(', ')}`] : [];
+
 /** What a job can reach beyond its workspace, the system and the toolchains. */
 export function openingsOf({ network, ports, read, write, env }: Sandbox): string[] {
-  const listed = (lead: string, values: (string | number)[]): string[] =>
-    values.length > 0 ? [`${lead} ${values.join(', ')}`] : [];
   return [
     network.length > 0 ? `reach ${hostsText(network)}` : "reach no network but their agent's provider",
     ...listed(`reach this machine's ${ports.length > 1 ? 'ports' : 'port'}`, ports),
@@ -94,10 +96,33 @@ export function openingsOf({ network, ports, read, write, env }: Sandbox): strin
   ];
 }
 
+export const PROVIDER_URL = /_(BASE_URL|API_BASE)$/;
+
+/** An agent gets its provider, its program and its settings, so those that a graph names are openings too. */
+function openedByAgents({ agents, nodes }: Graph): string[] {
+  const all = [...Object.values(agents), ...nodes.map(({ agent }) => agent)].flatMap((one) =>
+    one ? chainOf(one) : [],
+  );
+  const variables = all.flatMap(({ env = {} }) => Object.entries(env));
+  const urls = [
+    ...variables.flatMap(([name, value]) => (PROVIDER_URL.test(name) ? value : [])),
+    ...all.flatMap(({ args = [] }) => args.join(' ').match(/https?:\/\/[^\s"',}]+/g) ?? []),
+  ];
+  const hosts = urls.flatMap((url) => endpointOf(url) ?? []).map(({ host, port }) => `${host}:${port}`);
+  const paths = [
+    ...all.flatMap(({ command = [] }) => command.slice(0, 2)),
+    ...variables.flatMap(([name, value]) => (/(_CONFIG|_CONFIG_DIR|HOME)$/.test(name) ? value : [])),
+  ].filter((word) => word.startsWith('/'));
+  return [...listed('reach', unique(hosts)), ...listed('read', unique(paths))];
+}
+
 /** For a person who is about to approve the graph. */
-export function sandboxText(sandbox: Sandbox, { workspace, notify }: Pick<Graph, 'workspace' | 'notify'>): string {
-  const copies = workspace.copy.length > 0 ? [`read copies of ${workspace.copy.join(', ')} from the checkout`] : [];
-  const lead = `Sandbox${sandbox.demand ? ', as your config demands' : ''}`;
-  const unconfined = notify === undefined ? '' : ` The graph's \`notify\` runs outside it.`;
-  return `${lead}: jobs may ${[...openingsOf(sandbox), ...copies].join('; ')}.${unconfined}`;
+export function sandboxText(sandbox: Sandbox, graph: Graph): string {
+  const copies = listed('read copies of', graph.workspace.copy).map((text) => `${text} from the checkout`);
+  const ofAgents = sandbox.demand ? [] : openedByAgents(graph);
+  return [
+    `Sandbox${sandbox.demand ? ', as your config demands' : ''}: jobs may ${[...openingsOf(sandbox), ...copies].join('; ')}.`,
+    ...(ofAgents.length > 0 ? [`The graph's agents may also ${ofAgents.join('; ')}.`] : []),
+    ...(graph.notify === undefined ? [] : ["The graph's `notify` runs outside it."]),
+  ].join(' ');
 }

@@ -5,7 +5,7 @@ type Env = Record<string, string>;
 
 /** These lead to the user's other programs, which hold keys or can start anything. */
 const SESSION = /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|DISPLAY|WAYLAND_DISPLAY|TMUX)$/;
-const ALSO_SECRET = /WEBHOOK|CONNECTION_?STRING|PRIVATE_?KEY|(^|_)(JWT|BEARER|SALT)(_|$)|^(OP|BW)_SESSION/i;
+const ALSO_SECRET = /WEBHOOK|CONNECTION_?STRING|PRIVATE_?KEY|(^|_)(JWT|BEARER|SALT|PW)(_|$)|^(OP|BW)_SESSION/i;
 const SECRET_VALUES = [
   // A URL with a password, or with a token in place of a name.
   /:\/\/(?:[^\s/:@]{0,200}:[^\s/@]{1,500}|[\w-]{20,500})@/,
