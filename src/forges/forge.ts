@@ -21,7 +21,8 @@ export interface Forge {
   createRequest(head: string, request: Required<RequestChanges>): Promise<PullRequest>;
   updateRequest(request: PullRequest, changes: RequestChanges): Promise<PullRequest>;
 
-  jobs(commit: string): Promise<CiJob[]>;
+  /** With the `number` of a request, also those that ran on its trial merge of this commit, where a forge keeps them apart. */
+  jobs(commit: string, number?: number): Promise<CiJob[]>;
   /** The end of what the job printed. Undefined if the forge has none, as for a status that another service set. */
   logOf(job: CiJob, commit: string): Promise<string | undefined>;
 

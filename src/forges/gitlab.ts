@@ -23,6 +23,8 @@ const MergeRequest = z.object({
   source_project_id: z.number().nullable(),
   target_project_id: z.number(),
 });
+const WithPipeline = z.object({ head_pipeline: z.object({ sha: z.string(), ref: text }).nullish() });
+const Commit = z.object({ parent_ids: z.string().array() });
 const Status = z.object({
   id: z.number(),
   name: z.string(),
@@ -51,7 +53,11 @@ const DEVELOPER = 30;
 const PENDING = /^(created|waiting_for_\w+|preparing|pending|running|scheduled)$/;
 const VERDICTS: Record<string, Review['verdict']> = { requested_changes: 'changes_requested', approved: 'approved' };
 /** What GitLab itself notes when a review is submitted with a verdict. */
-const VERDICT_NOTE = /^(requested changes|approved this merge request)$/;
+const VERDICT_NOTES = new Map<string, Review['verdict']>([
+  ['requested changes', 'changes_requested'],
+  ['approved this merge request', 'approved'],
+]);
+const REMOVAL_NOTE = /removed review request for (.*)/;
 
 const requestOf = (request: z.infer<typeof MergeRequest>): PullRequest => ({
   number: request.iid,
@@ -89,12 +95,24 @@ function commentsIn({ id, notes }: Discussion): LineComment[] {
   return notes.filter(({ system }) => !system).map((note) => ({ ...commentOf(note), ...place }));
 }
 
+/** A verdict does not always make its author a reviewer, as where a request can have only one. Removing a reviewer ends it. */
+function notedVerdicts(notes: Note[]): Map<string, Review['verdict'] | undefined> {
+  const verdicts = new Map<string, Review['verdict'] | undefined>();
+  for (const { author, body } of notes.filter(({ system }) => system)) {
+    if (VERDICT_NOTES.has(body)) verdicts.set(author.username, VERDICT_NOTES.get(body));
+    if (body === 'unapproved this merge request') verdicts.delete(author.username);
+    for (const name of REMOVAL_NOTE.exec(body)?.[1]?.match(/(?<=@)[^\s,]+/g) ?? []) verdicts.delete(name);
+  }
+  return verdicts;
+}
+
 /** One for each author. A summary is a plain note, so the body is those that led up to the author's last verdict. */
 function reviewsOf(discussions: Discussion[], reviewers: z.infer<typeof Reviewer>[]): Review[] {
   const plain = oldestFirst(discussions.flatMap(({ individual_note, notes }) => (individual_note ? notes : [])));
   const inThreads = discussions.flatMap((discussion) => (discussion.individual_note ? [] : commentsIn(discussion)));
   inThreads.sort((a, b) => Number(a.id) - Number(b.id));
-  const verdicts = new Map(reviewers.map(({ user, state }) => [user.username, VERDICTS[state]]));
+  const verdicts = notedVerdicts(plain);
+  for (const { user, state } of reviewers) verdicts.set(user.username, VERDICTS[state]);
   const authors = [
     ...inThreads.map(({ author }) => author),
     ...[...verdicts.keys()].filter((name) => verdicts.get(name)),
@@ -102,7 +120,7 @@ function reviewsOf(discussions: Discussion[], reviewers: z.infer<typeof Reviewer
 
   const reviews = [...new Set(authors)].map((author) => {
     const own = plain.filter((note) => note.author.username === author);
-    const given = own.filter((note) => note.system && VERDICT_NOTE.test(note.body)).map(({ id }) => id);
+    const given = own.filter((note) => note.system && VERDICT_NOTES.has(note.body)).map(({ id }) => id);
     const [last = 0, before = 0] = given.reverse();
     const summary = own.filter(({ id, system }) => !system && id > before && id < last);
     const comments = inThreads.filter((comment) => comment.author === author);
@@ -119,6 +137,18 @@ async function open(context: Context): Promise<Forge> {
   const requests = `${project}/merge_requests`;
   const readRequest = async (number: number): Promise<PullRequest> =>
     requestOf(await rest.get(`${requests}/${number}`, MergeRequest));
+  // The jobs of GitLab's own pipelines are among the statuses, under their own ids.
+  // GitLab's manual says that `ref` defaults to the default branch, but its code then lists those of every ref.
+  const statusesOf = (commit: string): Promise<z.infer<typeof Status>[]> =>
+    rest.list(project + route`/repository/commits/${commit}/statuses`, Status);
+
+  /** A pipeline on merged results runs on a commit that GitLab makes, whose second parent is the request's tip. */
+  async function mergedResultOf(commit: string, number: number): Promise<string | undefined> {
+    const { head_pipeline: pipeline } = await rest.get(`${requests}/${number}`, WithPipeline);
+    if (pipeline?.ref !== `refs/merge-requests/${number}/merge`) return undefined;
+    const merge = await unless(['not_found'], rest.get(project + route`/repository/commits/${pipeline.sha}`, Commit));
+    return merge?.parent_ids[1] === commit ? pipeline.sha : undefined;
+  }
 
   return {
     user: async () => (await rest.get('user', User)).username,
@@ -149,10 +179,9 @@ async function open(context: Context): Promise<Forge> {
       return requestOf(await rest.write('PUT', `${requests}/${request.number}`, fields, MergeRequest));
     },
 
-    async jobs(commit) {
-      // The jobs of GitLab's own pipelines are among the statuses, under their own ids.
-      // GitLab's manual says that `ref` defaults to the default branch, but its code then lists those of every ref.
-      const statuses = await rest.list(project + route`/repository/commits/${commit}/statuses`, Status);
+    async jobs(commit, number) {
+      const merged = number === undefined ? undefined : await mergedResultOf(commit, number);
+      const statuses = [...(await statusesOf(commit)), ...(merged ? await statusesOf(merged) : [])];
       return latestOfEach(statuses, ({ name }) => name).map(jobOf);
     },
     logOf: ({ id }) => rest.log(project + route`/jobs/${id}/trace`),

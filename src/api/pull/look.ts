@@ -56,8 +56,13 @@ async function failedJob({ forge, redact }: Seen, job: CiJob, commit: string, wi
   };
 }
 
-async function lookAtCi(seen: Seen, follow: Follow, tip: string, bases: string[]): Promise<Follow['failing']> {
-  const jobs = await seen.forge.jobs(tip);
+async function lookAtCi(
+  seen: Seen,
+  follow: Follow,
+  { tip, number }: Published,
+  bases: string[],
+): Promise<Follow['failing']> {
+  const jobs = await seen.forge.jobs(tip, number);
   const failed = failedAmong(jobs);
   const pending = jobs.filter(({ state }) => state === 'pending');
   if (failed.length === 0) {
@@ -148,7 +153,7 @@ export async function look(member: Member, pull: Following, published: Published
       seen.found.push({ cause: { kind: 'conflict', base, files: files.slice(0, MAX_FILES) }, items });
   }
   const bases = [await mergeBase(refs, tip, baseTip), baseTip];
-  const failing = foreign.length > 0 ? undefined : await lookAtCi(seen, pull.follow, tip, bases);
+  const failing = foreign.length > 0 ? undefined : await lookAtCi(seen, pull.follow, published, bases);
   await lookAtReviews(seen, pull.follow, number);
 
   const now = Date.now();

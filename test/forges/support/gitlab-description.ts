@@ -1,6 +1,6 @@
-// The part of GitLab's REST API that execgraph uses, in OpenAPI's form. No package has GitLab's own description, so
-// this one was written for these tests, after GitLab's API documentation (doc/api in its repository). That does not
-// give the 400 and the 409 of a new merge request, nor most states of a reviewer, which follow GitLab's code.
+// The part of GitLab's REST API that execgraph uses, in OpenAPI's form. GitLab publishes its description in no package,
+// so this one was written for these tests. It follows the code that GitLab generates its own from: lib/api/entities,
+// and merge_requests.rb, discussions.rb and commit_statuses.rb in lib/api. The other routes follow doc/api.
 
 const [string, integer, boolean] = [{ type: 'string' }, { type: 'integer' }, { type: 'boolean' }];
 const nullable = (schema: object) => ({ ...schema, nullable: true });
@@ -17,7 +17,8 @@ const user = object({
   id: integer,
   username: string,
   name: string,
-  state: oneOf('active', 'blocked', 'deactivated'),
+  state: string,
+  avatar_url: nullable(string),
   web_url: string,
 });
 const title = { type: 'string', minLength: 1 };
@@ -32,12 +33,15 @@ const mergeRequest = object({
   draft: boolean,
   source_branch: string,
   target_branch: string,
-  source_project_id: integer,
+  source_project_id: nullable(integer),
   target_project_id: integer,
   author: user,
   created_at: time,
   web_url: string,
 });
+const pipeline = object({ id: integer, project_id: integer, sha: string, ref: string, status: string, source: string });
+/** A list leaves the pipeline out, as does a reply to someone who may not read pipelines. */
+const wholeRequest = object(mergeRequest.properties, { head_pipeline: nullable(pipeline) });
 const position = object(
   { base_sha: string, start_sha: string, head_sha: string, position_type: oneOf('text', 'image', 'file') },
   { old_path: string, new_path: string, old_line: nullable(integer), new_line: nullable(integer) },
@@ -49,7 +53,9 @@ const note = object(
     body: string,
     author: user,
     created_at: time,
+    updated_at: time,
     system: boolean,
+    noteable_id: integer,
     noteable_type: oneOf('MergeRequest'),
     resolvable: boolean,
   },
@@ -76,6 +82,7 @@ const status = object({
     'manual',
   ),
   allow_failure: boolean,
+  pipeline_id: integer,
   description: nullable(string),
   target_url: nullable(string),
 });
@@ -111,15 +118,17 @@ const OPERATIONS: Record<string, { query?: object; body?: object; replies: Recor
   },
   [`post ${PROJECT}/merge_requests`]: {
     body: object({ source_branch: string, target_branch: string, title }, { description }),
-    replies: { 201: mergeRequest, 400: failure, 409: failure },
+    replies: { 201: wholeRequest, 400: failure, 409: failure, 422: failure },
   },
-  [`get ${REQUEST}`]: { replies: { 200: mergeRequest } },
+  [`get ${REQUEST}`]: { replies: { 200: wholeRequest } },
   [`put ${REQUEST}`]: {
     body: { ...object({}, { target_branch: string, title, description }), minProperties: 1 },
-    replies: { 200: mergeRequest },
+    replies: { 200: wholeRequest },
   },
+  [`get ${PROJECT}/repository/commits/{sha}`]: { replies: { 200: object({ id: string, parent_ids: array(string) }) } },
   [`get ${PROJECT}/repository/commits/{sha}/statuses`]: { query: paging, replies: { 200: array(status) } },
   [`get ${PROJECT}/jobs/{job_id}/trace`]: { replies: { 200: null } },
+  // It declares no paging, but pages as the others do.
   [`get ${REQUEST}/reviewers`]: { query: paging, replies: { 200: array(reviewer) } },
   [`get ${REQUEST}/discussions`]: {
     query: paging,

@@ -61,6 +61,13 @@ const mergeRequest = (project: MockProject, request: MockRequest) => ({
   target_project_id: project.id,
 });
 
+const wholeRequest = (project: MockProject, request: MockRequest) => ({
+  ...mergeRequest(project, request),
+  head_pipeline: request.mergedResult
+    ? { sha: request.mergedResult, ref: `refs/merge-requests/${request.number}/merge`, source: 'merge_request_event' }
+    : null,
+});
+
 const note = ({ id, author, body, system = false, thread, path, line, resolved = false }: AnyNote) => ({
   id,
   author: user(author),
@@ -125,15 +132,19 @@ function routes(projects: Map<string, MockProject>): Routes {
       const exists = `Another open merge request already exists for this source branch: !${open?.number}`;
       if (open) return { status: 409, body: { message: [exists] } };
       const request = project.add({ head, base, body: posted(description), ...titled(title) });
-      return { status: 201, body: mergeRequest(project, request) };
+      return { status: 201, body: wholeRequest(project, request) };
     }),
-    [`GET ${REQUEST}`]: inRequest((request, _, project) => ({ status: 200, body: mergeRequest(project, request) })),
+    [`GET ${REQUEST}`]: inRequest((request, _, project) => ({ status: 200, body: wholeRequest(project, request) })),
     [`PUT ${REQUEST}`]: inRequest((request, { body: { title, description, target_branch } }, project) => {
       if (description !== undefined) request.body = posted(description);
       Object.assign(request, title && titled(title), target_branch && { base: target_branch });
-      return { status: 200, body: mergeRequest(project, request) };
+      return { status: 200, body: wholeRequest(project, request) };
     }),
 
+    [`GET ${PROJECT}/repository/commits/{sha}`]: inProject((project, { params: { sha } }) => ({
+      status: 200,
+      body: { id: sha, parent_ids: project.parentsOf(sha) },
+    })),
     [`GET ${PROJECT}/repository/commits/{sha}/statuses`]: inProject((project, asked) =>
       list(asked, project.jobsOn(asked.params.sha), ({ id, name, state, commit }) => ({
         id,

@@ -22,6 +22,8 @@ export interface Note {
 export interface MockRequest extends PullRequest {
   head: string;
   fromFork?: boolean;
+  /** The commit of its last trial merge. */
+  mergedResult?: string;
   notes: Note[];
   reviews: { id: number; author: string; verdict: TestReview['verdict']; body: string }[];
 }
@@ -77,7 +79,7 @@ export class MockProject implements TestProject {
   }
 
   async requests(): Promise<PullRequest[]> {
-    return this.all.map(({ head: _, fromFork, notes, reviews, ...request }) => request);
+    return this.all.map(({ head: _, fromFork, mergedResult, notes, reviews, ...request }) => request);
   }
 
   async editBody(number: number, body: string) {
@@ -107,12 +109,22 @@ export class MockProject implements TestProject {
     return own.map(({ body, path }) => ({ body, ...(path && { path }) }));
   }
 
-  async merge(number: number) {
+  /** The commit that a merge would make now. */
+  tryMerge(number: number): string {
     const request = this.request(number);
     const [base, head] = [this.commitOf(request.base), this.commitOf(request.head)];
     const tree = this.bare.git('merge-tree', '--write-tree', base, head);
-    const commit = this.bare.git('commit-tree', tree, '-p', base, '-p', head, '-m', `Merge ${request.head}`);
-    this.bare.git('update-ref', `refs/heads/${request.base}`, commit);
+    request.mergedResult = this.bare.git('commit-tree', tree, '-p', base, '-p', head, '-m', `Merge ${request.head}`);
+    return request.mergedResult;
+  }
+
+  parentsOf(commit: string): string[] {
+    return this.bare.git('rev-parse', `${commit}^@`).split('\n');
+  }
+
+  async merge(number: number) {
+    const request = this.request(number);
+    this.bare.git('update-ref', `refs/heads/${request.base}`, this.tryMerge(number));
     request.state = 'merged';
   }
 
