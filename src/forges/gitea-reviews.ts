@@ -15,6 +15,7 @@ const OnLine = Said.extend({
   path: z.string(),
   position: z.number(),
   original_position: z.number(),
+  diff_hunk: z.string().nullish(),
   resolver: User.nullish(),
 });
 
@@ -43,9 +44,9 @@ function placeOf(thread: string): Pick<LineComment, 'thread' | 'path' | 'line' |
 }
 
 function lineCommentOf(comment: z.infer<typeof OnLine>): LineComment {
-  const { path, position, original_position, resolver } = comment;
+  const { path, position, original_position, diff_hunk: hunk, resolver } = comment;
   const thread = `${position ? 'new' : 'old'}:${position || original_position}:${escape(path)}`;
-  return { ...commentOf(comment), ...placeOf(thread), resolved: Boolean(resolver) };
+  return { ...commentOf(comment), ...placeOf(thread), ...(hunk && { hunk }), resolved: Boolean(resolver) };
 }
 
 /** Gitea also dismisses a review when its author asks for changes again, though its comments still stand. */

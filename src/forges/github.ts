@@ -34,6 +34,7 @@ const OnLine = Said.extend({
   line: z.number().nullish(),
   original_line: z.number().nullish(),
   side: z.string().nullish(),
+  diff_hunk: text,
 });
 const CheckRun = z.object({
   id: z.number(),
@@ -188,6 +189,7 @@ function open(context: Context): Forge {
           path: comment.path,
           ...(line && { line }),
           ...(line && comment.side === 'LEFT' && { isRemoved: true as const }),
+          ...(comment.diff_hunk && { hunk: comment.diff_hunk }),
         };
         return { ...commentOf(comment), ...place, resolved: resolved.includes(first.node_id) };
       };

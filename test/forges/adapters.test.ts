@@ -200,13 +200,19 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     ]);
     const asked = reviews.flatMap((review) => review.comments);
     expect(new Set(asked.map(({ thread }) => thread)).size).toBe(4);
+    expect(asked[1].hunk).toEqual(name === 'gitlab' ? undefined : expect.stringMatching(/\+two\n\+three\s*$/));
 
     for (const to of asked) await forge.reply(number, to, `Done: ${to.body}`);
     const after = await forge.reviews(number);
     const replies = after.flatMap((review) => review.comments).filter(({ author }) => author === USERS.first);
     expect(after.slice(0, 2)).toEqual(reviews);
-    expect(replies).toEqual(
-      asked.map((to) => ({ ...to, id: expect.any(String), author: USERS.first, body: `Done: ${to.body}` })),
+    expect(replies.map(({ hunk: _, ...reply }) => reply)).toEqual(
+      asked.map(({ hunk: _, ...to }) => ({
+        ...to,
+        id: expect.any(String),
+        author: USERS.first,
+        body: `Done: ${to.body}`,
+      })),
     );
     expect(new Set([...asked, ...replies].map(({ id }) => id)).size).toBe(8);
     expect(await project.said(number)).toEqual(asked.map(({ path, body }) => ({ path, body: `Done: ${body}` })));

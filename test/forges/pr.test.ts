@@ -62,6 +62,7 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     await desk.succeeds('approve');
     const { tip, run } = (await desk.untilAnswered(2)).pull_request;
     expect(trial.calls('followup-2')[0].prompt).toMatch(/"a\.txt:1"[^]*Name this better[^]*"b\.txt:1"/);
+    expect(/as it was reviewed:\n```\n[^`]*\+a\n```/.test(trial.calls('followup-2')[0].prompt)).toBe(name !== 'gitlab');
     expect(await project.said(number)).toMatchObject([
       { body: expect.stringMatching(`CI failed.*lint.*${mended}[^]*The linter passes`) },
       { path: 'a.txt', body: expect.stringMatching(`${tip}[^]*It has a better name`) },

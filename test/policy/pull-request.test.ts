@@ -167,6 +167,14 @@ describe('a review', () => {
     expect(goalFor(cause)).toContain(`"a:1" as the request's base has it`);
   });
 
+  test('comes with the end of its hunk, quoted', () => {
+    const hunk = `@@ -0,0 +1,502 @@\n${'+early\n'.repeat(500)}+\`\`\`\n+last\n`;
+    const ask = { author: 'ann', approves: false, body: '', comments: [comment('1', { hunk })], items: [] };
+    expect(goalFor(reviewProposal(ask, true).cause as any)).toMatch(
+      /reviewed:\n````\n(\+early\n){6}\+```\n\+last\n````/,
+    );
+  });
+
   test('gets one reply in each thread, and one for its own words', () => {
     const comments = [comment('1'), comment('2', { thread: '1' }), comment('3', { path: 'b' })];
     const items = ['review:r', 'comment:1', 'comment:2', 'comment:3'];

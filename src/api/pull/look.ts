@@ -117,7 +117,11 @@ async function lookAtReviews(seen: Seen, follow: Follow, number: number): Promis
     const canWrite = writers.get(ask.author) ?? (await forge.canWrite(ask.author).catch(orElse(false)));
     writers.set(ask.author, canWrite);
     if (!canWrite && ++outsiders > MAX_OUTSIDE_PROPOSALS) continue;
-    const comments = ask.comments.map((one) => ({ ...one, body: redact(one.body) }));
+    const comments = ask.comments.map((one) => ({
+      ...one,
+      body: redact(one.body),
+      hunk: one.hunk && redact(one.hunk),
+    }));
     seen.found.push(reviewProposal({ ...ask, body: redact(ask.body), comments }, canWrite));
   }
   if (outsiders > MAX_OUTSIDE_PROPOSALS)

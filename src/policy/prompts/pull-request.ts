@@ -39,7 +39,12 @@ export function materialOf(cause: Cause): string {
     case 'review':
       return paragraphs(
         cause.body && `The review says:\n${fenced(cause.body)}`,
-        ...cause.comments.map((one, index) => `Comment ${index + 1}, ${placeOf(one)}:\n${fenced(one.body)}`),
+        ...cause.comments.map((one, index) =>
+          paragraphs(
+            `Comment ${index + 1}, ${placeOf(one)}:\n${fenced(one.body)}`,
+            one.hunk && `The diff up to that line, as it was reviewed:\n${fenced(one.hunk)}`,
+          ),
+        ),
       );
   }
 }

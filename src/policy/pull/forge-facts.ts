@@ -40,6 +40,8 @@ export interface LineComment extends Comment {
   line?: number;
   /** The line is one that the request removes, so its number is the base's. */
   isRemoved?: true;
+  /** The part of the diff that leads up to the line, as it was reviewed. GitLab gives none. */
+  hunk?: string;
   resolved: boolean;
 }
 

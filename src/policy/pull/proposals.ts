@@ -1,6 +1,6 @@
 // What on a forge calls for work, and when that work may go ahead unasked.
 import type { Budget } from '../../graph/model';
-import { head } from '../../text/excerpt';
+import { head, tail } from '../../text/excerpt';
 import { isSpent } from '../cost';
 import type { CiJob, Comment, LineComment, Review } from './forge-facts';
 import { answeredBy } from './marks';
@@ -10,6 +10,7 @@ export const MAX_ROUNDS = 3;
 /** Of people without write access, so that they can't flood the gates. */
 export const MAX_OUTSIDE_PROPOSALS = 20;
 const MAX_COMMENT = 4000;
+const HUNK = { lines: 8, length: 1000 };
 const MAX_REVIEW = 40_000;
 /** How long a failure waits for the commit's other jobs, so that one follow-up mends them all. */
 export const GATHER_MS = 10 * 60_000;
@@ -52,12 +53,15 @@ export function asksIn(reviews: Review[], user: string, known: ReadonlySet<strin
   });
 }
 
+/** It ends at the comment's line, and in a new file it starts at the top. */
+const endOf = (hunk: string): string => tail(hunk.trimEnd().split('\n').slice(-HUNK.lines).join('\n'), HUNK.length);
+
 /** Comments that do not fit are left for the next proposal. */
 export function reviewProposal(ask: Ask, canWrite: boolean): { cause: Cause; items: string[] } {
   let size = 0;
   const comments = ask.comments
-    .map((one) => ({ ...one, body: head(one.body, MAX_COMMENT) }))
-    .filter(({ body }) => (size += body.length + 200) <= MAX_REVIEW);
+    .map((one) => ({ ...one, body: head(one.body, MAX_COMMENT), hunk: one.hunk && endOf(one.hunk) }))
+    .filter(({ body, hunk = '' }) => (size += body.length + hunk.length + 200) <= MAX_REVIEW);
   const leftOver = new Set(ask.comments.slice(comments.length).map(commentItem));
   const standing = !canWrite ? 'outsider' : ask.approves ? 'approving' : 'writer';
   return {

@@ -52,6 +52,7 @@ const lineComment = (note: Note) => ({
   path: note.path,
   line: note.line,
   original_line: note.line,
+  diff_hunk: note.hunk,
 });
 
 const checkRun = ({ id, name, state, by, log }: MockProject['jobs'][number]) => ({

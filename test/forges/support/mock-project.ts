@@ -15,6 +15,7 @@ export interface Note {
   thread?: number;
   path?: string;
   line?: number;
+  hunk?: string;
   review?: number;
   resolved?: boolean;
 }
@@ -91,8 +92,14 @@ export class MockProject implements TestProject {
   }
 
   async review(number: number, { by, verdict, body, comments }: TestReview) {
-    const { notes, reviews } = this.request(number);
-    const added = comments.map((comment) => ({ ...comment, id: nextId(), author: USERS[by] }));
+    const { notes, reviews, base, head } = this.request(number);
+    // The tests comment on new files, whose diff is one hunk.
+    const hunkOf = ({ path, line }: TestReview['comments'][number]) => {
+      const lines = this.bare.git('diff', `refs/heads/${base}...refs/heads/${head}`, '--', path).split('\n');
+      const start = lines.findIndex((one) => one.startsWith('@@'));
+      return lines.slice(start, start + line + 1).join('\n');
+    };
+    const added = comments.map((comment) => ({ ...comment, hunk: hunkOf(comment), id: nextId(), author: USERS[by] }));
     // GitLab's summary and its note of the verdict take the two ids before the review's.
     const review = [nextId(), nextId(), nextId()].at(-1);
     notes.push(...added.map((note) => ({ ...note, thread: note.id, review })));
