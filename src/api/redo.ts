@@ -5,8 +5,8 @@ import { badInput } from '../errors';
 import { pinAgain } from '../git/pinned-refs';
 import { type Graph, type GraphNode } from '../graph/model';
 import { topological } from '../graph/order';
-import { memberIds, unitsOf } from '../graph/units';
-import { chained, cutSoFar, standingNotes, taskDiffers } from '../policy/continuing';
+import { unitsOf } from '../graph/units';
+import { taskDiffers } from '../policy/continuing';
 import { originOf, type Plan } from '../policy/plan';
 import { nodeNamed, requireShortText } from '../policy/targets';
 import { readPlan } from '../store/records';
@@ -17,9 +17,9 @@ import { graphFileOf, loadGraph } from './graph-file';
 import { signerOf } from './identity';
 import { withContextFiles } from './plans';
 import type { StartOptions } from './start';
-import { endedStatusOf, handoversOf, startAfter, warnOfWhatIsLeft } from './start-from';
+import { endedStatusOf, warnOfWhatIsLeft } from './start-from';
 import { refuseInsideRun } from './steer';
-import { isDoneUnit, landedWork, noWork, plannedNodes, warnOfUnlanded } from './sync';
+import { isDoneUnit, landedWork, noWork, plannedNodes, startLandingAgain, warnOfUnlanded } from './sync';
 
 export interface RedoOptions extends Omit<StartOptions, 'base'> {
   /** What is to change. It may be left out if the node has changed in the graph's file. */
@@ -93,34 +93,12 @@ export async function startRedo(earlier: Run, node: string, { text, by, ...optio
   const idle = new Set(nodes.filter((one) => isDoneUnit(one) && one.commit === null).map((one) => one.id));
   const rechecked = dependentsAmong(plan.graph, withCommits, idle).map((one) => noWork(one, redone.base));
   const work = [{ ...redone, finished: false }, ...later, ...rechecked];
-  const ids = work.map((one) => one.id);
-  const again = new Set(ids.flatMap((one) => memberIds(units.get(one)!)));
-  const done = nodes
-    .filter((one) => one.state === 'done' && !again.has(one.id))
-    .map(({ id, commit }) => ({ id, commit }));
   const graph = { ...plan.graph, nodes: plan.graph.nodes.map((old) => edited.find((one) => one.id === old.id) ?? old) };
 
   warnOfUnlanded(status, nodes, options.tell);
   await warnOfWhatIsLeft(earlier, status, options.tell);
   const request = { action: 'redo', node: id, text: feedback, by: by ?? (await signerOf(earlier.repo)) } as const;
-  const handovers = await handoversOf(earlier, ids, work);
-  return startAfter(
-    earlier,
-    chained(graph, ids, new Set(done.map((one) => one.id))),
-    { ...options, base: redone.base, yes: true },
-    {
-      plan,
-      inherited: {
-        from: earlier.id,
-        request,
-        cut: cutSoFar(plan, status),
-        origin: originOf(plan),
-        done,
-        work,
-        handovers,
-        messages: standingNotes(status),
-      },
-      pinned: await pinAgain(earlier.refs, originOf(plan), plan.pinned),
-    },
-  );
+  const [origin, pinned] = [originOf(plan), await pinAgain(earlier.refs, originOf(plan), plan.pinned)];
+  const predecessor = { plan, inherited: { request, origin, work }, pinned };
+  return startLandingAgain(earlier, status, graph, { ...options, base: redone.base }, predecessor);
 }

@@ -1,6 +1,7 @@
 // Reading runs. Nothing here starts a service, and it loads no heavy library, so that `status` is quick.
 import { isAncestor } from '../git/commits';
 import { git, isRefusal } from '../git/git';
+import { originIn } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { listRuns, pickRun } from '../store/discovery';
 import { followStatus, readAccount, readPlan, readStatus, storeOf } from '../store/records';
@@ -60,7 +61,8 @@ export const uncheckedCommits = ({ repo }: Run, { tip, branch }: Pick<Status, 't
 
 /** For an ended run: what decides which command a person needs next. */
 export async function checkoutFacts(run: Run, status: Status): Promise<CheckoutFacts> {
-  const { state, origin: base = status.base, tip, nodes } = status;
+  const { state, tip, nodes } = status;
+  const base = originIn(status);
   if (state === 'done') {
     const [merged, behind, onBase] = await Promise.all([
       isKnownAncestor(run, tip, 'HEAD'),

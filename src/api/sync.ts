@@ -2,6 +2,7 @@
 import { inspectCheckout } from '../git/checkout';
 import { pinRefs } from '../git/pinned-refs';
 import { landedBetween } from '../git/trailers';
+import type { Graph } from '../graph/model';
 import type { Tell } from '../os/tell';
 import { chained, cutSoFar, standingNotes } from '../policy/continuing';
 import type { Inheritance, Plan } from '../policy/plan';
@@ -10,7 +11,7 @@ import { readPlan, storeOf } from '../store/records';
 import type { Run } from '../store/runs';
 import { plural, shortList } from '../text/excerpt';
 import { shortCommit } from '../views/words';
-import type { StartOptions } from './start';
+import type { Predecessor, StartOptions } from './start';
 import { endedStatusOf, handoversOf, inheritedWork, startAfter, warnOfWhatIsLeft } from './start-from';
 import { withCurrentMessages } from './sync-messages';
 
@@ -50,6 +51,33 @@ export function warnOfUnlanded({ adopted }: Status, nodes: NodeStatus[], tell: T
     tell?.(`Warning: this leaves out ${plural(leftOut.length, 'node')} that did not land: ${shortList(leftOut)}.`);
 }
 
+/** Starts a run that lands the `work` again in its order, on the `base` of the options. Other done nodes stay done. */
+export async function startLandingAgain(
+  earlier: Run,
+  status: Status,
+  graph: Graph,
+  options: StartOptions,
+  {
+    plan,
+    inherited,
+    ...rest
+  }: Omit<Predecessor, 'inherited'> & { inherited: Pick<Inheritance, 'work' | 'origin' | 'request' | 'adopted'> },
+): Promise<Run> {
+  const ids = inherited.work.map(({ id }) => id);
+  const done = plannedNodes(plan, status)
+    .filter(({ id, state, lands_with = id }) => state === 'done' && !ids.includes(lands_with))
+    .map(({ id, commit }) => ({ id, commit }));
+  const handovers = await handoversOf(earlier, ids, inherited.work);
+  const kept = { from: earlier.id, cut: cutSoFar(plan, status), done, handovers, messages: standingNotes(status) };
+  const ordered = chained(graph, ids, new Set(done.map(({ id }) => id)));
+  return startAfter(
+    earlier,
+    ordered,
+    { ...options, yes: true },
+    { plan, inherited: { ...kept, ...inherited }, ...rest },
+  );
+}
+
 /** Every done node goes through the same landing and checks. Returns nothing if there is no commit to move. */
 export async function startSync(earlier: Run, onto?: string, options: StartOptions = {}): Promise<Run | undefined> {
   const status = await endedStatusOf(earlier);
@@ -67,24 +95,12 @@ export async function startSync(earlier: Run, onto?: string, options: StartOptio
 
   warnOfUnlanded(status, nodes, options.tell);
   await warnOfWhatIsLeft(earlier, status, options.tell);
-  const ids = work.map(({ id }) => id);
-  const handovers = await handoversOf(earlier, ids, work);
-  return startAfter(
+  const [pinned, idPrefix] = [await pinRefs(earlier.repo, base, onto), `${earlier.id.replace(/-sync-\d+$/, '')}-sync`];
+  return startLandingAgain(
     earlier,
-    chained(graph, ids),
-    { ...options, base, yes: true },
-    {
-      plan,
-      inherited: {
-        from: earlier.id,
-        cut: cutSoFar(plan, status),
-        done: [],
-        work,
-        handovers,
-        messages: standingNotes(status),
-      },
-      pinned: await pinRefs(earlier.repo, base, onto),
-      idPrefix: `${earlier.id.replace(/-sync-\d+$/, '')}-sync`,
-    },
+    status,
+    graph,
+    { ...options, base },
+    { plan, inherited: { work }, pinned, idPrefix },
   );
 }

@@ -6,6 +6,7 @@ import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
 import { readPlan } from '../store/records';
 import type { Run } from '../store/runs';
+import { ignoreAlreadyStarted } from '../temporal/closed-workflows';
 import { hasSearchAttributes, withClient } from '../temporal/connect';
 import type { Server } from '../temporal/connection';
 import { runQueue } from '../temporal/queues';
@@ -23,8 +24,6 @@ const DETAILS_BYTES = 18_000;
  * of that one, and the history never replays. Child workflows use the run's timeout.
  */
 const taskTimeoutMs = (nodes: number): number => 10_000 + 10 * nodes;
-
-export const isErrorNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
 function cutToFit(whole: string): string {
   let text = whole;
@@ -55,9 +54,7 @@ export async function startWorkflow(server: Server, run: Run, status: Status): P
   if (server.pid !== null && (await startThroughWorker(run.repo, await startOptions(run, status, true)))) return;
   await withClient(server, async (client) => {
     const options = await startOptions(run, status, await hasSearchAttributes(client, server));
-    await client.workflow.start('run', options).catch((error: unknown) => {
-      if (!isErrorNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
-    });
+    await client.workflow.start('run', options).catch(ignoreAlreadyStarted);
   });
 }
 

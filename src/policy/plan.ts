@@ -1,7 +1,7 @@
 import type { Analysis } from '../graph/analysis';
 import type { AgentName, AgentSpec, Budget, Graph, GraphNode, OverlapFlags } from '../graph/model';
 import type { Finding, Handover } from './account';
-import type { MessageStatus } from './status';
+import type { MessageStatus, Status } from './status';
 
 /** What `run` and `replan` store in the repository. Workers take their commands from this and from nothing else. */
 export interface Plan {
@@ -93,6 +93,9 @@ export const redoOf = ({ request, redo }: Inheritance): Redo | undefined =>
   request?.action === 'redo' ? request : redo;
 
 export const originOf = ({ base, inherited }: Plan): string => inherited?.origin ?? base;
+
+/** The same, from a status or a report, which leave it out where it is the base. */
+export const originIn = ({ base, origin }: Pick<Status, 'base' | 'origin'>): string => origin ?? base;
 
 /** Whether the node's work was finished in an earlier run, and only has to land again. */
 export const landsAgain = ({ inherited }: Plan, node: string): boolean =>

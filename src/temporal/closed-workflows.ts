@@ -32,7 +32,14 @@ export async function terminateRun(client: Client, status: Status): Promise<void
   await terminateStrayPhases(client, status);
 }
 
-export const isNotFound = (error: unknown): boolean => (error as Error | undefined)?.name === 'WorkflowNotFoundError';
+const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
+
+export const isNotFound = (error: unknown): boolean => isNamed(error, 'WorkflowNotFoundError');
+
+/** For a start that may be a repeat. Its workflow may be open or closed. */
+export function ignoreAlreadyStarted(error: unknown): void {
+  if (!isNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
+}
 
 /** A workflow that has just closed refuses messages. Its last status will say how it ended. */
 export function ignoreClosed(error: unknown): void {

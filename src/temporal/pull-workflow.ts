@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { Following } from '../policy/pull/pull';
 import type { Repository } from '../store/repository';
 import { uiMarkdown } from '../text/temporal-ui';
+import { ignoreAlreadyStarted } from './closed-workflows';
 import { hostQueue } from './queues';
 
 /** No run's id has a colon. The time tells it from the workflows that followed this request before. */
@@ -26,7 +27,5 @@ export async function wakePullWorkflow(
       signalArgs: [decision],
       staticSummary: uiMarkdown(`The pull request of ${line}${published ? `: ${published.url}` : ''}`),
     })
-    .catch((error: unknown) => {
-      if ((error as Error).name !== 'WorkflowExecutionAlreadyStartedError') throw error;
-    });
+    .catch(ignoreAlreadyStarted);
 }

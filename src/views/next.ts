@@ -1,4 +1,5 @@
 // The commands to suggest when a run has ended or is paused.
+import { originIn } from '../policy/plan';
 import { hasEnded, type Status } from '../policy/status';
 import { shellWord } from '../text/escape';
 import { plural, shortList } from '../text/excerpt';
@@ -19,12 +20,10 @@ export interface CheckoutFacts {
   unlanded?: string[];
 }
 
-function afterSuccess(
-  { run, branch, base, origin = base, tip, pull_request: pull }: Status,
-  { checkout, branchLags }: CheckoutFacts,
-): NextStep[] {
+function afterSuccess(status: Status, { checkout, branchLags }: CheckoutFacts): NextStep[] {
+  const { run, branch, tip, pull_request: pull } = status;
   const report = `execgraph report --run ${run}`;
-  if (tip === origin) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
+  if (tip === originIn(status)) return [{ purpose: 'No commit was needed. Read the report:', commands: [report] }];
   if (pull?.state === 'merged' && pull.tip === tip) return [];
   const head = shellWord(branch);
   const publish =
@@ -48,7 +47,8 @@ function afterSuccess(
   ];
 }
 
-function afterStop({ run, branch, base, origin = base, tip, nodes }: Status, facts: CheckoutFacts): NextStep[] {
+function afterStop(status: Status, facts: CheckoutFacts): NextStep[] {
+  const { run, branch, tip, nodes } = status;
   const { unlanded = nodes.filter(({ work }) => work).map(({ id }) => id) } = facts;
   const landed = { purpose: `What landed is on ${branch}:`, commands: [`execgraph diff --run ${run}`] };
   const kept = {
@@ -56,7 +56,7 @@ function afterStop({ run, branch, base, origin = base, tip, nodes }: Status, fac
     commands: [`execgraph diff ${shellWord(unlanded[0] ?? '')} --run ${run}`],
   };
   return [
-    ...(tip === origin ? [] : [landed]),
+    ...(tip === originIn(status) ? [] : [landed]),
     ...(unlanded.length > 0 ? [kept] : []),
     { purpose: 'Go on from here in a new run:', commands: [`execgraph run --from ${run}`] },
   ];

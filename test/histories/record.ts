@@ -43,8 +43,10 @@ async function historiesFrom(workflowId: string, runId?: string): Promise<Record
 }
 
 /** A scenario that has a recording is skipped, since a released build may have made it. */
+const testIfNew = (name: string, run: () => Promise<void>) =>
+  (recordings().includes(name) ? test.skip : test)(name, run);
+
 function record(name: string, play: () => Promise<Trial>) {
-  const testIfNew = recordings().includes(name) ? test.skip : test;
   testIfNew(name, async () => {
     const trial = await play();
     store(name, withTexts(await historiesFrom((await trial.status()).workflow_id), anonymous(trial)));
@@ -137,7 +139,7 @@ record('continue-as-new', async () => {
 });
 
 // The steps are scripted, since a forge would add nothing to the history: a decision, each kind of step, and a pause.
-(recordings().includes('pull-request') ? test.skip : test)('pull-request', async () => {
+testIfNew('pull-request', async () => {
   const [look, wait] = [{ kind: 'look' }, { kind: 'wait', ms: 10 }];
   const work = [
     { kind: 'start', proposal: 1 },

@@ -6,7 +6,7 @@ import type { RunRefs } from '../../git/git';
 import { HEADS, refsUnder } from '../../git/pinned-refs';
 import { commitsOnlyIn, fetchBranch, remoteTipOf } from '../../git/pull-branch';
 import type { Remote } from '../../git/remote';
-import { originOf } from '../../policy/plan';
+import { originIn, originOf } from '../../policy/plan';
 import type { PullRequest } from '../../policy/pull/forge-facts';
 import { markIn } from '../../policy/pull/description';
 import type { Pull } from '../../policy/pull/pull';
@@ -22,7 +22,7 @@ export const pullRefs = (run: Run, { line, remote }: Pull): RunRefs & Remote => 
 const ownCommits = (members: Member[]): Set<string> =>
   new Set(members.flatMap(({ status }) => status.nodes.flatMap(({ commit }) => commit ?? [])));
 
-const originsOf = (members: Member[]): string[] => members.map(({ status }) => status.origin ?? status.base);
+const originsOf = (members: Member[]): string[] => members.map(({ status }) => originIn(status));
 
 /** The line's own name, unless another clone's run of the same id has taken that. */
 export async function findHead(run: Run, pull: Pull, forge: Forge): Promise<{ head: string; request?: PullRequest }> {

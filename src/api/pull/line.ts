@@ -33,9 +33,12 @@ export function runsFrom(repo: Repository, id: string): Member[] {
   });
 }
 
-/** The run to look at: an open one, or else the latest that is done. */
-export function currentOf(repo: Repository, { run }: Pull): Member | undefined {
-  const members = runsFrom(repo, run);
+/** The run to look at: an open one, or else the latest that is done. Only the request's run and those after it count. */
+export function currentOf(line: Member[], pull: Pull): Member | undefined {
+  const reached = new Set<string>();
+  const members = line.filter(
+    ({ run }) => (run.id === pull.run || reached.has(run.record.from ?? '')) && reached.add(run.id),
+  );
   return (
     members.findLast(({ status }) => !hasEnded(status)) ??
     members.findLast(({ status }) => status.state === 'done') ??
@@ -50,8 +53,7 @@ const spendIn = (members: Member[]): Spend =>
   );
 
 /** The cap for the runs that following starts, and what remains of it. */
-export function budgetOf(repo: Repository, { line, follow }: Following): { cap: Budget; left: Budget } {
-  const members = runsFrom(repo, line);
+export function budgetOf(members: Member[], { follow }: Following): { cap: Budget; left: Budget } {
   const isStarted = ({ run }: Member): boolean => run.record.cause !== undefined;
   const cap = follow.budget ?? members.findLast((one) => !isStarted(one))?.status.budget ?? {};
   return { cap, left: remainder(cap, spendIn(follow.budget ? members.filter(isStarted) : members)) };
@@ -59,17 +61,21 @@ export function budgetOf(repo: Repository, { line, follow }: Following): { cap: 
 
 export const pullOf = (run: Run): Pull | undefined => readPull(run.repo, firstOfLine(run).id);
 
-/** A run's status, with its line's pull request if there is one, and that request's proposals among the gates. */
-export function withPull(run: Run, status: Status): Status {
+/** Both `withPull` and `runToWatch`, from one reading of the line's runs. */
+export function lineStatus(run: Run, own: Status): { status: Status; current: Run } {
   const pull = pullOf(run);
-  if (!pull) return status;
-  const left = isFollowing(pull) ? budgetOf(run.repo, pull).left : {};
-  const gates = [...status.gates.filter(({ kind }) => kind !== 'proposal'), ...proposalGates(pull, run.id, left)];
-  return { ...status, gates, pull_request: pullStatusOf(pull) };
+  if (!pull) return { status: own, current: run };
+  const members = isFollowing(pull) ? runsFrom(run.repo, pull.line) : [];
+  const left = isFollowing(pull) ? budgetOf(members, pull).left : {};
+  const gates = [...own.gates.filter(({ kind }) => kind !== 'proposal'), ...proposalGates(pull, run.id, left)];
+  return { status: { ...own, gates, pull_request: pullStatusOf(pull) }, current: currentOf(members, pull)?.run ?? run };
 }
+
+/** A run's status, with its line's pull request if there is one, and that request's proposals among the gates. */
+export const withPull = (run: Run, status: Status): Status => lineStatus(run, status).status;
 
 /** The run that the request's workflow waits for or has pushed, or else `run` itself. */
 export function runToWatch(run: Run): Run {
   const pull = pullOf(run);
-  return (isFollowing(pull) ? currentOf(run.repo, pull)?.run : undefined) ?? run;
+  return (isFollowing(pull) ? currentOf(runsFrom(run.repo, pull.run), pull)?.run : undefined) ?? run;
 }

@@ -2,6 +2,7 @@
 import { isRefusedByForge } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
 import { commitsOnlyIn, conflictsBetween, mergeBase } from '../../git/pull-branch';
+import { originIn } from '../../policy/plan';
 import type { CiJob } from '../../policy/pull/forge-facts';
 import {
   answeredItems,
@@ -145,7 +146,7 @@ export async function look(member: Member, pull: Following, published: Published
     );
 
   const files = await conflictsBetween(refs, remoteTip, baseTip);
-  const beneath = files.length > 0 ? await commitsOnlyIn(refs, status.origin ?? status.base, [baseTip]) : [];
+  const beneath = files.length > 0 ? await commitsOnlyIn(refs, originIn(status), [baseTip]) : [];
   if (files.length > 0 && (foreign.length > 0 || beneath.length > 0 || status.adopted)) {
     seen.notes.push(
       `The branch conflicts with ${base}. A sync would drop the commits that no run made, so merge ${base} into it by hand.`,

@@ -4,6 +4,7 @@ import type { Forge, RequestChanges } from '../../forges/forge';
 import { commitsOnlyIn, mergeBase, pushBranch } from '../../git/pull-branch';
 import { sha256 } from '../../os/hash';
 import type { Tell } from '../../os/tell';
+import { originIn } from '../../policy/plan';
 import type { PullRequest } from '../../policy/pull/forge-facts';
 import { markIn, withSection } from '../../policy/pull/description';
 import type { Published, Pull } from '../../policy/pull/pull';
@@ -50,7 +51,7 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
   const { run, status } = member;
   const { wishes, published } = pull;
   const [tip, finished, refs] = [status.tip, status.state === 'done', pullRefs(run, pull)];
-  if (tip === (status.origin ?? status.base))
+  if (tip === originIn(status))
     throw failed(`${run.id} has landed no commit${finished ? '' : ' yet'}, so there is nothing for a pull request.`);
   await storeOf(run).fetchCommits([tip]);
   const { head, request: found } = await findRequest(member, pull, forge);
@@ -64,7 +65,7 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
     throw failed(`${run.id} has no history in common with ${base} on ${pull.remote}. Give --remote or --base another.`);
   const [commits, unpushed, standing, report] = await Promise.all([
     commitsOnlyIn(refs, tip, [baseTip]),
-    commitsOnlyIn(refs, status.origin ?? status.base, [baseTip]),
+    commitsOnlyIn(refs, originIn(status), [baseTip]),
     standingOf(member, pull, { head, baseTip, pushed: last?.tip }),
     readReport(run, status),
   ]);

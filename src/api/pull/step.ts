@@ -59,8 +59,8 @@ const isPublished = ({ status }: Member, published: Published | undefined): publ
   published?.tip === status.tip && published.finished === (status.state === 'done');
 
 /** For runs that have ended since the one that was pushed began, and whose work the request will not get by itself. */
-function notesOnUnpushed(repo: Repository, { line }: Following, pushed: Member, landed: ReadonlySet<string>): string[] {
-  return runsFrom(repo, line).flatMap(({ run: { id, record }, status }) => {
+function notesOnUnpushed(members: Member[], pushed: Member, landed: ReadonlySet<string>): string[] {
+  return members.flatMap(({ run: { id, record }, status }) => {
     if (landed.has(id) || record.createdAt < pushed.run.record.createdAt || !hasEnded(status)) return [];
     return status.state === 'done'
       ? `${id} is not pushed, since it does not go on from ${pushed.run.id}.`
@@ -104,10 +104,11 @@ async function lookStep(
   }
   const follow = await look(current, pull, published, await forge());
   const landed = new Set([run.id, ...runsBefore(run).map((one) => one.run.id)]);
-  const notes = notesOnUnpushed(repo, pull, current, landed);
+  const members = runsFrom(repo, pull.line);
+  const notes = notesOnUnpushed(members, current, landed);
   return [
     withFollow(pull, { ...follow, notes: [...follow.notes, ...notes] }),
-    nextOf(follow, landed, budgetOf(repo, pull).left, Date.now()),
+    nextOf(follow, landed, budgetOf(members, pull).left, Date.now()),
   ];
 }
 
@@ -184,7 +185,7 @@ export const runPullStep = (repo: Repository, line: string, workflowId: string, 
     const stored = readPull(repo, line);
     if (!isFollowing(stored) || stored.follow.workflowId !== workflowId) return { kind: 'end' };
     const before = withStartedRuns(repo, stored);
-    const current = currentOf(repo, before);
+    const current = currentOf(runsFrom(repo, before.run), before);
     if (!current) {
       await writePull(repo, ending(before, 'failed', `The run ${before.run} is gone.`)[0]);
       return { kind: 'end' };

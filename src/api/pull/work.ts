@@ -3,8 +3,8 @@ import { isRefusedByForge } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
 import { changesBetween } from '../../git/contents';
 import { commitsOnlyIn, mergeBase } from '../../git/pull-branch';
-import { chained, cutSoFar, standingNotes } from '../../policy/continuing';
 import { isSpent } from '../../policy/cost';
+import { originIn } from '../../policy/plan';
 import { goalFor, titleOf } from '../../policy/prompts/pull-request';
 import { answeredItems } from '../../policy/pull/proposals';
 import { type Following, type Proposal, type Published, withProgress } from '../../policy/pull/pull';
@@ -14,24 +14,25 @@ import type { Repository } from '../../store/repository';
 import type { Run } from '../../store/runs';
 import { followUpEnded } from '../followup';
 import type { StartOptions } from '../start';
-import { type Adopted, handoversOf, startAfter } from '../start-from';
-import { isDoneUnit, landedWork, plannedNodes, startSync } from '../sync';
+import type { Adopted } from '../start-from';
+import { isDoneUnit, landedWork, plannedNodes, startLandingAgain, startSync } from '../sync';
 import { fetchBase, pullRefs, standingOf } from './branches';
 import { budgetOf, type Member, runsFrom } from './line';
 import { redactorFor } from './secrets';
 
 const UNASKED = 'pr --follow --unattended';
 
-const startedFor = (repo: Repository, { line }: Following, cause: string): Run | undefined =>
-  runsFrom(repo, line).find((one) => one.run.record.cause === cause)?.run;
+const startedFor = (members: Member[], cause: string): Run | undefined =>
+  members.find((one) => one.run.record.cause === cause)?.run;
 
 const causeOf = ({ number, openedAt }: Proposal): string => `proposal ${number} of ${openedAt}`;
 
 /** Notes each run that was started for a proposal. It goes by the runs' own records, so a kill can't lose or double one. */
 export function withStartedRuns(repo: Repository, pull: Following): Following {
+  const members = runsFrom(repo, pull.line);
   const follow = pull.follow.proposals.reduce((all, proposal) => {
     const { kind } = proposal.progress;
-    const run = kind === 'open' || kind === 'approved' ? startedFor(repo, pull, causeOf(proposal)) : undefined;
+    const run = kind === 'open' || kind === 'approved' ? startedFor(members, causeOf(proposal)) : undefined;
     if (!run) return all;
     const rounds = all.rounds + (kind === 'open' ? 1 : 0);
     return { ...withProgress(all, proposal.number, { kind: 'started', run: run.id }), rounds, changedAt: Date.now() };
@@ -40,7 +41,7 @@ export function withStartedRuns(repo: Repository, pull: Following): Following {
 }
 
 function optionsFor({ run }: Member, pull: Following, cause: string): StartOptions {
-  const { cap, left } = budgetOf(run.repo, pull);
+  const { cap, left } = budgetOf(runsFrom(run.repo, pull.line), pull);
   // A person who approves past the budget allows as much again, as at a budget gate.
   const budget = isSpent(left) ? cap : left;
   return {
@@ -61,7 +62,7 @@ async function adoptedFrom(
   const { remoteTip, foreign } = await standingOf(member, pull, { head, baseTip, pushed: tip });
   if (remoteTip === undefined || foreign.length === 0) return undefined;
   const refs = pullRefs(run, pull);
-  const [origin, fork] = [status.origin ?? status.base, await mergeBase(refs, remoteTip, baseTip)];
+  const [origin, fork] = [originIn(status), await mergeBase(refs, remoteTip, baseTip)];
   // They may have merged the base, whose changes are no part of this one.
   const hasMoved = (await commitsOnlyIn(refs, fork, [origin])).length > 0;
   return { base: remoteTip, origin: hasMoved ? fork : origin, commits: foreign };
@@ -88,23 +89,13 @@ export async function landOnTheirs(member: Member, pull: Following, published: P
   const adopted = await adoptedFrom(member, pull, published);
   if (!adopted) return undefined;
   const cause = `${run.id} on ${adopted.base}`;
-  const started = startedFor(run.repo, pull, cause);
+  const started = startedFor(runsFrom(run.repo, pull.line), cause);
   if (started) return started;
   const plan = await readPlan(run, status.plan);
-  const nodes = plannedNodes(plan, status);
-  const work = await landedWork(run, nodes.filter(isDoneUnit), published.tip);
-  const ids = work.map(({ id }) => id);
-  const done = nodes
-    .filter(({ id, state, lands_with = id }) => state === 'done' && !ids.includes(lands_with))
-    .map(({ id, commit }) => ({ id, commit }));
-  const inherited = {
-    ...{ from: run.id, cut: cutSoFar(plan, status), origin: adopted.origin, done, work },
-    ...{ handovers: await handoversOf(run, ids, work), messages: standingNotes(status) },
-    adopted: [...(status.adopted ?? []), ...adopted.commits],
-  };
-  const graph = chained(plan.graph, ids, new Set(done.map(({ id }) => id)));
-  const options = { ...optionsFor(member, pull, cause), base: adopted.base, yes: true };
-  return startAfter(run, graph, options, { plan, inherited, pinned: plan.pinned });
+  const work = await landedWork(run, plannedNodes(plan, status).filter(isDoneUnit), published.tip);
+  const inherited = { work, origin: adopted.origin, adopted: [...(status.adopted ?? []), ...adopted.commits] };
+  const options = { ...optionsFor(member, pull, cause), base: adopted.base };
+  return startLandingAgain(run, status, plan.graph, options, { plan, inherited, pinned: plan.pinned });
 }
 
 /** As the request now has it: a later run may have moved the follow-up's commit. */

@@ -1,6 +1,6 @@
 import { keepAlive } from '../../api/keep-alive';
 import { startFollowing } from '../../api/pull/follow';
-import { pullOf, runToWatch, withPull } from '../../api/pull/line';
+import { lineStatus, pullOf, runToWatch, withPull } from '../../api/pull/line';
 import { followStatus, openRun, readStatus, type Run } from '../../api/runs';
 import { lastingStall } from '../../api/stalls';
 import { isCurrent, revive } from '../../api/steer';
@@ -71,8 +71,8 @@ async function followRun(
       (error: unknown) => signal.aborted || display.showProblem(messageOf(error)),
     );
     for await (const own of followStatus(run, signal)) {
-      const status = wholeLine ? withPull(run, own) : own;
-      if (wholeLine && runToWatch(run).id !== run.id) return [status];
+      const { status, current } = wholeLine ? lineStatus(run, own) : { status: own, current: run };
+      if (current.id !== run.id) return [status];
       if (!interactive && lastingStall(run, status)) return [status, EXIT.failed];
       const code = exitCodeFor(status, flags, interactive);
       if (code !== undefined && (hasEnded(status) || (await isCurrent(run, status, withTimeout(stop.signal)))))

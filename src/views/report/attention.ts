@@ -1,5 +1,6 @@
 // The top of the report: how the run stands, what needs a person, and what a reviewer should not miss.
 import type { SettledFinding, TestChange } from '../../policy/account';
+import { originIn } from '../../policy/plan';
 import { hasEnded } from '../../policy/status';
 import { hazardTexts } from '../../policy/work/hazards';
 import { toolSettingsAmong } from '../../policy/work/tool-settings';
@@ -36,7 +37,7 @@ function across({ nodes, final }: Report, pick: (evidence: AccountJson) => strin
 }
 
 function overview(report: Report): Section {
-  const { run, project, outcome, state, reason, nodes, branch, base, origin = base, runs, cost } = report;
+  const { run, project, outcome, state, reason, nodes, branch, runs, cost } = report;
   const { done, total } = progressOf(nodes);
   const cut = nodes.length - total;
   const figures = [
@@ -51,7 +52,9 @@ function overview(report: Report): Section {
     blocks: [
       paragraph(`**${STATES[state]}.** ${figures.filter(Boolean).join(' · ')}`),
       paragraph(reason ? `Reason: ${markdownText(reason)}` : ''),
-      paragraph(`Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(origin)}.${line}${missing}`),
+      paragraph(
+        `Run ${code(run)}, on the branch ${code(branch)} from ${shortCommit(originIn(report))}.${line}${missing}`,
+      ),
     ],
   };
 }

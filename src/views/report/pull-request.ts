@@ -28,7 +28,8 @@ const FOR_A_REVIEWER = [
   'Deviations from the plan',
 ];
 
-function firstSentence(text: string): string {
+/** The first sentence, without its full stop. Unlike a commit's subject, it goes on past a line break. */
+function headlineOf(text: string): string {
   const [first] = new Intl.Segmenter('en', { granularity: 'sentence' }).segment(
     oneLine(text.trim().split(/\n\s*\n/)[0] ?? ''),
   );
@@ -43,13 +44,13 @@ function shortened(text: string): string {
 export function pullTitle({ outcome, project }: Report, commits: PullCommit[]): string {
   const [first] = commits;
   if (first && commits.length === 1) return shortened(first.subject);
-  if (outcome?.trim()) return shortened(firstSentence(outcome));
+  if (outcome?.trim()) return shortened(headlineOf(outcome));
   return first ? `${shortened(first.subject)}, and ${plural(commits.length - 1, 'more change')}` : project;
 }
 
 function changeItem({ id, title, goal, evidence }: ReportNode): string {
   const summary = withoutReplies(evidence?.summary ?? '');
-  const name = `**${markdownText(title ?? shortened(firstSentence(goal)))}** (${code(id)})`;
+  const name = `**${markdownText(title ?? shortened(headlineOf(goal)))}** (${code(id)})`;
   return summary ? `${name}: ${markdownText(head(summary, SUMMARY_LENGTH))}` : name;
 }
 
