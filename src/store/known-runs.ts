@@ -1,6 +1,7 @@
 // The runs of a repository and their states, for a background process that asks every second.
 import { statSync } from 'node:fs';
 import { hasEnded, type Status } from '../policy/status';
+import { followedPulls } from './pulls';
 import type { Repository } from './repository';
 import { findRun, isElsewhere, localStatus, recordedRunIds, type Run, statusFile } from './runs';
 
@@ -29,6 +30,11 @@ export class KnownRuns {
 
   open(): KnownRun[] {
     return this.all().filter((one) => !hasEnded(one));
+  }
+
+  /** Whether a run is open or a pull request is followed, so that a service which dies must come back. */
+  needServices(): boolean {
+    return this.open().length > 0 || followedPulls(this.repo).length > 0;
   }
 
   /** A status can be large, so it is read again only when its file has changed. */

@@ -1,7 +1,6 @@
 // Whether this build may replace a running worker.
 import { probe } from '../os/programs';
 import { KnownRuns } from '../store/known-runs';
-import { followedPulls } from '../store/pulls';
 import type { Repository } from '../store/repository';
 import { oneLine, tail } from '../text/excerpt';
 import { buildAge, cliProgram, currentBuild, isOlder } from './build';
@@ -15,7 +14,7 @@ export async function whyNotReplace(
 ): Promise<string | undefined> {
   if (worker.build === currentBuild()) return undefined;
   if (worker.age && isOlder(buildAge(), worker.age)) return 'this execgraph is older than its build';
-  if (worker.server !== server || new KnownRuns(repo).open().length + followedPulls(repo).length === 0)
+  if (worker.server !== server || !new KnownRuns(repo).needServices())
     return undefined;
   const command = [process.execPath, cliProgram(), 'worker', `--replay=${repo.root}`];
   const { ok, stdout, stderr } = await probe({ command, cwd: process.cwd(), env: process.env });

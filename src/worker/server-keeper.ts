@@ -17,7 +17,7 @@ export class ServerKeeper {
 
   constructor(private readonly repo: Repository) {}
 
-  /** Starts the server again whenever it is down while a run is open. */
+  /** Starts the server again whenever it is down while a run is open or a pull request is followed. */
   async keepUp(signal: AbortSignal): Promise<never> {
     const [runs, backOff] = [new KnownRuns(this.repo), new BackOff()];
     let problem: string | undefined;
@@ -25,7 +25,7 @@ export class ServerKeeper {
       await this.stopIfForgotten();
       await sleep(POLL_MS, undefined, { signal });
       const isUp = runningServer()?.state === 'ready';
-      if ((isUp && problem === undefined) || reasonToStop(this.repo) || runs.open().length === 0) continue;
+      if ((isUp && problem === undefined) || reasonToStop(this.repo) || !runs.needServices()) continue;
       if (!isUp && !backOff.isDue()) continue;
       await this.stopIfForgotten();
       problem = await ensureServer().then(() => undefined, messageOf);

@@ -7,7 +7,6 @@ import { holderOf, tryLock } from '../os/file-lock';
 import { logExcerpt } from '../os/service-logs';
 import { waitFor } from '../os/wait';
 import { type KnownRun, KnownRuns } from '../store/known-runs';
-import { followedPulls } from '../store/pulls';
 import type { Repository } from '../store/repository';
 import { noteStall } from '../store/stalls';
 import { BackOff } from './back-off';
@@ -60,7 +59,7 @@ async function watch(repo: Repository): Promise<void> {
     }
     // While a command starts a worker, however slowly, none has failed.
     const isDown = !worker && !holderOf(startLock(repo));
-    if (isDown && (!kept || runs.open().length + followedPulls(repo).length === 0)) return;
+    if (isDown && (!kept || !runs.needServices())) return;
     if (isDown && kept && backOff.isDue()) {
       if (backOff.keepsFailing()) {
         await note(`The worker keeps ending, and is started again at times:\n${logExcerpt(workerLog(repo))}`);
