@@ -1,8 +1,9 @@
 // A repository whose origin is on a test forge, and the commands that tests of `pr` share.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checks, type Script, Site, type Step, type Trial, until } from '../support/cli';
 import { makeRepo, Repo, tempDir } from '../support/repo';
-import type { TestForge, TestProject } from './support';
+import type { Call, TestForge, TestProject } from './support';
 
 export const writing = (write: Step['write'], summary = 'It is written.', usd = 1): Step => ({
   write,
@@ -18,11 +19,11 @@ export class Desk {
     readonly flags: string[],
   ) {}
 
-  /** All desks of a forge share one Temporal server. */
-  static async open(name: string, forge: TestForge, beside?: Desk): Promise<Desk> {
+  /** With `beside`, it shares that site's Temporal server. */
+  static async open(name: string, forge: TestForge, beside?: Site): Promise<Desk> {
     const repo = makeRepo({ 'README.md': 'A project.\n', 'shared.txt': 'old\n' });
     const project = await forge.newProject(repo.root);
-    return new Desk(beside?.site.beside(repo) ?? (await Site.open(repo, forge.env)), project, ['--forge', name]);
+    return new Desk(beside?.beside(repo) ?? (await Site.open(repo, forge.env)), project, ['--forge', name]);
   }
 
   plan(script: Script = {}, graph: object = {}): Trial {
@@ -57,14 +58,18 @@ export class Desk {
 
   /** `watch` has the workflow look at once, so no test waits for its timer. */
   look() {
-    return this.site.cli('watch', '--run', this.trial.id, '--timeout', '1s', '--json');
+    return this.site.cli('watch', '--run', this.trial.id, '--timeout', '1ms', '--json');
   }
 
   /** Waits for the request's status to be so, and returns the whole status. */
   async until(isSo: (pull: any, status: any) => unknown) {
     await this.look();
+    // The command takes a quarter of a second of processor time, so it is run again only when the record has changed.
+    const file = join(this.trial.stateDir(), '../../pulls', this.trial.id, 'pull.json');
+    let [seen, status]: [string?, any?] = [];
     return until(async () => {
-      const status = await this.trial.status();
+      const record = readFileSync(file, 'utf8');
+      if (record !== seen) [seen, status] = [record, await this.trial.status()];
       return isSo(status.pull_request, status) && status;
     }).catch(async (error) => {
       throw new Error(`${error.message}\n${JSON.stringify((await this.trial.status()).pull_request, null, 1)}`);
@@ -77,6 +82,11 @@ export class Desk {
 
   untilGates(count = 1) {
     return this.until((_, { gates }) => gates.length >= count);
+  }
+
+  /** Tests that share a forge at one time must count and intercept only their own calls. */
+  owns({ path }: Call): boolean {
+    return `${path}/`.includes(new URL(this.project.remoteUrl).pathname.replace(/\.git$/, '/'));
   }
 
   /** Another person commits to a branch on the forge. */

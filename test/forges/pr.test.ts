@@ -1,26 +1,31 @@
 // A pull request from its opening to its merge, on each forge, through the CLI and the forge's real client.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
-import { FORGE_NAMES } from '../../src/policy/pull/forge-facts';
-import { gates, until } from '../support/cli';
+import { FORGE_NAMES, type ForgeName } from '../../src/policy/pull/forge-facts';
+import { gates, type Site, until } from '../support/cli';
 import { Desk, writing } from './pr-support';
 import { FORGES, type TestForge } from './support';
 
 jest.setTimeout(300_000);
 
-describe.each(FORGE_NAMES)('%s', (name) => {
-  let forge: TestForge;
-  let first: Desk;
-  const open = async () => {
-    const desk = await Desk.open(name, forge, first);
-    first ??= desk;
-    return desk;
-  };
-  beforeAll(async () => void (forge = await FORGES[name]()));
-  afterAll(() => forge?.close());
+const forges: Partial<Record<ForgeName, TestForge>> = {};
+const homes: Partial<Record<ForgeName, Site>> = {};
+beforeAll(() => Promise.all(FORGE_NAMES.map(async (name) => (forges[name] = await FORGES[name]()))));
+afterAll(() => Promise.all(Object.values(forges).map((forge) => forge.close())));
 
-  test('a run opens a request; a failed job and a line comment each lead to a commit and a reply; the merge ends it', async () => {
-    const desk = await open();
+/** The three run at one time, since they wait much. Each forge has one test at a time, which may intercept all its calls. */
+const onEachForge = (title: string, play: (desk: Desk, forge: TestForge, name: ForgeName) => Promise<void>) =>
+  describe(title, () => {
+    test.concurrent.each(FORGE_NAMES)('%s', async (name) => {
+      const desk = await Desk.open(name, forges[name], homes[name]);
+      homes[name] ??= desk.site;
+      await play(desk, forges[name], name);
+    });
+  });
+
+onEachForge(
+  'a run opens a request; a failed job and a line comment each lead to a commit and a reply; the merge ends it',
+  async (desk, forge, name) => {
     const { project, site } = desk;
     const trial = desk.plan({
       'followup-1': [writing({ 'lint.txt': 'mended\n' }, 'The linter passes.')],
@@ -95,89 +100,87 @@ describe.each(FORGE_NAMES)('%s', (name) => {
       maxBuffer: 1e8,
     });
     expect(objects.includes(forge.token)).toBe(false);
-  });
+  },
+);
 
-  test('a kill -9 right after each post gives no second request, follow-up or reply', async () => {
-    const desk = await open();
-    const { project, site } = desk;
-    const trial = desk.plan();
-    const { tip } = (await trial.run()).json;
-    const [{ pid: worker }] = (await site.services()).workers;
-    const descendants = (pid: number): number[] =>
-      spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' })
-        .stdout.split('\n')
+onEachForge('a kill -9 right after each post gives no second request, follow-up or reply', async (desk, forge) => {
+  const { project, site } = desk;
+  const trial = desk.plan();
+  const { tip } = (await trial.run()).json;
+  const [{ pid: worker }] = (await site.services()).workers;
+  const descendants = (pid: number): number[] =>
+    spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' })
+      .stdout.split('\n')
+      .filter(Boolean)
+      .flatMap((child) => [Number(child), ...descendants(Number(child))]);
+  const kill = (pids: number[]) => pids.forEach((pid) => spawnSync('kill', ['-9', String(pid)]));
+
+  const command = site.cli('pr', ...desk.flags);
+  const killCommand = async () => kill([command.child.pid, ...descendants(command.child.pid)]);
+  const stopKillingCommand = forge.intercept(({ writes }) => (writes ? { after: killCommand } : undefined));
+  expect((await command).code).toBeNull();
+  stopKillingCommand();
+  const { number, created } = await desk.pr('--follow', '--detach', '--unattended');
+  expect(created).toBe(false);
+
+  // The step and its client die with the worker, which its watchdog then brings back.
+  let [kills, current] = [0, worker];
+  const killWorker = async () => {
+    current = (await site.services()).workers[0].pid;
+    const steps = spawnSync('pgrep', ['-P', String(current), '-f', 'pr --step'], { encoding: 'utf8' }).stdout;
+    kill([
+      current,
+      ...steps
+        .split('\n')
         .filter(Boolean)
-        .flatMap((child) => [Number(child), ...descendants(Number(child))]);
-    const kill = (pids: number[]) => pids.forEach((pid) => spawnSync('kill', ['-9', String(pid)]));
-
-    const command = site.cli('pr', ...desk.flags);
-    const killCommand = async () => kill([command.child.pid, ...descendants(command.child.pid)]);
-    const stopKillingCommand = forge.intercept(({ writes }) => (writes ? { after: killCommand } : undefined));
-    expect((await command).code).toBeNull();
-    stopKillingCommand();
-    const { number, created } = await desk.pr('--follow', '--detach', '--unattended');
-    expect(created).toBe(false);
-
-    // The step and its client die with the worker, which its watchdog then brings back.
-    let [kills, current] = [0, worker];
-    const killWorker = async () => {
-      current = (await site.services()).workers[0].pid;
-      const steps = spawnSync('pgrep', ['-P', String(current), '-f', 'pr --step'], { encoding: 'utf8' }).stdout;
-      kill([
-        current,
-        ...steps
-          .split('\n')
-          .filter(Boolean)
-          .flatMap((pid) => [Number(pid), ...descendants(Number(pid))]),
-      ]);
-      kills++;
-    };
-    const stopKilling = forge.intercept(({ writes }) => (writes ? { after: killWorker } : undefined));
-    await project.setJob(tip, { name: 'test', state: 'failed', log: 'It fails.' });
-    await desk.untilAnswered(1);
-    await project.review(number, {
-      by: 'writer',
-      verdict: 'commented',
-      body: '',
-      comments: [{ path: 'a.txt', line: 1, body: 'Why?' }],
-    });
-    await desk.untilAnswered(2);
-    stopKilling();
-
-    expect(kills).toBeGreaterThanOrEqual(4);
-    expect([
-      (await project.requests()).length,
-      (await project.said(number)).length,
-      (await desk.runs()).length,
-    ]).toEqual([1, 2, 3]);
-    expect(trial.calls().map((call) => call.name)).toEqual(['a', 'b', 'followup-1', 'followup-2']);
-    await desk.succeeds('pr', '--stop');
+        .flatMap((pid) => [Number(pid), ...descendants(Number(pid))]),
+    ]);
+    kills++;
+  };
+  const stopKilling = forge.intercept(({ writes }) => (writes ? { after: killWorker } : undefined));
+  await project.setJob(tip, { name: 'test', state: 'failed', log: 'It fails.' });
+  await desk.untilAnswered(1);
+  await project.review(number, {
+    by: 'writer',
+    verdict: 'commented',
+    body: '',
+    comments: [{ path: 'a.txt', line: 1, body: 'Why?' }],
   });
+  await desk.untilAnswered(2);
+  stopKilling();
 
-  test('it waits out a rate limit, an outage and a refusal, and says so meanwhile', async () => {
-    const desk = await open();
-    desk.plan();
-    const { number } = await desk.follow();
-    for (const status of [503, 403]) {
-      const remove = forge.intercept(() => ({ status }));
-      await desk.until(({ problem }) => problem?.includes('tried again'));
-      remove();
-      await desk.until(({ problem }) => problem === null);
-    }
-    let limitedAt: number;
-    const remove = forge.intercept(({ time }) =>
-      limitedAt ? undefined : ((limitedAt = time), { status: 429, headers: { 'retry-after': '8' } }),
-    );
-    await desk.until(() => limitedAt);
-    await desk.project.close(number);
-    const { code, json } = await desk.site.cli('watch', '--json');
+  expect(kills).toBeGreaterThanOrEqual(4);
+  expect([(await project.requests()).length, (await project.said(number)).length, (await desk.runs()).length]).toEqual([
+    1, 2, 3,
+  ]);
+  expect(trial.calls().map((call) => call.name)).toEqual(['a', 'b', 'followup-1', 'followup-2']);
+  await desk.succeeds('pr', '--stop');
+});
+
+onEachForge('it waits out a rate limit, an outage and a refusal, and says so meanwhile', async (desk, forge) => {
+  desk.plan();
+  const { number } = await desk.follow();
+  for (const status of [503, 403]) {
+    const remove = forge.intercept(() => ({ status }));
+    await desk.until(({ problem }) => problem?.includes('tried again'));
     remove();
-    expect([code, json.pull_request.ended.as]).toEqual([1, 'closed']);
-    expect(forge.calls.filter(({ time }) => time > limitedAt && time < limitedAt + 8000)).toEqual([]);
-  });
+    await desk.until(({ problem }) => problem === null);
+  }
+  let limitedAt: number;
+  const remove = forge.intercept(({ time }) =>
+    limitedAt ? undefined : ((limitedAt = time), { status: 429, headers: { 'retry-after': '8' } }),
+  );
+  await desk.until(() => limitedAt);
+  await desk.project.close(number);
+  const { code, json } = await desk.site.cli('watch', '--json');
+  remove();
+  expect([code, json.pull_request.ended.as]).toEqual([1, 'closed']);
+  expect(forge.calls.filter(({ time }) => time > limitedAt && time < limitedAt + 8000)).toEqual([]);
+});
 
-  test('no login, a missing client, a protected branch and no remote each give one message', async () => {
-    const desk = await open();
+onEachForge(
+  'no login, a missing client, a protected branch and no remote each give one message',
+  async (desk, forge) => {
     const { site, project } = desk;
     const trial = desk.plan();
     const oneMessage = ({ code, stderr }, pattern: RegExp) => {
@@ -199,5 +202,5 @@ describe.each(FORGE_NAMES)('%s', (name) => {
     expect(await desk.pr('--head', 'mine')).toMatchObject({ head: 'mine', created: true });
     site.repo.git('remote', 'remove', 'origin');
     oneMessage(await site.cli('pr'), /no remote/);
-  });
-});
+  },
+);
