@@ -11,7 +11,7 @@ import { FORGES, type TestForge } from './support';
 import { type CallKind, type Held, HeldCalls, type Point } from './support/held-calls';
 
 const GIVEN = process.env.EXECGRAPH_KILL_SEEDS?.split(',').map(Number);
-const [SEEDS, KILLS_IN_A_STAGE] = GIVEN ? [GIVEN, 3] : [[1], 1];
+const [SEEDS, KILLS_IN_A_STAGE] = GIVEN ? [GIVEN, 3] : [[55], 1];
 
 /** The caller is the `pr` command, a step of the workflow, or the worker when it works on a follow-up. */
 const VICTIMS = [
