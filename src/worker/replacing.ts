@@ -14,8 +14,7 @@ export async function whyNotReplace(
 ): Promise<string | undefined> {
   if (worker.build === currentBuild()) return undefined;
   if (worker.age && isOlder(buildAge(), worker.age)) return 'this execgraph is older than its build';
-  if (worker.server !== server || !new KnownRuns(repo).needServices())
-    return undefined;
+  if (worker.server !== server || !new KnownRuns(repo).needServices()) return undefined;
   const command = [process.execPath, cliProgram(), 'worker', `--replay=${repo.root}`];
   const { ok, stdout, stderr } = await probe({ command, cwd: process.cwd(), env: process.env });
   return ok

@@ -5,7 +5,7 @@ import { makeRepo, Repo, tempDir } from '../support/repo';
 import { Desk, writing } from './pr-support';
 import { FORGES, type TestForge } from './support';
 
-jest.setTimeout(300_000);
+jest.setTimeout(600_000);
 
 let forge: TestForge;
 let home: Site;

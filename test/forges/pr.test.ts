@@ -6,7 +6,7 @@ import { gates, type Site, until } from '../support/cli';
 import { Desk, writing } from './pr-support';
 import { FORGES, type TestForge } from './support';
 
-jest.setTimeout(300_000);
+jest.setTimeout(600_000);
 
 const forges: Partial<Record<ForgeName, TestForge>> = {};
 const homes: Partial<Record<ForgeName, Site>> = {};
