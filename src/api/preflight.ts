@@ -136,7 +136,6 @@ export async function diagnosePlan(
   ]);
   return [
     ...found.flat(),
-    ...(confined ? diagnoseOpenings(confined.sandbox) : []),
     ...diagnoseBudget(draft),
     ...diagnoseProof(draft),
   ];

@@ -6,6 +6,7 @@ import { fenced } from '../policy/prompts/parts';
 import type { Status } from '../policy/status';
 import { readPlan } from '../store/records';
 import type { Run } from '../store/runs';
+import { ignoreAlreadyStarted } from '../temporal/closed-workflows';
 import { hasSearchAttributes, withClient } from '../temporal/connect';
 import type { Server } from '../temporal/connection';
 import { runQueue } from '../temporal/queues';
@@ -26,8 +27,6 @@ const FIRST_PLAN_NOTE = 'The plan that the run began with. If it changes, Curren
  * of that one, and the history never replays. Child workflows use the run's timeout.
  */
 const taskTimeoutMs = (nodes: number): number => 10_000 + 10 * nodes;
-
-export const isErrorNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
 function cutToFit(whole: string): string {
   let text = whole;
@@ -58,9 +57,7 @@ export async function startWorkflow(server: Server, run: Run, status: Status): P
   if (server.pid !== null && (await startThroughWorker(run.repo, await startOptions(run, status, true)))) return;
   await withClient(server, async (client) => {
     const options = await startOptions(run, status, await hasSearchAttributes(client, server));
-    await client.workflow.start('run', options).catch((error: unknown) => {
-      if (!isErrorNamed(error, 'WorkflowExecutionAlreadyStartedError')) throw error;
-    });
+    await client.workflow.start('run', options).catch(ignoreAlreadyStarted);
   });
 }
 

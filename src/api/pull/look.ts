@@ -2,6 +2,7 @@
 import { isRefusedByForge } from '../../forges/errors';
 import type { Forge } from '../../forges/forge';
 import { commitsOnlyIn, conflictsBetween, mergeBase } from '../../git/pull-branch';
+import { originIn } from '../../policy/plan';
 import type { CiJob } from '../../policy/pull/forge-facts';
 import {
   answeredItems,
@@ -56,8 +57,13 @@ async function failedJob({ forge, redact }: Seen, job: CiJob, commit: string, wi
   };
 }
 
-async function lookAtCi(seen: Seen, follow: Follow, tip: string, bases: string[]): Promise<Follow['failing']> {
-  const jobs = await seen.forge.jobs(tip);
+async function lookAtCi(
+  seen: Seen,
+  follow: Follow,
+  { tip, number }: Published,
+  bases: string[],
+): Promise<Follow['failing']> {
+  const jobs = await seen.forge.jobs(tip, number);
   const failed = failedAmong(jobs);
   const pending = jobs.filter(({ state }) => state === 'pending');
   if (failed.length === 0) {
@@ -112,7 +118,11 @@ async function lookAtReviews(seen: Seen, follow: Follow, number: number): Promis
     const canWrite = writers.get(ask.author) ?? (await forge.canWrite(ask.author).catch(orElse(false)));
     writers.set(ask.author, canWrite);
     if (!canWrite && ++outsiders > MAX_OUTSIDE_PROPOSALS) continue;
-    const comments = ask.comments.map((one) => ({ ...one, body: redact(one.body) }));
+    const comments = ask.comments.map((one) => ({
+      ...one,
+      body: redact(one.body),
+      hunk: one.hunk && redact(one.hunk),
+    }));
     seen.found.push(reviewProposal({ ...ask, body: redact(ask.body), comments }, canWrite));
   }
   if (outsiders > MAX_OUTSIDE_PROPOSALS)
@@ -136,7 +146,7 @@ export async function look(member: Member, pull: Following, published: Published
     );
 
   const files = await conflictsBetween(refs, remoteTip, baseTip);
-  const beneath = files.length > 0 ? await commitsOnlyIn(refs, status.origin ?? status.base, [baseTip]) : [];
+  const beneath = files.length > 0 ? await commitsOnlyIn(refs, originIn(status), [baseTip]) : [];
   if (files.length > 0 && (foreign.length > 0 || beneath.length > 0 || status.adopted)) {
     seen.notes.push(
       `The branch conflicts with ${base}. A sync would drop the commits that no run made, so merge ${base} into it by hand.`,
@@ -148,7 +158,7 @@ export async function look(member: Member, pull: Following, published: Published
       seen.found.push({ cause: { kind: 'conflict', base, files: files.slice(0, MAX_FILES) }, items });
   }
   const bases = [await mergeBase(refs, tip, baseTip), baseTip];
-  const failing = foreign.length > 0 ? undefined : await lookAtCi(seen, pull.follow, tip, bases);
+  const failing = foreign.length > 0 ? undefined : await lookAtCi(seen, pull.follow, published, bases);
   await lookAtReviews(seen, pull.follow, number);
 
   const now = Date.now();

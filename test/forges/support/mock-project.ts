@@ -15,6 +15,7 @@ export interface Note {
   thread?: number;
   path?: string;
   line?: number;
+  hunk?: string;
   review?: number;
   resolved?: boolean;
 }
@@ -22,6 +23,8 @@ export interface Note {
 export interface MockRequest extends PullRequest {
   head: string;
   fromFork?: boolean;
+  /** The commit of its last trial merge. */
+  mergedResult?: string;
   notes: Note[];
   reviews: { id: number; author: string; verdict: TestReview['verdict']; body: string }[];
 }
@@ -77,7 +80,7 @@ export class MockProject implements TestProject {
   }
 
   async requests(): Promise<PullRequest[]> {
-    return this.all.map(({ head: _, fromFork, notes, reviews, ...request }) => request);
+    return this.all.map(({ head: _, fromFork, mergedResult, notes, reviews, ...request }) => request);
   }
 
   async editBody(number: number, body: string) {
@@ -89,8 +92,14 @@ export class MockProject implements TestProject {
   }
 
   async review(number: number, { by, verdict, body, comments }: TestReview) {
-    const { notes, reviews } = this.request(number);
-    const added = comments.map((comment) => ({ ...comment, id: nextId(), author: USERS[by] }));
+    const { notes, reviews, base, head } = this.request(number);
+    // The tests comment on new files, whose diff is one hunk.
+    const hunkOf = ({ path, line }: TestReview['comments'][number]) => {
+      const lines = this.bare.git('diff', `refs/heads/${base}...refs/heads/${head}`, '--', path).split('\n');
+      const start = lines.findIndex((one) => one.startsWith('@@'));
+      return lines.slice(start, start + line + 1).join('\n');
+    };
+    const added = comments.map((comment) => ({ ...comment, hunk: hunkOf(comment), id: nextId(), author: USERS[by] }));
     // GitLab's summary and its note of the verdict take the two ids before the review's.
     const review = [nextId(), nextId(), nextId()].at(-1);
     notes.push(...added.map((note) => ({ ...note, thread: note.id, review })));
@@ -107,12 +116,22 @@ export class MockProject implements TestProject {
     return own.map(({ body, path }) => ({ body, ...(path && { path }) }));
   }
 
-  async merge(number: number) {
+  /** The commit that a merge would make now. */
+  tryMerge(number: number): string {
     const request = this.request(number);
     const [base, head] = [this.commitOf(request.base), this.commitOf(request.head)];
     const tree = this.bare.git('merge-tree', '--write-tree', base, head);
-    const commit = this.bare.git('commit-tree', tree, '-p', base, '-p', head, '-m', `Merge ${request.head}`);
-    this.bare.git('update-ref', `refs/heads/${request.base}`, commit);
+    request.mergedResult = this.bare.git('commit-tree', tree, '-p', base, '-p', head, '-m', `Merge ${request.head}`);
+    return request.mergedResult;
+  }
+
+  parentsOf(commit: string): string[] {
+    return this.bare.git('rev-parse', `${commit}^@`).split('\n');
+  }
+
+  async merge(number: number) {
+    const request = this.request(number);
+    this.bare.git('update-ref', `refs/heads/${request.base}`, this.tryMerge(number));
     request.state = 'merged';
   }
 
