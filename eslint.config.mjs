@@ -22,7 +22,7 @@ export default ts.config(
     rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] },
   },
   {
-    files: ['{src,workflows,activities}/**/*.ts'],
+    files: ['{src,workflows,activities}/**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     plugins: { layers },
@@ -32,6 +32,13 @@ export default ts.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
+  },
+  {
+    // Preact's types declare a browser's globals, such as `status` and `name`, so the compiler lets those pass.
+    files: ['{src,workflows,activities}/**/*.{ts,tsx}'],
+    ignores: ['src/browser/**'],
+    languageOptions: { globals: { NodeJS: 'readonly' } },
+    rules: { 'no-undef': 'error' },
   },
   {
     files: pureFiles,

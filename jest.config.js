@@ -9,10 +9,24 @@ module.exports = {
     '<rootDir>/test/forges/(?!rules\\.test\\.ts$)',
     '\\.long\\.test\\.ts$',
   ],
-  // Secretlint's rules are an ES module.
-  transformIgnorePatterns: ['/node_modules/(?!@secretlint/)'],
+  // Secretlint's rules and Preact are ES modules.
+  transformIgnorePatterns: ['/node_modules/(?!@secretlint/|preact/)'],
   transform: {
-    '\\.ts$|/@secretlint/.*\\.js$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
+    '\\.ts$|/@secretlint/.*\\.js$|/preact/.*\\.mjs$': [
+      '@swc/jest',
+      { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } },
+    ],
+    '\\.tsx$': [
+      '@swc/jest',
+      {
+        jsc: {
+          parser: { syntax: 'typescript', tsx: true },
+          transform: { react: { runtime: 'automatic', importSource: 'preact' } },
+          target: 'es2022',
+        },
+      },
+    ],
+    '\\.css$': '<rootDir>/test/support/as-text.cjs',
   },
   testTimeout: 240_000,
   maxWorkers: 2,

@@ -1,7 +1,7 @@
 // Builds dist/: the programs, and the workflow bundle, which is too slow to make each time a worker starts.
 // With --package it starts from an empty folder, and adds the API's declarations.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { resolve, sep } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -15,12 +15,43 @@ const BUNDLED = new Map([
   ['zod', 'zod.js'],
   // An ES module, which Node 20.3 can't `require`.
   ['@secretlint/secretlint-rule-preset-recommend', 'secretlint.js'],
+  // Likewise. The two must share one copy of Preact.
+  ['preact', 'preact.js'],
+  ['preact/jsx-runtime', 'preact.js'],
+  ['preact-render-to-string', 'preact.js'],
 ]);
 
-async function buildPackage(name, file) {
-  const banner = { js: `/*! ${name}\n\n${await readFile(`node_modules/${name}/LICENSE`, 'utf8')}*/` };
-  await build({ ...forNode, entryPoints: [name], outfile: `dist/${file}`, minify: true, banner });
+/** Writes bundles, each with the licences of the packages in it. */
+async function buildWithLicences(options) {
+  const { outputFiles, metafile } = await build({ ...options, minify: true, metafile: true, write: false });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+  );
+  let licences = '';
+  for (const folder of new Set(folders)) {
+    const file = (await readdir(folder)).find((name) => /^licen[cs]e/i.test(name));
+    licences += `/*! ${folder.split('node_modules/').at(-1)}\n\n${await readFile(`${folder}/${file}`, 'utf8')}*/\n`;
+  }
+  await mkdir('dist', { recursive: true });
+  for (const { path, text } of outputFiles) await writeFile(path, path.endsWith('.js') ? licences + text : text);
 }
+
+function buildPackages(file) {
+  const names = [...BUNDLED.keys()].filter((name) => BUNDLED.get(name) === file);
+  const contents = names.map((name) => `export * from '${name}';`).join('\n');
+  const entry = names.length === 1 ? { entryPoints: names } : { stdin: { contents, resolveDir: '.' } };
+  return buildWithLicences({ ...forNode, ...entry, outfile: `dist/${file}` });
+}
+
+/** The script and the style sheet of the page that `execgraph serve` serves. */
+const buildBrowser = () =>
+  buildWithLicences({
+    entryPoints: { browser: 'src/browser/main.tsx' },
+    outdir: 'dist',
+    bundle: true,
+    target: 'es2022',
+    logLevel: 'warning',
+  });
 
 const bundledPackages = {
   name: 'bundled packages',
@@ -44,6 +75,7 @@ const buildPrograms = () =>
     },
     outdir: 'dist',
     packages: 'external',
+    loader: { '.css': 'text' },
     plugins: [bundledPackages],
   });
 
@@ -86,7 +118,8 @@ const installsHere = ['ci', 'install'].includes(process.env.npm_command) && proc
 const packs = process.argv.includes('--package') && !installsHere;
 
 if (packs) await rm('dist', { recursive: true, force: true });
-for (const [name, file] of BUNDLED) await buildPackage(name, file);
+for (const file of new Set(BUNDLED.values())) await buildPackages(file);
+await buildBrowser();
 await buildPrograms();
 await buildWorkflows();
 // Apart from the programs, so that a commit which changes none of them makes no new build.

@@ -9,6 +9,7 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 /** Top to bottom. A folder may import only from itself and from folders after it, so folders form no cycle. */
 const LAYERS = [
   ['src/cli', 'src/index.ts'],
+  ['src/web', 'src/browser'],
   ['src/api', 'src/worker'],
   ['workflows', 'activities'],
   ['src/temporal', 'src/store', 'src/workspaces', 'src/agents', 'src/forges'],
@@ -20,7 +21,13 @@ const FOLDERS = LAYERS.flat();
 const PURE = LAYERS.at(-1);
 
 /** These may not import all that is below them: only the folders named here, and pure code. */
-const ONLY = { 'src/cli': ['src/api'], 'src/index.ts': ['src/api'], workflows: ['activities'] };
+const ONLY = {
+  'src/cli': ['src/web', 'src/api'],
+  'src/web': ['src/api'],
+  'src/browser': [],
+  'src/index.ts': ['src/api'],
+  workflows: ['activities'],
+};
 
 const folderOf = (file) => FOLDERS.find((folder) => file === folder || file.startsWith(`${folder}/`));
 
@@ -28,7 +35,7 @@ const folderOf = (file) => FOLDERS.find((folder) => file === folder || file.star
 function importsOf(file, text = readFileSync(join(ROOT, file), 'utf8')) {
   return ts.preProcessFile(text, true, true).importedFiles.flatMap(({ fileName, pos }) => {
     const path = join(dirname(file), fileName.replace(/\.[jt]s$/, ''));
-    const target = [`${path}.ts`, join(path, 'index.ts')].find((one) => existsSync(join(ROOT, one)));
+    const target = [`${path}.ts`, `${path}.tsx`, join(path, 'index.ts')].find((one) => existsSync(join(ROOT, one)));
     return fileName.startsWith('.') && target ? [{ target, pos }] : [];
   });
 }
@@ -39,7 +46,7 @@ function directionProblem(file, target) {
   if (FOLDERS.indexOf(to) < FOLDERS.indexOf(from)) return `${from} may not import ${to}, which is above it.`;
   const allowed = ONLY[from] && [from, ...ONLY[from], ...PURE];
   return allowed && !allowed.includes(to)
-    ? `${from} may import only ${ONLY[from]} and pure code, not ${to}.`
+    ? `${from} may import only ${[...ONLY[from], 'pure code'].join(' and ')}, not ${to}.`
     : undefined;
 }
 
@@ -66,5 +73,5 @@ const ruleFrom = (problemOf) => ({
   }),
 });
 
-export const pureFiles = PURE.map((folder) => (folder.endsWith('.ts') ? folder : `${folder}/**/*.ts`));
+export const pureFiles = PURE.map((folder) => (folder.endsWith('.ts') ? folder : `${folder}/**/*.{ts,tsx}`));
 export default { rules: { direction: ruleFrom(directionProblem), 'no-cycle': ruleFrom(cycleProblem) } };

@@ -19,8 +19,15 @@ const CASES: [name: string, file: string, planted: string, problem: RegExp | nul
     'a command that passes by the API',
     'src/cli/output.ts',
     "import '../git/git';",
+    /may import only src\/web and src\/api and pure/,
+  ],
+  [
+    'a server that passes by the API',
+    'src/web/server.ts',
+    "import '../store/runs';",
     /may import only src\/api and pure/,
   ],
+  ['a page that loads the API', 'src/browser/main.tsx', "import '../api/runs';", /may import only pure code/],
   [
     'a workflow that uses the store',
     'workflows/history.ts',

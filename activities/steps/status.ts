@@ -8,6 +8,7 @@ import { type Notice, noticeOf } from '../../src/policy/notices';
 import type { Status } from '../../src/policy/status';
 import { loadConfig } from '../../src/store/config';
 import { jobsDir, type Run } from '../../src/store/runs';
+import { servedPage } from '../../src/store/served';
 import type { PlanRef, RunContext } from '../context';
 
 /** A status, with the accounts that have changed since the last one. */
@@ -28,12 +29,13 @@ export async function sendNotice(sender: Sender, { event, about }: Notice, statu
   const { run, env = jobEnvironment(process.env), owner } = sender;
   const command = sender.command ?? (await loadConfig(env)).notify;
   if (!command) return;
+  const page = servedPage(run.repo, status);
   await runJob({
     dir: join(jobsDir(run), `run.notify-${event}.${hashOf(about)}`),
     argv: ['sh', '-c', command],
     cwd: run.refs.root,
-    env: { ...env, EXECGRAPH_EVENT: event },
-    stdin: `${JSON.stringify(status)}\n`,
+    env: { ...env, EXECGRAPH_EVENT: event, ...(page && { EXECGRAPH_PAGE: page }) },
+    stdin: `${JSON.stringify({ ...status, page })}\n`,
     timeoutMs: NOTIFY_TIMEOUT_MS,
     mergeOutput: true,
     label: { node: null, kind: 'notify', title: `notify (${event})`, owner },

@@ -16,6 +16,9 @@ export type { Repository, Run };
 /** `pickRun`, in the repository of the current folder. */
 export const openRun = async (id?: string): Promise<Run> => pickRun(await openRepository(), id);
 
+/** `pickRun` for a caller that asks often: it lists the runs only if this one is not known yet. */
+export const namedRun = async (repo: Repository, id: string): Promise<Run> => findRun(repo, id) ?? pickRun(repo, id);
+
 /** The runs that this one goes on from, oldest first, as far back as this repository has them. */
 export function runsBefore({ repo, record }: Run): { run: Run; status: Status }[] {
   const found: { run: Run; status: Status }[] = [];

@@ -4,7 +4,7 @@ import type { StartOptions } from '../api/start';
 import type { AgentName } from '../graph/model';
 import { shellWord } from '../text/escape';
 import { wrap } from '../views/screen';
-import { parseBudget } from './budget';
+import { parseBudget } from '../graph/budget';
 import { watchLine, watchRun } from './commands/watch';
 import type { WatchFlags } from './flags';
 import { print, printJson, warn } from './output';

@@ -4,7 +4,7 @@ import { runStateText } from './states';
 import { costCell, dateText, elapsedText, type NodeCounts, progressOf, runTime } from './words';
 
 /** A run in `list --json`. */
-type RunSummary = Pick<
+export type RunSummary = Pick<
   Status,
   'run' | 'project' | 'state' | 'strategy' | 'branch' | 'workflow_id' | 'started_at' | 'ended_at' | 'cost'
 > & { progress: NodeCounts; open_gates: number; /** The run that it goes on from. */ from?: string };

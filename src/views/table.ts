@@ -54,7 +54,7 @@ export function tableLines(
   return [headings, ...withLatest].map((line) => fit(line, width));
 }
 
-const URGENCY: NodeStatus['state'][] = ['active', 'blocked', 'ready', 'planned', 'done', 'cut'];
+export const URGENCY: NodeStatus['state'][] = ['active', 'blocked', 'ready', 'planned', 'done', 'cut'];
 
 /** The table within `height` lines. If it is too long, the nodes that matter now stay and the others are counted. */
 export function shortTableLines(

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { checks, exec, Site } from '../support/cli';
 import { tempDir } from '../support/repo';
+import { serve } from '../support/serve';
 
 const PROJECT = resolve(__dirname, '../..');
 const INSTALL_MS = 900_000;
@@ -40,7 +41,7 @@ describe.each(routes)('installed from %s', (_, source) => {
     const files = readdirSync(installed, { recursive: true, encoding: 'utf8' }).filter(
       (path) => !path.startsWith('node_modules') && statSync(join(installed, path)).isFile(),
     );
-    expect(files.filter((path) => !/^dist\/([\w-]+\.js|types\/.+\.d\.ts)$|^README\.md$/.test(path)).sort()).toEqual([
+    expect(files.filter((path) => !/^dist\/([\w-]+\.js|browser\.css|types\/.+\.d\.ts)$|^README\.md$/.test(path)).sort()).toEqual([
       'LICENSE',
       'package.json',
       'schema/execution-graph.schema.json',
@@ -60,6 +61,14 @@ describe.each(routes)('installed from %s', (_, source) => {
     });
     const { json } = await succeed(bin, ['run', trial.file, '--id', trial.id, '--json'], site.repo.root, site.env);
     expect([json.state, trial.landed()]).toEqual(['done', ['a', 'b']]);
+  });
+
+  test("it serves its page, and writes a report's, with no development package", async () => {
+    const server = await serve(site, [], bin);
+    const texts = await Promise.all(['/', '/browser.js', '/browser.css', '/api/home'].map(async (path) => (await server.get(path)).text));
+    expect(texts).toEqual(['/browser.js', 'Needs you', '.hljs-keyword', '"state":"done"'].map((text) => expect.stringContaining(text)));
+    expect((await succeed(bin, ['report', '--html'], site.repo.root, site.env)).stdout).toContain('class="node done"');
+    await server.stop();
   });
 
   test('a TypeScript program compiles against its API, and runs a graph', async () => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { parseBudget } from '../../src/cli/budget';
+import { parseBudget } from '../../src/graph/budget';
 import { reduce } from '../../src/policy/run/reducer';
 import { nodesToStart } from '../../src/policy/run/scheduler';
 import { SIGNAL_NAMES } from '../../src/policy/run/signals';

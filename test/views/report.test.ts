@@ -1,3 +1,4 @@
+import MarkdownIt from 'markdown-it';
 import { htmlReport } from '../../src/views/report/html';
 import { markdownReport } from '../../src/views/report/markdown';
 import { reportOf } from '../../src/views/report/model';
@@ -29,10 +30,10 @@ test('a clean run has no empty sections', () => {
 
 test('the page has the graph and the timeline, and refers to nothing outside it', () => {
   const html = htmlReport(reportOn(shop()));
-  expect(html.match(/<g class="node/g)).toHaveLength(7);
-  expect(html.match(/<path class="edge"/g)).toHaveLength(8);
+  // The graph is drawn for a wide page and for a narrow one.
+  expect(html.match(/class="node /g)).toHaveLength(2 * 7);
   expect(html.match(/<rect class="span"/g)).toHaveLength(6);
-  expect(html).not.toMatch(/<script|<link|src=|href=|NaN|undefined/);
+  expect(html).not.toMatch(/<script|<link|src=|href="[^#]|NaN|undefined/);
 });
 
 function runSaying(text) {
@@ -67,12 +68,15 @@ function runSaying(text) {
   });
 }
 
-// The page is rendered from the Markdown, so its elements show what a pull request would make of that.
 test.each([HOSTILE, '```\n# h\n```', '- a\n1. b', '"><script>', '`', '[ ] x', 'a\\', '    code', 'constructor'])(
   '%j stays text wherever it is quoted',
   (text) => {
     const html = htmlReport(runSaying(text));
-    expect(tagsOf(html)).toEqual(tagsOf(htmlReport(runSaying('plain'))));
+    const asPullRequest = (said) => tagsOf(new MarkdownIt({ html: true }).render(markdownReport(runSaying(said))));
+    expect(asPullRequest(text)).toEqual(asPullRequest('plain'));
+    // The page keeps a text's paragraphs and code.
+    const markupOf = (page) => tagsOf(page).filter((name) => !['p', 'pre', 'code'].includes(name));
+    expect(markupOf(html)).toEqual(markupOf(htmlReport(runSaying('plain'))));
     expect(html.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   },
 );

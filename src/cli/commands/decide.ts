@@ -3,7 +3,7 @@ import { decideProposal } from '../../api/pull/follow';
 import * as steer from '../../api/steer';
 import type { Action } from '../../policy/status';
 import { decisionFor } from '../../policy/targets';
-import { parseBudget } from '../budget';
+import { parseBudget } from '../../graph/budget';
 import type { RunFlag } from '../flags';
 import { warn } from '../output';
 import { printEffect, runToDecide } from '../steering';

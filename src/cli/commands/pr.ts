@@ -6,7 +6,7 @@ import { badInput, EXIT } from '../../errors';
 import type { PullStep } from '../../policy/pull/pull';
 import { shellWord } from '../../text/escape';
 import { pullResultText } from '../../views/pull-request';
-import { parseBudget } from '../budget';
+import { parseBudget } from '../../graph/budget';
 import type { RunFlag, WatchFlags } from '../flags';
 import { print, printJson, warn } from '../output';
 import { stopAndSay } from '../steering';

@@ -11,6 +11,11 @@ function parseTimeout(text: string): number {
   throw new InvalidArgumentError(`Give a duration such as 90s, 10m or 2h, of at most ${LONGEST_TIMEOUT}.`);
 }
 
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
+}
+
 export const addWatchFlags = (command: Command): Command =>
   command
     .addOption(new Option('--until <event>', 'exit 3 as soon as a gate is open').choices(['gate']))
@@ -74,6 +79,11 @@ export function readingCommands(program: Command): void {
   )
     .option('--all', 'every commit, and not only the last')
     .action(lazy(() => import('../commands/verify'), 'verify'));
+
+  define(program, 'serve', 'Review runs and answer their gates in a browser', 'serve', 'serve --port 7420 --no-open')
+    .option('--port <n>', 'the port on 127.0.0.1 (default: the one last used, or else any free one)', parsePort)
+    .option('--no-open', 'only print the address')
+    .action(lazy(() => import('../commands/serve'), 'serve'));
 
   defineOnRun(program, 'ui', "Open the run, or a node, in Temporal's web UI", 'ui', 'ui api')
     .argument('[node]', 'a node that has started, or an open gate')

@@ -7,7 +7,7 @@ import { shortList } from '../../text/excerpt';
 import { type Dialog, dialogItems, type DialogResult, type Key, press, syncDialog } from '../../views/dialog';
 import { type FrameInput, frameOf } from '../../views/live';
 import { titlesOf } from '../../views/table';
-import { parseBudget } from '../budget';
+import { parseBudget } from '../../graph/budget';
 import { stdoutScreen } from '../screen';
 import type { Display } from './display';
 import { openPrompt, type Prompt } from './prompt';

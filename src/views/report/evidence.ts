@@ -23,7 +23,7 @@ import type { AccountJson, CallJson, Report, ReportNode } from './model';
 
 const MAX_NAMED = 20;
 
-const FATES: Record<SettledFinding['fate'], string> = {
+export const FATES: Record<SettledFinding['fate'], string> = {
   open: 'Standing',
   fixed: 'Found and fixed',
   noted: 'Noted',
@@ -44,14 +44,14 @@ function callerText(call: CallJson): string {
 }
 
 /** Who did what, where that is not simply the agent that the plan gave each role. */
-function agentItems(calls: CallJson[]): string[] {
+export function agentSentences(calls: CallJson[]): string[] {
   if (!calls.some((call) => call.fallback_for || call.ending === 'interrupted')) return [];
   const byJob = groupBy(calls, ({ role, review }) =>
     role === 'review' ? `The ${review} review` : role === 'implement' ? 'Implemented' : 'Arbitrated',
   );
   return [...byJob].map(([job, some]) => {
     const turns = some.map(callerText).filter((text, index, all) => text !== all[index - 1]);
-    return markdownText(`${job} by ${turns.join('; then ')}`);
+    return `${job} by ${turns.join('; then ')}`;
   });
 }
 
@@ -66,7 +66,7 @@ function evidenceItems({
   calls,
 }: AccountJson): string[] {
   return [
-    ...agentItems(calls),
+    ...agentSentences(calls).map(markdownText),
     ...(summary.trim() ? [`Reported: ${markdownText(summary)}`] : []),
     ...answers.map(({ question, answer, evidence }) => {
       const found =
@@ -181,6 +181,13 @@ function costSection({ nodes, final, cost, other_calls }: Report): Section {
   return { title: '## Cost', blocks: [paragraph(sum), table(['Role', 'Agent', 'Calls', 'Usage', 'Cost'], rows)] };
 }
 
+export const closingSections = (report: Report): Section[] => [
+  { title: '## Decisions', blocks: [listBlock(decisionItems(report))] },
+  runsSection(report),
+  auditSection(report),
+  costSection(report),
+];
+
 export function evidenceSections(report: Report): Section[] {
   const { nodes, final, as_of } = report;
   const rows = nodes.map((node) => nodeRow(node, Date.parse(as_of)));
@@ -193,9 +200,6 @@ export function evidenceSections(report: Report): Section[] {
       ],
     },
     { title: '## The whole change', blocks: [listBlock(final ? evidenceItems(final) : [])] },
-    { title: '## Decisions', blocks: [listBlock(decisionItems(report))] },
-    runsSection(report),
-    auditSection(report),
-    costSection(report),
+    ...closingSections(report),
   ];
 }

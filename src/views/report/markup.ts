@@ -14,6 +14,8 @@ export interface Section {
 interface SectionBlock {
   heading?: string[];
   lines: string[];
+  /** A table's cells, for the page, which draws tables itself. */
+  cells?: { headings: string[]; rows: string[][] };
 }
 
 const OUTPUT_LIMIT = 200;
@@ -37,7 +39,11 @@ export const listBlock = (items: string[]): SectionBlock => ({ lines: items.map(
 
 export function table(headings: string[], rows: string[][]): SectionBlock {
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
-  return { heading: [line(headings), line(headings.map(() => '---'))], lines: rows.map(line) };
+  return {
+    heading: [line(headings), line(headings.map(() => '---'))],
+    lines: rows.map(line),
+    cells: { headings, rows },
+  };
 }
 
 export const subject = (node: string | null): string => `**${node === null ? 'The run' : markdownText(node)}**`;

@@ -109,7 +109,7 @@ const callJson = ({ startedAt, endedAt, fallbackFor, ...call }: CallRecord): Cal
   ended_at: isoTime(endedAt),
 });
 
-function accountJson(whole: Account | undefined): AccountJson | null {
+export function accountJson(whole: Account | undefined): AccountJson | null {
   if (!whole) return null;
   const { pastAssumptions, editedCopies, ...account } = whole;
   const { rounds, extraFiles, testChanges, delegationFailed, autofixFailures, handEdits, calls, ...rest } = account;

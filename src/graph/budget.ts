@@ -1,5 +1,5 @@
 import { badInput } from '../errors';
-import type { Budget } from '../graph/model';
+import type { Budget } from './model';
 
 const CAP = /^\$?(\d+(?:\.\d+)?|\.\d+)([km])?[ -]?(usd|tokens?)?$/;
 /** `1,500-tokens` would be one dollar and 500 tokens. */

@@ -1,0 +1,97 @@
+// A stretch of a file's lines in a diff. It is coloured only once it comes into view, and redrawn only if it changes.
+import type { ComponentChild, JSX } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { SettledFinding } from '../policy/account';
+import { printable } from '../text/escape';
+import { Finding } from '../views/page/evidence';
+import type { LineComment, PatchLine } from '../views/page/patch';
+import { beginComment, CommentBox, type Review } from './comments';
+import { highlighted } from './highlight';
+
+const LINE_HEIGHT = 20;
+const SIGNS = { added: '+', removed: '−', same: ' ', note: ' ' };
+
+export const isAt = ({ line }: SettledFinding, { kind, number }: PatchLine): boolean =>
+  line !== undefined && kind !== 'removed' && number === line;
+
+interface Props {
+  file: string;
+  lines: PatchLine[];
+  /** The line that Tab stops at. The arrow keys reach the others. */
+  first?: PatchLine;
+  findings: SettledFinding[];
+  comments: LineComment[];
+  review: Review;
+}
+
+/** The old and the new side are each whole code, and their mixture is not. */
+function colouredLines(file: string, lines: PatchLine[]): Map<PatchLine, ComponentChild> {
+  return new Map(
+    ['added', 'removed'].flatMap((without) => {
+      const side = lines.filter(({ kind }) => kind !== without && kind !== 'note');
+      const coloured = highlighted(
+        file,
+        side.map(({ text }) => printable(text)),
+      );
+      return side.map((line, index) => [line, coloured[index]] as const);
+    }),
+  );
+}
+
+export function Lines({ file, lines, first, findings, comments, review }: Props): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  const [isNear, setNear] = useState(first !== undefined && lines.includes(first));
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && (setNear(true), setSeen(true)),
+      { rootMargin: '1200px' },
+    );
+    observer.observe(box.current!);
+    return () => observer.disconnect();
+  }, []);
+  const commentAt = (line: PatchLine): LineComment | undefined =>
+    comments.find((one) => one.line.number === line.number && one.line.kind === line.kind);
+  const isNoted = (line: PatchLine): boolean =>
+    commentAt(line) !== undefined || findings.some((one) => isAt(one, line));
+  const noted = lines
+    .filter(isNoted)
+    .map(({ kind, number }) => kind + number)
+    .join();
+  const coloured = useMemo(() => (isSeen ? colouredLines(file, lines) : undefined), [lines, isSeen]);
+
+  const rows = useMemo(() => {
+    // Far from view it is one text, which costs little and which the browser's search still finds.
+    if (!isNear && !noted)
+      return <div class="far">{printable(lines.map(({ kind, text }) => SIGNS[kind] + text).join('\n'))}</div>;
+    return lines.map((line) => {
+      const { kind, number, text } = line;
+      const comment = commentAt(line);
+      return (
+        <div class="noted-line">
+          <div class={`line ${kind}`}>
+            {number === undefined ? (
+              <span />
+            ) : (
+              <button
+                tabindex={line === first ? 0 : -1}
+                aria-label={`Comment on ${kind === 'same' ? '' : `${kind} `}line ${number}`}
+                onClick={() => beginComment(review, { commit: review.shown ?? '', file, line, text: '' })}
+              >
+                {number}
+              </button>
+            )}
+            <code data-sign={SIGNS[kind]}>{coloured?.get(line) ?? printable(text)}</code>
+          </div>
+          {findings.map((finding) => isAt(finding, line) && <Finding finding={finding} />)}
+          {comment && <CommentBox key="comment" review={review} comment={comment} />}
+        </div>
+      );
+    });
+  }, [lines, isNear, coloured, noted, review.shown, JSON.stringify(findings)]);
+  return (
+    <div ref={box} class="lines" style={{ containIntrinsicHeight: `auto ${lines.length * LINE_HEIGHT}px` }}>
+      {rows}
+    </div>
+  );
+}

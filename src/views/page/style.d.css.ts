@@ -1,0 +1,3 @@
+// The build gives a style sheet that is imported here as its text.
+declare const text: string;
+export default text;
