@@ -3,6 +3,7 @@ import { cpus, totalmem, type } from 'node:os';
 import { commands } from './rows/commands.mjs';
 import { handOff } from './rows/hand-off.mjs';
 import { independent } from './rows/independent.mjs';
+import { page } from './rows/page.mjs';
 import { plans } from './rows/plans.mjs';
 import { recovery } from './rows/recovery.mjs';
 import { reset } from './rows/reset.mjs';
@@ -13,7 +14,7 @@ import { workspaces } from './rows/workspaces.mjs';
 import { withSandbox } from './sandbox.mjs';
 
 const SPEED = { six, cold, 'hand-off': handOff, plans, independent, train, workspaces, reset, commands, recovery };
-const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
+const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE, page }));
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'scale' ? Object.keys(SCALE) : name));
 const unknown = asked.filter((name) => !ROWS.has(name));

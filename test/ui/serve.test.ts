@@ -69,7 +69,7 @@ const SCRIPT: Script = {
   'argued:spec': [finds('blocking', 'It is off by one.', 'argued.txt', 1), { usual: true }],
   'argued:arbitrate': [{ report: { verdict: 'UNSETTLED', reason: 'I read it.' } }],
   stuck: [{ report: { ending: 'no_login', detail: 'The token has expired.' } }, { usual: true }],
-  last: [{ report: { status: 'PLAN_CONFLICT', summary: 'There is no such table.' } }, { usual: true, report: { status: 'DONE', usd: 6 } }],
+  last: [{ report: { status: 'PLAN_CONFLICT', summary: 'There is no such table.' } }, { usual: true, report: { status: 'DONE', usage: { usd: 6 } } }],
 };
 
 /** As `pr --follow` records a failed job. There is no forge, so the request's workflow only takes the decision. */

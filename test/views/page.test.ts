@@ -35,7 +35,7 @@ test('in any graph every node has a box, no box meets another, and no line cross
 
 test.each([
   [['api', 'a-rather-long-name-for-a-node'], ['a-rather-long-n…', 'api']],
-  [['the-checkout-service-step-1', 'the-checkout-service-step-2'], ['the…rvice-step-1', 'the…rvice-step-2']],
+  [['the-checkout-service-step-1', 'the-checkout-service-step-2'], ['the…step-1', 'the…step-2']],
   [['the-checkout-service-tax-and-much-more', 'the-checkout-service-vat-and-much-more'], ['the…tax-and-muc…', 'the…vat-and-muc…']],
 ])('%j are labelled %j', (ids, labels) => expect([...labelsOf(ids, 16).values()]).toEqual(labels));
 

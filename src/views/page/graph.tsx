@@ -16,11 +16,14 @@ const BESIDE_LABEL = 34;
 /** Of the width, the rest is for edges that pass. */
 const FOR_BOXES = 0.88;
 const MOST_IN_A_COLUMN = 12;
+/** With more nodes, labels are short, so that a row holds more. */
+const FEW = 24;
+const SHORT_LABEL = 14;
 
 /** A page without a script can't measure itself, so it has a drawing for each size, and its style shows one. */
 const SIZES = [
   { name: 'wide', width: 960, label: 20 },
-  { name: 'narrow', width: 358, label: 14 },
+  { name: 'narrow', width: 358, label: SHORT_LABEL },
 ];
 
 interface Props {
@@ -45,7 +48,7 @@ function frameFor(nodes: DrawnNode[], boxWidth: number, width: number): Frame & 
 function Drawing({ nodes, linkTo, size }: Props & { size: (typeof SIZES)[number] }): JSX.Element {
   const labels = labelsOf(
     nodes.map(({ id }) => id),
-    size.label,
+    nodes.length > FEW ? SHORT_LABEL : size.label,
   );
   const longest = Math.max(4, ...[...labels.values()].map((label) => stringWidth(label)));
   const boxWidth = Math.ceil(longest * CHARACTER_WIDTH) + BESIDE_LABEL;

@@ -20,8 +20,9 @@ function fitting(characters: string[], room: number): string {
 function shortened(id: string[], shared: number, room: number): string {
   if (shared < room / 2 || stringWidth(id.join('')) <= room) return fitting(id, room);
   const rest = room - KEPT_START - 1;
-  const word = id.slice(0, shared).findLastIndex((character) => /[^\p{L}\p{N}]/u.test(character)) + 1;
-  const from = Math.min(shared - word < rest - 2 ? word : shared - 2, id.length - rest);
+  const isWordStart = (index: number): boolean => /[^\p{L}\p{N}]/u.test(id[index - 1] ?? '');
+  const starts = [...id.keys()].filter((index) => index <= shared && shared - index < rest - 2 && isWordStart(index));
+  const from = starts.find((index) => id.length - index <= rest) ?? starts.at(-1) ?? Math.min(shared - 2, id.length - rest);
   return fitting([...id.slice(0, KEPT_START), '…', ...id.slice(Math.max(from, KEPT_START))], room);
 }
 
@@ -29,14 +30,15 @@ function shortened(id: string[], shared: number, room: number): string {
 export function labelsOf(ids: string[], room: number): Map<string, string> {
   const sorted = ids.toSorted();
   const spelled = sorted.map((id) => [...inline(id)]);
-  const uses = new Map<string, number>();
+  const taken = new Set<string>();
   return new Map(
     spelled.map((id, index) => {
       const shared = Math.max(sharedLength(id, spelled[index - 1]), sharedLength(id, spelled[index + 1]));
       const label = shortened(id, shared, room);
-      const count = (uses.get(label) ?? 0) + 1;
-      uses.set(label, count);
-      return [sorted[index]!, count === 1 ? label : `${fitting([...label], room - 4)}#${count}`];
+      let unique = label;
+      for (let count = 2; taken.has(unique); count++) unique = `${fitting([...label], room - 4)}#${count}`;
+      taken.add(unique);
+      return [sorted[index]!, unique];
     }),
   );
 }

@@ -116,7 +116,7 @@ function Page({ report }: { report: Report }): JSX.Element {
           {partsOf([overview!])[0]?.content}
           <p class="faint">
             {hasEnded(report)
-              ? `It ended on ${utcText(report.as_of)}.`
+              ? `Ended on ${utcText(report.as_of)}.`
               : `Written on ${utcText(report.as_of)}, while the run was open.`}
           </p>
           <nav class="contents" aria-label="Contents">
