@@ -15,6 +15,7 @@ import type { Reviewed } from '../src/policy/work/reviews';
 import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
 import { localStatus, type Run } from '../src/store/runs';
+import { servedPort } from '../src/store/served';
 import { closedAs, ignoreClosed, terminateStrayPhases } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
@@ -63,7 +64,8 @@ export interface Activities {
   stopAndSave(input: NodeRef): Promise<void>;
   /** The same for a node that will not go on here, whose workspaces are then released. */
   stopAndRelease(input: NodeRef): Promise<void>;
-  saveSnapshot(input: Snapshot): Promise<void>;
+  /** With a gate open, it gives the port of `execgraph serve`, which a workflow can't read. */
+  saveSnapshot(input: Snapshot): Promise<{ port?: number } | undefined>;
   closeRun(input: Snapshot): Promise<void>;
 }
 
@@ -156,6 +158,7 @@ export function createActivities(host: HostDeps): Activities {
         .terminate('Its run has ended.')
         .catch(ignoreClosed));
     await writeAccounts(context, input).finally(() => writeStatus(context, input.status));
+    return input.status.gates.length > 0 ? { port: servedPort(context.run.repo) } : undefined;
   });
 
   return {
@@ -190,7 +193,7 @@ export function createActivities(host: HostDeps): Activities {
     stopAndRelease: activity(stopAndRelease),
     saveSnapshot: (input) =>
       saveSnapshot(input).then(
-        () => host.noteUnsavedStatus(input.run),
+        (served) => host.noteUnsavedStatus(input.run).then(() => served),
         (error: unknown) => host.noteUnsavedStatus(input.run, error).then(() => Promise.reject(error as Error)),
       ),
     closeRun: activity(async (context, input) => {

@@ -95,15 +95,20 @@ export class StateOwner {
     const { outline } = this.state;
     try {
       // In a shared run it is a normal activity: another host can retry it, and the push delays no workflow task.
-      await (isShared(outline)
-        ? activitiesOn(outline)('saveSnapshot', 'share the status', snapshot)
-        : saveSnapshot(snapshot));
+      if (isShared(outline)) await activitiesOn(outline)('saveSnapshot', 'share the status', snapshot);
+      else this.noteServed(await saveSnapshot(snapshot));
     } catch (error) {
       if (!(error instanceof TemporalFailure)) throw error;
       return false;
     }
     for (const [, account] of snapshot.accounts) this.written.add(account);
     return true;
+  }
+
+  /** Older histories have no result here, so nothing changes when they are replayed. */
+  private noteServed(served: { port?: number } | undefined): void {
+    if (served && this.ownsState && served.port !== this.state.servedPort)
+      this.apply({ kind: 'served', port: served.port });
   }
 
   /** Returns when `wake` is true, or when a hold on an agent changes or expires. */

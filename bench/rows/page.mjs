@@ -12,7 +12,10 @@ const WRITE_LINES = `seq 10000 | sed 's|.*|export const price& = round(& * rate,
 async function startRuns(sandbox) {
   const large = new TimedRun(sandbox, plan(2000, 10), { width: 5, policy: { require_human_activation: true } });
   const task = { ...node('long', 0), files: ['long.js'], verification: { required_checks: [{ manual: 'Read it.' }] } };
-  const long = new TimedRun(sandbox, [task], { width: 1, agents: { implementer: { use: 'command', command: ['sh', '-c', WRITE_LINES] } } });
+  const long = new TimedRun(sandbox, [task], {
+    width: 1,
+    agents: { implementer: { use: 'command', command: ['sh', '-c', WRITE_LINES] } },
+  });
   for (const run of [large, long]) {
     await run.start();
     await assert.rejects(sandbox.cli('watch', '--run', run.id), { code: 3 });
@@ -38,7 +41,13 @@ async function* measure(page, url, { large, long }) {
   await page.goto(url);
   await until('table');
   const measured = `the list of runs, ${ms(await load('#/', 'table'))}`;
-  const row = (work, seconds, limit) => ({ work, result: ms(seconds), target: ms(limit), met: seconds <= limit, measured });
+  const row = (work, seconds, limit) => ({
+    work,
+    result: ms(seconds),
+    target: ms(limit),
+    met: seconds <= limit,
+    measured,
+  });
 
   yield row('Open a run of 2,000 nodes', await load(`#/runs/${large.id}`, '.graph'), 1);
   yield row('A key in its search field', await keystroke('input[type=search]'), 0.1);
@@ -51,7 +60,8 @@ async function* measure(page, url, { large, long }) {
 
 export async function* page(sandbox) {
   const runs = await startRuns(sandbox);
-  const executablePath = process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
   const browser = await (await import('playwright-core')).chromium.launch({ executablePath, args: ['--disable-gpu'] });
   const server = spawn(process.execPath, [CLI, 'serve'], { cwd: sandbox.repo, env: sandbox.env });
   try {

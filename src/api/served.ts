@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../os/paths';
 
-export { lastServed, originAt, recordServed, type Served } from '../store/served';
+export { lastServed, recordServed, type Served } from '../store/served';
 
 export const browserFile = (ending: 'js' | 'css'): Promise<string> =>
   readFile(packageFile(`dist/browser.${ending}`), 'utf8');

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Standing } from '../views/page/messages';
-import { nodeLink, runLink } from '../views/page/routes';
+import { nodeLink, runLink } from '../policy/pages';
 import { inline } from '../views/screen';
 import { Button, useDoer } from './deeds';
 
@@ -41,7 +41,7 @@ export function Activations({ of: { run }, nodes }: { of: Standing; nodes: strin
           isOff={isBusy || chosen.length === 0}
           onPress={() => act({ do: 'activate', nodes: chosen })}
         >
-          {nodes.length === 1 ? 'Activate' : `Activate ${chosen.length} chosen`}
+          {nodes.length === 1 ? 'Activate' : `Activate ${chosen.length || 'the'} chosen`}
         </Button>
         <Button
           isOff={isBusy}

@@ -21,7 +21,11 @@ function choicesFor(of: Standing, node?: NodeStatus | null): Choice[] {
   };
   const tell: Choice = {
     name: node ? 'Tell its agent' : 'Tell all agents',
-    effect: node ? 'has it go on with your words' : 'reaches those at work, and every later one',
+    effect: !node
+      ? 'reaches those at work, and every later one'
+      : of.gates.length > 0
+        ? 'reaches it once the gate is answered'
+        : 'has it go on with your words',
     deed: (text) => ({ do: 'tell', node: id, text }),
   };
   if (!node) return hasEnded(of) ? [followUp] : [tell, followUp];

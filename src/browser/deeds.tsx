@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Deed, Done } from '../views/page/messages';
 import { Prose } from '../views/page/prose';
-import { runLink } from '../views/page/routes';
+import { runLink } from '../policy/pages';
 import { ask, pathOf, refresh } from './server';
 import { Shared, useShared } from './shared';
 

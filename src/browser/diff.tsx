@@ -101,7 +101,7 @@ export function Diff({ live: { value: change, error }, findings, review }: Props
       )}
       {change?.truncated && (
         <Banner
-          text={`The change is too long, and is cut short here. \`git show ${shortCommit(change.to)}\` has all of it.`}
+          text={`The change is too long, and is cut short here. \`git diff ${change.from} ${change.to}\` has all of it.`}
         />
       )}
       {files.slice(0, most).map((file) => (

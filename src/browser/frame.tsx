@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Standing } from '../views/page/messages';
 import { Prose } from '../views/page/prose';
-import { HOME, runLink } from '../views/page/routes';
+import { HOME, runLink } from '../policy/pages';
 import { inline } from '../views/screen';
 import { Button, Outcome, useDoer } from './deeds';
 import { connection } from './server';

@@ -6,7 +6,7 @@ import { textLabel } from '../views/dialog';
 import { gateSentence, gateText } from '../views/gates';
 import type { Standing } from '../views/page/messages';
 import { Prose } from '../views/page/prose';
-import { gateLink, runLink } from '../views/page/routes';
+import { gateLink, runLink } from '../policy/pages';
 import { inline } from '../views/screen';
 import { shortCommit } from '../views/words';
 import { type Review, useMessage } from './comments';
@@ -31,6 +31,9 @@ export const answeredHere = new Set<string>();
 
 /** These are answered only beside the change and the logs. */
 const NEED_EVIDENCE: GateKind[] = ['scope', 'manual', 'dispute', 'final'];
+
+/** The last lines of a gate's text may say how to work in its workspace, which matters less here. */
+const BY_HAND = /\n(?=Its workspace: .*(?:\nTo work in .*)?$)/;
 
 const VERBS: Record<Action, string> = {
   activate: 'Activate',
@@ -64,6 +67,7 @@ function Answers({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Elem
     else if (takesText(action)) message.clear();
     else draft.set('');
   }
+  const likely = message.text && withText ? withText : actions[0];
   const warningOf = (action: Action): string | undefined =>
     action === 'cut'
       ? cutWarning(node ?? '')
@@ -76,10 +80,10 @@ function Answers({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Elem
       {withText && <Field label={textLabel(gate, withText)!} draft={draft} onSend={() => decide(withText)} />}
       {message.list}
       <div class="buttons">
-        {actions.map((action, index) => (
+        {actions.map((action) => (
           <Button
             key={action}
-            look={action === 'cut' ? 'danger' : index === 0 ? 'main' : undefined}
+            look={action === 'cut' ? 'danger' : action === likely ? 'main' : undefined}
             isOff={isOff(action)}
             confirm={warningOf(action)}
             onPress={() => decide(action)}
@@ -99,6 +103,7 @@ function Answers({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Elem
 
 export function Gate({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Element {
   const sentence = inline(gateSentence(gate));
+  const [asked = '', byHand] = gateText(gate).split(BY_HAND);
   return (
     <section class="card gate" aria-label={`${sentence}, in ${of.run}`}>
       <header>
@@ -107,7 +112,12 @@ export function Gate({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.
           <a href={runLink(of.run)}>{of.run}</a> · {gate.kind} gate {inline(gate.id)}
         </span>
       </header>
-      <Prose text={gateText(gate)} />
+      <Prose text={asked} />
+      {byHand && (
+        <div class="hint">
+          <Prose text={byHand} />
+        </div>
+      )}
       {beside || !NEED_EVIDENCE.includes(gate.kind) ? (
         <Answers of={of} gate={gate} beside={beside} />
       ) : (

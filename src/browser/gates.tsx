@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Standing } from '../views/page/messages';
 import { Prose } from '../views/page/prose';
-import { urgencyOf } from '../views/page/routes';
+import { urgencyOf } from '../policy/pages';
 import { inline } from '../views/screen';
 import { Activations } from './activations';
 import { answeredHere, type Beside, Gate, keyOf, type OpenGate } from './gate';

@@ -3,7 +3,7 @@ import { hasEnded } from '../policy/status';
 import type { HomePage } from '../views/page/messages';
 import { RunState } from '../views/page/nodes';
 import { Prose } from '../views/page/prose';
-import { runLink } from '../views/page/routes';
+import { runLink } from '../policy/pages';
 import { Table } from '../views/page/table';
 import { inline } from '../views/screen';
 import { costCell, dateText, elapsedText, runTime } from '../views/words';

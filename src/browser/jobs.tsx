@@ -90,12 +90,13 @@ export function Jobs({
     busy ? FOLLOW_MS : undefined,
     version,
   );
-  const rounds = jobs?.length ? roundsOf(jobs) : [];
+  const rounds = jobs?.length && node !== 'run' ? roundsOf(jobs) : [];
   return (
     <section aria-label="Logs">
       <h2>Logs</h2>
       {error && <Prose text={error} />}
       {jobs?.length === 0 && <p class="faint">No agent or check has run for it on this machine.</p>}
+      {node === 'run' && jobs?.map((job) => <Job key={job.id} job={job} node={node} startsOpen={!job.end?.ok} />)}
       {rounds
         .map((round, index) => {
           const isLatest = index === rounds.length - 1;

@@ -83,7 +83,7 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
             )}
             <code data-sign={SIGNS[kind]}>{coloured?.get(line) ?? printable(text)}</code>
           </div>
-          {findings.map((finding) => isAt(finding, line) && <Finding finding={finding} />)}
+          {findings.map((finding) => isAt(finding, line) && <Finding finding={finding} isAtLine />)}
           {comment && <CommentBox key="comment" review={review} comment={comment} />}
         </div>
       );

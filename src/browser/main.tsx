@@ -1,6 +1,6 @@
 // The page that `execgraph serve` serves.
 import { type JSX, render } from 'preact';
-import { routeOf } from '../views/page/routes';
+import { routeOf } from '../policy/pages';
 import './app.css';
 import { Home } from './home';
 import { Node } from './node';

@@ -4,7 +4,7 @@ import { hasEnded, type Receipt } from '../policy/status';
 import { Evidence, Facts, proseOf } from '../views/page/evidence';
 import type { ChangeView, NodePage } from '../views/page/messages';
 import { NodeState, RunState } from '../views/page/nodes';
-import { nodeLink } from '../views/page/routes';
+import { nodeLink } from '../policy/pages';
 import { inline } from '../views/screen';
 import { costText, dateText } from '../views/words';
 import { Compose } from './compose';
@@ -15,7 +15,7 @@ import { cutWarning } from './gate';
 import { Gates } from './gates';
 import { Jobs } from './jobs';
 import { pathOf, useLive } from './server';
-import { draftOf } from './shared';
+import { draftOf, useShared } from './shared';
 
 /** Reading the files of an agent at work takes git a while. */
 const CHANGE_MS = 4000;
@@ -75,6 +75,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
   const change = live.value;
   const review = { store: draftOf(page.workflow_id, 'comments', node?.lands_with ?? name), shown: change?.to };
   const isLoaded = live.version === version && gates.every(({ commit }) => !commit || !change || commit === change.to);
+  const hasComments = useShared(review.store) !== '';
   const isAsked = gates.some(({ actions }) => actions.some((action) => ['answer', 'reject', 'retry'].includes(action)));
   const canCut = node && gates.length === 0 && !hasEnded(page) && node.state !== 'done' && node.state !== 'cut';
   return (
@@ -106,12 +107,12 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
           <Diff live={live} findings={evidence?.findings ?? []} review={review} />
           <Jobs run={run} node={name} busy={busy} version={version} />
           {isAsked && node && <Compose of={page} node={node} />}
-          {gates.length > 0 && (
+          {(gates.length > 0 || hasComments) && (
             <button
               class="back"
               onClick={() => document.querySelector<HTMLElement>('.decide :is(textarea, button)')?.focus()}
             >
-              Go to the decision
+              {gates.length > 0 ? 'Go to the decision' : 'Go to the message'}
             </button>
           )}
         </div>

@@ -7,7 +7,7 @@ import { Graph } from '../views/page/graph';
 import type { RunPage } from '../views/page/messages';
 import type { LinkTo } from '../views/page/model';
 import { NodeTable, RunState } from '../views/page/nodes';
-import { nodeLink, runLink } from '../views/page/routes';
+import { nodeLink, runLink } from '../policy/pages';
 import { Timeline } from '../views/page/timeline';
 import { inline } from '../views/screen';
 import { URGENCY } from '../views/table';

@@ -1,7 +1,7 @@
 // Asking the server, and keeping what it said fresh.
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../errors';
-import { HOME } from '../views/page/routes';
+import { HOME } from '../policy/pages';
 import { keptText, Shared } from './shared';
 
 const RETRY_MS = 1000;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readIfIntact, writeDocumentFile } from '../os/documents';
 import { isAlive, type ProcessId, thisProcess } from '../os/processes';
 import type { Status } from '../policy/status';
-import { gateLink, runLink, urgencyOf } from '../views/page/routes';
+import { gateLink, originAt, runLink, urgencyOf } from '../policy/pages';
 import type { Repository } from './repository';
 
 export interface Served {
@@ -14,8 +14,6 @@ export interface Served {
 
 const fileOf = (repo: Repository): string => join(repo.dir, 'served.json');
 
-export const originAt = (port: number): string => `http://127.0.0.1:${port}`;
-
 export const recordServed = (repo: Repository, served: Served): Promise<void> =>
   writeDocumentFile(fileOf(repo), { ...served, process: thisProcess() });
 
@@ -24,10 +22,15 @@ export function lastServed(repo: Repository): (Served & { isUp: boolean }) | und
   return record && { port: record.port, token: record.token, isUp: isAlive(record.process) };
 }
 
+export function servedPort(repo: Repository): number | undefined {
+  const served = lastServed(repo);
+  return served?.isUp ? served.port : undefined;
+}
+
 /** The page of the run's newest gate, or of the run, if one is served. It holds no token. */
 export function servedPage(repo: Repository, { run, gates }: Pick<Status, 'run' | 'gates'>): string | undefined {
-  const served = lastServed(repo);
-  if (!served?.isUp) return undefined;
+  const port = servedPort(repo);
+  if (port === undefined) return undefined;
   const [gate] = gates.toSorted((a, b) => b.opened_at.localeCompare(a.opened_at) || urgencyOf(a) - urgencyOf(b));
-  return `${originAt(served.port)}/${gate ? gateLink(run, gate) : runLink(run)}`;
+  return `${originAt(port)}/${gate ? gateLink(run, gate) : runLink(run)}`;
 }

@@ -41,12 +41,9 @@ describe.each(routes)('installed from %s', (_, source) => {
     const files = readdirSync(installed, { recursive: true, encoding: 'utf8' }).filter(
       (path) => !path.startsWith('node_modules') && statSync(join(installed, path)).isFile(),
     );
-    expect(files.filter((path) => !/^dist\/([\w-]+\.js|browser\.css|types\/.+\.d\.ts)$|^README\.md$/.test(path)).sort()).toEqual([
-      'LICENSE',
-      'package.json',
-      'schema/execution-graph.schema.json',
-      'skills/execgraph/SKILL.md',
-    ]);
+    expect(
+      files.filter((path) => !/^dist\/([\w-]+\.js|browser\.css|types\/.+\.d\.ts)$|^README\.md$/.test(path)).sort(),
+    ).toEqual(['LICENSE', 'package.json', 'schema/execution-graph.schema.json', 'skills/execgraph/SKILL.md']);
     const read = (path: string) => readFileSync(join(installed, path), 'utf8');
     expect(files.filter((path) => read(path).includes(`${PROJECT}/`))).toEqual([]);
     const map = JSON.parse(Buffer.from(read('dist/workflows.js').split('base64,').at(-1), 'base64').toString());
@@ -65,8 +62,12 @@ describe.each(routes)('installed from %s', (_, source) => {
 
   test("it serves its page, and writes a report's, with no development package", async () => {
     const server = await serve(site, [], bin);
-    const texts = await Promise.all(['/', '/browser.js', '/browser.css', '/api/home'].map(async (path) => (await server.get(path)).text));
-    expect(texts).toEqual(['/browser.js', 'Needs you', '.hljs-keyword', '"state":"done"'].map((text) => expect.stringContaining(text)));
+    const texts = await Promise.all(
+      ['/', '/browser.js', '/browser.css', '/api/home'].map(async (path) => (await server.get(path)).text),
+    );
+    expect(texts).toEqual(
+      ['/browser.js', 'Needs you', '.hljs-keyword', '"state":"done"'].map((text) => expect.stringContaining(text)),
+    );
     expect((await succeed(bin, ['report', '--html'], site.repo.root, site.env)).stdout).toContain('class="node done"');
     await server.stop();
   });

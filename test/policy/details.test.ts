@@ -35,6 +35,13 @@ describe('59 nodes await activation, one is blocked, and the last asks a questio
     expect(waitLabel(state)).toBe('Needs a person (question gate asks/2): open the User Metadata tab');
   });
 
+  test('each links to its page while one is served', () => {
+    const served = apply(state, { kind: 'served', port: 7420 });
+    const page = `http://127.0.0.1:7420/#/runs/${state.outline.run}`;
+    expect(runDetails(served).match(/http:[^>]*/g)).toEqual([`${page}/asks`, `${page}/stuck`, page]);
+    expect(runDetails(apply(served, { kind: 'served' }))).not.toContain('http:');
+  });
+
   test('each JSON that the entry offers does what it says', () => {
     const [all, one, cut] = offered(ready);
     expect(all).toEqual({ all: true });

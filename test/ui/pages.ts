@@ -15,7 +15,10 @@ beforeAll(async () => {
   const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : ['chromium', 'chromium-browser', 'google-chrome'];
   const executablePath = names.map((name) => findProgram(name, '.', process.env.PATH)).find(Boolean);
   if (!executablePath) throw new Error('This test needs Chromium. Put it on PATH, or set CHROMIUM to its program.');
-  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
+  browser = await chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });
 });
 afterEach(() => expect(faults.splice(0)).toEqual([]));
 afterAll(() => browser?.close());
@@ -30,7 +33,10 @@ export async function newPage(viewport = DESKTOP, colorScheme: 'light' | 'dark' 
 }
 
 async function photograph(page: Page, name: string, folder: string): Promise<void> {
-  const [viewport, isDark] = [page.viewportSize(), await page.evaluate('matchMedia("(prefers-color-scheme: dark)").matches')];
+  const [viewport, isDark] = [
+    page.viewportSize(),
+    await page.evaluate('matchMedia("(prefers-color-scheme: dark)").matches'),
+  ];
   for (const colorScheme of isDark ? (['light', 'dark'] as const) : (['dark', 'light'] as const)) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: join(folder, `${name}-${viewport.width}-${colorScheme}.png`), fullPage: true });

@@ -12,17 +12,34 @@ async function opened(run, viewport = DESKTOP, now = minute(12)): Promise<Page> 
 }
 
 const boxesOf = (page: Page, selector: string) =>
-  page.locator(selector).filter({ visible: true }).evaluateAll((all) => all.map((one) => one.getBoundingClientRect().toJSON()));
+  page
+    .locator(selector)
+    .filter({ visible: true })
+    .evaluateAll((all) => all.map((one) => one.getBoundingClientRect().toJSON()));
 
 /** One node, 44 that depend on it, and 15 that each depend on three of those. */
 function sixty() {
   const id = (count: number) => `migrate-the-billing-service-step-${count}`;
-  const needs = (count: number) => (count === 0 ? [] : count < 45 ? [0] : [0, 1, 2].map((more) => Math.min(3 * (count - 45) + 1 + more, 44)));
+  const needs = (count: number) =>
+    count === 0 ? [] : count < 45 ? [0] : [0, 1, 2].map((more) => Math.min(3 * (count - 45) + 1 + more, 44));
   const counts = [...Array(60).keys()];
   return {
-    plan: plan(Object.fromEntries(counts.map((count) => [id(count), { depends_on: [...new Set(needs(count))].map(id) }]))),
-    status: status({ state: 'done', ended_at: at(60), nodes: counts.map((count) => node(id(count), 'done', { commit: 'c'.repeat(40), spans: spans([count, count + 1]) })) }),
-    accounts: new Map(counts.map((count) => [id(count), account({ summary: `Did step ${count}.`, calls: [call('implement', count, count + 0.8)] })])),
+    plan: plan(
+      Object.fromEntries(counts.map((count) => [id(count), { depends_on: [...new Set(needs(count))].map(id) }])),
+    ),
+    status: status({
+      state: 'done',
+      ended_at: at(60),
+      nodes: counts.map((count) =>
+        node(id(count), 'done', { commit: 'c'.repeat(40), spans: spans([count, count + 1]) }),
+      ),
+    }),
+    accounts: new Map(
+      counts.map((count) => [
+        id(count),
+        account({ summary: `Did step ${count}.`, calls: [call('implement', count, count + 0.8)] }),
+      ]),
+    ),
   };
 }
 
@@ -49,19 +66,24 @@ test('390 px wide, no word of a table is broken, and the pictures are whole and 
   expect(nodes[0].height).toBeGreaterThan(26);
 });
 
-test.each([DESKTOP, PHONE])('60 nodes at $width px: a whole graph of distinct labels, each a way to its node', async (viewport) => {
-  const page = await opened(sixty(), viewport);
-  await expectSound(page, 'report-60');
-  const nodes = page.locator('.node').filter({ visible: true });
-  const boxes = await boxesOf(page, '.node rect');
-  expect(boxes.filter(({ left, right, height }) => left >= 0 && right <= viewport.width && height > 20)).toHaveLength(60);
-  expect(new Set(await nodes.locator('text:not(.mark)').allTextContents()).size).toBe(60);
-  expect(await page.evaluate('document.body.scrollHeight')).toBeLessThan(3000);
+test.each([DESKTOP, PHONE])(
+  '60 nodes at $width px: a whole graph of distinct labels, each a way to its node',
+  async (viewport) => {
+    const page = await opened(sixty(), viewport);
+    await expectSound(page, 'report-60');
+    const nodes = page.locator('.node').filter({ visible: true });
+    const boxes = await boxesOf(page, '.node rect');
+    expect(boxes.filter(({ left, right, height }) => left >= 0 && right <= viewport.width && height > 20)).toHaveLength(
+      60,
+    );
+    expect(new Set(await nodes.locator('text:not(.mark)').allTextContents()).size).toBe(60);
+    expect(await page.evaluate('document.body.scrollHeight')).toBeLessThan(3000);
 
-  expect(await page.getByText('Did step 37.').isVisible()).toBe(false);
-  await nodes.nth(37).click();
-  await page.getByText('Did step 37.').waitFor();
-});
+    expect(await page.getByText('Did step 37.').isVisible()).toBe(false);
+    await nodes.nth(37).click();
+    await page.getByText('Did step 37.').waitFor();
+  },
+);
 
 test('an open run says when it was written and what is under way, and a night at a gate hides no work', async () => {
   const run = shop();
@@ -78,8 +100,13 @@ test('an open run says when it was written and what is under way, and a night at
 
 test('a summary keeps its lines and its code', async () => {
   const run = shop();
-  run.accounts.get('schema').summary = 'Added `orders`.\n- One <b>row</b> each\n```sql\nselect *\n  from orders\n```\nThat is all.';
+  run.accounts.get('schema').summary =
+    'Added `orders`.\n- One <b>row</b> each\n```sql\nselect *\n  from orders\n```\nThat is all.';
   const summary = (await opened(run)).locator('.prose', { hasText: 'Added' });
-  expect(await summary.locator('> *').allInnerTexts()).toEqual(['Added orders.\n- One <b>row</b> each', 'select *\n  from orders', 'That is all.']);
+  expect(await summary.locator('> *').allInnerTexts()).toEqual([
+    'Added orders.\n- One <b>row</b> each',
+    'select *\n  from orders',
+    'That is all.',
+  ]);
   expect(await summary.locator('code').allInnerTexts()).toEqual(['orders']);
 });

@@ -27,9 +27,11 @@ beforeAll(async () => {
 
 const shows = (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
 const card = (name: string) => page.getByRole('region', { name });
-const press = (name: string | RegExp, within: Pick<Page, 'getByRole'> = page) => within.getByRole('button', { name, exact: true }).click();
+const press = (name: string | RegExp, within: Pick<Page, 'getByRole'> = page) =>
+  within.getByRole('button', { name, exact: true }).click();
 const confirm = (name: string | RegExp) => press(name, page.getByRole('dialog'));
-const follow = (name: string, within: Pick<Page, 'getByRole'> = page) => within.getByRole('link', { name, exact: true }).first().click();
+const follow = (name: string, within: Pick<Page, 'getByRole'> = page) =>
+  within.getByRole('link', { name, exact: true }).first().click();
 const home = () => follow('execgraph');
 const said = (text: string) => page.getByRole('status').getByText(text).waitFor();
 const runIs = (state: string) => page.locator('h1 + p .state', { hasText: state }).waitFor();
@@ -49,7 +51,12 @@ const EVERY_GATE = {
     dropped: { require_human_activation: true },
     spare: { require_human_activation: true },
     ask: { title: MARKUP },
-    cart: { title: 'Add up the cart', files: ['cart.js'], acceptance: ['An empty cart costs 0.'], ...checks('cat cart.js', { manual: 'Try a cart of two mugs.' }) },
+    cart: {
+      title: 'Add up the cart',
+      files: ['cart.js'],
+      acceptance: ['An empty cart costs 0.'],
+      ...checks('cat cart.js', { manual: 'Try a cart of two mugs.' }),
+    },
     stray: {},
     argued: {},
     stuck: {},
@@ -60,22 +67,55 @@ const EVERY_GATE = {
 const SCRIPT: Script = {
   ask: [asks(`Is tax worked out before or after \`discountFor\`?\n${MARKUP}`), { usual: true }],
   cart: [
-    { write: { 'cart.js': `${cart('lines.reduce((all, { price }) => all + price, 0)')}// ${MARKUP}\n` }, sh: `echo '${MARKUP}'`, report: { status: 'DONE', summary: 'Added up the lines in `total`.\nIt rounds once, at the end.' } },
+    {
+      write: { 'cart.js': `${cart('lines.reduce((all, { price }) => all + price, 0)')}// ${MARKUP}\n` },
+      sh: `echo '${MARKUP}'`,
+      report: { status: 'DONE', summary: 'Added up the lines in `total`.\nIt rounds once, at the end.' },
+    },
     { write: { 'cart.js': cart('lines.reduce((all, { price, count }) => all + price * count, 0)') } },
   ],
   'cart:spec': [finds('minor', 'Prices are whole cents, so rounding does nothing.', 'cart.js', 4)],
   stray: [{ write: { 'stray.txt': 'mine\n', 'other.txt': 'not mine\n' } }],
-  argued: [{ usual: true }, { report: { status: 'DONE', disputes: [{ finding: 'F1', reason: 'It counts from zero.', file: 'argued.txt', line: 1 }] } }],
+  argued: [
+    { usual: true },
+    {
+      report: {
+        status: 'DONE',
+        disputes: [{ finding: 'F1', reason: 'It counts from zero.', file: 'argued.txt', line: 1 }],
+      },
+    },
+  ],
   'argued:spec': [finds('blocking', 'It is off by one.', 'argued.txt', 1), { usual: true }],
   'argued:arbitrate': [{ report: { verdict: 'UNSETTLED', reason: 'I read it.' } }],
   stuck: [{ report: { ending: 'no_login', detail: 'The token has expired.' } }, { usual: true }],
-  last: [{ report: { status: 'PLAN_CONFLICT', summary: 'There is no such table.' } }, { usual: true, report: { status: 'DONE', usage: { usd: 6 } } }],
+  last: [
+    { report: { status: 'PLAN_CONFLICT', summary: 'There is no such table.' } },
+    { usual: true, report: { status: 'DONE', usage: { usd: 6 } } },
+  ],
 };
 
 /** As `pr --follow` records a failed job. There is no forge, so the request's workflow only takes the decision. */
 function propose(): Promise<void> {
-  const proposal = { number: 1, openedAt: Date.now(), items: ['ci'], progress: { kind: 'open' }, kind: 'ci', commit: 'c'.repeat(40), jobs: [{ name: 'lint', log: 'cart.js:3 is too long' }] };
-  const follow = { mode: 'follow', workflowId: `pull-${trial.id}`, unattended: false, rounds: 0, proposals: [proposal], decisions: [], notes: [], changedAt: Date.now(), notified: [] };
+  const proposal = {
+    number: 1,
+    openedAt: Date.now(),
+    items: ['ci'],
+    progress: { kind: 'open' },
+    kind: 'ci',
+    commit: 'c'.repeat(40),
+    jobs: [{ name: 'lint', log: 'cart.js:3 is too long' }],
+  };
+  const follow = {
+    mode: 'follow',
+    workflowId: `pull-${trial.id}`,
+    unattended: false,
+    rounds: 0,
+    proposals: [proposal],
+    decisions: [],
+    notes: [],
+    changedAt: Date.now(),
+    notified: [],
+  };
   const pull = { line: trial.id, remote: 'origin', forge: 'gitea', wishes: {}, run: trial.id, follow };
   return writeDocumentFile(join(dirname(dirname(trial.stateDir())), 'pulls', trial.id, 'pull.json'), { pull });
 }
@@ -103,7 +143,8 @@ describe.each([
 
   test('what needs a person comes first, questions before activations, and markup stays text', async () => {
     await home();
-    for (const sentence of ['ask has', 'cart needs', 'stray has', 'argued has', 'stuck is']) await card(sentence).waitFor();
+    for (const sentence of ['ask has', 'cart needs', 'stray has', 'argued has', 'stuck is'])
+      await card(sentence).waitFor();
     const order = await page.locator('.gate h3').allInnerTexts();
     expect([order.length, order[0], order.at(-1)]).toEqual([6, 'ask has a question', '2 nodes are ready to start']);
     expect(await page.getByRole('button', { name: /^Approve/ }).count()).toBe(0);
@@ -143,7 +184,9 @@ describe.each([
     await said('Rejected cart/1');
 
     await shows('manual gate cart/2');
-    expect(trial.calls('cart')[1].prompt).toMatch(/Nearly there\.\s+At cart\.js:3, `const sum = lines.*`:\s+This ignores the count\./);
+    expect(trial.calls('cart')[1].prompt).toMatch(
+      /Nearly there\.\s+At cart\.js:3, `const sum = lines.*`:\s+This ignores the count\./,
+    );
     await page.locator('.line', { hasText: 'price * count' }).waitFor();
     await page.getByText('Round 1').click();
     await page.locator('.round', { hasText: 'Round 1' }).getByText('check: cat cart.js').click();
@@ -217,7 +260,19 @@ describe('steering, and what can go wrong', () => {
     page = await newPage();
     const working = { usual: true, sh: 'echo Reading the schema.; while :; do sleep 1; done' } as const;
     trial = await site
-      .plan({ nodes: { a: {}, b: { depends_on: ['a'] } } }, { a: [working, asks('Which database?'), asks('Which port?'), { usual: true }, { write: { 'a.txt': 'again\n' } }], 'followup-1': [{ waitFor: 'never' }] })
+      .plan(
+        { nodes: { a: {}, b: { depends_on: ['a'] } } },
+        {
+          a: [
+            working,
+            asks('Which database?'),
+            asks('Which port?'),
+            { usual: true },
+            { write: { 'a.txt': 'again\n' } },
+          ],
+          'followup-1': [{ waitFor: 'never' }],
+        },
+      )
       .start();
   });
 
@@ -255,7 +310,9 @@ describe('steering, and what can go wrong', () => {
     await page.getByLabel('Your answer').fill('SQLite, I think');
     await trial.steer('answer', 'a', 'PostgreSQL');
     await page.getByRole('button', { name: 'Show the new gate' }).waitFor();
-    expect(await page.getByRole('alert').innerText()).toMatch(/a\/1 was answered elsewhere\s+Test .* PostgreSQL[^]*SQLite, I think/);
+    expect(await page.getByRole('alert').innerText()).toMatch(
+      /a\/1 was answered elsewhere\s+Test .* PostgreSQL[^]*SQLite, I think/,
+    );
     expect(await page.getByLabel('Your answer').count()).toBe(0);
     await expectSound(page, 'elsewhere');
     await press('Show the new gate');

@@ -4,7 +4,7 @@ import { lanesOf, scaleOf } from '../../src/views/page/bars';
 import { labelsOf } from '../../src/views/page/labels';
 import { layOut } from '../../src/views/page/layout';
 import { filesOf, withComments } from '../../src/views/page/patch';
-import { nodeLink, routeOf } from '../../src/views/page/routes';
+import { nodeLink, routeOf } from '../../src/policy/pages';
 import { at, gate, minute, node, receipt, spans } from './fixtures';
 
 const SEEDED = { seed: 19, numRuns: 200 };
@@ -13,7 +13,10 @@ test('in any graph every node has a box, no box meets another, and no line cross
   const frame = { box: { along: 30, across: 100 }, gap: { along: 20, across: 10 }, perLayer: 3 };
   fc.assert(
     fc.property(fc.array(fc.uniqueArray(fc.nat(30), { maxLength: 4 }), { maxLength: 30, size: 'max' }), (needs) => {
-      const nodes = needs.map((some, index) => ({ id: `n${index}`, depends_on: some.filter((one) => one < index).map((one) => `n${one}`) }));
+      const nodes = needs.map((some, index) => ({
+        id: `n${index}`,
+        depends_on: some.filter((one) => one < index).map((one) => `n${one}`),
+      }));
       const { boxes, lines, along, across } = layOut(nodes.toReversed(), frame);
       const corners = [...boxes.values()];
       const covers = ([top, left], from, to) =>
@@ -25,23 +28,46 @@ test('in any graph every node has a box, no box meets another, and no line cross
 
       // Lines that share a lane must neither lose a dependency nor suggest one.
       const entries = new Map([...boxes].map(([id, [top, left]]) => [`${top},${left + 50}`, id]));
-      const reached = (point): string[] => lines.filter(([from]) => `${from}` === `${point}`).flatMap(([, to]) => entries.get(`${to}`) ?? reached(to));
+      const reached = (point): string[] =>
+        lines.filter(([from]) => `${from}` === `${point}`).flatMap(([, to]) => entries.get(`${to}`) ?? reached(to));
       for (const [id, [top, left]] of boxes)
-        expect(reached([top + 30, left + 50]).sort()).toEqual(nodes.filter((one) => one.depends_on.includes(id)).map((one) => one.id).sort());
+        expect(reached([top + 30, left + 50]).sort()).toEqual(
+          nodes
+            .filter((one) => one.depends_on.includes(id))
+            .map((one) => one.id)
+            .sort(),
+        );
     }),
     SEEDED,
   );
 });
 
 test.each([
-  [['api', 'a-rather-long-name-for-a-node'], ['a-rather-long-n…', 'api']],
-  [['the-checkout-service-step-1', 'the-checkout-service-step-2'], ['the…step-1', 'the…step-2']],
-  [['the-checkout-service-tax-and-much-more', 'the-checkout-service-vat-and-much-more'], ['the…tax-and-muc…', 'the…vat-and-muc…']],
+  [
+    ['api', 'a-rather-long-name-for-a-node'],
+    ['a-rather-long-n…', 'api'],
+  ],
+  [
+    ['the-checkout-service-step-1', 'the-checkout-service-step-2'],
+    ['the…step-1', 'the…step-2'],
+  ],
+  [
+    ['the-checkout-service-tax-and-much-more', 'the-checkout-service-vat-and-much-more'],
+    ['the…tax-and-muc…', 'the…vat-and-muc…'],
+  ],
 ])('%j are labelled %j', (ids, labels) => expect([...labelsOf(ids, 16).values()]).toEqual(labels));
 
 test('no two labels are alike', () => {
-  const id = fc.array(fc.constantFrom('a', 'b', '-', 'the-same-long-part', '日本'), { minLength: 1 }).map((parts) => parts.join(''));
-  fc.assert(fc.property(fc.uniqueArray(id, { size: 'medium' }), (ids) => new Set(labelsOf(ids, 14).values()).size === ids.length), SEEDED);
+  const id = fc
+    .array(fc.constantFrom('a', 'b', '-', 'the-same-long-part', '日本'), { minLength: 1 })
+    .map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(
+      fc.uniqueArray(id, { size: 'medium' }),
+      (ids) => new Set(labelsOf(ids, 14).values()).size === ids.length,
+    ),
+    SEEDED,
+  );
 });
 
 test('a night at a gate is drawn, and leaves most of the timeline to the work', () => {
@@ -53,7 +79,10 @@ test('a night at a gate is drawn, and leaves most of the timeline to the work', 
   const decisions = [receipt('answer', { gate: 'a/1', kind: 'question', at: at(602) })];
   const lanes = lanesOf({ nodes, gates: [gate('b/1', 'scope')], decisions, finalCalls: [], start, now });
   expect(lanes.map(({ bars }) => bars.filter(({ kind }) => kind !== 'span'))).toMatchObject([
-    [{ kind: 'gate', from: minute(2), to: minute(602) }, { kind: 'implement', note: 'Implementing', from: minute(602), to: now }],
+    [
+      { kind: 'gate', from: minute(2), to: minute(602) },
+      { kind: 'implement', note: 'Implementing', from: minute(602), to: now },
+    ],
     [{ kind: 'gate', from: minute(9), to: now }],
   ]);
   const { placeOf, timeAt } = scaleOf(lanes, start, now);
@@ -94,18 +123,33 @@ test("a patch's files and lines are all kept, even where it is cut short", () =>
     ['run.sh', 'mode 100644 to 100755'],
     ['cut.txt', 'lines not numbered'],
   ]);
-  expect(files[0].lines.filter(({ number }) => number).map(({ kind, number, text }) => `${kind} ${number} ${text}`)).toEqual([
-    'same 7 same', 'removed 8 -- a comment', 'added 8 diff --git a/x b/x', 'same 9 end',
-  ]);
+  expect(
+    files[0].lines.filter(({ number }) => number).map(({ kind, number, text }) => `${kind} ${number} ${text}`),
+  ).toEqual(['same 7 same', 'removed 8 -- a comment', 'added 8 diff --git a/x b/x', 'same 9 end']);
   expect(files[3].lines.at(-1)).toEqual({ kind: 'added', text: 'only this' });
 });
 
 test('comments follow the text in the order of their lines, and say if they are on another commit', () => {
-  const comment = (commit, kind, number, code, text) => ({ commit, file: 'a.js', line: { kind, number, text: code }, text });
-  const comments = [comment('now', 'added', 9, '  `x`', 'Why?'), comment('earlier', 'removed', 2, 'y', 'Keep it.'), comment('now', 'same', 1, 'z', ' ')];
-  expect(withComments('Two things. ', comments, 'now')).toBe('Two things.\n\nAt a.js:2 (removed) as of earlier, `y`:\nKeep it.\n\nAt a.js:9, `` `x` ``:\nWhy?');
+  const comment = (commit, kind, number, code, text) => ({
+    commit,
+    file: 'a.js',
+    line: { kind, number, text: code },
+    text,
+  });
+  const comments = [
+    comment('now', 'added', 9, '  `x`', 'Why?'),
+    comment('earlier', 'removed', 2, 'y', 'Keep it.'),
+    comment('now', 'same', 1, 'z', ' '),
+  ];
+  expect(withComments('Two things. ', comments, 'now')).toBe(
+    'Two things.\n\nAt a.js:2 (removed) as of earlier, `y`:\nKeep it.\n\nAt a.js:9, `` `x` ``:\nWhy?',
+  );
 });
 
 test.each(['a/b', '..', '100%', '#?', '日本'])('the id %s survives an address', (id) =>
-  expect(routeOf(new URL(nodeLink('r-1', id), 'http://localhost').hash)).toEqual({ page: 'node', run: 'r-1', node: id }),
+  expect(routeOf(new URL(nodeLink('r-1', id), 'http://localhost').hash)).toEqual({
+    page: 'node',
+    run: 'r-1',
+    node: id,
+  }),
 );

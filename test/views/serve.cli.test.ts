@@ -36,7 +36,11 @@ test.each<[string, () => Record<string, string>, number]>([
   ['the Origin of another port', () => ({ origin: 'http://127.0.0.1:1' }), 403],
   ['an opaque Origin', () => ({ origin: 'null' }), 403],
   ['a foreign Host', () => ({ host: `example.com:${server.port}` }), 403],
-  ['a foreign Host and its Origin', () => ({ host: 'localhost.example.com', origin: 'http://localhost.example.com' }), 403],
+  [
+    'a foreign Host and its Origin',
+    () => ({ host: 'localhost.example.com', origin: 'http://localhost.example.com' }),
+    403,
+  ],
 ])('a request with %s changes and reveals nothing', async (_, headers, status) => {
   const replies = await Promise.all([
     ...['home', 'run', 'node', 'change', 'jobs', 'log', 'none'].map((name) => server.get(on(name), headers())),
@@ -68,7 +72,10 @@ test('a ticket is traded for the token once, and is no token itself', async () =
 
 test('a credential is hidden in the diff and the logs, as by the commands', async () => {
   const jobs = JSON.parse((await server.get(on('jobs'))).text);
-  const paths = [...['home', 'run', 'node', 'change'].map((name) => on(name)), ...jobs.map(({ id }) => on('log', `&job=${encodeURIComponent(id)}`))];
+  const paths = [
+    ...['home', 'run', 'node', 'change'].map((name) => on(name)),
+    ...jobs.map(({ id }) => on('log', `&job=${encodeURIComponent(id)}`)),
+  ];
   const texts = await Promise.all(paths.map(async (path) => (await server.get(path)).text));
   expect(texts.join()).not.toContain(githubToken());
   expect(JSON.parse(texts[3])).toMatchObject({ to: gate.commit, redacted: true });
@@ -82,6 +89,18 @@ test('a notice links to the gate, with no token', async () => {
   expect(readFileSync(join(trial.dir, 'gate'), 'utf8')).not.toContain(server.token);
 });
 
+test("so does the gate's text in Temporal's UI", async () => {
+  const { workflow_id } = await trial.status();
+  const temporal = async (...args: string[]) =>
+    (await site.temporal('workflow', ...args, '-w', workflow_id, '-o', 'json')).stdout;
+  const link = `${server.origin}/#/runs/${trial.id}/a`;
+  const details = await until(async () => {
+    const text = await temporal('metadata');
+    return text.includes(link) && text;
+  });
+  expect(details).not.toContain(server.token);
+});
+
 test('bad requests get a reason', async () => {
   const replies = await Promise.all([
     server.get('/api/run?run=..%2F..'),
@@ -91,7 +110,9 @@ test('bad requests get a reason', async () => {
     server.post(on('deed'), { ...approval, action: 'reject' }),
   ]);
   expect(replies.map(({ text }) => JSON.parse(text).error)).toEqual(
-    ['There is no run', 'has no node "b"', 'not on this machine', 'malformed', 'needs a text'].map((text) => expect.stringContaining(text)),
+    ['There is no run', 'has no node "b"', 'not on this machine', 'malformed', 'needs a text'].map((text) =>
+      expect.stringContaining(text),
+    ),
   );
 });
 
@@ -104,7 +125,13 @@ test("a second serve gives the first one's address; a taken port and a run's own
     site.cli('serve', '--port', 'http'),
     site.cliWith({ EXECGRAPH_NODE: 'a' }, 'serve'),
   ]).finally(() => taken.close());
-  expect(refusals).toMatchObject(['is in use', 'Give a number', 'EXECGRAPH_NODE'].map((text) => ({ code: 2, stdout: '', stderr: expect.stringContaining(text) })));
+  expect(refusals).toMatchObject(
+    ['is in use', 'Give a number', 'EXECGRAPH_NODE'].map((text) => ({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining(text),
+    })),
+  );
 });
 
 test('an approval is for the commit that it names, and for no other', async () => {

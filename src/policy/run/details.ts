@@ -3,6 +3,7 @@ import { printable } from '../../text/escape';
 import { head, oneLine, paragraphs, plural, shortList } from '../../text/excerpt';
 import { fitToPane, PANE_WIDTH, uiLabel, uiMarkdown, wrapToPane } from '../../text/temporal-ui';
 import { itemAt } from '../outline';
+import { gateLink, originAt, runLink, urgencyOf } from '../pages';
 import { fenced } from '../prompts/parts';
 import { type GateKind, type GateStatus, type NodeStatus, progressOf, type Status } from '../status';
 import { needsText } from './gates';
@@ -39,9 +40,8 @@ const HEADLINES: Record<Status['state'], string> = {
 
 const STEPS = { base: 'Checking the base.', final: 'Checking and reviewing the whole change.' };
 
-const urgencyOf = (kind: GateKind): number => (kind === 'question' ? 0 : kind === 'activation' ? 2 : 1);
 const byUrgency = <G extends { kind: GateKind }>(gates: G[]): G[] =>
-  gates.toSorted((a, b) => urgencyOf(a.kind) - urgencyOf(b.kind));
+  gates.toSorted((a, b) => urgencyOf(a) - urgencyOf(b));
 
 /** What the run needs of a person, for its timeline. Each new label adds to the history, so it counts nothing. */
 export function waitLabel(state: RunState): string | undefined {
@@ -64,22 +64,28 @@ function decisionsFor({ id, kind, actions }: GateStatus): object[] {
   return kind === 'budget' ? [...plain, { gate: id, action: 'approve', budget: { usd: 100 } }] : plain;
 }
 
-function gateDetails(gate: GateStatus, bytes: number): string {
+/** Anyone can send the `mirror` signal, so the port may be anything. An id may hold brackets, hence the `<>`. */
+const pageLink = ({ servedPort }: RunState, fragment: string): string | false =>
+  servedPort !== undefined && `[Review it in a browser](<${originAt(Number(servedPort))}/${fragment}>)`;
+
+function gateDetails(state: RunState, gate: GateStatus, bytes: number): string {
   const { text, isWhole } = fitToPane(gate.question, bytes);
   return paragraphs(
     `### ${uiMarkdown(gate.id)} ${gate.kind} gate${gate.commit ? `, for ${gate.commit.slice(0, 8)}` : ''}`,
     fenced(text),
     !isWhole && 'Parts are left out. The query `status`, under Queries, has all of it.',
+    pageLink(state, gateLink(state.outline.run, gate)),
     offer('decide', decisionsFor(gate)),
     gate.actions.some((action) => needsText(gate.kind, action)) && TYPING_HINT,
   );
 }
 
-function activationDetails(gates: GateStatus[]): string {
+function activationDetails(state: RunState, gates: GateStatus[]): string {
   const nodes = gates.map(({ node }) => node ?? '');
   return paragraphs(
     `### ${nodes.length} nodes await activation`,
     fenced(wrapToPane(shortList(nodes))),
+    pageLink(state, runLink(state.outline.run)),
     offer('activate', [{ all: true }, { nodes: nodes.slice(0, 1) }]),
     `The first also activates the nodes that are not ready yet. To cut a node, send \`decide\` with:`,
     fenced(printable(JSON.stringify({ node: nodes[0], action: 'cut' }))),
@@ -87,16 +93,16 @@ function activationDetails(gates: GateStatus[]): string {
 }
 
 /** A wide graph opens hundreds of activation gates at once, so they are shown as one, after the others. */
-function gatesDetails(gates: GateStatus[]): string {
+function gatesDetails(state: RunState, gates: GateStatus[]): string {
   const activations = gates.filter(({ kind }) => kind === 'activation');
   const areGrouped = activations.length > 1;
   const single = byUrgency(gates).filter(({ kind }) => !areGrouped || kind !== 'activation');
   const shown = single.slice(0, GATES_SHOWN);
   const bytes = Math.min(BYTES_SHOWN.question, BYTES_SHOWN.questions / shown.length);
   return paragraphs(
-    ...shown.map((gate) => gateDetails(gate, bytes)),
+    ...shown.map((gate) => gateDetails(state, gate, bytes)),
     single.length > shown.length && `Not shown: ${plural(single.length - shown.length, 'more open gate')}.`,
-    areGrouped && activationDetails(activations),
+    areGrouped && activationDetails(state, activations),
   );
 }
 
@@ -165,7 +171,7 @@ export function runDetails(state: RunState): string {
       ({ agent, name, reason, until }) =>
         `${name ? uiMarkdown(name) : agent} is held back until ${until}: ${uiMarkdown(reason)}`,
     ),
-    gatesDetails(gates),
+    gatesDetails(state, gates),
     nodeTable(state, status),
     changedAt !== undefined && planInForce(state, changedAt),
   );

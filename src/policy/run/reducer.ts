@@ -38,6 +38,7 @@ export type Event =
   /** The tip in git is ahead of this state, as after a reset in Temporal. */
   | { kind: 'tip_found'; tip: string; landed: Landed[] }
   | { kind: 'time_passed' }
+  | { kind: 'served'; port?: number }
   | { kind: 'replanned'; outline: Outline }
   | { kind: 'replan_failed'; cause: string }
   /** The first `count` of the waiting additions are in a new plan, or could not be put in one. */
@@ -91,6 +92,8 @@ function apply(state: RunState, event: Event): RunState {
       return { ...event.landed.reduce(applyLanded, state), tip: event.tip };
     case 'time_passed':
       return state;
+    case 'served':
+      return { ...state, servedPort: event.port };
     case 'replanned':
       return applyReplan(state, event.outline);
     case 'replan_failed':

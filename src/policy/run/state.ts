@@ -44,6 +44,8 @@ export interface RunState {
   receipts: Receipt[];
   /** All that people have said with `tell`. */
   messages?: Message[];
+  /** Where `execgraph serve` listened when the status was last saved with a gate open. */
+  servedPort?: number;
   startedAt: number;
   /** Rises with every change, so it orders snapshots. */
   updatedAt: number;

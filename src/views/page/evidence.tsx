@@ -16,14 +16,14 @@ const Cited = ({ file, line, command, output }: Citation): JSX.Element => (
   </>
 );
 
-export const Finding = ({ finding }: { finding: SettledFinding }): JSX.Element => (
+export const Finding = ({ finding, isAtLine }: { finding: SettledFinding; isAtLine?: boolean }): JSX.Element => (
   <div class={`finding ${finding.fate}`}>
     <strong>{FATES[finding.fate]}</strong>{' '}
     <span class="faint">
       {finding.severity}, {finding.basis} by {inline(finding.by.join(', '))}
     </span>
     <Prose text={finding.claim} />
-    <Cited {...finding} />
+    <Cited {...finding} file={isAtLine ? undefined : finding.file} />
   </div>
 );
 

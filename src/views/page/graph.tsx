@@ -12,7 +12,7 @@ const PART = 40;
 const CHARACTER_WIDTH = 7.3;
 const BOX_HEIGHT = 30;
 /** For the state's mark, and the padding. */
-const BESIDE_LABEL = 34;
+const BESIDE_LABEL = 36;
 /** Of the width, the rest is for edges that pass. */
 const FOR_BOXES = 0.88;
 const MOST_IN_A_COLUMN = 12;

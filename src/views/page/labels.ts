@@ -22,7 +22,8 @@ function shortened(id: string[], shared: number, room: number): string {
   const rest = room - KEPT_START - 1;
   const isWordStart = (index: number): boolean => /[^\p{L}\p{N}]/u.test(id[index - 1] ?? '');
   const starts = [...id.keys()].filter((index) => index <= shared && shared - index < rest - 2 && isWordStart(index));
-  const from = starts.find((index) => id.length - index <= rest) ?? starts.at(-1) ?? Math.min(shared - 2, id.length - rest);
+  const from =
+    starts.find((index) => id.length - index <= rest) ?? starts.at(-1) ?? Math.min(shared - 2, id.length - rest);
   return fitting([...id.slice(0, KEPT_START), '…', ...id.slice(Math.max(from, KEPT_START))], room);
 }
 

@@ -53,6 +53,7 @@ export interface NodePage extends Standing {
 }
 
 export interface ChangeView {
+  from: string;
   to: string;
   landed: boolean;
   diff: string;

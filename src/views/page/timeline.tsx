@@ -13,7 +13,7 @@ const THINNEST = 0.4;
 const LEGEND: Record<Bar['kind'], string> = {
   implement: 'Implementing or fixing',
   review: 'Review or arbitration',
-  span: 'Checks and landing',
+  span: 'Setup, checks and landing',
   gate: 'Waiting at a gate',
 };
 

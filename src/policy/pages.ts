@@ -1,11 +1,13 @@
 // The addresses of the served pages. They are fragments, so that any id is safe in them and none reaches a log.
-import type { GateStatus } from '../../policy/status';
+import type { GateStatus } from './status';
 
 export type Route =
   | { page: 'home' }
   | { page: 'run'; run: string }
   /** The node `run` stands for the run's own checks, review and whole change. */
   | { page: 'node'; run: string; node: string };
+
+export const originAt = (port: number): string => `http://127.0.0.1:${port}`;
 
 export const HOME = '#/';
 export const runLink = (run: string): string => `#/runs/${encodeURIComponent(run)}`;
