@@ -58,7 +58,7 @@ export function Compose({
   };
   if (choices.length === 0) return null;
   return (
-    <section class="card" aria-label="Ask for a change">
+    <section class="card">
       <Field label="Ask for a change" draft={draft} onSend={() => choices.length === 1 && send(choices[0]!)} />
       {message.list}
       <div class="buttons">
