@@ -12,7 +12,8 @@ export interface Review {
 }
 
 export const commentsIn = (stored: string): LineComment[] => JSON.parse(stored || '[]') as LineComment[];
-const keyOf = (comment: LineComment): string => `${comment.commit} ${placeOf(comment)}`;
+/** A comment stays at its line for as long as that is unchanged, also while an agent edits the rest. */
+const keyOf = (comment: LineComment): string => `${placeOf(comment)} ${comment.line.text}`;
 
 function change({ store }: Review, edit: (comments: LineComment[]) => LineComment[]): void {
   const comments = edit(commentsIn(store.value));

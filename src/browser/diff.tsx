@@ -80,7 +80,7 @@ export function Diff({ live: { value: change, error }, findings, review }: Props
   const files = useMemo(() => filesOf(change?.diff ?? ''), [change?.diff]);
   const lines = useMemo(() => files.flatMap((file) => file.lines), [files]);
   const [most, setMost] = useState(FIRST_FILES);
-  const comments = commentsIn(useShared(review.store)).filter(({ commit }) => commit === change?.to);
+  const comments = commentsIn(useShared(review.store));
   // A finding that was fixed cites a line of an earlier commit.
   const standing = findings.filter(({ fate }) => fate !== 'fixed');
   return (

@@ -45,7 +45,7 @@ const VERBS: Record<Action, string> = {
 };
 
 export const cutWarning = (node: string): string =>
-  `${inline(node)} is dropped from the run, and this can't be undone. Its work so far is kept.`;
+  `This takes ${inline(node)} out of the run for good. Its work so far is kept.`;
 
 function Answers({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Element {
   const { id, kind, node, commit, actions } = gate;

@@ -1,14 +1,17 @@
 // A stretch of a file's lines in a diff. It is coloured only once it comes into view, and redrawn only if it changes.
 import type { ComponentChild, JSX } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { SettledFinding } from '../policy/account';
 import { printable } from '../text/escape';
 import { Finding } from '../views/page/evidence';
 import type { LineComment, PatchLine } from '../views/page/patch';
 import { beginComment, CommentBox, type Review } from './comments';
 import { highlighted } from './highlight';
+import { useInView } from './in-view';
 
+/** In pixels. */
 const LINE_HEIGHT = 20;
+const NEAR = 1500;
 const SIGNS = { added: '+', removed: '−', same: ' ', note: ' ' };
 
 export const isAt = ({ line }: SettledFinding, { kind, number }: PatchLine): boolean =>
@@ -40,25 +43,21 @@ function colouredLines(file: string, lines: PatchLine[]): Map<PatchLine, Compone
 
 export function Lines({ file, lines, first, findings, comments, review }: Props): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
-  const [isNear, setNear] = useState(first !== undefined && lines.includes(first));
-  const [isSeen, setSeen] = useState(false);
-  useEffect(() => {
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((entry) => entry.isIntersecting) && (setNear(true), setSeen(true)),
-      { rootMargin: '1200px' },
-    );
-    observer.observe(box.current!);
-    return () => observer.disconnect();
-  }, []);
+  // Rows stay once they are drawn, since one may have the focus.
+  const wasNear = useRef(false);
+  const isInView = useInView(box, NEAR);
+  const isNear = (wasNear.current ||= isInView);
   const commentAt = (line: PatchLine): LineComment | undefined =>
-    comments.find((one) => one.line.number === line.number && one.line.kind === line.kind);
+    comments.find(
+      (one) => one.line.number === line.number && one.line.kind === line.kind && one.line.text === line.text,
+    );
   const isNoted = (line: PatchLine): boolean =>
     commentAt(line) !== undefined || findings.some((one) => isAt(one, line));
   const noted = lines
     .filter(isNoted)
     .map(({ kind, number }) => kind + number)
     .join();
-  const coloured = useMemo(() => (isSeen ? colouredLines(file, lines) : undefined), [lines, isSeen]);
+  const coloured = useMemo(() => (isNear ? colouredLines(file, lines) : undefined), [lines, isNear]);
 
   const rows = useMemo(() => {
     // Far from view it is one text, which costs little and which the browser's search still finds.
@@ -90,7 +89,11 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
     });
   }, [lines, isNear, coloured, noted, review.shown, JSON.stringify(findings)]);
   return (
-    <div ref={box} class="lines" style={{ containIntrinsicHeight: `auto ${lines.length * LINE_HEIGHT}px` }}>
+    <div
+      ref={box}
+      class={isNear ? 'lines' : 'lines distant'}
+      style={{ containIntrinsicHeight: `auto ${lines.length * LINE_HEIGHT}px` }}
+    >
       {rows}
     </div>
   );

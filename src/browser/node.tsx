@@ -1,5 +1,6 @@
 // A node's page: its task and its change, with its gate beside them. The node `run` is the whole change.
 import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import { hasEnded, type Receipt } from '../policy/status';
 import { Evidence, Facts, proseOf } from '../views/page/evidence';
 import type { ChangeView, NodePage } from '../views/page/messages';
@@ -13,6 +14,7 @@ import { Diff } from './diff';
 import { Frame } from './frame';
 import { cutWarning } from './gate';
 import { Gates } from './gates';
+import { useInView } from './in-view';
 import { Jobs } from './jobs';
 import { pathOf, useLive } from './server';
 import { draftOf, useShared } from './shared';
@@ -75,6 +77,8 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
   const change = live.value;
   const review = { store: draftOf(page.workflow_id, 'comments', node?.lands_with ?? name), shown: change?.to };
   const isLoaded = live.version === version && gates.every(({ commit }) => !commit || !change || commit === change.to);
+  const decision = useRef<HTMLDivElement>(null);
+  const isDecisionInView = useInView(decision);
   const hasComments = useShared(review.store) !== '';
   const isAsked = gates.some(({ actions }) => actions.some((action) => ['answer', 'reject', 'retry'].includes(action)));
   const canCut = node && gates.length === 0 && !hasEnded(page) && node.state !== 'done' && node.state !== 'cut';
@@ -91,7 +95,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
         )}
       </p>
       <div class="beside">
-        <div class="decide">
+        <div class="decide" ref={decision}>
           <h2 class="unseen">Decide</h2>
           <Gates runs={[page]} beside={{ review, isLoaded }} />
           {!isAsked && <Compose of={page} node={node} review={review} />}
@@ -107,10 +111,10 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
           <Diff live={live} findings={evidence?.findings ?? []} review={review} />
           <Jobs run={run} node={name} busy={busy} version={version} />
           {isAsked && node && <Compose of={page} node={node} />}
-          {(gates.length > 0 || hasComments) && (
+          {!isDecisionInView && (gates.length > 0 || hasComments) && (
             <button
               class="back"
-              onClick={() => document.querySelector<HTMLElement>('.decide :is(textarea, button)')?.focus()}
+              onClick={() => decision.current?.querySelector<HTMLElement>('textarea, button')?.focus()}
             >
               {gates.length > 0 ? 'Go to the decision' : 'Go to the message'}
             </button>

@@ -37,10 +37,15 @@ async function photograph(page: Page, name: string, folder: string): Promise<voi
     page.viewportSize(),
     await page.evaluate('matchMedia("(prefers-color-scheme: dark)").matches'),
   ];
-  for (const colorScheme of isDark ? (['light', 'dark'] as const) : (['dark', 'light'] as const)) {
-    await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: join(folder, `${name}-${viewport.width}-${colorScheme}.png`), fullPage: true });
+  for (const size of [DESKTOP, PHONE]) {
+    await page.setViewportSize(size);
+    for (const colorScheme of ['light', 'dark'] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: join(folder, `${name}-${size.width}-${colorScheme}.png`), fullPage: true });
+    }
   }
+  await page.setViewportSize(viewport);
+  await page.emulateMedia({ colorScheme: isDark ? 'dark' : 'light' });
 }
 
 /** Nothing is past the edge, and the accessibility checker finds nothing serious. `SCREENSHOTS` names a folder for pictures. */

@@ -77,7 +77,7 @@ test.each([DESKTOP, PHONE])(
       60,
     );
     expect(new Set(await nodes.locator('text:not(.mark)').allTextContents()).size).toBe(60);
-    expect(await page.evaluate('document.body.scrollHeight')).toBeLessThan(3000);
+    expect(await page.evaluate('document.body.scrollHeight')).toBeLessThan(viewport === PHONE ? 3500 : 2500);
 
     expect(await page.getByText('Did step 37.').isVisible()).toBe(false);
     await nodes.nth(37).click();

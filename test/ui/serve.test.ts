@@ -1,4 +1,5 @@
 // `execgraph serve` in a real browser: a person takes runs through their gates from the page alone.
+import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { writeDocumentFile } from '../../src/os/documents';
@@ -290,7 +291,12 @@ describe('steering, and what can go wrong', () => {
 
   test("an agent's latest action, its log and its unsaved work show live; pause, resume and tell", async () => {
     await page.locator('.log', { hasText: 'Reading the schema.' }).waitFor();
-    await page.locator('.file', { hasText: 'a.txt' }).waitFor();
+    await press('Comment on added line 1');
+    await page.locator('.comment textarea:focus').waitFor();
+    await page.keyboard.type('Too ');
+    writeFileSync(join(trial.calls('a')[0].cwd, 'a.txt'), 'a\nand more\n');
+    await page.locator('.line', { hasText: 'and more' }).waitFor();
+    await page.keyboard.type('short.');
     await follow(trial.id);
     await page.getByRole('row', { name: /Reading the schema\..*Implementing/ }).waitFor();
     await expectSound(page, 'run-live');
@@ -303,7 +309,7 @@ describe('steering, and what can go wrong', () => {
     await page.getByLabel('Ask for a change').fill('Use UTC.');
     await press('Tell its agent');
     await shows('Which database?');
-    expect(trial.calls('a')[1].prompt).toContain('Use UTC.');
+    expect(trial.calls('a')[1].prompt).toMatch(/Use UTC\.\s+At a\.txt:1 as of \w+, `a`:\s+Too short\./);
   });
 
   test('a gate that is answered elsewhere says so, and the next waits to be asked for', async () => {
