@@ -43,8 +43,9 @@ async function main(): Promise<void> {
       if (stage === 'prompt') transcript.update(params.update);
       else replayed.push(params.update.sessionUpdate);
     })
-    .connectWith(acp.ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout)), (connection) =>
-      converse(connection, acp.PROTOCOL_VERSION, prompt),
+    .connectWith(
+      acp.ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout) as ReadableStream<Uint8Array>),
+      (connection) => converse(connection, acp.PROTOCOL_VERSION, prompt),
     );
   // A child of the agent may keep the pipe open after the agent has died.
   const death = exit.then(async (how) => Promise.reject(new Error(await sleep(500, `The agent exited with ${how}.`))));
