@@ -26,7 +26,9 @@ async function startRuns(sandbox) {
 async function* measure(page, url, { large, long }) {
   const painted = () => page.evaluate('new Promise((done) => requestAnimationFrame(() => setTimeout(done)))');
   const until = async (selector) => {
-    await page.waitForFunction(`document.querySelector(${JSON.stringify(selector)}) !== null`);
+    // Playwright's own waits look ever more rarely, which would add to the time.
+    const isThere = `document.querySelector(${JSON.stringify(selector)}) !== null`;
+    while (!(await page.evaluate(isThere))) await painted();
     await painted();
   };
   const load = (fragment, selector) =>
