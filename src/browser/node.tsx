@@ -22,8 +22,17 @@ import { draftOf, useShared } from './shared';
 /** Reading the files of an agent at work takes git a while. */
 const CHANGE_MS = 4000;
 
-const decisionText = ({ action, gate, by, at, text }: Receipt): string =>
-  `${dateText(Date.parse(at))}, ${by ?? 'someone'}: ${action}${gate ? ` at ${gate}` : ''}${text ? `\n${text}` : ''}`;
+const Decision = ({ action, gate, by, at, text }: Receipt): JSX.Element => (
+  <>
+    {action}
+    {gate && ` at ${inline(gate)}`}{' '}
+    <span class="hint">
+      {dateText(Date.parse(at))}
+      {by && `, by ${inline(by)}`}
+    </span>
+    {proseOf([text])}
+  </>
+);
 
 function Task({ run, node, task, manual, messages, decisions }: NodePage): JSX.Element {
   const links = (ids: string[] = []): JSX.Element[] =>
@@ -53,7 +62,9 @@ function Task({ run, node, task, manual, messages, decisions }: NodePage): JSX.E
     'Depends on': links(task?.dependsOn),
     'Lands with': links(node?.lands_with ? [node.lands_with] : []),
     Told: proseOf(messages),
-    Decisions: proseOf(decisions.filter(({ ignored, action }) => !ignored && action !== 'activate').map(decisionText)),
+    Decisions: decisions
+      .filter(({ ignored, action }) => !ignored && action !== 'activate')
+      .map((receipt) => <Decision {...receipt} />),
   };
   return <Facts facts={facts} />;
 }
