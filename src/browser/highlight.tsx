@@ -5,12 +5,15 @@ import type { ComponentChild } from 'preact';
 /** Minified code takes long, and gains nothing. */
 const LONGEST = 40_000;
 
-const lowlight = createLowlight(common);
+type Lowlight = ReturnType<typeof createLowlight>;
+/** Made at its first use, since most pages have no diff. */
+let made: Lowlight | undefined;
 
-type Piece = ReturnType<typeof lowlight.highlight>['children'][number];
+type Piece = ReturnType<Lowlight['highlight']>['children'][number];
 
 /** The lines are read together, since a comment or a string may span several. */
 export function highlighted(file: string, lines: string[]): ComponentChild[] {
+  const lowlight = (made ??= createLowlight(common));
   const language = file.toLowerCase().split(/[./]/).at(-1) ?? '';
   const text = lines.join('\n');
   if (

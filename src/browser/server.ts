@@ -1,5 +1,5 @@
 // Asking the server, and keeping what it said fresh.
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { messageOf } from '../errors';
 import { HOME } from '../policy/pages';
 import { keptText, Shared } from './shared';
@@ -70,7 +70,8 @@ export interface Live<T> {
 /** Reads `path` now, whenever `version` changes, and every `everyMs` if that is given. */
 export function useLive<T>(path: string, everyMs?: number, version = ''): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
-  useEffect(() => {
+  // A plain effect would wait for the first paint.
+  useLayoutEffect(() => {
     let [etag, isWanted, isNudged] = ['', true, false];
     let wake = (): void => {};
     const stopListening = nudges.listen(() => {
