@@ -95,7 +95,7 @@ const SCRIPT: Script = {
   ],
 };
 
-/** As `pr --follow` records a failed job. There is no forge, so the request's workflow only takes the decision. */
+/** As `pr --follow` records a failed job. There is no forge, and a rate limit keeps anything from looking for one. */
 function propose(): Promise<void> {
   const proposal = {
     number: 1,
@@ -116,6 +116,7 @@ function propose(): Promise<void> {
     notes: [],
     changedAt: Date.now(),
     notified: [],
+    problem: { reason: 'The forge limits its rate.', since: Date.now(), until: Date.now() + 3_600_000 },
   };
   const pull = { line: trial.id, remote: 'origin', forge: 'gitea', wishes: {}, run: trial.id, follow };
   return writeDocumentFile(join(dirname(dirname(trial.stateDir())), 'pulls', trial.id, 'pull.json'), { pull });
@@ -252,7 +253,8 @@ describe.each([
     await expectSound(page, 'proposal');
     await press('Reject');
     await said('Rejected proposal/1');
-    expect((await trial.cli('cancel', '--json')).json.pull_request.proposals).toMatchObject([{ state: 'rejected' }]);
+    expect((await trial.status()).pull_request).toMatchObject({ following: true, proposals: [{ state: 'rejected' }] });
+    await trial.cli('cancel');
   });
 });
 
