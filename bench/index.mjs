@@ -4,6 +4,7 @@ import { commands } from './rows/commands.mjs';
 import { confined } from './rows/confined.mjs';
 import { handOff } from './rows/hand-off.mjs';
 import { independent } from './rows/independent.mjs';
+import { page } from './rows/page.mjs';
 import { plans } from './rows/plans.mjs';
 import { recovery } from './rows/recovery.mjs';
 import { reset } from './rows/reset.mjs';
@@ -26,7 +27,7 @@ const SPEED = {
   recovery,
   sandbox: confined,
 };
-const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE }));
+const ROWS = new Map(Object.entries({ ...SPEED, ...SCALE, page }));
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'scale' ? Object.keys(SCALE) : name));
 const unknown = asked.filter((name) => !ROWS.has(name));
