@@ -108,10 +108,11 @@ export async function callAgentInRole<R extends Role>(
       operation.signal,
     ),
   );
-  const { ending, conversation, usage, startedAt, endedAt } = result;
+  const { ending, conversation, wasRefused, usage, startedAt, endedAt } = result;
   return {
     ending: withoutCredentials(operation, ending, request.cwd, request.changedFiles),
     conversation,
+    ...(wasRefused && { wasRefused }),
     call: { role, review, agent: agent.use, tier, ending: ending.kind, startedAt, endedAt, ...usage },
   };
 }

@@ -95,10 +95,12 @@ export function failureOf(
   // More is read than is kept, so that no secret is cut in half before it can be recognised.
   const output = stripVTControlCharacters(outputTail(dir, 'stdout', 16 * EXCERPT_LENGTH));
   const printed = tail(sparingPaths(jobRedactor(dir), isPathIn(cwd))(output).trim(), EXCERPT_LENGTH);
+  const refusals = sandboxRefusals(dir);
   return {
     name: commandName(name),
     of,
     how: redact(howItEnded(end)),
-    output: paragraphs(printed, sandboxRefusals(dir).join('\n')),
+    output: paragraphs(printed, refusals.join('\n')),
+    ...(refusals.length > 0 && { wasRefused: true }),
   };
 }

@@ -57,6 +57,8 @@ export interface AgentCall<R extends Role> {
 export interface AgentResult<R extends Role> {
   ending: CallEnding<ReportOf<R>>;
   conversation?: Conversation;
+  /** Whether its sandbox refused it something. */
+  wasRefused?: true;
   /** Of this call alone. */
   usage: Usage;
   startedAt: number;
@@ -71,8 +73,10 @@ export async function callAgent<R extends Role>(call: AgentCall<R>, signal?: Abo
   const reading = await read(call, end, stderr);
   if (resume && reading.unresumable) return callAgent({ ...call, dir: `${call.dir}-fresh`, resume: undefined }, signal);
   const redact = sparingPaths(jobRedactor(call.dir), isPathIn(call.cwd, call.changedFiles));
+  const refusals = sandboxRefusals(call.dir);
   return {
-    ending: endingOf({ ...call, end, stderr, reading, redact, sandboxRefusals: sandboxRefusals(call.dir) }),
+    ...(refusals.length > 0 && { wasRefused: true }),
+    ending: endingOf({ ...call, end, stderr, reading, redact, sandboxRefusals: refusals }),
     ...usageOfCall(reading, resume?.conversation),
     startedAt: end.startedAt,
     endedAt: end.endedAt,

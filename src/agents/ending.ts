@@ -2,6 +2,7 @@
 import type { JobEnd } from '../jobs/job';
 import type { AgentFailure, CallEnding } from '../policy/endings';
 import type { ImplementReport, ReportOf, Role } from '../policy/reports';
+import { withoutAdvice } from '../policy/sandbox/refusals';
 import { head, oneLine, shortList, tail } from '../text/excerpt';
 import type { Redact } from '../text/redact';
 import type { Access, Reading } from './adapter';
@@ -38,7 +39,7 @@ function withSandboxRefusals<Report extends ReportOf<Role>>(report: Report, refu
   return {
     ...report,
     concerns: concernsAfter(
-      refusals.map((refusal) => `Noted by execgraph: ${refusal}`),
+      refusals.map((refusal) => `Noted by execgraph: ${withoutAdvice(refusal)}`),
       report,
     ),
   };

@@ -69,6 +69,8 @@ async function runInTerminal({ argv, env, confinement }: Program, cwd: string): 
   const passOn = (name: NodeJS.Signals): void => void child.kill(name);
   // The terminal sends Ctrl-C to the program itself.
   const handlers = Object.entries({ SIGINT: () => {}, SIGQUIT: () => {}, SIGHUP: passOn, SIGTERM: passOn });
+  // Ctrl-Z would not reach the sandbox, and would leave the person in their own shell with it still reading.
+  if (confinement) handlers.push(['SIGTSTP', () => {}]);
   for (const [name, handler] of handlers) process.on(name, handler);
   try {
     await once(child, 'exit');
@@ -108,7 +110,7 @@ export async function attach(
     const program =
       (!shell && (await conversationIn(context, nodeNamed(status, id), cwd))) || (await shellIn(context, cwd));
     tell(
-      `Opening ${program.what} in ${cwd}${program.confinement ? ', inside its sandbox' : ''}\nNo agent of the run works there until you leave, with Ctrl-D or \`exit\`.`,
+      `Opening ${program.what} in ${cwd}${program.confinement ? ', inside its sandbox, where Ctrl-Z does nothing' : ''}\nNo agent of the run works there until you leave, with Ctrl-D or \`exit\`.`,
     );
     await runInTerminal(program, cwd);
   } catch (error) {

@@ -116,7 +116,11 @@ async function diagnoseRun(file: string | undefined, agent: AgentName | undefine
         return diagnosePlan(draft, repo, { confined });
       });
     });
-    return [...config, ...plan];
+    return [
+      ...config,
+      ...plan,
+      ...(plan.some(({ subject }) => subject === 'sandbox') ? [] : [await diagnoseSandbox(false)]),
+    ];
   }
   const git = await catching('git', async () => {
     const repo = await openRepository();

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { sandboxFor } from '../../activities/sandbox';
 import { readSettings } from '../agents/settings';
-import { badInput } from '../errors';
+import { badInput, messageOf } from '../errors';
 import type { RunRefs } from '../git/git';
 import type { Graph } from '../graph/model';
 import { jobEnvironment } from '../jobs/environment';
@@ -15,6 +15,7 @@ import { followLinks } from '../jobs/sandbox/layout';
 import { probe } from '../jobs/sandbox/probe';
 import { configFile } from '../os/paths';
 import { removeTree } from '../os/remove';
+import type { Tell } from '../os/tell';
 import type { Diagnosis } from '../policy/diagnosis';
 import { type SandboxTrial, diagnosisOfTrial } from '../policy/sandbox/availability';
 import {
@@ -26,6 +27,7 @@ import {
   sandboxText,
   settingText,
 } from '../policy/sandbox/settings';
+import { holdsKeys } from '../policy/sandbox/refusals';
 import { withoutSecrets } from '../policy/sandbox/variables';
 import { loadConfig } from '../store/config';
 import type { RunSandbox } from '../workspaces/sandbox';
@@ -148,7 +150,7 @@ async function diagnoseRegistries({ read, write, env }: Sandbox): Promise<Diagno
   return [{ subject: 'sandbox', level: 'warning', detail, fix }];
 }
 
-/** With paths that open nothing, as after a slip of the keyboard. */
+/** What opens nothing, as after a slip of the keyboard, or more than the user may think. */
 export async function diagnoseOpenings(sandbox: Sandbox): Promise<Diagnosis[]> {
   const missing = [...sandbox.read, ...sandbox.write]
     .filter((path) => !existsSync(realOf(path)))
@@ -158,15 +160,32 @@ export async function diagnoseOpenings(sandbox: Sandbox): Promise<Diagnosis[]> {
       detail: `${path} does not exist, so jobs won't have it.`,
       fix: 'Create it, or correct it under `sandbox:`.',
     }));
-  return [...missing, ...(await diagnoseRegistries(sandbox))];
+  const onPath = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const risks = [
+    ...[...sandbox.read, ...sandbox.write]
+      .filter(holdsKeys)
+      .map((path) => `${path} may hold your keys, and every job can read it.`),
+    ...sandbox.write
+      .filter((path) => onPath.some((folder) => isWithin([path], folder)))
+      .map((path) => `Jobs can write ${path}, and so replace programs on your PATH.`),
+  ].map((detail): Diagnosis => ({
+    subject: 'sandbox',
+    level: 'warning',
+    detail,
+    fix: 'Remove it, unless the work needs it.',
+  }));
+  return [...missing, ...risks, ...(await diagnoseRegistries(sandbox))];
 }
 
 /** What `plan` shows. It starts no sandbox, since a graph may be meant for another machine, and needs no sound config. */
 export async function describeSandbox(
   graph: Graph,
   findRoot: () => Promise<string>,
+  tell: Tell,
 ): Promise<(Sandbox & { text: string }) | undefined> {
-  const config = await loadConfig().catch(() => undefined);
+  const config = await loadConfig().catch(
+    (error: unknown) => void tell(`Your config is left out: ${messageOf(error)}`),
+  );
   if (config?.sandbox) await requireWithinConfig(graph, await findRoot());
   const sandbox = sandboxOf({ graph: graph.sandbox, config: { ...config, file: configFile() } });
   return sandbox && { ...sandbox, text: sandboxText(sandbox, graph) };

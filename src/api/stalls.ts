@@ -1,5 +1,5 @@
 // Why an open run stands still, other than at a gate. It only reads files.
-import { readJobRecord } from '../jobs/folder';
+import { markedLive, readJobRecord } from '../jobs/folder';
 import { readLocks } from '../jobs/lock-table';
 import { diskFullMessage } from '../os/disk';
 import { blockersOf } from '../policy/locks';
@@ -8,6 +8,7 @@ import { isElsewhere, jobsDir, type Run } from '../store/runs';
 import { notedStalls } from '../store/stalls';
 import { damagedDatabaseText } from '../temporal/server/database';
 import { runningServer } from '../temporal/server/record';
+import { redactorFrom } from '../text/checksums';
 import { shellWord } from '../text/escape';
 import { EMBEDDED, lastWorker, silentWorker, workerLog } from '../worker/record';
 
@@ -30,6 +31,21 @@ function lockStalls(run: Run): Stall[] {
   return [{ kind: 'lock', reason: `A job waits its turn behind ${blocker.title}${pid ? ` (pid ${pid})` : ''}.` }];
 }
 
+/** An installer can go on asking a refused host until its timeout. An agent tries something else. */
+const sandboxStalls = (run: Run): Stall[] =>
+  markedLive(jobsDir(run)).flatMap((dir): Stall[] => {
+    const [refusal] = readJobRecord(dir, 'sandbox')?.refusals ?? [];
+    const claim = refusal === undefined ? undefined : readJobRecord(dir, 'claim');
+    if (!claim || claim.label.agent !== undefined) return [];
+    const cancel = `If it does not end, use \`execgraph cancel\`, then \`execgraph run --from ${shellWord(run.id)}\`.`;
+    return [
+      {
+        kind: 'sandbox',
+        reason: redactorFrom(claim.secrets)(`A ${claim.label.kind} is still running. ${refusal} ${cancel}`),
+      },
+    ];
+  });
+
 function serviceStalls({ repo, id }: Run): Stall[] {
   const damaged = lastWorker(repo)?.server === EMBEDDED && !runningServer() ? damagedDatabaseText() : undefined;
   if (damaged) return [{ kind: 'service', reason: damaged }];
@@ -50,6 +66,7 @@ export function stallsOf(run: Run, status: Pick<Status, 'state'>): Stall[] {
     // A frozen worker's notes stay, and must not hide that it is frozen. One on a service already has the cause.
     ...(noted.some(({ kind }) => kind === 'service') ? [] : serviceStalls(run)),
     ...lockStalls(run),
+    ...sandboxStalls(run),
   ];
 }
 

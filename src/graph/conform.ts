@@ -89,6 +89,9 @@ function coerceKeys(shape: z.core.$ZodShape, mapping: JsonObject, path: KeyPath,
       report([...path, written], `Duplicate key ${quote(key)}, in another letter case. Remove one.`);
     } else if (!isBlank(value)) {
       coerced[key] = coerce(shape[key]!, value, [...path, key], report);
+    } else if (key === 'sandbox') {
+      // With its last setting commented out, it still asks for a sandbox.
+      coerced[key] = true;
     }
   }
   return coerced;

@@ -230,7 +230,17 @@ export const isMilestone = (old: Status | undefined, status: Status): boolean =>
 
 /** Why an open run stands still, other than at a gate. */
 export interface Stall {
-  kind: 'workflow' | 'retry' | 'environment' | 'service' | 'connection' | 'status' | 'elsewhere' | 'lock' | 'disk';
+  kind:
+    | 'workflow'
+    | 'retry'
+    | 'environment'
+    | 'service'
+    | 'connection'
+    | 'status'
+    | 'elsewhere'
+    | 'lock'
+    | 'disk'
+    | 'sandbox';
   /** The cause, and the way out. */
   reason: string;
 }

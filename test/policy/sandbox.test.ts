@@ -22,6 +22,7 @@ describe('the key', () => {
     ['true', NOTHING],
     ['Yes', NOTHING],
     ['{}', NOTHING],
+    ['\n  # network: none', NOTHING],
     ['off', false],
     ['{network: None}', { ...NOTHING, network: [] }],
     ['{Network: PUBLIC, ports: "5432"}', { ...NOTHING, network: ['public'], ports: [5432] }],
@@ -190,10 +191,14 @@ describe('refusals', () => {
     ["FileNotFoundError: [Errno 2] No such file or directory: '/my data/a'", { kind: 'read', path: '/my data/a' }],
     ['{"out":"ok /x\\nError: EROFS: read-only file system, mkdir \'/opt/x\'"}', { kind: 'write', path: '/opt/x' }],
     ['sh: 4: cannot create /my repo/a: Read-only file system', { kind: 'write', path: '/my repo/a' }],
+    ['/bin/agent: line 7: /repo/a: Read-only file system', { kind: 'write', path: '/repo/a' }],
+    ["/usr/bin/python3: can't open file '/a.py': No such file", { kind: 'read', path: '/a.py' }],
+    ['/data/a.csv: No such file or directory', { kind: 'read', path: '/data/a.csv' }],
+    ['I need ~/a.csv, which is hidden by the sandbox.', { kind: 'read', path: '/home/me/a.csv' }],
     ['Error: connect ECONNREFUSED 127.0.0.1:5432', { kind: 'port', port: 5432 }],
     ['connection to server at "localhost" (::1), port 5432 failed: Connection refused', { kind: 'port', port: 5432 }],
     ["KeyError: 'API_KEY'", { kind: 'variable', name: 'API_KEY' }],
-  ])('%s', (line, suspect) => expect(suspectsIn(line, ['API_KEY'])).toEqual([suspect]));
+  ])('%s', (line, suspect) => expect(suspectsIn(line, ['API_KEY'], '/home/me')).toEqual([suspect]));
 
   test('nothing is suspected in ordinary output, nor in a URL', () => {
     expect(suspectsIn('Wrote /home/me/a with API_KEY\n404 not found: https://a.org/b/c', ['API_KEY'])).toEqual([]);
@@ -201,7 +206,9 @@ describe('refusals', () => {
 
   test('the line that allows a host keeps what was allowed before', () => {
     const refusal = { kind: 'host', host: 'mirror.corp', why: 'not public' } as const;
-    expect(refusalText(refusal, { ...NOTHING, network: ['public'] })).toContain('`network: [public, mirror.corp]`');
+    expect(refusalText(refusal, { ...NOTHING, network: ['public'] })).toContain(
+      '`sandbox: { network: [public, mirror.corp] }`',
+    );
     const demand = { file: 'config.yaml', network: ['public'] };
     expect(refusalText(refusal, { ...NOTHING, network: [], demand })).toMatch(
       /\[public, mirror.corp\].* in config.yaml, and `network: \[mirror.corp\]` in the graph/,

@@ -205,7 +205,10 @@ test('`logs` and the report name what was refused, with the line that would allo
     new RegExp(`\\[sandbox\\] The sandbox refused this machine's port ${hidden}\\. .*\`ports: \\[\\d+, ${hidden}\\]\``),
   );
   expect(stdout).toContain("[sandbox] The sandbox refused Temporal's server. No setting allows that.");
-  expect(stdout).toContain(`~/datasets, ${site.env.HOME}/.ssh/id_made_up]\` under \`sandbox:\` in the graph`);
+  expect(stdout).toMatch(
+    /~\/.ssh\/id_made_up. It may hold your keys.*~\/datasets, ~\/.ssh\/id_made_up\]` under `sandbox:`/,
+  );
   expect(stdout).toContain(`refused writing ${site.repo.root}/new.txt. No setting allows that.`);
-  expect(await trial.report()).toContain('id_made_up');
+  // The work was finished without it.
+  expect(await trial.report()).toMatch(/^(?![^]*To allow it)[^]*refused reading/);
 });

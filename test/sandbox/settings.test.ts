@@ -4,7 +4,7 @@ import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { checks, sandboxed, Site } from '../support/cli';
+import { awaiting, checks, sandboxed, Site, until } from '../support/cli';
 import { Repo, tempDir } from '../support/repo';
 import { homeOf, openSite, REACH, reach, serve } from './support';
 
@@ -54,12 +54,26 @@ test("a refused host is named at the gate, and the line given there lets it thro
   expect(trial.calls()[0].prompt).toMatch(/## Your sandbox[^]*report BLOCKED/);
 });
 
-test('what an agent was refused is named at the gate that it leads to', async () => {
+test('an agent that is blocked by its own refusal, or by that of a check, goes to a gate that names it', async () => {
   const report = { status: 'BLOCKED', advice: 'I need the notes.' };
-  const trial = site.plan({ ...sandboxed(), nodes: { a: {} } }, { a: [{ sh: 'cat ~/notes/key || true', report }] });
-  expect((await trial.run()).json.gates[0].question).toContain(
-    `I need the notes.\nThe sandbox refused reading ${site.env.HOME}/notes/key.`,
+  const trial = site.plan(
+    { ...sandboxed(), nodes: { a: {}, b: checks('cat ~/notes/key') } },
+    { a: [{ sh: 'cat ~/notes/key || true', report }], b: [{ usual: true }, { report }] },
   );
+  const { gates } = (await trial.run()).json;
+  const named = expect.stringMatching(/I need the notes[^]*refused reading ~\/notes\/key.*`read: \[~\/notes\/key\]`/);
+  expect([gates.map(({ question }) => question), trial.calls().length]).toEqual([[named, named], 3]);
+});
+
+test('`status` names the refusal of a setup that keeps trying', async () => {
+  const setup = `${reach('proxy', 'mirror.invalid')}; ${awaiting('go')}`;
+  const trial = await site
+    .plan({ ...sandboxed([REACH], { network: 'none' }), workspace: { setup }, nodes: { a: {} } })
+    .start();
+  const stall = await until(async () => (await trial.status()).stalls.find(({ kind }) => kind === 'sandbox'));
+  expect(stall.reason).toMatch(/setup is still running. The sandbox refused mirror.invalid/);
+  trial.open('go');
+  expect((await trial.watch()).json).toMatchObject({ state: 'done', stalls: [] });
 });
 
 test("the user's config confines a graph that asks for nothing, and a change to it holds at `retry`", async () => {

@@ -29,9 +29,13 @@ export async function plan(file = DEFAULT_GRAPH_FILE, flags: PlanFlags): Promise
   const analysis = analyse(graph, flags);
   const changed = graph.project.sourceHash && (await sourceWarning(graph, await rootOf(file)));
   if (changed) warnings.push(changed);
+  const sandbox = await describeSandbox(
+    graph,
+    () => rootOf(file),
+    (warning) => warnings.push(warning),
+  );
   for (const warning of warnings) warn(`Warning: ${warning}`);
   const forecast = await forecastPlan(graph, analysis);
-  const sandbox = await describeSandbox(graph, () => rootOf(file));
   if (flags.json) printJson({ ...analysis, forecast, warnings, sandbox });
   else if (flags.format === 'mermaid') print(planMermaid(graph, analysis));
   else if (flags.format === 'markdown') print(planMarkdown(graph, analysis, forecast));

@@ -61,7 +61,7 @@ async function attempt(program: string, layout: Layout, withOverlays: boolean): 
   const args = bubblewrapArguments(layout, { withOverlays, dropsWrites: confinement.dropsWrites });
   const init = [process.execPath, packageFile('dist/sandbox-init.js')];
   // Bubblewrap would die at once of the SIGINT that begins a job's grace period, and take the job with it.
-  bubblewrap = spawn('/bin/sh', ['-c', 'trap "" INT QUIT; exec "$@"', 'sh', program, ...args, '--', ...init], {
+  bubblewrap = spawn('/bin/sh', ['-c', 'trap "" INT QUIT TSTP; exec "$@"', 'sh', program, ...args, '--', ...init], {
     stdio: [0, 1, 'pipe', 'ipc', 2],
   });
   let [hasStarted, errors] = [false, ''];
@@ -106,6 +106,7 @@ function finish(ending: ExitReason): void {
 }
 
 process.on('SIGINT', () => (isInterrupted = true));
+process.on('SIGTSTP', () => undefined);
 for (const signal of input.isInteractive ? (['SIGINT', 'SIGQUIT', 'SIGWINCH'] as const) : [])
   process.on(signal, () => tellInit({ kind: 'signal', signal }));
 run().then(finish, (error: unknown) =>

@@ -17,21 +17,24 @@ function pathRefusal(kind: 'read' | 'write', named: string, layout: Layout, inpu
   const mount = mountAt(layout.mounts, real);
   // What is to be written need not exist yet.
   const path = [real, ...(kind === 'write' ? [dirname(real)] : [])].find(existsSync);
-  if (!path || path === '/' || NEVER_HIDDEN.test(path)) return [];
+  if (!path || path === '/' || path === input.env.HOME || NEVER_HIDDEN.test(path)) return [];
   const isThere = path === mount?.path && mount.kind !== 'hidden';
   const isOpen =
     kind === 'read' ? showsRealFiles(mount) || isThere : mount?.kind !== 'read' && (showsRealFiles(mount) || isThere);
   if (isOpen || isUnder(followLinks(input.cwd).real, path)) return [];
+  // A graph is shared, and a report is posted.
+  const { HOME } = input.env;
+  const shown = (one: string): string => (HOME && one.startsWith(`${HOME}/`) ? `~${one.slice(HOME.length)}` : one);
   const isOurs = input.confinement.untrusted.some((folder) => isUnder(followLinks(folder).real, path));
   if (isOurs || (kind === 'write' && mount?.kind === 'hidden'))
-    return [{ kind: 'always', what: `${kind === 'read' ? 'reading' : 'writing'} ${real}` }];
-  return [{ kind: kind === 'write' && mount?.isToolchain ? 'toolchain' : kind, path }];
+    return [{ kind: 'always', what: `${kind === 'read' ? 'reading' : 'writing'} ${shown(real)}` }];
+  return [{ kind: kind === 'write' && mount?.isToolchain ? 'toolchain' : kind, path: shown(path) }];
 }
 
 export function refusalsInOutput(dir: string, layout: Layout, input: LauncherInput): Refusal[] {
   const { withheld, network, closed } = input.confinement;
   const output = STREAMS.map((stream) => outputTail(dir, stream, TAIL_BYTES)).join('\n');
-  return suspectsIn(output, withheld).flatMap((suspect): Refusal[] => {
+  return suspectsIn(output, withheld, input.env.HOME).flatMap((suspect): Refusal[] => {
     switch (suspect.kind) {
       case 'read':
       case 'write':

@@ -1,6 +1,7 @@
 // Whether jobs are confined, and how far: the user's config is both the default and the most that a graph can have.
 import { unique } from '../../graph/collections';
 import { chainOf, type Graph, PUBLIC, type SandboxSettings } from '../../graph/model';
+import { differs } from '../../text/json';
 import { covers, endpointOf } from './network';
 
 export interface Sandbox extends Required<SandboxSettings> {
@@ -18,6 +19,9 @@ export interface SandboxSources {
 export type SandboxKey = keyof SandboxSettings;
 
 const DEFAULTS: Required<SandboxSettings> = { network: [PUBLIC], ports: [], read: [], write: [], env: [] };
+
+export const hasDefaults = (sandbox: Sandbox): boolean =>
+  Object.entries(DEFAULTS).every(([key, value]) => !differs(sandbox[key as SandboxKey], value));
 
 export function sandboxOf({ graph, config, flag }: SandboxSources): Sandbox | undefined {
   if (!config.sandbox) return graph || flag ? { ...DEFAULTS, ...(graph || {}) } : undefined;

@@ -70,7 +70,7 @@ export function afterImplementing(task: Task, before: Work, callReason: CallReas
     ].join('\n');
     return retry(task, reported, callReason, { kind: 'incomplete', detail }, result);
   }
-  return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report);
+  return afterReport(task, { ...reported, attempts: FIRST_ATTEMPT }, callReason, ending.report, result);
 }
 
 function retry(task: Task, before: Work, callReason: CallReason, retryCause: RetryCause, called: Called): Work {
@@ -101,13 +101,19 @@ function withReport(task: Task, work: Work, callReason: CallReason, report: Repo
   });
 }
 
-function afterReport(task: Task, work: Work, callReason: CallReason, report: Reported): Work {
+function afterReport(task: Task, work: Work, callReason: CallReason, report: Reported, { wasRefused }: Called): Work {
   const explanation = [report.summary, report.advice].filter(Boolean).join('\n') || 'It gave no reason.';
   switch (report.status) {
     case 'NEEDS_CONTEXT':
       return ask(task, work, report.question || explanation);
-    case 'BLOCKED':
-      return escalate(task, work, explanation);
+    case 'BLOCKED': {
+      const problems = callReason.kind === 'fix' ? callReason.problems : [];
+      const refused = problems.filter((problem) => problem.kind === 'check' && problem.failure.wasRefused);
+      // No stronger model can open a sandbox.
+      return wasRefused || refused.length > 0
+        ? blocked(work, `The implementer is blocked. ${explanation}\n${problemsText(refused)}`.trimEnd())
+        : escalate(task, work, explanation);
+    }
     case 'PLAN_CONFLICT':
       return halted(work, gate('planning', explanation), implement({ kind: 'replanned' }));
     case 'DONE':

@@ -189,6 +189,8 @@ export interface CheckFailure {
   output: string;
   /** A check that changed tracked files, whose output is the diff; or a setup step that passes without the commit. */
   cause?: 'edits' | 'commit';
+  /** Its sandbox refused it something, which `output` names. */
+  wasRefused?: true;
 }
 
 export interface ReviewState {
@@ -222,6 +224,8 @@ export interface Called {
   call: CallRecord;
   conversation?: Conversation;
   assignment?: Assignment;
+  /** Its sandbox refused it something. */
+  wasRefused?: true;
 }
 
 export const FIRST_ATTEMPT: Attempts = { retries: 0, losses: 0 };
