@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { parseGraph } from '../../src/graph/load';
 import { diagnosisOfTrial } from '../../src/policy/sandbox/availability';
-import { allowsAddress, endpointOf, judgeName, kindOf } from '../../src/policy/sandbox/network';
+import { allowsAddress, kindOf } from '../../src/policy/sandbox/addresses';
+import { endpointOf, judgeName } from '../../src/policy/sandbox/network';
 import { refusalText, suspectsIn } from '../../src/policy/sandbox/refusals';
 import { beyondConfig, sandboxOf } from '../../src/policy/sandbox/settings';
 import { withoutSecrets } from '../../src/policy/sandbox/variables';

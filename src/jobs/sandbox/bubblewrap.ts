@@ -3,8 +3,8 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, statSync, symli
 import { dirname, join, relative } from 'node:path';
 import { hasCode } from '../../errors';
 import { makeRealFolder } from '../../os/files';
-import { type Layout, mountAt } from './layout';
-import type { Mount } from './model';
+import { mountAt } from './layout';
+import type { Layout, Mount } from './model';
 
 const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--new-session', '--die-with-parent'];
 

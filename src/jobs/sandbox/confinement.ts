@@ -62,19 +62,24 @@ function ownPrograms(): string[] {
 
 function mountsOf({ sandbox, shell, workspace, store, hidden, borrowed }: SandboxSite, needs: Needs): Mount[] {
   const home = shell.HOME || homedir();
-  const within = (folders: string[]) => (path: string) => folders.some((one) => isUnder(realOf(one), realOf(path)));
+  const within = (folders: string[]): ((path: string) => boolean) => {
+    const real = folders.map(realOf);
+    return (path) => real.some((one) => isUnder(one, realOf(path)));
+  };
   const opened = (paths: string[]): string[] =>
     paths.map((path) => expandHome(path, home)).filter((path) => !within(ownFolders(shell))(path));
   const [read, write] = [opened(sandbox.read), opened(sandbox.write).filter((path) => !within(hidden)(path))];
+  const isWritable = within(write);
   const personal = [home, join(home, '.local/share'), join(home, '.config'), '/tmp', stateDir(), ...hidden].map(realOf);
   const isPersonal = (folder: string): boolean => personal.some((one) => isUnder(folder, one));
   // A checkout of dotfiles may hold the home folder, and so the toolchains.
   const isOwn = within([stateDir(), ...hidden.filter((folder) => !isUnder(realOf(folder), realOf(home)))]);
   const stored = (kind: 'private' | 'cache', paths: string[], owner = ''): Mount[] =>
     unique(paths).map((path) => ({ kind, path, store: join(store, hashOf([owner, kind, path])) }));
-  const isFree = (path: string): boolean => !isOwn(path) && !within(write)(path);
+  const isFree = (path: string): boolean => !isOwn(path) && !isWritable(path);
   const settings = (needs.settings ?? []).flatMap((path) => [path, ...linksIn(path)]);
-  const toolchains = toolchainsOf(shell, home, isPersonal, isOwn).filter((path) => !within(write)(path));
+  const toolchains = toolchainsOf(shell, home, isPersonal, isOwn).filter((path) => !isWritable(path));
+  const shown = new Set(toolchains.map(realOf));
   const programs = [process.execPath, ...(needs.programs ?? [])].flatMap((path) => installationOf(path, isPersonal));
   return [
     ...mounts('read', SYSTEM),
@@ -84,18 +89,14 @@ function mountsOf({ sandbox, shell, workspace, store, hidden, borrowed }: Sandbo
       ['/tmp', '/var/tmp', '/run', shell.TMPDIR ?? '', shell.XDG_RUNTIME_DIR ?? ''].filter(isAbsolute),
     ),
     ...[
-      ...mounts('read', [...toolchains, ...[...programs, ...ownPrograms()].filter((path) => !within(write)(path))]),
+      ...mounts('read', [...toolchains, ...[...programs, ...ownPrograms()].filter((path) => !isWritable(path))]),
       ...stored(
         'cache',
-        installFolders(shell, home).filter((path) => toolchains.some((one) => realOf(one) === realOf(path))),
+        installFolders(shell, home).filter((path) => shown.has(realOf(path))),
       ),
     ].map((mount): Mount => ({ ...mount, isToolchain: true })),
     ...stored('private', [home, ...movedFolders(shell).filter((path) => isFree(path) && !within([home])(path))]),
-    // In the home folder, one that does not exist yet is private already.
-    ...stored(
-      'cache',
-      cachesOf(shell).filter((path) => (existsSync(path) || !isUnder(home, path)) && isFree(path)),
-    ),
+    ...stored('cache', cachesOf(shell).filter(isFree)),
     ...mounts('read', read),
     ...mounts('write', write),
     ...stored('private', needs.state?.folders ?? [], needs.state?.owner),

@@ -11,14 +11,13 @@ import type { ExitReason } from '../../policy/jobs';
 import { MAX_REFUSALS, type Refusal, refusalText } from '../../policy/sandbox/refusals';
 import { oneLine, tail } from '../../text/excerpt';
 import { tryWriteRecord } from '../folder';
-import { bubblewrapArguments, prepareStores } from './bubblewrap';
-import { type Layout, layoutOf } from './layout';
+import { bubblewrapArguments } from './bubblewrap';
 import type { FromInit, LauncherInput, ToInit } from './model';
 import { refusalsInOutput } from './printed-errors';
 import type { Proxy } from './proxy';
 
 const input = JSON.parse(readFileSync(3, 'utf8')) as LauncherInput;
-const { confinement, dir } = input;
+const { confinement, layout, dir } = input;
 const refusals = new Set<string>();
 let isInterrupted = false;
 let bubblewrap: ChildProcess | undefined;
@@ -56,7 +55,7 @@ function endOfBubblewrap(code: number | null, signal: string | null): ExitReason
 
 type Attempt = { kind: 'ran'; ending: ExitReason } | { kind: 'not started'; reason: string };
 
-async function attempt(program: string, layout: Layout, withOverlays: boolean): Promise<Attempt> {
+async function attempt(program: string, withOverlays: boolean): Promise<Attempt> {
   const { argv, cwd, env } = input;
   const args = bubblewrapArguments(layout, { withOverlays, dropsWrites: confinement.dropsWrites });
   const init = [process.execPath, packageFile('dist/sandbox-init.js')];
@@ -83,15 +82,13 @@ async function attempt(program: string, layout: Layout, withOverlays: boolean): 
 
 async function run(): Promise<ExitReason> {
   if (!confinement.bubblewrap) throw new Error('bubblewrap is not installed');
-  const layout = layoutOf(confinement);
-  prepareStores(layout);
   let reason = '';
   // Overlays need bubblewrap 0.10, Linux 5.11 and a disk that suits them, and only trying shows all three.
   for (const withOverlays of [true, false]) {
     if (isInterrupted) return { kind: 'signalled', signal: 'SIGINT' };
-    const result = await attempt(confinement.bubblewrap, layout, withOverlays);
+    const result = await attempt(confinement.bubblewrap, withOverlays);
     if (result.kind === 'ran') {
-      if (dir !== undefined) refusalsInOutput(dir, layout, input).forEach(noteRefusal);
+      if (dir !== undefined) refusalsInOutput(dir, input).forEach(noteRefusal);
       return result.ending;
     }
     reason = result.reason;

@@ -1,25 +1,15 @@
 // From the mounts that a job should have to those that are made: at real paths, outermost first, with no repeats.
-import { existsSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isUnder } from '../../policy/sandbox/settings';
-import type { Confinement, Mount } from './model';
+import type { Confinement, Layout, Link, Mount } from './model';
 
 const MAX_LINKS = 40;
 
-export interface Link {
-  path: string;
-  target: string;
-}
-
-export interface Layout {
-  mounts: Mount[];
-  /** Those on the way to a mount that no mount shows. They are made inside, so that its given path still leads there. */
-  links: Link[];
-}
-
 function targetOf(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most names are no links, and an error costs far more than a look.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }
@@ -56,6 +46,7 @@ function isNeeded(mount: Mount, around: Mount | undefined): boolean {
   if (mount.path === '/') return false;
   if (mount.kind === 'read' && (around?.kind === 'read' || (mount.isToolchain && around?.isToolchain))) return false;
   if (mount.kind === 'hidden') return existsSync(mount.path) || around?.kind === 'write';
+  if (mount.kind === 'cache' && around?.kind === 'private') return existsSync(mount.path);
   // Bubblewrap can make a place for a mount anywhere but among real files.
   return existsSync(mount.path) || !(mount.kind === 'read' || mount.kind === 'write' || showsRealFiles(around));
 }

@@ -12,6 +12,17 @@ export type Mount =
   /** What the job writes here goes to `store`, and never to the real folder. A `cache` shows the real folder's files too. */
   | { kind: 'private' | 'cache'; path: string; store: string; isToolchain?: true };
 
+export interface Link {
+  path: string;
+  target: string;
+}
+
+export interface Layout {
+  mounts: Mount[];
+  /** Those on the way to a mount that no mount shows. They are made inside, so that its given path still leads there. */
+  links: Link[];
+}
+
 /** Temporal's server, and whatever leads to it. */
 export interface Closed {
   endpoints: Endpoint[];
@@ -47,6 +58,7 @@ export interface Program {
 /** What the launcher reads from its fourth file descriptor. */
 export interface LauncherInput extends Program {
   confinement: Confinement;
+  layout: Layout;
   /** The job's folder. Absent for a program that is no job. */
   dir?: string;
   /** It passes on the terminal's signals, which don't reach another session. */

@@ -6,15 +6,15 @@ import { type Refusal, suspectsIn } from '../../policy/sandbox/refusals';
 import { isUnder } from '../../policy/sandbox/settings';
 import { outputTail, STREAMS } from '../output';
 import { isClosedPort } from './closed';
-import { followLinks, type Layout, mountAt, showsRealFiles } from './layout';
+import { followLinks, mountAt, showsRealFiles } from './layout';
 import type { LauncherInput } from './model';
 
 const TAIL_BYTES = 256 * 1024;
 const NEVER_HIDDEN = /^\/(dev|proc)(\/|$)/;
 
-function pathRefusal(kind: 'read' | 'write', named: string, layout: Layout, input: LauncherInput): Refusal[] {
+function pathRefusal(kind: 'read' | 'write', named: string, input: LauncherInput): Refusal[] {
   const { real } = followLinks(named);
-  const mount = mountAt(layout.mounts, real);
+  const mount = mountAt(input.layout.mounts, real);
   // What is to be written need not exist yet.
   const path = [real, ...(kind === 'write' ? [dirname(real)] : [])].find(existsSync);
   if (!path || path === '/' || path === input.env.HOME || NEVER_HIDDEN.test(path)) return [];
@@ -31,14 +31,14 @@ function pathRefusal(kind: 'read' | 'write', named: string, layout: Layout, inpu
   return [{ kind: kind === 'write' && mount?.isToolchain ? 'toolchain' : kind, path: shown(path) }];
 }
 
-export function refusalsInOutput(dir: string, layout: Layout, input: LauncherInput): Refusal[] {
+export function refusalsInOutput(dir: string, input: LauncherInput): Refusal[] {
   const { withheld, network, closed } = input.confinement;
   const output = STREAMS.map((stream) => outputTail(dir, stream, TAIL_BYTES)).join('\n');
   return suspectsIn(output, withheld, input.env.HOME).flatMap((suspect): Refusal[] => {
     switch (suspect.kind) {
       case 'read':
       case 'write':
-        return pathRefusal(suspect.kind, suspect.path, layout, input);
+        return pathRefusal(suspect.kind, suspect.path, input);
       case 'port':
         if (network.ports.includes(suspect.port) || !listeningPorts().includes(suspect.port)) return [];
         return [isClosedPort(closed, suspect.port) ? { kind: 'always', what: "Temporal's server" } : suspect];

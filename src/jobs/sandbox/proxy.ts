@@ -1,5 +1,6 @@
 // A job's way out of its sandbox: an HTTP proxy, and the ports that are let through. It connects to the very addresses
 // that it has judged, so a name can't resolve to another one in between.
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { request as secureRequest } from 'node:https';
@@ -8,17 +9,10 @@ import { networkInterfaces } from 'node:os';
 import { pipeline } from 'node:stream';
 import { getProxyForUrl } from 'proxy-from-env';
 import { messageOf } from '../../errors';
-import {
-  allowsAddress,
-  type Endpoint,
-  endpointOf,
-  isLoopbackName,
-  isSameAddress,
-  judgeName,
-  kindOf,
-} from '../../policy/sandbox/network';
+import { allowsAddress, isSameAddress, kindOf } from '../../policy/sandbox/addresses';
+import { type Endpoint, endpointOf, isLoopbackName, judgeName, withoutBrackets } from '../../policy/sandbox/network';
 import { type Refusal, refusalText } from '../../policy/sandbox/refusals';
-import { addressesOf, isClosedPort } from './closed';
+import { isClosedPort } from './closed';
 import type { Confinement } from './model';
 
 type Route =
@@ -32,6 +26,12 @@ const HOP_HEADERS = /^(proxy-\w+|connection|keep-alive)$/;
 
 const ownInterfaces = (): string[] =>
   Object.values(networkInterfaces()).flatMap((list = []) => list.flatMap(({ cidr }) => cidr ?? []));
+
+const addressesOf = (host: string): Promise<string[]> =>
+  lookup(withoutBrackets(host), { all: true }).then(
+    (found) => found.map(({ address }) => address),
+    () => [],
+  );
 
 async function connectDirectly(addresses: string[], port: number): Promise<Socket> {
   const found = addresses.map((address) => ({ address, family: isIP(address) }));

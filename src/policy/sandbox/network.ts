@@ -1,5 +1,4 @@
-// Which connections a sandbox's proxy makes. Names are judged first, then every address that a name resolves to.
-import ipaddr from 'ipaddr.js';
+// Which hosts a sandbox's proxy connects to, by name. `addresses.ts` then judges what a name resolves to.
 import { PUBLIC } from '../../graph/model';
 
 export interface Endpoint {
@@ -16,9 +15,6 @@ export interface NetworkRules {
   /** Those of this machine's loopback. */
   ports: number[];
 }
-
-/** This machine's interfaces, as in `192.0.2.7/24`. */
-export type Interfaces = string[];
 
 /** `named` hosts may be on a private network. A `public` one must have a public address. */
 export type NameVerdict = 'provider' | 'named' | 'public' | 'refused';
@@ -46,59 +42,7 @@ export function judgeName({ lists, provider }: NetworkRules, { host, port }: End
   return lists.every((list) => names(list) || list.includes(PUBLIC)) ? 'public' : 'refused';
 }
 
-const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
-
-/** A NAT64 gateway takes an address under this prefix to the IPv4 address at its end. */
-const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
-const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
-/** The metadata services of clouds that are not link-local by their address. */
-const METADATA = ['168.63.129.16', '100.100.100.200', 'fd00:ec2::254'];
-
-function destinationOf(address: string): ipaddr.IPv4 | ipaddr.IPv6 {
-  const parsed = ipaddr.process(address.replace(/%.*/, ''));
-  const isTranslated = parsed instanceof ipaddr.IPv6 && parsed.match(NAT64);
-  return isTranslated ? ipaddr.parse(parsed.toByteArray().slice(12).join('.')) : parsed;
-}
-
-export const isSameAddress = (one: string, other: string): boolean =>
-  String(destinationOf(one)) === String(destinationOf(other));
-
-export type AddressKind = 'public' | 'private' | 'this machine' | 'link-local';
-
-export function kindOf(address: string, interfaces: Interfaces): AddressKind {
-  if (!ipaddr.isValid(address)) return 'private';
-  const parsed = destinationOf(address);
-  const own = interfaces.map((cidr) => ipaddr.parseCIDR(cidr)).filter(([one]) => one.kind() === parsed.kind());
-  const range = parsed.range();
-  if (range === 'loopback' || range === 'unspecified' || own.some(([one]) => String(one) === String(parsed)))
-    return 'this machine';
-  if (range === 'linkLocal' || METADATA.includes(String(parsed))) return 'link-local';
-  if (range !== 'unicast') return 'private';
-  if (parsed.kind() === 'ipv4') return 'public';
-  // With IPv6, the other machines of a home or an office have global addresses too.
-  return parsed.match(GLOBAL_UNICAST) && !own.some((subnet) => parsed.match(subnet)) ? 'public' : 'private';
-}
-
-/** Whether a host that passed by its name may be reached at this address. */
-export function allowsAddress(
-  rules: NetworkRules,
-  endpoint: Endpoint,
-  address: string,
-  interfaces: Interfaces,
-): boolean {
-  const verdict = judgeName(rules, endpoint);
-  if (verdict === 'refused') return false;
-  switch (kindOf(address, interfaces)) {
-    case 'public':
-      return true;
-    case 'private':
-      return verdict !== 'public';
-    case 'link-local':
-      return verdict !== 'public' && withoutBrackets(endpoint.host) === address;
-    case 'this machine':
-      return verdict === 'provider' || (verdict === 'named' && rules.ports.includes(endpoint.port));
-  }
-}
+export const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
 
 export const isLoopbackName = (host: string): boolean => /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])$/.test(host);
 
