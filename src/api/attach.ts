@@ -64,7 +64,7 @@ async function shellIn(context: RunContext, cwd: string): Promise<Program> {
 async function runInTerminal({ argv, env, confinement }: Program, cwd: string): Promise<void> {
   const [command = '', ...args] = argv;
   const child = confinement
-    ? spawnConfined({ argv, cwd, env, confinement, isInteractive: true }, [0, 1, 2])
+    ? spawnConfined({ argv, cwd, env, confinement, isInteractive: true }, [0, 1, 2]).outside
     : spawn(command, args, { cwd, env, stdio: 'inherit' });
   const passOn = (name: NodeJS.Signals): void => void child.kill(name);
   // The terminal sends Ctrl-C to the program itself.

@@ -36,7 +36,7 @@ async function start({ spec, slotsDir }: SupervisorInput): Promise<ChildProcess>
   try {
     // In a group of its own, a script's `kill 0` does not reach us.
     const child = confinement
-      ? spawnConfined({ argv, cwd, env, dir, confinement }, stdio)
+      ? spawnConfined({ argv, cwd, env, dir, confinement }, stdio).outside
       : spawn(command, args, { cwd, env, stdio, detached: true });
     await once(child, 'spawn');
     return child;

@@ -74,7 +74,7 @@ test('a job that is stopped has its grace period, and so has its child', async (
   expect([hasFile(trial, 'child ended'), processesOf(trial)]).toEqual([true, []]);
 });
 
-test('the sandbox and its proxy end with the launcher, and the call is made again', async () => {
+test('the sandbox ends with its proxy, and the call is made again', async () => {
   const trial = await site
     .plan({ ...sandboxed(), nodes: { a: {} } }, { a: [{ waitFor: 'never' }, { usual: true }] })
     .start();

@@ -55,15 +55,16 @@ export interface Program {
   env: Env;
 }
 
-/** What the launcher reads from its fourth file descriptor. */
-export interface LauncherInput extends Program {
+export interface ConfinedProgram extends Program {
   confinement: Confinement;
-  layout: Layout;
   /** The job's folder. Absent for a program that is no job. */
   dir?: string;
-  /** It passes on the terminal's signals, which don't reach another session. */
+  /** It gets the terminal's signals, which don't reach another session by themselves. */
   isInteractive?: boolean;
 }
+
+/** What `outside.ts` reads from its stdin. */
+export type OutsideInput = ConfinedProgram & { layout: Layout };
 
 export interface SandboxRecord {
   /** Sentences for a person. */
@@ -72,10 +73,10 @@ export interface SandboxRecord {
   ending?: ExitReason;
 }
 
-export type ToInit =
+export type ToInside =
   | ({ kind: 'start'; ports: number[]; files: Record<string, string> } & Program)
   | { kind: 'signal'; signal: NodeJS.Signals };
 
 /** `proxy` and `port` each come with a socket that listens on the sandbox's loopback. */
-export type FromInit =
+export type FromInside =
   { kind: 'proxy' } | { kind: 'port'; port: number } | { kind: 'started' } | { kind: 'ended'; ending: ExitReason };

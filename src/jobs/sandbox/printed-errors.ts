@@ -7,12 +7,12 @@ import { isUnder } from '../../policy/sandbox/settings';
 import { outputTail, STREAMS } from '../output';
 import { isClosedPort } from './closed';
 import { followLinks, mountAt, showsRealFiles } from './layout';
-import type { LauncherInput } from './model';
+import type { OutsideInput } from './model';
 
 const TAIL_BYTES = 256 * 1024;
 const NEVER_HIDDEN = /^\/(dev|proc)(\/|$)/;
 
-function pathRefusal(kind: 'read' | 'write', named: string, input: LauncherInput): Refusal[] {
+function pathRefusal(kind: 'read' | 'write', named: string, input: OutsideInput): Refusal[] {
   const { real } = followLinks(named);
   const mount = mountAt(input.layout.mounts, real);
   // What is to be written need not exist yet.
@@ -31,7 +31,7 @@ function pathRefusal(kind: 'read' | 'write', named: string, input: LauncherInput
   return [{ kind: kind === 'write' && mount?.isToolchain ? 'toolchain' : kind, path: shown(path) }];
 }
 
-export function refusalsInOutput(dir: string, input: LauncherInput): Refusal[] {
+export function refusalsInOutput(dir: string, input: OutsideInput): Refusal[] {
   const { withheld, network, closed } = input.confinement;
   const output = STREAMS.map((stream) => outputTail(dir, stream, TAIL_BYTES)).join('\n');
   return suspectsIn(output, withheld, input.env.HOME).flatMap((suspect): Refusal[] => {

@@ -17,12 +17,12 @@ interface Asked {
 export async function probe({ confinement, ...asked }: Asked, ...args: string[]): Promise<Probe> {
   if (!confinement) return probeOutside(asked, ...args);
   const { command, cwd, env } = asked;
-  const child = spawnConfined({ argv: [...command, ...args], cwd, env, confinement }, ['ignore', 'pipe', 'pipe']);
-  const timer = setTimeout(() => child.kill('SIGKILL'), PROBE_TIMEOUT_MS);
-  const [stdout, stderr] = await Promise.all([
-    text(child.stdout as Readable),
-    text(child.stderr as Readable),
-    once(child, 'exit'),
-  ]).finally(() => clearTimeout(timer));
-  return { ok: child.exitCode === 0, stdout, stderr };
+  const program = { argv: [...command, ...args], cwd, env, confinement };
+  const { sandbox, outside } = spawnConfined(program, ['ignore', 'pipe', 'pipe']);
+  const timer = setTimeout(() => [outside, sandbox].forEach((half) => half.kill('SIGKILL')), PROBE_TIMEOUT_MS);
+  const streams = [sandbox.stdout, sandbox.stdio[4], outside.stderr].map((stream) => text(stream as Readable));
+  const [[stdout = '', ...errors]] = await Promise.all([Promise.all(streams), once(outside, 'exit')]).finally(() =>
+    clearTimeout(timer),
+  );
+  return { ok: outside.exitCode === 0, stdout, stderr: errors.join('') };
 }

@@ -1,5 +1,5 @@
-// The first program inside a sandbox. It hands the launcher sockets that listen on the sandbox's own loopback, which
-// are the only way out, and then starts the job's program and reports its end.
+// The half of a confined job that is inside. It hands the other half sockets that listen on the sandbox's own loopback,
+// which are the only way out, and then starts the job's program and reports its end.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
@@ -11,7 +11,7 @@ import { waitFor } from '../../os/wait';
 import type { ExitReason } from '../../policy/jobs';
 import { withProxy } from '../../policy/sandbox/variables';
 import { CHILDREN_GRACE_MS } from '../model';
-import type { FromInit, ToInit } from './model';
+import type { FromInside, ToInside } from './model';
 
 /** The job's stderr. Number 2 is bubblewrap's own. */
 const STDERR = 4;
@@ -19,10 +19,10 @@ const STDERR = 4;
 let isInterrupted = false;
 let program: ChildProcess | undefined;
 
-const send = (message: FromInit, handle?: Server): Promise<unknown> =>
+const send = (message: FromInside, handle?: Server): Promise<unknown> =>
   new Promise((sent) => process.send?.(message, handle, {}, sent));
 
-async function handOver(message: FromInit, port: number): Promise<number> {
+async function handOver(message: FromInside, port: number): Promise<number> {
   const server = createServer();
   await once(server.listen(port), 'listening');
   const address = server.address() as AddressInfo;
@@ -34,7 +34,7 @@ async function handOver(message: FromInit, port: number): Promise<number> {
 /** Bubblewrap and this process are always there. */
 const hasOthers = (): boolean => readdirSync('/proc').filter((name) => /^\d+$/.test(name)).length > 2;
 
-async function run({ argv, cwd, env, ports, files }: Extract<ToInit, { kind: 'start' }>): Promise<ExitReason> {
+async function run({ argv, cwd, env, ports, files }: Extract<ToInside, { kind: 'start' }>): Promise<ExitReason> {
   for (const port of ports) await handOver({ kind: 'port', port }, port);
   const proxy = await handOver({ kind: 'proxy' }, 0);
   for (const [path, text] of Object.entries(files)) {
@@ -59,17 +59,19 @@ async function run({ argv, cwd, env, ports, files }: Extract<ToInit, { kind: 'st
   }
 }
 
-async function start(message: Extract<ToInit, { kind: 'start' }>): Promise<void> {
+async function start(message: Extract<ToInside, { kind: 'start' }>): Promise<void> {
   const ending = await run(message).catch((error): ExitReason => ({ kind: 'unstartable', reason: messageOf(error) }));
   await send({ kind: 'ended', ending });
   process.exit(0);
 }
 
 // A job's `pkill node` is meant for its own programs.
-process.title = 'execgraph-init';
+process.title = 'execgraph-inside';
 process.on('SIGINT', () => (isInterrupted = true));
-process.on('disconnect', () => process.exit(1));
-process.on('message', (message: ToInit) => {
+// With 1, the shell around bubblewrap would take this for a failure to start.
+process.on('disconnect', () => process.exit(0));
+process.on('message', (message: ToInside) => {
   if (message.kind === 'start') void start(message);
   else if (program?.pid) sendSignal({ pid: -program.pid }, message.signal);
 });
+if (!process.connected) process.exit(0);
