@@ -20,6 +20,10 @@ export const openRun = async (id?: string): Promise<Run> => pickRun(await openRe
 /** `pickRun` for a caller that asks often: it lists the runs only if this one is not known yet. */
 export const namedRun = async (repo: Repository, id: string): Promise<Run> => findRun(repo, id) ?? pickRun(repo, id);
 
+/** For a run that `listRuns` has just given, which asks the remote about each shared run that is open. */
+export const listedStatus = async (run: Run): Promise<Status> =>
+  (run.record.remote === undefined ? undefined : localStatus(run)) ?? readStatus(run);
+
 /** The runs that this one goes on from, oldest first, as far back as this repository has them. */
 export function runsBefore({ repo, record }: Run): { run: Run; status: Status }[] {
   const found: { run: Run; status: Status }[] = [];

@@ -74,4 +74,5 @@ export async function readPlan(run: Run, hash: string): Promise<Plan> {
   return parseDocument<Plan>(text, `The plan of the run ${run.id}`, CONFINED_FORMAT);
 }
 
-export const readAccount = (run: Run, node: string): Promise<Account | undefined> => storeOf(run).readAccount(node);
+export const readAccount = (run: Run, node: string, options?: { fresh: boolean }): Promise<Account | undefined> =>
+  storeOf(run).readAccount(node, options);

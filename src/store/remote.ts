@@ -124,8 +124,9 @@ export class RemoteStore extends LocalStore {
     await this.writeIfNewer(accountName(node), documentText({ account, at }), isOlder);
   }
 
-  override async readAccount(node: string): Promise<Account | undefined> {
-    const text = await this.fetchDocument(accountName(node)).catch(() => undefined);
+  override async readAccount(node: string, { fresh } = { fresh: true }): Promise<Account | undefined> {
+    const name = accountName(node);
+    const text = await (fresh ? this.fetchDocument(name) : super.readDocument(name)).catch(() => undefined);
     return text ? parseAccount(node, text).account : super.readAccount(node);
   }
 

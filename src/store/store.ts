@@ -56,7 +56,8 @@ export interface RunStore {
   fetchStatus(): Promise<void>;
   /** `node` is a unit's id, or `run` for the final checks and review. Between hosts, the later `at` wins. */
   writeAccount(node: string, account: Account, at?: number): Promise<void>;
-  readAccount(node: string): Promise<Account | undefined>;
+  /** Unless `fresh`, a shared run's is as of the last fetch, which reading the status makes. */
+  readAccount(node: string, options?: { fresh: boolean }): Promise<Account | undefined>;
   /** Puts in git whatever of the status and the accounts is not there yet. */
   commitRecords(): Promise<void>;
 

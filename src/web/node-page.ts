@@ -40,7 +40,7 @@ export async function nodePage(run: Run, name: string): Promise<NodePage> {
         }
       : null,
     manual: (task ?? graph).manualChecks.map(({ manual }) => manual),
-    evidence: accountJson(await readAccount(run, id ?? 'run')),
+    evidence: accountJson(await readAccount(run, id ?? 'run', { fresh: false })),
     messages: (status.messages ?? []).filter((message) => message.node === id).map(({ text }) => text),
     busy: unit ? unit.state === 'active' : status.step !== null,
     version: [
@@ -66,17 +66,19 @@ export async function jobViews(run: Run, name: string): Promise<JobView[]> {
   );
 }
 
-/** The end of a job's log. */
+/** The end of each of a job's streams, so that a noisy one does not push out the other. */
 export async function logView(run: Run, name: string, id: string): Promise<LogView> {
   const job = jobsOf(run, workingNode(await readStatus(run), name)?.id ?? null).find(({ dir }) => basename(dir) === id);
   if (!job) throw failed('This log is not on this machine, or `execgraph clean` has removed it.');
-  const lines: string[] = [];
+  const shown: string[] = [];
   let count = 0;
   for (const stream of STREAMS) {
+    const lines: string[] = [];
     for await (const line of logLines(job, stream)) {
       count++;
       if (lines.push(head(line, LONGEST_LINE)) > 2 * MAX_LINES) lines.splice(0, MAX_LINES);
     }
+    shown.push(...lines.slice(-MAX_LINES));
   }
-  return { lines: lines.slice(-MAX_LINES), omitted: Math.max(count - MAX_LINES, 0) };
+  return { lines: shown, omitted: count - shown.length };
 }

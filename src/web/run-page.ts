@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { latestActions } from '../api/logs';
 import { runToWatch, withPull } from '../api/pull/line';
 import {
+  listedStatus,
   listRuns,
   readAccount,
   readPlan,
@@ -44,8 +45,9 @@ export async function homePage(repo: Repository): Promise<HomePage> {
   const page: HomePage = { repository: basename(repo.root), runs: [], problems: [] };
   for (const run of (await listRuns(repo)).reverse()) {
     try {
+      const own = await listedStatus(run);
       // Every run of a line of work has its proposals, and they are to be listed once.
-      const status = await (runToWatch(run).id === run.id ? statusWithPull(run) : readStatus(run));
+      const status = runToWatch(run).id === run.id ? withPull(run, own) : own;
       const standing = standingOf(run, status);
       page.runs.push({
         ...standing,
@@ -72,7 +74,9 @@ export async function runPage(run: Run): Promise<RunPage> {
     .slice(-MAX_ACCOUNTS)
     .map(({ id }) => id);
   const accounts = new Map(
-    await Promise.all([...recent, 'run'].map(async (id) => [id, accountJson(await readAccount(run, id))] as const)),
+    await Promise.all(
+      [...recent, 'run'].map(async (id) => [id, accountJson(await readAccount(run, id, { fresh: false }))] as const),
+    ),
   );
   const earlier = runsBefore(run).map((one) => one.status.cost);
   return {

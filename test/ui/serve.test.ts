@@ -35,6 +35,8 @@ const follow = (name: string, within: Pick<Page, 'getByRole'> = page) =>
   within.getByRole('link', { name, exact: true }).first().click();
 const home = () => follow('execgraph');
 const said = (text: string) => page.getByRole('status').getByText(text).waitFor();
+/** What goes moves the rest of the page, and a click that is under way just then would be lost. */
+const gone = (sentence: string) => card(sentence).waitFor({ state: 'detached' });
 const runIs = (state: string) => page.locator('h1 + p .state', { hasText: state }).waitFor();
 const openNode = (id: string) => page.goto(`${server.origin}/#/runs/${trial.id}/${id}`);
 
@@ -161,8 +163,10 @@ describe.each([
     await card('ask has').getByLabel('Your answer').fill('After it.');
     await page.keyboard.press('Control+Enter');
     await said('Answered ask/1');
+    await gone('ask has');
     await press('Retry', card('stuck is'));
     await said('Retrying stuck/1');
+    await gone('stuck is');
     await page.getByRole('checkbox', { name: 'spare' }).check();
     await press('Activate 1 chosen');
     await said('Activated spare');
@@ -190,10 +194,14 @@ describe.each([
       /Nearly there\.\s+At cart\.js:3, `const sum = lines.*`:\s+This ignores the count\./,
     );
     await page.locator('.line', { hasText: 'price * count' }).waitFor();
+    // Until the second is listed, the first is open, and a click would close it.
+    await shows('Round 2, the latest');
     await page.getByText('Round 1').click();
     await page.locator('.round', { hasText: 'Round 1' }).getByText('check: cat cart.js').click();
     await page.locator('.log', { hasText: 'all + price, 0' }).waitFor();
-    const commit = await card('The change').locator('p > code').first().innerText();
+    // The page may still show the same lines as unsaved work, under the hash of their tree.
+    const commit = (await trial.status()).gates.find(({ id }) => id === 'cart/2').commit.slice(0, 7);
+    await card('The change').locator('p > code', { hasText: commit }).waitFor();
     await press(`Approve ${commit}`);
     await said(`Approved cart/2 for the commit ${commit}`);
   });
@@ -318,7 +326,7 @@ describe('steering, and what can go wrong', () => {
     await page.getByLabel('Your answer').fill('SQLite, I think');
     await trial.steer('answer', 'a', 'PostgreSQL');
     await page.getByRole('button', { name: 'Show the new gate' }).waitFor();
-    expect(await page.getByRole('alert').innerText()).toMatch(
+    expect(await page.getByRole('alert').filter({ hasText: 'elsewhere' }).innerText()).toMatch(
       /a\/1 was answered elsewhere\s+Test .* PostgreSQL[^]*SQLite, I think/,
     );
     expect(await page.getByLabel('Your answer').count()).toBe(0);
@@ -343,8 +351,10 @@ describe('steering, and what can go wrong', () => {
     expect(await page.getByLabel('Your answer').inputValue()).toBe('Port 5432');
     await press('Start the worker');
     await said('The worker is up.');
+    await page.getByText('No worker is up').waitFor({ state: 'detached' });
     await press('Answer');
     await said('Answered a/2');
+    await gone('a has a question');
   });
 
   test('redo, a follow-up from a comment, and cancel', async () => {

@@ -90,6 +90,20 @@ test('a night at a gate is drawn, and leaves most of the timeline to the work', 
   for (const place of [0, 25, 50, 75, 100]) expect(placeOf(timeAt(place))).toBeCloseTo(place);
 });
 
+test.each(['verify', 'fix', 'arbitrate', 'land'])('at the step %s, no time is put down to that step alone', (step) => {
+  const nodes = [node('a', 'active', { step, spans: spans([0]), calls: [] })];
+  const [{ bars }] = lanesOf({ nodes, gates: [], decisions: [], finalCalls: [], start: minute(0), now: minute(9) });
+  expect(bars.at(-1)).toEqual({ kind: 'active', note: 'Under way', from: minute(0), to: minute(9) });
+});
+
+test.each([
+  ['-a\r\n+a\n', ['line endings changed to LF']],
+  ['-a\n+a\r\n', ['line endings changed to CRLF']],
+  ['-a\r\n+b\r\n', []],
+])('the change %j has the remarks %j', (lines, remarks) =>
+  expect(filesOf(`diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n${lines}`)[0].remarks).toEqual(remarks),
+);
+
 const PATCH = `diff --git a/old name.js b/new name.js
 similarity index 90%
 rename from old name.js

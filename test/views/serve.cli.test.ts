@@ -1,10 +1,12 @@
 // Who may use `execgraph serve`, and what it gives away. test/ui has the page itself.
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { checks, Site, type Trial, until } from '../support/cli';
 import { githubToken } from '../support/credentials';
+import { tempDir } from '../support/repo';
 import { serve, type Server } from '../support/serve';
 
 let site: Site;
@@ -21,7 +23,7 @@ beforeAll(async () => {
       notify: '{ echo "$EXECGRAPH_PAGE"; cat; } > $DIR/draft && mv $DIR/draft $DIR/$EXECGRAPH_EVENT',
       nodes: { a: checks('cat a.txt') },
     },
-    { a: [{ write: { 'a.txt': `key = ${githubToken()}\n` } }] },
+    { a: [{ write: { 'a.txt': `key = ${githubToken()}\n` }, sh: 'echo Said first.; seq 2500 >&2' }] },
   );
   [gate] = (await trial.run()).json.gates;
   approval = { do: 'decide', gate: gate.id, commit: gate.commit, action: 'approve' };
@@ -80,6 +82,12 @@ test('a credential is hidden in the diff and the logs, as by the commands', asyn
   expect(texts.join()).not.toContain(githubToken());
   expect(JSON.parse(texts[3])).toMatchObject({ to: gate.commit, redacted: true });
   expect(texts.slice(4).join()).toContain('key = ');
+});
+
+test("an agent's words stay in its log, however much it printed on stderr", async () => {
+  const { id } = JSON.parse((await server.get(on('jobs'))).text).find(({ kind }) => kind === 'implement');
+  const { lines, omitted } = JSON.parse((await server.get(on('log', `&job=${encodeURIComponent(id)}`))).text);
+  expect([lines.includes('Said first.'), lines.at(-1), omitted]).toEqual([true, '[stderr] 2500', 500]);
 });
 
 test('a notice links to the gate, with no token', async () => {
@@ -142,4 +150,27 @@ test('an approval is for the commit that it names, and for no other', async () =
   expect((await server.post(on('deed'), approval)).status).toBe(200);
   expect((await trial.watch()).json.decisions).toMatchObject([{ commit: gate.commit, by: 'Test <test@example.com>' }]);
   expect((await server.post(on('deed'), approval)).text).toContain('no longer open');
+});
+
+test("a shared run's pages each ask the remote once, however many nodes it has", async () => {
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: site.repo.root, env: site.env });
+  const [remote, log] = [tempDir(), join(tempDir(), 'log')];
+  git('init', '--quiet', '--bare', remote);
+  git('remote', 'add', 'origin', remote);
+  const shared = site.plan({ nodes: { a: {} } });
+  expect((await shared.run('--remote', 'origin')).code).toBe(0);
+  // Only this server counts its calls: the worker may still be making some.
+  await server.stop();
+  const counted = { GIT_CONFIG_GLOBAL: join(tempDir(), 'config') };
+  git('config', '--file', counted.GIT_CONFIG_GLOBAL, 'remote.origin.uploadpack', `echo >> '${log}'; git-upload-pack`);
+  server = await serve({ ...site, env: { ...site.env, ...counted } } as Site);
+  const read = async (name: string) => {
+    writeFileSync(log, '');
+    const page = JSON.parse((await server.get(`/api/${name}?run=${shared.id}&node=a`)).text);
+    expect([name, readFileSync(log, 'utf8')]).toEqual([name, '\n']);
+    return page;
+  };
+  expect((await read('home')).runs[0]).toMatchObject({ run: shared.id, state: 'done' });
+  expect((await read('run')).nodes[0].calls).toHaveLength(1);
+  expect((await read('node')).evidence.calls).toHaveLength(1);
 });

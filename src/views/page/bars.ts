@@ -7,7 +7,7 @@ import { costCell } from '../words';
 import type { DrawnNode } from './model';
 
 export interface Bar {
-  kind: 'implement' | 'review' | 'span' | 'gate';
+  kind: 'implement' | 'review' | 'span' | 'active' | 'gate';
   from: number;
   to: number;
   note: string;
@@ -42,10 +42,11 @@ function workBars({ spans, calls, state, step }: DrawnNode, now: number): Bar[] 
   }));
   const bars = [...active, ...calls.map(callBar)];
   const open = active.at(-1);
-  if (!open || state !== 'active' || (step !== 'implement' && step !== 'fix')) return bars;
-  // A call is recorded only when it ends.
+  if (!open || state !== 'active') return bars;
+  // A node's calls are recorded only when it stops, so past its first step nothing says how its time was spent.
   const from = Math.max(open.from, ...calls.map(({ ended_at }) => Date.parse(ended_at)));
-  return [...bars, { kind: 'implement', from, to: now, note: step === 'fix' ? 'Fixing' : 'Implementing' }];
+  const [kind, note] = step === 'implement' ? [step, 'Implementing'] : (['active', 'Under way'] as const);
+  return [...bars, { kind, from, to: now, note }];
 }
 
 export function lanesOf({ nodes, finalCalls, gates, decisions, start, now }: History): Lane[] {

@@ -25,6 +25,16 @@ const lineOf = (line: string): PatchLine => {
 };
 const pathOf = (name = ''): string => name.replace(/^[ab]\//, '');
 
+/** Lines are shown without their endings, so such a change would look like none. */
+function endingsRemark({ hunks }: StructuredPatch): string | false {
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  const textsOf = (sign: string): string[] => lines.filter((line) => line[0] === sign).map((line) => line.slice(1));
+  const removed = new Set(textsOf('-'));
+  const other = (text: string): string => (text.endsWith('\r') ? text.slice(0, -1) : `${text}\r`);
+  const changed = textsOf('+').find((text) => removed.has(other(text)) && !removed.has(text));
+  return changed !== undefined && `line endings changed to ${changed.endsWith('\r') ? 'CRLF' : 'LF'}`;
+}
+
 function fileOf(patch: StructuredPatch): PatchFile {
   const { oldFileName, newFileName, isCreate, isDelete, isRename, isBinary, oldMode, newMode, hunks } = patch;
   const lines = hunks.flatMap(({ oldStart, newStart, lines }): PatchLine[] => {
@@ -43,6 +53,7 @@ function fileOf(patch: StructuredPatch): PatchFile {
     isDelete && 'deleted',
     isRename && `moved from ${pathOf(oldFileName)}`,
     isBinary && 'binary',
+    endingsRemark(patch),
     newMode && (oldMode ? `mode ${oldMode} to ${newMode}` : newMode !== '100644' && `mode ${newMode}`),
   ];
   return {

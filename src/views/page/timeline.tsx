@@ -14,8 +14,11 @@ const LEGEND: Record<Bar['kind'], string> = {
   implement: 'Implementing or fixing',
   review: 'Review or arbitration',
   span: 'Setup, checks and landing',
+  active: 'Under way: its steps are drawn when it stops',
   gate: 'Waiting at a gate',
 };
+
+const opacityOf = (kind: string): number | undefined => (kind === 'active' ? 0.4 : undefined);
 
 /** A row for each node that was worked. Places are percentages, so it fits any width with its text at full size. */
 export function Timeline({ history, linkTo }: { history: History; linkTo: LinkTo }): JSX.Element {
@@ -63,6 +66,7 @@ export function Timeline({ history, linkTo }: { history: History; linkTo: LinkTo
                   y={bar.kind === 'gate' ? 9 : 4}
                   height={bar.kind === 'gate' ? 6 : 16}
                   rx={2}
+                  opacity={opacityOf(bar.kind)}
                 >
                   <title>{inline(barText(bar))}</title>
                 </rect>
@@ -76,7 +80,7 @@ export function Timeline({ history, linkTo }: { history: History; linkTo: LinkTo
           ([kind, meaning]) =>
             kinds.has(kind) && (
               <span key={kind}>
-                <i class={kind} />
+                <i class={kind} style={{ opacity: opacityOf(kind) }} />
                 {meaning}
               </span>
             ),
