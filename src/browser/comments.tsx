@@ -1,8 +1,10 @@
 // Comments on lines of a diff. They stay in the browser until they are sent as part of a text.
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { plural, shortList } from '../text/excerpt';
 import { type LineComment, placeOf, withComments } from '../views/page/patch';
 import { inline } from '../views/screen';
+import { isSendKey } from './deeds';
 import { type Shared, useShared } from './shared';
 
 /** The comments on one node's change, and the commit or tree that is on screen. */
@@ -56,7 +58,12 @@ export function CommentBox({ review, comment }: { review: Review; comment: LineC
         onInput={({ currentTarget: { value } }) =>
           change(review, (all) => all.map((one) => (keyOf(one) === key ? { ...one, text: value } : one)))
         }
-        onKeyDown={(event) => event.key === 'Escape' && leave(text.trim() !== '')}
+        onKeyDown={(event) => {
+          if (event.key !== 'Escape' && !isSendKey(event)) return;
+          // Enter would go on to press the line's number.
+          event.preventDefault();
+          leave(text.trim() !== '');
+        }}
       />
       <button onClick={() => leave(false)}>Remove</button>
     </div>
@@ -66,6 +73,8 @@ export function CommentBox({ review, comment }: { review: Review; comment: LineC
 export interface Message {
   /** What is typed, with the comments. */
   text: string;
+  /** For comments alone. A follow-up's first line is its title, and a place in a file makes a poor one. */
+  heading?: string;
   clear: () => void;
   /** A list of the comments, for beside the field. */
   list: JSX.Element | null;
@@ -75,6 +84,7 @@ export function useMessage(draft: Shared<string>, review?: Review): Message {
   const typed = useShared(draft);
   const stored = useShared(review?.store ?? draft);
   const comments = review ? commentsIn(stored).filter(({ text }) => text.trim() !== '') : [];
+  const files = [...new Set(comments.map(({ file }) => file))];
   const list = review && comments.length > 0 && (
     <ul class="comments" aria-label="Comments that go with it">
       {comments.map((comment) => (
@@ -82,13 +92,24 @@ export function useMessage(draft: Shared<string>, review?: Review): Message {
           <span>
             <code>{inline(placeOf(comment))}</code> {comment.text}
           </span>
-          <button onClick={() => remove(review, comment)}>Remove</button>
+          <button
+            onClick={({ currentTarget }) => {
+              currentTarget.closest('.card')?.querySelector('textarea')?.focus();
+              remove(review, comment);
+            }}
+          >
+            Remove
+          </button>
         </li>
       ))}
     </ul>
   );
   return {
     text: withComments(typed, comments, review?.shown),
+    heading:
+      typed.trim() || comments.length === 0
+        ? undefined
+        : `Address ${plural(comments.length, 'comment')} on ${shortList(files)}`,
     list: list || null,
     // What was typed while the request was under way has not been sent.
     clear() {

@@ -2,14 +2,14 @@
 import type { JSX } from 'preact';
 import { hasEnded, type NodeStatus } from '../policy/status';
 import type { Deed, Standing } from '../views/page/messages';
-import { type Review, useMessage } from './comments';
+import { type Message, type Review, useMessage } from './comments';
 import { Button, Field, useDoer } from './deeds';
 import { draftOf } from './shared';
 
 interface Choice {
   name: string;
   effect: string;
-  deed: (text: string) => Deed;
+  deed: (message: Message) => Deed;
 }
 
 function choicesFor(of: Standing, node?: NodeStatus | null): Choice[] {
@@ -17,7 +17,7 @@ function choicesFor(of: Standing, node?: NodeStatus | null): Choice[] {
   const followUp: Choice = {
     name: 'Follow up',
     effect: hasEnded(of) ? 'starts a new run, for one more commit on top' : 'adds a node, for one more commit on top',
-    deed: (text) => ({ do: 'followup', node: id, text }),
+    deed: ({ heading, text }) => ({ do: 'followup', node: id, text: heading ? `${heading}\n\n${text}` : text }),
   };
   const tell: Choice = {
     name: node ? 'Tell its agent' : 'Tell all agents',
@@ -26,7 +26,7 @@ function choicesFor(of: Standing, node?: NodeStatus | null): Choice[] {
       : of.gates.length > 0
         ? 'reaches it once the gate is answered'
         : 'has it go on with your words',
-    deed: (text) => ({ do: 'tell', node: id, text }),
+    deed: ({ text }) => ({ do: 'tell', node: id, text }),
   };
   if (!node) return hasEnded(of) ? [followUp] : [tell, followUp];
   if (node.state === 'cut') return [];
@@ -34,7 +34,7 @@ function choicesFor(of: Standing, node?: NodeStatus | null): Choice[] {
   const redo: Choice = {
     name: 'Redo',
     effect: 'reworks this commit in its place',
-    deed: (text) => ({ do: 'redo', node: node.id, text }),
+    deed: ({ text }) => ({ do: 'redo', node: node.id, text }),
   };
   return node.commit ? [followUp, redo] : [followUp];
 }
@@ -43,10 +43,13 @@ export function Compose({
   of,
   node,
   review,
+  later,
 }: {
   of: Standing;
   node?: NodeStatus | null;
   review?: Review;
+  /** A run that goes on from this one. */
+  later?: string;
 }): JSX.Element | null {
   const { isBusy, act } = useDoer(of.run);
   const draft = draftOf(of.workflow_id, 'message', node?.id ?? 'run');
@@ -54,16 +57,21 @@ export function Compose({
   const choices = choicesFor(of, node);
   const isOff = isBusy || !message.text;
   const send = async ({ deed }: Choice): Promise<void> => {
-    if (!isOff && (await act(deed(message.text)))) message.clear();
+    if (!isOff && (await act(deed(message)))) message.clear();
   };
+  const warning = later && `This starts from ${of.run}, so it will lack what was done in ${later}.`;
   if (choices.length === 0) return null;
   return (
     <section class="card">
-      <Field label="Ask for a change" draft={draft} onSend={() => choices.length === 1 && send(choices[0]!)} />
+      <Field
+        label="Ask for a change"
+        draft={draft}
+        onSend={() => choices.length === 1 && !warning && send(choices[0]!)}
+      />
       {message.list}
       <div class="buttons">
         {choices.map((choice) => (
-          <Button key={choice.name} isOff={isOff} onPress={() => send(choice)}>
+          <Button key={choice.name} isOff={isOff} confirm={warning} onPress={() => send(choice)}>
             {choice.name}
           </Button>
         ))}

@@ -10,12 +10,14 @@ import { Shared, useShared } from './shared';
 const SHOWN_MS = 6000;
 const NO_ANSWER = 'The server did not answer, so this may or may not have been done. Your text is kept.';
 
-const outcome = new Shared<{ text: string; failed: boolean } | undefined>(undefined);
+const outcome = new Shared<{ text: string; failed: boolean; page: string } | undefined>(undefined);
+// On any other page it would seem to be about that one.
+addEventListener('hashchange', () => outcome.value?.page !== location.hash && outcome.set(undefined));
 
 export function Outcome(): JSX.Element {
   const shown = useShared(outcome);
   useEffect(() => {
-    // A failure or a warning stays until it is closed.
+    // A failure or a warning stays until it is closed, or its page is left.
     const timer =
       shown && !shown.failed && !shown.text.includes('\n')
         ? setTimeout(() => outcome.set(undefined), SHOWN_MS)
@@ -49,11 +51,11 @@ export function useDoer(run: string): Doer {
     setBusy(false);
     refresh();
     if (answer.kind !== 'value') {
-      outcome.set({ text: answer.kind === 'error' ? answer.error : NO_ANSWER, failed: true });
+      outcome.set({ text: answer.kind === 'error' ? answer.error : NO_ANSWER, failed: true, page: location.hash });
       return false;
     }
-    outcome.set({ text: answer.value.said, failed: false });
     if (answer.value.started) location.hash = runLink(answer.value.started);
+    outcome.set({ text: answer.value.said, failed: false, page: location.hash });
     return true;
   }
   return { isBusy, act };
@@ -101,6 +103,8 @@ export function Button({ onPress, isOff, look, confirm, children }: ButtonProps)
   );
 }
 
+export const isSendKey = ({ key, ctrlKey, metaKey }: KeyboardEvent): boolean => key === 'Enter' && (ctrlKey || metaKey);
+
 interface FieldProps {
   label: string;
   draft: Shared<string>;
@@ -115,7 +119,7 @@ export const Field = ({ label, draft, onSend }: FieldProps): JSX.Element => (
       rows={2}
       value={useShared(draft)}
       onInput={({ currentTarget }) => draft.set(currentTarget.value)}
-      onKeyDown={({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && onSend?.()}
+      onKeyDown={(event) => isSendKey(event) && onSend?.()}
     />
   </label>
 );

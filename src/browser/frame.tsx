@@ -1,6 +1,6 @@
 // What every page has: its place among the pages, and whatever keeps it or its runs from moving.
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Standing } from '../views/page/messages';
 import { Prose } from '../views/page/prose';
 import { HOME, runLink } from '../policy/pages';
@@ -49,11 +49,20 @@ export function Frame({ run, node, runs, error, children }: Props): JSX.Element 
   const gates = runs?.flatMap((one) => one.gates).length ?? 0;
   const title = `${gates > 0 ? `(${gates}) ` : ''}${[node, run, 'execgraph'].filter(Boolean).join(' · ')}`;
   useEffect(() => void (document.title = inline(title)), [title]);
+  const header = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // A banner makes the header taller, and what sticks below it must make way.
+    const observer = new ResizeObserver(([entry]) =>
+      document.documentElement.style.setProperty('--top', `${entry!.target.getBoundingClientRect().height}px`),
+    );
+    observer.observe(header.current!);
+    return () => observer.disconnect();
+  }, []);
   const idle = runs?.find(({ lacks_worker }) => lacks_worker);
   const isShutOut = state === 'refused' && !runs;
   return (
     <>
-      <header class="top">
+      <header class="top" ref={header}>
         <nav aria-label="Pages">
           <a class="brand" href={HOME}>
             execgraph

@@ -2,6 +2,7 @@
 import type { JSX } from 'preact';
 import { needsText } from '../policy/run/gates';
 import type { Action, GateKind, GateStatus } from '../policy/status';
+import { printable } from '../text/escape';
 import { textLabel } from '../views/dialog';
 import { gateSentence, gateText } from '../views/gates';
 import type { Standing } from '../views/page/messages';
@@ -34,6 +35,21 @@ const NEED_EVIDENCE: GateKind[] = ['scope', 'manual', 'dispute', 'final'];
 
 /** The last lines of a gate's text may say how to work in its workspace, which matters less here. */
 const BY_HAND = /\n(?=Its workspace: .*(?:\nTo work in .*)?$)/;
+
+/** A check's output, which a gate's text indents below a line that ends with a colon. */
+const OUTPUT = /(?<=:)\n((?: {4}.*(?:\n|$))+)/;
+
+function Question({ text }: { text: string }): JSX.Element {
+  // Fenced code has indented lines of its own.
+  const parts = /^ {0,3}```/m.test(text) ? [text] : text.split(OUTPUT);
+  return (
+    <>
+      {parts.map((part, index) =>
+        index % 2 === 1 ? <pre>{printable(part.replace(/^ {4}/gm, '').trimEnd())}</pre> : part && <Prose text={part} />,
+      )}
+    </>
+  );
+}
 
 const VERBS: Record<Action, string> = {
   activate: 'Activate',
@@ -112,7 +128,7 @@ export function Gate({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.
           <a href={runLink(of.run)}>{of.run}</a> · {gate.kind} gate {inline(gate.id)}
         </span>
       </header>
-      <Prose text={asked} />
+      <Question text={asked} />
       {byHand && (
         <div class="hint">
           <Prose text={byHand} />

@@ -22,7 +22,9 @@ function Closed({ of, gate, hasNext, onClose }: OpenGate & { hasNext: boolean; o
         {inline(gate.id)} was {receipt ? 'answered' : 'closed'} elsewhere
       </h3>
       {receipt && (
-        <Prose text={`${receipt.by ?? 'Someone'} chose ${receipt.action}${receipt.text ? `: ${receipt.text}` : '.'}`} />
+        <Prose
+          text={`${receipt.by ?? 'Someone'} chose to ${receipt.action}${receipt.text ? `: ${receipt.text}` : '.'}`}
+        />
       )}
       {unsent && (
         <>

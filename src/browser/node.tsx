@@ -16,6 +16,7 @@ import { cutWarning } from './gate';
 import { Gates } from './gates';
 import { useInView } from './in-view';
 import { Jobs } from './jobs';
+import { LaterRun, useLaterRun } from './later';
 import { pathOf, useLive } from './server';
 import { draftOf, useShared } from './shared';
 
@@ -85,6 +86,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
     busy && node ? CHANGE_MS : undefined,
     version,
   );
+  const later = useLaterRun(page);
   const change = live.value;
   const review = { store: draftOf(page.workflow_id, 'comments', node?.lands_with ?? name), shown: change?.to };
   const isLoaded = live.version === version && gates.every(({ commit }) => !commit || !change || commit === change.to);
@@ -95,6 +97,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
   const canCut = node && gates.length === 0 && !hasEnded(page) && node.state !== 'done' && node.state !== 'cut';
   return (
     <>
+      {later && <LaterRun run={later} />}
       <h1>{inline(node ? (task?.title ?? node.id) : 'The whole change')}</h1>
       <p>
         {node ? (
@@ -109,7 +112,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
         <div class="decide" ref={decision}>
           <h2 class="unseen">Decide</h2>
           <Gates runs={[page]} beside={{ review, isLoaded }} />
-          {!isAsked && <Compose of={page} node={node} review={review} />}
+          {!isAsked && <Compose of={page} node={node} review={review} later={later} />}
           {canCut && (
             <div class="buttons">
               <Cut run={run} id={node.id} />
@@ -121,7 +124,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
           {evidence && <Evidence evidence={evidence} />}
           <Diff live={live} findings={evidence?.findings ?? []} review={review} />
           <Jobs run={run} node={name} busy={busy} version={version} />
-          {isAsked && node && <Compose of={page} node={node} />}
+          {isAsked && node && <Compose of={page} node={node} later={later} />}
           {!isDecisionInView && (gates.length > 0 || hasComments) && (
             <button
               class="back"

@@ -16,6 +16,7 @@ import { Compose } from './compose';
 import { Button, useDoer } from './deeds';
 import { Frame } from './frame';
 import { Gates } from './gates';
+import { LaterRun, useLaterRun } from './later';
 import { pathOf, useLive, useNow } from './server';
 
 const FIRST_SHOWN = 30;
@@ -124,12 +125,14 @@ function Nodes({ page: { nodes, gates }, now, linkTo }: { page: RunPage; now: nu
 function Body({ page }: { page: RunPage }): JSX.Element {
   const { run, nodes, gates, decisions, recent, final_calls, started_at } = page;
   const now = endOf(page, useNow(!hasEnded(page)));
+  const later = useLaterRun(page);
   const linkTo = (id: string): string => nodeLink(run, id);
   const graph = useMemo(() => <Graph nodes={nodes} linkTo={linkTo} />, [nodes]);
   const timed = useMemo(() => (recent ? nodes.filter(({ id }) => recent.includes(id)) : nodes), [nodes]);
   const history = { nodes: timed, gates, decisions, finalCalls: final_calls, start: Date.parse(started_at), now };
   return (
     <>
+      {later && <LaterRun run={later} />}
       <Summary page={page} now={now} />
       {gates.length > 0 && <h2>Needs you</h2>}
       <Gates runs={[page]} />
@@ -145,7 +148,7 @@ function Body({ page }: { page: RunPage }): JSX.Element {
       <h2>Timeline</h2>
       {recent && <p class="faint">These are the {recent.length} nodes that were active last.</p>}
       <Timeline history={history} linkTo={linkTo} />
-      <Compose of={page} />
+      <Compose of={page} later={later} />
     </>
   );
 }

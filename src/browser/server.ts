@@ -67,8 +67,8 @@ export interface Live<T> {
   error?: string;
 }
 
-/** Reads `path` now, whenever `version` changes, and every `everyMs` if that is given. */
-export function useLive<T>(path: string, everyMs?: number, version = ''): Live<T> {
+/** Reads `path`, if there is one: now, whenever `version` changes, and every `everyMs` if that is given. */
+export function useLive<T>(path: string | undefined, everyMs?: number, version = ''): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
   // A plain effect would wait for the first paint.
   useLayoutEffect(() => {
@@ -79,7 +79,7 @@ export function useLive<T>(path: string, everyMs?: number, version = ''): Live<T
       wake();
     });
     async function follow(): Promise<void> {
-      while (isWanted) {
+      while (isWanted && path) {
         isNudged = false;
         const answer = await ask<T>(path, { etag });
         if (!isWanted) return;

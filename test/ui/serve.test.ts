@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { writeDocumentFile } from '../../src/os/documents';
-import { checks, type Script, Site, type Trial } from '../support/cli';
+import { checks, type Script, Site, type Trial, until } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { serve, type Server } from '../support/serve';
 import { DESKTOP, expectSound, newPage, PHONE } from './pages';
@@ -140,6 +140,9 @@ describe.each([
   test('base', async () => {
     await follow('See the work and the logs', card('fail on its base'));
     await page.locator('.log', { hasText: 'never.txt is missing' }).first().waitFor();
+    await card('fail on its base')
+      .locator('pre', { hasText: /^never\.txt is missing/ })
+      .waitFor();
     await expectSound(page, 'base');
     await press(/^Approve/);
     await said('Approved run/1');
@@ -184,6 +187,12 @@ describe.each([
     for (const key of ['Tab', 'ArrowDown', 'ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
     await page.locator('.comment textarea:focus').waitFor();
     await page.keyboard.type('This ignores the count.');
+    await page.keyboard.press('Control+Enter');
+    await page.locator('.line button:focus').waitFor();
+    await press('Comment on line 1');
+    await page.getByLabel('Comment on cart.js:1').fill('Never mind.');
+    await press('Remove', page.getByRole('listitem').filter({ hasText: 'Never mind.' }));
+    await page.locator('.gate textarea:focus').waitFor();
     await page.getByLabel('What must change').fill('Nearly there.');
     await expectSound(page, 'node');
     await press('Reject');
@@ -343,6 +352,13 @@ describe('steering, and what can go wrong', () => {
     await shows('is lost');
     await page.keyboard.type('32');
     await expectSound(page, 'lost');
+    await page.setViewportSize({ ...DESKTOP, height: 400 });
+    await page.evaluate('scrollTo(0, 250)');
+    await until(async () => {
+      const [header, decision] = await Promise.all(['.top', '.decide'].map((one) => page.locator(one).boundingBox()));
+      return Math.abs(decision.y - header.height) < 1;
+    });
+    await page.setViewportSize(DESKTOP);
     server = await serve(site);
     await shows('The server has restarted');
     await page.goto(server.url);
@@ -375,9 +391,24 @@ describe('steering, and what can go wrong', () => {
     await press('Follow up');
     await follow('followup-1', page.getByRole('table'));
     await shows(/At a\.txt:1, again:\s+Louder\./);
+    await page.getByRole('heading', { name: 'Address 1 comment on a.txt' }).waitFor();
+    expect(await page.getByRole('status').innerText()).toBe('');
     await page.goBack();
     await press('Cancel the run');
     await confirm('Cancel the run');
+    await runIs('Cancelled');
+  });
+
+  test('an earlier run points to the newest, and asks before it starts one that lacks the later work', async () => {
+    const newest = await page.locator('.top [aria-current]').innerText();
+    await openNode('a');
+    await shows(`The work has gone on in ${newest}`);
+    await expectSound(page, 'earlier');
+    await page.getByLabel('Ask for a change').fill('Softer.');
+    await press('Follow up');
+    await page.getByRole('dialog').getByText(`lack what was done in ${newest}`).waitFor();
+    await confirm('Go back');
+    await follow(`Go to ${newest}`);
     await runIs('Cancelled');
   });
 });
