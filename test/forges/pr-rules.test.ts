@@ -30,7 +30,13 @@ test.concurrent(
     };
     const trial = desk.plan({ a: [{ usual: true }, writing({ 'a.txt': 'again\n' })] }, { nodes });
     await trial.run();
-    expect(await desk.pr('--dry-run')).toMatchObject({ number: null, created: true, pushed: true, draft: true });
+    expect(await desk.pr('--dry-run')).toMatchObject({
+      number: null,
+      created: true,
+      pushed: true,
+      draft: true,
+      title: 'Customers can order',
+    });
     expect([await project.requests(), await project.tip(trial.branch)]).toEqual([[], undefined]);
     const { number, body } = await desk.pr('--title', 'Mine');
     expect(body).toContain('1 of 2 tasks done');

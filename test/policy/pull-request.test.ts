@@ -44,6 +44,9 @@ test.each([
   ['they took commits off', { wasCutBack: true, extendsPushed: true }, 'would_restore'],
   ['they took commits off, and we reworked those', { wasCutBack: true }, 'push'],
   ['they added, and we rewrote', { foreign: ['x'] }, 'would_overwrite'],
+  ['we are halfway through rewriting finished work', { isDone: false }, 'would_drop_finished'],
+  ['we are halfway through rewriting a draft', { isDone: false, wasDone: false }, 'push'],
+  ['we are halfway through adding to finished work', { isDone: false, extendsPushed: true }, 'push'],
 ])('the push, when %s', (_, standing, kind) => {
   const usual = {
     remoteTip: 'r',
@@ -53,7 +56,7 @@ test.each([
     wasPushed: false,
     wasCutBack: false,
   };
-  expect(pushFor({ ...usual, ...standing }).kind).toBe(kind);
+  expect(pushFor({ ...usual, ...standing }, { isDone: true, wasDone: true, ...standing }).kind).toBe(kind);
 });
 
 describe('the description', () => {
@@ -194,6 +197,11 @@ describe('a review', () => {
       items.sort(),
     );
   });
+});
+
+test("only a failed job's goal says how to reproduce it, and before the forge's words", () => {
+  expect(goalFor(proposal(1))).toMatch(/repository's own CI settings[^]*run no command[^]*The job "lint" failed/);
+  expect(goalFor({ kind: 'review', author: 'ann', body: 'Why?', comments: [] } as any)).not.toContain('CI settings');
 });
 
 test("a job's name can't end the mark of its reply", () => {

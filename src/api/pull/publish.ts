@@ -81,9 +81,12 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
   const describe = (body: string): string => withSection(body, section, own, sha256);
   // A draft that was one only because the run was unfinished becomes ready with it.
   const staysDraft = request && request.draft && (last?.finished !== false || !finished || published?.staysDraft);
+  const push = pushFor(standing, { isDone: finished, wasDone: Boolean(request && last?.finished) });
+  // The title stays, so an unfinished run takes it from its outcome, not from the commits so far.
+  const titleCommits = finished || !report.outcome?.trim() ? commits : [];
   return {
-    ...{ member, head, base, baseTip, request, ended, standing, pushed: last?.tip, push: pushFor(standing) },
-    title: wishes.title?.trim() ?? request?.title ?? redact(pullTitle(report, commits)),
+    ...{ member, head, base, baseTip, request, ended, standing, pushed: last?.tip, push },
+    title: wishes.title?.trim() ?? request?.title ?? redact(pullTitle(report, titleCommits)),
     describe,
     body: describe(request?.body ?? ''),
     draft: Boolean(wishes.draft) || (request ? Boolean(staysDraft) : !finished),
@@ -119,6 +122,8 @@ export function refusalOf(publication: Publication, pull: Pull): string | undefi
       return `Someone else has pushed ${commits} to ${head}, so nothing was pushed. \`execgraph pr --follow --run ${shellWord(run.id)}\` checks that work, lands the new commits on it, and pushes them.`;
     case 'would_overwrite':
       return `${head} has ${commits} that no run made and ${run.id} lacks, so nothing was pushed. To keep that work, use \`execgraph followup\` on the run that was last pushed, in place of \`sync\` or \`redo\`. To drop it: ${force}`;
+    case 'would_drop_finished':
+      return `${run.id} is ${status.state}, and would replace the finished work on ${head} with what it has landed so far, so nothing was pushed. Give this again once it is done. Or, to replace that work now, first: ${force}`;
     case 'would_restore':
       return `Someone has taken commits off ${head}, which a push would bring back, so nothing was pushed. \`execgraph redo\` reworks such a commit. To bring them back: ${force}`;
   }

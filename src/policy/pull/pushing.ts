@@ -22,13 +22,17 @@ export type Push =
   /** The run's new commits must first land again, on top of the others'. */
   | { kind: 'land_on_theirs' }
   | { kind: 'would_overwrite' }
-  | { kind: 'would_restore' };
+  | { kind: 'would_restore' }
+  /** A `sync` or `redo` that is not done would put a part of the work in place of the whole. */
+  | { kind: 'would_drop_finished' };
 
-export function pushFor({ remoteTip, holdsTip, foreign, extendsPushed, wasPushed, wasCutBack }: BranchStanding): Push {
+/** `isDone` says whether the run is done, and `wasDone` whether the one that was last pushed was. */
+export function pushFor(standing: BranchStanding, { isDone, wasDone }: { isDone: boolean; wasDone: boolean }): Push {
+  const { remoteTip, holdsTip, foreign, extendsPushed, wasPushed, wasCutBack } = standing;
   if (remoteTip === undefined) return { kind: 'push' };
   if (holdsTip) return { kind: 'nothing' };
   if (wasCutBack && extendsPushed) return { kind: 'would_restore' };
-  if (foreign.length === 0) return { kind: 'push' };
+  if (foreign.length === 0) return { kind: wasDone && !isDone && !extendsPushed ? 'would_drop_finished' : 'push' };
   if (wasPushed) return { kind: 'nothing' };
   return { kind: extendsPushed ? 'land_on_theirs' : 'would_overwrite' };
 }
