@@ -188,6 +188,10 @@ export class YamlSource {
   }
 
   private list(items: Located[]): YamlValue {
+    // In a list, a person means the home folder by it.
+    for (const { offset, value } of items)
+      if (value.plain === null && /^~(?![^\s,\]])/.test(this.text.slice(offset, offset + 2)))
+        this.warnings.push(this.locate(offset, `YAML reads ~ as a blank, so this item is left out. ${QUOTE_IT}`));
     const children = items.filter(({ value }) => value.plain !== null);
     // A lone dash is a blank, not the deliberate `[]`.
     if (items.length > 0 && children.length === 0) return blank();

@@ -346,6 +346,7 @@ test.each(['docs/User guide.md', 'My App/a.ts', 'src/{a.ts,b.ts}', 'data/a,b.csv
 
 test.each([
   [['title: Fix issue #12 today'], /^g.yaml:5:22: .*"#12".* comment/],
+  [['files: [~, a.ts]'], /^g.yaml:5:13: .*~ as a blank/],
   [['verification:', '  required_checks: grep -q "a #x" f'], /^g.yaml:6:.* comment/],
   [['verification:', '  required_checks:', '    make lint', '    make test'], /^g.yaml:7:.*into one command/],
   [['acceptance:', '  - One', '    - Two'], /^g.yaml:7:1: .*not as an item/],
