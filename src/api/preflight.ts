@@ -134,11 +134,7 @@ export async function diagnosePlan(
     diagnoseNotify(draft.graph.notify, root),
     confined ? diagnoseOpenings(confined.sandbox) : [],
   ]);
-  return [
-    ...found.flat(),
-    ...diagnoseBudget(draft),
-    ...diagnoseProof(draft),
-  ];
+  return [...found.flat(), ...diagnoseBudget(draft), ...diagnoseProof(draft)];
 }
 
 export const diagnosisText = ({ subject, detail, fix }: Diagnosis): string =>

@@ -49,7 +49,7 @@ export interface Session {
   pool: Pool;
   workspace: Workspace;
   /** For the workspace as it is now. */
-  place(): JobPlace;
+  place: () => JobPlace;
   /** A folder of files for the planner to read. */
   documents: string;
   /** What each call has used, those of a killed command included. */

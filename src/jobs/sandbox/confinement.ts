@@ -1,5 +1,4 @@
 // All that one job may see: the system and the toolchains, what the settings open, and what the job itself needs.
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { unique } from '../../graph/collections';
