@@ -18,15 +18,21 @@ export const refresh = (): void => nudges.set(nudges.value + 1);
 token.listen(refresh);
 document.addEventListener('visibilitychange', refresh);
 
+const post = (path: string, secret: string): Promise<Response | undefined> =>
+  fetch(path, { method: 'POST', headers: { authorization: `Bearer ${secret}` } }).catch(() => undefined);
+
 /** Takes the token, or a ticket for it, out of the address, so that a copied link does not hold it. */
 export async function enter(): Promise<void> {
   const [, kind, secret = ''] = /^#(token|ticket)=([\w-]+)/.exec(location.hash) ?? [];
   if (!kind) return;
   history.replaceState(null, '', HOME);
-  if (kind === 'token') return token.set(secret);
-  const response = await fetch('/api/token', { method: 'POST', headers: { authorization: `Bearer ${secret}` } }).catch(
-    () => undefined,
-  );
+  if (kind === 'token') {
+    // An address from before a restart must not shut out the tabs that have the present token.
+    const isStale = token.value !== '' && (await post('/api/ticket', secret))?.status === 401;
+    if (!isStale) token.set(secret);
+    return;
+  }
+  const response = await post('/api/token', secret);
   if (response?.ok) token.set(((await response.json()) as { token: string }).token);
 }
 

@@ -359,10 +359,15 @@ describe('steering, and what can go wrong', () => {
       return Math.abs(decision.y - header.height) < 1;
     });
     await page.setViewportSize(DESKTOP);
+    const oldAddress = server.url;
     server = await serve(site);
     await shows('The server has restarted');
     await page.goto(server.url);
     await page.getByRole('heading', { name: 'Runs' }).waitFor();
+    const other = await page.context().newPage();
+    await other.goto(oldAddress);
+    await other.getByRole('heading', { name: 'Runs' }).waitFor();
+    await other.close();
     await page.reload();
     expect(await page.getByLabel('Your answer').inputValue()).toBe('Port 5432');
     await press('Start the worker');
