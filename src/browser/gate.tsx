@@ -33,6 +33,10 @@ export const answeredHere = new Set<string>();
 /** These are answered only beside the change and the logs. */
 const NEED_EVIDENCE: GateKind[] = ['scope', 'manual', 'dispute', 'final'];
 
+/** Whether comments on the change go into the gate's text. A budget and a proposal are not about the change. */
+export const takesComments = (gate: GateStatus): boolean =>
+  !['budget', 'proposal'].includes(gate.kind) && gate.actions.some((action) => textLabel(gate, action) !== undefined);
+
 /** The last lines of a gate's text may say how to work in its workspace, which matters less here. */
 const BY_HAND = /\n(?=Its workspace: .*(?:\nTo work in .*)?$)/;
 
@@ -69,7 +73,7 @@ function Answers({ of, gate, beside }: OpenGate & { beside?: Beside }): JSX.Elem
   const draft = draftOf(of.workflow_id, 'gate', id);
   const takesText = (action: Action): boolean => textLabel(gate, action) !== undefined;
   const withText = actions.find(takesText);
-  const message = useMessage(draft, kind === 'budget' || !withText ? undefined : beside?.review);
+  const message = useMessage(draft, takesComments(gate) ? beside?.review : undefined);
   const isOff = (action: Action): boolean =>
     isBusy ||
     (needsText(kind, action) && !message.text) ||

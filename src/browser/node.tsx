@@ -12,7 +12,7 @@ import { Compose } from './compose';
 import { Button, useDoer } from './deeds';
 import { Diff } from './diff';
 import { Frame } from './frame';
-import { cutWarning } from './gate';
+import { cutWarning, takesComments } from './gate';
 import { Gates } from './gates';
 import { useInView } from './in-view';
 import { Jobs } from './jobs';
@@ -93,7 +93,7 @@ function Body({ page, name }: { page: NodePage; name: string }): JSX.Element {
   const decision = useRef<HTMLDivElement>(null);
   const isDecisionInView = useInView(decision);
   const hasComments = useShared(review.store) !== '';
-  const isAsked = gates.some(({ actions }) => actions.some((action) => ['answer', 'reject', 'retry'].includes(action)));
+  const isAsked = gates.some(takesComments);
   const canCut = node && gates.length === 0 && !hasEnded(page) && node.state !== 'done' && node.state !== 'cut';
   return (
     <>

@@ -268,6 +268,12 @@ describe.each([
     await home();
     await shows('cart.js:3 is too long');
     await expectSound(page, 'proposal');
+    // A comment on the whole change is for a follow-up, and no part of the proposal's approval.
+    await openNode('run');
+    await page.getByRole('button', { name: 'Comment on added line 1' }).first().click();
+    await page.locator('.comment textarea').fill('Louder.');
+    await page.locator('.card', { hasText: 'Follow up' }).getByRole('listitem').waitFor();
+    expect(await card('The pull request').getByRole('listitem').count()).toBe(0);
     await press('Reject');
     await said('Rejected proposal/1');
     expect((await trial.status()).pull_request).toMatchObject({ following: true, proposals: [{ state: 'rejected' }] });
