@@ -14,8 +14,7 @@ export interface Review {
 }
 
 export const commentsIn = (stored: string): LineComment[] => JSON.parse(stored || '[]') as LineComment[];
-/** A comment stays at its line for as long as that is unchanged, also while an agent edits the rest. */
-const keyOf = (comment: LineComment): string => `${placeOf(comment)} ${comment.line.text}`;
+export const keyOf = (comment: LineComment): string => `${placeOf(comment)} ${comment.line.text}`;
 
 function change({ store }: Review, edit: (comments: LineComment[]) => LineComment[]): void {
   const comments = edit(commentsIn(store.value));
@@ -25,12 +24,12 @@ function change({ store }: Review, edit: (comments: LineComment[]) => LineCommen
 const remove = (review: Review, comment: LineComment): void =>
   change(review, (all) => all.filter((one) => keyOf(one) !== keyOf(comment)));
 
-/** The one that was just begun, which takes the focus. */
-let begun: string | undefined;
+/** The comment whose box takes the focus when it is next drawn: it was just begun, or its line moved during typing. */
+let focused: { key: string; start: number; end: number } | undefined;
 
 export function beginComment(review: Review, comment: LineComment): void {
   if (commentsIn(review.store.value).some((one) => keyOf(one) === keyOf(comment))) return;
-  begun = keyOf(comment);
+  focused = { key: keyOf(comment), start: 0, end: 0 };
   change(review, (all) => [...all, comment]);
 }
 
@@ -39,12 +38,18 @@ export function CommentBox({ review, comment }: { review: Review; comment: LineC
   const text = commentsIn(useShared(review.store)).find((one) => keyOf(one) === key)?.text ?? '';
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
-    if (begun !== key) return;
-    begun = undefined;
-    box.current?.focus();
+    const field = box.current!;
+    if (focused?.key === key) {
+      field.focus();
+      field.setSelectionRange(focused.start, focused.end);
+      focused = undefined;
+    }
+    return () => {
+      if (document.activeElement === field) focused = { key, start: field.selectionStart, end: field.selectionEnd };
+    };
   }, [key]);
   const leave = (keep: boolean): void => {
-    box.current?.closest('.noted-line')?.querySelector('button')?.focus();
+    box.current?.closest('.noted-line, .file')?.querySelector<HTMLElement>('button, summary')?.focus();
     if (!keep) remove(review, comment);
   };
   return (

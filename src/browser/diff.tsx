@@ -5,10 +5,10 @@ import type { SettledFinding } from '../policy/account';
 import { plural } from '../text/excerpt';
 import { Finding } from '../views/page/evidence';
 import type { ChangeView } from '../views/page/messages';
-import { filesOf, type LineComment, type PatchFile, type PatchLine } from '../views/page/patch';
+import { commentsByLine, filesOf, type LineComment, type PatchFile, type PatchLine } from '../views/page/patch';
 import { inline } from '../views/screen';
 import { shortCommit } from '../views/words';
-import { commentsIn, type Review } from './comments';
+import { CommentBox, commentsIn, keyOf, type Review } from './comments';
 import { Banner } from './frame';
 import { isAt, Lines } from './lines';
 import type { Live } from './server';
@@ -56,6 +56,8 @@ function File({ file: { name, remarks, lines }, findings, comments, review }: Fi
     [lines],
   );
   const first = lines.find(({ number }) => number !== undefined);
+  const placed = useMemo(() => commentsByLine(comments, lines), [lines, comments.map(keyOf).join('\n')]);
+  const placedKeys = new Set([...placed.values()].map(keyOf));
   return (
     <details class="file" open onKeyDown={moveFocus}>
       <summary>
@@ -63,8 +65,18 @@ function File({ file: { name, remarks, lines }, findings, comments, review }: Fi
         <Counts lines={lines} />
       </summary>
       {findings.map((finding) => !lines.some((line) => isAt(finding, line)) && <Finding finding={finding} />)}
+      {comments
+        .filter((comment) => !placedKeys.has(keyOf(comment)))
+        .map((comment) => (
+          <div key={keyOf(comment)}>
+            <p class="hint">
+              Line {comment.line.number} has changed. It was <code>{inline(comment.line.text)}</code>
+            </p>
+            <CommentBox review={review} comment={comment} />
+          </div>
+        ))}
       {stretches.map((some) => (
-        <Lines file={name} lines={some} first={first} findings={findings} comments={comments} review={review} />
+        <Lines file={name} lines={some} first={first} findings={findings} comments={placed} review={review} />
       ))}
     </details>
   );

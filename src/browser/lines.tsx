@@ -5,7 +5,7 @@ import type { SettledFinding } from '../policy/account';
 import { printable } from '../text/escape';
 import { Finding } from '../views/page/evidence';
 import type { LineComment, PatchLine } from '../views/page/patch';
-import { beginComment, CommentBox, type Review } from './comments';
+import { beginComment, CommentBox, keyOf, type Review } from './comments';
 import { highlighted } from './highlight';
 import { useInView } from './in-view';
 
@@ -23,7 +23,7 @@ interface Props {
   /** The line that Tab stops at. The arrow keys reach the others. */
   first?: PatchLine;
   findings: SettledFinding[];
-  comments: LineComment[];
+  comments: Map<PatchLine, LineComment>;
   review: Review;
 }
 
@@ -47,12 +47,7 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
   const wasNear = useRef(false);
   const isInView = useInView(box, NEAR);
   const isNear = (wasNear.current ||= isInView);
-  const commentAt = (line: PatchLine): LineComment | undefined =>
-    comments.find(
-      (one) => one.line.number === line.number && one.line.kind === line.kind && one.line.text === line.text,
-    );
-  const isNoted = (line: PatchLine): boolean =>
-    commentAt(line) !== undefined || findings.some((one) => isAt(one, line));
+  const isNoted = (line: PatchLine): boolean => comments.has(line) || findings.some((one) => isAt(one, line));
   const noted = lines
     .filter(isNoted)
     .map(({ kind, number }) => kind + number)
@@ -65,7 +60,7 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
       return <div class="far">{printable(lines.map(({ kind, text }) => SIGNS[kind] + text).join('\n'))}</div>;
     return lines.map((line) => {
       const { kind, number, text } = line;
-      const comment = commentAt(line);
+      const comment = comments.get(line);
       return (
         <div class="noted-line">
           <div class={`line ${kind}`}>
@@ -75,7 +70,7 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
               <button
                 tabindex={line === first ? 0 : -1}
                 aria-label={`Comment on ${kind === 'same' ? '' : `${kind} `}line ${number}`}
-                onClick={() => beginComment(review, { commit: review.shown ?? '', file, line, text: '' })}
+                onClick={() => beginComment(review, comment ?? { commit: review.shown ?? '', file, line, text: '' })}
               >
                 {number}
               </button>
@@ -83,7 +78,7 @@ export function Lines({ file, lines, first, findings, comments, review }: Props)
             <code data-sign={SIGNS[kind]}>{coloured?.get(line) ?? printable(text)}</code>
           </div>
           {findings.map((finding) => isAt(finding, line) && <Finding finding={finding} isAtLine />)}
-          {comment && <CommentBox key="comment" review={review} comment={comment} />}
+          {comment && <CommentBox key={keyOf(comment)} review={review} comment={comment} />}
         </div>
       );
     });

@@ -218,7 +218,8 @@ describe('preflight', () => {
 
   test('`doctor` passes a sound graph', async () => {
     const { code, stdout } = await site.cli('doctor', site.plan({ nodes: { a: {} } }).file);
-    expect([code, stdout.match(/^ok +[\w ]+/gm).length]).toEqual([0, stdout.trim().split('\n').length]);
+    const others = stdout.split(/\n(?=\S)/).filter((entry) => !entry.startsWith('ok '));
+    expect([code, others]).toEqual([0, [expect.stringMatching(/^warning +sandbox: .*these tests have none/i)]]);
   });
 
   test.each([

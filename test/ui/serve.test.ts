@@ -318,10 +318,20 @@ describe('steering, and what can go wrong', () => {
     await page.locator('.log', { hasText: 'Reading the schema.' }).waitFor();
     await press('Comment on added line 1');
     await page.locator('.comment textarea:focus').waitFor();
-    await page.keyboard.type('Too ');
-    writeFileSync(join(trial.calls('a')[0].cwd, 'a.txt'), 'a\nand more\n');
-    await page.locator('.line', { hasText: 'and more' }).waitFor();
-    await page.keyboard.type('short.');
+    await page.keyboard.type('Too.');
+    await page.keyboard.press('ArrowLeft');
+    // The agent adds a line below the comment's, then one above it, and then changes the line itself.
+    for (const [text, shown, typed] of [
+      ['a\nbelow\n', 'below', ' sh'],
+      ['above\na\n', 'above', 'or'],
+      ['another\n', 'another', 't'],
+    ]) {
+      writeFileSync(join(trial.calls('a')[0].cwd, 'a.txt'), text);
+      await page.locator('.line', { hasText: shown }).waitFor();
+      await page.keyboard.type(typed);
+    }
+    await shows('Line 1 has changed');
+    await expectSound(page, 'node-live');
     await follow(trial.id);
     await page.getByRole('row', { name: /Reading the schema\..*Implementing/ }).waitFor();
     await expectSound(page, 'run-live');

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { lanesOf, scaleOf } from '../../src/views/page/bars';
 import { labelsOf } from '../../src/views/page/labels';
 import { layOut } from '../../src/views/page/layout';
-import { filesOf, withComments } from '../../src/views/page/patch';
+import { commentsByLine, filesOf, withComments } from '../../src/views/page/patch';
 import { nodeLink, routeOf } from '../../src/policy/pages';
 import { at, gate, minute, node, receipt, spans } from './fixtures';
 
@@ -167,3 +167,14 @@ test.each(['a/b', '..', '100%', '#?', '日本'])('the id %s survives an address'
     node: id,
   }),
 );
+
+test.each([
+  ['is unchanged', ['x', 'b', 'b'], [2]],
+  ['has moved', ['x', 'y', 'b'], [3]],
+  ['has moved, and has a twin', ['b', 'y', 'b'], []],
+  ['is gone', ['x', 'y'], []],
+])('a comment on line 2, which %s', (_, texts, numbers) => {
+  const lines = texts.map((text, index) => ({ kind: 'added' as const, text, number: index + 1 }));
+  const comment = { commit: 'old', file: 'f', line: { kind: 'added' as const, text: 'b', number: 2 }, text: 'Why?' };
+  expect([...commentsByLine([comment], lines).keys()].map(({ number }) => number)).toEqual(numbers);
+});

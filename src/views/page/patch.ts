@@ -89,6 +89,17 @@ export interface LineComment {
 export const placeOf = ({ file, line }: Pick<LineComment, 'file' | 'line'>): string =>
   `${file}:${line.number}${line.kind === 'removed' ? ' (removed)' : ''}`;
 
+/** Each of a file's comments at its line, also if edits have moved that. One whose line is gone or ambiguous is left out. */
+export function commentsByLine(comments: LineComment[], lines: PatchLine[]): Map<PatchLine, LineComment> {
+  const placed = new Map<PatchLine, LineComment>();
+  for (const comment of comments) {
+    const alike = lines.filter(({ kind, text }) => kind === comment.line.kind && text === comment.line.text);
+    const line = alike.length === 1 ? alike[0] : alike.find(({ number }) => number === comment.line.number);
+    if (line && !placed.has(line)) placed.set(line, comment);
+  }
+  return placed;
+}
+
 const QUOTED_LENGTH = 200;
 
 /** `shown` is the commit on screen. A comment on another says so, since its line may have moved. */
