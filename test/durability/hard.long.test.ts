@@ -96,8 +96,8 @@ test('ids, titles and paths stay text', async () => {
   const waiting = (await trial.run()).json;
   expect(states(waiting)[question]).toBe('done');
 
-  // The commands that it suggests work in a shell just as they are.
-  const answers = waiting.gates.map(({ commands }) => commands[0]);
+  // The commands that it suggests work in a shell, once an answer is filled in.
+  const answers = waiting.gates.map(({ commands }) => commands[0].replace('<answer>', 'Yes.'));
   expect(answers).toHaveLength(others.length);
   expect(await site.shell(answers.join(' &&\n'))).toMatchObject({ code: 0 });
 
