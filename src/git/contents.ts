@@ -100,14 +100,17 @@ export async function unchangedIn(refs: GitRepository, commits: string[], paths:
   return found;
 }
 
-/** A patch of at most `limit` characters. With no `paths`, or none in the list, it covers all. */
+/**
+ * A patch of at most `limit` characters. With no `paths`, or none in the list, it covers all.
+ * With `moves`, a moved file has only its changed lines.
+ */
 export async function diffText(
   { root, env }: RunRefs,
   from: string,
   to: string,
-  { limit, paths = [], context = 3 }: { limit: number; paths?: string[]; context?: number },
+  { limit, paths = [], context = 3, moves }: { limit: number; paths?: string[]; context?: number; moves?: boolean },
 ): Promise<{ text: string; truncated: boolean }> {
-  const patch = [...DIFF, ...PATCH, `--unified=${context}`, from, to, '--'];
+  const patch = [...DIFF, ...PATCH, ...(moves ? ['--find-renames'] : []), `--unified=${context}`, from, to, '--'];
   const decoder = new StringDecoder();
   let text = '';
   for (const batch of paths.length > 0 ? batches(paths) : [[]]) {
@@ -127,7 +130,7 @@ export async function redactedDiff(
   to: string,
   { limit, redact }: { limit: number; redact: Redact },
 ): Promise<{ text: string; truncated: boolean; redacted: boolean }> {
-  const read = await diffText(refs, from, to, { limit: limit + LONGEST_CREDENTIAL });
+  const read = await diffText(refs, from, to, { limit: limit + LONGEST_CREDENTIAL, moves: true });
   const text = redact(read.text);
   const end = Math.min(limit, Math.max(0, text.length - (read.truncated ? LONGEST_CREDENTIAL : 0)));
   return {

@@ -100,6 +100,16 @@ test('a diff is bounded, takes paths literally and runs no program', async () =>
   });
 });
 
+test('a diff for a person shows a moved file as moved, with only its changed lines', async () => {
+  const lines = 'line\n'.repeat(50);
+  const { repo, refs, base } = await startRun(makeRepo({ old: lines }));
+  repo.git('mv', 'old', 'new');
+  const commit = repo.commit({ new: `${lines}more\n` });
+  const { text } = await contents.redactedDiff(refs, base, commit, { limit: 1000, redact: (patch) => patch });
+  expect(text).toContain('rename from old\nrename to new\n');
+  expect(text.match(/^[+-]\w+$/gm)).toEqual(['+more']);
+});
+
 test('counts the lines of files only', async () => {
   const { refs, base } = await startRun(makeRepo({ two: 'a\nb\n', 'src/open': 'a\nb\nc', empty: '' }));
   const paths = ['two', './src/open', 'empty', 'src', 'absent', '../x', '', 'a\0'];
