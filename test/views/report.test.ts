@@ -93,3 +93,9 @@ test("a large run's Markdown fits a pull request and says what it left out; the 
   expect(text).toMatch(/… and \d+ more\.[^]*## Cost[^]*report --html/);
   expect(htmlReport(report)).toMatch(/This one is larger[^]*End of n399\./);
 });
+
+test('code that holds backticks is one piece of code on the page', () => {
+  const run = shop();
+  run.accounts.get('schema').summary = 'At `` say(`a`) ``, `b` and ``c``.';
+  expect(htmlReport(reportOn(run))).toContain('At <code>say(`a`)</code>, <code>b</code> and <code>c</code>.');
+});

@@ -3,13 +3,14 @@ import type { ComponentChild, JSX } from 'preact';
 import { printable } from '../../text/escape';
 
 const FENCED = /^ *(`{3,})[^`\n]*\n([^]*?)\n *\1 *$/gm;
-const CODE = /(?<!`)`([^`\n]+)`(?!`)/;
+/** Code that holds backticks stands between pairs of them, with or without a space at each end. */
+const CODE = /(?<!`)(?:`([^`\n]+)`|`` ?((?:[^`\n]|`(?!`))+?) ?``)(?!`)/;
 
 export const Words = ({ text }: { text: string }): JSX.Element => (
   <>
     {printable(text)
       .split(CODE)
-      .map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}
+      .map((part, index) => (index % 3 === 0 ? part : part && <code>{part}</code>))}
   </>
 );
 
