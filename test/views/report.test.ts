@@ -99,3 +99,8 @@ test('code that holds backticks is one piece of code on the page', () => {
   run.accounts.get('schema').summary = 'At `` say(`a`) ``, `b` and ``c``.';
   expect(htmlReport(reportOn(run))).toContain('At <code>say(`a`)</code>, <code>b</code> and <code>c</code>.');
 });
+
+test("a node's evidence says what happened to a test, and not only in which file", () => {
+  const [, evidence] = htmlReport(reportOn(shop())).split('<dt>Changed tests</dt>');
+  expect(evidence).toMatch(/^<dd>a test is skipped in <code>test\/cart\.test\.ts<\/code>/);
+});

@@ -3,6 +3,7 @@ import type { ComponentChild, JSX } from 'preact';
 import type { SettledFinding } from '../../policy/account';
 import type { Citation } from '../../policy/reports';
 import { printable } from '../../text/escape';
+import { TEST_CHANGES } from '../report/attention';
 import { agentSentences, FATES } from '../report/evidence';
 import type { AccountJson } from '../report/model';
 import { inline } from '../screen';
@@ -69,7 +70,11 @@ export function Evidence({ evidence }: { evidence: AccountJson }): JSX.Element {
     Findings: findings.map((finding) => <Finding finding={finding} />),
     'Fix rounds, for': proseOf(fixes),
     'Extra files': codeOf(evidence.extra_files),
-    'Changed tests': codeOf(evidence.test_changes.map(({ file }) => file)),
+    'Changed tests': evidence.test_changes.map(({ kind, file }) => (
+      <>
+        {TEST_CHANGES[kind]} <code>{inline(file)}</code>
+      </>
+    )),
     Agents: proseOf(agentSentences(calls)),
     Notes: proseOf(notes),
   };

@@ -20,7 +20,7 @@ const STATES: Record<Report['state'], string> = {
   failed: 'Failed',
 };
 
-const TEST_CHANGES: Record<TestChange['kind'], string> = {
+export const TEST_CHANGES: Record<TestChange['kind'], string> = {
   test_removed: 'a test was removed from',
   test_skipped: 'a test is skipped in',
   check_config_changed: 'the configuration of checks changed in',
