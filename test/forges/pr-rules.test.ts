@@ -289,3 +289,25 @@ test.concurrent('a killed server comes back by itself while no run is open', asy
   await until(async () => (await trial.status()).gates.length === 0);
   await desk.succeeds('cancel');
 });
+
+test.concurrent('a new request is not shown with the end of an earlier attempt or request', async () => {
+  const desk = await open();
+  const { project, site } = desk;
+  const trial = desk.plan({}, { nodes: { a: {} } });
+  const watched = async () => {
+    const { code, stdout } = await site.cli('watch');
+    return [code, stdout.match(/No pull request was opened|no longer followed/)?.[0]];
+  };
+  await project.protect(trial.branch);
+  await trial.run('--pr', ...desk.flags);
+  expect(await watched()).toEqual([1, 'No pull request was opened']);
+  const { number } = await desk.pr('--head', 'mine');
+  expect(await watched()).toEqual([0, undefined]);
+
+  await desk.pr('--follow', '--detach');
+  await project.close(number);
+  expect(await watched()).toEqual([1, 'no longer followed']);
+  await desk.succeeds('followup', '-m', 'One more.');
+  expect(await desk.pr()).toMatchObject({ created: true });
+  expect(await watched()).toEqual([0, undefined]);
+});

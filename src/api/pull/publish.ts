@@ -161,6 +161,12 @@ export async function publish(publication: Publication, pull: Pull, forge: Forge
       finished: status.state === 'done',
       staysDraft: pull.wishes.draft ?? pull.published?.staysDraft,
     },
+    // Why an earlier request was left, or none was opened, is not true of this one.
+    ...(pull.follow?.ended &&
+      now.state === 'open' &&
+      (pull.published?.state !== 'open' || pull.published.number !== now.number) && {
+        follow: { ...pull.follow, ended: { as: 'opened', reason: `Opened ${now.url}` } },
+      }),
   });
   if (ended) return recorded(ended);
   const refusal = refusalOf(publication, pull);
