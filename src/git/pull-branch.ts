@@ -38,6 +38,11 @@ export async function pushBranch(refs: RunRefs & Remote, branch: string, from: s
     await pushLargeFiles(refs, to);
     return await swapRemoteRef(refs, HEADS + branch, from, to);
   } catch (error) {
+    if (isRefusal(error) && error.stderr.includes('terminal prompts disabled'))
+      throw failed(
+        `Git has no credentials for ${refs.remote}: it does not use the login of the forge's client, and can't ask for a password here. ` +
+          'Set up a credential helper (`git help credentials`) or an SSH address, then give `execgraph pr`.',
+      );
     const said = isRefusal(error) ? [...error.stderr.matchAll(/^remote: (.*\S)/gm)].map(([, line]) => line) : [];
     if (said.length === 0) throw error;
     throw failed(

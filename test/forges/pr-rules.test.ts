@@ -311,3 +311,14 @@ test.concurrent('a new request is not shown with the end of an earlier attempt o
   expect(await desk.pr()).toMatchObject({ created: true });
   expect(await watched()).toEqual([0, undefined]);
 });
+
+test.concurrent('a push for which git has no credentials says what to set up', async () => {
+  const desk = await open();
+  const { project, site } = desk;
+  await desk.plan({}, { nodes: { a: {} } }).run();
+  const { origin, pathname } = new URL(project.cloneUrl);
+  site.repo.git('remote', 'set-url', '--push', 'origin', origin + pathname);
+  const { code, stderr } = await site.cli('pr', ...desk.flags);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^Git has no credentials for origin.*credential helper/)]);
+  expect(await project.requests()).toEqual([]);
+});
