@@ -4,7 +4,7 @@ import { oneLine } from '../text/excerpt';
 import { gitIn, type GitRepository, isRefusal, readConfig, records, runGit, type RunRefs } from './git';
 import { HEADS } from './pinned-refs';
 import { refOf, retryOnRefLocks } from './refs';
-import { FETCH, listRemote, pushLargeFiles, type Remote, swapRemoteRef } from './remote';
+import { FETCH, listRemote, pushLargeFiles, type Remote, swapRemoteRef, tryPush } from './remote';
 
 /** By name, each with its address as the user wrote it. */
 export async function remotesOf(repository: GitRepository): Promise<Map<string, string>> {
@@ -32,17 +32,31 @@ export async function fetchBranch(
   return read();
 }
 
+const lacksCredentials = (error: unknown): boolean =>
+  isRefusal(error) && error.stderr.includes('terminal prompts disabled');
+
+const noCredentials = (remote: string): string =>
+  `Git has no credentials for ${remote}: it does not use the login of the forge's client, and can't ask for a password here. ` +
+  'Set up a credential helper (`git help credentials`) or an SSH address, and try again.';
+
+/** Fails if the remote would not let git push. A branch's protection shows only in a real push. */
+export async function checkPush(repo: Remote): Promise<void> {
+  try {
+    await tryPush(repo, `HEAD:${HEADS}execgraph/preflight`);
+  } catch (error) {
+    if (lacksCredentials(error)) throw failed(noCredentials(repo.remote));
+    if (!isRefusal(error)) throw error;
+    throw failed(`Git can't push to ${repo.remote}: ${oneLine(error.stderr)}\nMend that, or leave out --pr.`);
+  }
+}
+
 /** Moves the branch only if it is still at `from`. False if it was not. */
 export async function pushBranch(refs: RunRefs & Remote, branch: string, from: string, to: string): Promise<boolean> {
   try {
     await pushLargeFiles(refs, to);
     return await swapRemoteRef(refs, HEADS + branch, from, to);
   } catch (error) {
-    if (isRefusal(error) && error.stderr.includes('terminal prompts disabled'))
-      throw failed(
-        `Git has no credentials for ${refs.remote}: it does not use the login of the forge's client, and can't ask for a password here. ` +
-          'Set up a credential helper (`git help credentials`) or an SSH address, then give `execgraph pr`.',
-      );
+    if (lacksCredentials(error)) throw failed(noCredentials(refs.remote));
     const said = isRefusal(error) ? [...error.stderr.matchAll(/^remote: (.*\S)/gm)].map(([, line]) => line) : [];
     if (said.length === 0) throw error;
     throw failed(

@@ -29,6 +29,11 @@ export async function listRemote(repo: Remote, pattern: string): Promise<Map<str
   return new Map(records(output, '\n').map((line) => line.split('\t').reverse() as [string, string]));
 }
 
+/** Logs in as a push does, and sends nothing. */
+export async function tryPush(repo: Remote, refspec: string): Promise<void> {
+  await gitIn(repo, [...PUSH, '--dry-run', '--force', '--', repo.remote, refspec]);
+}
+
 export async function forcePush(repo: Remote, refspecs: string[]): Promise<void> {
   if (refspecs.length > 0) await gitIn(repo, [...PUSH, '--force', '--', repo.remote, ...refspecs]);
 }

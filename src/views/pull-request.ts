@@ -26,7 +26,7 @@ export function pullResultText(result: PullResult): string {
   if (state === 'merged' || state === 'closed')
     return `The pull request of ${run} was ${state}, and there is nothing new for another: ${url}`;
   if (!result.dry_run)
-    return [pushed && `Pushed ${push}.`, created ? `Opened ${what}: ${url}` : `Up to date: ${url}`]
+    return [pushed && `Pushed ${push}.`, created ? `Opened ${what}: ${url}` : `The pull request is up to date: ${url}`]
       .filter(Boolean)
       .join('\n');
   const lines = [pushed && `Would push ${push}.`, created ? `Would open ${what}.` : `Would update ${url}`];

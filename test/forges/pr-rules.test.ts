@@ -318,7 +318,25 @@ test.concurrent('a push for which git has no credentials says what to set up', a
   await desk.plan({}, { nodes: { a: {} } }).run();
   const { origin, pathname } = new URL(project.cloneUrl);
   site.repo.git('remote', 'set-url', '--push', 'origin', origin + pathname);
-  const { code, stderr } = await site.cli('pr', ...desk.flags);
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^Git has no credentials for origin.*credential helper/)]);
-  expect(await project.requests()).toEqual([]);
+  const next = desk.plan({}, { nodes: { b: {} } });
+  for (const { code, stderr } of [await site.cli('pr', ...desk.flags), await next.run('--pr', ...desk.flags)])
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^Git has no credentials for origin.*credential helper/)]);
+  expect([await project.requests(), next.calls()]).toEqual([[], []]);
+});
+
+test.concurrent('after a squash, the next request does not repeat the merged commits', async () => {
+  const desk = await open();
+  const { project, site } = desk;
+  await desk.plan({}, { nodes: { a: {}, b: {} } }).run();
+  await project.merge((await desk.pr()).number, 'squash');
+  await desk.succeeds('followup', '-m', 'One more.');
+  const { code, stderr } = await site.cli('pr');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('would repeat its commits')]);
+  expect(await site.shell(stderr.split('first: ')[1])).toMatchObject({ code: 0 });
+  const { created, title, body } = await desk.pr();
+  expect([created, title, body.match(/^- [\da-f]{10} /gm).length]).toEqual([
+    true,
+    expect.stringMatching(/One more/),
+    1,
+  ]);
 });

@@ -71,6 +71,11 @@ export async function preparePublication(member: Member, pull: Pull, forge: Forg
   ]);
   const ended = found && !request && (last?.tip === tip || commits.length === 0) ? found : undefined;
   if (commits.length === 0 && !found) throw failed(`${base} on ${pull.remote} has every commit of ${run.id} already.`);
+  if (found?.state === 'merged' && !ended && commits.some(({ commit }) => commit === last?.tip))
+    throw failed(
+      `${found.url} was squashed or rebased into ${base}, so another request from ${run.id} would repeat its commits. ` +
+        `To leave them out, first: git fetch ${shellWord(pull.remote)} && execgraph sync --run ${shellWord(run.id)} --onto ${shellWord(`${pull.remote}/${base}`)}`,
+    );
   if (unpushed.length > 0 && !ended)
     tell?.(
       `Warning: the run started from ${plural(unpushed.length, 'commit')} that ${base} on ${pull.remote} lacks, so the request has those too: ${shortList(unpushed.map(({ commit }) => shortCommit(commit)))}.`,

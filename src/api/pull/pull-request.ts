@@ -1,5 +1,6 @@
 // `execgraph pr`: opening or updating the pull request of a run's line of work.
 import { badInput } from '../../errors';
+import { checkPush } from '../../git/pull-branch';
 import type { Budget } from '../../graph/model';
 import type { Tell } from '../../os/tell';
 import { isFollowing, type Pull, type Wishes } from '../../policy/pull/pull';
@@ -114,7 +115,7 @@ async function openWhenDone(run: Run, target: Target, options: FollowOptions & {
 }
 
 /**
- * For `run --pr`: checks the login, and returns what has a run's request opened once that is done. A workflow does it,
+ * For `run --pr`: checks the login and that git can push, and returns what has a run's request opened once that is done. A workflow does it,
  * so no command needs to stay. `earlier` is the run that the new one goes on from.
  */
 export async function prepareOpening({
@@ -122,6 +123,8 @@ export async function prepareOpening({
   ...options
 }: PullOptions & { earlier?: Run }): Promise<(run: Run) => Promise<void>> {
   const old = earlier && pullOf(earlier);
-  const target = await checkTarget(await openRepository(), { remote: old?.remote, forge: options.forge ?? old?.forge });
+  const repo = await openRepository();
+  const target = await checkTarget(repo, { remote: old?.remote, forge: options.forge ?? old?.forge });
+  await checkPush({ ...repo, remote: target.remote });
   return (run) => openWhenDone(run, target, options);
 }

@@ -72,9 +72,9 @@ async function newProject(
           : { body, ...(path && { path }) };
       });
     },
-    async merge(number) {
+    async merge(number, how = 'merge') {
       // It is refused while Gitea is still looking for conflicts.
-      const merge = () => api(writer, 'POST', `${repo}/pulls/${number}/merge`, { Do: 'merge' });
+      const merge = () => api(writer, 'POST', `${repo}/pulls/${number}/merge`, { Do: how });
       const isEarly = (error) => (/try again|out of date/i.test(error.message) ? false : Promise.reject(error));
       await until(() => merge().then(() => true, isEarly));
     },

@@ -70,7 +70,8 @@ export interface TestProject {
   review(number: number, review: TestReview): Promise<void>;
   /** All that the first user has posted on it, oldest first. A reply has the path of the comment that it answers. */
   said(number: number): Promise<{ body: string; path?: string }[]>;
-  merge(number: number): Promise<void>;
+  /** Only Gitea squashes. */
+  merge(number: number, how?: 'merge' | 'squash'): Promise<void>;
   close(number: number): Promise<void>;
   protect(branch: string): Promise<void>;
   tip(branch: string): Promise<string | undefined>;
