@@ -70,7 +70,7 @@ function File({ file: { name, remarks, lines }, findings, comments, review }: Fi
         .map((comment) => (
           <div key={keyOf(comment)}>
             <p class="hint">
-              Line {comment.line.number} has changed. It was <code>{inline(comment.line.text)}</code>
+              Line {comment.line.number} has changed or moved. It was <code>{inline(comment.line.text)}</code>
             </p>
             <CommentBox review={review} comment={comment} />
           </div>
