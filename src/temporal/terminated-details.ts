@@ -8,8 +8,9 @@ import { closedAs } from './closed-workflows';
 /** How the SDK's answer to the query `__temporal_workflow_metadata` starts, for a run. */
 const RUN_METADATA = Buffer.from('{"definition":{"type":"run",');
 
+/** Despite its type, the `data` of a payload that has none can be a plain empty array. */
 const isRunMetadata = ({ data }: Payload): boolean =>
-  !!data && RUN_METADATA.equals(data.subarray(0, RUN_METADATA.length));
+  !!data?.length && RUN_METADATA.equals(data.subarray(0, RUN_METADATA.length));
 
 export function withTerminatedDetails(converter: DataConverter, client: Client): DataConverter {
   const corrected = async (payload: Payload, workflowId?: string): Promise<Payload> => {
