@@ -35,7 +35,7 @@ const Decision = ({ action, gate, by, at, text }: Receipt): JSX.Element => (
   </>
 );
 
-function Task({ run, node, task, manual, messages, decisions }: NodePage): JSX.Element {
+function Task({ run, node, task, manual, messages, decisions, earlier_decisions }: NodePage): JSX.Element {
   const links = (ids: string[] = []): JSX.Element[] =>
     ids.length > 0
       ? [
@@ -63,7 +63,7 @@ function Task({ run, node, task, manual, messages, decisions }: NodePage): JSX.E
     'Depends on': links(task?.dependsOn),
     'Lands with': links(node?.lands_with ? [node.lands_with] : []),
     Told: proseOf(messages),
-    Decisions: decisions
+    Decisions: [...earlier_decisions, ...decisions]
       .filter(({ ignored, action }) => !ignored && action !== 'activate')
       .map((receipt) => <Decision {...receipt} />),
   };

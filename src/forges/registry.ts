@@ -49,7 +49,7 @@ async function detect(context: Context): Promise<ForgeName> {
   const logins = await Promise.all(installed.map((name) => ADAPTERS[name].hasLogin(context)));
   const [name, ...others] = installed.filter((_, index) => logins[index]);
   if (name && others.length === 0) return name;
-  const why = `${name ? 'more than one' : 'none'} of gh, glab and tea is logged in to it`;
+  const why = `${name ? 'more than one' : 'none'} of gh, glab and tea is ${installed.length > 0 ? 'logged in to it' : 'installed'}`;
   throw badInput(`Can't tell which forge ${host} is: ${why}. Name it with --forge github, gitlab or gitea.`);
 }
 

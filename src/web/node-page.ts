@@ -28,6 +28,9 @@ export async function nodePage(run: Run, name: string): Promise<NodePage> {
     ...standing,
     gates,
     decisions: standing.decisions.filter(({ nodes, all }) => (id === null ? all || !nodes : nodes?.includes(id))),
+    earlier_decisions: runsBefore(run).flatMap(({ status: { decisions } }) =>
+      decisions.filter(({ nodes }) => id !== null && nodes?.includes(id)),
+    ),
     node,
     task: task
       ? {

@@ -408,6 +408,7 @@ describe('steering, and what can go wrong', () => {
     await follow('a', page.getByRole('table'));
     await press('Comment on added line 1');
     await page.getByLabel('Comment on a.txt:1').fill('Louder.');
+    await shows('Port 5432');
     await expectSound(page, 'node-done');
     await press('Follow up');
     await follow('followup-1', page.getByRole('table'));

@@ -38,6 +38,8 @@ export interface RunPage
 }
 
 export interface NodePage extends Standing {
+  /** About this node, in the runs that this one goes on from. */
+  earlier_decisions: Receipt[];
   /** Both null for the run itself. */
   node: NodeStatus | null;
   task: Pick<GraphNode, 'title' | 'goalCondition' | 'acceptance' | 'files' | 'dependsOn' | 'questions'> | null;

@@ -83,7 +83,11 @@ export function pullDescription(report: Report, commits: PullCommit[]): string {
     },
     {
       title: '## Needs your attention',
-      blocks: [items.length > 0 ? listBlock(items) : paragraph(shown.length > 0 ? 'Only these notes.' : 'Nothing.')],
+      blocks: [
+        items.length > 0
+          ? listBlock(items)
+          : paragraph(shown.length > 0 ? 'No action is asked of you, but read the notes below.' : 'Nothing.'),
+      ],
     },
     ...shown,
     {
