@@ -16,7 +16,7 @@ import type { CheckResult, Saved } from '../src/policy/work/work';
 import type { Repository } from '../src/store/repository';
 import { localStatus, type Run } from '../src/store/runs';
 import { servedPort } from '../src/store/served';
-import { closedAs, ignoreClosed, terminateStrayPhases } from '../src/temporal/closed-workflows';
+import { closedAs, ignoreClosed, terminateStrays } from '../src/temporal/closed-workflows';
 import { hostQueue } from '../src/temporal/queues';
 import { awaitOperation, callingWorkflow, runAttempt } from './attempt';
 import { type HostCapacity, hostRefusal } from './capacity';
@@ -197,7 +197,7 @@ export function createActivities(host: HostDeps): Activities {
         (error: unknown) => host.noteUnsavedStatus(input.run, error).then(() => Promise.reject(error as Error)),
       ),
     closeRun: activity(async (context, input) => {
-      await terminateStrayPhases(client, input.status);
+      await terminateStrays(client, input.status, operations.ownersIn(input.run));
       await operations.stop(({ run }) => run === input.run);
       await withRetries(() => writeAccounts(context, input)).finally(() =>
         withRetries(() => closeRun(context, input.status)),

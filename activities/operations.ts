@@ -89,6 +89,11 @@ export class Operations {
     return [...this.running.values()];
   }
 
+  /** The workflows that a run's operations are running for. */
+  ownersIn(run: string): string[] {
+    return this.list().flatMap((operation) => (operation.run === run ? operation.owner : []));
+  }
+
   async stop(matches: (operation: RunningOperation) => boolean): Promise<void> {
     const matching = this.list().filter(matches);
     await Promise.all(matching.map((operation) => operation.stop()));

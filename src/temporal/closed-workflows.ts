@@ -13,13 +13,21 @@ export async function closedAs(client: Client, workflowId: string): Promise<stri
   return name && ['COMPLETED', 'FAILED', 'CANCELLED', 'TERMINATED', 'TIMED_OUT'].includes(name) ? name : undefined;
 }
 
-/** For a run that has ended. After a reset, a phase of the earlier history has no parent, and would keep running. */
-export async function terminateStrayPhases(client: Client, { workflow_id, nodes }: Status): Promise<void> {
-  const phases = new Set(nodes.flatMap(({ state, phase }) => (state === 'done' ? [] : (phase ?? []))));
-  const terminate = (phase: number): Promise<unknown> =>
-    client.workflow.getHandle(phaseWorkflowId(workflow_id, phase)).terminate('Its run has ended.');
+/**
+ * For a run that has ended. After a reset, a phase of the earlier history has no parent, and would keep running. So
+ * would a node that had finished, which is among the `working` workflows.
+ */
+export async function terminateStrays(
+  client: Client,
+  { workflow_id, nodes }: Status,
+  working: string[] = [],
+): Promise<void> {
+  const phases = nodes.flatMap(({ state, phase }) => (state === 'done' ? [] : (phase ?? [])));
+  const strays = new Set([...phases.map((phase) => phaseWorkflowId(workflow_id, phase)), ...working]);
+  strays.delete(workflow_id);
+  const terminate = (id: string): Promise<unknown> => client.workflow.getHandle(id).terminate('Its run has ended.');
   // Nearly always there is no such workflow, and the call fails.
-  await client.withDeadline(Date.now() + TIMEOUT_MS, () => Promise.allSettled([...phases].map(terminate)));
+  await client.withDeadline(Date.now() + TIMEOUT_MS, () => Promise.allSettled([...strays].map(terminate)));
 }
 
 /** Throws if the server does not answer. A workflow that has closed, or that it does not know, needs nothing. */
@@ -29,7 +37,7 @@ export async function terminateRun(client: Client, status: Status): Promise<void
       client.workflow.getHandle(status.workflow_id).terminate('It was cancelled by force.'),
     )
     .catch(ignoreClosed);
-  await terminateStrayPhases(client, status);
+  await terminateStrays(client, status);
 }
 
 const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;

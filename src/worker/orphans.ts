@@ -7,7 +7,7 @@ import { endedStatus } from '../policy/run/closing';
 import type { Status } from '../policy/status';
 import { readStatus, storeOf } from '../store/records';
 import { forcedMarker, jobsDir, type Run } from '../store/runs';
-import { closedAs, terminateStrayPhases } from '../temporal/closed-workflows';
+import { closedAs, terminateStrays } from '../temporal/closed-workflows';
 import type { WorkerMemory } from './memory';
 
 /** A job that has only just started is left for the next round. */
@@ -27,7 +27,7 @@ const statusAfter = (run: Run, closed: string, status: Status): Status =>
   );
 
 export async function closeOrphanedRun(memory: WorkerMemory, run: Run, closed: string): Promise<void> {
-  await terminateStrayPhases(memory.client, await readStatus(run));
+  await terminateStrays(memory.client, await readStatus(run), memory.operations.ownersIn(run.id));
   await memory.operations.stop((operation) => operation.run === run.id);
   // Another host may have written how the run ended. Unlike `readStatus`, this throws if that can't be found out.
   await storeOf(run).fetchStatus();

@@ -123,6 +123,22 @@ describe('a reset', () => {
     expect(await trial.status()).toMatchObject({ state: 'done', updated_at: json.updated_at });
   });
 
+  test('of a node that has landed lasts no longer than the run', async () => {
+    const script = { a: [{ waitFor: 'never' }, { usual: true }, { waitFor: 'never' }], b: [half] };
+    const trial = await site.plan({ nodes: { a: {}, b: { depends_on: ['a'] } } }, script).start();
+    // The reset gives it this message from the start, so its call is a new one, with no recorded result.
+    await until(() => trial.calls('a')[0]);
+    await trial.cli('tell', 'a', 'Use UTC.');
+    await until(() => trial.calls('b')[0]);
+    const node = `${(await trial.status()).workflow_id}/node/a`;
+    await reset(node, (tasks) => tasks.first);
+    const agent = await until(() => trial.calls('a')[2]);
+    trial.open('go');
+    expect((await trial.watch()).json.state).toBe('done');
+    expect((await workflow('describe', node, '-o', 'json')).stdout).toContain('STATUS_TERMINATED');
+    expect([isAlive(agent.pid), trial.calls('a').length, trial.landed()]).toEqual([false, 3, ['a', 'b']]);
+  });
+
   test('to before a follow-up joined keeps its commit', async () => {
     const trial = site.plan({ nodes: { a: { require_human_activation: true } } });
     await trial.run();
