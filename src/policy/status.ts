@@ -209,6 +209,10 @@ export const isoTime = (time: number): string => new Date(time).toISOString();
 export const hasEnded = ({ state }: Pick<Status, 'state'>): boolean =>
   state === 'done' || state === 'cancelled' || state === 'failed';
 
+/** A run's end is final. By the clock alone, a phase that a reset brings back at that moment could undo it. */
+export const supersedes = (one: Status, other: Status): boolean =>
+  hasEnded(one) === hasEnded(other) ? one.updated_at > other.updated_at : hasEnded(one);
+
 export interface NodeCounts {
   done: number;
   /** Cut nodes are not counted. */

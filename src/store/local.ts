@@ -13,7 +13,7 @@ import { documentText, parseDocument, readDocumentFile, writeDocumentFile } from
 import { ifPresent } from '../os/files';
 import type { Account } from '../policy/account';
 import { closingStatus } from '../policy/run/closing';
-import { hasEnded, isMilestone, type Status } from '../policy/status';
+import { hasEnded, isMilestone, type Status, supersedes } from '../policy/status';
 import { safeKey } from '../text/key';
 import { readRecord, writeRecords } from './records-commit';
 import { localStatus, payloadsDir, portableRecord, type Run, statusFile } from './runs';
@@ -80,7 +80,7 @@ export class LocalStore implements RunStore {
   writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
     return this.memory.writing.run(async () => {
       const old = localStatus(this.run);
-      if (old && old.updated_at > status.updated_at) return;
+      if (old && supersedes(old, status)) return;
       await beforeWrite?.(old);
       // Whoever sees a gate or the end in the file may fetch the refs next.
       const isCommitted = isMilestone(old, status) && (await this.tryCommitRecords(status));
@@ -119,7 +119,7 @@ export class LocalStore implements RunStore {
     return memory.committing.run(async () => {
       const status = [memory.committed.status, localStatus(run), latest]
         .filter((one) => one !== undefined)
-        .reduce<Status | undefined>((a, b) => (a && a.updated_at > b.updated_at ? a : b), undefined);
+        .reduce<Status | undefined>((a, b) => (a && supersedes(a, b) ? a : b), undefined);
       if (!status) return;
       const folder = dirname(this.accountFile('run'));
       const accounts = namesIn(folder)

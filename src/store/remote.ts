@@ -12,7 +12,7 @@ import {
 } from '../git/remote';
 import { documentText, parseDocument } from '../os/documents';
 import type { Account } from '../policy/account';
-import type { Status } from '../policy/status';
+import { type Status, supersedes } from '../policy/status';
 import { safeKey } from '../text/key';
 import { accountName, LocalStore } from './local';
 import { RECORDS, findRecords, recordsWith, readRecord } from './records-commit';
@@ -101,7 +101,7 @@ export class RemoteStore extends LocalStore {
   }
 
   override async writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void> {
-    const isOlder = (stored: string): boolean => this.parseStatus(stored).updated_at < status.updated_at;
+    const isOlder = (stored: string): boolean => supersedes(status, this.parseStatus(stored));
     let pushing: Promise<void> | undefined;
     await super.writeStatus(status, async (old) => {
       await beforeWrite?.(old);
@@ -115,7 +115,8 @@ export class RemoteStore extends LocalStore {
   override async fetchStatus(): Promise<void> {
     const text = await this.fetchDocument('status');
     const status = text === undefined ? undefined : this.parseStatus(text);
-    if (status && status.updated_at > (localStatus(this.run)?.updated_at ?? '')) await super.writeStatus(status);
+    const here = localStatus(this.run);
+    if (status && (!here || supersedes(status, here))) await super.writeStatus(status);
   }
 
   override async writeAccount(node: string, account: Account, at = 0): Promise<void> {

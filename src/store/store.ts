@@ -50,7 +50,7 @@ export interface RunStore {
   /** What is too large for Temporal's history, which has its hash instead. One that is there already is not written again. */
   writePayload(hash: string, bytes: Buffer): Promise<void>;
   readPayload(hash: string): Promise<Buffer | undefined>;
-  /** An older status never replaces a newer one. `beforeWrite` gets the one that is about to be replaced. */
+  /** A status never replaces one that `supersedes` it. `beforeWrite` gets the one that is about to be replaced. */
   writeStatus(status: Status, beforeWrite?: (old: Status | undefined) => Promise<void>): Promise<void>;
   /** Brings this host's copy of the status up to date with what was written elsewhere. */
   fetchStatus(): Promise<void>;
