@@ -10,10 +10,11 @@ let site: Site;
 beforeAll(async () => void (site = await openSite()));
 
 const hasFile = (trial: Trial, name: string) => existsSync(join(trial.dir, name));
-/** Those whose command line or environment names the trial's run. */
+/** Those whose command line or environment names the trial's run. Other test files have runs of the same id. */
 const processesOf = ({ id }: Trial) =>
   execFileSync('ps', ['axwwe', '-o', 'command='], { encoding: 'utf8' })
     .split('\n')
+    .filter((line) => line.includes(site.env.EXECGRAPH_HOME))
     .filter((line) => line.includes(`EXECGRAPH_RUN=${id} `) || line.includes(`/runs/${id}/workspaces/`));
 
 function jobOf(trial: Trial, kind: string) {
